@@ -1,0 +1,40 @@
+# shellcheck shell=bash disable=SC2034
+# Names and helpers shared by the scripts.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/quadrille-build
+ruff_version=0.14.0
+mypy_version=1.18.2
+linters=$cache/linters-$ruff_version-$mypy_version
+
+say() { echo "setup: $*" >&2; }
+
+fail() {
+    say "$*"
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        [[ $OSTYPE != linux* ]] || say "No apt here. Make sure that you have the equivalents of: $*"
+        return 0
+    fi
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing system packages: ${missing[*]}"
+    as_root apt-get update -qq || say "Some package lists could not be refreshed; trying with those at hand."
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# pip_install FOLDER ARG...: unpacks wheels into FOLDER, leaving the user's Python alone.
+pip_install() {
+    rm -rf "$1"
+    python3 -m pip install --quiet --root-user-action ignore --only-binary :all: --target "$@"
+}

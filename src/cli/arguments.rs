@@ -1,0 +1,135 @@
+//! The commands and their options.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, value_parser};
+
+use crate::document::MAX_ITEMS;
+use crate::geometry::{MAX_ZOOM, MIN_ZOOM, PixelSize, WorldPoint, is_on_board};
+
+/// A whiteboard: real PDFs and handwriting on an endless canvas.
+#[derive(Parser)]
+#[command(name = "quadrille", version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    /// A .quad board to open, or files to import into a draft. With none, the last board returns
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub window: WindowOptions,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Args)]
+pub struct WindowOptions {
+    /// The window's size, in logical pixels
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<PixelSize>,
+    /// The point at the window's centre, and the zoom (1 is 100%)
+    #[arg(long, value_name = "CX,CY,ZOOM", value_parser = view, allow_hyphen_values = true)]
+    pub view: Option<ViewOption>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Add PDF and JSON Lines files to a board, all or none, creating it if needed
+    Import {
+        #[arg(value_name = "BOARD.quad")]
+        board: PathBuf,
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Write the board, a page or a view as .png, or the strokes as .jsonl
+    Export(Export),
+    /// Say what a board holds
+    Info {
+        #[arg(value_name = "BOARD.quad")]
+        board: PathBuf,
+        /// Say instead what is extracted from this page, and what draws it
+        #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+        page: Option<u32>,
+        /// Answer in JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Open a board of generated handwriting
+    Demo {
+        /// How many strokes it has
+        #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+        strokes: u64,
+        #[command(flatten)]
+        window: WindowOptions,
+    },
+    #[command(name = crate::pdf::WORKER_COMMAND, hide = true)]
+    PdfWorker,
+}
+
+#[derive(Args)]
+pub struct Export {
+    #[arg(value_name = "BOARD.quad")]
+    pub board: PathBuf,
+    /// Its extension chooses the format
+    pub out: PathBuf,
+    /// Only this page, with its ink. Pages count from 1, in the order imported
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), conflicts_with = "view")]
+    pub page: Option<u32>,
+    /// Pixels to the inch [default: 96, one pixel a unit]
+    #[arg(long, value_name = "D", value_parser = positive, conflicts_with = "view")]
+    pub dpi: Option<f64>,
+    /// What a window shows with this centre and zoom
+    #[arg(long, value_name = "CX,CY,ZOOM", value_parser = view, allow_hyphen_values = true)]
+    pub view: Option<ViewOption>,
+    /// The size of that window [default: 1920x1080]
+    #[arg(long, value_name = "WxH", value_parser = size, requires = "view")]
+    pub size: Option<PixelSize>,
+}
+
+/// Well formed, but not yet checked against the limits, since passing one is not wrong usage.
+#[derive(Clone, Copy)]
+pub struct ViewOption(WorldPoint, f64);
+
+impl ViewOption {
+    pub fn within_limits(self) -> anyhow::Result<(WorldPoint, f64)> {
+        anyhow::ensure!(
+            is_on_board(self.0),
+            "--view: the centre must be within a billion units of the origin"
+        );
+        anyhow::ensure!(
+            (MIN_ZOOM..=MAX_ZOOM).contains(&self.1),
+            "--view: the zoom must be from 0.0001 to 1000"
+        );
+        Ok((self.0, self.1))
+    }
+}
+
+pub fn stroke_count(strokes: u64) -> anyhow::Result<u32> {
+    anyhow::ensure!(strokes <= MAX_ITEMS, "--strokes: a board holds at most 50 million items");
+    Ok(strokes as u32)
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite() && *number > 0.0)
+        .ok_or("expected a number above zero")
+}
+
+fn size(text: &str) -> Result<PixelSize, &'static str> {
+    let side = |text: &str| text.trim().parse().ok().filter(|&side| side > 0);
+    let sides = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some(PixelSize::new(side(width)?, side(height)?)));
+    sides.ok_or("expected a width and a height, such as 1920x1080")
+}
+
+fn view(text: &str) -> Result<ViewOption, &'static str> {
+    let numbers: Option<Vec<f64>> = text
+        .split(',')
+        .map(|number| number.trim().parse().ok().filter(|number: &f64| number.is_finite()))
+        .collect();
+    match numbers.as_deref() {
+        Some(&[x, y, zoom]) if zoom > 0.0 => Ok(ViewOption(WorldPoint::new(x, y), zoom)),
+        _ => Err("expected the centre and a zoom above zero, such as 0,-250,1.5"),
+    }
+}

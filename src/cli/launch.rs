@@ -1,0 +1,77 @@
+//! Choosing the board that the window opens.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::arguments::{WindowOptions, stroke_count};
+use super::terminal::{NoPassword, password_from_environment};
+use crate::formats::Source;
+use crate::render::Pages;
+use crate::store::{BoardFile, Drafts, is_board_name};
+use crate::window::{Display, Launch};
+
+pub fn open(files: Vec<PathBuf>, options: WindowOptions, pages: Pages) -> Result<()> {
+    let (boards, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_board_name(path));
+    let sources = others.iter().cloned().map(Source::File).collect();
+    show(options, pages, |drafts, pages| match (&boards[..], &others[..]) {
+        ([_, second, ..], _) => {
+            bail!("{}: a window shows one board; open the others one at a time", second.display())
+        }
+        ([board], []) => Ok((BoardFile::open(board)?, Vec::new())),
+        ([board], _) => import(board, sources, pages),
+        ([], []) => Ok((last_board(drafts)?, Vec::new())),
+        ([], _) => draft(&drafts.for_files(&others)?, sources, pages),
+    })
+}
+
+pub fn demo(strokes: u64, options: WindowOptions, pages: Pages) -> Result<()> {
+    let strokes = stroke_count(strokes)?;
+    show(options, pages, |drafts, pages| {
+        draft(&drafts.named(&format!("Demo of {strokes} strokes"))?, vec![Source::Demo { strokes }], pages)
+    })
+}
+
+/// A board, and what the window has yet to import into it.
+type Opened = (BoardFile, Vec<Source>);
+
+fn show(
+    options: WindowOptions,
+    pages: Pages,
+    open: impl FnOnce(&Drafts, &Pages) -> Result<Opened>,
+) -> Result<()> {
+    let view = options.view.map(|view| view.within_limits()).transpose()?;
+    let (display, drafts) = (Display::connect()?, Drafts::of_user()?);
+    let (file, imports) = open(&drafts, &pages)?;
+    display.run(Launch { file, imports, drafts, pages, size: options.size, view })
+}
+
+/// A last board that no longer opens must not keep the program from starting.
+fn last_board(drafts: &Drafts) -> Result<BoardFile> {
+    let last = drafts
+        .last_board()
+        .and_then(|path| BoardFile::open(&path).inspect_err(|error| eprintln!("quadrille: {error:#}")).ok());
+    last.map_or_else(|| BoardFile::create(&drafts.unused()?), Ok)
+}
+
+/// The draft as it was left, or else a new one made from `sources`.
+fn draft(path: &Path, sources: Vec<Source>, pages: &Pages) -> Result<Opened> {
+    if path.exists() {
+        let file = BoardFile::open(path)?;
+        if file.load()?.item_count() > 0 || file.read_only_reason().is_some() {
+            return Ok((file, Vec::new()));
+        }
+    }
+    import(path, sources, pages)
+}
+
+/// Imports before the window opens, so that bad input is a plain failure. Only the window can be
+/// relied on to ask for a password, so an import that needs one is left to it.
+fn import(path: &Path, sources: Vec<Source>, pages: &Pages) -> Result<Opened> {
+    match super::import(path, &sources, pages, &password_from_environment) {
+        Err(error) if error.is::<NoPassword>() => {
+            Ok((if path.exists() { BoardFile::open(path)? } else { BoardFile::create(path)? }, sources))
+        }
+        file => Ok((file?, Vec::new())),
+    }
+}

@@ -1,0 +1,68 @@
+//! Progress bars and password prompts.
+
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use crate::formats::Progress;
+use crate::pdf::{PASSWORD_VARIABLE, password_in_environment};
+
+const PROMPTS: u32 = 3;
+/// Shorter work shows no bar.
+const LONG: Duration = Duration::from_millis(200);
+
+/// Draws only on a terminal, and leaves nothing behind.
+pub struct Bar(ProgressBar);
+
+impl Default for Bar {
+    fn default() -> Self {
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {eta:>4}")
+            .expect("the template is valid");
+        Self(ProgressBar::hidden().with_style(style).with_finish(ProgressFinish::AndClear))
+    }
+}
+
+impl Progress for Bar {
+    fn begin(&self, what: &str, total: u64) {
+        self.0.reset();
+        self.0.set_length(total);
+        self.0.set_message(what.to_owned());
+    }
+
+    fn advance(&self, steps: u64) -> Result<()> {
+        if self.0.is_hidden() && self.0.elapsed() > LONG {
+            self.0.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        self.0.inc(steps);
+        Ok(())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{name} {}; set {PASSWORD_VARIABLE} to it, or run this in a terminal to be asked", if *tried { "has another password" } else { "needs a password" })]
+pub struct NoPassword {
+    name: String,
+    tried: bool,
+}
+
+/// Offers the environment's password, once.
+pub fn password_from_environment(name: &str, wrong: u32) -> Result<String> {
+    Ok(password_in_environment()
+        .filter(|_| wrong == 0)
+        .ok_or_else(|| NoPassword { name: name.into(), tried: wrong > 0 })?)
+}
+
+pub fn ask_password(name: &str, wrong: u32) -> Result<String> {
+    password_from_environment(name, wrong).or_else(|none| {
+        if !std::io::stdin().is_terminal() {
+            return Err(none);
+        }
+        ensure!(wrong < PROMPTS, "the password is wrong");
+        Ok(rpassword::prompt_password(format!(
+            "{}Password for {name}: ",
+            if wrong > 0 { "That is not it. " } else { "" }
+        ))?)
+    })
+}

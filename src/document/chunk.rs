@@ -1,0 +1,187 @@
+//! Immutable groups of neighbouring strokes: the unit of loading, saving and sharing.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, LazyLock, Weak};
+
+use parking_lot::Mutex;
+
+use super::item::random_id;
+use super::{Stroke, Strokes, Summary};
+use crate::geometry::WorldRect;
+
+const MOST_STROKES: usize = 1024;
+const MOST_BYTES: usize = 1 << 20;
+
+/// Below 2^59, so that a store can append a few bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ChunkId(pub i64);
+
+impl ChunkId {
+    /// Consecutive from a random start: unique among runs, and neighbours in the file.
+    fn fresh() -> Self {
+        static NEXT: LazyLock<AtomicI64> = LazyLock::new(|| AtomicI64::new((random_id() >> 6) as i64));
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// What is known of a chunk without loading it.
+#[derive(Clone, Copy, Debug)]
+pub struct ChunkInfo {
+    pub id: ChunkId,
+    pub count: u32,
+    pub bounds: WorldRect,
+    pub lowest_order: i64,
+    pub highest_order: i64,
+    /// The side of a cell in the finest summary. No stroke is wider.
+    pub summary_side: Option<f64>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(pub String);
+
+/// Where chunks come from. It keeps recent results alive, within a budget of its own.
+pub trait ChunkSource: Send + Sync {
+    fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable>;
+    /// Summaries are a cache, so one may be missing.
+    fn summary(&self, chunk: ChunkId, level: u8) -> Option<Arc<Summary>>;
+}
+
+enum Home {
+    Memory(Arc<Strokes>, Vec<Arc<Summary>>),
+    Stored(Arc<dyn ChunkSource>),
+}
+
+pub struct Chunk {
+    pub info: ChunkInfo,
+    home: Home,
+    loaded: Mutex<Weak<Strokes>>,
+    loaded_summary: Mutex<(u8, Weak<Summary>)>,
+}
+
+impl Chunk {
+    /// A new chunk in memory. `strokes` must not be empty.
+    pub fn new(strokes: Strokes) -> Self {
+        let heads = || strokes.heads.iter();
+        let bounds = WorldRect::from_points(heads().flat_map(|head| [head.bounds.min, head.bounds.max]));
+        let widest = heads().map(|head| head.style.width).fold(0.0, f32::max);
+        let info = ChunkInfo {
+            id: ChunkId::fresh(),
+            count: strokes.heads.len() as u32,
+            bounds,
+            lowest_order: heads().map(|head| head.identity.order).min().unwrap_or_default(),
+            highest_order: heads().map(|head| head.identity.order).max().unwrap_or_default(),
+            summary_side: Summary::finest_side(bounds, strokes.heads.len(), widest),
+        };
+        let summaries = info
+            .summary_side
+            .into_iter()
+            .flat_map(|side| Summary::all_levels(&strokes, bounds, side))
+            .map(Arc::new)
+            .collect();
+        Self::at(info, Home::Memory(Arc::new(strokes), summaries))
+    }
+
+    pub fn stored(info: ChunkInfo, source: Arc<dyn ChunkSource>) -> Self {
+        Self::at(info, Home::Stored(source))
+    }
+
+    fn at(info: ChunkInfo, home: Home) -> Self {
+        Self { info, home, loaded: Mutex::default(), loaded_summary: Mutex::default() }
+    }
+
+    /// May read the disk, so the input thread uses [`Self::strokes_at_hand`].
+    pub fn strokes(&self) -> Result<Arc<Strokes>, Unreadable> {
+        match &self.home {
+            Home::Memory(strokes, _) => Ok(strokes.clone()),
+            Home::Stored(source) => {
+                let mut loaded = self.loaded.lock();
+                let strokes = loaded.upgrade().map_or_else(|| source.strokes(&self.info), Ok)?;
+                *loaded = Arc::downgrade(&strokes);
+                Ok(strokes)
+            }
+        }
+    }
+
+    /// The strokes, if they can be had without waiting.
+    pub fn strokes_at_hand(&self) -> Option<Arc<Strokes>> {
+        match &self.home {
+            Home::Memory(strokes, _) => Some(strokes.clone()),
+            Home::Stored(_) => self.loaded.try_lock()?.upgrade(),
+        }
+    }
+
+    /// The coarsest summary whose cells are no larger than a pixel at `scale`.
+    pub fn summary_level(&self, scale: f64) -> Option<u8> {
+        let cells_per_pixel = 1.0 / (self.info.summary_side? * scale);
+        (cells_per_pixel >= 1.0).then(|| (cells_per_pixel.log2() as u8).min(Summary::LEVELS - 1))
+    }
+
+    /// The summary of a chunk that is in memory.
+    pub fn summary_at_hand(&self, level: u8) -> Option<Arc<Summary>> {
+        let Home::Memory(_, summaries) = &self.home else { return None };
+        summaries.get(usize::from(level)).cloned()
+    }
+
+    /// May read the disk.
+    pub fn summary(&self, level: u8) -> Option<Arc<Summary>> {
+        match &self.home {
+            Home::Memory(..) => self.summary_at_hand(level),
+            Home::Stored(source) => {
+                let mut loaded = self.loaded_summary.lock();
+                let at_hand = loaded.1.upgrade().filter(|_| loaded.0 == level);
+                let summary = at_hand.or_else(|| source.summary(self.info.id, level))?;
+                *loaded = (level, Arc::downgrade(&summary));
+                Some(summary)
+            }
+        }
+    }
+}
+
+/// Groups strokes into chunks of neighbours, on all cores.
+pub fn pack<'a>(strokes: impl Iterator<Item = Stroke<'a>>) -> Vec<Chunk> {
+    let mut placed: Vec<_> =
+        strokes.map(|stroke| (stroke.head.bounds.center().to_array(), reach(stroke), stroke)).collect();
+    split(&mut placed)
+}
+
+/// A stroke's centre and its reach, copied out so that sorting does not chase pointers.
+type Placed<'a> = ([f64; 2], f64, Stroke<'a>);
+
+/// Width counts for much, since one wide stroke makes its whole chunk's summaries coarse.
+fn reach(stroke: Stroke<'_>) -> f64 {
+    stroke.head.bounds.width().max(stroke.head.bounds.height()).max(64.0 * f64::from(stroke.head.style.width))
+}
+
+fn split(strokes: &mut [Placed<'_>]) -> Vec<Chunk> {
+    let fits = |strokes: &[Placed<'_>]| {
+        strokes.len() <= MOST_STROKES
+            && strokes.iter().map(|placed| placed.2.bytes.len()).sum::<usize>() <= MOST_BYTES
+    };
+    if strokes.is_empty() {
+        return Vec::new();
+    }
+    if strokes.len() == 1 || fits(strokes) {
+        strokes.sort_unstable_by_key(|placed| placed.2.head.identity);
+        return vec![Chunk::new(strokes.iter().map(|placed| placed.2).collect())];
+    }
+    let spread =
+        WorldRect::from_points(strokes.iter().map(|placed| crate::geometry::WorldPoint::from(placed.0)))
+            .size();
+    // Strokes that reach across the whole group would stretch every chunk that they landed in.
+    let is_small = |placed: &Placed<'_>| placed.1 <= spread.width.max(spread.height) / 2.0;
+    let mut middle = strokes.iter().filter(|placed| is_small(placed)).count();
+    if 0 < middle && middle < strokes.len() {
+        strokes.sort_unstable_by_key(|placed| !is_small(placed));
+    } else {
+        // At a multiple of a chunk's size, so that chunks come out full.
+        middle = (strokes.len().div_ceil(MOST_STROKES) / 2 * MOST_STROKES)
+            .max(strokes.len().min(MOST_STROKES) / 2);
+        let axis = usize::from(spread.height > spread.width);
+        strokes.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+    }
+    let (first, second) = strokes.split_at_mut(middle);
+    let (mut chunks, more) = rayon::join(|| split(first), || split(second));
+    chunks.extend(more);
+    chunks
+}

@@ -1,0 +1,168 @@
+//! What is extracted from a PDF page. It is derived, so it is neither saved nor in the history.
+//!
+//! Page space is in points, from the top left corner of the page as it is shown.
+
+use std::sync::Arc;
+
+use euclid::default::{Box2D, Transform2D};
+use serde::{Deserialize, Serialize};
+use skia_safe::{AlphaType, ColorType, Data, Image, ImageInfo};
+
+use super::Page;
+use crate::geometry::{Color, UNITS_PER_POINT, WorldRect};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DrawnBy {
+    Items,
+    Pdfium,
+}
+
+pub struct Extracted {
+    pub page: Arc<Page>,
+    pub content: PageContent,
+    pub drawn_by: DrawnBy,
+}
+
+impl Extracted {
+    pub fn bounds_of(&self, mark: u32) -> WorldRect {
+        let on_page = self.content.marks[mark as usize].bounds.to_f64().cast_unit() * UNITS_PER_POINT;
+        let (rect, placed) = (self.page.rect, on_page.translate(self.page.rect.min.to_vector()));
+        let inside = |point: crate::geometry::WorldPoint| {
+            if point.is_finite() { point.clamp(rect.min, rect.max) } else { rect.min }
+        };
+        WorldRect::new(inside(placed.min), inside(placed.max))
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct PageContent {
+    /// In painting order.
+    pub marks: Vec<Mark>,
+    /// Glyph shapes, one em high, shared by the text runs.
+    pub glyphs: Vec<Outline>,
+    pub clips: Vec<Clip>,
+    /// Whether the marks hold all that the page shows, as far as the extractor can tell.
+    pub understood: bool,
+}
+
+impl PageContent {
+    /// Roughly, with the marks' slots in the layer.
+    pub fn memory(&self) -> usize {
+        let outline = |outline: &Outline| 9 * outline.points.len();
+        let mark = |mark: &Mark| match &mark.kind {
+            MarkKind::Text { glyphs, .. } => glyphs.len() * (size_of::<Glyph>() + 2),
+            MarkKind::Path(path) => outline(path),
+            MarkKind::Image(picture) => {
+                picture.as_ref().map_or(0, |picture| picture.0.image_info().compute_min_byte_size() * 4 / 3)
+            }
+        };
+        let shapes = self.glyphs.iter().chain(self.clips.iter().map(|clip| &clip.outline)).map(outline);
+        self.marks.iter().map(|each| size_of::<Mark>() + 96 + mark(each)).chain(shapes).sum()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Mark {
+    pub kind: MarkKind,
+    /// In page space.
+    pub bounds: Box2D<f32>,
+    /// From the mark's own space to page space.
+    pub transform: Transform2D<f32>,
+    pub fill: Option<Color>,
+    pub line: Option<Box<Line>>,
+    /// An index into the page's clips.
+    pub clip: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum MarkKind {
+    /// A scan's hidden text has neither fill nor line.
+    Text {
+        text: String,
+        size: f32,
+        glyphs: Vec<Glyph>,
+    },
+    Path(Outline),
+    /// Fills the unit square. The pixels are left out where PDFium will draw the page anyway.
+    Image(Option<Picture>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Glyph {
+    /// An index into the page's glyph shapes.
+    pub shape: u32,
+    /// In the run's own space.
+    pub origin: [f32; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Line {
+    pub color: Color,
+    pub width: f32,
+    /// Numbered as in PDF.
+    pub cap: i32,
+    pub join: i32,
+    pub dashes: Vec<f32>,
+    pub dash_phase: f32,
+}
+
+/// In page space. What its parent hides stays hidden.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Clip {
+    pub outline: Outline,
+    /// Always an earlier clip.
+    pub parent: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Verb {
+    Move,
+    Line,
+    Cubic,
+    Close,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub verbs: Vec<Verb>,
+    pub points: Vec<[f32; 2]>,
+    pub even_odd: bool,
+}
+
+/// An image at its own resolution.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "RawPicture", into = "RawPicture")]
+pub struct Picture(pub Image);
+
+impl Picture {
+    /// From BGRA rows that are not premultiplied.
+    pub fn new(width: i32, height: i32, pixels: &[u8]) -> Option<Self> {
+        let info = ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Unpremul, None);
+        skia_safe::images::raster_from_data(&info, Data::new_copy(pixels), info.min_row_bytes()).map(Self)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct RawPicture(i32, i32, #[serde(with = "serde_bytes")] Vec<u8>);
+
+impl From<Picture> for RawPicture {
+    fn from(Picture(image): Picture) -> Self {
+        let pixels = image.peek_pixels().and_then(|pixels| Some(pixels.bytes()?.to_vec()));
+        Self(image.width(), image.height(), pixels.unwrap_or_default())
+    }
+}
+
+impl TryFrom<RawPicture> for Picture {
+    type Error = &'static str;
+
+    /// Premultiplies and adds mipmaps here, once, instead of at every tile.
+    fn try_from(RawPicture(width, height, mut pixels): RawPicture) -> Result<Self, Self::Error> {
+        for [color @ .., alpha] in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] != 255) {
+            *color = color.map(|channel| (u16::from(channel) * u16::from(*alpha) / 255) as u8);
+        }
+        let info = ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Premul, None);
+        let image = skia_safe::images::raster_from_data(&info, Data::new_copy(&pixels), info.min_row_bytes());
+        image.and_then(|image| image.with_default_mipmaps()).map(Self).ok_or("an image of the wrong size")
+    }
+}

@@ -1,0 +1,60 @@
+//! Undo and redo: stacks of inverse edits, grouped into steps.
+
+use super::{Applied, DocumentLayer, Edit};
+
+/// A step's edits, in the order in which their originals were applied.
+type Step = Vec<Edit>;
+
+#[derive(Default)]
+pub struct History {
+    undo: Vec<Step>,
+    redo: Vec<Step>,
+    /// Whether the next edit joins the last step.
+    step_is_open: bool,
+}
+
+impl History {
+    /// Applies an edit as part of the current step, and keeps its inverse.
+    pub fn apply(&mut self, layer: &mut DocumentLayer, edit: Edit) -> Applied {
+        let mut applied = layer.apply(edit);
+        if !applied.inverse.is_empty() {
+            self.redo.drain(..).flatten().for_each(|edit| layer.forget(edit));
+            let inverse = std::mem::take(&mut applied.inverse);
+            match self.undo.last_mut().filter(|_| self.step_is_open) {
+                Some(step) => step.push(inverse),
+                None => self.undo.push(vec![inverse]),
+            }
+            self.step_is_open = true;
+        }
+        applied
+    }
+
+    pub fn end_step(&mut self) {
+        self.step_is_open = false;
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo.is_empty()
+    }
+
+    pub fn undo(&mut self, layer: &mut DocumentLayer) -> Vec<Applied> {
+        self.end_step();
+        reverse(layer, &mut self.undo, &mut self.redo)
+    }
+
+    pub fn redo(&mut self, layer: &mut DocumentLayer) -> Vec<Applied> {
+        self.end_step();
+        reverse(layer, &mut self.redo, &mut self.undo)
+    }
+}
+
+fn reverse(layer: &mut DocumentLayer, from: &mut Vec<Step>, to: &mut Vec<Step>) -> Vec<Applied> {
+    let Some(step) = from.pop() else { return Vec::new() };
+    let mut applied: Vec<_> = step.into_iter().rev().map(|edit| layer.apply(edit)).collect();
+    to.push(applied.iter_mut().map(|applied| std::mem::take(&mut applied.inverse)).collect());
+    applied
+}

@@ -1,0 +1,225 @@
+//! The items of a board in a slotmap, and a quadtree of their keys.
+
+mod derived;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use slotmap::SlotMap;
+
+use super::{ChunkId, Item, ItemKey, Page, Stamper};
+use crate::geometry::{WorldRect, index_box, world_rect};
+use crate::spatial::Quadtree;
+use derived::{PageMarks, Unpacked};
+
+pub const MAX_ITEMS: u64 = 50_000_000;
+
+/// One change to a board: removals first, then additions.
+#[derive(Default)]
+pub struct Edit {
+    remove: Vec<ItemKey>,
+    restore: Vec<(ItemKey, Item)>,
+    insert: Vec<Item>,
+}
+
+impl Edit {
+    pub fn insert(items: Vec<Item>) -> Self {
+        Self { insert: items, ..Self::default() }
+    }
+
+    /// Keys that name nothing, or an extracted mark, are passed over.
+    pub fn remove(keys: Vec<ItemKey>) -> Self {
+        Self { remove: keys, ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.remove.is_empty() && self.restore.is_empty() && self.insert.is_empty()
+    }
+}
+
+/// What an edit did. Undo, saving and repainting all follow from it.
+#[must_use]
+#[derive(Default)]
+pub struct Applied {
+    pub inverse: Edit,
+    pub removed: Vec<Item>,
+    pub added: Vec<Item>,
+}
+
+impl Applied {
+    /// The areas whose picture changed.
+    pub fn damage(&self) -> impl Iterator<Item = WorldRect> {
+        self.removed.iter().chain(&self.added).map(|item| world_rect(item.bounds()))
+    }
+}
+
+pub struct DocumentLayer {
+    items: SlotMap<ItemKey, Item>,
+    index: Quadtree<ItemKey>,
+    stamper: Stamper,
+    strokes: u64,
+    pages: std::collections::BTreeMap<super::Identity, ItemKey>,
+    unpacked: FxHashMap<ChunkId, Unpacked>,
+    /// The keys that unpacked chunks had, which the history may still hold.
+    packed_keys: FxHashMap<ItemKey, ChunkId>,
+    /// Unpacked chunks that no edit has touched, oldest first.
+    unedited: VecDeque<ChunkId>,
+    /// Oldest first.
+    marks: VecDeque<PageMarks>,
+}
+
+impl Default for DocumentLayer {
+    fn default() -> Self {
+        Self::new(Vec::new())
+    }
+}
+
+impl DocumentLayer {
+    pub fn new(items: Vec<Item>) -> Self {
+        let top = items.iter().filter_map(|item| match item {
+            Item::Page { page, .. } => Some(page.identity.order),
+            _ => item.strokes().map(|(chunk, _)| chunk.info.highest_order),
+        });
+        let mut layer = Self {
+            stamper: Stamper::above(top.max().unwrap_or_default()),
+            items: SlotMap::with_capacity_and_key(items.len()),
+            index: Quadtree::new(),
+            strokes: 0,
+            pages: Default::default(),
+            unpacked: Default::default(),
+            packed_keys: Default::default(),
+            unedited: VecDeque::new(),
+            marks: VecDeque::new(),
+        };
+        for item in items {
+            let key = layer.items.insert(item);
+            layer.count_in(key);
+        }
+        layer.index = layer.items.iter().map(|(key, item)| (key, item.bounds())).collect();
+        layer
+    }
+
+    pub fn get(&self, key: ItemKey) -> Option<&Item> {
+        self.items.get(key)
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = (ItemKey, &Item)> {
+        self.items.iter()
+    }
+
+    /// The broad phase: every item whose box touches `area`, in no particular order.
+    pub fn query<'a>(&'a self, area: WorldRect, mut visit: impl FnMut(ItemKey, &'a Item)) {
+        self.index.query(index_box(area), |key| visit(key, &self.items[key]));
+    }
+
+    pub fn index(&self) -> &Quadtree<ItemKey> {
+        &self.index
+    }
+
+    /// Around everything, as coarse as the index.
+    pub fn bounds(&self) -> Option<WorldRect> {
+        self.index.bounds().map(world_rect)
+    }
+
+    /// Around everything, looking at each slot. Exact for a board as it is loaded.
+    pub fn exact_bounds(&self) -> Option<WorldRect> {
+        let exact = |item: &Item| match (item, item.strokes()) {
+            (Item::Page { page, .. }, _) => page.rect,
+            (_, Some((chunk, strokes))) if strokes.len() == chunk.info.count as usize => chunk.info.bounds,
+            _ => world_rect(item.bounds()),
+        };
+        self.items.values().map(exact).reduce(|all, rect| all.union(&rect))
+    }
+
+    pub fn stroke_count(&self) -> u64 {
+        self.strokes
+    }
+
+    /// Strokes and pages, as they count against [`MAX_ITEMS`].
+    pub fn item_count(&self) -> u64 {
+        self.strokes + self.pages.len() as u64
+    }
+
+    /// In the order imported.
+    pub fn pages(&self) -> impl Iterator<Item = (ItemKey, &Arc<Page>)> {
+        self.pages.values().filter_map(|&key| match &self.items[key] {
+            Item::Page { page, .. } => Some((key, page)),
+            _ => None,
+        })
+    }
+
+    /// The source of identities for new items, which stack above all present ones.
+    pub fn stamper(&mut self) -> &mut Stamper {
+        &mut self.stamper
+    }
+
+    /// The one way to change what is on the board. Its cost follows the edit, never the board.
+    ///
+    /// # Panics
+    /// If `edit` is the inverse of an edit to another layer.
+    pub fn apply(&mut self, edit: Edit) -> Applied {
+        let mut applied = Applied::default();
+        for key in edit.remove {
+            match self.packed_keys.get(&key) {
+                Some(chunk) => self.unpacked[chunk]
+                    .strokes
+                    .clone()
+                    .into_iter()
+                    .for_each(|key| self.take_out(key, &mut applied)),
+                None => self.take_out(key, &mut applied),
+            }
+        }
+        for (key, item) in edit.restore {
+            self.items.reattach(key, item);
+            self.put_in(key, &mut applied);
+        }
+        for item in edit.insert {
+            let key = self.items.insert(item);
+            self.put_in(key, &mut applied);
+        }
+        applied
+    }
+
+    /// Frees the slots that an edit would have restored, once it can no longer be applied.
+    pub(super) fn forget(&mut self, edit: Edit) {
+        for (key, item) in edit.restore {
+            self.items.reattach(key, item);
+            self.items.remove(key);
+        }
+    }
+
+    fn take_out(&mut self, key: ItemKey, applied: &mut Applied) {
+        match self.items.get(key) {
+            None | Some(Item::Mark { .. }) => return,
+            Some(Item::Page { page, .. }) => {
+                self.pages.remove(&page.identity);
+                self.drop_marks(key);
+            }
+            Some(Item::Packed(chunk)) => self.strokes -= u64::from(chunk.info.count),
+            Some(Item::Stroke { chunk, .. }) => {
+                self.strokes -= 1;
+                self.keep_unpacked(chunk.info.id);
+            }
+        }
+        let item = self.items.detach(key).expect("the item was just seen");
+        self.index.remove(key, item.bounds());
+        applied.removed.push(item.clone());
+        applied.inverse.restore.push((key, item));
+    }
+
+    fn put_in(&mut self, key: ItemKey, applied: &mut Applied) {
+        self.count_in(key);
+        let item = &self.items[key];
+        self.index.insert(key, item.bounds());
+        applied.added.push(item.clone());
+        applied.inverse.remove.push(key);
+    }
+
+    fn count_in(&mut self, key: ItemKey) {
+        match &self.items[key] {
+            Item::Page { page, .. } => drop(self.pages.insert(page.identity, key)),
+            item => self.strokes += item.strokes().map_or(0, |(_, strokes)| strokes.len() as u64),
+        }
+    }
+}

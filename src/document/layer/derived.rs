@@ -1,0 +1,114 @@
+//! Slots that come and go without changing the board: the strokes of unpacked chunks, and the
+//! marks of extracted pages. Both are kept within a budget.
+
+use std::sync::Arc;
+
+use super::DocumentLayer;
+use crate::document::{Chunk, ChunkId, Extracted, Item, ItemKey, Strokes};
+use crate::geometry::index_box;
+
+/// About 100,000 strokes, which bounds the hits of a tile that covers them all.
+const UNEDITED_CHUNKS: usize = 96;
+const MARK_BYTES: usize = 128 << 20;
+
+pub(super) struct Unpacked {
+    chunk: Arc<Chunk>,
+    packed_key: ItemKey,
+    pub strokes: Vec<ItemKey>,
+    edited: bool,
+}
+
+pub(super) struct PageMarks {
+    page: ItemKey,
+    marks: Vec<ItemKey>,
+    memory: usize,
+}
+
+impl DocumentLayer {
+    /// Gives each stroke of a packed item a slot and a key of its own. Until one of them is
+    /// edited, [`Self::trim`] may pack them again, after which those keys find nothing.
+    pub fn unpack(&mut self, packed_key: ItemKey, strokes: &Strokes) {
+        let Some(Item::Packed(chunk)) = self.items.get(packed_key).cloned() else { return };
+        self.items.detach(packed_key);
+        self.index.remove(packed_key, index_box(chunk.info.bounds));
+        let stroke = |(index, head): (u32, &crate::document::StrokeHead)| Item::Stroke {
+            chunk: chunk.clone(),
+            index,
+            bounds: index_box(head.bounds),
+        };
+        let strokes = (0..).zip(&strokes.heads).map(|each| self.add_derived(stroke(each))).collect();
+        let id = chunk.info.id;
+        self.packed_keys.insert(packed_key, id);
+        self.unedited.push_back(id);
+        self.unpacked.insert(id, Unpacked { chunk, packed_key, strokes, edited: false });
+    }
+
+    /// Adds a page's marks to the layer, if the page is still there.
+    pub fn add_marks(&mut self, page: ItemKey, extracted: Extracted) {
+        let Some(Item::Page { drawn_by: drawn_by @ None, .. }) = self.items.get_mut(page) else { return };
+        *drawn_by = Some(extracted.drawn_by);
+        let (memory, extracted) = (extracted.content.memory(), Arc::new(extracted));
+        let count = extracted.content.marks.len() as u32;
+        let marks = (0..count)
+            .map(|index| self.add_derived(Item::Mark { extracted: extracted.clone(), index }))
+            .collect();
+        self.marks.push_back(PageMarks { page, marks, memory });
+    }
+
+    /// Returns to the budgets, by dropping the oldest of what lies outside `keep`.
+    pub fn trim(&mut self, keep: crate::geometry::WorldRect) {
+        while self.unedited.len() > UNEDITED_CHUNKS {
+            let far =
+                self.unedited.iter().position(|id| !self.unpacked[id].chunk.info.bounds.intersects(&keep));
+            let Some(id) = self.unedited.remove(far.unwrap_or(0)) else { break };
+            self.repack(id);
+        }
+        while self.marks.iter().map(|marks| marks.memory).sum::<usize>() > MARK_BYTES {
+            let is_far = |page| !crate::geometry::world_rect(self.items[page].bounds()).intersects(&keep);
+            let Some(page) = self.marks.iter().map(|marks| marks.page).find(|&page| is_far(page)) else {
+                break;
+            };
+            self.drop_marks(page);
+        }
+    }
+
+    /// The history is about to hold keys of this chunk's strokes.
+    pub(super) fn keep_unpacked(&mut self, id: ChunkId) {
+        if self.unpacked.get_mut(&id).is_some_and(|unpacked| !std::mem::replace(&mut unpacked.edited, true)) {
+            self.unedited.retain(|&other| other != id);
+        }
+    }
+
+    pub(super) fn drop_marks(&mut self, page: ItemKey) {
+        let position = self.marks.iter().position(|marks| marks.page == page);
+        if let Some(dropped) = position.and_then(|position| self.marks.remove(position)) {
+            self.remove_derived(dropped.marks);
+        }
+        if let Some(Item::Page { drawn_by, .. }) = self.items.get_mut(page) {
+            *drawn_by = None;
+        }
+    }
+
+    fn repack(&mut self, id: ChunkId) {
+        let Some(Unpacked { chunk, packed_key, strokes, .. }) = self.unpacked.remove(&id) else { return };
+        self.remove_derived(strokes);
+        self.packed_keys.remove(&packed_key);
+        self.index.insert(packed_key, index_box(chunk.info.bounds));
+        self.items.reattach(packed_key, Item::Packed(chunk));
+    }
+
+    fn add_derived(&mut self, item: Item) -> ItemKey {
+        let bounds = item.bounds();
+        let key = self.items.insert(item);
+        self.index.insert(key, bounds);
+        key
+    }
+
+    fn remove_derived(&mut self, keys: Vec<ItemKey>) {
+        for key in keys {
+            if let Some(item) = self.items.remove(key) {
+                self.index.remove(key, item.bounds());
+            }
+        }
+    }
+}

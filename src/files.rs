@@ -1,0 +1,33 @@
+//! Opening the files that users name, with the cause in plain words when that fails.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+/// The file, which is not empty, and its length.
+pub fn open(path: &Path) -> Result<(File, u64)> {
+    let about = match path.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!("there is no such file; check its name and folder")
+        }
+        about => about?,
+    };
+    match about.len() {
+        _ if about.is_dir() => bail!("this is a folder; name a file in it"),
+        _ if !about.is_file() => bail!("this is not an ordinary file; save its contents to one first"),
+        0 => bail!("the file is empty; check that it was saved or copied whole"),
+        length => Ok((File::open(path)?, length)),
+    }
+}
+
+/// In lower case, and empty if there is none.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Without its folder.
+pub fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,149 @@
+//! Which part of the board is on screen.
+
+use super::{
+    PixelPoint, PixelRect, PixelSize, ScreenPoint, ScreenRect, ScreenVector, WORLD_LIMIT, WorldPoint,
+    WorldRect,
+};
+
+pub const MIN_ZOOM: f64 = 1e-4;
+pub const MAX_ZOOM: f64 = 1e3;
+
+/// Steps of zoom to one doubling.
+const ZOOM_STEPS: f64 = (1u64 << 40) as f64;
+
+/// A block of whole pixels out of the endless picture of the board at one scale.
+///
+/// Pixel (0, 0) of that picture has its corner at the world's origin. Windows, tiles and exports
+/// are all views, so at one scale they share one pixel grid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct View {
+    /// Device pixels per unit.
+    pub scale: f64,
+    pub origin: PixelPoint,
+    pub size: PixelSize,
+}
+
+impl View {
+    pub fn centred(centre: WorldPoint, scale: f64, size: PixelSize) -> Self {
+        let origin = (centre * scale).cast_unit() - size.to_f64().to_vector() / 2.0;
+        Self { scale, origin: origin.round().to_i64(), size }
+    }
+
+    /// The whole pixels that stand for `area`. Their number does not depend on where it lies.
+    pub fn of_area(area: WorldRect, scale: f64) -> Self {
+        let pixels = |length: f64| (length * scale - 1e-3).ceil().max(1.0) as u32;
+        let origin = (area.min * scale).cast_unit().round().to_i64();
+        Self { scale, origin, size: PixelSize::new(pixels(area.width()), pixels(area.height())) }
+    }
+
+    /// Its place in the endless picture.
+    pub fn pixels(&self) -> PixelRect {
+        PixelRect::from_origin_and_size(self.origin, self.size.to_i64())
+    }
+
+    /// Its own surface, from (0, 0).
+    pub fn surface(&self) -> ScreenRect {
+        ScreenRect::from_size(self.size.to_f64())
+    }
+
+    pub fn to_screen(&self, point: WorldPoint) -> ScreenPoint {
+        (point * self.scale).cast_unit() - self.origin.to_f64().to_vector()
+    }
+
+    pub fn to_world(&self, point: ScreenPoint) -> WorldPoint {
+        (point + self.origin.to_f64().to_vector()).cast_unit() / self.scale
+    }
+
+    pub fn rect_to_screen(&self, rect: WorldRect) -> ScreenRect {
+        ScreenRect::new(self.to_screen(rect.min), self.to_screen(rect.max))
+    }
+
+    /// The part of the board in view, with `margin` pixels more on each side.
+    pub fn area(&self, margin: f64) -> WorldRect {
+        let surface = self.surface().inflate(margin, margin);
+        WorldRect::new(self.to_world(surface.min), self.to_world(surface.max))
+    }
+}
+
+/// A window's position over the board.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    centre: WorldPoint,
+    /// A logarithm in whole steps: zooming in and out again returns to the very same scale, and
+    /// so to tiles that are already painted.
+    zoom_steps: i64,
+    size: PixelSize,
+    display_scale: f64,
+}
+
+impl Camera {
+    pub fn new(size: PixelSize, display_scale: f64) -> Self {
+        Self { centre: WorldPoint::zero(), zoom_steps: 0, size, display_scale }
+    }
+
+    pub fn centre(&self) -> WorldPoint {
+        self.centre
+    }
+
+    /// Logical pixels per unit.
+    pub fn zoom(&self) -> f64 {
+        (self.zoom_steps as f64 / ZOOM_STEPS).exp2()
+    }
+
+    /// Device pixels per logical pixel.
+    pub fn display_scale(&self) -> f64 {
+        self.display_scale
+    }
+
+    pub fn view(&self) -> View {
+        View::centred(self.centre, self.scale(), self.size)
+    }
+
+    pub fn resize(&mut self, size: PixelSize, display_scale: f64) {
+        (self.size, self.display_scale) = (size, display_scale);
+    }
+
+    pub fn look_at(&mut self, centre: WorldPoint, zoom: f64) {
+        self.set_zoom_steps(zoom_steps(zoom));
+        self.set_centre(centre);
+    }
+
+    /// Moves the board along with a drag of `by` device pixels.
+    pub fn pan(&mut self, by: ScreenVector) {
+        self.set_centre(self.centre - by.cast_unit() / self.scale());
+    }
+
+    /// Zooms so that the point under `anchor`, or else the centre, stays where it is.
+    pub fn zoom_by(&mut self, factor: f64, anchor: Option<ScreenPoint>) {
+        let offset = anchor
+            .map_or(ScreenVector::zero(), |at| at.to_vector() - self.size.to_f64().to_vector() / 2.0)
+            .cast_unit();
+        let fixed = self.centre + offset / self.scale();
+        self.set_zoom_steps(self.zoom_steps.saturating_add(zoom_steps(factor)));
+        self.set_centre(fixed - offset / self.scale());
+    }
+
+    /// The zoom at which `area` fits, clear of the controls at the window's edges.
+    pub fn zoom_to_fit(&self, area: WorldRect) -> f64 {
+        let room = self.size.to_f64() / self.display_scale * 0.85;
+        (room.width / area.width()).min(room.height / area.height())
+    }
+
+    fn scale(&self) -> f64 {
+        self.zoom() * self.display_scale
+    }
+
+    fn set_zoom_steps(&mut self, steps: i64) {
+        self.zoom_steps = steps.clamp(zoom_steps(MIN_ZOOM), zoom_steps(MAX_ZOOM));
+    }
+
+    fn set_centre(&mut self, centre: WorldPoint) {
+        if centre.is_finite() {
+            self.centre = centre.clamp(WorldPoint::splat(-WORLD_LIMIT), WorldPoint::splat(WORLD_LIMIT));
+        }
+    }
+}
+
+fn zoom_steps(factor: f64) -> i64 {
+    (factor.log2() * ZOOM_STEPS).round() as i64
+}

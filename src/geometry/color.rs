@@ -1,0 +1,55 @@
+//! Colours, and their CSS-like hexadecimal spelling.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Red, green, blue and alpha in sRGB, not premultiplied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Color(pub [u8; 4]);
+
+impl Color {
+    pub const INK: Self = Self::rgb(0x1d1d1d);
+
+    pub const fn rgb(hex: u32) -> Self {
+        Self((hex << 8 | 0xff).to_be_bytes())
+    }
+}
+
+impl From<Color> for skia_safe::Color {
+    fn from(Color([red, green, blue, alpha]): Color) -> Self {
+        Self::from_argb(alpha, red, green, blue)
+    }
+}
+
+impl FromStr for Color {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = || {
+            let digits = text.trim().strip_prefix('#')?.as_bytes();
+            let per_channel = match digits.len() {
+                3 | 4 => 1,
+                6 | 8 => 2,
+                _ => return None,
+            };
+            let mut channels = [0xff; 4];
+            for (channel, digits) in channels.iter_mut().zip(digits.chunks(per_channel)) {
+                let value = |digit: u8| char::from(digit).to_digit(16);
+                *channel = (value(digits[0])? * 16 + value(digits[per_channel - 1])?) as u8;
+            }
+            Some(Self(channels))
+        };
+        parse().ok_or_else(|| format!("the colour \"{text:.40}\" is not like #1d1d1d, #1d1d1d80 or #f00"))
+    }
+}
+
+impl fmt::Display for Color {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match u32::from_be_bytes(self.0) {
+            opaque if self.0[3] == 0xff => write!(out, "#{:06x}", opaque >> 8),
+            translucent => write!(out, "#{translucent:08x}"),
+        }
+    }
+}

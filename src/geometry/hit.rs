@@ -1,0 +1,69 @@
+//! The exact phase of "what is here?", in `f64`.
+
+use euclid::{Box2D, Point2D};
+
+use super::{Disc, World, WorldPoint, WorldRect};
+
+/// The area that a round eraser covers between two samples.
+#[derive(Clone, Copy, Debug)]
+pub struct Sweep {
+    pub from: WorldPoint,
+    pub to: WorldPoint,
+    pub radius: f64,
+}
+
+impl Sweep {
+    pub fn bounds(&self) -> WorldRect {
+        WorldRect::from_points([self.from, self.to]).inflate(self.radius, self.radius)
+    }
+
+    /// May say yes to a box that it misses by a corner.
+    pub fn may_touch(&self, area: WorldRect) -> bool {
+        clip_segment(self.from, self.to, area.inflate(self.radius, self.radius)).is_some()
+    }
+
+    pub fn touches(&self, mut stroke: impl Iterator<Item = Disc<World>>) -> bool {
+        let Some(mut previous) = stroke.next() else { return false };
+        self.reaches(previous)
+            || stroke.any(|disc| self.touches_segment(std::mem::replace(&mut previous, disc), disc))
+    }
+
+    fn reaches(&self, disc: Disc<World>) -> bool {
+        let nearest = self.from.lerp(self.to, nearest_on_segment(self.from, self.to, disc.centre));
+        nearest.distance_to(disc.centre) <= self.radius + disc.radius
+    }
+
+    fn touches_segment(&self, a: Disc<World>, b: Disc<World>) -> bool {
+        let side = |from: WorldPoint, to: WorldPoint, point: WorldPoint| (to - from).cross(point - from);
+        let crosses = side(self.from, self.to, a.centre) * side(self.from, self.to, b.centre) < 0.0
+            && side(a.centre, b.centre, self.from) * side(a.centre, b.centre, self.to) < 0.0;
+        let beside = |end| a.lerp(b, nearest_on_segment(a.centre, b.centre, end));
+        crosses || [b, beside(self.from), beside(self.to)].into_iter().any(|disc| self.reaches(disc))
+    }
+}
+
+/// How far along the segment, from 0 to 1, its nearest point to `point` lies.
+fn nearest_on_segment(from: WorldPoint, to: WorldPoint, point: WorldPoint) -> f64 {
+    let along = to - from;
+    if from == to { 0.0 } else { ((point - from).dot(along) / along.square_length()).clamp(0.0, 1.0) }
+}
+
+/// The stretch of a segment, from 0 to 1, that lies in `area`.
+pub fn clip_segment<Space>(
+    from: Point2D<f64, Space>,
+    to: Point2D<f64, Space>,
+    area: Box2D<f64, Space>,
+) -> Option<(f64, f64)> {
+    let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
+    for (start, step, low, high) in
+        [(from.x, to.x - from.x, area.min.x, area.max.x), (from.y, to.y - from.y, area.min.y, area.max.y)]
+    {
+        if step != 0.0 {
+            let (a, b) = ((low - start) / step, (high - start) / step);
+            (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
+        } else if start < low || start > high {
+            return None;
+        }
+    }
+    (enter <= leave).then_some((enter, leave))
+}

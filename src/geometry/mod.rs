@@ -1,0 +1,83 @@
+//! World and screen types, the camera, the shapes of strokes and exact hit tests.
+//!
+//! The world is measured in units of 1/96 inch, in `f64`, with y growing downward.
+
+mod camera;
+mod color;
+pub(crate) mod hit;
+pub(crate) mod outline;
+pub(crate) mod wash;
+
+pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM, View};
+pub use color::Color;
+
+/// Marks board coordinates.
+pub enum World {}
+/// Marks device pixels.
+pub enum Screen {}
+
+pub type WorldPoint = euclid::Point2D<f64, World>;
+pub type WorldVector = euclid::Vector2D<f64, World>;
+pub type WorldSize = euclid::Size2D<f64, World>;
+pub type WorldRect = euclid::Box2D<f64, World>;
+pub type ScreenPoint = euclid::Point2D<f64, Screen>;
+pub type ScreenVector = euclid::Vector2D<f64, Screen>;
+pub type ScreenRect = euclid::Box2D<f64, Screen>;
+pub type PixelPoint = euclid::Point2D<i64, Screen>;
+pub type PixelRect = euclid::Box2D<i64, Screen>;
+pub type PixelSize = euclid::Size2D<u32, Screen>;
+
+/// No point of a board lies further than this from the origin on either axis.
+pub const WORLD_LIMIT: f64 = 1e9;
+/// PDF points are 1/72 inch.
+pub const UNITS_PER_POINT: f64 = 96.0 / 72.0;
+
+/// The round nib at one sample. A stroke is the area swept from each disc to the next.
+#[derive(Debug)]
+pub struct Disc<Space> {
+    pub centre: euclid::Point2D<f64, Space>,
+    pub radius: f64,
+}
+
+impl<Space> Clone for Disc<Space> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Space> Copy for Disc<Space> {}
+
+impl<Space> Disc<Space> {
+    pub fn lerp(self, other: Self, t: f64) -> Self {
+        Self {
+            centre: self.centre.lerp(other.centre, t),
+            radius: self.radius + (other.radius - self.radius) * t,
+        }
+    }
+
+    pub fn bounds(self) -> euclid::Box2D<f64, Space> {
+        euclid::Box2D::new(self.centre, self.centre).inflate(self.radius, self.radius)
+    }
+}
+
+/// Whether a point is finite and within [`WORLD_LIMIT`].
+pub fn is_on_board(point: WorldPoint) -> bool {
+    point.x.abs() <= WORLD_LIMIT && point.y.abs() <= WORLD_LIMIT
+}
+
+/// The box for the quadtree: rounded outward, and so up to 64 units too large at the world's edge.
+pub fn index_box(rect: WorldRect) -> skia_safe::Rect {
+    let down =
+        |edge: f64| if f64::from(edge as f32) > edge { (edge as f32).next_down() } else { edge as f32 };
+    skia_safe::Rect::new(down(rect.min.x), down(rect.min.y), -down(-rect.max.x), -down(-rect.max.y))
+}
+
+pub fn world_rect(rect: skia_safe::Rect) -> WorldRect {
+    euclid::Box2D::new((rect.left, rect.top).into(), (rect.right, rect.bottom).into()).to_f64()
+}
+
+/// Narrows to Skia's `f32`, so the rectangle must already be relative to the surface.
+pub fn skia_rect(rect: ScreenRect) -> skia_safe::Rect {
+    let rect = rect.to_f32();
+    skia_safe::Rect::new(rect.min.x, rect.min.y, rect.max.x, rect.max.y)
+}

@@ -1,0 +1,124 @@
+//! From PDFium's page objects to marks.
+
+use euclid::default::{Box2D, Transform2D};
+use pdfium_render::prelude::{PdfDocument, PdfPage, PdfPageAnnotationCommon, PdfPageAnnotationType};
+use rustc_hash::FxHashMap;
+
+use super::ffi::{Kind, Object, RawPage};
+use super::text::TextRuns;
+use crate::document::{Clip, Mark, MarkKind, PageContent};
+
+/// Past these, PDFium draws the page, which bounds what one page can cost in memory.
+const MOST_MARKS: usize = 100_000;
+const MOST_PIXELS: u64 = 12_000_000;
+
+pub(super) fn extract(document: &PdfDocument<'_>, page: &PdfPage<'_>) -> PageContent {
+    let raw = RawPage::new(document, page);
+    let to_page = page_space(raw.frame());
+    let unseen = [PdfPageAnnotationType::Link, PdfPageAnnotationType::Popup];
+    let understood =
+        page.annotations().iter().all(|note| note.is_hidden() || unseen.contains(&note.annotation_type()));
+    let mut extractor = Extractor {
+        content: PageContent { understood, ..PageContent::default() },
+        text: TextRuns::new(raw.characters(), to_page),
+        clips: FxHashMap::default(),
+        images: Vec::new(),
+    };
+    raw.objects().for_each(|object| extractor.object(object, to_page, None));
+    extractor.finish()
+}
+
+/// From PDF space, where y grows upward, to the page as it is shown.
+fn page_space((frame, quarter_turns): (Box2D<f32>, i32)) -> Transform2D<f32> {
+    let Box2D { min, max } = frame;
+    match quarter_turns {
+        1 => Transform2D::new(0.0, 1.0, 1.0, 0.0, -min.y, -min.x),
+        2 => Transform2D::new(-1.0, 0.0, 0.0, 1.0, max.x, -min.y),
+        3 => Transform2D::new(0.0, -1.0, -1.0, 0.0, max.y, max.x),
+        _ => Transform2D::new(1.0, 0.0, 0.0, -1.0, -min.x, max.y),
+    }
+}
+
+struct Extractor<'a> {
+    content: PageContent,
+    text: TextRuns,
+    /// By the enclosing clip, PDFium's path and the transform of its form.
+    clips: FxHashMap<(Option<u32>, usize, [u32; 6]), u32>,
+    /// Each with the position of its mark.
+    images: Vec<(usize, Object<'a>)>,
+}
+
+impl<'a> Extractor<'a> {
+    /// `outer` leads from the space of the form that holds the object to page space.
+    fn object(&mut self, object: Object<'a>, outer: Transform2D<f32>, outer_clip: Option<u32>) {
+        if self.content.marks.len() == MOST_MARKS {
+            self.content.understood = false;
+            return;
+        }
+        let (transform, clip) = (object.matrix().then(&outer), self.clip(object, outer, outer_clip));
+        let (kind, filled, stroked) = match object.kind() {
+            Kind::Form => {
+                self.content.understood &= object.fill_color().0[3] == 255;
+                return object.children().for_each(|child| self.object(child, transform, clip));
+            }
+            Kind::Other => return self.content.understood = false,
+            Kind::Path => {
+                let (outline, filled, stroked) = object.path();
+                (MarkKind::Path(outline), filled, stroked)
+            }
+            Kind::Image => {
+                self.images.push((self.content.marks.len(), object));
+                (MarkKind::Image(None), false, false)
+            }
+            Kind::Text => {
+                let mode = object.text_mode();
+                let (filled, stroked) = (matches!(mode, 0 | 2), matches!(mode, 1 | 2));
+                let (run, whole) = self.text.run(object, transform, filled || stroked);
+                // The higher modes make text a clip.
+                self.content.understood &= whole && mode < 4;
+                (run, filled, stroked)
+            }
+        };
+        let line = object.line();
+        // PDFium reports blend modes and soft masks only as transparency that no colour explains.
+        self.content.understood &=
+            !object.has_transparency() || object.fill_color().0[3] < 255 || line.color.0[3] < 255;
+        let bounds = outer.outer_transformed_box(&object.bounds());
+        let (fill, line) = (filled.then(|| object.fill_color()), stroked.then(|| Box::new(line)));
+        self.content.marks.push(Mark { kind, bounds, transform, fill, line, clip });
+    }
+
+    fn clip(&mut self, object: Object<'a>, outer: Transform2D<f32>, outer_clip: Option<u32>) -> Option<u32> {
+        object.clips().fold(outer_clip, |parent, path| {
+            let index = self
+                .clips
+                .entry((parent, path.id(), outer.to_array().map(f32::to_bits)))
+                .or_insert_with(|| {
+                    let mut outline = path.outline();
+                    outline
+                        .points
+                        .iter_mut()
+                        .for_each(|point| *point = outer.transform_point((*point).into()).to_array());
+                    self.content.clips.push(Clip { outline, parent });
+                    self.content.clips.len() as u32 - 1
+                });
+            Some(*index)
+        })
+    }
+
+    fn finish(self) -> PageContent {
+        let Self { mut content, text, images, .. } = self;
+        content.glyphs = text.into_shapes();
+        let pixels = images
+            .iter()
+            .map(|(_, image)| image.pixel_size().map(u64::from))
+            .fold(0u64, |sum, [width, height]| sum.saturating_add(width * height));
+        content.understood &= pixels <= MOST_PIXELS;
+        for (mark, image) in images {
+            let picture = content.understood.then(|| image.picture()).flatten();
+            content.understood = picture.is_some();
+            content.marks[mark].kind = MarkKind::Image(picture);
+        }
+        content
+    }
+}

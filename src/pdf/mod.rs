@@ -1,0 +1,29 @@
+//! PDFium, in worker processes: pages in, pixels and marks out.
+//!
+//! PDFium is not thread-safe and parses strangers' files. Each worker is this same program with a
+//! hidden command, under limits of time and memory, so a crash or a hang costs one page.
+
+mod extract;
+mod ffi;
+mod library;
+mod protocol;
+mod text;
+mod worker;
+mod workers;
+
+pub use protocol::{PdfError, Region};
+pub use worker::serve;
+pub use workers::PdfWorkers;
+
+/// Asks for a PDF's password, given its name and how many were wrong so far.
+pub type AskPassword<'a> = &'a (dyn Fn(&str, u32) -> anyhow::Result<String> + Sync);
+
+/// The hidden command that turns the program into a worker.
+pub const WORKER_COMMAND: &str = "pdf-worker";
+pub const MAX_BYTES: u64 = 2_000_000_000;
+pub const MAX_PAGES: usize = 20_000;
+pub const PASSWORD_VARIABLE: &str = "QUADRILLE_PDF_PASSWORD";
+
+pub fn password_in_environment() -> Option<String> {
+    std::env::var(PASSWORD_VARIABLE).ok()
+}

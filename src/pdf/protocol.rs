@@ -1,0 +1,99 @@
+//! What travels over a worker's standard input and output.
+
+use std::io::{self, Read, Write};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::document::PageContent;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
+pub enum PdfError {
+    #[error("it needs a password")]
+    Password,
+    #[error("it is not a PDF, or is cut off or damaged; try another copy")]
+    Damaged,
+    #[error("it is protected in a way that cannot be opened here; print it to a new PDF first")]
+    Protected,
+    #[error("it has {0} pages, and the limit is 20,000; split it first")]
+    TooManyPages(usize),
+    #[error("the page is damaged")]
+    DamagedPage,
+    #[error("reading it crashed the PDF worker, or took too much memory")]
+    Crashed,
+    #[error("reading it took too long")]
+    TimedOut,
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+/// A part of a page's picture, in pixels.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Region {
+    /// The size of the whole page.
+    pub page: [i32; 2],
+    pub corner: [i32; 2],
+    pub size: [i32; 2],
+}
+
+impl Region {
+    pub fn whole(page: [i32; 2]) -> Self {
+        Self { page, corner: [0, 0], size: page }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        4 * self.size[0] as usize * self.size[1] as usize
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Task {
+    PageSizes,
+    Render(u32, Region),
+    Extract(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Job {
+    pub file: i64,
+    pub length: u64,
+    pub password: Option<String>,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum ToWorker {
+    Job(Job),
+    Piece(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum FromWorker {
+    /// Of the current job's file. Workers never open a user's file themselves.
+    NeedPiece(u32),
+    Done(Result<Answer, PdfError>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Answer {
+    /// In points. A page whose size cannot be read has none.
+    PageSizes(Vec<Option<[f32; 2]>>),
+    Pixels(#[serde(with = "serde_bytes")] Vec<u8>),
+    Content(PageContent),
+}
+
+pub(super) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut framed = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+    let length = u32::try_from(framed.len() - 4).map_err(io::Error::other)?;
+    framed[..4].copy_from_slice(&length.to_le_bytes());
+    pipe.write_all(&framed)?;
+    pipe.flush()
+}
+
+pub(super) fn receive<Message: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<Message> {
+    let mut length = [0; 4];
+    pipe.read_exact(&mut length)?;
+    let mut bytes = vec![0; u32::from_le_bytes(length) as usize];
+    pipe.read_exact(&mut bytes)?;
+    postcard::from_bytes(&bytes).map_err(io::Error::other)
+}

@@ -1,0 +1,134 @@
+//! A frame is a list of finished images and where they go. Presenters only place them.
+
+use std::sync::Arc;
+
+use super::{PAPER, Pixmap};
+use crate::geometry::{PixelRect, PixelSize, ScreenRect};
+
+#[derive(Clone)]
+pub struct Placed {
+    /// `None` is plain paper.
+    pub image: Option<Arc<Pixmap>>,
+    /// Where the whole image would lie.
+    pub place: ScreenRect,
+    /// The part of `place` to show.
+    pub clip: PixelRect,
+}
+
+impl Placed {
+    /// At its own size.
+    pub fn at(image: Arc<Pixmap>, corner: crate::geometry::PixelPoint) -> Self {
+        let clip = PixelRect::from_origin_and_size(corner, image.size().to_i64());
+        Self { image: Some(image), place: clip.to_f64(), clip }
+    }
+}
+
+impl PartialEq for Placed {
+    fn eq(&self, other: &Self) -> bool {
+        let version = |placed: &Self| placed.image.as_ref().map(|image| image.version());
+        self.clip == other.clip
+            && version(self) == version(other)
+            && (self.image.is_none() || self.place == other.place)
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Frame {
+    pub size: PixelSize,
+    /// Opaque. Together they cover every pixel exactly once.
+    pub board: Vec<Placed>,
+    /// Translucent and never scaled, from the bottom up.
+    pub overlays: Vec<Placed>,
+}
+
+impl Frame {
+    /// The most areas worth telling apart.
+    const MOST_DAMAGE: usize = 12;
+
+    pub fn area(&self) -> PixelRect {
+        PixelRect::from_size(self.size.to_i64())
+    }
+
+    /// The areas in which this frame differs from `earlier`.
+    pub fn damage_since(&self, earlier: &Self) -> Vec<PixelRect> {
+        let only_in = |these: &[Placed], those: &[Placed]| -> Vec<_> {
+            these
+                .iter()
+                .filter(|placed| !those.contains(placed))
+                .filter_map(|placed| placed.clip.intersection(&self.area()))
+                .take(Self::MOST_DAMAGE + 1)
+                .collect()
+        };
+        let mut damage = only_in(&self.board, &earlier.board);
+        for area in
+            [only_in(&self.overlays, &earlier.overlays), only_in(&earlier.overlays, &self.overlays)].concat()
+        {
+            if !damage.iter().any(|known| known.contains_box(&area)) {
+                damage.push(area);
+            }
+        }
+        if self.size != earlier.size || damage.len() > Self::MOST_DAMAGE { vec![self.area()] } else { damage }
+    }
+
+    /// Fills `area` of `target`, which has the frame's size.
+    pub fn compose(&self, area: PixelRect, target: &mut [u32]) {
+        let stride = self.size.width as usize;
+        for placed in &self.board {
+            place(placed, area, target, stride, <[u32]>::copy_from_slice);
+        }
+        for placed in &self.overlays {
+            place(placed, area, target, stride, blend);
+        }
+    }
+
+    pub fn to_pixmap(&self) -> Pixmap {
+        let mut pixmap = Pixmap::filled(self.size, PAPER);
+        self.compose(self.area(), pixmap.pixels_mut());
+        pixmap
+    }
+}
+
+fn place(
+    placed: &Placed,
+    area: PixelRect,
+    target: &mut [u32],
+    stride: usize,
+    put: impl Fn(&mut [u32], &[u32]),
+) {
+    let Some(area) = placed.clip.intersection(&area).map(|area| area.to_usize()) else { return };
+    let rows = target[area.min.y * stride..]
+        .chunks_mut(stride)
+        .map(|row| &mut row[area.x_range()])
+        .zip(area.y_range());
+    let Some(image) = &placed.image else { return rows.for_each(|(row, _)| row.fill(PAPER)) };
+
+    let (size, corner) = (image.size().to_f64(), placed.place.min);
+    let (across, down) = (size.width / placed.place.width(), size.height / placed.place.height());
+    let column = |x: usize| (((x as f64 + 0.5 - corner.x) * across) as usize).min(size.width as usize - 1);
+    let source = |y: usize| {
+        let row = (((y as f64 + 0.5 - corner.y) * down) as usize).min(size.height as usize - 1);
+        &image.pixels()[row * size.width as usize..][..size.width as usize]
+    };
+    if placed.place.size() == size {
+        let first = column(area.min.x);
+        return rows.for_each(|(row, y)| put(row, &source(y)[first..first + row.len()]));
+    }
+    // Only tiles are scaled, and only as stand-ins for a moment, so the nearest pixel will do.
+    // A byte indexes a tile's row without a bounds check.
+    let columns: Vec<u8> = area.x_range().map(|x| column(x) as u8).collect();
+    for (row, y) in rows {
+        let source: &[u32; super::TILE as usize] = source(y).try_into().expect("only tiles are scaled");
+        row.iter_mut().zip(&columns).for_each(|(pixel, &column)| *pixel = source[usize::from(column)]);
+    }
+}
+
+/// Source over, two channels at a time.
+fn blend(below: &mut [u32], above: &[u32]) {
+    for (below, &above) in below.iter_mut().zip(above) {
+        let fade = |pair: u32| {
+            let product = (pair & 0x00ff_00ff) * (255 - (above >> 24)) + 0x0080_0080;
+            (product + (product >> 8 & 0x00ff_00ff)) >> 8 & 0x00ff_00ff
+        };
+        *below = above.wrapping_add(fade(*below) | fade(*below >> 8) << 8);
+    }
+}

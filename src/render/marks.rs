@@ -1,0 +1,200 @@
+//! Drawing a page's marks with Skia, by PDFium's rules for thin lines, boxes and small text, so
+//! that a reader cannot tell which of the two drew a page.
+
+use euclid::default::Transform2D;
+use skia_safe::{
+    Canvas, FilterMode, Matrix, MipmapMode, Paint, PaintCap, PaintJoin, PaintStyle, Path, PathBuilder,
+    PathEffect, PathFillType, Rect, SamplingOptions,
+};
+
+use crate::document::{Line, Mark, MarkKind, Outline, Page, PageContent, Verb};
+use crate::geometry::{ScreenRect, UNITS_PER_POINT};
+
+/// PDF's default. PDFium does not tell a path's own.
+const MITRE_LIMIT: f32 = 10.0;
+
+/// Draws the chosen marks, in painting order, of a page that fills `place`.
+pub(super) fn paint_marks(
+    canvas: &Canvas,
+    page: &Page,
+    place: ScreenRect,
+    content: &PageContent,
+    chosen: impl Iterator<Item = usize>,
+) {
+    let points = page.rect.size() / UNITS_PER_POINT;
+    let to_canvas = Transform2D::scale(place.width() / points.width, place.height() / points.height)
+        .then_translate(place.min.to_vector().to_untyped());
+    let mut painter = MarkPainter { canvas, content, to_canvas, glyphs: vec![None; content.glyphs.len()] };
+    let (unclipped, mut clip) = (canvas.save(), None);
+    for mark in chosen.map(|index| &content.marks[index]) {
+        if mark.clip != clip {
+            clip = mark.clip;
+            canvas.restore_to_count(unclipped);
+            canvas.save();
+            painter.clip(clip);
+        }
+        painter.mark(mark);
+    }
+    canvas.restore_to_count(unclipped);
+}
+
+struct MarkPainter<'a> {
+    canvas: &'a Canvas,
+    content: &'a PageContent,
+    /// In `f64`: at a high zoom the page's corner lies far outside the tile.
+    to_canvas: Transform2D<f64>,
+    glyphs: Vec<Option<Path>>,
+}
+
+impl MarkPainter<'_> {
+    fn clip(&self, innermost: Option<u32>) {
+        let find = |index: Option<u32>| self.content.clips.get(index? as usize);
+        for clip in
+            std::iter::successors(find(innermost), |clip| find(clip.parent)).take(self.content.clips.len())
+        {
+            let path = path(&clip.outline).make_transform(&matrix(self.to_canvas));
+            match path.is_rect() {
+                Some((rect, ..)) => {
+                    self.canvas.clip_rect(skia_safe::RoundOut::<Rect>::round_out(&rect), None, false)
+                }
+                None => self.canvas.clip_path(&path, None, true),
+            };
+        }
+    }
+
+    fn mark(&mut self, mark: &Mark) {
+        let transform = mark.transform.cast::<f64>().then(&self.to_canvas);
+        let pixels_per_unit =
+            ((transform.m11.hypot(transform.m12) + transform.m21.hypot(transform.m22)) / 2.0) as f32;
+        let fill = mark.fill.map(|color| smooth(color.into()));
+        let line = mark.line.as_ref().map(|line| line_paint(line, pixels_per_unit));
+        match &mark.kind {
+            MarkKind::Path(outline) => {
+                let path = path(outline);
+                if let (Some(fill), None) = (&fill, &line)
+                    && fill.alpha() == 255
+                    && let Some((rect, ..)) = path.make_transform(&matrix(transform)).is_rect()
+                {
+                    self.canvas.draw_rect(whole_pixels(rect), fill);
+                    return;
+                }
+                self.draw_in(transform, |canvas| {
+                    [fill, line].iter().flatten().for_each(|paint| _ = canvas.draw_path(&path, paint))
+                });
+            }
+            MarkKind::Text { size, glyphs, .. } => {
+                let line =
+                    line.map(|mut line| line.set_stroke_width(line.stroke_width() / size.abs()).clone());
+                for glyph in glyphs {
+                    let Some(outline) = self.content.glyphs.get(glyph.shape as usize) else { continue };
+                    let shape =
+                        self.glyphs[glyph.shape as usize].get_or_insert_with(|| path(outline)).clone();
+                    let placed = Transform2D::scale(*size, *size)
+                        .then_translate(glyph.origin.into())
+                        .cast::<f64>()
+                        .then(&transform);
+                    self.draw_in(placed, |canvas| {
+                        [&fill, &line]
+                            .into_iter()
+                            .flatten()
+                            .for_each(|paint| _ = canvas.draw_path(&shape, paint))
+                    });
+                }
+            }
+            MarkKind::Image(Some(picture)) => {
+                // An image's first row is at the top of the unit square, where y is 1.
+                let upright = Transform2D::new(1.0, 0.0, 0.0, -1.0, 0.0, 1.0).then(&transform);
+                let sampling = SamplingOptions::new(FilterMode::Linear, MipmapMode::Nearest);
+                self.draw_in(fill_whole_pixels(upright), |canvas| {
+                    canvas.draw_image_rect_with_sampling_options(
+                        &picture.0,
+                        None,
+                        Rect::from_wh(1.0, 1.0),
+                        sampling,
+                        &Paint::default(),
+                    );
+                });
+            }
+            MarkKind::Image(None) => {}
+        }
+    }
+
+    fn draw_in(&self, space: Transform2D<f64>, draw: impl FnOnce(&Canvas)) {
+        self.canvas.set_matrix(&matrix(space).into());
+        draw(self.canvas);
+        self.canvas.reset_matrix();
+    }
+}
+
+fn smooth(color: skia_safe::Color) -> Paint {
+    let mut paint = Paint::default();
+    paint.set_color(color).set_anti_alias(true);
+    paint
+}
+
+fn line_paint(line: &Line, pixels_per_unit: f32) -> Paint {
+    let mut paint = smooth(line.color.into());
+    paint
+        .set_style(PaintStyle::Stroke)
+        .set_stroke_width(line.width.max(1.0 / pixels_per_unit))
+        .set_stroke_miter(MITRE_LIMIT);
+    paint.set_stroke_cap([PaintCap::Butt, PaintCap::Round, PaintCap::Square][line.cap.clamp(0, 2) as usize]);
+    paint.set_stroke_join(
+        [PaintJoin::Miter, PaintJoin::Round, PaintJoin::Bevel][line.join.clamp(0, 2) as usize],
+    );
+    if !line.dashes.is_empty() {
+        // Skia wants pairs, and PDF repeats an odd list.
+        paint.set_path_effect(PathEffect::dash(&line.dashes.repeat(2), line.dash_phase));
+    }
+    paint
+}
+
+/// A filled box is crisp, and never thinner than a pixel.
+fn whole_pixels(rect: Rect) -> Rect {
+    let (width, height) = (rect.width().ceil().max(1.0), rect.height().ceil().max(1.0));
+    Rect::from_xywh(
+        (rect.center_x() - width / 2.0).round(),
+        (rect.center_y() - height / 2.0).round(),
+        width,
+        height,
+    )
+}
+
+/// An image that is square to the page is stretched outward to whole pixels.
+fn fill_whole_pixels(space: Transform2D<f64>) -> Transform2D<f64> {
+    let outward = |start: f64, length: f64| match (start, start + length) {
+        (from, to) if length >= 0.0 => (from.floor(), to.ceil() - from.floor()),
+        (from, to) => (from.ceil(), to.floor() - from.ceil()),
+    };
+    let ((x, across), (y, down)) =
+        (outward(space.m31, space.m11 + space.m21), outward(space.m32, space.m12 + space.m22));
+    let is_nil = |a: f64, b: f64| a.abs().max(b.abs()) < 0.01;
+    match space {
+        _ if is_nil(space.m12, space.m21) => Transform2D::new(across, 0.0, 0.0, down, x, y),
+        _ if is_nil(space.m11, space.m22) => Transform2D::new(0.0, down, across, 0.0, x, y),
+        _ => space,
+    }
+}
+
+fn matrix(transform: Transform2D<f64>) -> Matrix {
+    Matrix::from_affine(&transform.cast().to_array())
+}
+
+fn path(outline: &Outline) -> Path {
+    let mut builder = PathBuilder::new_with_fill_type(if outline.even_odd {
+        PathFillType::EvenOdd
+    } else {
+        PathFillType::Winding
+    });
+    let mut points = outline.points.iter();
+    let mut next = || points.next().map_or((0.0, 0.0), |&[x, y]| (x, y));
+    for verb in &outline.verbs {
+        match verb {
+            Verb::Move => builder.move_to(next()),
+            Verb::Line => builder.line_to(next()),
+            Verb::Cubic => builder.cubic_to(next(), next(), next()),
+            Verb::Close => builder.close(),
+        };
+    }
+    builder.detach()
+}

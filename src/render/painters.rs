@@ -1,0 +1,89 @@
+//! Threads that work for the input thread, and what they send back.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::paint::Painted;
+use super::tiles::TileId;
+use crate::document::{Extracted, ItemKey, Strokes, Unreadable};
+use crate::pdf::{PdfError, PdfWorkers};
+
+pub(super) enum Outcome {
+    /// With the flag on the job's ticket, and the time that painting took.
+    Tile(TileId, Arc<AtomicBool>, Option<(Painted, std::time::Duration)>),
+    Chunk(ItemKey, Result<Arc<Strokes>, Unreadable>),
+    Page(ItemKey, Result<Extracted, PdfError>),
+}
+
+/// Work that may wait for PDFium has threads of its own, so that ink never queues behind it.
+#[derive(Clone, Copy)]
+pub(super) enum Lane {
+    Skia,
+    Pdfium,
+}
+
+type Job = Box<dyn FnOnce() -> Outcome + Send>;
+
+struct Queue {
+    urgent: Sender<Job>,
+    later: Sender<Job>,
+    threads: usize,
+}
+
+pub(super) struct Painters {
+    lanes: [Queue; 2],
+    outcomes: Receiver<std::thread::Result<Outcome>>,
+}
+
+impl Painters {
+    /// `wake` is called after each outcome, on a worker's thread.
+    pub fn start(wake: Arc<dyn Fn() + Send + Sync>) -> Self {
+        let (done, outcomes) = crossbeam_channel::unbounded();
+        let cores = std::thread::available_parallelism().map_or(2, usize::from);
+        let lanes = [cores, PdfWorkers::COUNT].map(|threads| {
+            let [(urgent, urgent_jobs), (later, later_jobs)] = [(); 2].map(|()| crossbeam_channel::unbounded::<Job>());
+            for _ in 0..threads {
+                let (urgent, later, done, wake) = (urgent_jobs.clone(), later_jobs.clone(), done.clone(), wake.clone());
+                std::thread::spawn(move || {
+                    yield_to_input();
+                    while let Ok(job) = crossbeam_channel::select_biased! { recv(urgent) -> job => job, recv(later) -> job => job }
+                        && done.send(std::panic::catch_unwind(std::panic::AssertUnwindSafe(job))).is_ok()
+                    {
+                        wake();
+                    }
+                });
+            }
+            Queue { urgent, later, threads }
+        });
+        Self { lanes, outcomes }
+    }
+
+    /// Queues are kept short, so that their order follows the view as it moves.
+    pub fn has_room(&self, lane: Lane, urgent: bool) -> bool {
+        let queue = &self.lanes[lane as usize];
+        if urgent { queue.urgent.len() < 8 * queue.threads } else { queue.later.len() < 2 * queue.threads }
+    }
+
+    pub fn run(&self, lane: Lane, urgent: bool, job: impl FnOnce() -> Outcome + Send + 'static) {
+        let queue = &self.lanes[lane as usize];
+        let sender = if urgent { &queue.urgent } else { &queue.later };
+        sender.send(Box::new(job)).expect("painters run as long as their queues");
+    }
+
+    /// A worker's panic goes on here, rather than leave a hole that is never filled.
+    pub fn next_outcome(&self) -> Option<Outcome> {
+        self.outcomes
+            .try_recv()
+            .ok()
+            .map(|outcome| outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
+}
+
+/// With every core painting, input must still be handled at once. Only Linux has a priority for
+/// each thread by this call.
+fn yield_to_input() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(4);
+}

@@ -1,0 +1,58 @@
+//! Plain pixels that Skia can draw on.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use skia_safe::{AlphaType, Canvas, ColorType, ImageInfo};
+
+use crate::geometry::PixelSize;
+
+/// Premultiplied BGRA, which is `0xAARRGGBB` in each number.
+#[derive(Clone)]
+pub struct Pixmap {
+    version: u64,
+    size: PixelSize,
+    pixels: Vec<u32>,
+}
+
+impl Pixmap {
+    pub fn filled(size: PixelSize, pixel: u32) -> Self {
+        Self { version: next_version(), size, pixels: vec![pixel; size.to_usize().area()] }
+    }
+
+    /// Two pixmaps with one version have the same pixels.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub fn size(&self) -> PixelSize {
+        self.size
+    }
+
+    pub fn pixels(&self) -> &[u32] {
+        &self.pixels
+    }
+
+    pub fn pixels_mut(&mut self) -> &mut [u32] {
+        self.version = next_version();
+        &mut self.pixels
+    }
+
+    pub fn draw<T>(&mut self, draw: impl FnOnce(&Canvas) -> T) -> T {
+        static SELECT_VECTOR_ROUTINES: std::sync::Once = std::sync::Once::new();
+        SELECT_VECTOR_ROUTINES.call_once(skia_safe::graphics::init);
+        let info = image_info(self.size.to_i32().to_array());
+        let pixels = bytemuck::cast_slice_mut(self.pixels_mut());
+        let mut surface =
+            skia_safe::surfaces::wrap_pixels(&info, pixels, None, None).expect("a pixmap is never empty");
+        draw(surface.canvas())
+    }
+}
+
+pub(super) fn image_info([width, height]: [i32; 2]) -> ImageInfo {
+    ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Premul, None)
+}
+
+fn next_version() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}

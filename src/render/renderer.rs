@@ -1,0 +1,245 @@
+//! The input thread's side of drawing: it plans, queries and composes, and never waits.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::nearby::Nearby;
+use super::pages::needs_pdfium;
+use super::paint::{Conditions, Painted, hits, paint};
+use super::painters::{Lane, Outcome, Painters};
+use super::tiles::{Planner, Quality, Ticket, Tile, TileId, Tiles, Urgency};
+use super::wet_ink::{WetInk, paint_onto};
+use super::{Frame, PAPER, Pages, Pixmap, Problem};
+use crate::document::{Applied, DocumentLayer, DrawnBy, Item, Stroke};
+use crate::geometry::{View, WORLD_LIMIT, WorldRect};
+
+/// What one round may spend on the quadtree.
+const QUERY_BUDGET: Duration = Duration::from_millis(1);
+/// Tiles are kept up to this many screens' worth, or the least number of bytes if that is more.
+const SCREENS_KEPT: usize = 12;
+const LEAST_TILE_BYTES: usize = 64 << 20;
+/// An edit of more items than this damages their common box, in one step.
+const MOST_DAMAGE_AREAS: usize = 256;
+
+/// Running totals, and the state of the last frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    pub tiles_painted: u64,
+    /// Items that the quadtree returned for those tiles.
+    pub items_visited: u64,
+    pub query_time: Duration,
+    /// Summed over the workers.
+    pub paint_time: Duration,
+    /// The share of the last frame that was at the exact scale and up to date.
+    pub sharp: f64,
+}
+
+pub struct Renderer {
+    pages: Arc<Pages>,
+    painters: Painters,
+    planner: Planner,
+    tiles: Tiles,
+    nearby: Nearby,
+    wet_ink: WetInk,
+    /// Whether any wanted tile is not yet as good as it should be.
+    behind: bool,
+    /// Whether the last round ran out of time, so that no outcome may come to prompt another.
+    cut_short: bool,
+    problems: Vec<Problem>,
+    statistics: Statistics,
+}
+
+impl Renderer {
+    /// `wake` is called from other threads when [`Self::update`] has something to do.
+    pub fn new(pages: Arc<Pages>, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        Self {
+            pages,
+            painters: Painters::start(Arc::new(wake)),
+            planner: Planner::default(),
+            tiles: Tiles::default(),
+            nearby: Nearby::default(),
+            wet_ink: WetInk::default(),
+            behind: true,
+            cut_short: false,
+            problems: Vec::new(),
+            statistics: Statistics::default(),
+        }
+    }
+
+    /// Takes in finished work and hands out more. Returns when to call again, if not woken before.
+    pub fn update(&mut self, layer: &mut DocumentLayer, view: &View, now: Instant) -> Option<Instant> {
+        while let Some(outcome) = self.painters.next_outcome() {
+            self.take_in(outcome, layer);
+        }
+        let (started, mut sharp) = (Instant::now(), true);
+        (self.behind, self.cut_short) = (false, false);
+        self.tiles.begin_round();
+        // Once a lane is full, tiles of that urgency are not even queried.
+        let mut full = [false; 2];
+        for (id, urgency) in self.planner.plan(view, now) {
+            let tile = self.tiles.want(id);
+            let drafts_will_do = matches!(urgency, Urgency::Backdrop | Urgency::Far);
+            if tile.quality == Quality::Fresh || (tile.quality == Quality::Draft && drafts_will_do) {
+                continue;
+            }
+            let urgent = matches!(urgency, Urgency::Visible | Urgency::Backdrop);
+            if tile.ticket.is_none() && !full[usize::from(urgent)] && (urgent || sharp) {
+                self.cut_short |= started.elapsed() > QUERY_BUDGET;
+                let job = TileJob { id, urgent, patient: !drafts_will_do, is_exact: id.scale == view.scale };
+                full[usize::from(urgent)] = self.cut_short
+                    || !job.start(tile, layer, &self.painters, &self.pages, &mut self.statistics);
+            }
+            self.behind |= tile.quality != Quality::Fresh;
+            // What is out of view waits for what is in it: there are few cores to share.
+            sharp &= urgency != Urgency::Visible || tile.quality == Quality::Fresh;
+        }
+        self.tiles.end_round(LEAST_TILE_BYTES.max(SCREENS_KEPT * 4 * view.size.to_usize().area()));
+        let next_change = self.planner.next_change();
+        if sharp && next_change.is_none() {
+            self.nearby.advance(layer, view, &self.painters, &self.pages);
+        }
+        self.cut_short.then_some(now).or(next_change)
+    }
+
+    /// The board as well as it can be shown now, with the stroke that is being drawn.
+    pub fn frame(&mut self, view: &View, wet: Option<Stroke<'_>>) -> Frame {
+        let (board, sharp) = self.tiles.cover(view);
+        self.statistics.sharp = sharp as f64 / view.surface().area();
+        Frame { size: view.size, board, overlays: self.wet_ink.overlays(wet, view) }
+    }
+
+    /// Whether the last update left nothing to do until the view or the board changes.
+    pub fn is_at_rest(&self) -> bool {
+        !self.behind && !self.nearby.is_busy() && self.planner.next_change().is_none()
+    }
+
+    /// A finished stroke, which lies above all else, goes straight into the tiles that it touches.
+    pub fn add_on_top(&mut self, stroke: Stroke<'_>) {
+        self.tiles.damage(stroke.head.bounds, |id, tile| {
+            tile.ticket = None;
+            if tile.quality != Quality::Missing {
+                let view = id.view();
+                paint_onto(
+                    Arc::make_mut(tile.pixels.get_or_insert_with(|| Pixmap::filled(view.size, PAPER).into())),
+                    stroke,
+                    &view,
+                );
+            }
+        });
+    }
+
+    /// Has whatever an edit changed repainted.
+    pub fn repaint(&mut self, applied: &Applied) {
+        if applied.removed.len() + applied.added.len() > MOST_DAMAGE_AREAS {
+            self.damage(WorldRect::from_points(applied.damage().flat_map(|area| [area.min, area.max])));
+        } else {
+            applied.damage().for_each(|area| self.damage(area));
+        }
+        if applied.added.iter().any(|item| !matches!(item, Item::Stroke { .. })) {
+            self.nearby.look_again();
+        }
+    }
+
+    /// For when pages can be read that could not before.
+    pub fn repaint_all(&mut self) {
+        self.damage(WorldRect::zero().inflate(2.0 * WORLD_LIMIT, 2.0 * WORLD_LIMIT));
+        self.nearby.look_again();
+    }
+
+    pub fn take_problems(&mut self) -> Vec<Problem> {
+        std::mem::take(&mut self.problems)
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.statistics
+    }
+
+    pub fn tile_bytes(&self) -> usize {
+        self.tiles.bytes()
+    }
+
+    fn damage(&mut self, area: WorldRect) {
+        self.tiles.damage(area, |_, tile| tile.outdate());
+    }
+
+    fn take_in(&mut self, outcome: Outcome, layer: &mut DocumentLayer) {
+        match outcome {
+            Outcome::Tile(id, flag, painted) => {
+                let Some((tile, (painted, took))) = self.tiles.get_mut(id).zip(painted) else { return };
+                let Some(ticket) = tile.ticket.take_if(|ticket| Arc::ptr_eq(&ticket.cancelled, &flag)) else {
+                    return;
+                };
+                let Painted { pixmap, complete, problems } = painted;
+                tile.pixels = Some(pixmap.into());
+                tile.quality = match complete {
+                    _ if ticket.outdated => Quality::Stale,
+                    true => Quality::Fresh,
+                    false => Quality::Draft,
+                };
+                self.problems.extend(problems);
+                self.statistics.tiles_painted += 1;
+                self.statistics.paint_time += took;
+            }
+            // A failure here was reported by the tiles, which read the same things.
+            Outcome::Chunk(key, strokes) => {
+                self.nearby.chunk_arrived(key);
+                strokes.iter().for_each(|strokes| layer.unpack(key, strokes));
+            }
+            Outcome::Page(key, extracted) => {
+                self.nearby.page_arrived();
+                let Ok(extracted) = extracted else { return };
+                // Otherwise tiles from the two renderers could meet in the middle of a word.
+                if extracted.drawn_by == DrawnBy::Items {
+                    self.damage(extracted.page.rect);
+                }
+                layer.add_marks(key, extracted);
+            }
+        }
+    }
+}
+
+struct TileJob {
+    id: TileId,
+    urgent: bool,
+    patient: bool,
+    is_exact: bool,
+}
+
+impl TileJob {
+    /// Returns false if its lane has no room.
+    fn start(
+        self,
+        tile: &mut Tile,
+        layer: &DocumentLayer,
+        painters: &Painters,
+        pages: &Arc<Pages>,
+        statistics: &mut Statistics,
+    ) -> bool {
+        let (view, started) = (self.id.view(), Instant::now());
+        let hits = hits(layer, &view);
+        statistics.query_time += started.elapsed();
+        if hits.is_empty() {
+            (tile.pixels, tile.quality) = (None, Quality::Fresh);
+            return true;
+        }
+        // A backdrop is drafted first. At the exact scale a draft would hide a better stand-in.
+        let patient = self.patient && (self.urgent || self.is_exact || tile.quality == Quality::Draft);
+        let waits = |item: &Item| matches!(item, Item::Page { page, drawn_by } if needs_pdfium(page, *drawn_by, view.scale));
+        let lane = if patient && hits.iter().any(waits) { Lane::Pdfium } else { Lane::Skia };
+        if !painters.has_room(lane, self.urgent) {
+            return false;
+        }
+        statistics.items_visited += hits.len() as u64;
+        let (cancelled, pages) = (Arc::new(AtomicBool::new(false)), pages.clone());
+        tile.ticket = Some(Ticket { cancelled: cancelled.clone(), outdated: false });
+        painters.run(lane, self.urgent, move || {
+            let (started, conditions) =
+                (Instant::now(), Conditions { pages: &pages, patient, cancelled: &cancelled });
+            let painted = (!cancelled.load(Ordering::Relaxed))
+                .then(|| (paint(&view, hits, &conditions), started.elapsed()));
+            Outcome::Tile(self.id, cancelled, painted)
+        });
+        true
+    }
+}

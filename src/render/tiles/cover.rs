@@ -1,0 +1,54 @@
+//! Covering the screen with the tiles that exist. Where the right one is missing, a scaled tile of
+//! another level stands in.
+
+use super::{Level, Quality, TILE, Tiles, each_in};
+use crate::geometry::{PixelRect, ScreenPoint, ScreenRect, View};
+use crate::render::Placed;
+
+/// Finer levels would put too many tiles on the screen.
+const MOST_REDUCTION: f64 = 8.0;
+
+impl Tiles {
+    /// Images that cover `view` exactly once, and how many of its pixels are sharp and up to date.
+    pub fn cover(&self, view: &View) -> (Vec<Placed>, i64) {
+        let blur = |level: &Level| match (view.scale / level.scale).log2() {
+            magnified if magnified > 0.0 => magnified,
+            reduced => -reduced / 2.0,
+        };
+        let mut levels: Vec<_> =
+            self.levels.iter().filter(|level| level.scale <= view.scale * MOST_REDUCTION).collect();
+        levels.sort_by(|a, b| blur(a).total_cmp(&blur(b)));
+
+        let (mut placed, mut sharp, mut holes) = (Vec::new(), 0, vec![view.surface().to_i64()]);
+        for level in levels {
+            let (side, origin) =
+                (f64::from(TILE) * view.scale / level.scale, view.origin.to_f64().to_vector());
+            for hole in std::mem::take(&mut holes) {
+                let range = (hole.to_f64().translate(origin) / side).round_out().to_i64();
+                if !each_in(range)
+                    .any(|at| level.tiles.get(&at).is_some_and(|tile| tile.quality != Quality::Missing))
+                {
+                    holes.push(hole);
+                    continue;
+                }
+                for at in each_in(range) {
+                    let corner = |x: i64, y: i64| ScreenPoint::new(x as f64, y as f64) * side - origin;
+                    let place = ScreenRect::new(corner(at.0, at.1), corner(at.0 + 1, at.1 + 1));
+                    let Some(clip): Option<PixelRect> = place.round().to_i64().intersection(&hole) else {
+                        continue;
+                    };
+                    match level.tiles.get(&at).filter(|tile| tile.quality != Quality::Missing) {
+                        None => holes.push(clip),
+                        Some(tile) => {
+                            sharp += i64::from(level.scale == view.scale && tile.quality == Quality::Fresh)
+                                * clip.area();
+                            placed.push(Placed { image: tile.pixels.clone(), place, clip });
+                        }
+                    }
+                }
+            }
+        }
+        placed.extend(holes.into_iter().map(|clip| Placed { image: None, place: clip.to_f64(), clip }));
+        (placed, sharp)
+    }
+}

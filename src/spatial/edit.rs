@@ -1,0 +1,161 @@
+//! Inserting and removing single items.
+
+use std::mem::take;
+
+use skia_safe::Rect;
+
+use super::Quadtree;
+use super::bounds::{Bounds, Four};
+use super::leaf::{CAPACITY, Item, Leaf};
+use super::node::{Branch, Node};
+use super::place::Place;
+
+/// Well under a leaf's capacity, so that one item moving in and out does not split and merge.
+const MERGE_AT: usize = CAPACITY * 3 / 4;
+
+/// Where a node hangs: a branch and a quadrant, or `None` for the root.
+type Slot = Option<(u32, usize)>;
+
+impl<K: Copy + Ord> Quadtree<K> {
+    /// Adds a key.
+    ///
+    /// # Panics
+    /// If `bounds` is not finite: callers validate what comes from outside.
+    pub fn insert(&mut self, key: K, bounds: Rect) {
+        let bounds = Bounds::of_item(bounds);
+        let place = Place::of(bounds);
+        self.len += 1;
+        let mut slot = None;
+        loop {
+            let held = self.bounds_at(slot);
+            self.set_bounds_at(slot, held.union(bounds));
+            let sample = match *self.node_at(slot) {
+                Node::Branch(index) => {
+                    let branch = self.branch(index);
+                    if place.first_disagreement(&branch.sample) <= branch.question {
+                        slot = Some((index, place.quadrant(branch.question)));
+                        continue;
+                    }
+                    branch.sample
+                }
+                Node::Leaf(ref mut leaf) if leaf.len() < CAPACITY => return leaf.push((key, bounds)),
+                Node::Leaf(ref leaf) => {
+                    let mut items: Vec<_> = leaf.items().chain([(key, bounds)]).collect();
+                    *self.node_at(slot) = self.build_all(&mut items).0;
+                    return;
+                }
+                Node::Pile(ref mut pile) if place.first_disagreement(&pile.place).scale() == 0 => {
+                    return pile.push((key, bounds));
+                }
+                Node::Pile(ref pile) => pile.place,
+            };
+            return self.fork(slot, sample, held, (key, bounds));
+        }
+    }
+
+    /// Puts a new branch above a node that `item` does not belong in. This is how the root grows.
+    fn fork(&mut self, slot: Slot, sample: Place, held: Bounds, item: Item<K>) {
+        let place = Place::of(item.1);
+        let question = place.first_disagreement(&sample);
+        let mut branch =
+            Branch { bounds: Four::splat(Bounds::NOTHING), children: Default::default(), question, sample };
+        let (old, new) = (sample.quadrant(question), place.quadrant(question));
+        branch.children[old] = take(self.node_at(slot));
+        branch.bounds.set(old, held);
+        branch.children[new] = Node::Leaf(Leaf::new(&[item]));
+        branch.bounds.set(new, item.1);
+        *self.node_at(slot) = self.add_branch(branch);
+    }
+
+    /// Removes a key, given the box that it was inserted with. Returns whether it was there.
+    pub fn remove(&mut self, key: K, bounds: Rect) -> bool {
+        let Some(bounds) = Bounds::checked(bounds) else {
+            return false;
+        };
+        let found = self.remove_below(None, (key, bounds), &Place::of(bounds)).is_some();
+        self.len -= usize::from(found);
+        if self.is_empty() {
+            self.clear();
+        }
+        found
+    }
+
+    /// `None` if the item is absent, else whether the parent may have to shrink or merge.
+    fn remove_below(&mut self, slot: Slot, item: Item<K>, place: &Place) -> Option<bool> {
+        let held = self.bounds_at(slot);
+        let node = self.node_at(slot);
+        let remaining = match node {
+            Node::Leaf(leaf) => {
+                leaf.remove(item).then_some(())?;
+                if held.rests_on(item.1) { leaf.bounds() } else { held }
+            }
+            Node::Pile(pile) => {
+                pile.remove(item).then_some(())?;
+                if pile.len() > MERGE_AT {
+                    return Some(false);
+                }
+                let leaf = Leaf::new(&pile.items().collect::<Vec<_>>());
+                let remaining = leaf.bounds();
+                *node = Node::Leaf(leaf);
+                remaining
+            }
+            &mut Node::Branch(index) => {
+                let quadrant = place.quadrant(self.branch(index).question);
+                if !self.remove_below(Some((index, quadrant)), item, place)? {
+                    return Some(false);
+                }
+                let remaining = self.branch(index).bounds.union();
+                match self.merge(index) {
+                    Some(merged) => *self.node_at(slot) = merged,
+                    None if remaining == held => return Some(false),
+                    None => {}
+                }
+                remaining
+            }
+        };
+        self.set_bounds_at(slot, remaining);
+        Some(true)
+    }
+
+    /// Dissolves a branch that has one child left, or few enough items for one leaf.
+    fn merge(&mut self, index: u32) -> Option<Node<K>> {
+        let children = &mut self.branches[index as usize].children;
+        let weight = |child: &Node<K>| if let Node::Leaf(leaf) = child { leaf.len() } else { CAPACITY };
+        let merged = if children.iter().filter(|child| !child.is_empty()).count() == 1 {
+            take(children).into_iter().find(|child| !child.is_empty())?
+        } else if children.iter().map(weight).sum::<usize>() <= MERGE_AT {
+            let mut items = Vec::with_capacity(MERGE_AT);
+            for child in take(children) {
+                if let Node::Leaf(leaf) = child {
+                    items.extend(leaf.items());
+                }
+            }
+            Node::Leaf(Leaf::new(&items))
+        } else {
+            return None;
+        };
+        self.free_branches.push(index);
+        Some(merged)
+    }
+
+    #[inline]
+    fn node_at(&mut self, slot: Slot) -> &mut Node<K> {
+        match slot {
+            None => &mut self.root,
+            Some((index, quadrant)) => &mut self.branches[index as usize].children[quadrant],
+        }
+    }
+
+    #[inline]
+    fn bounds_at(&self, slot: Slot) -> Bounds {
+        slot.map_or(self.root_bounds, |(index, quadrant)| self.branch(index).bounds.get(quadrant))
+    }
+
+    #[inline]
+    fn set_bounds_at(&mut self, slot: Slot, bounds: Bounds) {
+        match slot {
+            None => self.root_bounds = bounds,
+            Some((index, quadrant)) => self.branches[index as usize].bounds.set(quadrant, bounds),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! A quadtree of keys over boxes, for sets that keep changing.
+//!
+//! It has no fixed root and no depth limit, and it tests queries against what each node really
+//! holds. `docs/spatial-index.md` explains the design.
+//!
+//! ```
+//! use quadrille::spatial::{Quadtree, Rect};
+//!
+//! let word = Rect::from_xywh(10.0, 10.0, 40.0, 12.0);
+//! let mut tree = Quadtree::new();
+//! tree.insert("word", word);
+//! tree.insert("far dot", Rect::from_xywh(-1e9, 1e9, 0.0, 0.0));
+//!
+//! let mut visible = Vec::new();
+//! tree.query(Rect::from_wh(1920.0, 1080.0), |key| visible.push(key));
+//! assert_eq!(visible, ["word"]);
+//!
+//! assert!(tree.remove("word", word));
+//! assert_eq!(tree.len(), 1);
+//! ```
+
+mod bounds;
+mod bulk;
+mod edit;
+mod leaf;
+mod node;
+mod pairs;
+mod place;
+mod search;
+mod walk;
+
+pub use skia_safe::{Point, Rect};
+pub use walk::NodeInfo;
+
+use bounds::Bounds;
+use node::{Branch, Node};
+
+/// Keys, each with a box. A box may be a line or a point, and a key may be present several times.
+#[derive(Clone)]
+pub struct Quadtree<K> {
+    root: Node<K>,
+    root_bounds: Bounds,
+    branches: Vec<Branch<K>>,
+    free_branches: Vec<u32>,
+    len: usize,
+}
+
+impl<K: Copy + Ord> Quadtree<K> {
+    /// An empty tree. It allocates nothing.
+    pub fn new() -> Self {
+        Self {
+            root: Node::default(),
+            root_bounds: Bounds::NOTHING,
+            branches: Vec::new(),
+            free_branches: Vec::new(),
+            len: 0,
+        }
+    }
+
+    /// The number of keys.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no keys.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The smallest box around all the boxes.
+    pub fn bounds(&self) -> Option<Rect> {
+        (!self.is_empty()).then(|| self.root_bounds.into())
+    }
+
+    /// Removes every key.
+    pub fn clear(&mut self) {
+        *self = Self::new();
+    }
+
+    fn branch(&self, index: u32) -> &Branch<K> {
+        &self.branches[index as usize]
+    }
+
+    fn add_branch(&mut self, branch: Branch<K>) -> Node<K> {
+        if let Some(index) = self.free_branches.pop() {
+            self.branches[index as usize] = branch;
+            return Node::Branch(index);
+        }
+        let index = u32::try_from(self.branches.len()).expect("fewer than 2^32 branches");
+        // Doubling would leave up to half of the arena unused.
+        if self.branches.len() == self.branches.capacity() {
+            self.branches.reserve_exact(4 + self.branches.len() / 4);
+        }
+        self.branches.push(branch);
+        Node::Branch(index)
+    }
+}
+
+impl<K: Copy + Ord> Default for Quadtree<K> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,37 @@
+//! The shape of the tree.
+
+use super::bounds::Four;
+use super::leaf::{Leaf, Pile};
+use super::place::{Place, Question};
+
+#[derive(Clone)]
+pub(super) enum Node<K> {
+    Leaf(Leaf<K>),
+    Pile(Box<Pile<K>>),
+    /// An index into the arena.
+    Branch(u32),
+}
+
+impl<K> Default for Node<K> {
+    fn default() -> Self {
+        Self::Leaf(Leaf::default())
+    }
+}
+
+impl<K: Copy + Ord> Node<K> {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Leaf(leaf) if leaf.len() == 0)
+    }
+}
+
+/// Four children, of which at least two hold something. What a query reads comes first.
+#[derive(Clone)]
+#[repr(C)]
+pub(super) struct Branch<K> {
+    /// The box around what each child really holds.
+    pub bounds: Four,
+    pub children: [Node<K>; 4],
+    pub question: Question,
+    /// Answers every earlier question as all the items below do.
+    pub sample: Place,
+}

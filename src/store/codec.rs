@@ -1,0 +1,103 @@
+//! The bytes of a chunk. These types are the file format: changing them needs a new version.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::document::{Identity, ItemId, StrokeHead, StrokeStyle, Strokes};
+use crate::geometry::{Color, WorldPoint, WorldRect, WorldVector};
+
+#[derive(Serialize, Deserialize)]
+struct FileChunk<'a> {
+    strokes: Vec<FileStroke>,
+    #[serde(with = "serde_bytes")]
+    points: &'a [u8],
+}
+
+/// The first three fields are relative to the stroke before.
+#[derive(Serialize, Deserialize)]
+struct FileStroke {
+    batch_xor: u64,
+    serial_step: i32,
+    order_step: i64,
+    color: [u8; 4],
+    width: f32,
+    grain: i8,
+    origin: [f64; 2],
+    /// Left, top, right and bottom, in steps from the origin.
+    extent: [i64; 4],
+    ink_area: f32,
+    point_bytes: u32,
+}
+
+const BEFORE_FIRST: Identity = Identity { order: 0, id: ItemId { batch: 0, serial: 0 } };
+
+pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
+    let mut before = BEFORE_FIRST;
+    let file_stroke = |head: &StrokeHead| {
+        let (identity, before) = (head.identity, std::mem::replace(&mut before, head.identity));
+        let steps = |corner: WorldPoint| {
+            ((corner - head.origin) / StrokeHead::step(head.grain))
+                .round()
+                .to_array()
+                .map(|steps| steps as i64)
+        };
+        let ([left, top], [right, bottom]) = (steps(head.bounds.min), steps(head.bounds.max));
+        FileStroke {
+            batch_xor: identity.id.batch ^ before.id.batch,
+            serial_step: identity.id.serial.wrapping_sub(before.id.serial) as i32,
+            order_step: identity.order.wrapping_sub(before.order),
+            color: head.style.color.0,
+            width: head.style.width,
+            grain: head.grain,
+            origin: head.origin.to_array(),
+            extent: [left, top, right, bottom],
+            ink_area: head.ink_area,
+            point_bytes: head.bytes.len() as u32,
+        }
+    };
+    seal(&FileChunk { strokes: strokes.heads.iter().map(file_stroke).collect(), points: &strokes.bytes })
+}
+
+pub(super) fn decode(sealed: &[u8], count: u32) -> Result<Strokes> {
+    let file: FileChunk<'_> = unseal(sealed)?;
+    ensure!(file.strokes.len() == count as usize, "it holds the wrong number of strokes");
+    let (mut identity, mut end) = (BEFORE_FIRST, 0u32);
+    let mut heads = Vec::with_capacity(file.strokes.len());
+    for stroke in file.strokes {
+        identity.id.batch ^= stroke.batch_xor;
+        identity.id.serial = identity.id.serial.wrapping_add_signed(stroke.serial_step);
+        identity.order = identity.order.wrapping_add(stroke.order_step);
+        let bytes = end..end.saturating_add(stroke.point_bytes);
+        end = bytes.end;
+        let (origin, [left, top, right, bottom]) = (WorldPoint::from(stroke.origin), stroke.extent);
+        let corner =
+            |x: i64, y: i64| origin + WorldVector::new(x as f64, y as f64) * StrokeHead::step(stroke.grain);
+        let style = StrokeStyle { width: stroke.width, color: Color(stroke.color) };
+        let bounds = WorldRect::new(corner(left, top), corner(right, bottom));
+        let head = StrokeHead {
+            identity,
+            style,
+            origin,
+            bounds,
+            ink_area: stroke.ink_area,
+            grain: stroke.grain,
+            bytes,
+        };
+        ensure!(head.is_sound() && end as usize <= file.points.len(), "a stroke in it is out of range");
+        heads.push(head);
+    }
+    Ok(Strokes { heads, bytes: file.points.to_vec() })
+}
+
+/// Postcard, then its CRC-32.
+pub(super) fn seal(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = postcard::to_stdvec(value).expect("writing to memory succeeds");
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+pub(super) fn unseal<'a, T: Deserialize<'a>>(sealed: &'a [u8]) -> Result<T> {
+    let (bytes, checksum) = sealed.split_last_chunk().context("it is cut off")?;
+    ensure!(crc32fast::hash(bytes) == u32::from_le_bytes(*checksum), "its checksum is wrong");
+    Ok(postcard::from_bytes(bytes)?)
+}

@@ -1,0 +1,73 @@
+//! Tidying, when no live item refers to the file: erased strokes and unlisted data are deleted,
+//! and the one-stroke chunks that drawing leaves are merged.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rusqlite::Transaction;
+
+use super::database::Database;
+use super::read::{all, cache_id, erased, listed_chunks, survivors};
+use super::write::{EncodedChunk, run};
+use crate::document::{ChunkId, ChunkInfo, ChunkSource, Summary, pack};
+
+const SMALL_CHUNK: u32 = 64;
+/// Merging fewer would rewrite the file for no gain.
+const SMALL_CHUNKS_TOLERATED: usize = 64;
+/// In one transaction, which bounds the memory used.
+const STROKES_AT_ONCE: u32 = 1 << 17;
+
+pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
+    let (chunks, erased) =
+        database.read(|connection| Ok((listed_chunks(connection)?, erased(connection)?)))?;
+    let is_small = |chunk: &ChunkInfo| chunk.count < SMALL_CHUNK;
+    let merge = chunks.iter().filter(|chunk| is_small(chunk)).count() > SMALL_CHUNKS_TOLERATED;
+    let untidy: Vec<_> =
+        chunks.iter().filter(|chunk| erased.contains_key(&chunk.id) || (merge && is_small(chunk))).collect();
+
+    let mut strokes_so_far = 0;
+    for batch in untidy.chunk_by(|chunk, _| {
+        strokes_so_far = (strokes_so_far + chunk.count) % STROKES_AT_ONCE;
+        strokes_so_far >= chunk.count
+    }) {
+        // A damaged chunk is left as it is, for whatever can still be rescued from it.
+        let loaded: Vec<_> =
+            batch.iter().filter_map(|chunk| Some((chunk.id, database.strokes(chunk).ok()?))).collect();
+        let packed = pack(loaded.iter().flat_map(|(id, strokes)| survivors(strokes, erased.get(id))));
+        database.write("tidy", |transaction| {
+            loaded.iter().try_for_each(|(id, _)| delete_chunk(transaction, *id))?;
+            packed.iter().try_for_each(|chunk| EncodedChunk::of(chunk)?.insert(transaction, true))
+        })?;
+    }
+    sweep(database)
+}
+
+fn sweep(database: &Database) -> Result<()> {
+    let ids =
+        |query| database.read(|connection| all::<i64, Vec<_>>(connection, query, |row| Ok(row.get(0)?)));
+    for batch in ids("SELECT id FROM chunks WHERE NOT listed")?.chunks(256) {
+        database.write("tidy", |transaction| {
+            batch.iter().try_for_each(|&id| delete_chunk(transaction, ChunkId(id)))
+        })?;
+    }
+    for file in ids("SELECT id FROM files WHERE id NOT IN (SELECT file FROM pages)")? {
+        database.write("tidy", |transaction| {
+            run(transaction, "DELETE FROM pieces WHERE file = ?", [file])?;
+            run(transaction, "DELETE FROM files WHERE id = ?", [file])
+        })?;
+    }
+    Ok(())
+}
+
+fn delete_chunk(transaction: &Transaction<'_>, id: ChunkId) -> Result<()> {
+    for query in [
+        "DELETE FROM chunks WHERE id = ?",
+        "DELETE FROM chunk_data WHERE id = ?",
+        "DELETE FROM erased WHERE chunk = ?",
+    ] {
+        run(transaction, query, [id.0])?;
+    }
+    (0..Summary::LEVELS).try_for_each(|level| {
+        run(transaction, "DELETE FROM caches WHERE id = ?", [cache_id(id, level)]).map(drop)
+    })
+}

@@ -1,0 +1,152 @@
+//! The connection, the schema, and errors in plain words.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use parking_lot::Mutex;
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
+
+/// The version of the file format that this build reads and writes.
+pub const FORMAT: i32 = 1;
+const APPLICATION_ID: i32 = i32::from_be_bytes(*b"QUAD");
+/// How much of what was read lately stays in memory.
+const RECENT_BYTES: usize = 96 << 20;
+
+const SCHEMA: &str = "
+    CREATE TABLE chunks (
+        id INTEGER PRIMARY KEY, listed INTEGER NOT NULL, count INTEGER NOT NULL,
+        x0 REAL NOT NULL, y0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL,
+        lowest_order INTEGER NOT NULL, highest_order INTEGER NOT NULL, summary_side REAL);
+    CREATE TABLE chunk_data (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE erased (chunk INTEGER, stroke INTEGER, PRIMARY KEY (chunk, stroke)) WITHOUT ROWID;
+    CREATE TABLE caches (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE files (id INTEGER PRIMARY KEY, name TEXT NOT NULL, length INTEGER NOT NULL);
+    CREATE TABLE pieces (file INTEGER, number INTEGER, data BLOB NOT NULL, PRIMARY KEY (file, number));
+    CREATE TABLE pages (
+        batch INTEGER, serial INTEGER, stack_order INTEGER NOT NULL, file INTEGER NOT NULL, number INTEGER NOT NULL,
+        x0 REAL NOT NULL, y0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL,
+        PRIMARY KEY (batch, serial)) WITHOUT ROWID;
+    CREATE TABLE view (id INTEGER PRIMARY KEY, x REAL NOT NULL, y REAL NOT NULL, zoom REAL NOT NULL);
+";
+
+/// Shared by the saver, importers and painters. The input thread never locks it.
+pub(super) struct Database {
+    connection: Mutex<Connection>,
+    path: Mutex<PathBuf>,
+    recent: Mutex<Recent>,
+}
+
+#[derive(Default)]
+struct Recent {
+    kept: VecDeque<(Arc<dyn Any + Send + Sync>, usize)>,
+    bytes: usize,
+}
+
+impl Database {
+    pub fn open(path: &Path) -> Result<Arc<Self>> {
+        let connection =
+            connect(path).map_err(|error| explain(&error)).with_context(|| path.display().to_string())?;
+        Ok(Self::new(connection, path.into()))
+    }
+
+    fn new(connection: Connection, path: PathBuf) -> Arc<Self> {
+        Arc::new(Self { connection: connection.into(), path: path.into(), recent: Mutex::default() })
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.path.lock().clone()
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.connection.lock().is_readonly(MAIN_DB).unwrap_or(true)
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let result = read(&self.connection.lock());
+        result.map_err(|error| self.failure("read", &error))
+    }
+
+    /// One transaction. `action` completes "cannot ... the board".
+    pub fn write<T>(&self, action: &str, write: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        let attempt = || -> Result<T> {
+            let mut connection = self.connection.lock();
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let value = write(&transaction)?;
+            transaction.commit()?;
+            Ok(value)
+        };
+        attempt().map_err(|error| self.failure(action, &error))
+    }
+
+    pub fn failure(&self, action: &str, error: &anyhow::Error) -> anyhow::Error {
+        explain(error).context(format!("{}: cannot {action} the board", self.path().display()))
+    }
+
+    /// Copies the file to `path` and switches to the copy. Returns the original.
+    pub fn continue_at(&self, path: &Path) -> Result<Arc<Self>> {
+        let mut connection = self.connection.lock();
+        let copy = super::temporary_beside(path)?;
+        connection.backup(MAIN_DB, copy.path(), None::<fn(_)>)?;
+        copy.persist(path).map_err(|failure| failure.error)?;
+        let original = std::mem::replace(&mut *connection, connect(path)?);
+        Ok(Self::new(original, std::mem::replace(&mut *self.path.lock(), path.to_owned())))
+    }
+
+    /// Keeps `value` alive until newer ones fill the budget.
+    pub fn keep<T: Any + Send + Sync>(&self, bytes: usize, value: T) -> Arc<T> {
+        let (value, mut recent) = (Arc::new(value), self.recent.lock());
+        recent.kept.push_back((value.clone(), bytes));
+        recent.bytes += bytes;
+        while recent.bytes > RECENT_BYTES
+            && let Some((_, freed)) = recent.kept.pop_front()
+        {
+            recent.bytes -= freed;
+        }
+        value
+    }
+}
+
+pub(super) fn initialise(path: &Path) -> Result<()> {
+    let settings = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+    let layout = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL;";
+    Ok(Connection::open(path)?.execute_batch(&format!("{layout} BEGIN; {settings} {SCHEMA} COMMIT;"))?)
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    // SQLite's own message for a missing or unreadable file does not give the cause.
+    crate::files::open(path)?;
+    // Even readers ask to write, in order to roll back the journal of a killed run. SQLite falls
+    // back to reading if the file is protected. An absolute path cannot be taken for a URI.
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
+    connection.busy_timeout(Duration::from_secs(10))?;
+    let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
+    if pragma("application_id")? != APPLICATION_ID {
+        bail!(NOT_A_BOARD);
+    }
+    let format = pragma("user_version")?;
+    if format != FORMAT {
+        bail!(
+            "the board has format {format}, and this quadrille reads format {FORMAT}; use a newer quadrille"
+        );
+    }
+    connection.execute_batch("PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;")?;
+    Ok(connection)
+}
+
+const NOT_A_BOARD: &str = "this is not a quadrille board; to bring in another kind of file, import it";
+
+fn explain(error: &anyhow::Error) -> anyhow::Error {
+    anyhow!(match error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
+        Some(ErrorCode::NotADatabase) => NOT_A_BOARD.into(),
+        Some(ErrorCode::DatabaseCorrupt) => "the file is cut off or damaged; use another copy of it".into(),
+        Some(ErrorCode::DiskFull) => "the disk is full; free some space".into(),
+        Some(ErrorCode::ReadOnly) => "the file was moved or replaced, or is write-protected".into(),
+        Some(ErrorCode::DatabaseBusy) => "another program keeps the file locked; try again".into(),
+        _ => format!("{error:#}"),
+    })
+}

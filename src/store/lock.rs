@@ -1,0 +1,46 @@
+//! One writer at a time.
+//!
+//! The lock is on a file beside the board. On the board itself it would collide with SQLite's own
+//! locks on Windows, macOS and NFS.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+
+pub(super) struct WriterLock {
+    path: PathBuf,
+    _held: Handle,
+}
+
+impl WriterLock {
+    /// On failure, the reason, to follow "because".
+    pub fn take(board: &Path) -> Result<Self, String> {
+        // Two links to one board must meet at one lock.
+        let board = board.canonicalize().unwrap_or_else(|_| board.into());
+        let path = board.with_file_name(format!(".{}.lock", crate::files::name(&board)));
+        let unwritable = |error: std::io::Error| format!("its folder cannot be written to: {error}");
+        loop {
+            let file = File::options().append(true).create(true).open(&path).map_err(unwritable)?;
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => {
+                    return Err("it is open in another quadrille; close that one first".into());
+                }
+                Err(TryLockError::Error(error)) => return Err(format!("it cannot be locked: {error}")),
+            }
+            // The last holder may have deleted the file between our opening and locking it.
+            let held = Handle::from_file(file).map_err(unwritable)?;
+            if Handle::from_path(&path).is_ok_and(|current| current == held) {
+                return Ok(Self { path, _held: held });
+            }
+        }
+    }
+}
+
+impl Drop for WriterLock {
+    fn drop(&mut self) {
+        // A file left behind is harmless: only the lock on it counts.
+        let _ = std::fs::remove_file(&self.path);
+    }
+}

@@ -1,0 +1,147 @@
+//! The `.quad` file: one SQLite database, described in `docs/file-format.md`.
+
+mod codec;
+mod compact;
+mod database;
+mod drafts;
+mod lock;
+mod read;
+mod saver;
+mod write;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use tempfile::NamedTempFile;
+
+pub use database::FORMAT;
+pub use drafts::Drafts;
+pub use saver::{SaveEvent, Saver};
+pub use write::{Change, Stager};
+
+use crate::document::{DocumentLayer, Item};
+use crate::geometry::WorldPoint;
+use database::Database;
+use lock::WriterLock;
+
+/// Where a window last looked: the centre and the zoom.
+pub type SavedView = (WorldPoint, f64);
+
+/// An open `.quad` file.
+pub struct BoardFile {
+    database: Arc<Database>,
+    /// Held by the one process that may write; otherwise, why this one may not.
+    lock: Result<WriterLock, String>,
+}
+
+impl BoardFile {
+    /// Opens a board without changing it or keeping others from doing so.
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self { database: Database::open(path)?, lock: Err("it was opened for reading".into()) })
+    }
+
+    /// Opens a board for writing, or else for reading: see [`Self::read_only_reason`].
+    pub fn open(path: &Path) -> Result<Self> {
+        let database = Database::open(path)?;
+        let lock = if database.is_read_only() {
+            Err("the file is write-protected".into())
+        } else {
+            WriterLock::take(path)
+        };
+        let mut file = Self { database, lock };
+        // Only a killed run leaves anything to tidy. A board that cannot be tidied still opens.
+        if let Err(error) = file.tidy() {
+            file.lock = Err(error.root_cause().to_string());
+        }
+        Ok(file)
+    }
+
+    /// Makes a new, empty board. Fails if the file exists.
+    pub fn create(path: &Path) -> Result<Self> {
+        let create = || -> Result<()> {
+            let file = temporary_beside(path)?;
+            database::initialise(file.path())?;
+            file.persist_noclobber(path).map_err(|failure| failure.error)?;
+            Ok(())
+        };
+        create().with_context(|| format!("{}: cannot create the board", path.display()))?;
+        Self::open(path)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.database.path()
+    }
+
+    pub fn read_only_reason(&self) -> Option<&str> {
+        self.lock.as_ref().err().map(String::as_str)
+    }
+
+    /// Reads the list of chunks and pages. Points and PDFs are read later, as they are needed.
+    pub fn load(&self) -> Result<DocumentLayer> {
+        Ok(DocumentLayer::new(self.database.items()?))
+    }
+
+    pub fn saved_view(&self) -> Option<SavedView> {
+        self.database.saved_view()
+    }
+
+    /// For writing an import's bulk ahead of the commit that makes it part of the board.
+    pub fn stager(&self) -> Result<Stager> {
+        Ok(Stager::new(self.writable()?.clone()))
+    }
+
+    /// Saves changes, all or none.
+    pub fn commit(&self, changes: &[Change]) -> Result<()> {
+        self.writable()?
+            .write("save", |transaction| changes.iter().try_for_each(|change| change.write(transaction)))
+    }
+
+    /// Saves new items, all or none.
+    pub fn add(&self, items: Vec<Item>) -> Result<()> {
+        self.commit(&items.into_iter().map(Change::Added).collect::<Vec<_>>())
+    }
+
+    /// Closes the file, first overwriting what was erased. Items loaded from it must be gone.
+    pub fn close(self) -> Result<()> {
+        self.tidy()
+    }
+
+    /// Closes the file and deletes it.
+    pub fn discard(self) -> Result<()> {
+        let path = self.writable()?.path();
+        drop(self);
+        std::fs::remove_file(&path).with_context(|| format!("{}: cannot remove the file", path.display()))
+    }
+
+    /// Carries on in a copy at `path`, and returns the file left behind.
+    fn continue_at(&mut self, path: &Path) -> Result<Self> {
+        let cannot = || format!("{}: cannot save the board there", path.display());
+        let lock = WriterLock::take(path).map_err(anyhow::Error::msg).with_context(cannot)?;
+        let database = self.writable()?.continue_at(path).with_context(cannot)?;
+        Ok(Self { database, lock: std::mem::replace(&mut self.lock, Ok(lock)) })
+    }
+
+    fn tidy(&self) -> Result<()> {
+        if self.lock.is_ok() { compact::compact(&self.database) } else { Ok(()) }
+    }
+
+    fn writable(&self) -> Result<&Arc<Database>> {
+        if let Err(reason) = &self.lock {
+            bail!("{}: cannot change the board, because {reason}", self.path().display());
+        }
+        Ok(&self.database)
+    }
+}
+
+pub fn is_board_name(path: &Path) -> bool {
+    crate::files::extension(path) == "quad"
+}
+
+/// A file in `path`'s folder, so that renaming it replaces `path` in one step.
+pub fn temporary_beside(path: &Path) -> std::io::Result<NamedTempFile> {
+    let path = std::path::absolute(path)?;
+    // Created like any other file, so that the result has the user's usual permissions.
+    let create = |path: &Path| std::fs::File::options().read(true).write(true).create_new(true).open(path);
+    tempfile::Builder::new().prefix(".quadrille-").make_in(path.parent().unwrap_or(&path), create)
+}

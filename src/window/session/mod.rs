@@ -1,0 +1,236 @@
+//! One open board: its editor, renderer and saver, and the work that runs beside them. There is no
+//! winit here, so tests and benchmarks run what the window runs.
+
+mod background;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use crossbeam_channel::Receiver;
+use rustc_hash::FxHashSet;
+
+pub(super) use background::{PasswordRequest, Task};
+
+use crate::editor::{Editor, Effect};
+use crate::formats::Source;
+use crate::geometry::Camera;
+use crate::render::{Frame, Pages, Problem, Renderer};
+use crate::store::{BoardFile, Change, SaveEvent, SavedView, Saver, Stager};
+use background::{Outbox, Report};
+
+/// Stays on screen until it is dismissed.
+#[derive(Clone, PartialEq)]
+pub struct Notice {
+    pub text: String,
+    pub is_error: bool,
+}
+
+pub struct Session {
+    pub editor: Editor,
+    pub notices: Vec<Notice>,
+    pub(super) passwords: Vec<PasswordRequest>,
+    /// The import under way.
+    pub(super) task: Option<Arc<Task>>,
+    renderer: Renderer,
+    saver: Option<Saver>,
+    stager: Option<Stager>,
+    pages: Arc<Pages>,
+    path: PathBuf,
+    saved_view: Option<SavedView>,
+    /// Why the latest edits are not on disk.
+    unsaved: Option<String>,
+    waiting_imports: Vec<Vec<Source>>,
+    /// What has been asked or said once, and would otherwise come up with every tile.
+    asked_pdfs: FxHashSet<i64>,
+    said: FxHashSet<String>,
+    outbox: Outbox,
+    reports: Receiver<Report>,
+}
+
+impl Session {
+    /// Looks at `view`, or else where the board was left. `wake` is called from other threads when
+    /// [`Self::update`] has something to do.
+    pub fn open(
+        file: BoardFile,
+        pages: Arc<Pages>,
+        camera: Camera,
+        view: Option<SavedView>,
+        wake: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let (outbox, reports) = Outbox::new(wake);
+        let (mut editor, saved_view) = (Editor::new(file.load()?, camera), file.saved_view());
+        match view.or(saved_view) {
+            Some((centre, zoom)) => editor.camera.look_at(centre, zoom),
+            None => editor.show_beginning(),
+        }
+        editor.read_only = file.read_only_reason().is_some();
+        let read_only = file.read_only_reason().map(|reason| Notice {
+            text: format!("This board is read-only, because {reason}."),
+            is_error: false,
+        });
+        let (for_saver, for_renderer) = (outbox.clone(), outbox.clone());
+        Ok(Self {
+            editor,
+            notices: read_only.into_iter().collect(),
+            passwords: Vec::new(),
+            task: None,
+            renderer: Renderer::new(pages.clone(), move || for_renderer.wake()),
+            stager: file.stager().ok(),
+            path: file.path(),
+            saver: Some(Saver::start(file, move |event| for_saver.send(Report::Saver(event)))),
+            pages,
+            saved_view,
+            unsaved: None,
+            waiting_imports: Vec::new(),
+            asked_pdfs: FxHashSet::default(),
+            said: FxHashSet::default(),
+            outbox,
+            reports,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn renderer(&self) -> &Renderer {
+        &self.renderer
+    }
+
+    pub fn unsaved(&self) -> Option<&str> {
+        self.unsaved.as_deref()
+    }
+
+    /// Whether nothing more will happen without input.
+    pub fn is_at_rest(&self) -> bool {
+        self.renderer.is_at_rest() && !self.editor.is_waiting() && self.task.is_none()
+    }
+
+    /// Carries out what the editor asked for and takes in what other threads have finished. Never
+    /// waits. Returns when to call again, if not woken before.
+    pub fn update(&mut self, now: Instant) -> Option<Instant> {
+        while let Ok(report) = self.reports.try_recv() {
+            self.take_in(report);
+        }
+        self.carry_out_effects();
+        let view = self.editor.camera.view();
+        let next = self.renderer.update(self.editor.layer_mut(), &view, now);
+        for problem in self.renderer.take_problems() {
+            match problem {
+                Problem::NeedsPassword(pdf) if self.asked_pdfs.insert(pdf.id) => self.unlock(pdf),
+                Problem::Unreadable(cause) if self.said.insert(cause.clone()) => self.say(cause, true),
+                _ => {}
+            }
+        }
+        next
+    }
+
+    pub fn frame(&mut self) -> Frame {
+        let wet = self.editor.wet_stroke();
+        self.renderer.frame(&self.editor.camera.view(), wet.as_ref().and_then(|wet| wet.iter().next()))
+    }
+
+    pub fn say(&mut self, text: String, is_error: bool) {
+        const MOST_NOTICES: usize = 4;
+        self.notices.retain(|notice| notice.text != text);
+        self.notices.push(Notice { text, is_error });
+        self.notices.drain(..self.notices.len().saturating_sub(MOST_NOTICES));
+    }
+
+    /// Goes on in a new file. A draft is moved there, and a named board is left as it is.
+    pub fn save_as(&mut self, path: PathBuf, is_draft: bool) {
+        self.carry_out_effects();
+        self.saver().move_to(path, !is_draft);
+    }
+
+    /// Ends the gesture under way and waits until every edit is on disk, or cannot be.
+    pub fn flush(&mut self) -> bool {
+        self.editor.handle(crate::editor::Input::LostFocus);
+        self.carry_out_effects();
+        while self.editor.is_waiting()
+            && let Ok(report) = self.reports.recv()
+        {
+            self.take_in(report);
+            self.carry_out_effects();
+        }
+        self.saver().flush()
+    }
+
+    /// Saves and closes the board. An empty draft is deleted.
+    pub fn close(mut self, is_draft: bool) -> Result<()> {
+        let is_saved = self.flush();
+        let view = (self.editor.camera.centre(), self.editor.camera.zoom());
+        if !self.editor.read_only && self.saved_view != Some(view) {
+            self.saver().save(vec![Change::View(view)]);
+        }
+        let is_unused = is_draft && !self.editor.read_only && self.editor.layer().item_count() == 0;
+        let file = self.saver.take().expect("the saver is there until now").finish();
+        drop(self);
+        ensure!(is_saved, "{}: the last changes could not be saved", file.path().display());
+        if is_unused { file.discard() } else { file.close() }
+    }
+
+    fn saver(&self) -> &Saver {
+        self.saver.as_ref().expect("the saver is there until the session closes")
+    }
+
+    fn carry_out_effects(&mut self) {
+        let mut changes = Vec::new();
+        for effect in self.editor.take_effects() {
+            match effect {
+                Effect::Changed(applied) => {
+                    self.renderer.repaint(&applied);
+                    changes.extend(Change::all_of(applied));
+                }
+                Effect::Drawn(applied) => {
+                    let strokes = applied.added.iter().filter_map(|item| item.strokes()?.0.strokes_at_hand());
+                    strokes.for_each(|strokes| {
+                        strokes.iter().for_each(|stroke| self.renderer.add_on_top(stroke))
+                    });
+                    changes.extend(Change::all_of(applied));
+                }
+                Effect::Load(chunks) => self.load(chunks),
+                Effect::BoardIsFull => self.say(
+                    "This board is full: it holds 50 million items. Start another with Ctrl+N.".into(),
+                    true,
+                ),
+            }
+        }
+        if !changes.is_empty() {
+            self.saver().save(changes);
+        }
+    }
+
+    fn take_in(&mut self, report: Report) {
+        match report {
+            Report::Loaded(chunks) => self.editor.resume(chunks),
+            Report::Password(request) => self.passwords.push(request),
+            Report::Unlocked => self.renderer.repaint_all(),
+            Report::Imported(outcome) => {
+                let was_cancelled = self.task.take().is_some_and(|task| task.is_cancelled());
+                match outcome {
+                    _ if was_cancelled => {}
+                    Ok(items) => self.editor.add(items),
+                    Err(error) => self.say(format!("{error:#}"), true),
+                }
+                self.start_next_import();
+            }
+            Report::Saver(SaveEvent::Failed(error)) => self.unsaved = Some(format!("{error:#}")),
+            Report::Saver(SaveEvent::Recovered) => self.unsaved = None,
+            Report::Saver(SaveEvent::Moved(Ok(path))) => self.path = path,
+            Report::Saver(SaveEvent::Moved(Err(error))) => self.say(format!("{error:#}"), true),
+        }
+    }
+}
+
+impl Drop for Session {
+    /// After a panic, this is what lets the pending writes finish.
+    fn drop(&mut self) {
+        self.task.iter().for_each(|task| task.cancel());
+        if let Some(saver) = self.saver.take() {
+            saver.finish();
+        }
+    }
+}
