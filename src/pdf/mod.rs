@@ -7,6 +7,7 @@ mod extract;
 mod ffi;
 mod library;
 mod protocol;
+mod raster;
 mod text;
 mod worker;
 mod workers;

@@ -28,7 +28,7 @@ pub enum PdfError {
 }
 
 /// A part of a page's picture, in pixels.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Region {
     /// The size of the whole page.
     pub page: [i32; 2],

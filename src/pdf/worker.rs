@@ -9,7 +9,8 @@ use crossbeam_channel::Receiver;
 use pdfium_render::prelude::*;
 
 use super::protocol::{self, Answer, FromWorker, Job, Task, ToWorker};
-use super::{MAX_PAGES, PdfError, Region, extract, library};
+use super::raster::OpenPage;
+use super::{MAX_PAGES, PdfError, extract, library};
 use crate::document::PIECE_BYTES;
 
 const MEMORY_LIMIT: u64 = 3 << 30;
@@ -67,7 +68,7 @@ fn recent<T, Name: PartialEq, Error>(
 struct OpenFile<'a> {
     id: i64,
     /// Before the document, so that they close before it.
-    pages: VecDeque<(u32, PdfPage<'a>)>,
+    pages: VecDeque<OpenPage<'a>>,
     document: PdfDocument<'a>,
     pieces_read: Arc<AtomicUsize>,
 }
@@ -110,31 +111,20 @@ impl<'a> OpenFile<'a> {
                 return Ok(Answer::PageSizes(pages.as_range().map(size).collect()));
             }
         };
-        let load =
-            || pages.get(index as PdfPageIndex).map(|page| (index, page)).map_err(|_| PdfError::DamagedPage);
-        let (_, page) = recent(&mut self.pages, OPEN_PAGES, index, load, |page| page.0)?;
+        let load = || {
+            pages
+                .get(index as PdfPageIndex)
+                .map(|page| OpenPage::new(index, page))
+                .map_err(|_| PdfError::DamagedPage)
+        };
+        let page = recent(&mut self.pages, OPEN_PAGES, index, load, |page| page.index)?;
         match task {
             Task::Render(_, region) => {
-                render(page, region).map(Answer::Pixels).map_err(|_| PdfError::DamagedPage)
+                page.render(region).map(Answer::Pixels).map_err(|_| PdfError::DamagedPage)
             }
-            _ => Ok(Answer::Content(extract::extract(&self.document, page))),
+            _ => Ok(Answer::Content(extract::extract(&self.document, &page.page))),
         }
     }
-}
-
-fn render(page: &PdfPage<'_>, region: Region) -> Result<Vec<u8>, PdfiumError> {
-    let mut pixels = vec![0xff; region.bytes()];
-    // With an alpha channel, although the paper is opaque: BGRx breaks PDFium's blend modes.
-    let mut bitmap =
-        PdfBitmap::from_bytes(region.size[0], region.size[1], PdfBitmapFormat::BGRA, &mut pixels)?;
-    let config = PdfRenderConfig::new()
-        .set_fixed_size(region.page[0], region.page[1])
-        .set_origin(-region.corner[0], -region.corner[1])
-        .clear_before_rendering(false)
-        .set_reverse_byte_order(false);
-    page.render_into_bitmap_with_config(&mut bitmap, &config)?;
-    drop(bitmap);
-    Ok(pixels)
 }
 
 /// A file that the parent process holds.

@@ -33,10 +33,13 @@ pub struct Pages {
     thumbnails: Mutex<Thumbnails>,
 }
 
+/// The PDF, the page, and the length in pixels.
+type ThumbnailId = (i64, u32, u32);
+
 #[derive(Default)]
 struct Thumbnails {
-    by_page: FxHashMap<(i64, u32), Image>,
-    oldest_first: VecDeque<(i64, u32)>,
+    by_page: FxHashMap<ThumbnailId, Image>,
+    oldest_first: VecDeque<ThumbnailId>,
     bytes: usize,
 }
 
@@ -45,10 +48,20 @@ impl Pages {
         Self { workers, thumbnails: Mutex::default() }
     }
 
-    pub(super) fn render(&self, page: &Page, region: Region) -> Result<Image, PdfError> {
+    fn render(&self, page: &Page, region: Region) -> Result<Image, PdfError> {
         let (pixels, info) = (self.workers.render(page, region)?, image_info(region.size));
         skia_safe::images::raster_from_data(&info, Data::new_copy(&pixels), info.min_row_bytes())
             .ok_or(PdfError::DamagedPage)
+    }
+
+    /// The one of the wanted length, or else the largest, with its length.
+    fn thumbnail_at_hand(&self, page: &Page, wanted: u32) -> Option<(u32, Image)> {
+        let kept = self.thumbnails.lock();
+        let others = (SMALLEST_THUMBNAIL.ilog2()..=LARGEST_THUMBNAIL.ilog2()).rev().map(|power| 1 << power);
+        [wanted]
+            .into_iter()
+            .chain(others)
+            .find_map(|length| Some((length, kept.by_page.get(&(page.pdf.id, page.index, length))?.clone())))
     }
 
     fn make_thumbnail(&self, page: &Page, length: u32) -> Result<Image, PdfError> {
@@ -58,10 +71,10 @@ impl Pages {
         let image = image.with_default_mipmaps().unwrap_or(image);
 
         let bytes = |image: &Image| image.image_info().compute_min_byte_size() * 4 / 3;
-        let (name, mut kept) = ((page.pdf.id, page.index), self.thumbnails.lock());
+        let (name, mut kept) = ((page.pdf.id, page.index, length), self.thumbnails.lock());
         kept.bytes += bytes(&image);
         match kept.by_page.insert(name, image.clone()) {
-            Some(smaller) => kept.bytes -= bytes(&smaller),
+            Some(twin) => kept.bytes -= bytes(&twin),
             None => kept.oldest_first.push_back(name),
         }
         while kept.bytes > THUMBNAIL_BYTES
@@ -148,11 +161,11 @@ impl<'a> PageView<'a> {
         let (pages, length) = (conditions.pages, length_on_screen(self.page, self.view.scale));
         let wanted =
             (length.min(LONGEST_RENDERING).ceil() as u32).next_power_of_two().max(SMALLEST_THUMBNAIL);
-        let at_hand = pages.thumbnails.lock().by_page.get(&(self.page.pdf.id, self.page.index)).cloned();
-        let will_do =
-            at_hand.as_ref().is_some_and(|image| image.width().max(image.height()) as u32 >= wanted);
+        // PDFium's lines thicken as a page shrinks, so only the wanted size is the final picture.
+        let at_hand = pages.thumbnail_at_hand(self.page, wanted);
+        let will_do = at_hand.as_ref().is_some_and(|(length, _)| *length == wanted);
         if will_do || !conditions.patient {
-            at_hand.inspect(|thumbnail| self.draw(thumbnail, self.place));
+            at_hand.inspect(|(_, thumbnail)| self.draw(thumbnail, self.place));
             return Ok(will_do);
         }
         if wanted <= LARGEST_THUMBNAIL {

@@ -1,0 +1,58 @@
+//! PDFium's picture of a page, or of a part of it.
+
+use pdfium_render::prelude::*;
+
+use super::Region;
+
+/// A page up to this many bytes is rendered whole, and its tiles are cut from that. It is quicker,
+/// and PDFium places a skewed scan differently in each separate tile.
+const WHOLE_PAGE_BYTES: usize = 20 << 20;
+
+pub(super) struct OpenPage<'a> {
+    pub index: u32,
+    pub page: PdfPage<'a>,
+    whole: Option<(Region, Vec<u8>)>,
+}
+
+impl<'a> OpenPage<'a> {
+    pub fn new(index: u32, page: PdfPage<'a>) -> Self {
+        Self { index, page, whole: None }
+    }
+
+    /// Opaque BGRA rows.
+    pub fn render(&mut self, region: Region) -> Result<Vec<u8>, PdfiumError> {
+        let whole = Region::whole(region.page);
+        let is_inside = (0..2).all(|axis| {
+            region.corner[axis] >= 0 && region.corner[axis] + region.size[axis] <= region.page[axis]
+        });
+        if region == whole || !is_inside || whole.bytes() > WHOLE_PAGE_BYTES {
+            return self.render_afresh(region);
+        }
+        let kept = self.whole.take().filter(|kept| kept.0 == whole);
+        let kept = kept.map_or_else(|| self.render_afresh(whole).map(|pixels| (whole, pixels)), Ok)?;
+        let ([left, top], [width, height]) =
+            (region.corner.map(|at| at as usize), region.size.map(|side| side as usize));
+        let rows = self.whole.insert(kept).1.chunks(4 * region.page[0] as usize).skip(top).take(height);
+        Ok(rows.map(|row| &row[4 * left..4 * (left + width)]).collect::<Vec<_>>().concat())
+    }
+
+    fn render_afresh(&self, region: Region) -> Result<Vec<u8>, PdfiumError> {
+        // Blend modes must not see the paper, so it goes underneath afterwards.
+        let mut pixels = vec![0; region.bytes()];
+        let mut bitmap =
+            PdfBitmap::from_bytes(region.size[0], region.size[1], PdfBitmapFormat::BGRA, &mut pixels)?;
+        let config = PdfRenderConfig::new()
+            .set_fixed_size(region.page[0], region.page[1])
+            .set_origin(-region.corner[0], -region.corner[1])
+            .clear_before_rendering(false)
+            .set_reverse_byte_order(false);
+        self.page.render_into_bitmap_with_config(&mut bitmap, &config)?;
+        drop(bitmap);
+        for pixel in pixels.as_chunks_mut::<4>().0 {
+            let on_white =
+                |channel: u8| 255 - ((u16::from(255 - channel) * u16::from(pixel[3]) + 127) / 255) as u8;
+            *pixel = [on_white(pixel[0]), on_white(pixel[1]), on_white(pixel[2]), 255];
+        }
+        Ok(pixels)
+    }
+}

@@ -1,0 +1,12 @@
+//! One binary for all the tests, since each would link Skia anew.
+
+mod commands;
+mod document;
+mod editor;
+mod pdf;
+mod picture;
+mod rig;
+mod spatial;
+mod store;
+#[cfg(target_os = "linux")]
+mod window;

@@ -1,0 +1,194 @@
+//! PDFs: layout, extraction, who draws a page, and workers that fail.
+
+use std::path::Path;
+
+use pdf_writer::{Pdf, Rect, Ref};
+use quadrille::document::{DrawnBy, Item, MarkKind};
+use quadrille::formats::Source;
+use quadrille::geometry::{View, WorldRect};
+use quadrille::pdf::{PdfError, PdfWorkers, Region};
+use serde_json::json;
+
+use crate::rig::{Folder, PROGRAM, Rig, SAMPLE_PDF, direct, ink_in, read_png};
+
+/// Pages that each show `content`, with an off-centre crop box and the given rotations.
+fn pdf_of(rotations: &[i32], content: &str) -> Vec<u8> {
+    let (mut pdf, [catalog, tree, stream]) = (Pdf::new(), [1, 2, 3].map(Ref::new));
+    let ids: Vec<_> = (4..).map(Ref::new).take(rotations.len()).collect();
+    pdf.catalog(catalog).pages(tree);
+    pdf.pages(tree).kids(ids.iter().copied()).count(ids.len() as i32);
+    pdf.stream(stream, content.as_bytes());
+    for (&id, &rotation) in ids.iter().zip(rotations) {
+        pdf.page(id)
+            .parent(tree)
+            .media_box(Rect::new(0.0, 0.0, 500.0, 700.0))
+            .crop_box(Rect::new(50.0, 20.0, 350.0, 620.0))
+            .rotate(rotation)
+            .contents(stream);
+    }
+    pdf.finish()
+}
+
+fn page_rects(folder: &Folder, board: &str) -> Vec<WorldRect> {
+    let pages: Vec<[f64; 4]> = serde_json::from_value(folder.json(&["info", board])["pages"].take()).unwrap();
+    pages
+        .into_iter()
+        .map(|[x, y, width, height]| WorldRect::from_origin_and_size((x, y).into(), (width, height).into()))
+        .collect()
+}
+
+#[test]
+fn text_paths_and_images_become_items_and_pdfium_draws_what_they_cannot_show() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[Source::File(SAMPLE_PDF.into())]));
+    rig.look_at((560.0, 300.0), 1.0).settle();
+    let mut heading = Vec::new();
+    rig.layer().query(WorldRect::new((300.0, 95.0).into(), (310.0, 100.0).into()), |_, item| match item {
+        Item::Mark { extracted, index }
+            if let MarkKind::Text { text, .. } = &extracted.content.marks[*index as usize].kind =>
+        {
+            heading.push(text.clone())
+        }
+        Item::Page { drawn_by, .. } => assert_eq!(*drawn_by, Some(DrawnBy::Items)),
+        _ => panic!("only the heading is here"),
+    });
+    assert_eq!(heading, ["Finding things in the plane"]);
+
+    let page = |number| folder.json(&["info", "board.quad", "--page", number]);
+    assert_eq!(page("1"), json!({"text_items": 6, "path_items": 129, "image_items": 1, "drawn_by": "items"}));
+    assert_eq!(page("2")["drawn_by"], "items");
+    assert_eq!(page("3"), json!({"text_items": 2, "path_items": 0, "image_items": 0, "drawn_by": "pdfium"}));
+}
+
+#[test]
+fn a_page_has_the_same_weight_whoever_draws_it_and_at_any_zoom() {
+    let folder = Folder::new();
+    let file = folder.board(&[Source::File(SAMPLE_PDF.into())]);
+    let (by_pdfium, mut rig) = (file.load().unwrap(), Rig::open(file));
+    for (centre, zoom) in [
+        ((560.0, 300.0), 1.0),
+        ((400.0, 150.0), 3.0),
+        ((272.0, 100.0), 40.0),
+        ((264.3, 100.0), 1000.0),
+        ((560.0, 1500.0), 0.1),
+    ] {
+        let ratio = ink_in(rig.look_at(centre, zoom).settle().pixels())
+            / ink_in(direct(&by_pdfium, &rig.view()).pixels());
+        assert!((0.93..1.07).contains(&ratio), "{ratio} at {zoom}");
+    }
+}
+
+#[test]
+fn a_page_that_only_looks_understood_fails_the_check() {
+    let folder = Folder::new();
+    // PDFium does not tell that this clip leaves a hole.
+    folder.write("clip.pdf", pdf_of(&[0], "100 100 200 200 re 150 150 100 100 re W* n 0 0 500 700 re f"));
+    folder.run(&["import", "board.quad", "clip.pdf"]);
+    assert_eq!(
+        folder.json(&["info", "board.quad", "--page", "1"]),
+        json!({"text_items": 0, "path_items": 1, "image_items": 0, "drawn_by": "pdfium"})
+    );
+}
+
+#[test]
+fn rotated_and_cropped_pages_are_extracted_in_the_right_place() {
+    let folder = Folder::new();
+    folder.write("turned.pdf", pdf_of(&[0, 90, 180, 270], "50 590 30 30 re f"));
+    folder.run(&["import", "board.quad", "turned.pdf"]);
+    for (page, size, corner) in [
+        ("1", (300, 600), (9, 9)),
+        ("2", (600, 300), (590, 9)),
+        ("3", (300, 600), (290, 590)),
+        ("4", (600, 300), (9, 290)),
+    ] {
+        assert_eq!(folder.json(&["info", "board.quad", "--page", page])["drawn_by"], "items");
+        folder.run(&["export", "board.quad", "page.png", "--page", page, "--dpi", "72"]);
+        let (actual, pixels) = read_png(&folder.path("page.png"));
+        assert_eq!((actual.to_tuple(), pixels[(corner.1 * size.0 + corner.0) as usize]), (size, 0xff00_0000));
+        assert!((ink_in(&pixels) - 900.0).abs() < 70.0);
+    }
+}
+
+#[test]
+fn pages_lie_in_a_column_a_long_document_in_several_and_the_next_beside_it() {
+    let folder = Folder::new();
+    folder.write("long.pdf", pdf_of(&[0, 90].repeat(60), ""));
+    folder.run(&["import", "board.quad", SAMPLE_PDF]);
+    folder.run(&["import", "board.quad", "long.pdf"]);
+    let pages = page_rects(&folder, "board.quad");
+    assert_eq!(pages.len(), 123);
+    assert!(
+        pages[..3].windows(2).all(
+            |pair| pair[0].max.y < pair[1].min.y && (pair[0].center().x - pair[1].center().x).abs() < 1.0
+        )
+    );
+    assert_eq!(pages[3..].iter().filter(|page| page.min.y == 0.0).count(), 5);
+    assert!(
+        pages
+            .iter()
+            .enumerate()
+            .all(|(index, page)| pages[..index].iter().all(|earlier| !earlier.intersects(page)))
+    );
+
+    folder.write("endless.pdf", pdf_of(&[0; 20_001], ""));
+    folder.refuses(&["import", "board.quad", "endless.pdf"], &["endless.pdf", "20,000"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_worker_that_dies_costs_one_page() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new();
+    let layer = folder.board(&[Source::File(SAMPLE_PDF.into())]).load().unwrap();
+    // The first worker ends without an answer, and later ones are real.
+    folder.write("flaky", format!("#!/bin/sh\nmkdir \"$0.died\" && exit 1\nexec '{PROGRAM}' \"$@\"\n"));
+    std::fs::set_permissions(folder.path("flaky"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    // Another test's child may hold the script open for writing, between its fork and its exec.
+    crate::rig::wait_for("the script can run", || {
+        std::process::Command::new(folder.path("flaky")).output().is_ok()
+    });
+    std::fs::remove_dir(folder.path("flaky.died")).unwrap();
+
+    let pages = quadrille::render::Pages::new(PdfWorkers::new(folder.path("flaky")));
+    let page = |index| layer.pages().nth(index).unwrap().1;
+    let render =
+        |index| pages.workers.render(page(index), Region::whole([60, 80])).map(|pixels| pixels.len());
+    assert_eq!(
+        [render(0), render(1), render(0)],
+        [Err(PdfError::Crashed), Ok(4 * 60 * 80), Err(PdfError::Crashed)]
+    );
+    let (says_so, _) = quadrille::render::paint_directly(&layer, &View::of_area(page(0).rect, 1.0), &pages);
+    assert!((200.0..5000.0).contains(&ink_in(says_so.pixels())));
+}
+
+#[test]
+#[ignore = "needs the corpus in ../shared"]
+fn every_pdf_of_the_corpus_imports_and_its_first_page_exports() {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
+    let (manifest, folder) = (std::fs::read_to_string(corpus.join("MANIFEST.tsv")).unwrap(), Folder::new());
+    let rows: Vec<Vec<_>> = manifest
+        .lines()
+        .filter(|line| line.starts_with("pdf/"))
+        .map(|line| line.split('\t').collect())
+        .collect();
+    assert!(!rows.is_empty());
+    for (number, row) in rows.iter().enumerate() {
+        let (path, page_count, password, board) =
+            (corpus.join(row[0]), row[4], row[5], format!("{number}.quad"));
+        let import = ["import", &board, path.to_str().unwrap()];
+        if !password.is_empty() {
+            folder.refuses(&import, &[row[0], "QUADRILLE_PDF_PASSWORD"]);
+        }
+        for arguments in [&import[..], &["export", &board, "page.png", "--page", "1", "--dpi", "30"]] {
+            assert!(
+                folder.command(arguments).env("QUADRILLE_PDF_PASSWORD", password).status().unwrap().success(),
+                "{arguments:?}"
+            );
+        }
+        assert_eq!(page_rects(&folder, &board).len().to_string(), page_count, "{}", row[0]);
+        assert!(ink_in(&read_png(&folder.path("page.png")).1) > 0.0, "{}", row[0]);
+        assert!(
+            password.is_empty() || memchr::memmem::find(&folder.read(&board), password.as_bytes()).is_none()
+        );
+    }
+}

@@ -1,0 +1,229 @@
+//! Boards, sessions and pictures for the tests.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use quadrille::document::{DocumentLayer, Item, Sample, StrokeStyle, Strokes, pack};
+use quadrille::editor::{Button, Command, Input};
+use quadrille::formats::{Import, Source};
+use quadrille::geometry::{Camera, Color, PixelSize, View, WorldPoint};
+use quadrille::pdf::PdfWorkers;
+use quadrille::render::{Pages, Pixmap, paint_directly};
+use quadrille::store::BoardFile;
+use quadrille::window::Session;
+use tempfile::TempDir;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_quadrille");
+pub const SAMPLE_PDF: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/sample.pdf");
+pub const SCREEN: PixelSize = PixelSize::new(800, 600);
+
+/// The same cases at every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
+
+/// Polls until `check` passes. The limit only keeps a failure from hanging the suite.
+#[track_caller]
+pub fn wait_for(what: &str, mut check: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !check() {
+        assert!(started.elapsed() < Duration::from_secs(90), "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+pub fn pages() -> Pages {
+    Pages::new(PdfWorkers::new(PROGRAM.into()))
+}
+
+/// Packed items in memory, for strokes given as a width, a colour and points.
+pub fn ink(
+    layer: &mut DocumentLayer,
+    strokes: impl IntoIterator<Item = (f32, Color, Vec<(f64, f64)>)>,
+) -> Vec<Item> {
+    let mut all = Strokes::default();
+    for (width, color, points) in strokes {
+        let samples: Vec<_> =
+            points.into_iter().map(|at| Sample { position: at.into(), pressure: 1.0 }).collect();
+        all.push(layer.stamper().stamp(), StrokeStyle { width, color }, &samples).unwrap();
+    }
+    pack(all.iter()).into_iter().map(|chunk| Item::of_chunk(chunk.into())).collect()
+}
+
+/// Every stroke's samples, from the bottom of the stack to the top.
+pub fn samples_of(layer: &DocumentLayer) -> Vec<Vec<Sample>> {
+    let mut all = Vec::new();
+    for (chunk, range) in layer.items().filter_map(|(_, item)| item.strokes()) {
+        let strokes = chunk.strokes().unwrap();
+        all.extend(
+            range
+                .map(|index| strokes.get(index))
+                .map(|stroke| (stroke.head.identity, stroke.samples().collect())),
+        );
+    }
+    all.sort_by_key(|stroke| stroke.0);
+    all.into_iter().map(|stroke| stroke.1).collect()
+}
+
+pub fn direct(layer: &DocumentLayer, view: &View) -> Pixmap {
+    let (pixmap, problems) = paint_directly(layer, view, &pages());
+    assert!(problems.is_empty());
+    pixmap
+}
+
+/// How far each channel is from white.
+pub fn darkness(pixel: u32) -> [f64; 3] {
+    [16, 8, 0].map(|shift| f64::from(!pixel >> shift & 0xff) / 255.0)
+}
+
+/// The area covered, in pixels, taking the darkest channel of each.
+pub fn ink_in(pixels: &[u32]) -> f64 {
+    pixels.iter().map(|&pixel| darkness(pixel).into_iter().fold(0.0, f64::max)).sum()
+}
+
+/// Whether no block of 4 x 4 differs by a pixel's worth of ink. Single pixels may, since Skia
+/// anti-aliases a path a little differently once the surface has cut it.
+pub fn look_the_same(a: &[u32], b: &[u32], width: u32) -> bool {
+    assert_eq!(a.len(), b.len());
+    let mut blocks = std::collections::HashMap::<_, [f64; 3]>::new();
+    for (at, (&a, &b)) in (0..).zip(a.iter().zip(b)).filter(|(_, (a, b))| a != b) {
+        let block = blocks.entry((at % width / 4, at / width / 4)).or_default();
+        (0..3).for_each(|channel| block[channel] += darkness(a)[channel] - darkness(b)[channel]);
+    }
+    blocks.values().flatten().all(|difference| difference.abs() < 1.0)
+}
+
+pub fn read_png(path: &Path) -> (PixelSize, Vec<u32>) {
+    let mut reader =
+        png::Decoder::new(std::io::Cursor::new(std::fs::read(path).unwrap())).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    let info = reader.next_frame(&mut bytes).unwrap();
+    let pixels =
+        bytes.as_chunks().0.iter().map(|&[red, green, blue]| u32::from_be_bytes([255, red, green, blue]));
+    (PixelSize::new(info.width, info.height), pixels.collect())
+}
+
+/// A folder to run the real program in, which is also its home.
+pub struct Folder(TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> std::process::Command {
+        let mut command = std::process::Command::new(PROGRAM);
+        command
+            .args(arguments)
+            .current_dir(self.0.path())
+            .env("HOME", self.0.path())
+            .stdin(std::process::Stdio::null());
+        for name in ["XDG_DATA_HOME", "DISPLAY", "WAYLAND_DISPLAY", "QUADRILLE_PDF_PASSWORD"] {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    /// Standard output, of a command that must succeed.
+    #[track_caller]
+    pub fn run(&self, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().unwrap();
+        assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> serde_json::Value {
+        serde_json::from_str(&self.run(&[arguments, &["--json"]].concat())).unwrap()
+    }
+
+    /// Checks that a command fails with one line that holds all of `words`.
+    #[track_caller]
+    pub fn refuses(&self, arguments: &[&str], words: &[&str]) {
+        let output = self.command(arguments).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!((output.status.code(), message.lines().count()), (Some(1), 1), "{arguments:?}: {message}");
+        assert!(words.iter().all(|word| message.contains(word)), "{words:?} are not all in: {message}");
+    }
+
+    /// `board.quad`, made from `sources`.
+    pub fn board(&self, sources: &[Source]) -> BoardFile {
+        let file = BoardFile::create(&self.path("board.quad")).unwrap();
+        let import = Import::new(&mut file.load().unwrap(), file.stager().unwrap());
+        file.add(
+            import.run(sources, &pages().workers, &|_, _| panic!("no password is needed"), &()).unwrap(),
+        )
+        .unwrap();
+        file
+    }
+}
+
+/// All of a window but the window.
+pub struct Rig {
+    pub session: Session,
+}
+
+impl Rig {
+    pub fn open(file: BoardFile) -> Self {
+        let view = Some((WorldPoint::zero(), 1.0));
+        Self {
+            session: Session::open(file, Arc::new(pages()), Camera::new(SCREEN, 1.0), view, || ()).unwrap(),
+        }
+    }
+
+    pub fn layer(&self) -> &DocumentLayer {
+        self.session.editor.layer()
+    }
+
+    pub fn view(&self) -> View {
+        self.session.editor.camera.view()
+    }
+
+    pub fn look_at(&mut self, centre: (f64, f64), zoom: f64) -> &mut Self {
+        self.session.editor.camera.look_at(centre.into(), zoom);
+        self
+    }
+
+    pub fn input(&mut self, input: Input) -> &mut Self {
+        self.session.editor.handle(input);
+        self.session.update(Instant::now());
+        self
+    }
+
+    pub fn command(&mut self, command: Command) -> &mut Self {
+        self.input(Input::Command(command))
+    }
+
+    /// Presses at the first point and moves through the rest.
+    pub fn hold(&mut self, button: Button, points: &[(f64, f64)]) -> &mut Self {
+        self.input(Input::Press { at: points[0].into(), button, pressure: None });
+        points[1..].iter().fold(self, |rig, &at| rig.input(Input::Move { at: at.into(), pressure: None }))
+    }
+
+    pub fn drag(&mut self, button: Button, points: &[(f64, f64)]) -> &mut Self {
+        self.hold(button, points).input(Input::Release(button))
+    }
+
+    /// The picture once everything has come to rest.
+    pub fn settle(&mut self) -> Pixmap {
+        wait_for("the session comes to rest", || {
+            self.session.update(Instant::now());
+            self.session.is_at_rest()
+        });
+        self.session.frame().to_pixmap()
+    }
+}

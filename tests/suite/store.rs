@@ -1,0 +1,119 @@
+//! Saving as one goes, and getting it all back.
+
+use quadrille::editor::{Button, Command};
+use quadrille::formats::Source;
+use quadrille::store::BoardFile;
+
+use crate::rig::{Folder, Rig, SAMPLE_PDF, samples_of, wait_for};
+
+#[test]
+fn the_file_follows_random_edits_while_open_and_after_closing() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(11));
+    folder.board(&[Source::Demo { strokes: 3000 }]).close().unwrap();
+    let on_disk = || samples_of(&BoardFile::read(&folder.path("board.quad")).unwrap().load().unwrap());
+    for _ in 0..3 {
+        let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
+        for step in 0..160 {
+            let path: Vec<_> = (0..3).map(|_| (800.0 * random.f64(), 600.0 * random.f64())).collect();
+            match random.u8(..16) {
+                _ if step == 80 => {
+                    rig.session.import(vec![Source::Demo { strokes: 700 }]);
+                    rig.settle();
+                    rig.drag(Button::EraserEnd, &path)
+                        .command(Command::Undo)
+                        .command(Command::Undo)
+                        .command(Command::Redo)
+                }
+                0 => rig.drag(Button::EraserEnd, &path[..1]),
+                1 | 2 => rig.command(Command::Undo),
+                3 => rig.command(Command::Redo),
+                _ => rig.drag(Button::Primary, &path),
+            };
+        }
+        rig.settle();
+        let expected = samples_of(rig.layer());
+        wait_for("the edits reach the file by themselves", || on_disk() == expected);
+        rig.session.close(false).unwrap();
+        assert!(on_disk() == expected);
+    }
+}
+
+#[test]
+fn what_was_erased_or_undone_is_gone_from_the_closed_file() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[]));
+    let holds = |bytes: &[u8]| memchr::memmem::find(&folder.read("board.quad"), bytes).is_some();
+    rig.drag(Button::Primary, &[(10.0, 10.0)]).drag(Button::Primary, &[(523.456, 300.0)]);
+    let secret = samples_of(rig.layer())[1][0].position.x.to_le_bytes();
+    rig.drag(Button::EraserEnd, &[(523.0, 300.0)]).session.import(vec![Source::File(SAMPLE_PDF.into())]);
+    rig.settle();
+    assert!(rig.command(Command::Undo).session.flush());
+    assert!(holds(&secret) && holds(b"Finding things"));
+    rig.session.close(false).unwrap();
+    assert!(!holds(&secret) && !holds(b"Finding things"));
+    assert_eq!(folder.json(&["info", "board.quad"])["strokes"], 1);
+}
+
+#[test]
+fn a_second_opening_is_read_only_and_an_import_is_refused() {
+    let folder = Folder::new();
+    let first = folder.board(&[Source::Demo { strokes: 10 }]);
+    let mut second = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
+    assert!(second.session.notices[0].text.contains("read-only"));
+    assert_eq!(second.drag(Button::Primary, &[(1.0, 1.0), (9.0, 9.0)]).layer().stroke_count(), 10);
+    folder.refuses(&["import", "board.quad", SAMPLE_PDF], &["board.quad", "open in another"]);
+    first.close().unwrap();
+    folder.run(&["import", "board.quad", SAMPLE_PDF]);
+}
+
+#[test]
+fn naming_a_draft_moves_it_and_keeps_the_history() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[Source::File(SAMPLE_PDF.into()), Source::Demo { strokes: 2000 }]));
+    rig.drag(Button::Primary, &[(1.0, 1.0)])
+        .drag(Button::Primary, &[(9.0, 9.0)])
+        .session
+        .save_as(folder.path("Заметки 1.quad"), true);
+    assert!(rig.session.flush());
+    rig.command(Command::Undo).look_at((500.0, 2400.0), 1.0).settle();
+    assert!(rig.session.notices.is_empty() && !folder.path("board.quad").exists());
+    rig.session.close(false).unwrap();
+    let info = folder.json(&["info", "Заметки 1.quad"]);
+    assert_eq!((&info["strokes"], info["pages"].as_array().unwrap().len()), (&2001.into(), 3));
+}
+
+#[test]
+fn a_board_deleted_while_open_says_so_and_can_be_saved_elsewhere() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[Source::Demo { strokes: 2000 }]));
+    std::fs::remove_file(folder.path("board.quad")).unwrap();
+    assert!(!rig.drag(Button::Primary, &[(1.0, 1.0)]).session.flush());
+    rig.settle();
+    assert!(rig.session.unsaved().unwrap().contains("moved"));
+    rig.session.save_as(folder.path("rescued.quad"), false);
+    rig.session.close(false).unwrap();
+    assert_eq!(folder.json(&["info", "rescued.quad"])["strokes"], 2001);
+}
+
+#[test]
+fn a_damaged_chunk_is_reported_and_costs_only_its_own_strokes() {
+    let folder = Folder::new();
+    folder.board(&[Source::Demo { strokes: 4096 }]).close().unwrap();
+    let damage = "UPDATE chunk_data SET data = zeroblob(9) || substr(data, 10) WHERE id = (SELECT min(id) FROM chunks)";
+    rusqlite::Connection::open(folder.path("board.quad")).unwrap().execute(damage, []).unwrap();
+    folder.refuses(&["export", "board.quad", "out.jsonl"], &["board.quad", "damaged"]);
+    assert!(!folder.path("out.jsonl").exists());
+
+    let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
+    assert!(crate::rig::ink_in(rig.look_at((0.0, 0.0), 0.2).settle().pixels()) > 5000.0);
+    assert!(rig.session.notices[0].text.contains("damaged"));
+}
+
+#[test]
+fn the_format_1_fixture_opens_whole() {
+    let (folder, fixtures) = (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures"));
+    std::fs::copy(format!("{fixtures}/format-1.quad"), folder.path("old.quad")).unwrap();
+    folder.run(&["export", "old.quad", "out.jsonl"]);
+    assert!(folder.read("out.jsonl") == std::fs::read(format!("{fixtures}/notes.jsonl")).unwrap());
+    assert_eq!(folder.json(&["info", "old.quad", "--page", "1"])["image_items"], 1);
+}

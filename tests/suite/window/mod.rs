@@ -1,0 +1,184 @@
+//! The real binary in a real window, under a pen, a mouse and fingers.
+
+mod desk;
+
+use std::path::PathBuf;
+
+use quadrille::document::Sample;
+use quadrille::store::BoardFile;
+use serde_json::json;
+
+use crate::rig::{SAMPLE_PDF, ink_in, look_the_same, read_png, samples_of, wait_for};
+use desk::Desk;
+
+impl Desk {
+    fn last_board(&self) -> PathBuf {
+        String::from_utf8(self.folder.read(".local/share/quadrille/last-board")).unwrap().into()
+    }
+
+    /// Waits until the file, which is saved continuously, holds `count` strokes.
+    fn strokes(&self, count: usize) -> Vec<Vec<Sample>> {
+        let read = || samples_of(&BoardFile::read(&self.last_board()).unwrap().load().unwrap());
+        wait_for(&format!("the file holds {count} strokes"), || read().len() == count);
+        read()
+    }
+
+    /// Waits until the window, clear of its controls, shows what `export` gives for a view.
+    fn shows(&self, view: &str, [width, height]: [u16; 2]) {
+        self.folder.run(&[
+            "export",
+            self.last_board().to_str().unwrap(),
+            "view.png",
+            "--view",
+            view,
+            "--size",
+            &format!("{width}x{height}"),
+        ]);
+        let (rows, exported) = (150..height - 150, read_png(&self.folder.path("view.png")).1);
+        let expected = &exported
+            [usize::from(rows.start) * usize::from(width)..usize::from(rows.end) * usize::from(width)];
+        assert!(ink_in(expected) > 100.0);
+        wait_for(&format!("the window shows {view}"), || {
+            look_the_same(&self.screenshot([0, rows.start, width, rows.len() as u16]), expected, width.into())
+        });
+    }
+}
+
+#[test]
+fn import_write_pan_zoom_quit_and_find_it_all_again() {
+    let mut desk = Desk::new();
+    desk.open(&[SAMPLE_PDF, "--size", "1000x800", "--view", "500,400,1"]);
+    desk.shows("500,400,1", [1000, 800]);
+
+    let wave: Vec<_> = (0..200)
+        .map(f64::from)
+        .map(|step| [200.0 + step * 3.1, 500.0 + 60.0 * (step / 9.0).sin(), 0.05 + step / 220.0])
+        .collect();
+    desk.play(&json!({"points": wave, "interval": 0.002}));
+    let pen = desk.strokes(1).remove(0);
+    for [x, y, _] in &wave {
+        assert!(
+            pen.iter().any(|sample| sample.position.distance_to((*x, *y).into()) < 0.1),
+            "the sample at {x}, {y} was dropped"
+        );
+    }
+    assert!(
+        pen[0].pressure < 0.45
+            && pen[pen.len() - 1].pressure > 0.95
+            && pen.is_sorted_by(|a, b| a.pressure <= b.pressure)
+    );
+
+    desk.xdotool(
+        "mousemove 40 200 mousedown 1 mousemove 120 200 mousemove 120 300 mouseup 1 mousemove 60 600 click 1",
+    );
+    let mouse: Vec<_> =
+        desk.strokes(3)[1].iter().map(|sample| (sample.position.to_tuple(), sample.pressure)).collect();
+    assert_eq!(mouse, [((40.0, 200.0), 1.0), ((120.0, 200.0), 1.0), ((120.0, 300.0), 1.0)]);
+    desk.play(&json!({"points": [[30, 600, 1], [90, 600, 1]], "tool": "eraser"}));
+    desk.strokes(2);
+    desk.xdotool("key ctrl+z");
+    desk.strokes(3);
+    desk.shows("500,400,1", [1000, 800]);
+
+    desk.xdotool("mousemove 500 400 click 5 keydown shift click 4 keyup shift");
+    desk.shows("400,500,1", [1000, 800]);
+    desk.xdotool("mousedown 2 mousemove 450 420 mouseup 2 keydown space mousedown 1 mousemove 500 400 mouseup 1 keyup space");
+    desk.xdotool("keydown ctrl click 4 click 4 keyup ctrl");
+    desk.shows("400,500,1.21", [1000, 800]);
+    desk.quit();
+
+    // With no file the last board returns, and so it does with the same PDF.
+    for files in [&[][..], &[SAMPLE_PDF]] {
+        desk.open(&[files, &["--size", "1000x800"]].concat());
+        desk.shows("400,500,1.21", [1000, 800]);
+        desk.strokes(3);
+        desk.quit();
+    }
+}
+
+#[test]
+fn the_window_is_right_at_another_scale_and_after_a_resize() {
+    let mut desk = Desk::new();
+    desk.environment = vec![("WINIT_X11_SCALE_FACTOR", "1.5")];
+    desk.open(&[SAMPLE_PDF, "--size", "600x400", "--view", "500,300,1"]);
+    desk.shows("500,300,1.5", [900, 600]);
+    desk.xdotool("windowsize --sync WINDOW 1301 901");
+    desk.shows("500,300,1.5", [1301, 901]);
+    desk.xdotool("mousemove 950 600 click 1");
+    assert!(desk.strokes(1)[0][0].position.distance_to((700.0, 400.0).into()) < 0.7);
+}
+
+#[test]
+fn fingers_pan_and_pinch() {
+    let mut desk = Desk::new();
+    desk.open(&[SAMPLE_PDF, "--size", "1000x800", "--view", "500,400,1"]);
+    desk.xdotool("mousemove 500 400");
+    desk.play(&json!({"pinch": 4.0}));
+    desk.shows("500,400,4", [1000, 800]);
+    desk.play(&json!({"touch": [[1, "down", 350, 500], [1, "move", 700, 250], [1, "up", 700, 250]]}));
+    desk.shows("412.5,462.5,4", [1000, 800]);
+    desk.strokes(0);
+}
+
+#[test]
+fn the_toolbar_takes_clicks_and_a_dropped_file_is_imported() {
+    let mut desk = Desk::new();
+    desk.open(&["--size", "1000x800"]);
+    let row = desk.screenshot([0, 34, 1000, 1]);
+    let red = row.iter().position(|pixel| pixel & 0xff_ffff == 0xdc_2626).unwrap();
+    desk.play(&json!({"points": [[red + 6, 34, 0.5], [red + 6, 34, 0.6]], "interval": 0.05}));
+    wait_for("red is chosen", || desk.screenshot([red as u16 + 6, 21, 1, 1])[0] & 0xff_ffff == 0xe0_e8fd);
+    desk.play(&json!({"points": [[300, 300, 1], [400, 300, 1]]}));
+    desk.strokes(1);
+    wait_for("the stroke is red", || desk.screenshot([350, 300, 1, 1])[0] & 0xff_ffff == 0xdc_2626);
+
+    std::fs::copy(SAMPLE_PDF, desk.folder.path("my slides.pdf")).unwrap();
+    desk.drop_file(&format!("file://{}", desk.folder.path("my%20slides.pdf").display()));
+    wait_for("the pages are on the board", || {
+        BoardFile::read(&desk.last_board()).unwrap().load().unwrap().pages().count() == 3
+    });
+    wait_for("the first page shows", || ink_in(&desk.screenshot([0, 100, 1000, 500])) > 5000.0);
+}
+
+#[test]
+fn a_draft_survives_a_kill_and_a_termination_saves_the_stroke_under_way() {
+    let mut desk = Desk::new();
+    desk.open(&["--size", "1000x800"]);
+    desk.xdotool("mousemove 100 300 mousedown 1 mousemove 900 300 mouseup 1");
+    desk.strokes(1);
+    desk.kill();
+    desk.open(&["--size", "1000x800", "--view", "0,0,1"]);
+    desk.shows("0,0,1", [1000, 800]);
+
+    desk.xdotool("mousemove 100 500 mousedown 1 mousemove 900 500");
+    wait_for("the wet stroke shows", || ink_in(&desk.screenshot([880, 495, 10, 10])) > 10.0);
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill {}", desk.process_id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    desk.expect_success();
+    desk.strokes(2);
+}
+
+#[test]
+fn at_rest_no_thread_runs() {
+    let mut desk = Desk::new();
+    desk.open(&["demo", "--strokes", "20000", "--size", "1000x800"]);
+    desk.xdotool("key F3 mousemove 500 400 click 5 click 1 mousemove 500 34");
+    let wakings = || {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", desk.process_id())).unwrap();
+        let statuses =
+            threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("status")).ok());
+        statuses
+            .map(|status| status.lines().filter(|line| line.contains("ctxt_switches")).collect::<String>())
+            .collect::<Vec<_>>()
+    };
+    wait_for("a whole second passes without any thread being scheduled", || {
+        let before = wakings();
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        before == wakings()
+    });
+}
