@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::document::MAX_ITEMS;
 use crate::geometry::{MAX_ZOOM, MIN_ZOOM, PixelSize, WorldPoint, is_on_board};
+use crate::window::PresenterChoice;
 
 /// A whiteboard: real PDFs and handwriting on an endless canvas.
 #[derive(Parser)]
@@ -28,6 +29,9 @@ pub struct WindowOptions {
     /// The point at the window's centre, and the zoom (1 is 100%)
     #[arg(long, value_name = "CX,CY,ZOOM", value_parser = view, allow_hyphen_values = true)]
     pub view: Option<ViewOption>,
+    /// What puts frames on the screen [default: the GPU, if there is a real one]
+    #[arg(long)]
+    pub presenter: Option<PresenterChoice>,
 }
 
 #[derive(Subcommand)]

@@ -43,7 +43,15 @@ fn show(
     let view = options.view.map(|view| view.within_limits()).transpose()?;
     let (display, drafts) = (Display::connect()?, Drafts::of_user()?);
     let (file, imports) = open(&drafts, &pages)?;
-    display.run(Launch { file, imports, drafts, pages, size: options.size, view })
+    display.run(Launch {
+        file,
+        imports,
+        drafts,
+        pages,
+        size: options.size,
+        view,
+        presenter: options.presenter,
+    })
 }
 
 /// A last board that no longer opens must not keep the program from starting.

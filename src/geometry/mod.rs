@@ -5,7 +5,7 @@
 mod camera;
 mod color;
 pub(crate) mod hit;
-pub(crate) mod outline;
+pub mod outline;
 pub(crate) mod wash;
 
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM, View};

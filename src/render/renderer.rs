@@ -33,6 +33,8 @@ pub struct Statistics {
     pub paint_time: Duration,
     /// The share of the last frame that was at the exact scale and up to date.
     pub sharp: f64,
+    /// The share that was missing, out of date, or magnified by more than half.
+    pub soft: f64,
 }
 
 pub struct Renderer {
@@ -104,8 +106,8 @@ impl Renderer {
 
     /// The board as well as it can be shown now, with the stroke that is being drawn.
     pub fn frame(&mut self, view: &View, wet: Option<Stroke<'_>>) -> Frame {
-        let (board, sharp) = self.tiles.cover(view);
-        self.statistics.sharp = sharp as f64 / view.surface().area();
+        let (board, sharp, soft) = self.tiles.cover(view);
+        (self.statistics.sharp, self.statistics.soft) = (sharp, soft);
         Frame { size: view.size, board, overlays: self.wet_ink.overlays(wet, view) }
     }
 

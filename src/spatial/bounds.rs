@@ -57,6 +57,14 @@ impl Bounds {
             & (self.bottom >= other.top)
     }
 
+    #[inline]
+    pub fn contains(self, inner: Self) -> bool {
+        (self.left <= inner.left)
+            & (self.top <= inner.top)
+            & (self.right >= inner.right)
+            & (self.bottom >= inner.bottom)
+    }
+
     /// Whether taking `inner` away may let this box shrink.
     #[inline]
     pub fn rests_on(self, inner: Self) -> bool {
@@ -146,12 +154,6 @@ impl Four {
     pub fn within(&self, area: &Self) -> u32 {
         let across = area.left.simd_le(self.left) & self.right.simd_le(area.right);
         (across & area.top.simd_le(self.top) & self.bottom.simd_le(area.bottom)).to_bitmask()
-    }
-
-    #[inline]
-    pub fn equal(&self, other: &Self) -> u32 {
-        let across = self.left.simd_eq(other.left) & self.right.simd_eq(other.right);
-        (across & self.top.simd_eq(other.top) & self.bottom.simd_eq(other.bottom)).to_bitmask()
     }
 
     #[inline]

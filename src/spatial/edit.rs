@@ -25,6 +25,33 @@ impl<K: Copy + Ord> Quadtree<K> {
         let bounds = Bounds::of_item(bounds);
         let place = Place::of(bounds);
         self.len += 1;
+        // Most items land in a leaf that has room and already spans them, and touch nothing else.
+        if let slot @ Some((index, quadrant)) = self.end_of_path(&place)
+            && let branch = self.branch(index)
+            && (place.first_disagreement(&branch.sample) <= branch.question)
+                & branch.bounds.get(quadrant).contains(bounds)
+            && let Node::Leaf(leaf) = self.node_at(slot)
+            && leaf.len() < CAPACITY
+        {
+            return leaf.push((key, bounds));
+        }
+        self.insert_from_root((key, bounds), &place);
+    }
+
+    /// The leaf or pile that a place's answers lead to.
+    #[inline]
+    fn end_of_path(&self, place: &Place) -> Slot {
+        let (mut slot, mut node) = (None, &self.root);
+        while let &Node::Branch(index) = node {
+            self.prefetch_branch(index);
+            let branch = self.branch(index);
+            let quadrant = place.quadrant(branch.question);
+            (slot, node) = (Some((index, quadrant)), &branch.children[quadrant]);
+        }
+        slot
+    }
+
+    fn insert_from_root(&mut self, (key, bounds): Item<K>, place: &Place) {
         let mut slot = None;
         loop {
             let held = self.bounds_at(slot);
@@ -72,58 +99,61 @@ impl<K: Copy + Ord> Quadtree<K> {
         let Some(bounds) = Bounds::checked(bounds) else {
             return false;
         };
-        let found = self.remove_below(None, (key, bounds), &Place::of(bounds)).is_some();
-        self.len -= usize::from(found);
-        if self.is_empty() {
-            self.clear();
+        let place = Place::of(bounds);
+        let slot = self.end_of_path(&place);
+        let is_found = match self.node_at(slot) {
+            Node::Leaf(leaf) => leaf.remove((key, bounds)),
+            Node::Pile(pile) => pile.remove((key, bounds)),
+            Node::Branch(_) => unreachable!("a path goes past every branch"),
+        };
+        if is_found {
+            self.len -= 1;
+            let may_merge = slot.is_none_or(|(index, _)| self.branch(index).weight() <= MERGE_AT);
+            if may_merge | self.bounds_at(slot).rests_on(bounds) {
+                self.shrink(None, &place);
+            }
         }
-        found
+        is_found
     }
 
-    /// `None` if the item is absent, else whether the parent may have to shrink or merge.
-    fn remove_below(&mut self, slot: Slot, item: Item<K>, place: &Place) -> Option<bool> {
-        let held = self.bounds_at(slot);
+    /// Tidies the path to a place, from its end up. Returns whether the parent may have to follow.
+    fn shrink(&mut self, slot: Slot, place: &Place) -> bool {
+        let (held, is_empty) = (self.bounds_at(slot), self.is_empty());
         let node = self.node_at(slot);
         let remaining = match node {
-            Node::Leaf(leaf) => {
-                leaf.remove(item).then_some(())?;
-                if held.rests_on(item.1) { leaf.bounds() } else { held }
+            Node::Leaf(_) if is_empty && slot.is_none() => {
+                self.clear();
+                return false;
             }
+            Node::Leaf(leaf) => leaf.bounds(),
+            Node::Pile(pile) if pile.len() > MERGE_AT => return false,
             Node::Pile(pile) => {
-                pile.remove(item).then_some(())?;
-                if pile.len() > MERGE_AT {
-                    return Some(false);
-                }
-                let leaf = Leaf::new(&pile.items().collect::<Vec<_>>());
-                let remaining = leaf.bounds();
-                *node = Node::Leaf(leaf);
-                remaining
+                *node = Node::Leaf(Leaf::new(&pile.items().collect::<Vec<_>>()));
+                return self.shrink(slot, place);
             }
             &mut Node::Branch(index) => {
-                let quadrant = place.quadrant(self.branch(index).question);
-                if !self.remove_below(Some((index, quadrant)), item, place)? {
-                    return Some(false);
+                if !self.shrink(Some((index, place.quadrant(self.branch(index).question))), place) {
+                    return false;
                 }
                 let remaining = self.branch(index).bounds.union();
                 match self.merge(index) {
                     Some(merged) => *self.node_at(slot) = merged,
-                    None if remaining == held => return Some(false),
+                    None if remaining == held => return false,
                     None => {}
                 }
                 remaining
             }
         };
         self.set_bounds_at(slot, remaining);
-        Some(true)
+        true
     }
 
     /// Dissolves a branch that has one child left, or few enough items for one leaf.
     fn merge(&mut self, index: u32) -> Option<Node<K>> {
-        let children = &mut self.branches[index as usize].children;
-        let weight = |child: &Node<K>| if let Node::Leaf(leaf) = child { leaf.len() } else { CAPACITY };
+        let (weight, children) = (self.branch(index).weight(), &mut self.branches[index as usize].children);
         let merged = if children.iter().filter(|child| !child.is_empty()).count() == 1 {
             take(children).into_iter().find(|child| !child.is_empty())?
-        } else if children.iter().map(weight).sum::<usize>() <= MERGE_AT {
+        } else if weight <= MERGE_AT {
             let mut items = Vec::with_capacity(MERGE_AT);
             for child in take(children) {
                 if let Node::Leaf(leaf) = child {

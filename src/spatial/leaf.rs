@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use super::bounds::{Bounds, Four, set_bits};
+use super::bounds::{Bounds, Four};
 use super::place::Place;
 
 /// At most one bit of a `u64` for each item.
@@ -11,51 +11,50 @@ pub(super) const CAPACITY: usize = 64;
 
 pub(super) type Item<K> = (K, Bounds);
 
-/// Unused lanes hold [`Bounds::NOTHING`] and any key.
-#[derive(Clone, Copy)]
-struct Block<K> {
-    boxes: Four,
-    keys: [K; 4],
-}
-
-/// Up to [`CAPACITY`] items in no order, in one allocation that fits them closely.
+/// Up to [`CAPACITY`] items in no order, in allocations that fit them closely. Keys lie apart from
+/// boxes, since a query reads only the keys of a leaf that lies wholly inside it.
 #[derive(Clone)]
 pub(super) struct Leaf<K> {
-    blocks: Box<[Block<K>]>,
-    len: u32,
+    /// Unused lanes hold [`Bounds::NOTHING`].
+    boxes: Box<[Four]>,
+    keys: Vec<K>,
 }
 
 impl<K> Default for Leaf<K> {
     fn default() -> Self {
-        Self { blocks: Box::new([]), len: 0 }
+        Self { boxes: Box::new([]), keys: Vec::new() }
     }
 }
 
 impl<K: Copy + Ord> Leaf<K> {
     pub fn new(items: &[Item<K>]) -> Self {
-        let block = |four: [Item<K>; 4]| Block {
-            boxes: Four::new(four.map(|item| item.1)),
-            keys: four.map(|item| item.0),
-        };
         let (whole, rest) = items.as_chunks::<4>();
-        let padded = rest.first().map(|&(key, _)| {
-            std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or((key, Bounds::NOTHING)))
+        let padded = (!rest.is_empty()).then(|| {
+            Four::new(std::array::from_fn(|lane| rest.get(lane).map_or(Bounds::NOTHING, |item| item.1)))
         });
-        Self { blocks: whole.iter().copied().chain(padded).map(block).collect(), len: items.len() as u32 }
-    }
-
-    pub fn len(&self) -> usize {
-        self.len as usize
+        let boxes: Box<[_]> = whole
+            .iter()
+            .map(|four| Four::new([four[0].1, four[1].1, four[2].1, four[3].1]))
+            .chain(padded)
+            .collect();
+        let mut keys = Vec::with_capacity(4 * boxes.len());
+        keys.extend(items.iter().map(|item| item.0));
+        Self { boxes, keys }
     }
 
     #[inline]
-    pub fn key(&self, index: usize) -> K {
-        self.blocks[index / 4].keys[index % 4]
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    #[inline]
+    pub fn keys(&self) -> &[K] {
+        &self.keys
     }
 
     #[inline]
     pub fn item(&self, index: usize) -> Item<K> {
-        (self.key(index), self.blocks[index / 4].boxes.get(index % 4))
+        (self.keys[index], self.boxes[index / 4].get(index % 4))
     }
 
     pub fn items(&self) -> impl Iterator<Item = Item<K>> {
@@ -63,21 +62,24 @@ impl<K: Copy + Ord> Leaf<K> {
     }
 
     #[inline]
-    pub fn for_each_key(&self, visit: &mut impl FnMut(K)) {
-        let whole = self.len() / 4;
-        self.blocks[..whole].iter().flat_map(|block| block.keys).for_each(&mut *visit);
-        (4 * whole..self.len()).for_each(|index| visit(self.key(index)));
+    pub fn prefetch_keys(&self) {
+        prefetch(&self.keys);
+    }
+
+    #[inline]
+    pub fn prefetch_boxes(&self) {
+        prefetch(&self.boxes);
     }
 
     /// One bit for each item that passes. Gathering bits first keeps branches out of the scan.
     #[inline]
     fn mask(&self, blocks: usize, test: impl Fn(&Four) -> u32) -> u64 {
-        self.blocks[..blocks].iter().rev().fold(0, |mask, block| mask << 4 | u64::from(test(&block.boxes)))
+        self.boxes[..blocks].iter().rev().fold(0, |mask, boxes| mask << 4 | u64::from(test(boxes)))
     }
 
     #[inline]
     pub fn touching(&self, area: &Four) -> u64 {
-        self.mask(self.blocks.len(), |boxes| boxes.touching(area))
+        self.mask(self.boxes.len(), |boxes| boxes.touching(area))
     }
 
     /// Like `touching`, among the items before `end`.
@@ -87,41 +89,61 @@ impl<K: Copy + Ord> Leaf<K> {
     }
 
     pub fn bounds(&self) -> Bounds {
-        self.blocks
-            .iter()
-            .fold(Four::splat(Bounds::NOTHING), |all, block| all.union_by_lane(&block.boxes))
-            .union()
+        self.boxes.iter().fold(Four::splat(Bounds::NOTHING), Four::union_by_lane).union()
     }
 
-    pub fn push(&mut self, item: Item<K>) {
-        if self.len() == 4 * self.blocks.len() {
-            let empty = Block { boxes: Four::splat(Bounds::NOTHING), keys: [item.0; 4] };
-            self.blocks = self.blocks.iter().copied().chain([empty]).collect();
+    #[inline]
+    pub fn push(&mut self, (key, bounds): Item<K>) {
+        if self.len() == 4 * self.boxes.len() {
+            self.make_room();
         }
-        self.set(self.len(), item);
-        self.len += 1;
+        self.set_box(self.len(), bounds);
+        self.keys.push(key);
     }
 
+    #[inline]
     pub fn remove(&mut self, (key, bounds): Item<K>) -> bool {
-        let wanted = Four::splat(bounds);
-        let same_box = self.mask(self.blocks.len(), |boxes| boxes.equal(&wanted));
-        let Some(index) = set_bits(same_box).find(|&index| self.key(index) == key) else {
+        self.prefetch_boxes();
+        let Some(index) =
+            (0..self.len()).find(|&index| self.keys[index] == key && self.item(index).1 == bounds)
+        else {
             return false;
         };
-        self.len -= 1;
-        self.set(index, self.item(self.len()));
-        self.set(self.len(), (key, Bounds::NOTHING));
-        // One spare block stays, so that an item moving in and out does not reallocate.
-        if self.blocks.len() > self.len().div_ceil(4) + 1 {
-            self.blocks = self.blocks[..self.blocks.len() - 1].into();
+        let last = self.len() - 1;
+        self.set_box(index, self.item(last).1);
+        self.set_box(last, Bounds::NOTHING);
+        self.keys.swap_remove(index);
+        if self.boxes.len() > self.len() / 4 + 3 {
+            self.make_room();
         }
         true
     }
 
-    fn set(&mut self, index: usize, (key, bounds): Item<K>) {
-        let block = &mut self.blocks[index / 4];
-        block.keys[index % 4] = key;
-        block.boxes.set(index % 4, bounds);
+    /// Leaves room for five to eight more, so that items coming and going seldom reallocate.
+    #[cold]
+    fn make_room(&mut self) {
+        let blocks = (self.len() / 4 + 2).min(CAPACITY / 4);
+        self.boxes = (0..blocks)
+            .map(|block| self.boxes.get(block).copied().unwrap_or(Four::splat(Bounds::NOTHING)))
+            .collect();
+        let mut keys = Vec::with_capacity(4 * blocks);
+        keys.extend_from_slice(&self.keys);
+        self.keys = keys;
+    }
+
+    #[inline]
+    fn set_box(&mut self, index: usize, bounds: Bounds) {
+        self.boxes[index / 4].set(index % 4, bounds);
+    }
+}
+
+/// Asks the memory for a slice, without waiting for it.
+#[inline]
+fn prefetch<T>(slice: &[T]) {
+    let a_line = (64 / size_of::<T>().max(1)).max(1);
+    // Four at a time, so that the loop's end is seldom mispredicted. Going past the end is harmless.
+    for start in (0..slice.len()).step_by(4 * a_line) {
+        (0..4).for_each(|line| prefetch_index::prefetch_index(slice, start + line * a_line));
     }
 }
 

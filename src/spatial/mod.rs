@@ -81,12 +81,21 @@ impl<K: Copy + Ord> Quadtree<K> {
         &self.branches[index as usize]
     }
 
+    /// Asks for all of a branch at once. Otherwise its child is fetched only after its bounds.
+    #[inline]
+    fn prefetch_branch(&self, index: u32) {
+        let branch = self.branch(index);
+        prefetch_index::prefetch_index(std::slice::from_ref(&branch.bounds), 0);
+        [0, 2, 3].into_iter().for_each(|quadrant| prefetch_index::prefetch_index(&branch.children, quadrant));
+    }
+
     fn add_branch(&mut self, branch: Branch<K>) -> Node<K> {
         if let Some(index) = self.free_branches.pop() {
             self.branches[index as usize] = branch;
             return Node::Branch(index);
         }
-        let index = u32::try_from(self.branches.len()).expect("fewer than 2^32 branches");
+        assert!(self.branches.len() < 1 << 30, "a query names a branch and a quadrant in 32 bits");
+        let index = self.branches.len() as u32;
         // Doubling would leave up to half of the arena unused.
         if self.branches.len() == self.branches.capacity() {
             self.branches.reserve_exact(4 + self.branches.len() / 4);

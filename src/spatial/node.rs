@@ -1,7 +1,7 @@
 //! The shape of the tree.
 
 use super::bounds::Four;
-use super::leaf::{Leaf, Pile};
+use super::leaf::{CAPACITY, Leaf, Pile};
 use super::place::{Place, Question};
 
 #[derive(Clone)]
@@ -26,12 +26,23 @@ impl<K: Copy + Ord> Node<K> {
 
 /// Four children, of which at least two hold something. What a query reads comes first.
 #[derive(Clone)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(super) struct Branch<K> {
     /// The box around what each child really holds.
     pub bounds: Four,
-    pub children: [Node<K>; 4],
     pub question: Question,
+    pub children: [Node<K>; 4],
     /// Answers every earlier question as all the items below do.
     pub sample: Place,
+}
+
+impl<K: Copy + Ord> Branch<K> {
+    /// The items in its leaves. Any other child counts as a full leaf.
+    #[inline]
+    pub fn weight(&self) -> usize {
+        self.children
+            .iter()
+            .map(|child| if let Node::Leaf(leaf) = child { leaf.len() } else { CAPACITY })
+            .sum()
+    }
 }

@@ -25,7 +25,7 @@ impl<K: Copy + Ord> Quadtree<K> {
                 for index in 1..leaf.len() {
                     let (key, bounds) = leaf.item(index);
                     let earlier = leaf.touching_before(index, &Four::splat(bounds));
-                    set_bits(earlier).for_each(|other| visit(leaf.key(other), key));
+                    set_bits(earlier).for_each(|other| visit(leaf.keys()[other], key));
                 }
             }
             Node::Pile(pile) => {
@@ -66,7 +66,7 @@ impl<K: Copy + Ord> Quadtree<K> {
                 }
                 for (key, bounds) in set_bits(first.touching(&near_b)).map(|index| first.item(index)) {
                     set_bits(second.touching(&Four::splat(bounds)))
-                        .for_each(|other| visit(key, second.key(other)));
+                        .for_each(|other| visit(key, second.keys()[other]));
                 }
             }
             (Node::Branch(_), Node::Branch(_)) if girth(a.1) < girth(b.1) => self.pairs_between(b, a, visit),

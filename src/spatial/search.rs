@@ -15,39 +15,62 @@ impl<K: Copy + Ord> Quadtree<K> {
         }
     }
 
+    #[inline]
     pub(super) fn query_below<'a>(&'a self, mut node: &'a Node<K>, area: &Four, visit: &mut impl FnMut(K)) {
         while let &Node::Branch(index) = node {
+            self.prefetch_branch(index);
             let branch = self.branch(index);
             let touching = branch.bounds.touching(area);
             // A small query mostly follows one child, and this way takes no jump to mispredict.
-            if touching.is_power_of_two() {
-                node = &branch.children[touching.trailing_zeros() as usize % 4];
-                continue;
+            if !touching.is_power_of_two() {
+                return self.query_widely(index, area, visit);
             }
-            let within = branch.bounds.within(area) & touching;
-            for quadrant in set_bits(touching & !within) {
-                self.query_below(&branch.children[quadrant % 4], area, visit);
-            }
-            for quadrant in set_bits(within) {
-                self.visit_all(&branch.children[quadrant % 4], visit);
-            }
-            return;
+            node = &branch.children[touching.trailing_zeros() as usize % 4];
         }
-        match node {
-            Node::Leaf(leaf) => set_bits(leaf.touching(area)).for_each(|index| visit(leaf.key(index))),
-            Node::Pile(pile) => {
-                pile.items().filter(|item| item.1.touches(area.get(0))).for_each(|item| visit(item.0))
-            }
-            Node::Branch(_) => unreachable!("the loop above goes past every branch"),
-        }
+        prefetch_leaf(node, true);
+        scan(node, area, visit);
     }
 
-    fn visit_all(&self, node: &Node<K>, visit: &mut impl FnMut(K)) {
-        match node {
-            Node::Leaf(leaf) => leaf.for_each_key(visit),
-            Node::Pile(pile) => pile.items().for_each(|item| visit(item.0)),
-            &Node::Branch(index) => {
-                self.branch(index).children.iter().for_each(|child| self.visit_all(child, visit))
+    /// Goes through the branches breadth first and only lists the leaves, so that the memory can
+    /// fetch many at once instead of being waited for at each.
+    fn query_widely(&self, top: u32, area: &Four, visit: &mut impl FnMut(K)) {
+        let (mut branches, mut crossed, mut inside) = (Queue::default(), Queue::default(), Queue::default());
+        branches.push_if(true, top);
+        while let Some(index) = branches.pop() {
+            if branches.is_nearly_full() {
+                self.query_widely(index, area, visit);
+                continue;
+            }
+            let branch = self.branch(index);
+            let (touching, within) = (branch.bounds.touching(area), branch.bounds.within(area));
+            for (quadrant, child) in (0..).zip(&branch.children) {
+                let (touches, is_within) = (touching >> quadrant & 1 == 1, within >> quadrant & 1 == 1);
+                let (is_branch, below) =
+                    if let &Node::Branch(below) = child { (true, below) } else { (false, 0) };
+                branches.push_if(touches & is_branch, below);
+                self.prefetch_branch(below * u32::from(touches));
+                crossed.push_if(touches & !is_branch & !is_within, 4 * index + quadrant);
+                inside.push_if(touches & !is_branch & is_within, 4 * index + quadrant);
+            }
+            if crossed.is_nearly_full() | inside.is_nearly_full() {
+                self.visit_leaves(&mut crossed, &mut inside, area, visit);
+            }
+        }
+        self.visit_leaves(&mut crossed, &mut inside, area, visit);
+    }
+
+    #[inline]
+    fn visit_leaves(&self, crossed: &mut Queue, inside: &mut Queue, area: &Four, visit: &mut impl FnMut(K)) {
+        let node = |slot: u32| &self.branch(slot / 4).children[slot as usize % 4];
+        crossed.iter().for_each(|slot| prefetch_leaf(node(slot), true));
+        inside.iter().for_each(|slot| prefetch_leaf(node(slot), false));
+        while let Some(slot) = crossed.pop() {
+            scan(node(slot), area, visit);
+        }
+        while let Some(slot) = inside.pop() {
+            match node(slot) {
+                Node::Leaf(leaf) => leaf.keys().iter().for_each(|&key| visit(key)),
+                pile => scan(pile, area, visit),
             }
         }
     }
@@ -93,5 +116,67 @@ impl<K: Copy + Ord> Quadtree<K> {
                 }
             }
         }
+    }
+}
+
+#[inline]
+fn prefetch_leaf<K: Copy + Ord>(node: &Node<K>, with_boxes: bool) {
+    if let Node::Leaf(leaf) = node {
+        leaf.prefetch_keys();
+        if with_boxes {
+            leaf.prefetch_boxes();
+        }
+    }
+}
+
+#[inline]
+fn scan<K: Copy + Ord>(node: &Node<K>, area: &Four, visit: &mut impl FnMut(K)) {
+    match node {
+        Node::Leaf(leaf) => set_bits(leaf.touching(area)).for_each(|index| visit(leaf.keys()[index])),
+        Node::Pile(pile) => {
+            pile.items().filter(|item| item.1.touches(area.get(0))).for_each(|item| visit(item.0))
+        }
+        Node::Branch(_) => unreachable!("queries go past every branch"),
+    }
+}
+
+const QUEUE: usize = 64;
+
+/// A ring on the stack that can be pushed to without a branch.
+struct Queue {
+    slots: [u32; QUEUE],
+    head: usize,
+    tail: usize,
+}
+
+impl Default for Queue {
+    fn default() -> Self {
+        Self { slots: [0; QUEUE], head: 0, tail: 0 }
+    }
+}
+
+impl Queue {
+    #[inline]
+    fn push_if(&mut self, condition: bool, value: u32) {
+        self.slots[self.tail % QUEUE] = value;
+        self.tail += usize::from(condition);
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<u32> {
+        let value = self.iter().next()?;
+        self.head += 1;
+        Some(value)
+    }
+
+    #[inline]
+    fn iter(&self) -> impl Iterator<Item = u32> {
+        (self.head..self.tail).map(|position| self.slots[position % QUEUE])
+    }
+
+    /// Whether one more branch's children may not fit.
+    #[inline]
+    fn is_nearly_full(&self) -> bool {
+        self.tail - self.head > QUEUE - 4
     }
 }

@@ -163,7 +163,7 @@ impl App {
             session.import(launch.imports);
         }
         Ok(Self {
-            presenter: Presenter::new(window.clone())?,
+            presenter: Presenter::new(window.clone(), launch.presenter)?,
             controls: Controls::new(&window),
             pointer: Pointer::new(&window, proxy),
             cursors: Cursors::default(),
@@ -199,7 +199,7 @@ impl App {
         );
         match event {
             WindowEvent::CloseRequested => self.shortcut(Shortcut::Quit),
-            WindowEvent::RedrawRequested => self.shown = None,
+            WindowEvent::RedrawRequested | WindowEvent::Occluded(false) => self.shown = None,
             WindowEvent::Resized(_) | WindowEvent::ScaleFactorChanged { .. } => {
                 editor.camera.resize(inner_size(&self.window), self.window.scale_factor())
             }
@@ -313,7 +313,7 @@ impl App {
 
         let mut frame = self.session.frame();
         if let Some(inspector) = &mut self.inspector {
-            let (overlay, is_new) = inspector.overlay(&self.session);
+            let (overlay, is_new) = inspector.overlay(&self.session, self.presenter.name());
             frame.overlays.push(overlay);
             again = is_new.then_some(started).or(again);
         }

@@ -41,7 +41,7 @@ impl Inspector {
     }
 
     /// The overlay, and whether it and the readout have just changed.
-    pub fn overlay(&mut self, session: &Session) -> (Placed, bool) {
+    pub fn overlay(&mut self, session: &Session, presenter: &str) -> (Placed, bool) {
         let (layer, view) = (session.editor.layer(), session.editor.camera.view());
         let state = (view, layer.index().len(), session.renderer().statistics().tiles_painted);
         if let Some((_, placed)) = self.drawn.as_ref().filter(|drawn| drawn.0 == state) {
@@ -53,12 +53,12 @@ impl Inspector {
             draw_index(canvas, layer, &view, view.area(0.0));
             draw_inset(canvas, layer, &view, session.editor.camera.display_scale());
         });
-        self.readout = readout(session, &view, self.frame_time);
+        self.readout = readout(session, &view, self.frame_time, presenter);
         (self.drawn.insert((state, Placed::at(Arc::new(pixmap), PixelPoint::zero()))).1.clone(), true)
     }
 }
 
-fn readout(session: &Session, view: &View, frame_time: Duration) -> String {
+fn readout(session: &Session, view: &View, frame_time: Duration, presenter: &str) -> String {
     let (layer, statistics) = (session.editor.layer(), session.renderer().statistics());
     let (mut keys, started) = (0, Instant::now());
     layer.index().query(crate::geometry::index_box(view.area(0.0)), |_| keys += 1);
@@ -83,6 +83,7 @@ fn readout(session: &Session, view: &View, frame_time: Duration) -> String {
         ("query", millis(query_time)),
         ("paint a tile", millis(statistics.paint_time.div_f64(statistics.tiles_painted.max(1) as f64))),
         ("frame", millis(frame_time)),
+        ("presenter", presenter.into()),
     ];
     rows.map(|(name, value)| format!("{name:<13}{value:>17}")).join("\n")
 }

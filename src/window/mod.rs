@@ -16,6 +16,7 @@ mod x11;
 use anyhow::{Result, anyhow};
 use winit::event_loop::EventLoop;
 
+pub use present::PresenterChoice;
 pub use session::{Notice, Session};
 
 use crate::formats::Source;
@@ -32,6 +33,8 @@ pub struct Launch {
     /// In logical pixels.
     pub size: Option<PixelSize>,
     pub view: Option<SavedView>,
+    /// `None` takes the GPU if there is a real one.
+    pub presenter: Option<PresenterChoice>,
 }
 
 /// What other threads tell the loop.

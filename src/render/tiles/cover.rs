@@ -1,6 +1,7 @@
 //! Covering the screen with the tiles that exist. Where the right one is missing, a scaled tile of
 //! another level stands in.
 
+use super::plan::LEVEL_REACH;
 use super::{Level, Quality, TILE, Tiles, each_in};
 use crate::geometry::{PixelRect, ScreenPoint, ScreenRect, View};
 use crate::render::Placed;
@@ -9,8 +10,8 @@ use crate::render::Placed;
 const MOST_REDUCTION: f64 = 8.0;
 
 impl Tiles {
-    /// Images that cover `view` exactly once, and how many of its pixels are sharp and up to date.
-    pub fn cover(&self, view: &View) -> (Vec<Placed>, i64) {
+    /// Images that cover `view` exactly once, and the shares of it that are sharp and soft.
+    pub fn cover(&self, view: &View) -> (Vec<Placed>, f64, f64) {
         let blur = |level: &Level| match (view.scale / level.scale).log2() {
             magnified if magnified > 0.0 => magnified,
             reduced => -reduced / 2.0,
@@ -20,6 +21,7 @@ impl Tiles {
         levels.sort_by(|a, b| blur(a).total_cmp(&blur(b)));
 
         let (mut placed, mut sharp, mut holes) = (Vec::new(), 0, vec![view.surface().to_i64()]);
+        let mut fair = 0;
         for level in levels {
             let (side, origin) =
                 (f64::from(TILE) * view.scale / level.scale, view.origin.to_f64().to_vector());
@@ -42,6 +44,9 @@ impl Tiles {
                         Some(tile) => {
                             sharp += i64::from(level.scale == view.scale && tile.quality == Quality::Fresh)
                                 * clip.area();
+                            fair += i64::from(
+                                view.scale <= level.scale * LEVEL_REACH && tile.quality == Quality::Fresh,
+                            ) * clip.area();
                             placed.push(Placed { image: tile.pixels.clone(), place, clip });
                         }
                     }
@@ -49,6 +54,7 @@ impl Tiles {
             }
         }
         placed.extend(holes.into_iter().map(|clip| Placed { image: None, place: clip.to_f64(), clip }));
-        (placed, sharp)
+        let share = |pixels: i64| pixels as f64 / view.surface().area();
+        (placed, share(sharp), 1.0 - share(fair))
     }
 }

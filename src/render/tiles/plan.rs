@@ -10,7 +10,7 @@ const ZOOM_REST: Duration = Duration::from_millis(20);
 /// After this long without motion the view is at rest.
 const REST: Duration = Duration::from_millis(80);
 /// While zooming, one level serves until the view's scale differs from it by this factor.
-const LEVEL_REACH: f64 = 1.5;
+pub(super) const LEVEL_REACH: f64 = 1.5;
 /// Coarse levels that stand in after a fast move: how much coarser, and so how much more ground.
 const NEAR_BACKDROP: f64 = 4.0;
 const FAR_BACKDROP: f64 = 24.0;

@@ -1,5 +1,76 @@
-//! Putting finished frames on the screen.
+//! Putting finished frames on the screen: by the GPU where there is a real one, else by softbuffer.
 
 mod cpu;
+mod gpu;
 
-pub(super) use cpu::CpuPresenter as Presenter;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use crossbeam_channel::Receiver;
+use winit::window::Window;
+
+use crate::render::Frame;
+use cpu::CpuPresenter;
+use gpu::{Gpu, GpuPresenter};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum PresenterChoice {
+    Gpu,
+    Cpu,
+}
+
+enum Active {
+    Cpu(CpuPresenter),
+    Gpu(Box<GpuPresenter>),
+}
+
+pub(super) struct Presenter {
+    window: Arc<Window>,
+    /// Made when needed. A window can have only one at a time.
+    active: Option<Active>,
+    /// Waking a driver takes longer than opening a board, so softbuffer shows the first frames.
+    found: Receiver<Gpu>,
+}
+
+impl Presenter {
+    pub fn new(window: Arc<Window>, choice: Option<PresenterChoice>) -> Result<Self> {
+        let (sender, found) = crossbeam_channel::bounded(1);
+        let mut active = None;
+        match choice {
+            None => drop(std::thread::spawn(move || Gpu::find(false).map(|gpu| drop(sender.send(gpu))))),
+            Some(PresenterChoice::Cpu) => {}
+            Some(PresenterChoice::Gpu) => {
+                let presenter = Gpu::find(true).and_then(|gpu| GpuPresenter::new(gpu, window.clone()));
+                active = Some(Active::Gpu(
+                    presenter.context("no GPU can show it; leave out --presenter gpu")?.into(),
+                ));
+            }
+        }
+        Ok(Self { window, active, found })
+    }
+
+    pub fn name(&self) -> &'static str {
+        if let Some(Active::Gpu(_)) = self.active { "gpu" } else { "cpu" }
+    }
+
+    /// `is_exposed` means that the screen has lost what it showed.
+    pub fn present(&mut self, frame: &Frame, is_exposed: bool) -> Result<()> {
+        if let Ok(gpu) = self.found.try_recv() {
+            self.active = None;
+            self.active = GpuPresenter::new(gpu, self.window.clone())
+                .ok()
+                .map(|presenter| Active::Gpu(presenter.into()));
+        }
+        loop {
+            match &mut self.active {
+                None => self.active = Some(Active::Cpu(CpuPresenter::new(self.window.clone())?)),
+                Some(Active::Cpu(cpu)) => return cpu.present(frame, is_exposed),
+                // Tiles live in main memory, so a GPU that fails takes nothing with it.
+                Some(Active::Gpu(gpu)) => match gpu.present(frame) {
+                    Ok(()) => return Ok(()),
+                    Err(_) => self.active = None,
+                },
+            }
+        }
+    }
+}

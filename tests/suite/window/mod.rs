@@ -182,3 +182,31 @@ fn at_rest_no_thread_runs() {
         before == wakings()
     });
 }
+
+#[test]
+fn the_gpu_and_softbuffer_give_the_same_picture() {
+    let mut desk = Desk::new();
+    let [on_cpu, on_gpu] = ["cpu", "gpu"].map(|presenter| {
+        desk.open(&[SAMPLE_PDF, "--size", "900x700", "--view", "500,300,1", "--presenter", presenter]);
+        let mapped = std::fs::read_to_string(format!("/proc/{}/maps", desk.process_id())).unwrap();
+        assert_eq!(mapped.contains("libvulkan"), presenter == "gpu");
+        desk.xdotool(
+            "windowsize --sync WINDOW 1000 800 mousemove 500 400 keydown ctrl click 4 keyup ctrl click 5",
+        );
+        desk.shows("500,390.90909,1.1", [1000, 800]);
+        desk.xdotool("mousemove 100 300 mousedown 1 mousemove 900 500");
+        let mut last = Vec::new();
+        wait_for("the wet stroke shows, and the picture is still", || {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+            let before = std::mem::replace(&mut last, desk.screenshot([0, 0, 1000, 800]));
+            before == last && ink_in(&desk.screenshot([893, 495, 6, 6])) > 3.0
+        });
+        desk.xdotool("key Escape mouseup 1");
+        desk.quit();
+        last
+    });
+    let channels = |pixel: &u32| pixel.to_le_bytes().into_iter().take(3);
+    let differences =
+        on_cpu.iter().flat_map(channels).zip(on_gpu.iter().flat_map(channels)).map(|(a, b)| a.abs_diff(b));
+    assert!(differences.max() <= Some(1));
+}
