@@ -5,6 +5,8 @@ use crate::document::{DocumentLayer, Item};
 use crate::geometry::{Camera, ScreenPoint, ScreenVector, WorldPoint, WorldRect, world_rect};
 
 const ZOOM_PER_NOTCH: f64 = 1.1;
+/// A narrower page, such as a LaTeX slide, is first shown enlarged to this.
+const USUAL_PAGE_WIDTH: f64 = 790.0;
 /// Left above a page for the toolbar, in logical pixels.
 const HEADROOM: f64 = 72.0;
 
@@ -32,7 +34,7 @@ pub(super) fn fit(camera: &mut Camera, area: Option<WorldRect>) {
     camera.look_at(centre, zoom);
 }
 
-/// Shows the first page among `items`, or else all of them, at no more than 100%.
+/// Shows the first page among `items`, or else all of them.
 pub(super) fn show<'a>(camera: &mut Camera, items: impl Iterator<Item = &'a Item>) {
     let (mut first_page, mut all) = (None, None::<WorldRect>);
     for item in items {
@@ -46,7 +48,7 @@ pub(super) fn show<'a>(camera: &mut Camera, items: impl Iterator<Item = &'a Item
         let top = WorldRect::from_size(
             (page.rect.width(), page.rect.height().min(page.rect.width() * 0.75)).into(),
         );
-        show_page(camera, page.rect, camera.zoom_to_fit(top).min(1.0));
+        show_page(camera, page.rect, camera.zoom_to_fit(top).min((USUAL_PAGE_WIDTH / top.width()).max(1.0)));
     } else if let Some(all) = all {
         camera.look_at(all.center(), camera.zoom_to_fit(all).min(1.0));
     }

@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -35,6 +36,8 @@ pub struct Import {
     item_count: u64,
     waiting_strokes: Vec<Strokes>,
     waiting_pages: Vec<Vec<Page>>,
+    /// The batch that is being packed and written while the next is read.
+    staging: Option<JoinHandle<Result<Vec<Item>>>>,
     staged: Vec<Item>,
 }
 
@@ -48,6 +51,7 @@ impl Import {
             item_count: layer.item_count(),
             waiting_strokes: Vec::new(),
             waiting_pages: Vec::new(),
+            staging: None,
             staged: Vec::new(),
         }
     }
@@ -81,6 +85,7 @@ impl Import {
             }
         }
         self.stage_strokes()?;
+        self.finish_staging()?;
         for pages in std::mem::take(&mut self.waiting_pages) {
             let original = &pages[0].pdf;
             progress.begin(&format!("Copying {}", original.name), original.length);
@@ -88,7 +93,7 @@ impl Import {
             self.staged
                 .extend(pages.into_iter().map(|page| Item::of_page(Page { pdf: pdf.clone(), ..page })));
         }
-        Ok(self.staged)
+        Ok(std::mem::take(&mut self.staged))
     }
 
     pub(super) fn add_strokes(&mut self, strokes: Strokes) -> Result<()> {
@@ -118,8 +123,27 @@ impl Import {
     }
 
     fn stage_strokes(&mut self) -> Result<()> {
-        let chunks = pack(std::mem::take(&mut self.waiting_strokes).iter().flat_map(Strokes::iter));
-        self.staged.extend(self.stager.chunks(chunks)?);
+        self.finish_staging()?;
+        let (strokes, stager) = (std::mem::take(&mut self.waiting_strokes), self.stager.clone());
+        self.staging = Some(std::thread::spawn(move || {
+            let chunks = pack(strokes.iter().flat_map(Strokes::iter));
+            drop(strokes);
+            stager.chunks(chunks)
+        }));
         Ok(())
+    }
+
+    fn finish_staging(&mut self) -> Result<()> {
+        if let Some(thread) = self.staging.take() {
+            self.staged.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Import {
+    /// After a failure, nothing may be written behind the back of whoever sweeps up.
+    fn drop(&mut self) {
+        let _ = self.finish_staging();
     }
 }

@@ -10,6 +10,10 @@ use skia_safe::{
 use crate::document::{Line, Mark, MarkKind, Outline, Page, PageContent, Verb};
 use crate::geometry::{ScreenRect, UNITS_PER_POINT};
 
+/// Up to this many pixels high, PDFium sets text on a whole row of pixels, and darkens its edges
+/// by about as much as a faint second coat does.
+const SMALL_TEXT: f32 = 50.0;
+const SECOND_COAT: f32 = 0.18;
 /// PDF's default. PDFium does not tell a path's own.
 const MITRE_LIMIT: f32 = 10.0;
 
@@ -85,16 +89,24 @@ impl MarkPainter<'_> {
             MarkKind::Text { size, glyphs, .. } => {
                 let line =
                     line.map(|mut line| line.set_stroke_width(line.stroke_width() / size.abs()).clone());
+                let is_small = line.is_none() && size.abs() * pixels_per_unit <= SMALL_TEXT;
+                let second_coat = fill
+                    .clone()
+                    .filter(|fill| is_small && fill.alpha() == 255)
+                    .map(|mut coat| coat.set_alpha_f(SECOND_COAT).clone());
                 for glyph in glyphs {
                     let Some(outline) = self.content.glyphs.get(glyph.shape as usize) else { continue };
                     let shape =
                         self.glyphs[glyph.shape as usize].get_or_insert_with(|| path(outline)).clone();
-                    let placed = Transform2D::scale(*size, *size)
+                    let mut placed = Transform2D::scale(*size, *size)
                         .then_translate(glyph.origin.into())
                         .cast::<f64>()
                         .then(&transform);
+                    if is_small {
+                        placed.m32 = (placed.m32 + 0.5).floor();
+                    }
                     self.draw_in(placed, |canvas| {
-                        [&fill, &line]
+                        [&fill, &second_coat, &line]
                             .into_iter()
                             .flatten()
                             .for_each(|paint| _ = canvas.draw_path(&shape, paint))

@@ -13,6 +13,7 @@ use skia_safe::{
 use super::marks::paint_marks;
 use super::paint::{Conditions, Problem};
 use super::pixmap::image_info;
+use super::{PAPER, Pixmap};
 use crate::document::{DrawnBy, Extracted, Page};
 use crate::geometry::{ScreenRect, View, skia_rect};
 use crate::pdf::{PdfError, PdfWorkers, Region};
@@ -49,9 +50,7 @@ impl Pages {
     }
 
     fn render(&self, page: &Page, region: Region) -> Result<Image, PdfError> {
-        let (pixels, info) = (self.workers.render(page, region)?, image_info(region.size));
-        skia_safe::images::raster_from_data(&info, Data::new_copy(&pixels), info.min_row_bytes())
-            .ok_or(PdfError::DamagedPage)
+        image(region.size, &self.workers.render(page, region)?)
     }
 
     /// The one of the wanted length, or else the largest, with its length.
@@ -65,9 +64,18 @@ impl Pages {
     }
 
     fn make_thumbnail(&self, page: &Page, length: u32) -> Result<Image, PdfError> {
-        let size =
-            View::of_area(page.rect, f64::from(length) / page.rect.width().max(page.rect.height())).size;
-        let image = self.render(page, Region::whole(size.to_i32().to_array()))?;
+        let size = |length: u32| {
+            View::of_area(page.rect, f64::from(length) / page.rect.width().max(page.rect.height())).size
+        };
+        // PDFium draws no line thinner than a pixel, which blots a tiny page. So it draws a larger one.
+        let larger = size((4 * length).min(LARGEST_THUMBNAIL));
+        let (larger, mut reduced) = (
+            self.render(page, Region::whole(larger.to_i32().to_array()))?,
+            Pixmap::filled(size(length), PAPER),
+        );
+        let place = ScreenRect::from_size(reduced.size().to_f64());
+        reduced.draw(|canvas| draw(canvas, &larger, place));
+        let image = image(reduced.size().to_i32().to_array(), bytemuck::cast_slice(reduced.pixels()))?;
         let image = image.with_default_mipmaps().unwrap_or(image);
 
         let bytes = |image: &Image| image.image_info().compute_min_byte_size() * 4 / 3;
@@ -84,6 +92,17 @@ impl Pages {
         }
         Ok(image)
     }
+}
+
+fn image(size: [i32; 2], pixels: &[u8]) -> Result<Image, PdfError> {
+    let info = image_info(size);
+    skia_safe::images::raster_from_data(&info, Data::new_copy(pixels), info.min_row_bytes())
+        .ok_or(PdfError::DamagedPage)
+}
+
+fn draw(canvas: &Canvas, image: &Image, place: ScreenRect) {
+    let sampling = SamplingOptions::new(FilterMode::Linear, MipmapMode::Nearest);
+    canvas.draw_image_rect_with_sampling_options(image, None, skia_rect(place), sampling, &Paint::default());
 }
 
 /// Whether painting this page may have to wait for PDFium.
@@ -161,15 +180,15 @@ impl<'a> PageView<'a> {
         let (pages, length) = (conditions.pages, length_on_screen(self.page, self.view.scale));
         let wanted =
             (length.min(LONGEST_RENDERING).ceil() as u32).next_power_of_two().max(SMALLEST_THUMBNAIL);
-        // PDFium's lines thicken as a page shrinks, so only the wanted size is the final picture.
+        // Only the wanted size is final, so that a view looks the same whatever came before it.
         let at_hand = pages.thumbnail_at_hand(self.page, wanted);
         let will_do = at_hand.as_ref().is_some_and(|(length, _)| *length == wanted);
         if will_do || !conditions.patient {
-            at_hand.inspect(|(_, thumbnail)| self.draw(thumbnail, self.place));
+            at_hand.inspect(|(_, thumbnail)| draw(self.canvas, thumbnail, self.place));
             return Ok(will_do);
         }
         if wanted <= LARGEST_THUMBNAIL {
-            self.draw(&pages.make_thumbnail(self.page, wanted)?, self.place);
+            draw(self.canvas, &pages.make_thumbnail(self.page, wanted)?, self.place);
             return Ok(true);
         }
         let whole = (self.place.size() * (LONGEST_RENDERING / length).min(1.0)).ceil();
@@ -186,22 +205,12 @@ impl<'a> PageView<'a> {
             corner: part.min.to_i32().to_array(),
             size: part.size().to_i32().to_array(),
         };
-        self.draw(
+        draw(
+            self.canvas,
             &pages.render(self.page, region)?,
             part.scale(1.0 / across, 1.0 / down).translate(self.place.min.to_vector()),
         );
         Ok(true)
-    }
-
-    fn draw(&self, image: &Image, place: ScreenRect) {
-        let sampling = SamplingOptions::new(FilterMode::Linear, MipmapMode::Nearest);
-        self.canvas.draw_image_rect_with_sampling_options(
-            image,
-            None,
-            skia_rect(place),
-            sampling,
-            &Paint::default(),
-        );
     }
 
     fn say(&self, heading: &str, cause: &str) {

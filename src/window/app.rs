@@ -130,6 +130,8 @@ struct App {
     shown: Option<Frame>,
     frame_interval: Duration,
     next_frame: Instant,
+    /// What the last frame took, for F3.
+    frame_time: Duration,
     warned_of_loss: bool,
     is_closing: bool,
 }
@@ -176,6 +178,7 @@ impl App {
             titled: PathBuf::new(),
             shown: None,
             next_frame: Instant::now(),
+            frame_time: Duration::ZERO,
             warned_of_loss: false,
             is_closing: false,
             window,
@@ -313,7 +316,7 @@ impl App {
 
         let mut frame = self.session.frame();
         if let Some(inspector) = &mut self.inspector {
-            let (overlay, is_new) = inspector.overlay(&self.session, self.presenter.name());
+            let (overlay, is_new) = inspector.overlay(&self.session, self.frame_time, self.presenter.name());
             frame.overlays.push(overlay);
             again = is_new.then_some(started).or(again);
         }
@@ -323,7 +326,7 @@ impl App {
             self.shown = Some(frame);
             // Counted from the last due time, so that a late frame does not delay all later ones.
             self.next_frame = (self.next_frame + self.frame_interval).max(started + self.frame_interval / 2);
-            self.inspector.iter_mut().for_each(|inspector| inspector.frame_took(started.elapsed()));
+            self.frame_time = started.elapsed();
         }
         Ok(again.into_iter().chain(self.controls.next_run()).min())
     }

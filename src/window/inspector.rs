@@ -28,7 +28,6 @@ pub(super) struct Inspector {
     /// With what it was drawn for: the view, the size of the index and the tiles painted.
     drawn: Option<((View, usize, u64), Placed)>,
     readout: String,
-    frame_time: Duration,
 }
 
 impl Inspector {
@@ -36,12 +35,8 @@ impl Inspector {
         self.readout.clone()
     }
 
-    pub fn frame_took(&mut self, time: Duration) {
-        self.frame_time = time;
-    }
-
     /// The overlay, and whether it and the readout have just changed.
-    pub fn overlay(&mut self, session: &Session, presenter: &str) -> (Placed, bool) {
+    pub fn overlay(&mut self, session: &Session, frame_time: Duration, presenter: &str) -> (Placed, bool) {
         let (layer, view) = (session.editor.layer(), session.editor.camera.view());
         let state = (view, layer.index().len(), session.renderer().statistics().tiles_painted);
         if let Some((_, placed)) = self.drawn.as_ref().filter(|drawn| drawn.0 == state) {
@@ -53,7 +48,7 @@ impl Inspector {
             draw_index(canvas, layer, &view, view.area(0.0));
             draw_inset(canvas, layer, &view, session.editor.camera.display_scale());
         });
-        self.readout = readout(session, &view, self.frame_time, presenter);
+        self.readout = readout(session, &view, frame_time, presenter);
         (self.drawn.insert((state, Placed::at(Arc::new(pixmap), PixelPoint::zero()))).1.clone(), true)
     }
 }

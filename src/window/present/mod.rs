@@ -37,8 +37,10 @@ impl Presenter {
         let (sender, found) = crossbeam_channel::bounded(1);
         let mut active = None;
         match choice {
-            None => drop(std::thread::spawn(move || Gpu::find(false).map(|gpu| drop(sender.send(gpu))))),
-            Some(PresenterChoice::Cpu) => {}
+            None if may_have_gpu() => {
+                drop(std::thread::spawn(move || Gpu::find(false).map(|gpu| drop(sender.send(gpu)))))
+            }
+            None | Some(PresenterChoice::Cpu) => {}
             Some(PresenterChoice::Gpu) => {
                 let presenter = Gpu::find(true).and_then(|gpu| GpuPresenter::new(gpu, window.clone()));
                 active = Some(Active::Gpu(
@@ -73,4 +75,12 @@ impl Presenter {
             }
         }
     }
+}
+
+/// Linux reaches a GPU through one of these. Without any, loading the drivers only costs memory.
+fn may_have_gpu() -> bool {
+    !cfg!(target_os = "linux")
+        || ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"]
+            .iter()
+            .any(|device| std::path::Path::new(device).exists())
 }
