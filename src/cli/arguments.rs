@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand};
 
 use crate::document::MAX_ITEMS;
 use crate::geometry::{MAX_ZOOM, MIN_ZOOM, PixelSize, WorldPoint, is_on_board};
@@ -50,7 +50,7 @@ pub enum Command {
         #[arg(value_name = "BOARD.quad")]
         board: PathBuf,
         /// Say instead what is extracted from this page, and what draws it
-        #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+        #[arg(long, value_name = "N", value_parser = page_number)]
         page: Option<u32>,
         /// Answer in JSON
         #[arg(long)]
@@ -75,7 +75,7 @@ pub struct Export {
     /// Its extension chooses the format
     pub out: PathBuf,
     /// Only this page, with its ink. Pages count from 1, in the order imported
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), conflicts_with = "view")]
+    #[arg(long, value_name = "N", value_parser = page_number, conflicts_with = "view")]
     pub page: Option<u32>,
     /// Pixels to the inch [default: 96, one pixel a unit]
     #[arg(long, value_name = "D", value_parser = positive, conflicts_with = "view")]
@@ -109,6 +109,10 @@ impl ViewOption {
 pub fn stroke_count(strokes: u64) -> anyhow::Result<u32> {
     anyhow::ensure!(strokes <= MAX_ITEMS, "--strokes: a board holds at most 50 million items");
     Ok(strokes as u32)
+}
+
+fn page_number(text: &str) -> Result<u32, &'static str> {
+    text.trim().parse().ok().filter(|&number| number > 0).ok_or("expected a page number; pages count from 1")
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {

@@ -8,7 +8,7 @@ use crate::document::{DocumentLayer, Item};
 use crate::formats::{write_jsonl, write_png};
 use crate::geometry::{Camera, MAX_ZOOM, MIN_ZOOM, PixelSize, View};
 use crate::render::Pages;
-use crate::store::BoardFile;
+use crate::store::{BoardFile, is_same_place};
 
 /// Around the whole board, in pixels.
 const MARGIN: f64 = 16.0;
@@ -17,7 +17,7 @@ pub fn export(request: &Export, pages: &Pages) -> Result<()> {
     let (board, out) = (request.board.display(), request.out.display());
     let mut layer = BoardFile::read(&request.board)?.load()?;
     ensure!(
-        !same_file::is_same_file(&request.board, &request.out).unwrap_or(false),
+        !is_same_place(&request.board, &request.out),
         "{out}: this is the board itself; choose another name"
     );
     match crate::files::extension(&request.out).as_str() {

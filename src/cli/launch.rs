@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::arguments::{WindowOptions, stroke_count};
 use super::terminal::{NoPassword, password_from_environment};
+use crate::document::Item;
 use crate::formats::Source;
 use crate::render::Pages;
 use crate::store::{BoardFile, Drafts, is_board_name};
@@ -18,9 +19,9 @@ pub fn open(files: Vec<PathBuf>, options: WindowOptions, pages: Pages) -> Result
         ([_, second, ..], _) => {
             bail!("{}: a window shows one board; open the others one at a time", second.display())
         }
-        ([board], []) => Ok((BoardFile::open(board)?, Vec::new())),
+        ([board], []) => Ok(BoardFile::open(board)?.into()),
         ([board], _) => import(board, sources, pages),
-        ([], []) => Ok((last_board(drafts)?, Vec::new())),
+        ([], []) => Ok(last_board(drafts)?.into()),
         ([], _) => draft(&drafts.for_files(&others)?, sources, pages),
     })
 }
@@ -32,8 +33,18 @@ pub fn demo(strokes: u64, options: WindowOptions, pages: Pages) -> Result<()> {
     })
 }
 
-/// A board, and what the window has yet to import into it.
-type Opened = (BoardFile, Vec<Source>);
+struct Opened {
+    file: BoardFile,
+    just_imported: Vec<Item>,
+    /// Left for the window to import.
+    imports: Vec<Source>,
+}
+
+impl From<BoardFile> for Opened {
+    fn from(file: BoardFile) -> Self {
+        Self { file, just_imported: Vec::new(), imports: Vec::new() }
+    }
+}
 
 fn show(
     options: WindowOptions,
@@ -42,10 +53,11 @@ fn show(
 ) -> Result<()> {
     let view = options.view.map(|view| view.within_limits()).transpose()?;
     let (display, drafts) = (Display::connect()?, Drafts::of_user()?);
-    let (file, imports) = open(&drafts, &pages)?;
+    let Opened { file, just_imported, imports } = open(&drafts, &pages)?;
     display.run(Launch {
         file,
         imports,
+        just_imported,
         drafts,
         pages,
         size: options.size,
@@ -59,15 +71,23 @@ fn last_board(drafts: &Drafts) -> Result<BoardFile> {
     let last = drafts
         .last_board()
         .and_then(|path| BoardFile::open(&path).inspect_err(|error| eprintln!("quadrille: {error:#}")).ok());
-    last.map_or_else(|| BoardFile::create(&drafts.unused()?), Ok)
+    last.map_or_else(|| BoardFile::create(&drafts.unused("Draft")?), Ok)
 }
 
-/// The draft as it was left, or else a new one made from `sources`.
+/// The draft as it was left, or else with `sources` imported. It lacks a PDF whose import was undone,
+/// or whose password was never given.
 fn draft(path: &Path, sources: Vec<Source>, pages: &Pages) -> Result<Opened> {
     if path.exists() {
         let file = BoardFile::open(path)?;
-        if file.load()?.item_count() > 0 || file.read_only_reason().is_some() {
-            return Ok((file, Vec::new()));
+        let layer = file.load()?;
+        let is_there = |source: &Source| match source {
+            Source::File(path) if crate::files::extension(path) == "pdf" => path
+                .metadata()
+                .is_ok_and(|about| layer.pages().any(|(_, page)| page.pdf.length == about.len())),
+            _ => layer.stroke_count() > 0,
+        };
+        if sources.iter().all(is_there) || file.read_only_reason().is_some() {
+            return Ok(file.into());
         }
     }
     import(path, sources, pages)
@@ -78,8 +98,9 @@ fn draft(path: &Path, sources: Vec<Source>, pages: &Pages) -> Result<Opened> {
 fn import(path: &Path, sources: Vec<Source>, pages: &Pages) -> Result<Opened> {
     match super::import(path, &sources, pages, &password_from_environment) {
         Err(error) if error.is::<NoPassword>() => {
-            Ok((if path.exists() { BoardFile::open(path)? } else { BoardFile::create(path)? }, sources))
+            let file = if path.exists() { BoardFile::open(path)? } else { BoardFile::create(path)? };
+            Ok(Opened { imports: sources, ..file.into() })
         }
-        file => Ok((file?, Vec::new())),
+        outcome => outcome.map(|(file, just_imported)| Opened { just_imported, ..file.into() }),
     }
 }

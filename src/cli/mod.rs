@@ -12,6 +12,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
+use crate::document::{DocumentLayer, Item, Page};
 use crate::formats::{Import, Source};
 use crate::pdf::{AskPassword, PdfWorkers};
 use crate::render::Pages;
@@ -35,12 +36,15 @@ pub fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<()> {
     let pages =
         Pages::new(PdfWorkers::new(std::env::current_exe().context("cannot find this program's own file")?));
+    if let Some(Command::Import { .. } | Command::Export(_)) = arguments.command {
+        terminal::cancel_on_interrupt()?;
+    }
     match arguments.command {
         None => launch::open(arguments.files, arguments.window, pages),
         Some(Command::Demo { strokes, window }) => launch::demo(strokes, window, pages),
         Some(Command::Import { board, files }) => {
             let sources: Vec<_> = files.into_iter().map(Source::File).collect();
-            import(&board, &sources, &pages, &ask_password)?.close()
+            import(&board, &sources, &pages, &ask_password)?.0.close()
         }
         Some(Command::Export(request)) => export::export(&request, &pages),
         Some(Command::Info { board, page, json }) => info::info(&board, page, json, &pages),
@@ -49,7 +53,12 @@ fn run(arguments: Arguments) -> Result<()> {
 }
 
 /// Adds all the sources or none. A board made for them is removed again if they fail.
-fn import(board: &Path, sources: &[Source], pages: &Pages, ask: AskPassword<'_>) -> Result<BoardFile> {
+fn import(
+    board: &Path,
+    sources: &[Source],
+    pages: &Pages,
+    ask: AskPassword<'_>,
+) -> Result<(BoardFile, Vec<Item>)> {
     let is_new = !board.exists();
     ensure!(
         !is_new || is_board_name(board),
@@ -57,16 +66,18 @@ fn import(board: &Path, sources: &[Source], pages: &Pages, ask: AskPassword<'_>)
         board.display()
     );
     let file = if is_new { BoardFile::create(board)? } else { BoardFile::open(board)? };
-    let run = || {
-        file.add(Import::new(&mut file.load()?, file.stager()?).run(
+    let run = || -> Result<Vec<Item>> {
+        let items = Import::new(&mut file.load()?, file.stager()?).run(
             sources,
             &pages.workers,
             ask,
             &Bar::default(),
-        )?)
+        )?;
+        file.add(items.clone())?;
+        Ok(items)
     };
     match run() {
-        Ok(()) => Ok(file),
+        Ok(items) => Ok((file, items)),
         Err(error) => {
             // The import's own failure is the one to report.
             let _ = if is_new { file.discard() } else { file.close() };
@@ -76,11 +87,7 @@ fn import(board: &Path, sources: &[Source], pages: &Pages, ask: AskPassword<'_>)
 }
 
 /// Page `number`, counted from 1.
-fn find_page(
-    layer: &crate::document::DocumentLayer,
-    board: &Path,
-    number: u32,
-) -> Result<std::sync::Arc<crate::document::Page>> {
+fn find_page(layer: &DocumentLayer, board: &Path, number: u32) -> Result<std::sync::Arc<Page>> {
     let page = layer.pages().nth(number as usize - 1).map(|(_, page)| page.clone());
     page.with_context(|| {
         format!("{}: there is no page {number}; the board has {}", board.display(), layer.pages().count())

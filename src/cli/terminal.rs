@@ -1,6 +1,7 @@
 //! Progress bars and password prompts.
 
 use std::io::IsTerminal;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -12,6 +13,17 @@ use crate::pdf::{PASSWORD_VARIABLE, password_in_environment};
 const PROMPTS: u32 = 3;
 /// Shorter work shows no bar.
 const LONG: Duration = Duration::from_millis(200);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Ctrl+C then fails the work at its next step, so that it cleans up. A second one ends it at once.
+pub fn cancel_on_interrupt() -> Result<()> {
+    Ok(ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(1);
+        }
+    })?)
+}
 
 /// Draws only on a terminal, and leaves nothing behind.
 pub struct Bar(ProgressBar);
@@ -36,6 +48,7 @@ impl Progress for Bar {
             self.0.set_draw_target(ProgressDrawTarget::stderr());
         }
         self.0.inc(steps);
+        ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
         Ok(())
     }
 }

@@ -105,9 +105,14 @@ impl Editor {
     /// Adds imported items as one undo step, and shows them.
     pub fn add(&mut self, items: Vec<Item>) {
         self.end_gesture();
-        navigation::show(&mut self.camera, items.iter());
+        self.show(&items);
         self.enqueue(Action::Insert(items));
         self.enqueue(Action::EndStep);
+    }
+
+    /// Shows the first page among `items`, or else all of them.
+    pub fn show(&mut self, items: &[Item]) {
+        navigation::show(&mut self.camera, items.iter());
     }
 
     /// Shows the first page, or else all the ink.
@@ -155,7 +160,7 @@ impl Editor {
                 navigation::zoom(&mut self.camera, notches.into(), self.pointer.filter(|_| at_pointer))
             }
             Command::ActualSize => self.camera.look_at(self.camera.centre(), 1.0),
-            Command::FitAll => navigation::fit(&mut self.camera, self.layer.bounds()),
+            Command::FitAll => navigation::fit(&mut self.camera, &self.layer),
             Command::StepPage(step) => navigation::step_page(&mut self.camera, &self.layer, step),
             Command::Nudge(x, y) => {
                 navigation::wheel(&mut self.camera, (x.into(), y.into()).into(), Modifiers::default(), None)

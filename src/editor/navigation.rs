@@ -2,13 +2,11 @@
 
 use super::{Input, Modifiers};
 use crate::document::{DocumentLayer, Item};
-use crate::geometry::{Camera, ScreenPoint, ScreenVector, WorldPoint, WorldRect, world_rect};
+use crate::geometry::{Camera, HEADROOM, ScreenPoint, ScreenVector, WorldPoint, WorldRect, world_rect};
 
 const ZOOM_PER_NOTCH: f64 = 1.1;
 /// A narrower page, such as a LaTeX slide, is first shown enlarged to this.
 const USUAL_PAGE_WIDTH: f64 = 790.0;
-/// Left above a page for the toolbar, in logical pixels.
-const HEADROOM: f64 = 72.0;
 
 pub(super) fn wheel(
     camera: &mut Camera,
@@ -28,10 +26,17 @@ pub(super) fn zoom(camera: &mut Camera, notches: f64, pointer: Option<ScreenPoin
     camera.zoom_by(ZOOM_PER_NOTCH.powf(notches), pointer);
 }
 
-pub(super) fn fit(camera: &mut Camera, area: Option<WorldRect>) {
-    let (centre, zoom) =
-        area.map_or((WorldPoint::zero(), 1.0), |area| (area.center(), camera.zoom_to_fit(area)));
-    camera.look_at(centre, zoom);
+pub(super) fn fit(camera: &mut Camera, layer: &DocumentLayer) {
+    let Some(all) = layer.bounds() else { return camera.look_at(WorldPoint::zero(), 1.0) };
+    camera.look_at(all.center(), camera.zoom_to_fit(all));
+    // A board too large even for the least zoom may have nothing at its centre.
+    let nearest =
+        layer.index().nearest(all.center().to_f32().to_tuple().into()).and_then(|(key, _)| layer.get(key));
+    if let Some(item) =
+        nearest.map(|item| world_rect(item.bounds())).filter(|item| !camera.view().area(0.0).intersects(item))
+    {
+        camera.look_at(item.center(), camera.zoom());
+    }
 }
 
 /// Shows the first page among `items`, or else all of them.

@@ -35,8 +35,6 @@ impl Progress for () {
 /// Replaces `path` only once `write` has succeeded.
 fn write_whole(path: &Path, write: impl FnOnce(&mut BufWriter<&std::fs::File>) -> Result<()>) -> Result<()> {
     let attempt = || -> Result<()> {
-        let folder_exists = path.parent().is_none_or(|folder| folder == "" || folder.is_dir());
-        anyhow::ensure!(folder_exists, "there is no such folder; make it first");
         let file = crate::store::temporary_beside(path)?;
         let mut output = BufWriter::with_capacity(1 << 20, file.as_file());
         write(&mut output)?;

@@ -8,6 +8,9 @@ use super::{
 pub const MIN_ZOOM: f64 = 1e-4;
 pub const MAX_ZOOM: f64 = 1e3;
 
+/// Left at the window's edges for the controls, in logical pixels.
+pub const HEADROOM: f64 = 72.0;
+
 /// Steps of zoom to one doubling.
 const ZOOM_STEPS: f64 = (1u64 << 40) as f64;
 
@@ -125,7 +128,8 @@ impl Camera {
 
     /// The zoom at which `area` fits, clear of the controls at the window's edges.
     pub fn zoom_to_fit(&self, area: WorldRect) -> f64 {
-        let room = self.size.to_f64() / self.display_scale * 0.85;
+        let window = self.size.to_f64() / self.display_scale;
+        let room = (window - euclid::Size2D::splat(2.0 * HEADROOM)).max(window / 2.0);
         (room.width / area.width()).min(room.height / area.height())
     }
 

@@ -8,7 +8,7 @@ pub(crate) mod hit;
 pub mod outline;
 pub(crate) mod wash;
 
-pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM, View};
+pub use camera::{Camera, HEADROOM, MAX_ZOOM, MIN_ZOOM, View};
 pub use color::Color;
 
 /// Marks board coordinates.

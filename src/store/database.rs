@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
 
@@ -30,6 +30,8 @@ const SCHEMA: &str = "
         batch INTEGER, serial INTEGER, stack_order INTEGER NOT NULL, file INTEGER NOT NULL, number INTEGER NOT NULL,
         x0 REAL NOT NULL, y0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL,
         PRIMARY KEY (batch, serial)) WITHOUT ROWID;
+    CREATE TABLE stamp (value INTEGER NOT NULL);
+    INSERT INTO stamp VALUES (0);
     CREATE TABLE view (id INTEGER PRIMARY KEY, x REAL NOT NULL, y REAL NOT NULL, zoom REAL NOT NULL);
 ";
 
@@ -37,6 +39,8 @@ const SCHEMA: &str = "
 pub(super) struct Database {
     connection: Mutex<Connection>,
     path: Mutex<PathBuf>,
+    /// Every commit leaves a new random one in the file. Finding another means that someone else wrote.
+    stamp: Mutex<i64>,
     recent: Mutex<Recent>,
 }
 
@@ -48,13 +52,20 @@ struct Recent {
 
 impl Database {
     pub fn open(path: &Path) -> Result<Arc<Self>> {
-        let connection =
-            connect(path).map_err(|error| explain(&error)).with_context(|| path.display().to_string())?;
-        Ok(Self::new(connection, path.into()))
+        let open = || {
+            connect(path)
+                .and_then(|connection| Ok(Self::new(stamp_in(&connection)?, connection, path.into())))
+        };
+        open().map_err(|error| explain(&error)).with_context(|| path.display().to_string())
     }
 
-    fn new(connection: Connection, path: PathBuf) -> Arc<Self> {
-        Arc::new(Self { connection: connection.into(), path: path.into(), recent: Mutex::default() })
+    fn new(stamp: i64, connection: Connection, path: PathBuf) -> Arc<Self> {
+        Arc::new(Self {
+            connection: connection.into(),
+            path: path.into(),
+            stamp: stamp.into(),
+            recent: Mutex::default(),
+        })
     }
 
     pub fn path(&self) -> PathBuf {
@@ -66,17 +77,31 @@ impl Database {
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let result = read(&self.connection.lock());
-        result.map_err(|error| self.failure("read", &error))
+        let connection = self.connection.lock();
+        read(&connection).map_err(|error| {
+            let has_changed = stamp_in(&connection).is_ok_and(|stamp| stamp != *self.stamp.lock());
+            self.failure(
+                "read",
+                &if has_changed { anyhow!("{CHANGED_ELSEWHERE}; open it again") } else { error },
+            )
+        })
     }
 
     /// One transaction. `action` completes "cannot ... the board".
     pub fn write<T>(&self, action: &str, write: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         let attempt = || -> Result<T> {
             let mut connection = self.connection.lock();
+            // A file copied over this one may pass SQLite's own test of its page cache.
+            connection.release_memory()?;
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let mut stamp = self.stamp.lock();
+            ensure!(stamp_in(&transaction)? == *stamp, CHANGED_ELSEWHERE);
             let value = write(&transaction)?;
+            let new_stamp =
+                transaction
+                    .query_row("UPDATE stamp SET value = random() RETURNING value", [], |row| row.get(0))?;
             transaction.commit()?;
+            *stamp = new_stamp;
             Ok(value)
         };
         attempt().map_err(|error| self.failure(action, &error))
@@ -89,11 +114,16 @@ impl Database {
     /// Copies the file to `path` and switches to the copy. Returns the original.
     pub fn continue_at(&self, path: &Path) -> Result<Arc<Self>> {
         let mut connection = self.connection.lock();
+        ensure!(stamp_in(&connection)? == *self.stamp.lock(), CHANGED_ELSEWHERE);
         let copy = super::temporary_beside(path)?;
         connection.backup(MAIN_DB, copy.path(), None::<fn(_)>)?;
         copy.persist(path).map_err(|failure| failure.error)?;
         let original = std::mem::replace(&mut *connection, connect(path)?);
-        Ok(Self::new(original, std::mem::replace(&mut *self.path.lock(), path.to_owned())))
+        Ok(Self::new(
+            *self.stamp.lock(),
+            original,
+            std::mem::replace(&mut *self.path.lock(), path.to_owned()),
+        ))
     }
 
     /// Keeps `value` alive until newer ones fill the budget.
@@ -138,6 +168,11 @@ fn connect(path: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
+fn stamp_in(connection: &Connection) -> Result<i64> {
+    Ok(connection.query_row("SELECT value FROM stamp", [], |row| row.get(0))?)
+}
+
+const CHANGED_ELSEWHERE: &str = "another program has changed or replaced the file";
 const NOT_A_BOARD: &str = "this is not a quadrille board; to bring in another kind of file, import it";
 
 fn explain(error: &anyhow::Error) -> anyhow::Error {

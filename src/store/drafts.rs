@@ -17,11 +17,11 @@ impl Drafts {
     pub fn of_user() -> Result<Self> {
         let project = directories::ProjectDirs::from("", "", "quadrille")
             .context("there is no home folder to keep drafts in")?;
-        Ok(Self { folder: project.data_dir().join("drafts") })
+        Ok(Self::within(project.data_dir()))
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    pub fn within(data_folder: &Path) -> Self {
+        Self { folder: data_folder.join("drafts") }
     }
 
     pub fn holds(&self, board: &Path) -> bool {
@@ -35,8 +35,9 @@ impl Drafts {
         Ok(self.folder.join(format!("{name}.quad")))
     }
 
-    pub fn unused(&self) -> Result<PathBuf> {
-        let mut paths = (1..).map(|number| self.named(&format!("Draft {number}")));
+    /// The first of "`name` 1", "`name` 2" and so on that is free.
+    pub fn unused(&self, name: &str) -> Result<PathBuf> {
+        let mut paths = (1..).map(|number| self.named(&format!("{name} {number}")));
         paths.find(|path| !path.as_ref().is_ok_and(|path| path.exists())).expect("the numbers do not run out")
     }
 

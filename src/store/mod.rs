@@ -6,6 +6,7 @@ mod database;
 mod drafts;
 mod lock;
 mod read;
+mod rescue;
 mod saver;
 mod write;
 
@@ -17,6 +18,7 @@ use tempfile::NamedTempFile;
 
 pub use database::FORMAT;
 pub use drafts::Drafts;
+pub use rescue::rescue;
 pub use saver::{SaveEvent, Saver};
 pub use write::{Change, Stager};
 
@@ -43,12 +45,10 @@ impl BoardFile {
 
     /// Opens a board for writing, or else for reading: see [`Self::read_only_reason`].
     pub fn open(path: &Path) -> Result<Self> {
+        // The lock comes first, so that no writer changes the file between our reading and owning it.
+        let lock = WriterLock::take(path);
         let database = Database::open(path)?;
-        let lock = if database.is_read_only() {
-            Err("the file is write-protected".into())
-        } else {
-            WriterLock::take(path)
-        };
+        let lock = if database.is_read_only() { Err("the file is write-protected".into()) } else { lock };
         let mut file = Self { database, lock };
         // Only a killed run leaves anything to tidy. A board that cannot be tidied still opens.
         if let Err(error) = file.tidy() {
@@ -134,6 +134,12 @@ impl BoardFile {
     }
 }
 
+/// Whether two paths name one place, even if no file is there.
+pub fn is_same_place(a: &Path, b: &Path) -> bool {
+    same_file::is_same_file(a, b)
+        .unwrap_or_else(|_| std::path::absolute(a).ok() == std::path::absolute(b).ok())
+}
+
 pub fn is_board_name(path: &Path) -> bool {
     crate::files::extension(path) == "quad"
 }
@@ -141,6 +147,9 @@ pub fn is_board_name(path: &Path) -> bool {
 /// A file in `path`'s folder, so that renaming it replaces `path` in one step.
 pub fn temporary_beside(path: &Path) -> std::io::Result<NamedTempFile> {
     let path = std::path::absolute(path)?;
+    if !path.parent().is_some_and(Path::is_dir) {
+        return Err(std::io::Error::other("there is no such folder; make it first"));
+    }
     // Created like any other file, so that the result has the user's usual permissions.
     let create = |path: &Path| std::fs::File::options().read(true).write(true).create_new(true).open(path);
     tempfile::Builder::new().prefix(".quadrille-").make_in(path.parent().unwrap_or(&path), create)

@@ -25,13 +25,14 @@ impl Database {
         })?;
         for info in chunks {
             // Only a reader meets erased strokes, while a writer is at work or after it was killed.
-            let chunk = match erased.get(&info.id) {
-                None => Chunk::stored(info, self.clone()),
-                Some(erased) => match survivors(&*self.strokes(&info)?, Some(erased)).collect::<Strokes>() {
-                    none if none.heads.is_empty() => continue,
-                    survivors => Chunk::new(survivors),
-                },
-            };
+            let chunk =
+                match erased.get(&info.id).and_then(|erased| Some((self.strokes(&info).ok()?, erased))) {
+                    None => Chunk::stored(info, self.clone()),
+                    Some((strokes, erased)) => match survivors(&strokes, Some(erased)).collect::<Strokes>() {
+                        none if none.heads.is_empty() => continue,
+                        survivors => Chunk::new(survivors),
+                    },
+                };
             items.push(Item::of_chunk(Arc::new(chunk)));
         }
         Ok(items)

@@ -47,7 +47,7 @@ impl Host {
     }
 
     fn with_app(&mut self, event_loop: &ActiveEventLoop, act: impl FnOnce(&mut App) -> Result<()>) {
-        let Some(app) = &mut self.app else { return };
+        let Some(app) = self.app.as_mut().filter(|app| !app.is_closing) else { return };
         self.failure = self.failure.take().or(act(app).err());
         if self.failure.is_some() || app.is_closing {
             event_loop.exit();
@@ -85,8 +85,7 @@ impl ApplicationHandler<Message> for Host {
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         if let Some(app) = self.app.take() {
-            app.window.set_visible(false);
-            self.failure = self.failure.take().or(close(app.session, &app.drafts).err());
+            self.failure = self.failure.take().or(app.session.close(&app.drafts).err());
         }
     }
 }
@@ -132,7 +131,7 @@ struct App {
     next_frame: Instant,
     /// What the last frame took, for F3.
     frame_time: Duration,
-    warned_of_loss: bool,
+    is_remembered: bool,
     is_closing: bool,
 }
 
@@ -159,6 +158,9 @@ impl App {
             (Arc::new(launch.pages), Waker { proxy: proxy.clone(), is_pending: Arc::default() });
         let camera = Camera::new(inner_size(&window), window.scale_factor());
         let mut session = Session::open(launch.file, pages.clone(), camera, launch.view, waker.callback())?;
+        if launch.view.is_none() {
+            session.editor.show(&launch.just_imported);
+        }
         // Painting starts now, while the rest is set up.
         session.update(Instant::now());
         if !launch.imports.is_empty() {
@@ -179,7 +181,7 @@ impl App {
             shown: None,
             next_frame: Instant::now(),
             frame_time: Duration::ZERO,
-            warned_of_loss: false,
+            is_remembered: false,
             is_closing: false,
             window,
             session,
@@ -201,6 +203,7 @@ impl App {
             },
         );
         match event {
+            WindowEvent::Destroyed => self.is_closing = true,
             WindowEvent::CloseRequested => self.shortcut(Shortcut::Quit),
             WindowEvent::RedrawRequested | WindowEvent::Occluded(false) => self.shown = None,
             WindowEvent::Resized(_) | WindowEvent::ScaleFactorChanged { .. } => {
@@ -226,13 +229,17 @@ impl App {
     fn message(&mut self, message: Message) -> Result<()> {
         match message {
             Message::Wake => self.waker.is_pending.store(false, Ordering::Release),
-            Message::Quit => self.shortcut(Shortcut::Quit),
+            Message::Quit => self.is_closing = true,
             #[cfg(target_os = "linux")]
             Message::Input(input) => self.session.editor.handle(input),
             Message::Chosen(choice) => match self.dialogs.closed(choice) {
                 Choice::Nothing => {}
                 Choice::Files(files) => self.dropped.extend(files),
-                Choice::Name(path) => self.session.save_as(path, self.drafts.holds(self.session.path())),
+                Choice::Name(path) => {
+                    if let Err(error) = self.session.save_as(path, self.drafts.holds(self.session.path())) {
+                        self.session.say(format!("{error:#}"), true);
+                    }
+                }
             },
         }
         Ok(())
@@ -241,36 +248,24 @@ impl App {
     fn shortcut(&mut self, shortcut: Shortcut) {
         match shortcut {
             Shortcut::Editor(command) => self.session.editor.handle(Input::Command(command)),
-            Shortcut::NewBoard => self.switch_board(|drafts| BoardFile::create(&drafts.unused()?)),
-            Shortcut::OpenBoard => {
-                self.dialogs.open_board(self.drafts.holds(self.session.path()).then(|| self.drafts.folder()))
-            }
+            Shortcut::NewBoard => self.switch_board(|drafts| BoardFile::create(&drafts.unused("Draft")?)),
+            Shortcut::OpenBoard => self.dialogs.open_board(self.session.path()),
             Shortcut::NameBoard => self.dialogs.name_board(),
             Shortcut::Import => self.dialogs.import(),
             Shortcut::Inspect => self.inspector = self.inspector.is_none().then(Inspector::default),
-            Shortcut::Quit => self.is_closing = self.may_leave(),
+            Shortcut::Quit => self.is_closing = self.session.may_leave(),
         }
-    }
-
-    /// Leaving with edits that cannot be saved takes a second try.
-    fn may_leave(&mut self) -> bool {
-        let may_leave = self.session.flush() || self.warned_of_loss;
-        self.warned_of_loss = !may_leave;
-        if !may_leave {
-            self.session.say("Leaving now would lose your last changes. Press Ctrl+S to keep them elsewhere, or try again to leave anyway.".into(), true);
-        }
-        may_leave
     }
 
     fn switch_board(&mut self, open: impl FnOnce(&Drafts) -> Result<BoardFile>) {
-        if !self.may_leave() {
+        if !self.session.may_leave() {
             return;
         }
         let camera = Camera::new(inner_size(&self.window), self.window.scale_factor());
         let session = open(&self.drafts)
             .and_then(|file| Session::open(file, self.pages.clone(), camera, None, self.waker.callback()));
         if let Err(error) =
-            session.and_then(|session| close(std::mem::replace(&mut self.session, session), &self.drafts))
+            session.and_then(|session| std::mem::replace(&mut self.session, session).close(&self.drafts))
         {
             self.session.say(format!("{error:#}"), true);
         }
@@ -280,9 +275,8 @@ impl App {
     fn take_dropped(&mut self) {
         let (boards, others): (Vec<_>, Vec<_>) =
             self.dropped.drain(..).partition(|path| crate::store::is_board_name(path));
-        if let Some(board) = boards
-            .first()
-            .filter(|board| !same_file::is_same_file(board, self.session.path()).unwrap_or(false))
+        if let Some(board) =
+            boards.first().filter(|board| !crate::store::is_same_place(board, self.session.path()))
         {
             self.switch_board(|_| BoardFile::open(board));
         }
@@ -335,15 +329,14 @@ impl App {
         let path = self.session.path();
         if self.titled != path {
             self.window.set_title(&title(path, self.drafts.holds(path), self.session.editor.read_only));
+            (self.titled, self.is_remembered) = (path.into(), false);
+        }
+        // An empty draft will be deleted, and must not displace the last real board.
+        if !self.is_remembered && !self.session.is_unused_draft(&self.drafts) {
             self.drafts.remember(path);
-            self.titled = path.into();
+            self.is_remembered = true;
         }
     }
-}
-
-fn close(session: Session, drafts: &Drafts) -> Result<()> {
-    let is_draft = drafts.holds(session.path());
-    session.close(is_draft)
 }
 
 fn title(board: &Path, is_draft: bool, is_read_only: bool) -> String {

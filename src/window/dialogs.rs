@@ -39,7 +39,10 @@ impl Dialogs {
         });
     }
 
-    pub fn open_board(&mut self, folder: Option<&Path>) {
+    /// Starts in the folder of the board that is open.
+    pub fn open_board(&mut self, current: &Path) {
+        // zenity takes a folder without a closing slash for a file's name.
+        let folder = std::path::absolute(current).ok().and_then(|board| Some(board.parent()?.join("")));
         let dialog = folder.into_iter().fold(boards("Open a board"), AsyncFileDialog::set_directory);
         self.wait_for(async move { Some(Choice::Files(vec![dialog.pick_file().await?.into()])) });
     }

@@ -1,7 +1,7 @@
 //! From winit's keys to the editor's.
 
 use winit::event::KeyEvent;
-use winit::keyboard::{Key as Logical, KeyCode, ModifiersState, NamedKey, PhysicalKey};
+use winit::keyboard::{Key as Logical, ModifiersState, NamedKey, PhysicalKey};
 
 use crate::editor::{self, Input, Key, Modifiers, Shortcut};
 
@@ -36,14 +36,18 @@ pub(super) fn shortcut(event: &KeyEvent, modifiers: Modifiers) -> Option<Shortcu
         Logical::Named(NamedKey::F3) => Some(Key::F3),
         _ => return None,
     };
-    let PhysicalKey::Code(code) = event.physical_key else { return editor::shortcut(printed?, modifiers) };
-    let by_position =
-        position(code).filter(|letter| printed.is_none() || letter.is_ascii_digit()).map(Key::Character);
-    printed.into_iter().chain(by_position).find_map(|key| editor::shortcut(key, modifiers))
+
+    let by_position = position(event.physical_key)
+        .filter(|letter| printed.is_none() || letter.is_ascii_digit())
+        .map(Key::Character);
+    let shortcut = printed.into_iter().chain(by_position).find_map(|key| editor::shortcut(key, modifiers));
+    // A held key must not count as the second try that overrides a warning.
+    shortcut.filter(|shortcut| !event.repeat || matches!(shortcut, Shortcut::Editor(_)))
 }
 
 /// What a US keyboard has there. winit names these keys `KeyA` and `Digit0`.
-fn position(code: KeyCode) -> Option<char> {
+fn position(key: PhysicalKey) -> Option<char> {
+    let PhysicalKey::Code(code) = key else { return None };
     let name = format!("{code:?}").to_ascii_lowercase();
     name.strip_prefix("key").or(name.strip_prefix("digit"))?.parse().ok()
 }

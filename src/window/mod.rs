@@ -19,6 +19,7 @@ use winit::event_loop::EventLoop;
 pub use present::PresenterChoice;
 pub use session::{Notice, Session};
 
+use crate::document::Item;
 use crate::formats::Source;
 use crate::geometry::PixelSize;
 use crate::render::Pages;
@@ -28,6 +29,8 @@ pub struct Launch {
     pub file: BoardFile,
     /// Begun once the window is open.
     pub imports: Vec<Source>,
+    /// Shown at first, unless there is a `view`.
+    pub just_imported: Vec<Item>,
     pub drafts: Drafts,
     pub pages: Pages,
     /// In logical pixels.

@@ -10,7 +10,7 @@ use quadrille::formats::{Import, Source};
 use quadrille::geometry::{Camera, Color, PixelSize, View, WorldPoint};
 use quadrille::pdf::PdfWorkers;
 use quadrille::render::{Pages, Pixmap, paint_directly};
-use quadrille::store::BoardFile;
+use quadrille::store::{BoardFile, Drafts};
 use quadrille::window::Session;
 use tempfile::TempDir;
 
@@ -115,6 +115,11 @@ impl Folder {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    /// The same as the program's, on Linux.
+    pub fn drafts(&self) -> Drafts {
+        Drafts::within(&self.path(".local/share/quadrille"))
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {

@@ -33,7 +33,7 @@ fn the_file_follows_random_edits_while_open_and_after_closing() {
         rig.settle();
         let expected = samples_of(rig.layer());
         wait_for("the edits reach the file by themselves", || on_disk() == expected);
-        rig.session.close(false).unwrap();
+        rig.session.close(&folder.drafts()).unwrap();
         assert!(on_disk() == expected);
     }
 }
@@ -49,7 +49,7 @@ fn what_was_erased_or_undone_is_gone_from_the_closed_file() {
     rig.settle();
     assert!(rig.command(Command::Undo).session.flush());
     assert!(holds(&secret) && holds(b"Finding things"));
-    rig.session.close(false).unwrap();
+    rig.session.close(&folder.drafts()).unwrap();
     assert!(!holds(&secret) && !holds(b"Finding things"));
     assert_eq!(folder.json(&["info", "board.quad"])["strokes"], 1);
 }
@@ -73,11 +73,12 @@ fn naming_a_draft_moves_it_and_keeps_the_history() {
     rig.drag(Button::Primary, &[(1.0, 1.0)])
         .drag(Button::Primary, &[(9.0, 9.0)])
         .session
-        .save_as(folder.path("Заметки 1.quad"), true);
+        .save_as(folder.path("Заметки 1.quad"), true)
+        .unwrap();
     assert!(rig.session.flush());
     rig.command(Command::Undo).look_at((500.0, 2400.0), 1.0).settle();
     assert!(rig.session.notices.is_empty() && !folder.path("board.quad").exists());
-    rig.session.close(false).unwrap();
+    rig.session.close(&folder.drafts()).unwrap();
     let info = folder.json(&["info", "Заметки 1.quad"]);
     assert_eq!((&info["strokes"], info["pages"].as_array().unwrap().len()), (&2001.into(), 3));
 }
@@ -90,8 +91,8 @@ fn a_board_deleted_while_open_says_so_and_can_be_saved_elsewhere() {
     assert!(!rig.drag(Button::Primary, &[(1.0, 1.0)]).session.flush());
     rig.settle();
     assert!(rig.session.unsaved().unwrap().contains("moved"));
-    rig.session.save_as(folder.path("rescued.quad"), false);
-    rig.session.close(false).unwrap();
+    rig.session.save_as(folder.path("rescued.quad"), false).unwrap();
+    rig.session.close(&folder.drafts()).unwrap();
     assert_eq!(folder.json(&["info", "rescued.quad"])["strokes"], 2001);
 }
 
@@ -116,4 +117,36 @@ fn the_format_1_fixture_opens_whole() {
     folder.run(&["export", "old.quad", "out.jsonl"]);
     assert!(folder.read("out.jsonl") == std::fs::read(format!("{fixtures}/notes.jsonl")).unwrap());
     assert_eq!(folder.json(&["info", "old.quad", "--page", "1"])["image_items"], 1);
+}
+
+#[test]
+fn a_copy_put_in_place_while_open_is_never_overwritten_and_the_work_is_recovered() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[Source::Demo { strokes: 2000 }, Source::File(SAMPLE_PDF.into())]));
+    let older = folder.read("board.quad");
+    assert!(rig.drag(Button::Primary, &[(1.0, 1.0)]).session.flush());
+    folder.write("board.quad", &older);
+    assert!(!rig.drag(Button::Primary, &[(9.0, 9.0)]).session.may_leave());
+    rig.settle();
+    assert!(rig.session.unsaved().unwrap().contains("replaced") && rig.session.may_leave());
+
+    let message = rig.session.close(&folder.drafts()).unwrap_err().to_string();
+    let recovered = folder.drafts().last_board().unwrap();
+    assert!(message.contains(recovered.to_str().unwrap()) && folder.read("board.quad") == older);
+    assert_eq!(folder.json(&["info", recovered.to_str().unwrap()])["strokes"], 2002);
+    assert_eq!(folder.json(&["info", recovered.to_str().unwrap(), "--page", "1"])["image_items"], 1);
+}
+
+#[test]
+fn a_deleted_board_can_be_saved_under_its_own_name_and_a_read_only_one_under_another() {
+    let folder = Folder::new();
+    let mut first = Rig::open(folder.board(&[Source::Demo { strokes: 100 }]));
+    let mut second = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
+    second.session.save_as(folder.path("copy.quad"), false).unwrap();
+    std::fs::remove_file(folder.path("board.quad")).unwrap();
+    first.session.save_as(folder.path("board.quad"), false).unwrap();
+    for (mut rig, name) in [(first, "board.quad"), (second, "copy.quad")] {
+        assert!(rig.drag(Button::Primary, &[(1.0, 1.0)]).session.flush());
+        assert_eq!(folder.json(&["info", name])["strokes"], 101);
+    }
 }

@@ -17,7 +17,7 @@ use crate::store::SaveEvent;
 pub(super) enum Report {
     Loaded(Vec<LoadedChunk>),
     Password(PasswordRequest),
-    Unlocked,
+    Unlocked(Result<()>),
     Imported(Result<Vec<Item>>),
     Saver(SaveEvent),
 }
@@ -114,7 +114,7 @@ impl Session {
     }
 
     pub(super) fn start_next_import(&mut self) {
-        if self.task.is_some() || self.waiting_imports.is_empty() {
+        if self.task.is_some() || !self.imported.is_empty() || self.waiting_imports.is_empty() {
             return;
         }
         let sources = self.waiting_imports.remove(0);
@@ -145,9 +145,8 @@ impl Session {
     pub(super) fn unlock(&self, pdf: Arc<PdfFile>) {
         let (outbox, pages) = (self.outbox.clone(), self.pages.clone());
         std::thread::spawn(move || {
-            if pages.workers.unlock(&pdf, &|name, wrong| outbox.ask_password(name, wrong)).is_ok() {
-                outbox.send(Report::Unlocked);
-            }
+            let outcome = pages.workers.unlock(&pdf, &|name, wrong| outbox.ask_password(name, wrong));
+            outbox.send(Report::Unlocked(outcome.map(drop).with_context(|| pdf.name.clone())));
         });
     }
 

@@ -7,18 +7,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use crossbeam_channel::Receiver;
 use rustc_hash::FxHashSet;
 
 pub(super) use background::{PasswordRequest, Task};
 
+use crate::document::Item;
 use crate::editor::{Editor, Effect};
 use crate::formats::Source;
 use crate::geometry::Camera;
 use crate::render::{Frame, Pages, Problem, Renderer};
-use crate::store::{BoardFile, Change, SaveEvent, SavedView, Saver, Stager};
+use crate::store::{BoardFile, Change, Drafts, SaveEvent, SavedView, Saver, Stager, is_same_place, rescue};
 use background::{Outbox, Report};
+
+const UNSAVED_WARNING: &str = "Your last changes are not saved. Press Ctrl+S to choose a place, or leave again to put a copy among the drafts.";
+const IMPORT_WARNING: &str = "An import is under way. Leave again to cancel it.";
 
 /// Stays on screen until it is dismissed.
 #[derive(Clone, PartialEq)]
@@ -42,6 +46,7 @@ pub struct Session {
     /// Why the latest edits are not on disk.
     unsaved: Option<String>,
     waiting_imports: Vec<Vec<Source>>,
+    imported: Vec<Item>,
     /// What has been asked or said once, and would otherwise come up with every tile.
     asked_pdfs: FxHashSet<i64>,
     said: FxHashSet<String>,
@@ -84,6 +89,7 @@ impl Session {
             saved_view,
             unsaved: None,
             waiting_imports: Vec::new(),
+            imported: Vec::new(),
             asked_pdfs: FxHashSet::default(),
             said: FxHashSet::default(),
             outbox,
@@ -105,7 +111,10 @@ impl Session {
 
     /// Whether nothing more will happen without input.
     pub fn is_at_rest(&self) -> bool {
-        self.renderer.is_at_rest() && !self.editor.is_waiting() && self.task.is_none()
+        self.renderer.is_at_rest()
+            && !self.editor.is_waiting()
+            && self.task.is_none()
+            && self.imported.is_empty()
     }
 
     /// Carries out what the editor asked for and takes in what other threads have finished. Never
@@ -140,9 +149,55 @@ impl Session {
     }
 
     /// Goes on in a new file. A draft is moved there, and a named board is left as it is.
-    pub fn save_as(&mut self, path: PathBuf, is_draft: bool) {
-        self.carry_out_effects();
-        self.saver().move_to(path, !is_draft);
+    ///
+    /// If the board's own file cannot be written, a fresh one is made from what is in memory, and
+    /// this session is replaced by one on that file, without the undo history.
+    pub fn save_as(&mut self, path: PathBuf, is_draft: bool) -> Result<()> {
+        let is_own = is_same_place(&path, &self.path);
+        // Saving the view tries the file, even if no edit is pending.
+        self.save(vec![Change::View(self.view())]);
+        if self.flush() && !self.editor.read_only {
+            self.saver.iter().filter(|_| !is_own).for_each(|saver| saver.move_to(path.clone(), !is_draft));
+            return Ok(());
+        }
+        ensure!(
+            !(is_own && self.editor.read_only),
+            "{}: this board is read-only; choose another name",
+            path.display()
+        );
+        let left_out = rescue(self.editor.layer(), &path, &self.path)?;
+        // The new session may need this one's lock.
+        self.saver.take().map(Saver::finish);
+        let outbox = self.outbox.clone();
+        *self = Self::open(
+            BoardFile::open(&path)?,
+            self.pages.clone(),
+            self.editor.camera,
+            Some(self.view()),
+            move || outbox.wake(),
+        )?;
+        if left_out > 0 {
+            self.say(
+                format!(
+                    "{left_out} items are missing from this copy, because the old file no longer had them."
+                ),
+                true,
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether the window may close or show another board. If work would be cut short or left
+    /// unsaved, the first try only says so.
+    pub fn may_leave(&mut self) -> bool {
+        let warning = match (self.flush(), &self.task) {
+            (false, _) => UNSAVED_WARNING,
+            (true, Some(_)) if self.passwords.is_empty() => IMPORT_WARNING,
+            _ => return true,
+        };
+        let was_warned = self.notices.iter().any(|notice| notice.text == warning);
+        self.say(warning.into(), true);
+        was_warned
     }
 
     /// Ends the gesture under way and waits until every edit is on disk, or cannot be.
@@ -155,28 +210,53 @@ impl Session {
             self.take_in(report);
             self.carry_out_effects();
         }
-        self.saver().flush()
+        self.saver.as_ref().is_some_and(Saver::flush)
     }
 
-    /// Saves and closes the board. An empty draft is deleted.
-    pub fn close(mut self, is_draft: bool) -> Result<()> {
-        let is_saved = self.flush();
-        let view = (self.editor.camera.centre(), self.editor.camera.zoom());
-        if !self.editor.read_only && self.saved_view != Some(view) {
-            self.saver().save(vec![Change::View(view)]);
+    /// Saves and closes the board. An empty draft is deleted. If saving fails, the work goes into a
+    /// new draft, which the error names and the next start opens.
+    pub fn close(mut self, drafts: &Drafts) -> Result<()> {
+        if !self.flush() {
+            let (name, copy) = (self.path.display(), drafts.unused("Recovered")?);
+            rescue(self.editor.layer(), &copy, &self.path)
+                .with_context(|| format!("{name}: the last changes are lost"))?;
+            drafts.remember(&copy);
+            bail!(
+                "{name}: the last changes could not be saved there, so the board was copied to {}",
+                copy.display()
+            );
         }
-        let is_unused = is_draft && !self.editor.read_only && self.editor.layer().item_count() == 0;
-        let file = self.saver.take().expect("the saver is there until now").finish();
+        if self.saved_view != Some(self.view()) {
+            self.save(vec![Change::View(self.view())]);
+        }
+        let is_unused = self.is_unused_draft(drafts) && !self.editor.read_only;
+        let file = self.saver.take().map(Saver::finish);
         drop(self);
-        ensure!(is_saved, "{}: the last changes could not be saved", file.path().display());
-        if is_unused { file.discard() } else { file.close() }
+        file.map_or(Ok(()), if is_unused { BoardFile::discard } else { BoardFile::close })
     }
 
-    fn saver(&self) -> &Saver {
-        self.saver.as_ref().expect("the saver is there until the session closes")
+    pub(super) fn is_unused_draft(&self, drafts: &Drafts) -> bool {
+        drafts.holds(&self.path) && self.editor.layer().item_count() == 0
+    }
+
+    fn view(&self) -> SavedView {
+        (self.editor.camera.centre(), self.editor.camera.zoom())
+    }
+
+    fn save(&self, changes: Vec<Change>) {
+        if let Some(saver) = self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.read_only) {
+            saver.save(changes);
+        }
     }
 
     fn carry_out_effects(&mut self) {
+        // An import waits for the pen to lift, since it moves the view.
+        if !self.editor.is_in_gesture() && !self.imported.is_empty() {
+            self.editor.add(std::mem::take(&mut self.imported));
+        }
+        if self.imported.is_empty() {
+            self.start_next_import();
+        }
         let mut changes = Vec::new();
         for effect in self.editor.take_effects() {
             match effect {
@@ -198,27 +278,31 @@ impl Session {
                 ),
             }
         }
-        if !changes.is_empty() {
-            self.saver().save(changes);
-        }
+        self.save(changes);
     }
 
     fn take_in(&mut self, report: Report) {
         match report {
             Report::Loaded(chunks) => self.editor.resume(chunks),
             Report::Password(request) => self.passwords.push(request),
-            Report::Unlocked => self.renderer.repaint_all(),
+            Report::Unlocked(Ok(())) => self.renderer.repaint_all(),
+            Report::Unlocked(Err(error)) => {
+                self.say(format!("{error:#}. Close the board and open it again to retry."), false)
+            }
             Report::Imported(outcome) => {
                 let was_cancelled = self.task.take().is_some_and(|task| task.is_cancelled());
                 match outcome {
                     _ if was_cancelled => {}
-                    Ok(items) => self.editor.add(items),
+                    Ok(items) => self.imported = items,
                     Err(error) => self.say(format!("{error:#}"), true),
                 }
-                self.start_next_import();
+                self.notices.retain(|notice| notice.text != IMPORT_WARNING);
             }
             Report::Saver(SaveEvent::Failed(error)) => self.unsaved = Some(format!("{error:#}")),
-            Report::Saver(SaveEvent::Recovered) => self.unsaved = None,
+            Report::Saver(SaveEvent::Recovered) => {
+                self.unsaved = None;
+                self.notices.retain(|notice| notice.text != UNSAVED_WARNING);
+            }
             Report::Saver(SaveEvent::Moved(Ok(path))) => self.path = path,
             Report::Saver(SaveEvent::Moved(Err(error))) => self.say(format!("{error:#}"), true),
         }

@@ -13,7 +13,8 @@ use desk::Desk;
 
 impl Desk {
     fn last_board(&self) -> PathBuf {
-        String::from_utf8(self.folder.read(".local/share/quadrille/last-board")).unwrap().into()
+        wait_for("a board is remembered", || self.folder.drafts().last_board().is_some());
+        self.folder.drafts().last_board().unwrap()
     }
 
     /// Waits until the file, which is saved continuously, holds `count` strokes.
