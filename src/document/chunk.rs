@@ -44,7 +44,7 @@ pub struct Unreadable(pub String);
 pub trait ChunkSource: Send + Sync {
     fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable>;
     /// Summaries are a cache, so one may be missing.
-    fn summary(&self, chunk: ChunkId, level: u8) -> Option<Arc<Summary>>;
+    fn summaries(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<Summary>>>;
 }
 
 enum Home {
@@ -56,7 +56,7 @@ pub struct Chunk {
     pub info: ChunkInfo,
     home: Home,
     loaded: Mutex<Weak<Strokes>>,
-    loaded_summary: Mutex<(u8, Weak<Summary>)>,
+    loaded_summaries: Mutex<[Weak<Summary>; Summary::LEVELS as usize]>,
 }
 
 impl Chunk {
@@ -87,7 +87,7 @@ impl Chunk {
     }
 
     fn at(info: ChunkInfo, home: Home) -> Self {
-        Self { info, home, loaded: Mutex::default(), loaded_summary: Mutex::default() }
+        Self { info, home, loaded: Mutex::default(), loaded_summaries: Mutex::default() }
     }
 
     /// May read the disk, so the input thread uses [`Self::strokes_at_hand`].
@@ -117,24 +117,33 @@ impl Chunk {
         (cells_per_pixel >= 1.0).then(|| (cells_per_pixel.log2() as u8).min(Summary::LEVELS - 1))
     }
 
-    /// The summary of a chunk that is in memory.
+    /// A summary, if it can be had without reading the disk.
     pub fn summary_at_hand(&self, level: u8) -> Option<Arc<Summary>> {
-        let Home::Memory(_, summaries) = &self.home else { return None };
-        summaries.get(usize::from(level)).cloned()
+        match &self.home {
+            Home::Memory(_, summaries) => summaries.get(usize::from(level)).cloned(),
+            Home::Stored(_) => self.loaded_summaries.lock().get(usize::from(level))?.upgrade(),
+        }
     }
 
-    /// May read the disk.
-    pub fn summary(&self, level: u8) -> Option<Arc<Summary>> {
-        match &self.home {
-            Home::Memory(..) => self.summary_at_hand(level),
-            Home::Stored(source) => {
-                let mut loaded = self.loaded_summary.lock();
-                let at_hand = loaded.1.upgrade().filter(|_| loaded.0 == level);
-                let summary = at_hand.or_else(|| source.summary(self.info.id, level))?;
-                *loaded = (level, Arc::downgrade(&summary));
-                Some(summary)
+    /// A summary for each chunk and level. Each is small, so those not at hand are read together.
+    pub fn summaries(wanted: &[(&Self, u8)]) -> Vec<Option<Arc<Summary>>> {
+        let mut found: Vec<_> = wanted.iter().map(|(chunk, level)| chunk.summary_at_hand(*level)).collect();
+        let source_of = |index: usize| {
+            if let Home::Stored(source) = &wanted[index].0.home { Some((index, source)) } else { None }
+        };
+        let missing: Vec<_> =
+            (0..wanted.len()).filter(|&index| found[index].is_none()).filter_map(source_of).collect();
+        for batch in missing.chunk_by(|a, b| Arc::ptr_eq(a.1, b.1)) {
+            let names: Vec<_> =
+                batch.iter().map(|&(index, _)| (wanted[index].0.info.id, wanted[index].1)).collect();
+            for (&(index, _), summary) in batch.iter().zip(batch[0].1.summaries(&names)) {
+                let (chunk, level) = wanted[index];
+                chunk.loaded_summaries.lock()[usize::from(level)] =
+                    summary.as_ref().map(Arc::downgrade).unwrap_or_default();
+                found[index] = summary;
             }
         }
+        found
     }
 }
 

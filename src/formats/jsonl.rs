@@ -109,7 +109,7 @@ fn read_blocks(
         }
         let rest = input.take(LONGEST_LINE).read_until(b'\n', &mut text)?;
         let first_line = *next_line;
-        *next_line += memchr::memchr_iter(b'\n', &text).count();
+        *next_line += line_ends(&text).count();
         ensure!(
             (rest as u64) < LONGEST_LINE,
             "line {next_line}: the line is longer than 128 MB; put each item on a line of its own"
@@ -120,10 +120,15 @@ fn read_blocks(
     Ok(blocks)
 }
 
+/// LF, CRLF or a lone CR.
+fn line_ends(text: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"))
+}
+
 /// Those that are not blank, each with its position among all.
 fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut start = 0;
-    let all = memchr::memchr_iter(b'\n', text)
+    let all = line_ends(text)
         .chain([text.len()])
         .map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
     all.enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
@@ -133,9 +138,13 @@ fn parse(mut block: Block) -> Result<Strokes> {
     let mut strokes = Strokes::default();
     for (offset, text) in lines(&block.text) {
         let mut add = || -> Result<()> {
+            ensure!(
+                !text.trim_ascii().starts_with(b"["),
+                "this is a JSON array; put one item on each line, with no brackets or commas around them"
+            );
             let line: Line<'_> = serde_json::from_slice(text).map_err(explain)?;
             ensure!(
-                line.kind == "stroke",
+                line.kind.trim().eq_ignore_ascii_case("stroke"),
                 "the type \"{:.40}\" is not known; the only type is \"stroke\"",
                 line.kind
             );
@@ -162,7 +171,7 @@ fn explain(error: serde_json::Error) -> anyhow::Error {
             "the line ends in the middle of an item; the file is cut off, or the item spans several lines"
         ),
         serde_json::error::Category::Syntax => anyhow!("column {column}: this is not JSON ({cause})"),
-        _ => anyhow!("column {column}: {cause:.200}"),
+        _ => anyhow!("column {column}: {:.200}", cause.replace("f64", "a number").replace("f32", "a number")),
     }
 }
 

@@ -10,6 +10,7 @@ mod paint;
 mod painters;
 mod pixmap;
 mod renderer;
+mod stack;
 mod still;
 mod tiles;
 mod wet_ink;

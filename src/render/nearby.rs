@@ -86,7 +86,7 @@ impl Nearby {
             if let Some(Item::Page { drawn_by: None, .. }) = layer.get(key) {
                 self.extracting = true;
                 let pages = pages.clone();
-                painters.run(Lane::Pdfium, false, move || Outcome::Page(key, extract(&page, &pages)));
+                painters.run(Lane::Patient, false, move || Outcome::Page(key, extract(&page, &pages)));
             }
         }
     }
@@ -107,7 +107,7 @@ impl Nearby {
         for (key, chunk) in packed {
             if in_view.len() <= MOST_CHUNKS && self.loading.insert(key) {
                 let chunk = chunk.clone();
-                painters.run(Lane::Skia, false, move || Outcome::Chunk(key, chunk.strokes()));
+                painters.run(Lane::Quick, false, move || Outcome::Chunk(key, chunk.strokes()));
             }
         }
     }

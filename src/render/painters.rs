@@ -17,11 +17,12 @@ pub(super) enum Outcome {
     Page(ItemKey, Result<Extracted, PdfError>),
 }
 
-/// Work that may wait for PDFium has threads of its own, so that ink never queues behind it.
+/// Work that may wait for PDFium, or finishes a draft, has threads of its own, so that ordinary
+/// tiles never queue behind it.
 #[derive(Clone, Copy)]
 pub(super) enum Lane {
-    Skia,
-    Pdfium,
+    Quick,
+    Patient,
 }
 
 type Job = Box<dyn FnOnce() -> Outcome + Send>;

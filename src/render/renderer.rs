@@ -225,10 +225,11 @@ impl TileJob {
             (tile.pixels, tile.quality) = (None, Quality::Fresh);
             return true;
         }
-        // A backdrop is drafted first. At the exact scale a draft would hide a better stand-in.
-        let patient = self.patient && (self.urgent || self.is_exact || tile.quality == Quality::Draft);
+        // A backdrop's pages are drafted first. In view, blank pages would hide a better stand-in.
         let waits = |item: &Item| matches!(item, Item::Page { page, drawn_by } if needs_pdfium(page, *drawn_by, view.scale));
-        let lane = if patient && hits.iter().any(waits) { Lane::Pdfium } else { Lane::Skia };
+        let patient = self.patient
+            && (tile.quality == Quality::Draft || ((self.urgent || self.is_exact) && hits.iter().any(waits)));
+        let lane = if patient { Lane::Patient } else { Lane::Quick };
         if !painters.has_room(lane, self.urgent) {
             return false;
         }

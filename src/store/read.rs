@@ -66,9 +66,9 @@ impl Database {
         saved.ok().filter(|&(centre, zoom): &SavedView| is_on_board(centre) && zoom > 0.0)
     }
 
-    fn blob(&self, table: &str, id: i64) -> Result<Vec<u8>> {
+    fn chunk_data(&self, id: ChunkId) -> Result<Vec<u8>> {
         self.read(|connection| {
-            let blob = connection.blob_open(MAIN_DB, table, "data", id, true)?;
+            let blob = connection.blob_open(MAIN_DB, "chunk_data", "data", id.0, true)?;
             let mut bytes = vec![0; blob.len()];
             blob.read_at_exact(&mut bytes, 0)?;
             Ok(bytes)
@@ -78,7 +78,7 @@ impl Database {
 
 impl ChunkSource for Database {
     fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable> {
-        let sealed = self.blob("chunk_data", chunk.id.0).map_err(unreadable)?;
+        let sealed = self.chunk_data(chunk.id).map_err(unreadable)?;
         let strokes = codec::decode(&sealed, chunk.count).map_err(|error| {
             let WorldPoint { x, y, .. } = chunk.bounds.center();
             unreadable(
@@ -88,9 +88,22 @@ impl ChunkSource for Database {
         Ok(self.keep(strokes.memory(), strokes))
     }
 
-    fn summary(&self, chunk: ChunkId, level: u8) -> Option<Arc<Summary>> {
-        let summary: Summary = codec::unseal(&self.blob("caches", cache_id(chunk, level)).ok()?).ok()?;
-        Some(self.keep(summary.memory(), summary))
+    fn summaries(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<Summary>>> {
+        // In one transaction, since locking the file costs more than reading a summary.
+        let sealed = self.read(|connection| {
+            let snapshot = connection.unchecked_transaction()?;
+            let mut query = snapshot.prepare_cached("SELECT data FROM caches WHERE id = ?")?;
+            Ok(wanted
+                .iter()
+                .map(|&(chunk, level)| {
+                    query.query_row([cache_id(chunk, level)], |row| row.get::<_, Vec<u8>>(0)).ok()
+                })
+                .collect())
+        });
+        let open = |sealed: Option<Vec<u8>>| {
+            codec::unseal::<Summary>(&sealed?).ok().map(|summary| self.keep(summary.memory(), summary))
+        };
+        sealed.unwrap_or_else(|_| vec![None; wanted.len()]).into_iter().map(open).collect()
     }
 }
 

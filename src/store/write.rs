@@ -81,7 +81,7 @@ pub(super) struct EncodedChunk {
 }
 
 impl EncodedChunk {
-    /// `chunk` must be in memory: a stored one would ask the database that is being written.
+    /// Only from what is at hand: a stored chunk would ask the database that is being written.
     pub fn of(chunk: &Chunk) -> Result<Self> {
         let strokes =
             chunk.strokes_at_hand().ok_or_else(|| anyhow::anyhow!("a chunk has gone from the file"))?;

@@ -154,6 +154,11 @@ impl App {
             winit::platform::x11::WindowAttributesExtX11::with_name(attributes, "quadrille", "quadrille");
         let window = Arc::new(event_loop.create_window(attributes)?);
 
+        #[cfg(target_os = "linux")]
+        let devices = super::x11::connect(&window, proxy);
+        #[cfg(not(target_os = "linux"))]
+        let devices = None;
+
         let (pages, waker) =
             (Arc::new(launch.pages), Waker { proxy: proxy.clone(), is_pending: Arc::default() });
         let camera = Camera::new(inner_size(&window), window.scale_factor());
@@ -169,7 +174,7 @@ impl App {
         Ok(Self {
             presenter: Presenter::new(window.clone(), launch.presenter)?,
             controls: Controls::new(&window),
-            pointer: Pointer::new(&window, proxy),
+            pointer: Pointer::new(devices),
             cursors: Cursors::default(),
             dialogs: Dialogs::new(proxy.clone()),
             inspector: None,

@@ -1,10 +1,7 @@
 //! From winit's mouse, pen, wheel and touch events to the editor's.
 
 use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
-use winit::event_loop::EventLoopProxy;
-use winit::window::Window;
 
-use super::Message;
 use super::touch::Fingers;
 use crate::editor::{Button, Input, Modifiers};
 use crate::geometry::{ScreenPoint, ScreenVector};
@@ -36,11 +33,7 @@ pub(super) struct Pointer {
 }
 
 impl Pointer {
-    pub fn new(window: &Window, proxy: &EventLoopProxy<Message>) -> Self {
-        #[cfg(target_os = "linux")]
-        let devices = super::x11::connect(window, proxy);
-        #[cfg(not(target_os = "linux"))]
-        let (devices, _) = (None, (window, proxy));
+    pub fn new(devices: Option<Box<dyn Devices>>) -> Self {
         Self {
             devices,
             position: ScreenPoint::zero(),

@@ -40,6 +40,7 @@ fn a_file_as_people_save_or_type_it_reads_like_a_clean_one() {
     let typed = r##" { "color": "#FF000080", "note": [1], "width": 2e1, "points": [ [-300, -40.25] ], "type": "stroke" }"##;
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(exported(&folder, "Мои заметки.JSONL", format!("\u{feff}\r\n{LINE}\r\n  \r\n{typed}")), clean);
+    assert_eq!(exported(&folder, "cr.jsonl", clean.replace('\n', "\r").replace("stroke", "Stroke")), clean);
     assert_eq!(exported(&folder, "powershell.jsonl", utf16), clean);
     assert!(exported(&folder, "short.jsonl", LINE.replace("#1d1d1d", "#F0a")).contains("#ff00aa"));
 }

@@ -261,3 +261,16 @@ fn a_wide_stroke_covers_earlier_fine_ink_and_lies_under_later() {
         assert!(half(450.0) == 0.0 && half(1550.0) > 0.3, "at {scale}");
     }
 }
+
+#[test]
+fn a_great_pile_is_finished_after_its_draft() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[]));
+    let bottom = (6.0, Color::rgb(0xff0000), vec![(20.0, 60.0), (120.0, 60.0)]);
+    let pile = (0..4000).map(|_| (2.0, Color::INK, vec![(20.0, 20.0), (40.0, 30.0)]));
+    let items = ink(rig.session.editor.layer_mut(), [bottom].into_iter().chain(pile));
+    rig.session.editor.add(items);
+    let tiled = rig.look_at((0.0, 0.0), 1.0).settle();
+    assert!(tiled.pixels().contains(&0xffff_0000));
+    assert_same_picture(&tiled, &direct(rig.layer(), &rig.view()));
+}

@@ -57,7 +57,7 @@ pub(super) enum Quality {
     Missing,
     /// Still shown, until its replacement arrives.
     Stale,
-    /// True to the board, but lacking what only PDFium can give.
+    /// Up to date, but lacking what takes long: pages, or the bottom of a great pile.
     Draft,
     Fresh,
 }

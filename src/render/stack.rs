@@ -1,0 +1,123 @@
+//! What one view shows, loaded at the detail that it needs and put in stacking order.
+
+use std::sync::Arc;
+
+use super::Problem;
+use super::ink::is_outlined;
+use super::paint::BLEED;
+use crate::document::{Chunk, DrawnBy, Extracted, Identity, Item, ItemId, Page, Stroke, Strokes, Summary};
+use crate::geometry::{View, WorldRect};
+
+pub(super) enum Layer<'a> {
+    Stroke(Stroke<'a>),
+    Summary(&'a Summary),
+    Page(&'a Arc<Page>, Option<DrawnBy>),
+}
+
+#[derive(Default)]
+pub(super) struct Stack<'a> {
+    area: WorldRect,
+    /// Each chunk's strokes, with the items that say which of them are on the board.
+    strokes: Vec<(Arc<Strokes>, &'a [Item])>,
+    summaries: Vec<(i64, Arc<Summary>)>,
+    pages: Vec<(&'a Arc<Page>, Option<DrawnBy>)>,
+    /// By page, and then in painting order.
+    marks: Vec<(&'a Extracted, u32)>,
+    /// The stacking orders and boxes of pages and outlined strokes, which hide what is under them.
+    /// Fine ink only adds up, in any order.
+    covers: Vec<(i64, WorldRect)>,
+}
+
+impl<'a> Stack<'a> {
+    pub fn load(
+        view: &View,
+        hits: &'a mut [Item],
+        is_cancelled: &dyn Fn() -> bool,
+        problems: &mut Vec<Problem>,
+    ) -> Self {
+        let mut stack = Self { area: view.area(BLEED), ..Self::default() };
+        let mut load =
+            |stack: &mut Self, chunk: &Chunk, items| match (!is_cancelled()).then(|| chunk.strokes()) {
+                Some(Ok(strokes)) => stack.strokes.push((strokes, items)),
+                Some(Err(error)) => problems.push(Problem::Unreadable(error.0)),
+                None => {}
+            };
+        let chunk_id = |item: &Item| item.strokes().map(|(chunk, _)| chunk.info.id);
+        hits.sort_unstable_by_key(|item| {
+            item.strokes().map(|(chunk, strokes)| (chunk.info.id, strokes.start))
+        });
+        let mut far = Vec::new();
+        for items in hits.chunk_by(|a, b| chunk_id(a).is_some() && chunk_id(a) == chunk_id(b)) {
+            match &items[0] {
+                Item::Packed(chunk) if let Some(level) = chunk.summary_level(view.scale) => {
+                    far.push((&**chunk, level, items))
+                }
+                Item::Packed(chunk) | Item::Stroke { chunk, .. } => load(&mut stack, chunk, items),
+                Item::Page { page, drawn_by } => stack.pages.push((page, *drawn_by)),
+                Item::Mark { extracted, index } => stack.marks.push((extracted, *index)),
+            }
+        }
+        stack.marks.sort_unstable_by_key(|(extracted, index)| (extracted.page.identity, *index));
+        let outlined = stack
+            .visible()
+            .filter(|&stroke| is_outlined(stroke, view.scale))
+            .map(|stroke| (stroke.head.identity.order, stroke.head.bounds));
+        stack.covers =
+            outlined.chain(stack.pages.iter().map(|(page, _)| (page.identity.order, page.rect))).collect();
+        stack.covers.sort_unstable_by_key(|cover| cover.0);
+
+        let summaries =
+            Chunk::summaries(&far.iter().map(|&(chunk, level, _)| (chunk, level)).collect::<Vec<_>>());
+        for ((chunk, _, items), summary) in far.into_iter().zip(summaries) {
+            match summary.filter(|_| !stack.is_split(chunk)) {
+                Some(summary) => stack.summaries.push((chunk.info.lowest_order, summary)),
+                None => load(&mut stack, chunk, items),
+            }
+        }
+        stack
+    }
+
+    /// From the bottom up, wherever order shows.
+    pub fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
+        let pages = self.pages.iter().map(|&(page, drawn_by)| (page.identity, Layer::Page(page, drawn_by)));
+        let summaries = self.summaries.iter().map(|(order, summary)| {
+            (Identity { order: *order, id: ItemId { batch: 0, serial: 0 } }, Layer::Summary(summary))
+        });
+        let mut all = pages
+            .chain(summaries)
+            .chain(self.visible().map(|stroke| (stroke.head.identity, Layer::Stroke(stroke))));
+        let mut sorted: Vec<_> = if self.covers.is_empty() { Vec::new() } else { all.by_ref().collect() };
+        sorted.sort_by_key(|layer| layer.0);
+        sorted.into_iter().chain(all).map(|(_, layer)| layer)
+    }
+
+    pub fn cover_count(&self) -> usize {
+        self.covers.len()
+    }
+
+    pub fn marks_of(&self, page: &Page) -> &[(&'a Extracted, u32)] {
+        let from_own = &self.marks[self.marks.partition_point(|mark| mark.0.page.identity < page.identity)..];
+        &from_own[..from_own.partition_point(|mark| mark.0.page.identity == page.identity)]
+    }
+
+    /// The exact phase: index boxes are coarse far out, and a packed item is a whole chunk.
+    fn visible(&self) -> impl Iterator<Item = Stroke<'_>> {
+        let all = self.strokes.iter().flat_map(|(strokes, items)| {
+            items
+                .iter()
+                .filter_map(Item::strokes)
+                .flat_map(|(_, range)| range)
+                .map(|index| strokes.get(index))
+        });
+        all.filter(|stroke| stroke.head.bounds.intersects(&self.area))
+    }
+
+    /// A summary is one layer, so it will not do if a cover lies between the chunk's strokes.
+    fn is_split(&self, Chunk { info, .. }: &Chunk) -> bool {
+        let above = &self.covers[self.covers.partition_point(|cover| cover.0 < info.lowest_order)..];
+        above
+            .iter()
+            .take_while(|cover| cover.0 <= info.highest_order)
+            .any(|cover| cover.1.intersects(&info.bounds))
+    }
+}
