@@ -158,7 +158,10 @@ impl Controls {
             .viewport_output
             .get(&ViewportId::ROOT)
             .and_then(|root| now.checked_add(root.repaint_delay));
-        self.shown = Some(shown);
+        // egui places a card by the size that it had last time, so a change takes a second run.
+        if self.shown.as_ref() != Some(&shown) {
+            (self.shown, self.next_run) = (Some(shown), Some(now));
+        }
         clicked
     }
 }

@@ -29,6 +29,7 @@ pub(super) fn apply(context: &Context) {
         style.visuals.override_text_color = Some(TEXT);
         (style.visuals.window_fill, style.visuals.window_stroke, style.visuals.popup_shadow) =
             (Color32::WHITE, LINE, SHADOW);
+        style.visuals.extreme_bg_color = HOVERED;
         style.interaction.selectable_labels = false;
         style.spacing.button_padding = vec2(12.0, 6.0);
         style.text_styles.values_mut().for_each(|font| font.size = 14.0);

@@ -157,12 +157,16 @@ impl GpuPresenter {
 
         let (device, quads) =
             (&self.gpu.device, shown.iter().map(|(_, placed)| quad(placed, frame)).collect::<Vec<_>>());
-        let contents = bytemuck::cast_slice(&quads);
-        let quads = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        let contents: &[u8] = bytemuck::cast_slice(&quads);
+        // Not `create_buffer_init`, which panics on a lost device.
+        let usage = wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST;
+        let quads = device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            contents,
-            usage: wgpu::BufferUsages::VERTEX,
+            size: size_of_val(contents) as u64,
+            usage,
+            mapped_at_creation: false,
         });
+        self.gpu.queue.write_buffer(&quads, 0, contents);
         let (mut encoder, view) = (
             device.create_command_encoder(&Default::default()),
             &target.texture.create_view(&Default::default()),
