@@ -215,7 +215,7 @@ impl Spread {
 
 #[inline]
 fn bucket_of(bounds: Bounds, question: Question, levels: u32) -> u16 {
-    let [x, y] = Place::of(bounds).answers(question, levels);
+    let [x, y] = question.answers(bounds, levels);
     EVEN_BITS[x % EVEN_BITS.len()] | EVEN_BITS[y % EVEN_BITS.len()] << 1
 }
 

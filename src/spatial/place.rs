@@ -70,15 +70,8 @@ impl Place {
 
     #[inline]
     pub fn quadrant(&self, question: Question) -> usize {
-        let [x, y] = self.answers(question, 1);
+        let [x, y] = question.read(if question.is_about_size() { self.size } else { self.centre }, 1);
         x | y << 1
-    }
-
-    /// The answers on each axis to `question` and to its like at the next finer scales.
-    #[inline]
-    pub fn answers(&self, question: Question, scales: u32) -> [usize; 2] {
-        let pair = if question.is_about_size() { self.size } else { self.centre };
-        pair.map(|value| (value >> (question.scale() - scales)) as usize & ((1 << scales) - 1))
     }
 }
 
@@ -96,6 +89,18 @@ impl Question {
     #[inline]
     pub fn is_about_size(self) -> bool {
         self.0 % 2 == 1
+    }
+
+    /// A box's answers on each axis, to this question and to its like at the next finer scales.
+    #[inline]
+    pub fn answers(self, bounds: Bounds, scales: u32) -> [usize; 2] {
+        // Each arm converts only the half of the place that it reads.
+        if self.is_about_size() { self.read(Place::of(bounds).size, scales) } else { self.read(Place::of(bounds).centre, scales) }
+    }
+
+    #[inline]
+    fn read(self, pair: [u64; 2], scales: u32) -> [usize; 2] {
+        pair.map(|value| (value >> (self.scale() - scales)) as usize & ((1 << scales) - 1))
     }
 
     pub fn finer(self) -> Self {
