@@ -1,17 +1,20 @@
 //! Where a box belongs: a path of quadrants, read off the bits of its centre and its size.
 //!
-//! Going down, each scale asks two questions. First: is the box wider, or taller, than a cell of
-//! this scale? Then: in which quarter of the cell does its centre lie? A branch exists only for a
+//! Going down, each scale asks two questions. First: is the box wider, or taller, than a few
+//! cells of this scale? Then: in which quarter of the cell does its centre lie? A branch exists only for a
 //! question on which its items disagree, so the tree needs no root cell and no depth limit.
 
 use wide::f32x4;
 
 use super::bounds::Bounds;
 
-/// Steps per unit. Boxes that agree to one step share a pile instead of splitting further.
+/// Steps per unit. Boxes that agree to a few steps share a pile instead of splitting further.
 const STEPS: f32 = (1 << 24) as f32;
 /// Past this magnitude cells grow with their distance, so that every `f32` fits in 64 bits.
 const LINEAR_RANGE: f32 = (1u64 << 36) as f32;
+/// How many cells wide a box may be and still go by its centre. Setting boxes apart any sooner
+/// makes many small subtrees of ordinary handwriting.
+const LOOSENESS: u64 = 4;
 /// Keeps the origin, around which boards grow, away from the coarsest dividing lines.
 const BIAS: u64 = 0x5555_5555_5555_5555;
 
@@ -51,7 +54,7 @@ impl Place {
         let [x, y, width, height] = measures.to_array();
         Self {
             centre: [steps(x).wrapping_add(BIAS), steps(y).wrapping_add(BIAS)],
-            size: [steps(width), steps(height)],
+            size: [steps(width) / LOOSENESS, steps(height) / LOOSENESS],
         }
     }
 
@@ -95,7 +98,11 @@ impl Question {
     #[inline]
     pub fn answers(self, bounds: Bounds, scales: u32) -> [usize; 2] {
         // Each arm converts only the half of the place that it reads.
-        if self.is_about_size() { self.read(Place::of(bounds).size, scales) } else { self.read(Place::of(bounds).centre, scales) }
+        if self.is_about_size() {
+            self.read(Place::of(bounds).size, scales)
+        } else {
+            self.read(Place::of(bounds).centre, scales)
+        }
     }
 
     #[inline]
