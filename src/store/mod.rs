@@ -134,10 +134,11 @@ impl BoardFile {
     }
 }
 
-/// Whether two paths name one place, even if no file is there.
+/// Whether two paths name one place, even if no file is there. It opens neither: closing any handle
+/// to a board would drop the locks that SQLite holds on it.
 pub fn is_same_place(a: &Path, b: &Path) -> bool {
-    same_file::is_same_file(a, b)
-        .unwrap_or_else(|_| std::path::absolute(a).ok() == std::path::absolute(b).ok())
+    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    place(a) == place(b)
 }
 
 pub fn is_board_name(path: &Path) -> bool {
