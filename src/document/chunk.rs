@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::item::random_id;
 use super::{Stroke, Strokes, Summary};
-use crate::geometry::WorldRect;
+use crate::geometry::{WorldPoint, WorldRect};
 
 const MOST_STROKES: usize = 1024;
 const MOST_BYTES: usize = 1 << 20;
@@ -174,9 +174,7 @@ fn split(strokes: &mut [Placed<'_>]) -> Vec<Chunk> {
         strokes.sort_unstable_by_key(|placed| placed.2.head.identity);
         return vec![Chunk::new(strokes.iter().map(|placed| placed.2).collect())];
     }
-    let spread =
-        WorldRect::from_points(strokes.iter().map(|placed| crate::geometry::WorldPoint::from(placed.0)))
-            .size();
+    let spread = WorldRect::from_points(strokes.iter().map(|placed| WorldPoint::from(placed.0))).size();
     // Strokes that reach across the whole group would stretch every chunk that they landed in.
     let is_small = |placed: &Placed<'_>| placed.1 <= spread.width.max(spread.height) / 2.0;
     let mut middle = strokes.iter().filter(|placed| is_small(placed)).count();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use skia_safe::{AlphaType, ColorType, Data, Image, ImageInfo};
 
 use super::Page;
-use crate::geometry::{Color, UNITS_PER_POINT, WorldRect};
+use crate::geometry::{Color, UNITS_PER_POINT, WorldPoint, WorldRect};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -28,7 +28,7 @@ impl Extracted {
     pub fn bounds_of(&self, mark: u32) -> WorldRect {
         let on_page = self.content.marks[mark as usize].bounds.to_f64().cast_unit() * UNITS_PER_POINT;
         let (rect, placed) = (self.page.rect, on_page.translate(self.page.rect.min.to_vector()));
-        let inside = |point: crate::geometry::WorldPoint| {
+        let inside = |point: WorldPoint| {
             if point.is_finite() { point.clamp(rect.min, rect.max) } else { rect.min }
         };
         WorldRect::new(inside(placed.min), inside(placed.max))
@@ -108,14 +108,14 @@ pub struct Line {
 }
 
 /// In page space. What its parent hides stays hidden.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Clip {
     pub outline: Outline,
     /// Always an earlier clip.
     pub parent: Option<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Verb {
     Move,
     Line,
@@ -123,7 +123,7 @@ pub enum Verb {
     Close,
 }
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Outline {
     pub verbs: Vec<Verb>,
     pub points: Vec<[f32; 2]>,

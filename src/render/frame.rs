@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{PAPER, Pixmap};
-use crate::geometry::{PixelRect, PixelSize, ScreenRect};
+use crate::geometry::{PixelPoint, PixelRect, PixelSize, ScreenRect};
 
 #[derive(Clone)]
 pub struct Placed {
@@ -17,7 +17,7 @@ pub struct Placed {
 
 impl Placed {
     /// At its own size.
-    pub fn at(image: Arc<Pixmap>, corner: crate::geometry::PixelPoint) -> Self {
+    pub fn at(image: Arc<Pixmap>, corner: PixelPoint) -> Self {
         let clip = PixelRect::from_origin_and_size(corner, image.size().to_i64());
         Self { image: Some(image), place: clip.to_f64(), clip }
     }

@@ -15,7 +15,7 @@ use super::paint::{Conditions, Problem};
 use super::pixmap::image_info;
 use super::{PAPER, Pixmap};
 use crate::document::{DrawnBy, Extracted, Page};
-use crate::geometry::{ScreenRect, View, skia_rect};
+use crate::geometry::{ScreenRect, ScreenVector, View, skia_rect};
 use crate::pdf::{PdfError, PdfWorkers, Region};
 
 /// A page no longer than this many pixels is a thumbnail.
@@ -220,7 +220,7 @@ impl<'a> PageView<'a> {
         let size = self.place.width() / 44.0;
         let font = Font::new(typeface, size as f32);
         for (line, text) in [(4.0, heading), (5.6, cause)] {
-            let at = (self.place.min + crate::geometry::ScreenVector::new(3.0, line) * size).to_f32();
+            let at = (self.place.min + ScreenVector::new(3.0, line) * size).to_f32();
             self.canvas.draw_str(
                 text,
                 at.to_tuple(),

@@ -28,7 +28,6 @@ pub struct Statistics {
     pub tiles_painted: u64,
     /// Items that the quadtree returned for those tiles.
     pub items_visited: u64,
-    pub query_time: Duration,
     /// Summed over the workers.
     pub paint_time: Duration,
     /// The share of the last frame that was at the exact scale and up to date.
@@ -218,9 +217,8 @@ impl TileJob {
         pages: &Arc<Pages>,
         statistics: &mut Statistics,
     ) -> bool {
-        let (view, started) = (self.id.view(), Instant::now());
+        let view = self.id.view();
         let hits = hits(layer, &view);
-        statistics.query_time += started.elapsed();
         if hits.is_empty() {
             (tile.pixels, tile.quality) = (None, Quality::Fresh);
             return true;

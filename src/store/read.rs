@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::database::Database;
 use super::{SavedView, codec};
 use crate::document::{
-    Chunk, ChunkId, ChunkInfo, ChunkSource, Identity, Item, ItemId, Page, PdfFile, Pieces, Strokes, Summary,
-    Unreadable,
+    Chunk, ChunkId, ChunkInfo, ChunkSource, Identity, Item, ItemId, Page, PdfFile, Pieces, Stroke, Strokes,
+    Summary, Unreadable,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, is_on_board};
 
@@ -158,7 +158,7 @@ pub(super) fn erased(connection: &Connection) -> Result<Erased> {
 pub(super) fn survivors<'a>(
     strokes: &'a Strokes,
     erased: Option<&FxHashSet<u32>>,
-) -> impl Iterator<Item = crate::document::Stroke<'a>> {
+) -> impl Iterator<Item = Stroke<'a>> {
     (0..)
         .zip(strokes.iter())
         .filter(move |(index, _)| !erased.is_some_and(|erased| erased.contains(index)))

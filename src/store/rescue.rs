@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::{BoardFile, WriterLock, database, temporary_beside};
-use crate::document::{DocumentLayer, Item, Page, pack};
+use crate::document::{DocumentLayer, Item, Page, Unreadable, pack};
 
 /// Packed at once, which bounds the memory used.
 const CHUNKS_AT_ONCE: usize = 256;
@@ -58,7 +58,7 @@ fn copy_pages(layer: &DocumentLayer, copy: &BoardFile) -> Result<Vec<Item>> {
         let pdf = match pdfs.get(&page.pdf.id) {
             Some(known) => Option::clone(known),
             None => match copy.stager()?.pdf(&page.pdf, |_| Ok(())) {
-                Err(error) if error.is::<crate::document::Unreadable>() => None,
+                Err(error) if error.is::<Unreadable>() => None,
                 staged => Some(Arc::new(staged?)),
             },
         };

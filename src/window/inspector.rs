@@ -8,7 +8,7 @@ use skia_safe::{Canvas, Color, Paint, PaintStyle};
 use super::Session;
 use crate::document::{DocumentLayer, Item};
 use crate::geometry::{
-    PixelPoint, ScreenPoint, ScreenRect, ScreenVector, View, WorldRect, skia_rect, world_rect,
+    PixelPoint, ScreenPoint, ScreenRect, ScreenVector, View, WorldRect, index_box, skia_rect, world_rect,
 };
 use crate::render::{Pixmap, Placed, TILE};
 
@@ -56,7 +56,7 @@ impl Inspector {
 fn readout(session: &Session, view: &View, frame_time: Duration, presenter: &str) -> String {
     let (layer, statistics) = (session.editor.layer(), session.renderer().statistics());
     let (mut keys, started) = (0, Instant::now());
-    layer.index().query(crate::geometry::index_box(view.area(0.0)), |_| keys += 1);
+    layer.index().query(index_box(view.area(0.0)), |_| keys += 1);
     let query_time = started.elapsed();
     let (mut visible, mut marks, mut packed) = (0, 0, 0);
     layer.query(view.area(0.0), |_, item| {

@@ -3,6 +3,8 @@
 mod commands;
 mod document;
 mod editor;
+#[path = "../../benches/support/handwriting.rs"]
+mod handwriting;
 mod pdf;
 mod picture;
 mod rig;

@@ -44,11 +44,15 @@ fn the_items_visited_for_a_view_follow_what_is_visible_and_not_the_board() {
             (1..=24).contains(&(after.tiles_painted - before.tiles_painted)),
             "an edit repaints only where it is"
         );
-        (candidates, rig.layer().index().len())
+        (candidates, rig.layer().index().len(), after.items_visited)
     };
     let (small, large) = (visited(6_000), visited(300_000));
-    for (candidates, keys) in [small, large] {
-        assert!((100..600).contains(&candidates) && keys < 12_000, "{small:?} and {large:?}");
+    // The visits are for all tiles together, the backdrops over 24 times the view included.
+    for (candidates, keys, visits) in [small, large] {
+        assert!(
+            (100..600).contains(&candidates) && keys < 12_000 && visits < 30_000,
+            "{small:?} and {large:?}"
+        );
     }
 }
 
@@ -147,16 +151,33 @@ fn zoomed_out_the_ink_is_that_of_a_reduced_picture_in_the_same_places_and_colour
 #[test]
 fn the_weight_of_ink_does_not_jump_between_levels_of_detail() {
     let folder = Folder::new();
-    let layer = folder.board(&[Source::Demo { strokes: 3_000 }]).load().unwrap();
+    assert_even_weight(&folder.board(&[Source::Demo { strokes: 3_000 }]).load().unwrap(), 0.08);
+}
+
+#[test]
+#[ignore = "needs the corpus in ../shared"]
+fn real_handwriting_keeps_its_weight_too() {
+    let mut layer = DocumentLayer::default();
+    let strokes = crate::handwriting::repeated(1914)
+        .unwrap()
+        .map(|points| (3.0, Color::INK, points.into_iter().map(Into::into).collect()));
+    let items = ink(&mut layer, strokes);
+    let _ = layer.apply(Edit::insert(items));
+    // It doubles back on itself more, which a wash counts twice.
+    assert_even_weight(&layer, 0.12);
+}
+
+/// From 100% to 0.3%, in steps of 7%.
+fn assert_even_weight(layer: &DocumentLayer, largest_step: f64) {
     let area = layer.bounds().unwrap();
     let weight = |scale: f64| {
-        ink_in(direct(&layer, &View::of_area(area.inflate(3.0 / scale, 3.0 / scale), scale)).pixels())
+        ink_in(direct(layer, &View::of_area(area.inflate(3.0 / scale, 3.0 / scale), scale)).pixels())
             / (scale * scale)
     };
     let full = weight(1.0);
     let weights: Vec<_> = (0..80).map(|step| weight(0.93f64.powi(step)) / full).collect();
     assert!(weights.iter().all(|weight| (0.85..1.5).contains(weight)), "{weights:.2?}");
-    assert!(weights.windows(2).all(|pair| (pair[0] / pair[1] - 1.0).abs() < 0.08), "{weights:.2?}");
+    assert!(weights.windows(2).all(|pair| (pair[0] / pair[1] - 1.0).abs() < largest_step), "{weights:.2?}");
 }
 
 #[test]

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use super::DocumentLayer;
-use crate::document::{Chunk, ChunkId, Extracted, Item, ItemKey, Strokes};
-use crate::geometry::index_box;
+use crate::document::{Chunk, ChunkId, Extracted, Item, ItemKey, StrokeHead, Strokes};
+use crate::geometry::{WorldRect, index_box, world_rect};
 
 /// About 100,000 strokes, which bounds the hits of a tile that covers them all.
 const UNEDITED_CHUNKS: usize = 96;
@@ -31,7 +31,7 @@ impl DocumentLayer {
         let Some(Item::Packed(chunk)) = self.items.get(packed_key).cloned() else { return };
         self.items.detach(packed_key);
         self.index.remove(packed_key, index_box(chunk.info.bounds));
-        let stroke = |(index, head): (u32, &crate::document::StrokeHead)| Item::Stroke {
+        let stroke = |(index, head): (u32, &StrokeHead)| Item::Stroke {
             chunk: chunk.clone(),
             index,
             bounds: index_box(head.bounds),
@@ -56,7 +56,7 @@ impl DocumentLayer {
     }
 
     /// Returns to the budgets, by dropping the oldest of what lies outside `keep`.
-    pub fn trim(&mut self, keep: crate::geometry::WorldRect) {
+    pub fn trim(&mut self, keep: WorldRect) {
         while self.unedited.len() > UNEDITED_CHUNKS {
             let far =
                 self.unedited.iter().position(|id| !self.unpacked[id].chunk.info.bounds.intersects(&keep));
@@ -64,7 +64,7 @@ impl DocumentLayer {
             self.repack(id);
         }
         while self.marks.iter().map(|marks| marks.memory).sum::<usize>() > MARK_BYTES {
-            let is_far = |page| !crate::geometry::world_rect(self.items[page].bounds()).intersects(&keep);
+            let is_far = |page| !world_rect(self.items[page].bounds()).intersects(&keep);
             let Some(page) = self.marks.iter().map(|marks| marks.page).find(|&page| is_far(page)) else {
                 break;
             };

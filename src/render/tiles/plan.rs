@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{TILE, TileId, each_in, tile_range, tiles_of};
-use crate::geometry::{PixelRect, View, WorldRect, WorldVector};
+use crate::geometry::{PixelRect, ScreenPoint, View, WorldRect, WorldVector};
 
 /// A zoom that has held this long gets tiles of its own. A pinch or a fast wheel is quicker.
 const ZOOM_REST: Duration = Duration::from_millis(20);
@@ -62,9 +62,8 @@ impl Planner {
                     .filter(|&at| !done.contains(at.into()))
                     .map(|at| (TileId { scale, at }, urgency)),
             );
-            let distance = |(x, y): (i64, i64)| {
-                crate::geometry::ScreenPoint::new(x as f64 + 0.5, y as f64 + 0.5).distance_to(centre)
-            };
+            let distance =
+                |(x, y): (i64, i64)| ScreenPoint::new(x as f64 + 0.5, y as f64 + 0.5).distance_to(centre);
             plan[start..].sort_by_key(|(id, _)| (16.0 * distance(id.at)) as u64);
             range
         };

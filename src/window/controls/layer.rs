@@ -12,7 +12,7 @@ use skia_safe::{
     SamplingOptions, Vertices,
 };
 
-use crate::geometry::{PixelRect, ScreenRect};
+use crate::geometry::{PixelRect, ScreenRect, skia_rect};
 use crate::render::{Pixmap, Placed};
 
 struct Texture {
@@ -77,8 +77,7 @@ impl Layer {
         area: PixelRect,
         changed: PixelRect,
     ) {
-        let relative =
-            |rect: PixelRect| crate::geometry::skia_rect(rect.translate(-area.min.to_vector()).to_f64());
+        let relative = |rect: PixelRect| skia_rect(rect.translate(-area.min.to_vector()).to_f64());
         canvas.clip_rect(relative(changed), None, false).clear(Color::TRANSPARENT);
         let touched = shapes.iter().filter(|shape| {
             extent(shape).is_positive() && pixels(extent(shape), self.scale).intersects(&changed)

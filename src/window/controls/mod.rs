@@ -15,7 +15,7 @@ use winit::window::Window;
 use super::{Notice, Session};
 use crate::document::StrokeStyle;
 use crate::editor::{Shortcut, Tool};
-use crate::geometry::View;
+use crate::geometry::{PixelSize, View};
 use crate::render::Placed;
 use icons::Icons;
 use layer::Layer;
@@ -23,7 +23,7 @@ use layer::Layer;
 /// All that the controls show. While it stays the same and they get no input, egui does not run.
 #[derive(PartialEq)]
 struct Shown {
-    size: crate::geometry::PixelSize,
+    size: PixelSize,
     tool: Tool,
     pen: StrokeStyle,
     zoom: f64,

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 pub(super) use background::{PasswordRequest, Task};
 
 use crate::document::Item;
-use crate::editor::{Editor, Effect};
+use crate::editor::{Editor, Effect, Input};
 use crate::formats::Source;
 use crate::geometry::Camera;
 use crate::render::{Frame, Pages, Problem, Renderer};
@@ -202,7 +202,7 @@ impl Session {
 
     /// Ends the gesture under way and waits until every edit is on disk, or cannot be.
     pub fn flush(&mut self) -> bool {
-        self.editor.handle(crate::editor::Input::LostFocus);
+        self.editor.handle(Input::LostFocus);
         self.carry_out_effects();
         while self.editor.is_waiting()
             && let Ok(report) = self.reports.recv()
