@@ -71,7 +71,7 @@ fn last_board(drafts: &Drafts) -> Result<BoardFile> {
     let last = drafts
         .last_board()
         .and_then(|path| BoardFile::open(&path).inspect_err(|error| eprintln!("quadrille: {error:#}")).ok());
-    last.map_or_else(|| BoardFile::create(&drafts.unused("Draft")?), Ok)
+    last.map_or_else(|| BoardFile::create_draft(drafts), Ok)
 }
 
 /// The draft as it was left, or else with `sources` imported. It lacks a PDF whose import was undone,

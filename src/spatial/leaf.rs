@@ -71,21 +71,16 @@ impl<K: Copy + Ord> Leaf<K> {
         prefetch(&self.boxes);
     }
 
-    /// One bit for each item that passes. Gathering bits first keeps branches out of the scan.
-    #[inline]
-    fn mask(&self, blocks: usize, test: impl Fn(&Four) -> u32) -> u64 {
-        self.boxes[..blocks].iter().rev().fold(0, |mask, boxes| mask << 4 | u64::from(test(boxes)))
-    }
-
+    /// One bit for each item that touches `area`.
     #[inline]
     pub fn touching(&self, area: &Four) -> u64 {
-        self.mask(self.boxes.len(), |boxes| boxes.touching(area))
+        touching(&self.boxes, area)
     }
 
     /// Like `touching`, among the items before `end`.
     #[inline]
     pub fn touching_before(&self, end: usize, area: &Four) -> u64 {
-        self.mask(end.div_ceil(4), |boxes| boxes.touching(area)) & ((1 << end) - 1)
+        touching(&self.boxes[..end.div_ceil(4)], area) & ((1 << end) - 1)
     }
 
     pub fn bounds(&self) -> Bounds {
@@ -135,6 +130,12 @@ impl<K: Copy + Ord> Leaf<K> {
     fn set_box(&mut self, index: usize, bounds: Bounds) {
         self.boxes[index / 4].set(index % 4, bounds);
     }
+}
+
+/// Gathering bits first keeps branches out of the scan.
+#[inline]
+fn touching(boxes: &[Four], area: &Four) -> u64 {
+    boxes.iter().rev().fold(0, |mask, four| mask << 4 | u64::from(four.touching(area)))
 }
 
 /// Asks the memory for a slice, without waiting for it.

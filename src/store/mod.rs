@@ -60,13 +60,15 @@ impl BoardFile {
     /// Makes a new, empty board. Fails if the file exists.
     pub fn create(path: &Path) -> Result<Self> {
         let create = || -> Result<()> {
-            let file = temporary_beside(path)?;
-            database::initialise(file.path())?;
-            file.persist_noclobber(path).map_err(|failure| failure.error)?;
+            empty_board_beside(path)?.persist_noclobber(path).map_err(|failure| failure.error)?;
             Ok(())
         };
         create().with_context(|| format!("{}: cannot create the board", path.display()))?;
         Self::open(path)
+    }
+
+    pub fn create_draft(drafts: &Drafts) -> Result<Self> {
+        Self::create(&drafts.unused("Draft")?)
     }
 
     pub fn path(&self) -> PathBuf {
@@ -143,6 +145,12 @@ pub fn is_same_place(a: &Path, b: &Path) -> bool {
 
 pub fn is_board_name(path: &Path) -> bool {
     crate::files::extension(path) == "quad"
+}
+
+fn empty_board_beside(path: &Path) -> Result<NamedTempFile> {
+    let file = temporary_beside(path)?;
+    database::initialise(file.path())?;
+    Ok(file)
 }
 
 /// A file in `path`'s folder, so that renaming it replaces `path` in one step.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::{BoardFile, WriterLock, database, temporary_beside};
+use super::{BoardFile, WriterLock, empty_board_beside};
 use crate::document::{DocumentLayer, Item, Page, Unreadable, pack};
 
 /// Packed at once, which bounds the memory used.
@@ -20,8 +20,7 @@ pub fn rescue(layer: &DocumentLayer, path: &Path, own: &Path) -> Result<u64> {
             .then(|| WriterLock::take(path))
             .transpose()
             .map_err(anyhow::Error::msg)?;
-        let temporary = temporary_beside(path)?;
-        database::initialise(temporary.path())?;
+        let temporary = empty_board_beside(path)?;
         let copy = BoardFile::open(temporary.path())?;
         copy.add([copy_strokes(layer, &copy)?, copy_pages(layer, &copy)?].concat())?;
         let left_out = layer.item_count() - copy.load()?.item_count();

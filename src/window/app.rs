@@ -253,7 +253,7 @@ impl App {
     fn shortcut(&mut self, shortcut: Shortcut) {
         match shortcut {
             Shortcut::Editor(command) => self.session.editor.handle(Input::Command(command)),
-            Shortcut::NewBoard => self.switch_board(|drafts| BoardFile::create(&drafts.unused("Draft")?)),
+            Shortcut::NewBoard => self.switch_board(BoardFile::create_draft),
             Shortcut::OpenBoard => self.dialogs.open_board(self.session.path()),
             Shortcut::NameBoard => self.dialogs.name_board(),
             Shortcut::Import => self.dialogs.import(),

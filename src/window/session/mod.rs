@@ -46,6 +46,7 @@ pub struct Session {
     /// Why the latest edits are not on disk.
     unsaved: Option<String>,
     waiting_imports: Vec<Vec<Source>>,
+    /// A finished import that is not on the board yet.
     imported: Vec<Item>,
     /// What has been asked or said once, and would otherwise come up with every tile.
     asked_pdfs: FxHashSet<i64>,
@@ -254,9 +255,7 @@ impl Session {
         if !self.editor.is_in_gesture() && !self.imported.is_empty() {
             self.editor.add(std::mem::take(&mut self.imported));
         }
-        if self.imported.is_empty() {
-            self.start_next_import();
-        }
+        self.start_next_import();
         let mut changes = Vec::new();
         for effect in self.editor.take_effects() {
             match effect {
