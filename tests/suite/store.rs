@@ -150,3 +150,15 @@ fn a_deleted_board_can_be_saved_under_its_own_name_and_a_read_only_one_under_ano
         assert_eq!(folder.json(&["info", name])["strokes"], 101);
     }
 }
+
+#[test]
+fn a_recovered_copy_says_what_it_lacks() {
+    let (folder, other) = (Folder::new(), Folder::new());
+    let mut rig = Rig::open(folder.board(&[Source::Demo { strokes: 2000 }]));
+    other.board(&[Source::Demo { strokes: 5 }]).close().unwrap();
+    // Nothing has been painted yet, so none of the strokes are in memory.
+    folder.write("board.quad", other.read("board.quad"));
+    rig.drag(Button::Primary, &[(1.0, 1.0)]);
+    let message = rig.session.close(&folder.drafts()).unwrap_err().to_string();
+    assert!(message.contains("2000 items are missing"), "{message}");
+}

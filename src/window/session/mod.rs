@@ -177,13 +177,8 @@ impl Session {
             Some(self.view()),
             move || outbox.wake(),
         )?;
-        if left_out > 0 {
-            self.say(
-                format!(
-                    "{left_out} items are missing from this copy, because the old file no longer had them."
-                ),
-                true,
-            );
+        if let Some(missing) = missing_from_copy(left_out) {
+            self.say(missing, true);
         }
         Ok(())
     }
@@ -219,12 +214,13 @@ impl Session {
     pub fn close(mut self, drafts: &Drafts) -> Result<()> {
         if !self.flush() {
             let (name, copy) = (self.path.display(), drafts.unused("Recovered")?);
-            rescue(self.editor.layer(), &copy, &self.path)
+            let left_out = rescue(self.editor.layer(), &copy, &self.path)
                 .with_context(|| format!("{name}: the last changes are lost"))?;
             drafts.remember(&copy);
             bail!(
-                "{name}: the last changes could not be saved there, so the board was copied to {}",
-                copy.display()
+                "{name}: the last changes could not be saved there, so the board was copied to {}{}",
+                copy.display(),
+                missing_from_copy(left_out).map_or(String::new(), |missing| format!(". {missing}"))
             );
         }
         if self.saved_view != Some(self.view()) {
@@ -306,6 +302,12 @@ impl Session {
             Report::Saver(SaveEvent::Moved(Err(error))) => self.say(format!("{error:#}"), true),
         }
     }
+}
+
+fn missing_from_copy(items: u64) -> Option<String> {
+    (items > 0).then(|| {
+        format!("{items} items are missing from this copy, because the old file no longer had them.")
+    })
 }
 
 impl Drop for Session {
