@@ -9,7 +9,6 @@ mod boards;
 mod handwriting;
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use quadrille::document::DocumentLayer;
@@ -78,10 +77,9 @@ fn with_tiles(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<S
     route(&mut camera, board, 0.0);
     let mut session = Session::open(
         file,
-        Arc::new(boards::pages()),
+        boards::host(path, move || thread.unpark()),
         camera,
         Some((camera.centre(), camera.zoom())),
-        move || thread.unpark(),
     )?;
     let mut screen = Pixmap::filled(camera.view().size, PAPER);
     // As in the window, finished work is taken in between frames too.
@@ -121,14 +119,16 @@ fn with_tiles(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<S
 
 /// These take so long that only some frames of the route are drawn: nine, and the middle one.
 fn plainly(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<String> {
-    let (layer, pages) = (BoardFile::read(path)?.load()?, boards::pages());
+    let (layer, assets) = (BoardFile::read(path)?.load()?, boards::assets());
     let mut view_at = |moment| {
         route(&mut camera, layer.bounds().unwrap_or_default(), moment);
         camera.view()
     };
     let views: Vec<_> = (0..9).map(|step| view_at(f64::from(step) / 8.0)).collect();
-    let mut culled: Vec<_> =
-        views.iter().map(|view| milliseconds(|| drop(paint_directly(&layer, view, &pages)))).collect();
+    let mut culled: Vec<_> = views
+        .iter()
+        .map(|view| milliseconds(|| drop(paint_directly(&layer, view, Default::default(), &assets))))
+        .collect();
     culled.sort_by(f64::total_cmp);
     Ok(format!("{:.0} / {:.0} | {:.0}", culled[4], culled[8], draw_everything(&layer, &views[4])?))
 }

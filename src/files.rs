@@ -31,3 +31,8 @@ pub fn extension(path: &Path) -> String {
 pub fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
+
+/// As UTF-8 without a byte-order mark, from that or from UTF-16.
+pub fn decoded(bytes: impl std::io::Read) -> impl std::io::Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}

@@ -11,6 +11,7 @@ pub mod formats;
 pub mod geometry;
 pub mod pdf;
 pub mod render;
+pub mod search;
 pub mod spatial;
 pub mod store;
 pub mod window;

@@ -1,13 +1,16 @@
 //! Large and awkward boards.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use pdf_writer::{Name, Pdf, Rect, Ref};
 use quadrille::document::{Sample, StrokeStyle, Strokes, pack};
-use quadrille::formats::{Import, Source};
+use quadrille::formats::{Help, Import, Source};
 use quadrille::geometry::Color;
 use quadrille::pdf::PdfWorkers;
-use quadrille::render::Pages;
-use quadrille::store::BoardFile;
+use quadrille::render::Assets;
+use quadrille::store::{BoardFile, Drafts};
+use quadrille::window::{DesktopClipboard, Host};
 
 /// Fills an empty board, or returns `None` if what it needs is not here.
 type Maker = fn(&BoardFile) -> Result<Option<()>>;
@@ -54,13 +57,21 @@ pub const ALL: [(&str, Maker); 5] = [
     }),
 ];
 
-pub fn pages() -> Pages {
-    Pages::new(PdfWorkers::new(env!("CARGO_BIN_EXE_quadrille").into()))
+pub fn assets() -> Assets {
+    Assets::new(PdfWorkers::new(env!("CARGO_BIN_EXE_quadrille").into()))
 }
 
-fn import(file: &BoardFile, source: Source) -> Result<()> {
+/// Its data folder is the board's own.
+pub fn host(board: &std::path::Path, wake: impl Fn() + Send + Sync + 'static) -> Host {
+    let (drafts, clipboard) =
+        (Drafts::within(&board.with_file_name("data")), Arc::new(DesktopClipboard::default()));
+    Host { assets: assets().into(), drafts, clipboard, wake: Arc::new(wake) }
+}
+
+pub fn import(file: &BoardFile, source: Source) -> Result<()> {
     let import = Import::new(&mut file.load()?, file.stager()?);
-    file.add(import.run(&[source], &pages().workers, &|_, _| anyhow::bail!("no password is needed"), &())?)
+    let help = Help { assets: &assets(), ask: &|_, _| anyhow::bail!("no password is needed"), progress: &() };
+    file.add(import.run(&[source], help)?.items)
 }
 
 fn draw(file: &BoardFile, lines: impl Iterator<Item = Vec<[f64; 2]>>) -> Result<()> {
@@ -68,9 +79,9 @@ fn draw(file: &BoardFile, lines: impl Iterator<Item = Vec<[f64; 2]>>) -> Result<
     for points in lines {
         let samples: Vec<_> =
             points.into_iter().map(|point| Sample { position: point.into(), pressure: 1.0 }).collect();
-        strokes.push(layer.stamper().stamp(), StrokeStyle { width: 2.0, color: Color::INK }, &samples)?;
+        strokes.push(layer.stamper().stamp(), StrokeStyle::pen(2.0, Color::INK), &samples)?;
     }
-    file.add(file.stager()?.chunks(pack(strokes.iter()))?)
+    file.add(file.stager()?.chunks(&pack(strokes.iter(), Default::default()))?)
 }
 
 /// Thirty points, about twenty units across.

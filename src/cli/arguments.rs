@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::document::MAX_ITEMS;
+use crate::formats::Arrangement;
 use crate::geometry::{MAX_ZOOM, MIN_ZOOM, PixelSize, WorldPoint, is_on_board};
 use crate::window::PresenterChoice;
 
@@ -36,15 +37,46 @@ pub struct WindowOptions {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Add PDF and JSON Lines files to a board, all or none, creating it if needed
+    /// Add PDFs, notes, pictures or other boards to a board, all or none, creating it if needed
     Import {
         #[arg(value_name = "BOARD.quad")]
         board: PathBuf,
         #[arg(value_name = "FILE", required = true)]
         files: Vec<PathBuf>,
+        #[command(flatten)]
+        arrangement: Arrangement,
     },
-    /// Write the board, a page or a view as .png, or the strokes as .jsonl
-    Export(Export),
+    /// Write the board, a page or a view as .pdf, .png or .svg, or the board as .jsonl
+    Export(ExportOptions),
+    /// Find text in a board's PDFs, their comments and its typed text
+    Search {
+        #[arg(value_name = "BOARD.quad")]
+        board: PathBuf,
+        /// Case, accents and hyphens are ignored
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Answer in JSON, one hit a line
+        #[arg(long)]
+        json: bool,
+    },
+    /// Replace a PDF with its revised version, so that ink follows its page
+    Replace {
+        #[arg(value_name = "BOARD.quad")]
+        board: PathBuf,
+        #[arg(value_name = "REVISED.pdf")]
+        pdf: PathBuf,
+        /// Any page of the PDF to replace
+        #[arg(long, value_name = "N", value_parser = page_number, default_value = "1")]
+        page: u32,
+    },
+    /// Read all of a board, and say what is damaged. The file is never changed
+    Check {
+        #[arg(value_name = "BOARD.quad", required_unless_present = "repair")]
+        board: Option<PathBuf>,
+        /// Write what survives to a new file [default: BOARD.repaired.quad]
+        #[arg(long, value_name = "NEW.quad")]
+        repair: Option<Option<PathBuf>>,
+    },
     /// Say what a board holds
     Info {
         #[arg(value_name = "BOARD.quad")]
@@ -69,7 +101,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Export {
+pub struct ExportOptions {
     #[arg(value_name = "BOARD.quad")]
     pub board: PathBuf,
     /// Its extension chooses the format
@@ -83,6 +115,9 @@ pub struct Export {
     /// What a window shows with this centre and zoom
     #[arg(long, value_name = "CX,CY,ZOOM", value_parser = view, allow_hyphen_values = true)]
     pub view: Option<ViewOption>,
+    /// In a PDF, put ink that is on no page on A4 sheets
+    #[arg(long, conflicts_with_all = ["view", "page"])]
+    pub a4: bool,
     /// The size of that window [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = size, requires = "view")]
     pub size: Option<PixelSize>,

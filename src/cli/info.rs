@@ -7,19 +7,18 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::terminal::ask_password;
-use crate::document::{DrawnBy, MarkKind};
-use crate::geometry::WorldRect;
-use crate::render::{Pages, extract};
+use crate::document::{DrawnBy, MarkKind, Object};
+use crate::geometry::as_box::numbers;
+use crate::render::{Assets, extract};
 use crate::store::{BoardFile, FORMAT};
 
 #[derive(Serialize)]
 struct BoardInfo {
     format: i32,
     strokes: u64,
-    // Format 1 has no such items, so a board holds none.
-    shapes: u64,
-    texts: u64,
-    images: u64,
+    shapes: usize,
+    texts: usize,
+    images: usize,
     bounds: Option<[f64; 4]>,
     pages: Vec<[f64; 4]>,
 }
@@ -32,12 +31,15 @@ struct PageInfo {
     drawn_by: DrawnBy,
 }
 
-pub fn info(board: &Path, page: Option<u32>, json: bool, pages: &Pages) -> Result<()> {
+pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Result<()> {
     let layer = BoardFile::read(board)?.load()?;
     let text = if let Some(number) = page {
         let page = super::find_page(&layer, board, number)?;
+        let pdf = page.pdf().with_context(|| {
+            format!("{}: page {number} is plain paper, so nothing is extracted from it", board.display())
+        })?;
         let extracted =
-            pages.workers.unlock(&page.pdf, &ask_password).and_then(|_| Ok(extract(&page, pages)?));
+            assets.workers.unlock(&pdf.file, &ask_password).and_then(|_| Ok(extract(&page, assets)?));
         let extracted = extracted.with_context(|| format!("{}: page {number}", board.display()))?;
         let count =
             |is: fn(&MarkKind) -> bool| extracted.content.marks.iter().filter(|mark| is(&mark.kind)).count();
@@ -48,27 +50,36 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, pages: &Pages) -> Resul
             drawn_by: extracted.drawn_by,
         };
         let drawn_by = if drawn_by == DrawnBy::Items { "items" } else { "pdfium" };
-        let source = format!("page {} of {}", page.index + 1, page.pdf.name);
+        let source = format!("page {} of {}", pdf.index + 1, pdf.file.name);
         let plain = format!(
             "Source:    {source}\nText runs: {text_items}\nPaths:     {path_items}\nImages:    {image_items}\nDrawn by:  {drawn_by}"
         );
         if json { serde_json::to_string(&info)? } else { plain }
     } else {
-        let numbers = |rect: WorldRect| [rect.min.x, rect.min.y, rect.width(), rect.height()];
+        let count = |is: fn(&Object) -> bool| {
+            layer.items().filter(|(_, item)| item.object().is_some_and(|object| is(object))).count()
+        };
+        let (shapes, texts, images) = (
+            count(|object| object.figure.is_shape()),
+            count(|object| object.text.is_some()),
+            count(|object| object.figure.is_image()),
+        );
         let (strokes, bounds) = (layer.stroke_count(), layer.exact_bounds().map(numbers));
         let pages: Vec<_> = layer.pages().map(|(_, page)| numbers(page.rect)).collect();
         let extent = bounds.map_or("none".into(), |[x, y, width, height]| {
             format!("{width:.0} x {height:.0} units, from ({x:.0}, {y:.0})")
         });
-        let plain =
-            format!("Format:  {FORMAT}\nStrokes: {strokes}\nPages:   {}\nBounds:  {extent}", pages.len());
+        let plain = format!(
+            "Format:  {FORMAT}\nStrokes: {strokes}\nShapes:  {shapes}\nTexts:   {texts}\nImages:  {images}\nPages:   {}\nBounds:  {extent}",
+            pages.len()
+        );
         if json {
             serde_json::to_string(&BoardInfo {
                 format: FORMAT,
                 strokes,
-                shapes: 0,
-                texts: 0,
-                images: 0,
+                shapes,
+                texts,
+                images,
                 bounds,
                 pages,
             })?

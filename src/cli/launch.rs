@@ -5,61 +5,60 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::arguments::{WindowOptions, stroke_count};
-use super::terminal::{NoPassword, password_from_environment};
-use crate::document::Item;
-use crate::formats::Source;
-use crate::render::Pages;
+use super::terminal::{Bar, NoPassword, password_from_environment};
+use crate::formats::{Help, Imported, Source};
+use crate::render::Assets;
 use crate::store::{BoardFile, Drafts, is_board_name};
 use crate::window::{Display, Launch};
 
-pub fn open(files: Vec<PathBuf>, options: WindowOptions, pages: Pages) -> Result<()> {
+pub fn open(files: Vec<PathBuf>, options: WindowOptions, assets: Assets) -> Result<()> {
     let (boards, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_board_name(path));
     let sources = others.iter().cloned().map(Source::File).collect();
-    show(options, pages, |drafts, pages| match (&boards[..], &others[..]) {
+    show(options, assets, |drafts, assets| match (&boards[..], &others[..]) {
         ([_, second, ..], _) => {
             bail!("{}: a window shows one board; open the others one at a time", second.display())
         }
         ([board], []) => Ok(BoardFile::open(board)?.into()),
-        ([board], _) => import(board, sources, pages),
+        ([board], _) => import(board, sources, assets),
         ([], []) => Ok(last_board(drafts)?.into()),
-        ([], _) => draft(&drafts.for_files(&others)?, sources, pages),
+        ([], _) => draft(&drafts.for_files(&others)?, sources, assets),
     })
 }
 
-pub fn demo(strokes: u64, options: WindowOptions, pages: Pages) -> Result<()> {
+pub fn demo(strokes: u64, options: WindowOptions, assets: Assets) -> Result<()> {
     let strokes = stroke_count(strokes)?;
-    show(options, pages, |drafts, pages| {
-        draft(&drafts.named(&format!("Demo of {strokes} strokes"))?, vec![Source::Demo { strokes }], pages)
+    show(options, assets, |drafts, assets| {
+        draft(&drafts.named(&format!("Demo of {strokes} strokes"))?, vec![Source::Demo { strokes }], assets)
     })
 }
 
 struct Opened {
     file: BoardFile,
-    just_imported: Vec<Item>,
+    just_imported: Imported,
     /// Left for the window to import.
     imports: Vec<Source>,
 }
 
 impl From<BoardFile> for Opened {
     fn from(file: BoardFile) -> Self {
-        Self { file, just_imported: Vec::new(), imports: Vec::new() }
+        Self { file, just_imported: Imported::default(), imports: Vec::new() }
     }
 }
 
 fn show(
     options: WindowOptions,
-    pages: Pages,
-    open: impl FnOnce(&Drafts, &Pages) -> Result<Opened>,
+    assets: Assets,
+    open: impl FnOnce(&Drafts, &Assets) -> Result<Opened>,
 ) -> Result<()> {
     let view = options.view.map(|view| view.within_limits()).transpose()?;
     let (display, drafts) = (Display::connect()?, Drafts::of_user()?);
-    let Opened { file, just_imported, imports } = open(&drafts, &pages)?;
+    let Opened { file, just_imported, imports } = open(&drafts, &assets)?;
     display.run(Launch {
         file,
         imports,
         just_imported,
         drafts,
-        pages,
+        assets,
         size: options.size,
         view,
         presenter: options.presenter,
@@ -76,27 +75,36 @@ fn last_board(drafts: &Drafts) -> Result<BoardFile> {
 
 /// The draft as it was left, or else with `sources` imported. It lacks a PDF whose import was undone,
 /// or whose password was never given.
-fn draft(path: &Path, sources: Vec<Source>, pages: &Pages) -> Result<Opened> {
+fn draft(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
     if path.exists() {
         let file = BoardFile::open(path)?;
         let layer = file.load()?;
         let is_there = |source: &Source| match source {
-            Source::File(path) if crate::files::extension(path) == "pdf" => path
-                .metadata()
-                .is_ok_and(|about| layer.pages().any(|(_, page)| page.pdf.length == about.len())),
-            _ => layer.stroke_count() > 0,
+            Source::File(path) if crate::files::extension(path) == "pdf" => {
+                path.metadata().is_ok_and(|about| {
+                    layer
+                        .pages()
+                        .any(|(_, page)| page.pdf().is_some_and(|pdf| pdf.file.length == about.len()))
+                })
+            }
+            _ => layer.item_count() > 0,
         };
         if sources.iter().all(is_there) || file.read_only_reason().is_some() {
             return Ok(file.into());
         }
     }
-    import(path, sources, pages)
+    import(path, sources, assets)
 }
 
 /// Imports before the window opens, so that bad input is a plain failure. Only the window can be
 /// relied on to ask for a password, so an import that needs one is left to it.
-fn import(path: &Path, sources: Vec<Source>, pages: &Pages) -> Result<Opened> {
-    match super::import(path, &sources, pages, &password_from_environment) {
+fn import(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
+    match super::import(
+        path,
+        &sources,
+        Default::default(),
+        Help { assets, ask: &password_from_environment, progress: &Bar::default() },
+    ) {
         Err(error) if error.is::<NoPassword>() => {
             let file = if path.exists() { BoardFile::open(path)? } else { BoardFile::create(path)? };
             Ok(Opened { imports: sources, ..file.into() })

@@ -1,9 +1,12 @@
 //! The command line.
 
 mod arguments;
+mod check;
 mod export;
 mod info;
 mod launch;
+mod replace;
+mod search;
 mod terminal;
 
 use std::path::Path;
@@ -12,16 +15,17 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-use crate::document::{DocumentLayer, Item, Page};
-use crate::formats::{Import, Source};
-use crate::pdf::{AskPassword, PdfWorkers};
-use crate::render::Pages;
-use crate::store::{BoardFile, is_board_name};
+use crate::document::{DocumentLayer, Page};
+use crate::formats::{Arrangement, Help, Import, Imported, Source};
+use crate::pdf::PdfWorkers;
+use crate::render::Assets;
+use crate::store::{BoardFile, Change, is_board_name};
 use arguments::{Arguments, Command};
 use terminal::{Bar, ask_password};
 
 /// Runs the program. The status is 1 for a failure and 2 for wrong usage.
 pub fn main() -> ExitCode {
+    terminal::report_a_file_size_limit();
     let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
     if error
         .downcast_ref::<std::io::Error>()
@@ -33,32 +37,50 @@ pub fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
+/// For the man page and the shell completions.
+pub fn command() -> clap::Command {
+    <Arguments as clap::CommandFactory>::command()
+}
+
 fn run(arguments: Arguments) -> Result<()> {
-    let pages =
-        Pages::new(PdfWorkers::new(std::env::current_exe().context("cannot find this program's own file")?));
-    if let Some(Command::Import { .. } | Command::Export(_)) = arguments.command {
+    let assets =
+        Assets::new(PdfWorkers::new(std::env::current_exe().context("cannot find this program's own file")?));
+    if let Some(Command::Import { .. } | Command::Export(_) | Command::Replace { .. }) = arguments.command {
         terminal::cancel_on_interrupt()?;
     }
-    match arguments.command {
-        None => launch::open(arguments.files, arguments.window, pages),
-        Some(Command::Demo { strokes, window }) => launch::demo(strokes, window, pages),
-        Some(Command::Import { board, files }) => {
-            let sources: Vec<_> = files.into_iter().map(Source::File).collect();
-            import(&board, &sources, &pages, &ask_password)?.0.close()
+    let bar = Bar::default();
+    let help = Help { assets: &assets, ask: &ask_password, progress: &bar };
+    let remarks = match arguments.command {
+        Some(Command::Import { board, files, arrangement }) => {
+            let (file, imported) =
+                import(&board, &files.into_iter().map(Source::File).collect::<Vec<_>>(), arrangement, help)?;
+            file.close().map(|()| imported.remarks)?
         }
-        Some(Command::Export(request)) => export::export(&request, &pages),
-        Some(Command::Info { board, page, json }) => info::info(&board, page, json, &pages),
-        Some(Command::PdfWorker) => Ok(crate::pdf::serve()?),
-    }
+        Some(Command::Export(options)) => export::export(&options, help)?,
+        Some(Command::Replace { board, pdf, page }) => vec![replace::replace(&board, pdf, page, help)?],
+        None => return launch::open(arguments.files, arguments.window, assets),
+        Some(Command::Demo { strokes, window }) => return launch::demo(strokes, window, assets),
+        Some(Command::Info { board, page, json }) => return info::info(&board, page, json, &assets),
+        Some(Command::Search { board, text, json }) => return search::search(&board, &text, json, &assets),
+        Some(Command::Check { board: Some(board), repair }) => return check::check(&board, repair),
+        // In "check --repair BOARD.quad", the option has taken the board for its own value.
+        Some(Command::Check { board: None, repair }) => {
+            return check::check(&repair.flatten().context("name the board to check")?, Some(None));
+        }
+        Some(Command::PdfWorker) => return Ok(crate::pdf::serve()?),
+    };
+    drop(bar);
+    remarks.iter().for_each(|remark| eprintln!("quadrille: {}", remark.replace(char::is_control, " ")));
+    Ok(())
 }
 
 /// Adds all the sources or none. A board made for them is removed again if they fail.
 fn import(
     board: &Path,
     sources: &[Source],
-    pages: &Pages,
-    ask: AskPassword<'_>,
-) -> Result<(BoardFile, Vec<Item>)> {
+    arrangement: Arrangement,
+    help: Help<'_>,
+) -> Result<(BoardFile, Imported)> {
     let is_new = !board.exists();
     ensure!(
         !is_new || is_board_name(board),
@@ -66,18 +88,24 @@ fn import(
         board.display()
     );
     let file = if is_new { BoardFile::create(board)? } else { BoardFile::open(board)? };
-    let run = || -> Result<Vec<Item>> {
-        let items = Import::new(&mut file.load()?, file.stager()?).run(
-            sources,
-            &pages.workers,
-            ask,
-            &Bar::default(),
+    let run = || -> Result<Imported> {
+        let mut import = Import::new(&mut file.load()?, file.stager()?);
+        import.arrangement = arrangement;
+        let (imported, mut settings) = (import.run(sources, help)?, file.settings());
+        settings.merge(imported.settings.clone());
+        file.commit(
+            &imported
+                .items
+                .iter()
+                .cloned()
+                .map(Change::Added)
+                .chain([Change::Settings(settings)])
+                .collect::<Vec<_>>(),
         )?;
-        file.add(items.clone())?;
-        Ok(items)
+        Ok(imported)
     };
     match run() {
-        Ok(items) => Ok((file, items)),
+        Ok(imported) => Ok((file, imported)),
         Err(error) => {
             // The import's own failure is the one to report.
             let _ = if is_new { file.discard() } else { file.close() };
@@ -90,6 +118,6 @@ fn import(
 fn find_page(layer: &DocumentLayer, board: &Path, number: u32) -> Result<std::sync::Arc<Page>> {
     let page = layer.pages().nth(number as usize - 1).map(|(_, page)| page.clone());
     page.with_context(|| {
-        format!("{}: there is no page {number}; the board has {}", board.display(), layer.pages().count())
+        format!("{}: there is no page {number}; the board has {}", board.display(), layer.page_count())
     })
 }

@@ -79,3 +79,12 @@ pub fn ask_password(name: &str, wrong: u32) -> Result<String> {
         ))?)
     })
 }
+
+/// Passing `ulimit -f` would end the program at once. With this, the write fails as on a full disk.
+pub fn report_a_file_size_limit() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(
+        signal_hook::consts::SIGXFSZ,
+        std::sync::Arc::new(AtomicBool::new(false)),
+    );
+}

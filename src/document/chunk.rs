@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock, Weak};
 use parking_lot::Mutex;
 
 use super::item::random_id;
-use super::{Stroke, Strokes, Summary};
+use super::{Stroke, Strokes, Summary, Tags};
 use crate::geometry::{WorldPoint, WorldRect};
 
-const MOST_STROKES: usize = 1024;
+pub const MOST_STROKES: usize = 1024;
 const MOST_BYTES: usize = 1 << 20;
 
 /// Below 2^59, so that a store can append a few bits.
@@ -29,6 +29,8 @@ impl ChunkId {
 pub struct ChunkInfo {
     pub id: ChunkId,
     pub count: u32,
+    /// Of all its strokes.
+    pub tags: Tags,
     pub bounds: WorldRect,
     pub lowest_order: i64,
     pub highest_order: i64,
@@ -61,12 +63,13 @@ pub struct Chunk {
 
 impl Chunk {
     /// A new chunk in memory. `strokes` must not be empty.
-    pub fn new(strokes: Strokes) -> Self {
+    pub fn new(strokes: Strokes, tags: Tags) -> Self {
         let heads = || strokes.heads.iter();
         let bounds = WorldRect::from_points(heads().flat_map(|head| [head.bounds.min, head.bounds.max]));
-        let widest = heads().map(|head| head.style.width).fold(0.0, f32::max);
+        let widest = heads().map(|head| head.breadth()).fold(0.0, f64::max);
         let info = ChunkInfo {
             id: ChunkId::fresh(),
+            tags,
             count: strokes.heads.len() as u32,
             bounds,
             lowest_order: heads().map(|head| head.identity.order).min().unwrap_or_default(),
@@ -148,10 +151,10 @@ impl Chunk {
 }
 
 /// Groups strokes into chunks of neighbours, on all cores.
-pub fn pack<'a>(strokes: impl Iterator<Item = Stroke<'a>>) -> Vec<Chunk> {
+pub fn pack<'a>(strokes: impl Iterator<Item = Stroke<'a>>, tags: Tags) -> Vec<Chunk> {
     let mut placed: Vec<_> =
         strokes.map(|stroke| (stroke.head.bounds.center().to_array(), reach(stroke), stroke)).collect();
-    split(&mut placed)
+    split(&mut placed, tags)
 }
 
 /// A stroke's centre and its reach, copied out so that sorting does not chase pointers.
@@ -159,10 +162,10 @@ type Placed<'a> = ([f64; 2], f64, Stroke<'a>);
 
 /// Width counts for much, since one wide stroke makes its whole chunk's summaries coarse.
 fn reach(stroke: Stroke<'_>) -> f64 {
-    stroke.head.bounds.width().max(stroke.head.bounds.height()).max(64.0 * f64::from(stroke.head.style.width))
+    stroke.head.bounds.width().max(stroke.head.bounds.height()).max(64.0 * stroke.head.breadth())
 }
 
-fn split(strokes: &mut [Placed<'_>]) -> Vec<Chunk> {
+fn split(strokes: &mut [Placed<'_>], tags: Tags) -> Vec<Chunk> {
     let fits = |strokes: &[Placed<'_>]| {
         strokes.len() <= MOST_STROKES
             && strokes.iter().map(|placed| placed.2.bytes.len()).sum::<usize>() <= MOST_BYTES
@@ -172,7 +175,7 @@ fn split(strokes: &mut [Placed<'_>]) -> Vec<Chunk> {
     }
     if strokes.len() == 1 || fits(strokes) {
         strokes.sort_unstable_by_key(|placed| placed.2.head.identity);
-        return vec![Chunk::new(strokes.iter().map(|placed| placed.2).collect())];
+        return vec![Chunk::new(strokes.iter().map(|placed| placed.2).collect(), tags)];
     }
     let spread = WorldRect::from_points(strokes.iter().map(|placed| WorldPoint::from(placed.0))).size();
     // Strokes that reach across the whole group would stretch every chunk that they landed in.
@@ -188,7 +191,7 @@ fn split(strokes: &mut [Placed<'_>]) -> Vec<Chunk> {
         strokes.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
     }
     let (first, second) = strokes.split_at_mut(middle);
-    let (mut chunks, more) = rayon::join(|| split(first), || split(second));
+    let (mut chunks, more) = rayon::join(|| split(first, tags), || split(second, tags));
     chunks.extend(more);
     chunks
 }

@@ -8,8 +8,8 @@ use euclid::default::{Box2D, Transform2D};
 use serde::{Deserialize, Serialize};
 use skia_safe::{AlphaType, ColorType, Data, Image, ImageInfo};
 
-use super::Page;
-use crate::geometry::{Color, UNITS_PER_POINT, WorldPoint, WorldRect};
+use super::{Letter, Page, PageText};
+use crate::geometry::{Color, WorldPoint, WorldRect};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -26,8 +26,7 @@ pub struct Extracted {
 
 impl Extracted {
     pub fn bounds_of(&self, mark: u32) -> WorldRect {
-        let on_page = self.content.marks[mark as usize].bounds.to_f64().cast_unit() * UNITS_PER_POINT;
-        let (rect, placed) = (self.page.rect, on_page.translate(self.page.rect.min.to_vector()));
+        let (rect, placed) = (self.page.rect, self.page.place(self.content.marks[mark as usize].bounds));
         let inside = |point: WorldPoint| {
             if point.is_finite() { point.clamp(rect.min, rect.max) } else { rect.min }
         };
@@ -42,6 +41,7 @@ pub struct PageContent {
     /// Glyph shapes, one em high, shared by the text runs.
     pub glyphs: Vec<Outline>,
     pub clips: Vec<Clip>,
+    pub text: PageText,
     /// Whether the marks hold all that the page shows, as far as the extractor can tell.
     pub understood: bool,
 }
@@ -58,7 +58,8 @@ impl PageContent {
             }
         };
         let shapes = self.glyphs.iter().chain(self.clips.iter().map(|clip| &clip.outline)).map(outline);
-        self.marks.iter().map(|each| size_of::<Mark>() + 96 + mark(each)).chain(shapes).sum()
+        self.marks.iter().map(|each| size_of::<Mark>() + 96 + mark(each)).chain(shapes).sum::<usize>()
+            + self.text.letters.len() * size_of::<Letter>()
     }
 }
 
@@ -70,7 +71,7 @@ pub struct Mark {
     /// From the mark's own space to page space.
     pub transform: Transform2D<f32>,
     pub fill: Option<Color>,
-    pub line: Option<Box<Line>>,
+    pub line: Option<Box<LineStyle>>,
     /// An index into the page's clips.
     pub clip: Option<u32>,
 }
@@ -97,7 +98,7 @@ pub struct Glyph {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Line {
+pub struct LineStyle {
     pub color: Color,
     pub width: f32,
     /// Numbered as in PDF.
@@ -136,6 +137,20 @@ pub struct Outline {
 pub struct Picture(pub Image);
 
 impl Picture {
+    /// From the same rows as [`Self::new`]. Premultiplies and adds mipmaps once, instead of at every tile.
+    pub fn ready(width: i32, height: i32, mut pixels: Vec<u8>) -> Option<Self> {
+        let mut alpha_type = AlphaType::Opaque;
+        for [color @ .., alpha] in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] != 255) {
+            *color = color.map(|channel| (u16::from(channel) * u16::from(*alpha) / 255) as u8);
+            alpha_type = AlphaType::Premul;
+        }
+        let info = ImageInfo::new((width, height), ColorType::BGRA8888, alpha_type, None);
+        let image =
+            skia_safe::images::raster_from_data(&info, Data::new_copy(&pixels), info.min_row_bytes())?;
+        drop(pixels);
+        Some(Self(image.with_default_mipmaps().unwrap_or(image)))
+    }
+
     /// From BGRA rows that are not premultiplied.
     pub fn new(width: i32, height: i32, pixels: &[u8]) -> Option<Self> {
         let info = ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Unpremul, None);
@@ -156,13 +171,7 @@ impl From<Picture> for RawPicture {
 impl TryFrom<RawPicture> for Picture {
     type Error = &'static str;
 
-    /// Premultiplies and adds mipmaps here, once, instead of at every tile.
-    fn try_from(RawPicture(width, height, mut pixels): RawPicture) -> Result<Self, Self::Error> {
-        for [color @ .., alpha] in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] != 255) {
-            *color = color.map(|channel| (u16::from(channel) * u16::from(*alpha) / 255) as u8);
-        }
-        let info = ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Premul, None);
-        let image = skia_safe::images::raster_from_data(&info, Data::new_copy(&pixels), info.min_row_bytes());
-        image.and_then(|image| image.with_default_mipmaps()).map(Self).ok_or("an image of the wrong size")
+    fn try_from(RawPicture(width, height, pixels): RawPicture) -> Result<Self, Self::Error> {
+        Self::ready(width, height, pixels).ok_or("an image of the wrong size")
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use skia_safe::Rect;
 
-use super::{Chunk, DrawnBy, Extracted, Page};
-use crate::geometry::index_box;
+use super::{Attachment, Chunk, DrawnBy, Extracted, Object, Page};
+use crate::geometry::{WorldRect, index_box, world_rect};
 
 slotmap::new_key_type! {
     /// Names an item for this run. It stays valid through erase and undo, and never finds another.
@@ -28,6 +28,13 @@ pub struct Identity {
     pub id: ItemId,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tags {
+    /// Random, and shared by the members of a group. Zero is none.
+    pub group: u64,
+    pub locked: bool,
+}
+
 /// Gives out identities that stack upward.
 #[derive(Clone, Copy, Debug)]
 pub struct Stamper {
@@ -44,6 +51,16 @@ impl Stamper {
                 id: ItemId { batch: random_id(), serial: 0 },
             },
         }
+    }
+
+    /// One whose first `count` identities all lie under `order`.
+    pub fn below(order: i64, count: u32) -> Self {
+        Self::above(order.saturating_sub(Self::GAP * (i64::from(count) + 1)))
+    }
+
+    /// The order that the identity of this number will have.
+    pub fn order_of(&self, number: usize) -> i64 {
+        self.next.order.saturating_add(Self::GAP * number as i64)
     }
 
     pub fn stamp(&mut self) -> Identity {
@@ -63,7 +80,7 @@ impl Stamper {
 }
 
 /// From the standard library's hash keys, which the operating system seeds.
-pub(super) fn random_id() -> u64 {
+pub fn random_id() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::time::SystemTime::now())
 }
 
@@ -78,6 +95,7 @@ pub enum Item {
     },
     /// Stands for all the strokes of a chunk, until the layer unpacks it.
     Packed(Arc<Chunk>),
+    Object(Arc<Object>),
     /// `drawn_by` is known while the page's marks are in the layer.
     Page {
         page: Arc<Page>,
@@ -104,12 +122,71 @@ impl Item {
 
     /// Its box in the quadtree.
     pub fn bounds(&self) -> Rect {
+        if let Self::Stroke { bounds, .. } = self { *bounds } else { index_box(self.exact_bounds()) }
+    }
+
+    /// As coarse as the index only for one stroke of a chunk that is not at hand.
+    pub fn exact_bounds(&self) -> WorldRect {
         match self {
-            Self::Stroke { bounds, .. } => *bounds,
-            Self::Packed(chunk) => index_box(chunk.info.bounds),
-            Self::Page { page, .. } => index_box(page.rect),
-            Self::Mark { extracted, index } => index_box(extracted.bounds_of(*index)),
+            Self::Stroke { chunk, index, bounds } if chunk.info.count > 1 => {
+                chunk.strokes_at_hand().map_or(world_rect(*bounds), |strokes| strokes.get(*index).head.bounds)
+            }
+            Self::Stroke { chunk, .. } | Self::Packed(chunk) => chunk.info.bounds,
+            Self::Object(object) => object.bounds(),
+            Self::Page { page, .. } => page.rect,
+            Self::Mark { extracted, index } => extracted.bounds_of(*index),
         }
+    }
+
+    /// How many items of the board it stands for.
+    pub fn count(&self) -> u64 {
+        match self {
+            Self::Packed(chunk) => chunk.info.count.into(),
+            Self::Mark { .. } => 0,
+            _ => 1,
+        }
+    }
+
+    pub fn tags(&self) -> Tags {
+        match self {
+            Self::Stroke { chunk, .. } | Self::Packed(chunk) => chunk.info.tags,
+            Self::Object(object) => object.tags,
+            _ => Tags::default(),
+        }
+    }
+
+    /// Of an object or a page. A stroke's is in its chunk.
+    pub fn identity(&self) -> Option<Identity> {
+        self.object().map(|object| object.identity).or(self.page().map(|page| page.identity))
+    }
+
+    pub fn object(&self) -> Option<&Arc<Object>> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
+
+    pub fn page(&self) -> Option<&Arc<Page>> {
+        if let Self::Page { page, .. } = self { Some(page) } else { None }
+    }
+
+    pub fn attachment(&self) -> Option<&Arc<Attachment>> {
+        self.object().map_or_else(|| Some(&self.page()?.pdf()?.file), |object| object.attachment())
+    }
+
+    /// The same item, reading its PDF or picture from `file`.
+    pub fn with_attachment(&self, new: Arc<Attachment>) -> Self {
+        use super::{Figure, PdfPage, Sheet};
+        let mut item = self.clone();
+        if let Self::Object(object) = &mut item
+            && let Figure::Picture { file, .. } | Figure::Excerpt { source: PdfPage { file, .. }, .. } =
+                &mut Arc::make_mut(object).figure
+        {
+            *file = new;
+        } else if let Self::Page { page, drawn_by } = &mut item
+            && let Sheet::Pdf(pdf) = &mut Arc::make_mut(page).sheet
+        {
+            (pdf.file, *drawn_by) = (new, None);
+        }
+        item
     }
 
     /// The chunk that holds its strokes, and which of them it stands for.
@@ -117,7 +194,16 @@ impl Item {
         match self {
             Self::Stroke { chunk, index, .. } => Some((chunk, *index..index + 1)),
             Self::Packed(chunk) => Some((chunk, 0..chunk.info.count)),
-            Self::Page { .. } | Self::Mark { .. } => None,
+            _ => None,
         }
     }
+}
+
+/// The strokes among `items`, as positions in their chunks. Neighbouring chunks come together.
+pub fn by_chunk<'a>(items: impl IntoIterator<Item = &'a Item>) -> Vec<(Arc<Chunk>, Vec<u32>)> {
+    let mut chunks = std::collections::BTreeMap::new();
+    for (chunk, range) in items.into_iter().filter_map(Item::strokes) {
+        chunks.entry(chunk.info.id).or_insert_with(|| (chunk.clone(), Vec::new())).1.extend(range);
+    }
+    chunks.into_values().collect()
 }

@@ -5,11 +5,11 @@ mod derived;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SlotMap;
 
 use super::{ChunkId, Item, ItemKey, Page, Stamper};
-use crate::geometry::{WorldRect, index_box, world_rect};
+use crate::geometry::{WorldRect, index_box, union_of, world_rect};
 use crate::spatial::Quadtree;
 use derived::{PageMarks, Unpacked};
 
@@ -33,6 +33,10 @@ impl Edit {
         Self { remove: keys, ..Self::default() }
     }
 
+    pub fn replace(keys: Vec<ItemKey>, items: Vec<Item>) -> Self {
+        Self { remove: keys, insert: items, restore: Vec::new() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.remove.is_empty() && self.restore.is_empty() && self.insert.is_empty()
     }
@@ -45,6 +49,8 @@ pub struct Applied {
     pub inverse: Edit,
     pub removed: Vec<Item>,
     pub added: Vec<Item>,
+    /// Of `added`.
+    pub keys: Vec<ItemKey>,
 }
 
 impl Applied {
@@ -58,7 +64,15 @@ pub struct DocumentLayer {
     items: SlotMap<ItemKey, Item>,
     index: Quadtree<ItemKey>,
     stamper: Stamper,
+    /// No item has a lower order.
+    bottom: i64,
     strokes: u64,
+    objects: u64,
+    groups: FxHashMap<u64, FxHashSet<ItemKey>>,
+    /// Left out of the picture while they are dragged.
+    hidden: FxHashSet<ItemKey>,
+    /// Chunks that stay packed or unpacked as they are, since a selection holds their keys.
+    held: FxHashSet<ChunkId>,
     pages: std::collections::BTreeMap<super::Identity, ItemKey>,
     unpacked: FxHashMap<ChunkId, Unpacked>,
     /// The keys that unpacked chunks had, which the history may still hold.
@@ -78,14 +92,19 @@ impl Default for DocumentLayer {
 impl DocumentLayer {
     pub fn new(items: Vec<Item>) -> Self {
         let top = items.iter().filter_map(|item| match item {
-            Item::Page { page, .. } => Some(page.identity.order),
-            _ => item.strokes().map(|(chunk, _)| chunk.info.highest_order),
+            Item::Stroke { chunk, .. } | Item::Packed(chunk) => Some(chunk.info.highest_order),
+            _ => item.identity().map(|identity| identity.order),
         });
         let mut layer = Self {
             stamper: Stamper::above(top.max().unwrap_or_default()),
             items: SlotMap::with_capacity_and_key(items.len()),
             index: Quadtree::new(),
+            bottom: 0,
             strokes: 0,
+            objects: 0,
+            groups: Default::default(),
+            hidden: Default::default(),
+            held: Default::default(),
             pages: Default::default(),
             unpacked: Default::default(),
             packed_keys: Default::default(),
@@ -95,9 +114,29 @@ impl DocumentLayer {
         for item in items {
             let key = layer.items.insert(item);
             layer.count_in(key);
+            layer.join_group(key);
         }
         layer.index = layer.items.iter().map(|(key, item)| (key, item.bounds())).collect();
         layer
+    }
+
+    /// A layer of its own for items of another, whose pages start without their marks.
+    pub fn of_copies<'a>(items: impl Iterator<Item = &'a Item>) -> Self {
+        Self::new(
+            items
+                .map(|item| {
+                    item.page().map_or_else(
+                        || item.clone(),
+                        |page| Item::Page { page: page.clone(), drawn_by: None },
+                    )
+                })
+                .collect(),
+        )
+    }
+
+    /// All that is on the board, for work on another thread.
+    pub fn snapshot(&self) -> Vec<Item> {
+        self.items.values().filter(|item| item.count() > 0).cloned().collect()
     }
 
     pub fn get(&self, key: ItemKey) -> Option<&Item> {
@@ -124,21 +163,20 @@ impl DocumentLayer {
 
     /// Around everything, looking at each slot. Exact for a board as it is loaded.
     pub fn exact_bounds(&self) -> Option<WorldRect> {
-        let exact = |item: &Item| match (item, item.strokes()) {
-            (Item::Page { page, .. }, _) => page.rect,
-            (_, Some((chunk, strokes))) if strokes.len() == chunk.info.count as usize => chunk.info.bounds,
-            _ => world_rect(item.bounds()),
-        };
-        self.items.values().map(exact).reduce(|all, rect| all.union(&rect))
+        union_of(self.items.values().map(Item::exact_bounds))
     }
 
     pub fn stroke_count(&self) -> u64 {
         self.strokes
     }
 
-    /// Strokes and pages, as they count against [`MAX_ITEMS`].
+    /// Strokes, objects and pages, as they count against [`MAX_ITEMS`].
     pub fn item_count(&self) -> u64 {
-        self.strokes + self.pages.len() as u64
+        self.strokes + self.objects + self.pages.len() as u64
+    }
+
+    pub fn page_count(&self) -> usize {
+        self.pages.len()
     }
 
     /// In the order imported.
@@ -154,6 +192,30 @@ impl DocumentLayer {
         &mut self.stamper
     }
 
+    /// Identities for `count` items that are to lie under all present ones.
+    pub fn stamper_below(&self, count: u32) -> Stamper {
+        Stamper::below(self.bottom, count)
+    }
+
+    pub fn group(&self, group: u64) -> impl Iterator<Item = ItemKey> {
+        self.groups.get(&group).into_iter().flatten().copied()
+    }
+
+    pub fn is_hidden(&self, key: ItemKey) -> bool {
+        self.hidden.contains(&key)
+    }
+
+    /// Hides these items and shows all others. Returns the area whose picture changes.
+    pub fn hide(&mut self, keys: FxHashSet<ItemKey>) -> Option<WorldRect> {
+        let before = std::mem::replace(&mut self.hidden, keys);
+        union_of(
+            before
+                .iter()
+                .chain(&self.hidden)
+                .filter_map(|&key| Some(world_rect(self.items.get(key)?.bounds()))),
+        )
+    }
+
     /// The one way to change what is on the board. Its cost follows the edit, never the board.
     ///
     /// # Panics
@@ -162,6 +224,11 @@ impl DocumentLayer {
         let mut applied = Applied::default();
         for key in edit.remove {
             match self.packed_keys.get(&key) {
+                Some(&chunk) if !self.unpacked[&chunk].edited => {
+                    self.unedited.retain(|&other| other != chunk);
+                    self.repack(chunk);
+                    self.take_out(key, &mut applied);
+                }
                 Some(chunk) => self.unpacked[chunk]
                     .strokes
                     .clone()
@@ -196,6 +263,7 @@ impl DocumentLayer {
                 self.pages.remove(&page.identity);
                 self.drop_marks(key);
             }
+            Some(Item::Object(_)) => self.objects -= 1,
             Some(Item::Packed(chunk)) => self.strokes -= u64::from(chunk.info.count),
             Some(Item::Stroke { chunk, .. }) => {
                 self.strokes -= 1;
@@ -203,23 +271,49 @@ impl DocumentLayer {
             }
         }
         let item = self.items.detach(key).expect("the item was just seen");
-        self.index.remove(key, item.bounds());
+        self.unlist(key, &item);
         applied.removed.push(item.clone());
         applied.inverse.restore.push((key, item));
     }
 
     fn put_in(&mut self, key: ItemKey, applied: &mut Applied) {
         self.count_in(key);
-        let item = &self.items[key];
-        self.index.insert(key, item.bounds());
-        applied.added.push(item.clone());
+        self.list(key);
+        applied.added.push(self.items[key].clone());
+        applied.keys.push(key);
         applied.inverse.remove.push(key);
     }
 
     fn count_in(&mut self, key: ItemKey) {
         match &self.items[key] {
             Item::Page { page, .. } => drop(self.pages.insert(page.identity, key)),
-            item => self.strokes += item.strokes().map_or(0, |(_, strokes)| strokes.len() as u64),
+            Item::Object(object) => {
+                (self.objects, self.bottom) = (self.objects + 1, self.bottom.min(object.identity.order))
+            }
+            item @ (Item::Stroke { chunk, .. } | Item::Packed(chunk)) => {
+                (self.strokes, self.bottom) =
+                    (self.strokes + item.count(), self.bottom.min(chunk.info.lowest_order))
+            }
+            Item::Mark { .. } => {}
+        }
+    }
+
+    /// Makes a slot findable, by its place and by its group.
+    fn list(&mut self, key: ItemKey) {
+        self.index.insert(key, self.items[key].bounds());
+        self.join_group(key);
+    }
+
+    fn join_group(&mut self, key: ItemKey) {
+        if let group @ 1.. = self.items[key].tags().group {
+            self.groups.entry(group).or_default().insert(key);
+        }
+    }
+
+    fn unlist(&mut self, key: ItemKey, item: &Item) {
+        self.index.remove(key, item.bounds());
+        if let Some(members) = self.groups.get_mut(&item.tags().group) {
+            members.remove(&key);
         }
     }
 }

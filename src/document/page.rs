@@ -1,42 +1,98 @@
-//! PDF files and their pages on the board.
+//! Pages: of a PDF, or of plain paper. They lie under everything else on the board.
 
 use std::sync::Arc;
 
-use super::item::random_id;
-use super::{Identity, Unreadable};
-use crate::geometry::WorldRect;
+use euclid::default::{Box2D, Size2D};
+use serde::{Deserialize, Serialize};
 
-pub const PIECE_BYTES: usize = 256 << 10;
+use super::{Attachment, Identity};
+use crate::geometry::{Color, Transform, WorldRect, WorldSize};
 
-/// A file's bytes, read in pieces of [`PIECE_BYTES`] so that a large one is never in memory whole.
-pub trait Pieces: Send + Sync {
-    fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable>;
+/// One page of a PDF, wherever it is shown.
+#[derive(Clone)]
+pub struct PdfPage {
+    pub file: Arc<Attachment>,
+    /// From 0.
+    pub index: u32,
+    /// In points, as a PDF viewer shows it.
+    pub size: Size2D<f32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ruling {
+    #[default]
+    Plain,
+    Ruled,
+    Squared,
+    Dotted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Paper {
+    pub ruling: Ruling,
+    pub color: Color,
+    pub line_color: Color,
+    /// In units.
+    pub spacing: f64,
+}
+
+impl Paper {
+    pub const fn white(ruling: Ruling) -> Self {
+        Self { ruling, color: Color::WHITE, line_color: Color::rgb(0xd3dae6), spacing: 32.0 }
+    }
 }
 
 #[derive(Clone)]
-pub struct PdfFile {
-    pub id: i64,
-    /// Without its folder.
-    pub name: String,
-    pub length: u64,
-    pub pieces: Arc<dyn Pieces>,
-}
-
-impl PdfFile {
-    pub fn new(name: String, length: u64, pieces: Arc<dyn Pieces>) -> Self {
-        Self { id: (random_id() >> 1) as i64, name, length, pieces }
-    }
-
-    pub fn piece_count(&self) -> u32 {
-        self.length.div_ceil(PIECE_BYTES as u64) as u32
-    }
+pub enum Sheet {
+    Pdf(PdfPage),
+    Paper(Paper),
 }
 
 #[derive(Clone)]
 pub struct Page {
     pub identity: Identity,
-    pub pdf: Arc<PdfFile>,
-    /// In the PDF, from 0.
-    pub index: u32,
+    pub sheet: Sheet,
     pub rect: WorldRect,
+    /// Quarter turns clockwise, from 0 to 3.
+    pub turns: u8,
+}
+
+impl Page {
+    pub fn pdf(&self) -> Option<&PdfPage> {
+        if let Sheet::Pdf(pdf) = &self.sheet { Some(pdf) } else { None }
+    }
+
+    /// Its size before it was turned.
+    pub fn upright_size(&self) -> WorldSize {
+        let size = self.rect.size();
+        if self.turns % 2 == 1 { WorldSize::new(size.height, size.width) } else { size }
+    }
+
+    /// To the board, from the sheet's own space: points for a PDF, and units for paper.
+    pub fn to_world(&self) -> Transform {
+        let own = self.pdf().map_or(self.upright_size(), |pdf| pdf.size.to_f64().cast_unit());
+        Transform::scale(1.0 / own.width, 1.0 / own.height)
+            .then(&turned_square(self.turns))
+            .then_scale(self.rect.width(), self.rect.height())
+            .then_translate(self.rect.min.to_vector())
+    }
+
+    /// Where a box of the PDF's page lies on the board.
+    pub fn place(&self, on_page: Box2D<f32>) -> WorldRect {
+        self.to_world().outer_transformed_box(&on_page.to_f64().cast_unit())
+    }
+
+    /// A page turns by quarters only, so it takes the nearest.
+    pub fn transformed(&self, by: &Transform) -> Self {
+        let turns = (by.m12.atan2(by.m11) / std::f64::consts::FRAC_PI_2).round() as i8;
+        let turns = self.turns.wrapping_add_signed(turns) % 4;
+        Self { rect: by.outer_transformed_box(&self.rect), turns, ..self.clone() }
+    }
+}
+
+/// Turns the unit square onto itself, exactly.
+pub fn turned_square(turns: u8) -> Transform {
+    let quarter = Transform::new(0.0, 1.0, -1.0, 0.0, 1.0, 0.0);
+    (0..turns).fold(Transform::identity(), |turned, _| turned.then(&quarter))
 }

@@ -6,9 +6,11 @@
 use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
-use super::Identity;
+use super::{Identity, Invalid};
 use crate::geometry::wash::{Wash, ink_of};
-use crate::geometry::{Color, Disc, Screen, View, World, WorldPoint, WorldRect, WorldVector, is_on_board};
+use crate::geometry::{
+    Color, Dash, Disc, Screen, View, World, WorldPoint, WorldRect, WorldVector, is_on_board,
+};
 
 pub const MAX_POINTS: usize = 1_000_000;
 const WIDTHS: std::ops::RangeInclusive<f32> = 1e-6..=1e9;
@@ -27,20 +29,25 @@ pub struct Sample {
 pub struct StrokeStyle {
     pub width: f32,
     pub color: Color,
+    /// Of the area that the line encloses.
+    pub fill: Color,
+    pub dash: Dash,
+    /// A highlighter tints what is under it, and leaves it as dark as it was.
+    pub highlights: bool,
 }
 
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub enum InvalidStroke {
-    #[error("a stroke needs at least one point")]
-    NoPoints,
-    #[error("a stroke has {0} points, and the limit is 1 million")]
-    TooManyPoints(usize),
-    #[error("the point ({0:?}, {1:?}) lies outside the board, which ends a billion units from the origin")]
-    OffBoard(f64, f64),
-    #[error("the pressure {0:?} is not between 0 and 1")]
-    Pressure(f64),
-    #[error("the width {0:?} is not between a millionth of a unit and a billion")]
-    Width(f32),
+impl StrokeStyle {
+    pub const fn pen(width: f32, color: Color) -> Self {
+        Self { width, color, fill: Color::CLEAR, dash: Dash::Solid, highlights: false }
+    }
+
+    pub const fn highlighter(width: f32, color: Color) -> Self {
+        Self { highlights: true, ..Self::pen(width, color.with_alpha(0x80)) }
+    }
+
+    pub fn check(&self) -> Result<(), Invalid> {
+        WIDTHS.contains(&self.width).then_some(()).ok_or(Invalid::Width(self.width))
+    }
 }
 
 /// Everything about a stroke but its points.
@@ -74,6 +81,23 @@ impl StrokeHead {
         let most = f64::from(width) * 0.0141;
         let guess = (3.0 * most.log10()).ceil() as i8;
         (guess - 2..=guess).rev().find(|&grain| Self::step(grain) <= most).unwrap_or(guess - 3)
+    }
+
+    /// How wide it is at its widest, counting a fill.
+    pub fn breadth(&self) -> f64 {
+        if self.style.fill.is_visible() {
+            self.bounds.width().min(self.bounds.height())
+        } else {
+            self.style.width.into()
+        }
+    }
+
+    pub fn shift(&mut self, by: WorldVector) -> Result<(), Invalid> {
+        (self.origin, self.bounds) = (self.origin + by, self.bounds.translate(by));
+        let points = self.bounds.inflate(-f64::from(self.style.width), -f64::from(self.style.width));
+        [self.origin, points.min.min(self.origin), points.max.max(self.origin)]
+            .into_iter()
+            .try_for_each(Invalid::check_point)
     }
 
     /// Whether every number is one that [`Strokes::push`] could have made.
@@ -174,13 +198,19 @@ impl Strokes {
         self.heads.capacity() * size_of::<StrokeHead>() + self.bytes.capacity()
     }
 
+    pub fn push_copy(&mut self, stroke: Stroke<'_>) -> &mut StrokeHead {
+        let start = self.bytes.len() as u32;
+        self.bytes.extend_from_slice(stroke.bytes);
+        self.heads.push_mut(StrokeHead { bytes: start..self.bytes.len() as u32, ..stroke.head.clone() })
+    }
+
     /// The only way in for new strokes, so no bad number can enter a board.
     pub fn push(
         &mut self,
         identity: Identity,
         style: StrokeStyle,
         samples: &[Sample],
-    ) -> Result<(), InvalidStroke> {
+    ) -> Result<(), Invalid> {
         check(style, samples)?;
         let (origin, grain) = (samples[0].position, StrokeHead::grain_for(style.width));
         let (step, radius) = (StrokeHead::step(grain), f64::from(style.width) / 2.0);
@@ -225,26 +255,19 @@ impl Strokes {
 impl<'a> FromIterator<Stroke<'a>> for Strokes {
     fn from_iter<I: IntoIterator<Item = Stroke<'a>>>(strokes: I) -> Self {
         let mut all = Self::default();
-        for stroke in strokes {
-            let start = all.bytes.len() as u32;
-            all.bytes.extend_from_slice(stroke.bytes);
-            all.heads.push(StrokeHead { bytes: start..all.bytes.len() as u32, ..stroke.head.clone() });
-        }
+        strokes.into_iter().for_each(|stroke| _ = all.push_copy(stroke));
         all
     }
 }
 
-fn check(style: StrokeStyle, samples: &[Sample]) -> Result<(), InvalidStroke> {
+fn check(style: StrokeStyle, samples: &[Sample]) -> Result<(), Invalid> {
     match samples.len() {
-        0 => return Err(InvalidStroke::NoPoints),
-        count if count > MAX_POINTS => return Err(InvalidStroke::TooManyPoints(count)),
-        _ if !WIDTHS.contains(&style.width) => return Err(InvalidStroke::Width(style.width)),
-        _ => {}
+        0 => return Err(Invalid::NoPoints),
+        count if count > MAX_POINTS => return Err(Invalid::TooManyPoints(count)),
+        _ => style.check()?,
     }
     samples.iter().try_for_each(|&Sample { position, pressure }| {
-        if !is_on_board(position) {
-            return Err(InvalidStroke::OffBoard(position.x, position.y));
-        }
-        (0.0..=1.0).contains(&pressure).then_some(()).ok_or(InvalidStroke::Pressure(pressure))
+        Invalid::check_point(position)?;
+        (0.0..=1.0).contains(&pressure).then_some(()).ok_or(Invalid::Pressure(pressure))
     })
 }

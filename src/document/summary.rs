@@ -31,10 +31,10 @@ impl Summary {
     pub const LEVELS: u8 = 5;
 
     /// The side of a cell at level 0, if such a chunk is worth summarising.
-    pub(super) fn finest_side(bounds: WorldRect, strokes: usize, widest: f32) -> Option<f64> {
+    pub(super) fn finest_side(bounds: WorldRect, strokes: usize, widest: f64) -> Option<f64> {
         let cells = CELLS_PER_STROKE * strokes as f64;
         let longest = bounds.width().max(bounds.height());
-        let side = (bounds.area() / cells).sqrt().max(4.0 * longest / cells).max(widest.into());
+        let side = (bounds.area() / cells).sqrt().max(4.0 * longest / cells).max(widest);
         (strokes >= FEWEST_STROKES).then_some(side)
     }
 

@@ -1,19 +1,39 @@
-//! Carrying out edits in order. An erasure that reaches ground not yet loaded waits in the queue,
-//! with whatever follows it, while input goes on.
+//! Carrying out edits in order. One that reaches ground not yet loaded, or that is too large to do
+//! at once, waits in the queue with whatever follows it, while input goes on.
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Editor;
-use crate::document::{Applied, Chunk, ChunkId, Edit, Item, ItemKey, MAX_ITEMS, Strokes};
+use super::arranging::Pending;
+use super::dragging::{Phase, Spot};
+use super::replacing::Replacement;
+use super::{Editor, SelectionCommand, Tool, Typed};
+use crate::document::{
+    Applied, Chunk, ChunkId, Edit, Item, ItemKey, MAX_ITEMS, Object, PutAway, Restyle, Strokes, Tags,
+};
+use crate::geometry::WorldRect;
 use crate::geometry::hit::Sweep;
-use crate::geometry::world_rect;
 
-pub(super) enum Action {
+pub(super) enum Step {
     Draw(Strokes),
-    Insert(Vec<Item>),
-    Erase(Sweep),
+    Place(Arc<Object>),
+    Insert {
+        items: Vec<Item>,
+        selects: bool,
+    },
+    Erase {
+        sweep: Sweep,
+        parts: bool,
+    },
+    Drag(Phase, Spot),
+    Type(Typed),
+    Restyle(Restyle),
+    Selection(SelectionCommand),
+    Replace(Replacement),
+    /// Ends typing too.
+    Deselect,
     EndStep,
     Undo,
     Redo,
@@ -25,19 +45,30 @@ pub enum Effect {
     Changed(Applied),
     /// The same, for a new stroke above all else, whose points are at hand.
     Drawn(Applied),
-    /// Load these off the input thread, and pass them to [`Editor::resume`].
-    Load(Vec<Arc<Chunk>>),
-    BoardIsFull,
+    Repaint(WorldRect),
+    /// Run this off the input thread, and pass what it returns to [`Editor::resume`].
+    Work(Box<dyn FnOnce(PutAway<'_>) -> Done + Send>),
+    /// The user has clicked a link to this address.
+    Open(String),
+    /// Why something was not done.
+    Refused(String),
 }
 
-/// `None` if the chunk cannot be read, and so cannot be erased from either.
-pub type LoadedChunk = (ChunkId, Option<Arc<Strokes>>);
+pub enum Done {
+    /// `None` for a chunk that cannot be read, and so cannot be edited either.
+    Loaded(Vec<(ChunkId, Option<Arc<Strokes>>)>),
+    Revised(anyhow::Result<Vec<Item>>),
+}
+
+/// The chunks that a step needs. It has changed nothing, and is tried again once they are loaded.
+pub(super) struct Missing(pub Vec<Arc<Chunk>>);
 
 #[derive(Default)]
-pub(super) struct Loading {
-    waiting: bool,
+pub(super) struct Waiting {
+    is_waiting: bool,
     /// Held until the queue is empty, so that no budget drops them in the meantime.
-    loaded: FxHashMap<ChunkId, Option<Arc<Strokes>>>,
+    pub loaded: FxHashMap<ChunkId, Option<Arc<Strokes>>>,
+    pub revision: Option<Pending>,
 }
 
 impl Editor {
@@ -45,91 +76,116 @@ impl Editor {
         std::mem::take(&mut self.effects)
     }
 
-    /// Whether edits are waiting for an [`Effect::Load`].
+    /// Whether edits are waiting for an [`Effect::Work`].
     pub fn is_waiting(&self) -> bool {
-        self.loading.waiting
+        self.waiting.is_waiting
     }
 
-    pub fn resume(&mut self, chunks: Vec<LoadedChunk>) {
-        self.loading.loaded.extend(chunks);
-        self.loading.waiting = false;
+    pub fn resume(&mut self, done: Done) {
+        self.waiting.is_waiting = false;
+        match done {
+            Done::Loaded(chunks) => self.waiting.loaded.extend(chunks),
+            Done::Revised(items) => self.finish_revision(items),
+        }
         self.run_queue();
     }
 
-    pub(super) fn enqueue(&mut self, action: Action) {
-        self.queue.push_back(action);
+    pub(super) fn enqueue(&mut self, step: Step) {
+        self.queue.push_back(step);
         self.run_queue();
+    }
+
+    pub(super) fn wait_for(&mut self, work: impl FnOnce(PutAway<'_>) -> Done + Send + 'static) {
+        self.waiting.is_waiting = true;
+        self.effects.push(Effect::Work(Box::new(work)));
     }
 
     fn run_queue(&mut self) {
-        while !self.loading.waiting {
-            match self.queue.pop_front() {
-                None => return self.loading.loaded.clear(),
-                Some(Action::Draw(stroke)) if stroke.heads.is_empty() => {}
-                Some(Action::Draw(_)) if self.layer.item_count() >= MAX_ITEMS => {
-                    self.effects.push(Effect::BoardIsFull)
-                }
-                Some(Action::Draw(stroke)) => {
-                    self.apply(Edit::insert(vec![Item::of_chunk(Chunk::new(stroke).into())]), Effect::Drawn)
-                }
-                Some(Action::Insert(items)) => self.apply(Edit::insert(items), Effect::Changed),
-                Some(Action::Erase(sweep)) => match self.strokes_under(sweep) {
-                    Ok(keys) if keys.is_empty() => {}
-                    Ok(keys) => self.apply(Edit::remove(keys), Effect::Changed),
-                    Err(missing) => {
-                        self.queue.push_front(Action::Erase(sweep));
-                        self.loading.waiting = true;
-                        self.effects.push(Effect::Load(missing));
-                    }
-                },
-                Some(Action::EndStep) => self.history.end_step(),
-                Some(Action::Undo) => {
-                    self.effects.extend(self.history.undo(&mut self.layer).into_iter().map(Effect::Changed))
-                }
-                Some(Action::Redo) => {
-                    self.effects.extend(self.history.redo(&mut self.layer).into_iter().map(Effect::Changed))
-                }
+        while !self.waiting.is_waiting {
+            let Some(mut step) = self.queue.pop_front() else { return self.waiting.loaded.clear() };
+            if let Err(Missing(chunks)) = self.take(&mut step) {
+                self.queue.push_front(step);
+                self.wait_for(move |_| {
+                    Done::Loaded(
+                        chunks.par_iter().map(|chunk| (chunk.info.id, chunk.strokes().ok())).collect(),
+                    )
+                });
             }
         }
     }
 
-    fn apply(&mut self, edit: Edit, effect: fn(Applied) -> Effect) {
-        self.effects.push(effect(self.history.apply(&mut self.layer, edit)));
+    fn take(&mut self, step: &mut Step) -> Result<(), Missing> {
+        match step {
+            Step::Draw(stroke) if stroke.heads.is_empty() => {}
+            Step::Draw(stroke) => {
+                let item = Item::of_chunk(Chunk::new(std::mem::take(stroke), Tags::default()).into());
+                self.change(Vec::new(), vec![item], Effect::Drawn);
+            }
+            Step::Place(object) => self.place(object.clone()),
+            Step::Insert { items, selects } => {
+                self.deselect();
+                let keys = self.replace(Vec::new(), std::mem::take(items));
+                self.history.end_step();
+                if *selects {
+                    self.tool = Tool::Select;
+                    self.select(keys);
+                }
+            }
+            Step::Erase { sweep, parts } => self.erase(*sweep, *parts)?,
+            Step::Drag(phase, spot) => self.drag(*phase, *spot)?,
+            Step::Type(typed) => self.type_in(typed),
+            Step::Restyle(restyle) => self.restyle(*restyle),
+            Step::Selection(command) => self.arrange(*command)?,
+            Step::Replace(replacement) => self.replace_pages(replacement)?,
+            Step::Deselect => self.deselect(),
+            Step::EndStep => self.history.end_step(),
+            Step::Undo | Step::Redo => {
+                self.landing = None;
+                let applied = if let Step::Undo = step {
+                    self.history.undo(&mut self.layer)
+                } else {
+                    self.history.redo(&mut self.layer)
+                };
+                self.effects.extend(applied.into_iter().map(Effect::Changed));
+            }
+        }
+        Ok(())
     }
 
-    /// The quadtree finds candidates and exact geometry decides. Fails with the chunks that it lacks.
-    fn strokes_under(&mut self, sweep: Sweep) -> Result<Vec<ItemKey>, Vec<Arc<Chunk>>> {
-        let (mut touched, mut packed, mut missing) = (Vec::new(), Vec::new(), FxHashMap::default());
-        self.layer.query(sweep.bounds(), |key, item| {
-            let Some((chunk, mut range)) =
-                item.strokes().filter(|_| sweep.may_touch(world_rect(item.bounds())))
-            else {
-                return;
-            };
-            let strokes = match self
-                .loading
-                .loaded
-                .get(&chunk.info.id)
-                .cloned()
-                .or_else(|| chunk.strokes_at_hand().map(Some))
-            {
-                None => return drop(missing.insert(chunk.info.id, chunk.clone())),
-                Some(None) => return,
-                Some(Some(strokes)) => strokes,
-            };
-            if range.any(|index| {
-                sweep.may_touch(strokes.get(index).head.bounds) && sweep.touches(strokes.get(index).discs())
-            }) {
-                if let Item::Packed(_) = item { packed.push((key, strokes)) } else { touched.push(key) }
-            }
-        });
-        if !missing.is_empty() {
-            return Err(missing.into_values().collect());
+    pub(super) fn deselect(&mut self) {
+        self.stop_typing();
+        self.passage = None;
+        if !self.selection.is_empty() {
+            self.select(Vec::new());
         }
-        if packed.is_empty() {
-            return Ok(touched);
+    }
+
+    pub(super) fn refuse(&mut self, cause: impl ToString) {
+        self.effects.push(Effect::Refused(cause.to_string()));
+    }
+
+    /// Joins the current undo step. Returns the keys of `items`, or none if the edit is refused.
+    pub(super) fn replace(&mut self, keys: Vec<ItemKey>, items: Vec<Item>) -> Vec<ItemKey> {
+        self.change(keys, items, Effect::Changed)
+    }
+
+    fn change(
+        &mut self,
+        keys: Vec<ItemKey>,
+        items: Vec<Item>,
+        effect: fn(Applied) -> Effect,
+    ) -> Vec<ItemKey> {
+        let removed: u64 = keys.iter().filter_map(|&key| self.layer.get(key)).map(Item::count).sum();
+        if self.read_only {
+            self.refuse("this board is read-only");
+        } else if self.layer.item_count() + items.iter().map(Item::count).sum::<u64>() > MAX_ITEMS + removed {
+            self.refuse("a board holds at most 50 million items; start another with Ctrl+N");
+        } else if !(keys.is_empty() && items.is_empty()) {
+            let mut applied = self.history.apply(&mut self.layer, Edit::replace(keys, items));
+            let keys = std::mem::take(&mut applied.keys);
+            self.effects.push(effect(applied));
+            return keys;
         }
-        packed.iter().for_each(|(key, strokes)| self.layer.unpack(*key, strokes));
-        self.strokes_under(sweep)
+        Vec::new()
     }
 }

@@ -1,7 +1,10 @@
 //! From pointer samples to a smooth stroke that passes through all of them, up to the very last.
 
-use crate::document::{Identity, Sample, StrokeStyle, Strokes};
-use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldVector};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::document::{Figure, Identity, Line, Object, Sample, StrokeStyle, Strokes};
+use crate::geometry::{Placement, Recognised, WORLD_LIMIT, WorldPoint, WorldRect, WorldVector, recognise};
 
 /// The lightest touch still leaves this share of the width.
 const PRESSURE_FLOOR: f64 = 0.3;
@@ -12,8 +15,27 @@ const MOST_SAMPLES: usize = 4000;
 const CORNER: f64 = 0.45;
 /// How far the stored polyline may stray from the curve, in pixels.
 const FLATNESS: f64 = 0.04;
+/// How far a pen's sample may be moved to smooth the line, in pixels.
+const PEN_NOISE: f64 = 0.35;
+
+/// A pen that stays within this many pixels for this long is being held still.
+const STILL_PIXELS: f64 = 4.0;
+const HOLD: Duration = Duration::from_millis(600);
+/// Anything smaller is handwriting, in logical pixels. With fewer samples, it is not rough.
+const SMALLEST_SHAPE: f64 = 40.0;
+const FEWEST_SHAPE_SAMPLES: usize = 8;
+
+enum Hold {
+    Since(Instant),
+    /// What it became, if it became anything.
+    Over(Option<Arc<Object>>),
+}
 
 pub(super) struct Inking {
+    /// Where the pen last came to rest.
+    rest: Option<(WorldPoint, Hold)>,
+    /// Whether its beginning is on the board already.
+    is_continued: bool,
     identity: Identity,
     style: StrokeStyle,
     /// The size of a device pixel when the stroke began.
@@ -24,13 +46,18 @@ pub(super) struct Inking {
 
 impl Inking {
     pub fn new(identity: Identity, style: StrokeStyle, pixel: f64) -> Self {
-        Self { identity, style, pixel, samples: Vec::new(), is_mouse: true }
+        Self { rest: None, is_continued: false, identity, style, pixel, samples: Vec::new(), is_mouse: true }
     }
 
-    pub fn add(&mut self, position: WorldPoint, pressure: Option<f64>) {
+    pub fn add(&mut self, position: WorldPoint, pressure: Option<f64>, now: Instant) {
+        // A shape outlasts the slip with which a pen leaves the tablet.
+        let slack = STILL_PIXELS * self.pixel * if self.shape().is_some() { 4.0 } else { 1.0 };
+        if self.rest.as_ref().is_none_or(|rest| rest.0.distance_to(position) > slack) {
+            self.rest = Some((position, Hold::Since(now)));
+        }
         let pressure = pressure.filter(|pressure| pressure.is_finite());
         self.is_mouse = pressure.is_none();
-        let pressure = pressure.map_or(1.0, |raw| {
+        let pressure = pressure.filter(|_| !self.style.highlights).map_or(1.0, |raw| {
             PRESSURE_FLOOR + (1.0 - PRESSURE_FLOOR) * raw.clamp(0.0, 1.0).powf(PRESSURE_CURVE)
         });
         match self.samples.last_mut() {
@@ -38,6 +65,43 @@ impl Inking {
             _ if position.is_finite() => self.samples.push(Sample { position, pressure }),
             _ => {}
         }
+    }
+
+    /// Returns when the pen will have been still for long enough.
+    pub fn watch_for_hold(&mut self, now: Instant, display_scale: f64) -> Option<Instant> {
+        let (at, Hold::Since(since)) = *self.rest.as_ref()? else { return None };
+        if now < since + HOLD {
+            return Some(since + HOLD);
+        }
+        let points: Vec<_> = self.samples.iter().map(|sample| sample.position).collect();
+        let is_large = WorldRect::from_points(&points).size().to_vector().length()
+            >= SMALLEST_SHAPE * display_scale * self.pixel;
+        let may_be_shape =
+            is_large && points.len() >= FEWEST_SHAPE_SAMPLES && !self.is_continued && !self.style.highlights;
+        let shape = may_be_shape.then(|| recognise(&points)).flatten().and_then(|shape| {
+            let (figure, place) = match shape {
+                Recognised::Lines(points) => (Figure::Line(Line::through(points)), Placement::default()),
+                Recognised::Rectangle(place) => (Figure::Rectangle { corner_radius: 0.0 }, place),
+                Recognised::Ellipse(place) => (Figure::Ellipse, place),
+            };
+            let pressure =
+                self.samples.iter().map(|sample| sample.pressure).sum::<f64>() / points.len() as f64;
+            Object::new(
+                self.identity,
+                figure,
+                place,
+                StrokeStyle { width: self.style.width * pressure as f32, ..self.style },
+            )
+            .checked()
+            .ok()
+        });
+        self.rest = Some((at, Hold::Over(shape)));
+        None
+    }
+
+    /// The clean shape that holding still has made of it.
+    pub fn shape(&self) -> Option<Arc<Object>> {
+        if let Some((_, Hold::Over(shape))) = &self.rest { shape.clone() } else { None }
     }
 
     pub fn is_full(&self) -> bool {
@@ -48,16 +112,14 @@ impl Inking {
     pub fn continue_as(&mut self, identity: Identity) -> Strokes {
         let stroke = self.stroke();
         self.samples.drain(..self.samples.len() - 1);
-        self.identity = identity;
+        (self.identity, self.is_continued) = (identity, true);
         stroke
     }
 
     /// One stroke, or none if there is no sample.
     pub fn stroke(&self) -> Strokes {
         let mut samples = self.samples.clone();
-        if self.is_mouse {
-            smooth_steps(&mut samples, self.pixel);
-        }
+        (if self.is_mouse { smooth_steps } else { smooth_tremor })(&mut samples, self.pixel);
         let mut samples = curve_through(&samples, self.pixel);
         // A stored point may round outward by a share of the width, and must still be on the board.
         let edge = WorldPoint::splat(WORLD_LIMIT - f64::from(self.style.width) / 50.0);
@@ -84,6 +146,23 @@ fn smooth_steps(samples: &mut [Sample], pixel: f64) {
                 let relaxed = here.lerp(previous.lerp(next, back / (back + ahead)), 0.5);
                 samples[index].position =
                     reported[index] + (relaxed - reported[index]).with_max_length(0.5 * pixel);
+            }
+        }
+    }
+}
+
+/// Moves each sample toward the parabola through it and its four neighbours (Savitzky-Golay). That
+/// leaves a clean curve as it is, so small letters do not shrink, and the limit keeps corners. The
+/// ends stay, so there is no lag at the tip.
+fn smooth_tremor(samples: &mut [Sample], pixel: f64) {
+    let reported: Vec<_> = samples.iter().map(|sample| sample.position).collect();
+    for _ in 0..4 {
+        let before: Vec<_> = samples.iter().map(|sample| sample.position).collect();
+        for (index, &[a, b, c, d, e]) in (2..).zip(before.array_windows()) {
+            if a.distance_to(c).max(c.distance_to(e)) < 8.0 * pixel {
+                let tremor = ((a - c) + (e - c) - ((b - c) + (d - c)) * 4.0) * (3.0 / 35.0);
+                samples[index].position =
+                    reported[index] + (c - tremor - reported[index]).with_max_length(PEN_NOISE * pixel);
             }
         }
     }

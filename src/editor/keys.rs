@@ -1,58 +1,113 @@
-//! What each key does.
+//! Keys with their modifiers, and how they are spelled.
 
-use super::{Command, Modifiers, Tool};
+use std::fmt;
+use std::str::FromStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use super::Modifiers;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     /// In lower case.
     Character(char),
+    Function(u8),
     Escape,
+    Enter,
+    Tab,
+    Backspace,
+    Delete,
+    Home,
+    End,
     PageUp,
     PageDown,
     Left,
     Right,
     Up,
     Down,
-    F3,
 }
 
-/// All but the first are the window's to carry out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shortcut {
-    Editor(Command),
-    NewBoard,
-    OpenBoard,
-    NameBoard,
-    Import,
-    Inspect,
-    Quit,
+/// The first name of each is the one shown.
+const NAMES: [(&str, Key); 18] = [
+    ("Esc", Key::Escape),
+    ("Escape", Key::Escape),
+    ("Enter", Key::Enter),
+    ("Return", Key::Enter),
+    ("Tab", Key::Tab),
+    ("Backspace", Key::Backspace),
+    ("Delete", Key::Delete),
+    ("Del", Key::Delete),
+    ("Home", Key::Home),
+    ("End", Key::End),
+    ("PageUp", Key::PageUp),
+    ("PageDown", Key::PageDown),
+    ("Left", Key::Left),
+    ("Right", Key::Right),
+    ("Up", Key::Up),
+    ("Down", Key::Down),
+    ("plus", Key::Character('+')),
+    ("minus", Key::Character('-')),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Chord {
+    key: Key,
+    modifiers: Modifiers,
 }
 
-pub fn shortcut(key: Key, Modifiers { shift, command }: Modifiers) -> Option<Shortcut> {
-    use Key::Character;
-    Some(Shortcut::Editor(match (command, key) {
-        (true, Character('n')) => return Some(Shortcut::NewBoard),
-        (true, Character('o')) => return Some(Shortcut::OpenBoard),
-        (true, Character('s')) => return Some(Shortcut::NameBoard),
-        (true, Character('i')) => return Some(Shortcut::Import),
-        (true, Character('q')) => return Some(Shortcut::Quit),
-        (false, Key::F3) => return Some(Shortcut::Inspect),
-        (true, Character('z')) if !shift => Command::Undo,
-        (true, Character('z' | 'y')) => Command::Redo,
-        (true, Character('+' | '=')) => Command::Zoom { notches: 2, at_pointer: true },
-        (true, Character('-' | '_')) => Command::Zoom { notches: -2, at_pointer: true },
-        (true, Character('0')) => Command::ActualSize,
-        (false, Character('1')) if shift => Command::FitAll,
-        (false, Character('p')) => Command::Choose(Tool::Pen),
-        (false, Character('e')) => Command::Choose(Tool::Eraser),
-        (false, Character('h')) => Command::Choose(Tool::Hand),
-        (false, Key::Escape) => Command::Cancel,
-        (false, Key::PageUp) => Command::StepPage(-1),
-        (false, Key::PageDown) => Command::StepPage(1),
-        (false, Key::Left) => Command::Nudge(1, 0),
-        (false, Key::Right) => Command::Nudge(-1, 0),
-        (false, Key::Up) => Command::Nudge(0, 1),
-        (false, Key::Down) => Command::Nudge(0, -1),
-        _ => return None,
-    }))
+impl Chord {
+    /// Layouts differ in which signs need Shift, so it does not count for a sign.
+    pub fn new(key: Key, mut modifiers: Modifiers) -> Self {
+        modifiers.shift &= !matches!(key, Key::Character(sign) if !sign.is_alphanumeric());
+        Self { key, modifiers }
+    }
+
+    pub fn key(self) -> Key {
+        self.key
+    }
+}
+
+impl FromStr for Chord {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let plain: String = text.to_lowercase().split_whitespace().collect();
+        let plain = plain
+            .strip_suffix('+')
+            .filter(|rest| rest.is_empty() || rest.ends_with('+'))
+            .map_or(plain.clone(), |rest| format!("{rest}plus"));
+        let (mut parts, mut modifiers) = (plain.split('+'), Modifiers::default());
+        let name = parts.next_back().unwrap_or_default();
+        for part in parts {
+            *match part {
+                "ctrl" | "control" | "cmd" => &mut modifiers.command,
+                "shift" => &mut modifiers.shift,
+                "alt" | "option" => &mut modifiers.alt,
+                _ => return Err(format!("\"{part}\" in \"{text}\" is not Ctrl, Shift or Alt")),
+            } = true;
+        }
+        let named = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|named| named.1);
+        let function = || {
+            name.strip_prefix('f')?.parse().ok().filter(|number| (1..=24).contains(number)).map(Key::Function)
+        };
+        let key =
+            named.or_else(function).or(name.parse().ok().filter(char::is_ascii_graphic).map(Key::Character));
+        key.map(|key| Self::new(key, modifiers)).ok_or_else(|| {
+            format!("\"{text}\" is not a key; write one like \"P\", \"Ctrl+Shift+Z\", \"F5\" or \"PageDown\"")
+        })
+    }
+}
+
+impl fmt::Display for Chord {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Modifiers { command, alt, shift } = self.modifiers;
+        let command_name = if cfg!(target_os = "macos") { "Cmd+" } else { "Ctrl+" };
+        for (is_held, name) in [(command, command_name), (alt, "Alt+"), (shift, "Shift+")] {
+            out.write_str(if is_held { name } else { "" })?;
+        }
+        match (self.key, NAMES.iter().find(|named| named.1 == self.key)) {
+            (_, Some((name, _))) => out.write_str(name),
+            (Key::Character(letter), _) => write!(out, "{}", letter.to_ascii_uppercase()),
+            (Key::Function(number), _) => write!(out, "F{number}"),
+            _ => Ok(()),
+        }
+    }
 }

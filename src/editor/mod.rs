@@ -1,66 +1,111 @@
 //! Tools as state machines: plain events in, edits out. No window and no files, so tests drive
 //! the real thing.
+//!
+//! Panning, inking and the laser answer at once. Every other gesture depends on what is on the
+//! board, and so runs in the queue of `actions`, in board coordinates.
 
 mod actions;
+mod arranging;
+mod carrying;
+mod catalogue;
+mod dragging;
+mod erasing;
+mod finding;
+mod gestures;
 mod inking;
 mod input;
 mod keys;
+mod kit;
+mod laser;
 mod navigation;
+mod preferences;
+mod reading;
+mod replacing;
+mod scene;
+mod selection;
+mod shaping;
+mod typing;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
 
-pub use actions::{Effect, LoadedChunk};
-pub use input::{Button, Command, Input, Modifiers, Tool};
-pub use keys::{Key, Shortcut, shortcut};
+pub use actions::{Done, Effect};
+pub use catalogue::{Action, CATALOGUE, Shortcut};
+pub use input::{Button, Command, Input, Modifiers, SelectionCommand, Tool, Typed};
+pub use keys::{Chord, Key};
+pub use kit::Kit;
+pub use navigation::Viewpoint;
+pub use preferences::{Preferences, SETTINGS_TEMPLATE, Wheel};
+pub use scene::{Cursor, Viewer};
+pub use selection::{Contents, Selection};
 
-use crate::document::{DocumentLayer, History, Item, StrokeStyle, Strokes};
-use crate::geometry::hit::Sweep;
-use crate::geometry::{Camera, Color, ScreenPoint, WorldPoint};
-use actions::{Action, Loading};
-use inking::Inking;
+use crate::document::{BoardSettings, DocumentLayer, History, Item};
+use crate::geometry::{Camera, ScreenPoint, WorldPoint};
+use actions::{Step, Waiting};
 
 /// In logical pixels.
 pub const ERASER_RADIUS: f64 = 8.0;
 
-enum Gesture {
-    Drawing(Inking),
-    Erasing { last: WorldPoint },
-    Panning { last: ScreenPoint },
-}
-
 pub struct Editor {
     pub camera: Camera,
-    /// The width is in logical pixels, so that one can write at any zoom.
-    pub pen: StrokeStyle,
-    /// Read-only boards can be looked at, and every tool pans.
+    pub kit: Kit,
+    pub settings: BoardSettings,
+    pub preferences: Arc<Preferences>,
+    /// A read-only board can be looked at and copied from, and the tools that draw pan instead.
     pub read_only: bool,
     layer: DocumentLayer,
     history: History,
     tool: Tool,
-    /// With the button that holds it.
-    gesture: Option<(Gesture, Button)>,
+    gesture: Option<gestures::Held>,
     pointer: Option<ScreenPoint>,
+    modifiers: Modifiers,
     space_held: bool,
-    queue: VecDeque<Action>,
-    loading: Loading,
+    now: Instant,
+    last_press: Option<(Instant, ScreenPoint)>,
+    laser: laser::Laser,
+    trail: navigation::Trail,
+    presentation: Option<navigation::Presentation>,
+
+    queue: VecDeque<Step>,
+    waiting: Waiting,
     effects: Vec<Effect>,
+    drag: Option<dragging::Drag>,
+    selection: Selection,
+    /// What was dropped, shown until the tiles have it.
+    landing: Option<carrying::Carried>,
+    typing: Option<typing::Typing>,
+    passage: Option<reading::Passage>,
 }
 
 impl Editor {
     pub fn new(layer: DocumentLayer, camera: Camera) -> Self {
         Self {
             camera,
-            pen: StrokeStyle { width: 3.0, color: Color::INK },
+            kit: Kit::default(),
+            settings: BoardSettings::default(),
+            preferences: Arc::default(),
             read_only: false,
             layer,
             history: History::default(),
             tool: Tool::Pen,
             gesture: None,
             pointer: None,
+            modifiers: Modifiers::default(),
             space_held: false,
+            now: Instant::now(),
+            last_press: None,
+            laser: Default::default(),
+            trail: Default::default(),
+            presentation: None,
             queue: VecDeque::new(),
-            loading: Loading::default(),
+            waiting: Waiting::default(),
             effects: Vec::new(),
+            drag: None,
+            selection: Selection::default(),
+            landing: None,
+            typing: None,
+            passage: None,
         }
     }
 
@@ -77,153 +122,131 @@ impl Editor {
         &self.history
     }
 
+    pub fn selection(&self) -> &Selection {
+        &self.selection
+    }
+
     /// The tool that was chosen.
     pub fn tool(&self) -> Tool {
         self.tool
-    }
-
-    /// What the pointer is doing, or would do if pressed.
-    pub fn active_tool(&self) -> Tool {
-        match self.gesture {
-            Some((Gesture::Drawing(_), _)) => Tool::Pen,
-            Some((Gesture::Erasing { .. }, _)) => Tool::Eraser,
-            Some((Gesture::Panning { .. }, _)) => Tool::Hand,
-            None => self.tool_for(Button::Primary),
-        }
     }
 
     pub fn is_in_gesture(&self) -> bool {
         self.gesture.is_some()
     }
 
-    /// The stroke being drawn, exactly as it would be stored now.
-    pub fn wet_stroke(&self) -> Option<Strokes> {
-        let Some((Gesture::Drawing(inking), _)) = &self.gesture else { return None };
-        Some(inking.stroke())
+    pub fn has_something_to_cancel(&self) -> bool {
+        self.gesture.is_some()
+            || self.presentation.is_some()
+            || self.typing.is_some()
+            || self.passage.is_some()
+            || !self.selection.is_empty()
     }
 
-    /// Adds imported items as one undo step, and shows them.
-    pub fn add(&mut self, items: Vec<Item>) {
+    /// Where something new should go: under the pointer, or else in the middle of the view.
+    pub fn spot(&self) -> WorldPoint {
+        self.pointer.map_or(self.camera.centre(), |at| self.camera.view().to_world(at))
+    }
+
+    /// Adds imported items as one undo step. Those that were placed in view are selected, and the
+    /// view goes to any others.
+    pub fn add(&mut self, items: Vec<Item>, are_in_view: bool) {
         self.end_gesture();
-        self.show(&items);
-        self.enqueue(Action::Insert(items));
-        self.enqueue(Action::EndStep);
+        if !are_in_view {
+            self.trail.leave(&self.camera);
+            self.show(&items);
+        }
+        self.enqueue(Step::Insert { items, selects: are_in_view });
     }
 
-    /// Shows the first page among `items`, or else all of them.
-    pub fn show(&mut self, items: &[Item]) {
-        navigation::show(&mut self.camera, items.iter());
-    }
-
-    /// Shows the first page, or else all the ink.
-    pub fn show_beginning(&mut self) {
-        navigation::show(&mut self.camera, self.layer.items().map(|(_, item)| item));
+    /// Tells the time, before events and after them. Returns when it must be told again.
+    pub fn tick(&mut self, now: Instant) -> Option<Instant> {
+        self.now = now;
+        self.laser.fade(now).into_iter().chain(self.watch_for_hold()).min()
     }
 
     pub fn handle(&mut self, input: Input) {
         match input {
             Input::Press { at, button, pressure } => self.press(at, button, pressure),
             Input::Move { at, pressure } => self.move_to(at, pressure),
-            Input::Release(button) if self.gesture.as_ref().is_some_and(|held| held.1 == button) => {
-                self.end_gesture()
-            }
-            Input::Release(_) => {}
+            Input::Release(button) => self.release(button),
             Input::Leave => self.pointer = None,
             Input::LostFocus => {
-                self.space_held = false;
+                (self.space_held, self.modifiers) = (false, Modifiers::default());
                 self.end_gesture();
             }
+            Input::Space(true) if self.presentation.is_some() => self.step_page(1),
             Input::Space(held) => self.space_held = held,
-            Input::Wheel { notches, modifiers } => {
-                navigation::wheel(&mut self.camera, notches, modifiers, self.pointer)
+            Input::Modifiers(modifiers) => {
+                self.modifiers = modifiers;
+                self.point_again();
+            }
+            Input::Wheel(notches) => {
+                self.wheel(notches);
+                self.point_again();
             }
             Input::Pinch { factor, by, at } => {
                 self.camera.pan(by);
                 self.camera.zoom_by(factor, at.or(self.pointer));
             }
+            Input::Type(typed) => self.enqueue(Step::Type(typed)),
             Input::Command(command) => self.command(command),
         }
     }
 
     fn command(&mut self, command: Command) {
         match command {
-            Command::Choose(tool) => self.tool = tool,
-            Command::Cancel => {
-                self.gesture.take_if(|(gesture, _)| matches!(gesture, Gesture::Drawing(_)));
-                self.end_gesture();
+            Command::Choose(tool) => self.choose(tool),
+            Command::Preset(number) => {
+                let style = self.preferences.presets[number];
+                *(if style.highlights { &mut self.kit.highlighter } else { &mut self.kit.pen }) = style;
+                self.choose(if style.highlights { Tool::Highlighter } else { Tool::Pen });
             }
+            Command::Restyle(restyle) => self.enqueue(Step::Restyle(restyle)),
+            Command::Paper(ruling) => self.settings.paper = ruling,
+            Command::ToggleConstraint => self.kit.constrains ^= true,
+            Command::ToggleSnapping => self.kit.snaps ^= true,
+            Command::Cancel if self.gesture.is_some() => self.cancel_gesture(),
+            Command::Cancel if self.presentation.is_some() => self.toggle_presenting(),
+            Command::Cancel => self.enqueue(Step::Deselect),
             Command::Undo | Command::Redo => {
                 self.end_gesture();
-                self.enqueue(if command == Command::Undo { Action::Undo } else { Action::Redo });
+                self.enqueue(Step::Deselect);
+                self.enqueue(if command == Command::Undo { Step::Undo } else { Step::Redo });
             }
-            Command::Zoom { notches, at_pointer } => {
-                navigation::zoom(&mut self.camera, notches.into(), self.pointer.filter(|_| at_pointer))
-            }
+            Command::Zoom { notches, at_pointer } => self.zoom(notches.into(), at_pointer),
             Command::ActualSize => self.camera.look_at(self.camera.centre(), 1.0),
-            Command::FitAll => navigation::fit(&mut self.camera, &self.layer),
-            Command::StepPage(step) => navigation::step_page(&mut self.camera, &self.layer, step),
-            Command::Nudge(x, y) => {
-                navigation::wheel(&mut self.camera, (x.into(), y.into()).into(), Modifiers::default(), None)
+            Command::FitAll => self.fit_all(),
+            Command::FitSelection => self.selection.bounds().into_iter().for_each(|area| self.fit(area)),
+            Command::FindContent => self.find_content(),
+            Command::StepPage(step) => self.step_page(step),
+            Command::Back => self.trail.step(&mut self.camera, false),
+            Command::Forward => self.trail.step(&mut self.camera, true),
+            Command::AddBookmark => self.add_bookmark(),
+            Command::Present => self.toggle_presenting(),
+            Command::Selection(SelectionCommand::Nudge(x, y)) if self.selection.is_empty() => {
+                self.nudge_view(x, y)
+            }
+            Command::Selection(command) => {
+                self.end_gesture();
+                self.enqueue(Step::Selection(command));
             }
         }
     }
 
-    fn tool_for(&self, button: Button) -> Tool {
-        match button {
-            _ if self.read_only || self.space_held => Tool::Hand,
-            Button::Primary => self.tool,
-            Button::EraserEnd => Tool::Eraser,
-            Button::Middle | Button::Secondary => Tool::Hand,
-        }
-    }
-
-    fn press(&mut self, at: ScreenPoint, button: Button, pressure: Option<f64>) {
-        // A second press of the same button means that its release was lost.
-        if self.gesture.as_ref().is_some_and(|held| held.1 != button) {
-            return;
-        }
+    fn choose(&mut self, tool: Tool) {
         self.end_gesture();
-        let view = self.camera.view();
-        let gesture = match self.tool_for(button) {
-            Tool::Hand => Gesture::Panning { last: at },
-            Tool::Eraser => Gesture::Erasing { last: view.to_world(at) },
-            Tool::Pen => {
-                let style = StrokeStyle {
-                    width: (f64::from(self.pen.width) / self.camera.zoom()) as f32,
-                    ..self.pen
-                };
-                Gesture::Drawing(Inking::new(self.layer.stamper().stamp(), style, 1.0 / view.scale))
-            }
-        };
-        self.gesture = Some((gesture, button));
-        self.move_to(at, pressure);
-    }
-
-    fn move_to(&mut self, at: ScreenPoint, pressure: Option<f64>) {
-        self.pointer = Some(at);
-        let point = self.camera.view().to_world(at);
-        let action = match &mut self.gesture {
-            None => None,
-            Some((Gesture::Panning { last }, _)) => return self.camera.pan(at - std::mem::replace(last, at)),
-            Some((Gesture::Erasing { last }, _)) => Some(Action::Erase(Sweep {
-                from: std::mem::replace(last, point),
-                to: point,
-                radius: ERASER_RADIUS / self.camera.zoom(),
-            })),
-            Some((Gesture::Drawing(inking), _)) => {
-                inking.add(point, pressure);
-                inking.is_full().then(|| Action::Draw(inking.continue_as(self.layer.stamper().stamp())))
-            }
-        };
-        action.into_iter().for_each(|action| self.enqueue(action));
-    }
-
-    /// However a gesture ends, what it did is kept, as one undo step.
-    fn end_gesture(&mut self) {
-        let Some((gesture, _)) = self.gesture.take() else { return };
-        if let Gesture::Drawing(inking) = gesture {
-            self.enqueue(Action::Draw(inking.stroke()));
+        self.tool = tool;
+        if !tool.selects() && tool != Tool::Hand {
+            self.enqueue(Step::Deselect);
         }
-        self.enqueue(Action::EndStep);
+        if matches!(tool, Tool::Text | Tool::Note) {
+            std::thread::spawn(crate::document::find_fonts);
+        }
+    }
+
+    /// Units to a logical pixel.
+    fn pixel(&self) -> f64 {
+        1.0 / self.camera.zoom()
     }
 }

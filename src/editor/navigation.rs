@@ -1,73 +1,312 @@
-//! Moving the camera.
+//! Moving the camera: by wheel and key, to pages and bookmarks, back and forward, and presenting.
 
-use super::{Input, Modifiers};
-use crate::document::{DocumentLayer, Item};
-use crate::geometry::{Camera, HEADROOM, ScreenPoint, ScreenVector, WorldPoint, WorldRect, world_rect};
+use super::{Editor, Input, Tool, Wheel};
+use crate::document::{Bookmark, Item};
+use crate::geometry::{
+    Camera, Color, HEADROOM, PixelSize, ScreenVector, WorldPoint, WorldRect, union_of, world_rect,
+};
+use crate::render::Guide;
 
 const ZOOM_PER_NOTCH: f64 = 1.1;
 /// A narrower page, such as a LaTeX slide, is first shown enlarged to this.
 const USUAL_PAGE_WIDTH: f64 = 790.0;
+const LONGEST_TRAIL: usize = 200;
 
-pub(super) fn wheel(
-    camera: &mut Camera,
-    notches: ScreenVector,
-    modifiers: Modifiers,
-    pointer: Option<ScreenPoint>,
-) {
-    if modifiers.command {
-        return zoom(camera, notches.y, pointer);
+/// The places that jumps have left.
+#[derive(Default)]
+pub(super) struct Trail {
+    back: Vec<(WorldPoint, f64)>,
+    forward: Vec<(WorldPoint, f64)>,
+}
+
+impl Trail {
+    pub fn leave(&mut self, camera: &Camera) {
+        self.forward.clear();
+        self.back.push((camera.centre(), camera.zoom()));
+        self.back.dedup();
+        self.back.drain(..self.back.len().saturating_sub(LONGEST_TRAIL));
     }
-    // macOS has already turned a shifted wheel sideways.
-    let notches = if modifiers.shift && notches.x == 0.0 { notches.yx() } else { notches };
-    camera.pan(notches * Input::NOTCH_PIXELS * camera.display_scale());
-}
 
-pub(super) fn zoom(camera: &mut Camera, notches: f64, pointer: Option<ScreenPoint>) {
-    camera.zoom_by(ZOOM_PER_NOTCH.powf(notches), pointer);
-}
-
-pub(super) fn fit(camera: &mut Camera, layer: &DocumentLayer) {
-    let Some(all) = layer.bounds() else { return camera.look_at(WorldPoint::zero(), 1.0) };
-    camera.look_at(all.center(), camera.zoom_to_fit(all));
-    // A board too large even for the least zoom may have nothing at its centre.
-    let nearest =
-        layer.index().nearest(all.center().to_f32().to_tuple().into()).and_then(|(key, _)| layer.get(key));
-    if let Some(item) =
-        nearest.map(|item| world_rect(item.bounds())).filter(|item| !camera.view().area(0.0).intersects(item))
-    {
-        camera.look_at(item.center(), camera.zoom());
-    }
-}
-
-/// Shows the first page among `items`, or else all of them.
-pub(super) fn show<'a>(camera: &mut Camera, items: impl Iterator<Item = &'a Item>) {
-    let (mut first_page, mut all) = (None, None::<WorldRect>);
-    for item in items {
-        all = Some(world_rect(item.bounds()).union(&all.unwrap_or_default()));
-        if let Item::Page { page, .. } = item {
-            first_page = first_page.into_iter().chain([page]).min_by_key(|page| page.identity);
+    pub fn step(&mut self, camera: &mut Camera, is_forward: bool) {
+        let (from, to) = if is_forward {
+            (&mut self.forward, &mut self.back)
+        } else {
+            (&mut self.back, &mut self.forward)
+        };
+        if let Some((centre, zoom)) = from.pop() {
+            to.push((camera.centre(), camera.zoom()));
+            camera.look_at(centre, zoom);
         }
     }
-    if let Some(page) = first_page {
-        // An upright page is read at its full width, and a slide or a poster is seen whole.
-        let top = WorldRect::from_size(
-            (page.rect.width(), page.rect.height().min(page.rect.width() * 0.75)).into(),
-        );
-        show_page(camera, page.rect, camera.zoom_to_fit(top).min((USUAL_PAGE_WIDTH / top.width()).max(1.0)));
-    } else if let Some(all) = all {
+}
+
+pub(super) struct Presentation {
+    /// The pages, or else the bookmarks.
+    stops: Vec<WorldRect>,
+    are_pages: bool,
+    current: usize,
+    tool_before: Tool,
+    zoom_before: f64,
+}
+
+/// Where a window looks, while the editor works in another.
+pub struct Viewpoint {
+    pub camera: Camera,
+    trail: Trail,
+    presentation: Option<Presentation>,
+}
+
+impl Viewpoint {
+    pub fn new(camera: Camera) -> Self {
+        Self { camera, trail: Trail::default(), presentation: None }
+    }
+}
+
+impl Editor {
+    pub fn swap_viewpoint(&mut self, other: &mut Viewpoint) {
+        std::mem::swap(&mut self.camera, &mut other.camera);
+        std::mem::swap(&mut self.trail, &mut other.trail);
+        std::mem::swap(&mut self.presentation, &mut other.presentation);
+    }
+
+    /// What an audience should see: the slide if the view rests on one, and else the view.
+    pub fn area_on_show(&self) -> WorldRect {
+        self.slide().unwrap_or(self.camera.view().area(0.0))
+    }
+
+    fn slide(&self) -> Option<WorldRect> {
+        let presentation = self.presentation.as_ref()?;
+        let (slide, mut fitted) = (*presentation.stops.get(presentation.current)?, self.camera);
+        fitted.fill_with(slide);
+        (fitted == self.camera).then_some(slide)
+    }
+
+    pub fn resize(&mut self, size: PixelSize, display_scale: f64) {
+        self.camera.resize(size, display_scale);
+        if self.presentation.is_some() {
+            self.step_page(0);
+        }
+    }
+
+    pub(super) fn wheel(&mut self, notches: ScreenVector) {
+        if self.modifiers.command != (self.preferences.wheel == Wheel::Zoom && !self.modifiers.shift) {
+            return self.zoom(notches.y, true);
+        }
+        // macOS has already turned a shifted wheel sideways.
+        self.pan(if self.modifiers.shift && notches.x == 0.0 { notches.yx() } else { notches });
+    }
+
+    fn pan(&mut self, notches: ScreenVector) {
+        self.camera.pan(notches * Input::NOTCH_PIXELS * self.camera.display_scale());
+    }
+
+    pub(super) fn nudge_view(&mut self, x: f64, y: f64) {
+        if self.presentation.is_some() {
+            return self.step_page((x + y).signum() as isize);
+        }
+        self.pan(-ScreenVector::new(x, y).with_max_length(4.0));
+    }
+
+    pub(super) fn zoom(&mut self, notches: f64, at_pointer: bool) {
+        self.camera.zoom_by(ZOOM_PER_NOTCH.powf(notches), self.pointer.filter(|_| at_pointer));
+    }
+
+    pub(super) fn fit(&mut self, area: WorldRect) {
+        self.trail.leave(&self.camera);
+        self.camera.look_at(area.center(), self.camera.zoom_to_fit(area));
+    }
+
+    pub(super) fn fit_all(&mut self) {
+        let Some(all) = self.layer.bounds() else { return self.camera.look_at(WorldPoint::zero(), 1.0) };
+        self.fit(all);
+        // A board too large even for the least zoom may have nothing at its centre.
+        if let Some(nearest) = self.nearest_item().filter(|_| self.is_lost()) {
+            self.camera.look_at(nearest.center(), self.camera.zoom());
+        }
+    }
+
+    fn nearest_item(&self) -> Option<WorldRect> {
+        let (key, _) = self.layer.index().nearest(self.camera.centre().to_f32().to_tuple().into())?;
+        Some(world_rect(self.layer.get(key)?.bounds()))
+    }
+
+    /// Whether the board has items and none is in view.
+    pub fn is_lost(&self) -> bool {
+        let view = self.camera.view().area(0.0);
+        let mut is_lost = self.nearest_item().is_some_and(|nearest| !nearest.intersects(&view));
+        if is_lost {
+            self.layer.query(view, |_, _| is_lost = false);
+        }
+        is_lost
+    }
+
+    pub(super) fn find_content(&mut self) {
+        if let Some(nearest) = self.nearest_item() {
+            let all = self.layer.bounds().map_or(1.0, |all| self.camera.zoom_to_fit(all));
+            let zoom = self.camera.zoom().max(all.min(1.0)).min(self.camera.zoom_to_fit(nearest));
+            self.jump_to(nearest.center(), zoom);
+        }
+    }
+
+    /// A move that Back undoes.
+    pub fn jump_to(&mut self, centre: WorldPoint, zoom: f64) {
+        self.trail.leave(&self.camera);
+        self.camera.look_at(centre, zoom);
+    }
+
+    /// Whether Back and Forward lead anywhere.
+    pub fn can_retrace(&self) -> (bool, bool) {
+        (!self.trail.back.is_empty(), !self.trail.forward.is_empty())
+    }
+
+    /// Brings a search hit or a link's source to the middle, large enough to read.
+    pub fn reveal(&mut self, area: WorldRect) {
+        let letters = area.width().min(area.height()) * self.camera.zoom();
+        let zoom =
+            if letters < 8.0 { self.camera.zoom() * 16.0 / letters.max(1e-9) } else { self.camera.zoom() };
+        let zoom = zoom.min(self.camera.zoom_to_fit(area));
+        let width = self.camera.view().area(0.0).width() * self.camera.zoom() / zoom;
+        let page = self.page_at(area.center()).map(|page| page.1.rect).filter(|page| page.width() <= width);
+        self.jump_to(WorldPoint::new(page.unwrap_or(area).center().x, area.center().y), zoom);
+    }
+
+    pub(super) fn add_bookmark(&mut self) {
+        let name = match self.page_at(self.camera.centre()).and(self.current_page()) {
+            Some(number) => format!("Page {}", number + 1),
+            None => format!("Bookmark {}", self.settings.bookmarks.len() + 1),
+        };
+        self.settings.bookmarks.push(Bookmark { name, area: self.camera.view().area(0.0) });
+    }
+
+    pub fn show_bookmark(&mut self, number: usize) {
+        self.trail.leave(&self.camera);
+        self.settings.bookmarks.get(number).inspect(|bookmark| self.camera.fill_with(bookmark.area));
+    }
+
+    /// Shows the first page among `items`, or else all of them.
+    pub fn show(&mut self, items: &[Item]) {
+        show(&mut self.camera, items.iter());
+    }
+
+    /// Shows the first page, or else all the ink.
+    pub fn show_beginning(&mut self) {
+        show(&mut self.camera, self.layer.items().map(|(_, item)| item));
+    }
+
+    /// The nearest to the centre of the view, from 0.
+    pub fn current_page(&self) -> Option<usize> {
+        nearest(self.layer.pages().map(|(_, page)| page.rect), self.camera.centre())
+    }
+
+    /// Shows a page, counted from 0, from `below_top` of the way down it.
+    pub fn go_to_page(&mut self, number: usize, below_top: f64) {
+        let Some(mut page) = self.layer.pages().nth(number).map(|(_, page)| page.rect) else { return };
+        self.trail.leave(&self.camera);
+        if let Some(presentation) = self.presentation.as_mut().filter(|presentation| presentation.are_pages) {
+            presentation.current = number;
+            return self.step_page(0);
+        }
+        let is_readable = page.width() * self.camera.zoom() > USUAL_PAGE_WIDTH / 3.0;
+        let zoom = if is_readable { self.camera.zoom() } else { reading_zoom(&self.camera, page) };
+        if self.camera.zoom_to_fit(page) < zoom && below_top > 0.0 {
+            page = page.translate((0.0, page.height() * below_top.min(1.0)).into());
+        }
+        show_page(&mut self.camera, page, zoom);
+    }
+
+    /// The place depends on the page alone, so stepping never drifts. Without pages, it goes by screens.
+    pub(super) fn step_page(&mut self, step: isize) {
+        if let Some(Presentation { stops, current, .. }) =
+            self.presentation.as_mut().filter(|presentation| !presentation.stops.is_empty())
+        {
+            *current = current.saturating_add_signed(step).min(stops.len() - 1);
+            return self.camera.fill_with(stops[*current]);
+        }
+        let Some(current) = self.current_page() else {
+            return self.camera.pan(ScreenVector::new(
+                0.0,
+                (-0.9 * f64::from(self.camera.view().size.height)).round() * step as f64,
+            ));
+        };
+        if let Some((_, page)) = self.layer.pages().take(current.saturating_add_signed(step) + 1).last() {
+            let zoom = self.camera.zoom();
+            show_page(&mut self.camera, page.rect, zoom);
+        }
+    }
+
+    pub fn is_presenting(&self) -> bool {
+        self.presentation.is_some()
+    }
+
+    /// It steps through the bookmarks if the view is at one or there are no pages.
+    pub(super) fn toggle_presenting(&mut self) {
+        self.end_gesture();
+        if let Some(Presentation { tool_before, zoom_before, .. }) = self.presentation.take() {
+            self.camera.look_at(self.camera.centre(), zoom_before);
+            return self.choose(tool_before);
+        }
+        let (centre, bookmarks) =
+            (self.camera.centre(), self.settings.bookmarks.iter().map(|bookmark| bookmark.area));
+        let is_at_bookmark =
+            bookmarks.clone().any(|area| area.center().distance_to(centre) < 2.0 * self.pixel());
+        let are_pages = !is_at_bookmark && self.layer.pages().next().is_some();
+        let stops: Vec<_> = if are_pages {
+            self.layer.pages().map(|(_, page)| page.rect).collect()
+        } else {
+            bookmarks.collect()
+        };
+        let current = nearest(
+            stops
+                .iter()
+                .map(|stop| if are_pages { *stop } else { WorldRect::new(stop.center(), stop.center()) }),
+            centre,
+        )
+        .unwrap_or(0);
+        self.presentation = Some(Presentation {
+            stops,
+            are_pages,
+            current,
+            tool_before: self.tool,
+            zoom_before: self.camera.zoom(),
+        });
+        self.choose(Tool::Laser);
+        self.step_page(0);
+    }
+
+    /// While a slide is shown, these cover the slides around it.
+    pub(super) fn curtains(&self) -> Vec<Guide> {
+        let Some((presentation, slide)) =
+            self.presentation.as_ref().filter(|presentation| presentation.are_pages).zip(self.slide())
+        else {
+            return Vec::new();
+        };
+        let around = slide.inflate(slide.width(), slide.height());
+        let others =
+            presentation.stops.iter().filter(|other| !other.intersects(&slide) && other.intersects(&around));
+        others
+            .map(|other| Guide::patch(other.inflate(4.0 * self.pixel(), 4.0 * self.pixel()), Color::WHITE))
+            .collect()
+    }
+}
+
+fn nearest(rects: impl Iterator<Item = WorldRect>, to: WorldPoint) -> Option<usize> {
+    let distances = rects.map(|rect| to.clamp(rect.min, rect.max).distance_to(to));
+    distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map(|nearest| nearest.0)
+}
+
+fn show<'a>(camera: &mut Camera, items: impl Iterator<Item = &'a Item>) {
+    let items: Vec<_> = items.collect();
+    if let Some(page) = items.iter().filter_map(|item| item.page()).min_by_key(|page| page.identity) {
+        show_page(camera, page.rect, reading_zoom(camera, page.rect));
+    } else if let Some(all) = union_of(items.iter().map(|item| world_rect(item.bounds()))) {
         camera.look_at(all.center(), camera.zoom_to_fit(all).min(1.0));
     }
 }
 
-/// The place depends on the page alone, so stepping never drifts.
-pub(super) fn step_page(camera: &mut Camera, layer: &DocumentLayer, step: isize) {
-    let pages: Vec<_> = layer.pages().map(|(_, page)| page.rect).collect();
-    let distance = |&index: &usize| {
-        camera.centre().clamp(pages[index].min, pages[index].max).distance_to(camera.centre())
-    };
-    if let Some(current) = (0..pages.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-        show_page(camera, pages[current.saturating_add_signed(step).min(pages.len() - 1)], camera.zoom());
-    }
+/// An upright page is read at its full width, and a slide or a poster is seen whole.
+fn reading_zoom(camera: &Camera, page: WorldRect) -> f64 {
+    let top = WorldRect::from_size((page.width(), page.height().min(page.width() * 0.75)).into());
+    camera.zoom_to_fit(top).min((USUAL_PAGE_WIDTH / top.width()).max(1.0))
 }
 
 fn show_page(camera: &mut Camera, page: WorldRect, zoom: f64) {

@@ -1,19 +1,14 @@
 //! Bringing other files in and writing them out: one module a format.
 
-mod demo;
-mod import;
-mod jsonl;
-mod pdf;
-mod png;
+mod read;
+mod write;
 
-use std::io::BufWriter;
-use std::path::Path;
+use anyhow::Result;
 
-use anyhow::{Context, Result};
-
-pub use import::{IMPORTED_EXTENSIONS, Import, Source};
-pub use jsonl::write_jsonl;
-pub use png::write_png;
+pub use read::{
+    Arrangement, IMPORTED_EXTENSIONS, Import, Imported, Landing, Layout, PageRanges, Revised, Source,
+};
+pub use write::{EXPORTED_EXTENSIONS, Export, Scope, encode_png};
 
 /// Hears how long work is going, and may stop it.
 pub trait Progress: Sync {
@@ -32,15 +27,10 @@ impl Progress for () {
     }
 }
 
-/// Replaces `path` only once `write` has succeeded.
-fn write_whole(path: &Path, write: impl FnOnce(&mut BufWriter<&std::fs::File>) -> Result<()>) -> Result<()> {
-    let attempt = || -> Result<()> {
-        let file = crate::store::temporary_beside(path)?;
-        let mut output = BufWriter::with_capacity(1 << 20, file.as_file());
-        write(&mut output)?;
-        output.into_inner().map_err(std::io::IntoInnerError::into_error)?;
-        file.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
-    };
-    attempt().with_context(|| format!("{}: cannot export", path.display()))
+/// What reading and writing need from their caller.
+#[derive(Clone, Copy)]
+pub struct Help<'a> {
+    pub assets: &'a crate::render::Assets,
+    pub ask: crate::pdf::AskPassword<'a>,
+    pub progress: &'a dyn Progress,
 }

@@ -57,6 +57,11 @@ impl View {
         (point + self.origin.to_f64().to_vector()).cast_unit() / self.scale
     }
 
+    /// From the board to the surface.
+    pub fn transform(&self) -> euclid::Transform2D<f64, super::World, super::Screen> {
+        euclid::Transform2D::scale(self.scale, self.scale).then_translate(-self.origin.to_f64().to_vector())
+    }
+
     pub fn rect_to_screen(&self, rect: WorldRect) -> ScreenRect {
         ScreenRect::new(self.to_screen(rect.min), self.to_screen(rect.max))
     }
@@ -131,6 +136,12 @@ impl Camera {
         let window = self.size.to_f64() / self.display_scale;
         let room = (window - euclid::Size2D::splat(2.0 * HEADROOM)).max(window / 2.0);
         (room.width / area.width()).min(room.height / area.height())
+    }
+
+    /// Shows all of `area`, as large as the window allows.
+    pub fn fill_with(&mut self, area: WorldRect) {
+        let window = self.size.to_f64() / self.display_scale;
+        self.look_at(area.center(), (window.width / area.width()).min(window.height / area.height()));
     }
 
     fn scale(&self) -> f64 {

@@ -3,14 +3,30 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Red, green, blue and alpha in sRGB, not premultiplied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Color(pub [u8; 4]);
 
 impl Color {
     pub const INK: Self = Self::rgb(0x1d1d1d);
+
+    pub const WHITE: Self = Self::rgb(0xffffff);
+    pub const CLEAR: Self = Self([0; 4]);
+
+    pub const fn with_alpha(self, alpha: u8) -> Self {
+        Self([self.0[0], self.0[1], self.0[2], alpha])
+    }
+
+    pub fn is_visible(self) -> bool {
+        self.0[3] > 0
+    }
+
+    /// Pale enough to write on.
+    pub fn as_paper(self) -> Self {
+        Self(self.0.map(|channel| 255 - ((255 - u16::from(channel)) * 3 / 10) as u8)).with_alpha(0xff)
+    }
 
     pub const fn rgb(hex: u32) -> Self {
         Self((hex << 8 | 0xff).to_be_bytes())
@@ -50,6 +66,23 @@ impl fmt::Display for Color {
         match u32::from_be_bytes(self.0) {
             opaque if self.0[3] == 0xff => write!(out, "#{:06x}", opaque >> 8),
             translucent => write!(out, "#{translucent:08x}"),
+        }
+    }
+}
+
+/// Spelled out in text formats, and four bytes in others.
+impl Serialize for Color {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if out.is_human_readable() { out.collect_str(self) } else { self.0.serialize(out) }
+    }
+}
+
+impl<'de> Deserialize<'de> for Color {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        if input.is_human_readable() {
+            String::deserialize(input)?.parse().map_err(serde::de::Error::custom)
+        } else {
+            <[u8; 4]>::deserialize(input).map(Self)
         }
     }
 }

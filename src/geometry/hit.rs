@@ -13,6 +13,10 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    pub fn at(point: WorldPoint, radius: f64) -> Self {
+        Self { from: point, to: point, radius }
+    }
+
     pub fn bounds(&self) -> WorldRect {
         WorldRect::from_points([self.from, self.to]).inflate(self.radius, self.radius)
     }
@@ -28,9 +32,40 @@ impl Sweep {
             || stroke.any(|disc| self.touches_segment(std::mem::replace(&mut previous, disc), disc))
     }
 
+    /// What is left of a stroke, as runs of positions along it: 1.5 is half way from its second
+    /// disc to its third.
+    pub fn spares(&self, stroke: &[Disc<World>]) -> Vec<(f64, f64)> {
+        let (mut runs, mut start) = (Vec::new(), 0.0);
+        for (index, &[a, b]) in (0u32..)
+            .zip(stroke.array_windows())
+            .filter(|(_, [a, b])| self.reaches(*a) || self.touches_segment(*a, *b))
+        {
+            // The gap is convex along the segment, so it has one lowest point, and an edge on either side.
+            let gap = |t: f64| self.gap(a.lerp(b, t));
+            let (deepest, _) = (0..64).fold((0.0, 1.0), |(low, high): (f64, f64), _| {
+                let third = (high - low) / 3.0;
+                if gap(low + third) < gap(high - third) { (low, high - third) } else { (low + third, high) }
+            });
+            let edge = |end: f64| {
+                let halve = |(inside, outside): (f64, f64), _| match inside.midpoint(outside) {
+                    middle if gap(middle) <= 0.0 => (middle, outside),
+                    middle => (inside, middle),
+                };
+                f64::from(index) + (0..40).fold((deepest, end), halve).1
+            };
+            runs.push((std::mem::replace(&mut start, edge(1.0)), edge(0.0)));
+        }
+        runs.push((start, stroke.len() as f64 - 1.0));
+        runs.retain(|(from, to)| from < to);
+        runs
+    }
+
+    fn gap(&self, disc: Disc<World>) -> f64 {
+        distance_to_segment(self.from, self.to, disc.centre) - self.radius - disc.radius
+    }
+
     fn reaches(&self, disc: Disc<World>) -> bool {
-        let nearest = self.from.lerp(self.to, nearest_on_segment(self.from, self.to, disc.centre));
-        nearest.distance_to(disc.centre) <= self.radius + disc.radius
+        self.gap(disc) <= 0.0
     }
 
     fn touches_segment(&self, a: Disc<World>, b: Disc<World>) -> bool {
@@ -40,6 +75,10 @@ impl Sweep {
         let beside = |end| a.lerp(b, nearest_on_segment(a.centre, b.centre, end));
         crosses || [b, beside(self.from), beside(self.to)].into_iter().any(|disc| self.reaches(disc))
     }
+}
+
+pub fn distance_to_segment(from: WorldPoint, to: WorldPoint, point: WorldPoint) -> f64 {
+    from.lerp(to, nearest_on_segment(from, to, point)).distance_to(point)
 }
 
 /// How far along the segment, from 0 to 1, its nearest point to `point` lies.

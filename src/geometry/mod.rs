@@ -4,12 +4,20 @@
 
 mod camera;
 mod color;
+mod dash;
 pub(crate) mod hit;
+mod lasso;
 pub mod outline;
+mod placement;
+mod recognise;
 pub(crate) mod wash;
 
 pub use camera::{Camera, HEADROOM, MAX_ZOOM, MIN_ZOOM, View};
 pub use color::Color;
+pub use dash::Dash;
+pub use lasso::Lasso;
+pub use placement::{Placement, about, affine, flatten, growth, is_shift, polyline, skia_path, spline};
+pub use recognise::{Recognised, recognise};
 
 /// Marks board coordinates.
 pub enum World {}
@@ -20,6 +28,7 @@ pub type WorldPoint = euclid::Point2D<f64, World>;
 pub type WorldVector = euclid::Vector2D<f64, World>;
 pub type WorldSize = euclid::Size2D<f64, World>;
 pub type WorldRect = euclid::Box2D<f64, World>;
+pub type Transform = euclid::Transform2D<f64, World, World>;
 pub type ScreenPoint = euclid::Point2D<f64, Screen>;
 pub type ScreenVector = euclid::Vector2D<f64, Screen>;
 pub type ScreenRect = euclid::Box2D<f64, Screen>;
@@ -80,4 +89,32 @@ pub fn world_rect(rect: skia_safe::Rect) -> WorldRect {
 pub fn skia_rect(rect: ScreenRect) -> skia_safe::Rect {
     let rect = rect.to_f32();
     skia_safe::Rect::new(rect.min.x, rect.min.y, rect.max.x, rect.max.y)
+}
+
+/// Around all the boxes, even those that are a line or a point.
+pub fn union_of(rects: impl IntoIterator<Item = WorldRect>) -> Option<WorldRect> {
+    rects.into_iter().reduce(|all, rect| WorldRect::new(all.min.min(rect.min), all.max.max(rect.max)))
+}
+
+/// A box as files spell it: left, top, width and height.
+pub mod as_box {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::WorldRect;
+
+    pub fn numbers(rect: WorldRect) -> [f64; 4] {
+        [rect.min.x, rect.min.y, rect.width(), rect.height()]
+    }
+
+    pub fn rect([x, y, width, height]: [f64; 4]) -> WorldRect {
+        WorldRect::new((x, y).into(), (x + width, y + height).into())
+    }
+
+    pub fn serialize<S: Serializer>(rect: &WorldRect, out: S) -> Result<S::Ok, S::Error> {
+        numbers(*rect).serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<WorldRect, D::Error> {
+        <[f64; 4]>::deserialize(input).map(rect)
+    }
 }

@@ -1,6 +1,6 @@
 //! From PDFium's page objects to marks.
 
-use euclid::default::{Box2D, Transform2D};
+use euclid::default::Transform2D;
 use pdfium_render::prelude::{PdfDocument, PdfPage, PdfPageAnnotationCommon, PdfPageAnnotationType};
 use rustc_hash::FxHashMap;
 
@@ -14,29 +14,18 @@ const MOST_PIXELS: u64 = 12_000_000;
 
 pub(super) fn extract(document: &PdfDocument<'_>, page: &PdfPage<'_>) -> PageContent {
     let raw = RawPage::new(document, page);
-    let to_page = page_space(raw.frame());
+    let to_page = raw.page_space();
     let unseen = [PdfPageAnnotationType::Link, PdfPageAnnotationType::Popup];
     let understood =
         page.annotations().iter().all(|note| note.is_hidden() || unseen.contains(&note.annotation_type()));
     let mut extractor = Extractor {
-        content: PageContent { understood, ..PageContent::default() },
+        content: PageContent { understood, text: raw.text(), ..PageContent::default() },
         text: TextRuns::new(raw.characters(), to_page),
         clips: FxHashMap::default(),
         images: Vec::new(),
     };
     raw.objects().for_each(|object| extractor.object(object, to_page, None));
     extractor.finish()
-}
-
-/// From PDF space, where y grows upward, to the page as it is shown.
-fn page_space((frame, quarter_turns): (Box2D<f32>, i32)) -> Transform2D<f32> {
-    let Box2D { min, max } = frame;
-    match quarter_turns {
-        1 => Transform2D::new(0.0, 1.0, 1.0, 0.0, -min.y, -min.x),
-        2 => Transform2D::new(-1.0, 0.0, 0.0, 1.0, max.x, -min.y),
-        3 => Transform2D::new(0.0, -1.0, -1.0, 0.0, max.y, max.x),
-        _ => Transform2D::new(1.0, 0.0, 0.0, -1.0, -min.x, max.y),
-    }
 }
 
 struct Extractor<'a> {

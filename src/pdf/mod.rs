@@ -3,16 +3,20 @@
 //! PDFium is not thread-safe and parses strangers' files. Each worker is this same program with a
 //! hidden command, under limits of time and memory, so a crash or a hang costs one page.
 
+mod binding;
 mod extract;
 mod ffi;
 mod library;
 mod protocol;
 mod raster;
+mod relink;
+mod remote;
 mod text;
 mod worker;
 mod workers;
 
-pub use protocol::{PdfError, Region};
+pub use binding::{Ink, Leaf};
+pub use protocol::{Contents, Heading, PdfError, Region};
 pub use worker::serve;
 pub use workers::PdfWorkers;
 
@@ -21,7 +25,6 @@ pub type AskPassword<'a> = &'a (dyn Fn(&str, u32) -> anyhow::Result<String> + Sy
 
 /// The hidden command that turns the program into a worker.
 pub const WORKER_COMMAND: &str = "pdf-worker";
-pub const MAX_BYTES: u64 = 2_000_000_000;
 pub const MAX_PAGES: usize = 20_000;
 pub const PASSWORD_VARIABLE: &str = "QUADRILLE_PDF_PASSWORD";
 

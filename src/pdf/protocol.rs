@@ -5,7 +5,8 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::document::PageContent;
+use super::Leaf;
+use crate::document::{PageContent, PageText, Target};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 pub enum PdfError {
@@ -46,18 +47,41 @@ impl Region {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Contents {
+    pub outline: Vec<Heading>,
+    /// What each page calls itself, such as "iv". Empty where the PDF does not say.
+    pub labels: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Heading {
+    pub depth: u8,
+    pub title: String,
+    pub target: Option<Target>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Task {
     PageSizes,
+    Contents,
     Render(u32, Region),
     Extract(u32),
+    Texts(Vec<u32>),
+    Bind(Vec<Leaf>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct JobFile {
+    pub id: i64,
+    pub length: u64,
+    pub password: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Job {
-    pub file: i64,
-    pub length: u64,
-    pub password: Option<String>,
+    /// One, except for binding.
+    pub files: Vec<JobFile>,
     pub task: Task,
 }
 
@@ -69,8 +93,9 @@ pub(super) enum ToWorker {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum FromWorker {
-    /// Of the current job's file. Workers never open a user's file themselves.
-    NeedPiece(u32),
+    /// Of one of the job's files. Workers never open a user's file themselves.
+    NeedPiece(i64, u32),
+    Output(#[serde(with = "serde_bytes")] Vec<u8>),
     Done(Result<Answer, PdfError>),
 }
 
@@ -80,6 +105,11 @@ pub(super) enum Answer {
     PageSizes(Vec<Option<[f32; 2]>>),
     Pixels(#[serde(with = "serde_bytes")] Vec<u8>),
     Content(PageContent),
+    Contents(Contents),
+    /// A damaged page has none.
+    Texts(Vec<Option<PageText>>),
+    /// What could not be kept.
+    Bound(Vec<String>),
 }
 
 pub(super) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

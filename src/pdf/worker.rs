@@ -1,23 +1,24 @@
 //! The worker process: it answers one job at a time until its input closes.
 
 use std::collections::VecDeque;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crossbeam_channel::Receiver;
 use pdfium_render::prelude::*;
 
-use super::protocol::{self, Answer, FromWorker, Job, Task, ToWorker};
+use super::binding;
+use super::ffi::RawDocument;
+use super::protocol::{self, Answer, FromWorker, JobFile, Task, ToWorker};
 use super::raster::OpenPage;
+use super::remote::{RemoteFile, RemoteOutput};
 use super::{MAX_PAGES, PdfError, extract, library};
-use crate::document::PIECE_BYTES;
 
 const MEMORY_LIMIT: u64 = 3 << 30;
 const OPEN_FILES: usize = 4;
 /// An open page keeps its parsed objects and decoded images, which its other tiles need.
 const OPEN_PAGES: usize = 3;
-const KEPT_PIECES: usize = 16;
 /// PDFium keeps all that it has read of a file, so after this much the file is opened afresh.
 const PIECES_BEFORE_REOPENING: usize = 256;
 
@@ -42,8 +43,22 @@ pub fn serve() -> io::Result<()> {
             files.retain(|file: &OpenFile<'_>| {
                 file.pieces_read.load(Ordering::Relaxed) < PIECES_BEFORE_REOPENING
             });
-            recent(&mut files, OPEN_FILES, job.file, || OpenFile::open(pdfium, &job, &inbox), |file| file.id)?
-                .answer(job.task)
+            if let Task::Bind(leaves) = &job.task {
+                let mut output = io::BufWriter::with_capacity(1 << 20, RemoteOutput);
+                let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
+                return binding::bind(pdfium, leaves, job.files.len(), open_one, &mut output)
+                    .map(Answer::Bound);
+            }
+            let id = job.files[0].id;
+            let open = || {
+                open(pdfium, &job.files[0], &inbox).map(|(document, pieces_read)| OpenFile {
+                    id,
+                    pages: VecDeque::new(),
+                    document,
+                    pieces_read,
+                })
+            };
+            recent(&mut files, OPEN_FILES, id, open, |file| file.id)?.answer(job.task)
         });
         protocol::send(&mut io::stdout(), &FromWorker::Done(answer))?;
     }
@@ -51,7 +66,7 @@ pub fn serve() -> io::Result<()> {
 }
 
 /// Finds or makes the entry called `name` in a short list that keeps the latest used.
-fn recent<T, Name: PartialEq, Error>(
+pub(super) fn recent<T, Name: PartialEq, Error>(
     list: &mut VecDeque<T>,
     most: usize,
     name: Name,
@@ -74,34 +89,17 @@ struct OpenFile<'a> {
 }
 
 impl<'a> OpenFile<'a> {
-    fn open(pdfium: &'a Pdfium, job: &Job, inbox: &Receiver<ToWorker>) -> Result<Self, PdfError> {
-        let pieces_read = Arc::default();
-        let reader = RemoteFile {
-            inbox: inbox.clone(),
-            length: job.length,
-            position: 0,
-            pieces: VecDeque::new(),
-            pieces_read: Arc::clone(&pieces_read),
-        };
-        let document =
-            pdfium.load_pdf_from_reader(reader, job.password.as_deref()).map_err(|error| match error {
-                PdfiumError::PdfiumLibraryInternalError(PdfiumInternalError::PasswordError) => {
-                    PdfError::Password
-                }
-                PdfiumError::PdfiumLibraryInternalError(PdfiumInternalError::SecurityError) => {
-                    PdfError::Protected
-                }
-                _ => PdfError::Damaged,
-            })?;
-        // Repairing a broken index reads the whole file, which must not count as wear.
-        pieces_read.store(0, Ordering::Relaxed);
-        Ok(Self { id: job.file, pages: VecDeque::new(), document, pieces_read })
-    }
-
     fn answer(&mut self, task: Task) -> Result<Answer, PdfError> {
-        let pages = self.document.pages();
+        let (pages, raw) = (self.document.pages(), RawDocument::new(&self.document));
         let index = match task {
             Task::Render(index, _) | Task::Extract(index) => index,
+            Task::Contents => return Ok(Answer::Contents(raw.contents())),
+            Task::Texts(indices) => {
+                return Ok(Answer::Texts(
+                    indices.into_iter().map(|index| Some(raw.page(index)?.0.text())).collect(),
+                ));
+            }
+            Task::Bind(_) => return Err(PdfError::Damaged),
             Task::PageSizes if pages.len() as usize > MAX_PAGES => {
                 return Err(PdfError::TooManyPages(pages.len() as usize));
             }
@@ -127,49 +125,23 @@ impl<'a> OpenFile<'a> {
     }
 }
 
-/// A file that the parent process holds.
-struct RemoteFile {
-    inbox: Receiver<ToWorker>,
-    length: u64,
-    position: u64,
-    pieces: VecDeque<(u32, Vec<u8>)>,
-    pieces_read: Arc<AtomicUsize>,
-}
-
-impl Read for RemoteFile {
-    /// Fills the buffer across pieces, since pdfium-render takes a short read for a whole one.
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut filled = 0;
-        while filled < buffer.len() && self.position < self.length {
-            let index = (self.position / PIECE_BYTES as u64) as u32;
-            let fetch = || {
-                self.pieces_read.fetch_add(1, Ordering::Relaxed);
-                protocol::send(&mut io::stdout(), &FromWorker::NeedPiece(index))?;
-                let Ok(ToWorker::Piece(piece)) = self.inbox.recv() else {
-                    return Err(io::Error::from(io::ErrorKind::BrokenPipe));
-                };
-                Ok((index, piece))
-            };
-            let (_, piece) = recent(&mut self.pieces, KEPT_PIECES, index, fetch, |piece| piece.0)?;
-            let mut rest = piece
-                .get(self.position as usize % PIECE_BYTES..)
-                .filter(|rest| !rest.is_empty())
-                .ok_or(io::ErrorKind::UnexpectedEof)?;
-            let count = rest.read(&mut buffer[filled..])?;
-            filled += count;
-            self.position += count as u64;
-        }
-        Ok(filled)
-    }
-}
-
-impl Seek for RemoteFile {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.position = match to {
-            SeekFrom::Start(position) => position,
-            SeekFrom::End(offset) => self.length.saturating_add_signed(offset),
-            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
-        };
-        Ok(self.position)
-    }
+/// Also gives the count of pieces that it has read.
+fn open<'a>(
+    pdfium: &'a Pdfium,
+    file: &JobFile,
+    inbox: &Receiver<ToWorker>,
+) -> Result<(PdfDocument<'a>, Arc<AtomicUsize>), PdfError> {
+    let reader = RemoteFile::new(file.id, file.length, inbox.clone());
+    let pieces_read = reader.pieces_read.clone();
+    let document =
+        pdfium.load_pdf_from_reader(reader, file.password.as_deref()).map_err(|error| match error {
+            PdfiumError::PdfiumLibraryInternalError(PdfiumInternalError::PasswordError) => PdfError::Password,
+            PdfiumError::PdfiumLibraryInternalError(PdfiumInternalError::SecurityError) => {
+                PdfError::Protected
+            }
+            _ => PdfError::Damaged,
+        })?;
+    // Repairing a broken index reads the whole file, which must not count as wear.
+    pieces_read.store(0, Ordering::Relaxed);
+    Ok((document, pieces_read))
 }

@@ -1,6 +1,6 @@
 //! The pool of worker processes, as the rest of the program sees it. Every call blocks.
 
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::time::Duration;
@@ -9,9 +9,9 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
-use super::protocol::{self, Answer, FromWorker, Job, Task, ToWorker};
-use super::{AskPassword, PdfError, Region, WORKER_COMMAND};
-use crate::document::{Page, PageContent, PdfFile};
+use super::protocol::{self, Answer, FromWorker, Job, JobFile, Task, ToWorker};
+use super::{AskPassword, Contents, Leaf, PdfError, Region, WORKER_COMMAND};
+use crate::document::{Attachment, PageContent, PageText, PdfPage};
 
 /// Of a worker's own time on one job.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -45,7 +45,7 @@ impl PdfWorkers {
 
     /// Opens a PDF, asking for its password until one fits or `ask` fails. Returns the size of each
     /// page as it is shown, in points. A damaged page has none.
-    pub fn unlock(&self, pdf: &PdfFile, ask: AskPassword<'_>) -> anyhow::Result<Vec<Option<[f32; 2]>>> {
+    pub fn unlock(&self, pdf: &Attachment, ask: AskPassword<'_>) -> anyhow::Result<Vec<Option<[f32; 2]>>> {
         let mut wrong = 0;
         loop {
             match self.run(pdf, Task::PageSizes) {
@@ -61,45 +61,91 @@ impl PdfWorkers {
     }
 
     /// Opaque BGRA rows, with annotations and form fields.
-    pub fn render(&self, page: &Page, region: Region) -> Result<Vec<u8>, PdfError> {
-        let name = (page.pdf.id, page.index);
+    pub fn render(&self, page: &PdfPage, region: Region) -> Result<Vec<u8>, PdfError> {
+        let name = (page.file.id, page.index);
         if let Some(error) = self.lost_pages.lock().get(&name) {
             return Err(error.clone());
         }
-        match self.run(&page.pdf, Task::Render(page.index, region)) {
+        match self.run(&page.file, Task::Render(page.index, region)) {
             Ok(Answer::Pixels(pixels)) if pixels.len() == region.bytes() => Ok(pixels),
             Ok(_) => Err(PdfError::Crashed),
-            Err(error) => {
-                if matches!(error, PdfError::Crashed | PdfError::TimedOut) {
-                    self.lost_pages.lock().insert(name, error.clone());
-                }
-                Err(error)
-            }
+            Err(error) => Err(self.note_loss(page, error)),
         }
     }
 
-    pub fn extract(&self, page: &Page) -> Result<PageContent, PdfError> {
-        let Answer::Content(content) = self.run(&page.pdf, Task::Extract(page.index))? else {
+    pub fn extract(&self, page: &PdfPage) -> Result<PageContent, PdfError> {
+        let Answer::Content(content) = self.run(&page.file, Task::Extract(page.index))? else {
             return Err(PdfError::Crashed);
         };
         Ok(content)
     }
 
-    fn run(&self, pdf: &PdfFile, task: Task) -> Result<Answer, PdfError> {
+    pub fn contents(&self, pdf: &Attachment) -> Result<Contents, PdfError> {
+        let Answer::Contents(contents) = self.run(pdf, Task::Contents)? else {
+            return Err(PdfError::Crashed);
+        };
+        Ok(contents)
+    }
+
+    /// Of one or more pages of one PDF.
+    pub fn texts(&self, pages: &[&PdfPage]) -> Vec<Result<PageText, PdfError>> {
+        let lost =
+            pages.iter().find_map(|page| self.lost_pages.lock().get(&(page.file.id, page.index)).cloned());
+        let read = || self.run(&pages[0].file, Task::Texts(pages.iter().map(|page| page.index).collect()));
+        match lost.map_or_else(read, Err) {
+            Ok(Answer::Texts(texts)) if texts.len() == pages.len() => {
+                texts.into_iter().map(|text| text.ok_or(PdfError::DamagedPage)).collect()
+            }
+            // One bad page must not cost its neighbours.
+            Err(PdfError::Crashed | PdfError::TimedOut) if pages.len() > 1 => {
+                pages.chunks(1).flat_map(|page| self.texts(page)).collect()
+            }
+            other => {
+                let error = self.note_loss(pages[0], other.err().unwrap_or(PdfError::Crashed));
+                pages.iter().map(|_| Err(error.clone())).collect()
+            }
+        }
+    }
+
+    /// Writes a PDF of pages from `files`. Returns what could not be kept.
+    pub fn bind(
+        &self,
+        files: &[&Attachment],
+        leaves: Vec<Leaf>,
+        output: &mut dyn Write,
+    ) -> Result<Vec<String>, PdfError> {
+        let Answer::Bound(remarks) = self.run_on(files, Task::Bind(leaves), output)? else {
+            return Err(PdfError::Crashed);
+        };
+        Ok(remarks)
+    }
+
+    fn note_loss(&self, page: &PdfPage, error: PdfError) -> PdfError {
+        if matches!(error, PdfError::Crashed | PdfError::TimedOut) {
+            self.lost_pages.lock().insert((page.file.id, page.index), error.clone());
+        }
+        error
+    }
+
+    fn run(&self, pdf: &Attachment, task: Task) -> Result<Answer, PdfError> {
+        self.run_on(&[pdf], task, &mut std::io::sink())
+    }
+
+    fn run_on(&self, files: &[&Attachment], task: Task, output: &mut dyn Write) -> Result<Answer, PdfError> {
         let mut idle = self.idle.lock();
         self.freed.wait_while(&mut idle, |idle| idle.is_empty());
         let place = idle.pop().flatten();
         drop(idle);
 
-        let job = Job {
-            file: pdf.id,
-            length: pdf.length,
-            password: self.passwords.lock().get(&pdf.id).cloned(),
-            task,
+        let file = |file: &&Attachment| JobFile {
+            id: file.id,
+            length: file.length,
+            password: self.passwords.lock().get(&file.id).cloned(),
         };
+        let job = Job { files: files.iter().map(file).collect(), task };
         let outcome = place
             .map_or_else(|| Worker::start(&self.program), Ok)
-            .and_then(|mut worker| Ok((worker.run(pdf, job)?, worker)));
+            .and_then(|mut worker| Ok((worker.run(files, job, output)?, worker)));
         let (answer, survivor) =
             outcome.map_or_else(|error| (Err(error), None), |(answer, worker)| (answer, Some(worker)));
         self.idle.lock().push(survivor);
@@ -135,16 +181,35 @@ impl Worker {
     }
 
     /// The outer error means that the worker is of no further use.
-    fn run(&mut self, pdf: &PdfFile, job: Job) -> Result<Result<Answer, PdfError>, PdfError> {
-        let (mut message, mut time_left) = (ToWorker::Job(job), TIME_LIMIT);
+    fn run(
+        &mut self,
+        files: &[&Attachment],
+        job: Job,
+        output: &mut dyn Write,
+    ) -> Result<Result<Answer, PdfError>, PdfError> {
+        let unavailable = |cause: &dyn ToString| PdfError::Unavailable(cause.to_string());
+        let mut time_left = if let Task::Bind(leaves) = &job.task {
+            TIME_LIMIT * (4 + leaves.len() as u32 / 100)
+        } else {
+            TIME_LIMIT
+        };
+        let mut message = Some(ToWorker::Job(job));
         loop {
-            protocol::send(&mut self.input, &message).map_err(|_| PdfError::Crashed)?;
+            message
+                .iter()
+                .try_for_each(|message| protocol::send(&mut self.input, message))
+                .map_err(|_| PdfError::Crashed)?;
             let asked = std::time::Instant::now();
-            message = match self.output.recv_timeout(time_left) {
+            let reply = self.output.recv_timeout(time_left);
+            time_left = time_left.saturating_sub(asked.elapsed());
+            message = match reply {
                 Ok(FromWorker::Done(answer)) => return Ok(answer),
-                Ok(FromWorker::NeedPiece(index)) => {
-                    time_left = time_left.saturating_sub(asked.elapsed());
-                    ToWorker::Piece(pdf.pieces.piece(index).map_err(|error| PdfError::Unavailable(error.0))?)
+                Ok(FromWorker::NeedPiece(id, index)) => {
+                    let file = files.iter().find(|file| file.id == id).ok_or(PdfError::Crashed)?;
+                    Some(ToWorker::Piece(file.pieces.piece(index).map_err(|error| unavailable(&error))?))
+                }
+                Ok(FromWorker::Output(bytes)) => {
+                    output.write_all(&bytes).map(|()| None).map_err(|error| unavailable(&error))?
                 }
                 Err(RecvTimeoutError::Timeout) => return Err(PdfError::TimedOut),
                 Err(RecvTimeoutError::Disconnected) => return Err(PdfError::Crashed),

@@ -4,12 +4,12 @@
 use std::sync::Arc;
 
 use super::marks::paint_marks;
-use super::{PAPER, Pages, Pixmap};
-use crate::document::{DrawnBy, Extracted, MarkKind, Page, PageContent};
-use crate::geometry::{PixelSize, ScreenRect, View};
+use super::{Assets, PAPER, Pixmap};
+use crate::document::{DrawnBy, Extracted, MarkKind, Page, PageContent, PdfPage};
+use crate::geometry::{PixelSize, ScreenRect, View, WorldRect};
 use crate::pdf::{PdfError, Region};
 
-const SCALE: f64 = 144.0 / 96.0;
+const SCALE: f64 = 144.0 / 72.0;
 /// A poster's worth. A larger page is left to PDFium unchecked.
 const MOST_PIXELS: u64 = 40_000_000;
 /// Pixels compared at once, which bounds the memory used.
@@ -20,12 +20,13 @@ const WINDOW: usize = 16;
 const LIMIT: u32 = 7;
 
 /// Extracts a page's marks and checks them. This waits for PDFium.
-pub fn extract(page: &Arc<Page>, pages: &Pages) -> Result<Extracted, PdfError> {
-    let mut content = match pages.workers.extract(page) {
+pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<Extracted, PdfError> {
+    let pdf = page.pdf().ok_or(PdfError::DamagedPage)?;
+    let mut content = match assets.workers.extract(pdf) {
         Err(error @ (PdfError::Password | PdfError::Unavailable(_))) => return Err(error),
         content => content.unwrap_or_default(),
     };
-    let drawn_by = if content.understood && matches_pdfium(page, &content, pages) {
+    let drawn_by = if content.understood && matches_pdfium(pdf, &content, assets) {
         DrawnBy::Items
     } else {
         DrawnBy::Pdfium
@@ -38,8 +39,8 @@ pub fn extract(page: &Arc<Page>, pages: &Pages) -> Result<Extracted, PdfError> {
     Ok(Extracted { page: page.clone(), content, drawn_by })
 }
 
-fn matches_pdfium(page: &Page, content: &PageContent, pages: &Pages) -> bool {
-    let whole = View::of_area(page.rect, SCALE).size;
+fn matches_pdfium(page: &PdfPage, content: &PageContent, assets: &Assets) -> bool {
+    let whole = View::of_area(WorldRect::from_size(page.size.to_f64().cast_unit()), SCALE).size;
     let (overlap, rows) = (WINDOW as u32, (BAND_PIXELS / whole.width).max(4 * WINDOW as u32));
     let band_matches = |top: u32| {
         let size = PixelSize::new(whole.width, (rows + overlap).min(whole.height - top));
@@ -48,7 +49,7 @@ fn matches_pdfium(page: &Page, content: &PageContent, pages: &Pages) -> bool {
             corner: [0, top as i32],
             size: size.to_i32().to_array(),
         };
-        let Ok(theirs) = pages.workers.render(page, region) else { return false };
+        let Ok(theirs) = assets.workers.render(page, region) else { return false };
         let mut ours = Pixmap::filled(size, PAPER);
         let place = ScreenRect::from_origin_and_size((0.0, -f64::from(top)).into(), whole.to_f64());
         ours.draw(|canvas| paint_marks(canvas, page, place, content, 0..content.marks.len()));

@@ -37,7 +37,11 @@ pub struct Frame {
     pub size: PixelSize,
     /// Opaque. Together they cover every pixel exactly once.
     pub board: Vec<Placed>,
-    /// Translucent and never scaled, from the bottom up.
+    /// Translucent, from the bottom up: what a tool lays over the board.
+    pub ink: Vec<Placed>,
+    /// Whether the board and the ink are shown in night colours.
+    pub is_dark: bool,
+    /// The controls: translucent and never scaled, from the bottom up.
     pub overlays: Vec<Placed>,
 }
 
@@ -60,14 +64,19 @@ impl Frame {
                 .collect()
         };
         let mut damage = only_in(&self.board, &earlier.board);
+        let layers = [(&self.ink, &earlier.ink), (&self.overlays, &earlier.overlays)];
         for area in
-            [only_in(&self.overlays, &earlier.overlays), only_in(&earlier.overlays, &self.overlays)].concat()
+            layers.into_iter().flat_map(|(now, before)| [only_in(now, before), only_in(before, now)].concat())
         {
             if !damage.iter().any(|known| known.contains_box(&area)) {
                 damage.push(area);
             }
         }
-        if self.size != earlier.size || damage.len() > Self::MOST_DAMAGE { vec![self.area()] } else { damage }
+        if (self.size, self.is_dark) != (earlier.size, earlier.is_dark) || damage.len() > Self::MOST_DAMAGE {
+            vec![self.area()]
+        } else {
+            damage
+        }
     }
 
     /// Fills `area` of `target`, which has the frame's size.
@@ -75,6 +84,15 @@ impl Frame {
         let stride = self.size.width as usize;
         for placed in &self.board {
             place(placed, area, target, stride, <[u32]>::copy_from_slice);
+        }
+        self.ink.iter().for_each(|placed| place(placed, area, target, stride, blend));
+        if self.is_dark {
+            let area = area.to_usize();
+            target
+                .chunks_mut(stride)
+                .take(area.max.y)
+                .skip(area.min.y)
+                .for_each(|row| darken(&mut row[area.x_range()]));
         }
         for placed in &self.overlays {
             place(placed, area, target, stride, blend);
@@ -119,6 +137,17 @@ fn place(
     for (row, y) in rows {
         let source: &[u32; super::TILE as usize] = source(y).try_into().expect("only tiles are scaled");
         row.iter_mut().zip(&columns).for_each(|(pixel, &column)| *pixel = source[usize::from(column)]);
+    }
+}
+
+/// Night colours: light and dark change places, and hues stay. `place.wgsl` does the same.
+fn darken(pixels: &mut [u32]) {
+    for pixel in pixels {
+        let [blue, green, red, _] = pixel.to_le_bytes().map(i16::from);
+        let shift = 255 - ((38 * red + 75 * green + 15 * blue) >> 6);
+        let [red, green, blue] =
+            [red, green, blue].map(|channel| (27 + (((channel + shift).clamp(0, 255) * 103) >> 7)) as u32);
+        *pixel = 0xff00_0000 | red << 16 | green << 8 | blue;
     }
 }
 

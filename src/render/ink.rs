@@ -1,33 +1,58 @@
 //! Strokes, at the level of detail that their size on screen calls for.
 
-use skia_safe::{Canvas, Paint};
+use skia_safe::{BlendMode, Canvas, Paint, Path, PathBuilder};
 use wide::f32x4;
 
 use crate::document::{Stroke, Summary};
 use crate::geometry::outline::outline;
 use crate::geometry::wash::Wash;
-use crate::geometry::{View, WorldRect};
+use crate::geometry::{Color, Dash, View, WorldRect, affine, polyline, skia_path};
 
 /// Strokes at least this many pixels wide are outlined by Skia. Finer ones go into a wash.
 const OUTLINED_WIDTH: f64 = 1.0;
 
 pub(super) fn is_outlined(stroke: Stroke<'_>, scale: f64) -> bool {
-    f64::from(stroke.head.style.width) * scale >= OUTLINED_WIDTH
+    stroke.head.breadth() * scale >= OUTLINED_WIDTH
+}
+
+/// The areas that a stroke covers in `view`, each with its colour: its fill if it has one, then its line.
+pub fn stroke_areas(stroke: Stroke<'_>, view: &View) -> impl Iterator<Item = (Path, Color)> {
+    let (style, offset) = (stroke.head.style, view.to_screen(stroke.head.origin).to_vector());
+    let inside =
+        || skia_path(&(affine(&view.transform()) * polyline(stroke.samples().map(|sample| sample.position))));
+    let line = if style.dash == Dash::Solid {
+        outline(stroke.scaled_discs(view.scale), offset, view.surface())
+    } else {
+        let mut dashes = PathBuilder::new();
+        for dash in
+            style.dash.split(stroke.scaled_discs(view.scale).collect(), f64::from(style.width) * view.scale)
+        {
+            dashes.add_path(&outline(dash.into_iter(), offset, view.surface()));
+        }
+        dashes.detach()
+    };
+    style.fill.is_visible().then(|| (inside(), style.fill)).into_iter().chain([(line, style.color)])
+}
+
+pub fn paint_stroke(canvas: &Canvas, view: &View, stroke: Stroke<'_>) {
+    let mut paint = Paint::default();
+    paint.set_anti_alias(true);
+    if stroke.head.style.highlights {
+        paint.set_blend_mode(BlendMode::Multiply);
+    }
+    stroke_areas(stroke, view).for_each(|(path, color)| _ = canvas.draw_path(&path, paint.set_color(color)));
 }
 
 /// Paints ink in stacking order. Fine ink gathers in a wash until something is to cover it.
 pub(super) struct InkPainter<'a> {
     canvas: &'a Canvas,
     view: &'a View,
-    paint: Paint,
     wash: Option<Wash>,
 }
 
 impl<'a> InkPainter<'a> {
     pub fn new(canvas: &'a Canvas, view: &'a View) -> Self {
-        let mut paint = Paint::default();
-        paint.set_anti_alias(true);
-        Self { canvas, view, paint, wash: None }
+        Self { canvas, view, wash: None }
     }
 
     #[inline]
@@ -36,9 +61,7 @@ impl<'a> InkPainter<'a> {
             return stroke.add_to(self.wash.get_or_insert_with(|| Wash::new(self.view.size)), self.view);
         }
         self.settle(stroke.head.bounds);
-        let offset = self.view.to_screen(stroke.head.origin).to_vector();
-        let path = outline(stroke.scaled_discs(self.view.scale), offset, self.view.surface());
-        self.canvas.draw_path(&path, self.paint.set_color(stroke.head.style.color));
+        paint_stroke(self.canvas, self.view, stroke);
     }
 
     pub fn summary(&mut self, summary: &Summary) {

@@ -7,8 +7,8 @@ use skia_safe::{
     PathEffect, PathFillType, Rect, SamplingOptions,
 };
 
-use crate::document::{Line, Mark, MarkKind, Outline, Page, PageContent, Verb};
-use crate::geometry::{ScreenRect, UNITS_PER_POINT};
+use crate::document::{LineStyle, Mark, MarkKind, Outline, PageContent, PdfPage, Verb};
+use crate::geometry::ScreenRect;
 
 /// Up to this many pixels high, PDFium sets text on a whole row of pixels, and darkens its edges
 /// by about as much as a faint second coat does.
@@ -18,14 +18,14 @@ const SECOND_COAT: f32 = 0.18;
 const MITRE_LIMIT: f32 = 10.0;
 
 /// Draws the chosen marks, in painting order, of a page that fills `place`.
-pub(super) fn paint_marks(
+pub fn paint_marks(
     canvas: &Canvas,
-    page: &Page,
+    page: &PdfPage,
     place: ScreenRect,
     content: &PageContent,
     chosen: impl Iterator<Item = usize>,
 ) {
-    let points = page.rect.size() / UNITS_PER_POINT;
+    let points = page.size.to_f64();
     let to_canvas = Transform2D::scale(place.width() / points.width, place.height() / points.height)
         .then_translate(place.min.to_vector().to_untyped());
     let mut painter = MarkPainter { canvas, content, to_canvas, glyphs: vec![None; content.glyphs.len()] };
@@ -56,7 +56,7 @@ impl MarkPainter<'_> {
         for clip in
             std::iter::successors(find(innermost), |clip| find(clip.parent)).take(self.content.clips.len())
         {
-            let path = path(&clip.outline).make_transform(&matrix(self.to_canvas));
+            let path = outline_path(&clip.outline).make_transform(&matrix(self.to_canvas));
             match path.is_rect() {
                 Some((rect, ..)) => {
                     self.canvas.clip_rect(skia_safe::RoundOut::<Rect>::round_out(&rect), None, false)
@@ -74,7 +74,7 @@ impl MarkPainter<'_> {
         let line = mark.line.as_ref().map(|line| line_paint(line, pixels_per_unit));
         match &mark.kind {
             MarkKind::Path(outline) => {
-                let path = path(outline);
+                let path = outline_path(outline);
                 if let (Some(fill), None) = (&fill, &line)
                     && fill.alpha() == 255
                     && let Some((rect, ..)) = path.make_transform(&matrix(transform)).is_rect()
@@ -96,8 +96,9 @@ impl MarkPainter<'_> {
                     .map(|mut coat| coat.set_alpha_f(SECOND_COAT).clone());
                 for glyph in glyphs {
                     let Some(outline) = self.content.glyphs.get(glyph.shape as usize) else { continue };
-                    let shape =
-                        self.glyphs[glyph.shape as usize].get_or_insert_with(|| path(outline)).clone();
+                    let shape = self.glyphs[glyph.shape as usize]
+                        .get_or_insert_with(|| outline_path(outline))
+                        .clone();
                     let mut placed = Transform2D::scale(*size, *size)
                         .then_translate(glyph.origin.into())
                         .cast::<f64>()
@@ -132,9 +133,9 @@ impl MarkPainter<'_> {
     }
 
     fn draw_in(&self, space: Transform2D<f64>, draw: impl FnOnce(&Canvas)) {
-        self.canvas.set_matrix(&matrix(space).into());
-        draw(self.canvas);
-        self.canvas.reset_matrix();
+        self.canvas.save();
+        draw(self.canvas.concat(&matrix(space)));
+        self.canvas.restore();
     }
 }
 
@@ -144,7 +145,7 @@ fn smooth(color: skia_safe::Color) -> Paint {
     paint
 }
 
-fn line_paint(line: &Line, pixels_per_unit: f32) -> Paint {
+fn line_paint(line: &LineStyle, pixels_per_unit: f32) -> Paint {
     let mut paint = smooth(line.color.into());
     paint
         .set_style(PaintStyle::Stroke)
@@ -188,11 +189,11 @@ fn fill_whole_pixels(space: Transform2D<f64>) -> Transform2D<f64> {
     }
 }
 
-fn matrix(transform: Transform2D<f64>) -> Matrix {
+pub fn matrix(transform: Transform2D<f64>) -> Matrix {
     Matrix::from_affine(&transform.cast().to_array())
 }
 
-fn path(outline: &Outline) -> Path {
+pub fn outline_path(outline: &Outline) -> Path {
     let mut builder = PathBuilder::new_with_fill_type(if outline.even_odd {
         PathFillType::EvenOdd
     } else {

@@ -1,28 +1,48 @@
 //! From items to pixels: painting, level of detail, tiles, and composing a frame.
 
+mod assets;
 mod check;
+mod floating;
 mod frame;
 mod ink;
 mod marks;
 mod nearby;
+mod objects;
 mod pages;
 mod paint;
 mod painters;
+mod pane;
+mod paper;
+mod pictures;
 mod pixmap;
 mod renderer;
+mod scene;
 mod stack;
 mod still;
+mod thumbnails;
 mod tiles;
+mod vector;
 mod wet_ink;
+mod words;
 
+pub use assets::Assets;
 pub use check::extract;
 pub use frame::{Frame, Placed};
-pub use pages::Pages;
 pub use paint::{Problem, paint_directly};
+pub use pane::Pane;
+pub use pictures::{Decoded, MAX_PIXELS};
 pub use pixmap::Pixmap;
 pub use renderer::{Renderer, Statistics};
+pub use scene::{Guide, Lifted, Preview, Scene};
 pub use still::paint_still;
 pub use tiles::TILE;
+pub(crate) use {
+    ink::stroke_areas,
+    marks::{matrix, outline_path, paint_marks},
+    objects::{from_source, paint_drawing, paint_picture},
+    paper::{paint_paper, ruling_step},
+    vector::self_contained_svg,
+};
 
 /// The colour of the board, as a pixel.
 pub const PAPER: u32 = 0xffff_ffff;

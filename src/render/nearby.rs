@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::pages::length_on_screen;
 use super::painters::{Lane, Outcome, Painters};
-use super::{Pages, extract};
+use super::{Assets, extract};
 use crate::document::{DocumentLayer, Item, ItemKey, Page};
 use crate::geometry::{View, WorldRect};
 
@@ -28,7 +28,9 @@ pub(super) fn pages_to_extract(
 ) -> Vec<(ItemKey, Arc<Page>)> {
     let mut pages = Vec::new();
     layer.query(area, |key, item| match item {
-        Item::Page { page, drawn_by: None } if length_on_screen(page, scale) >= READABLE_PIXELS => {
+        Item::Page { page, drawn_by: None }
+            if page.pdf().is_some() && length_on_screen(page, scale) >= READABLE_PIXELS =>
+        {
             pages.push((key, page.clone()))
         }
         _ => {}
@@ -70,7 +72,7 @@ impl Nearby {
         layer: &mut DocumentLayer,
         view: &View,
         painters: &Painters,
-        pages: &Arc<Pages>,
+        assets: &Arc<Assets>,
     ) {
         let area = surroundings(view);
         layer.trim(area);
@@ -85,8 +87,8 @@ impl Nearby {
         {
             if let Some(Item::Page { drawn_by: None, .. }) = layer.get(key) {
                 self.extracting = true;
-                let pages = pages.clone();
-                painters.run(Lane::Patient, false, move || Outcome::Page(key, extract(&page, &pages)));
+                let assets = assets.clone();
+                painters.run(Lane::Patient, false, move || Outcome::Page(key, extract(&page, &assets)));
             }
         }
     }
@@ -100,7 +102,9 @@ impl Nearby {
                     .filter(|info| info.count > 1)
                     .map(|info| info.id),
             );
-            if let Item::Packed(chunk) = item {
+            if let Item::Packed(chunk) = item
+                && !layer.is_held(key)
+            {
                 packed.push((key, chunk));
             }
         });

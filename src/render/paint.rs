@@ -1,14 +1,17 @@
 //! Painting one view from the items that the quadtree found for it.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::ink::{InkPainter, is_outlined};
-use super::pages::{PageView, Pages};
+use super::objects::paint_object;
+use super::pages::paint_page;
+use super::paper::paint_paper;
 use super::stack::{Layer, Stack};
-use super::{PAPER, Pixmap};
-use crate::document::{DocumentLayer, Item, PdfFile};
-use crate::geometry::View;
+use super::{Assets, PAPER, Pixmap};
+use crate::document::{Attachment, DocumentLayer, Item, Paper, Ruling};
+use crate::geometry::{View, WorldPoint};
 
 /// How far, in pixels, an item's picture can reach past its box: anti-aliasing, a page's edge, and
 /// the snapping of pages to whole pixels.
@@ -20,32 +23,53 @@ const OUTLINES_IN_A_DRAFT: usize = 3000;
 /// Something that the user must hear of, because it is missing from the picture.
 #[derive(Clone)]
 pub enum Problem {
-    NeedsPassword(Arc<PdfFile>),
+    NeedsPassword(Arc<Attachment>),
     Unreadable(String),
 }
 
 /// The broad phase for one view.
 pub(super) fn hits(layer: &DocumentLayer, view: &View) -> Vec<Item> {
     let mut hits = Vec::new();
-    layer.query(view.area(BLEED), |_, item| hits.push(item.clone()));
+    layer.query(view.area(BLEED), |key, item| hits.extend((!layer.is_hidden(key)).then(|| item.clone())));
     hits
 }
 
 /// Paints a view in one piece and on this thread, with no tiles.
-pub fn paint_directly(layer: &DocumentLayer, view: &View, pages: &Pages) -> (Pixmap, Vec<Problem>) {
-    let painted = paint(
-        view,
-        hits(layer, view),
-        &Conditions { pages, patient: true, cancelled: &AtomicBool::new(false) },
-    );
+pub fn paint_directly(
+    layer: &DocumentLayer,
+    view: &View,
+    paper: Ruling,
+    assets: &Assets,
+) -> (Pixmap, Vec<Problem>) {
+    let painted =
+        paint(view, hits(layer, view), Some(paper), Conditions::new(assets, true, &AtomicBool::new(false)));
     (painted.pixmap, painted.problems)
 }
 
 pub(super) struct Conditions<'a> {
-    pub pages: &'a Pages,
+    pub assets: &'a Assets,
     /// Whether to take as long as it takes, waiting for PDFium too, or to make do with a draft.
     pub patient: bool,
-    pub cancelled: &'a AtomicBool,
+    cancelled: &'a AtomicBool,
+    problems: RefCell<Vec<Problem>>,
+}
+
+impl<'a> Conditions<'a> {
+    pub fn new(assets: &'a Assets, patient: bool, cancelled: &'a AtomicBool) -> Self {
+        Self { assets, patient, cancelled, problems: RefCell::default() }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub fn report(&self, problem: Problem) {
+        self.problems.borrow_mut().push(problem);
+    }
+
+    pub fn into_problems(self) -> Vec<Problem> {
+        self.problems.into_inner()
+    }
 }
 
 pub(super) struct Painted {
@@ -55,32 +79,44 @@ pub(super) struct Painted {
     pub problems: Vec<Problem>,
 }
 
-pub(super) fn paint(view: &View, mut hits: Vec<Item>, conditions: &Conditions<'_>) -> Painted {
-    let is_cancelled = || conditions.cancelled.load(Ordering::Relaxed);
-    let (mut pixmap, mut problems) = (Pixmap::filled(view.size, PAPER), Vec::new());
-    let stack = Stack::load(view, &mut hits, &is_cancelled, &mut problems);
+/// Without `paper`, the picture is see-through.
+pub(super) fn paint(
+    view: &View,
+    mut hits: Vec<Item>,
+    paper: Option<Ruling>,
+    conditions: Conditions<'_>,
+) -> Painted {
+    let mut pixmap = Pixmap::filled(view.size, paper.map_or(0, |_| PAPER));
+    let stack = Stack::load(view, &mut hits, &conditions);
     let mut left_out =
         if conditions.patient { 0 } else { stack.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
     let mut complete = left_out == 0;
     pixmap.draw(|canvas| {
+        if let Some(ruling) = paper.filter(|&ruling| ruling != Ruling::Plain) {
+            paint_paper(
+                canvas,
+                &Paper::white(ruling),
+                view.to_screen(WorldPoint::zero()),
+                view.scale,
+                view.surface(),
+            );
+        }
+        for &page in stack.pages.iter().take_while(|_| !conditions.is_cancelled()) {
+            complete &= paint_page(canvas, view, page, stack.marks_of(page.0), &conditions);
+        }
         let mut ink = InkPainter::new(canvas, view);
-        for layer in stack.layers().take_while(|_| !is_cancelled()) {
+        for layer in stack.layers().take_while(|_| !conditions.is_cancelled()) {
             match layer {
                 Layer::Stroke(stroke) if left_out > 0 && is_outlined(stroke, view.scale) => left_out -= 1,
                 Layer::Stroke(stroke) => ink.stroke(stroke),
                 Layer::Summary(summary) => ink.summary(summary),
-                Layer::Page(page, drawn_by) => {
-                    ink.settle(page.rect);
-                    complete &= PageView::new(canvas, view, page).paint(
-                        drawn_by,
-                        stack.marks_of(page),
-                        conditions,
-                        &mut problems,
-                    );
+                Layer::Object(object) => {
+                    ink.settle(object.bounds());
+                    complete &= paint_object(canvas, view, object, &conditions);
                 }
             }
         }
         ink.finish();
     });
-    Painted { pixmap, complete, problems }
+    Painted { pixmap, complete, problems: conditions.into_problems() }
 }

@@ -25,8 +25,9 @@ pub(super) enum Lane {
     Patient,
 }
 
-type Job = Box<dyn FnOnce() -> Outcome + Send>;
+type Job = Box<dyn FnOnce() + Send>;
 
+#[derive(Clone)]
 struct Queue {
     urgent: Sender<Job>,
     later: Sender<Job>,
@@ -35,6 +36,8 @@ struct Queue {
 
 pub(super) struct Painters {
     lanes: [Queue; 2],
+    wake: Arc<dyn Fn() + Send + Sync>,
+    done: Sender<std::thread::Result<Outcome>>,
     outcomes: Receiver<std::thread::Result<Outcome>>,
 }
 
@@ -46,19 +49,22 @@ impl Painters {
         let lanes = [cores, PdfWorkers::COUNT].map(|threads| {
             let [(urgent, urgent_jobs), (later, later_jobs)] = [(); 2].map(|()| crossbeam_channel::unbounded::<Job>());
             for _ in 0..threads {
-                let (urgent, later, done, wake) = (urgent_jobs.clone(), later_jobs.clone(), done.clone(), wake.clone());
+                let (urgent, later) = (urgent_jobs.clone(), later_jobs.clone());
                 std::thread::spawn(move || {
                     yield_to_input();
                     while let Ok(job) = crossbeam_channel::select_biased! { recv(urgent) -> job => job, recv(later) -> job => job }
-                        && done.send(std::panic::catch_unwind(std::panic::AssertUnwindSafe(job))).is_ok()
-                    {
-                        wake();
-                    }
+                        { job(); }
                 });
             }
             Queue { urgent, later, threads }
         });
-        Self { lanes, outcomes }
+        Self { lanes, wake, done, outcomes }
+    }
+
+    /// The same threads, with outcomes of its own.
+    pub fn sibling(&self) -> Self {
+        let (done, outcomes) = crossbeam_channel::unbounded();
+        Self { lanes: self.lanes.clone(), wake: self.wake.clone(), done, outcomes }
     }
 
     /// Queues are kept short, so that their order follows the view as it moves.
@@ -70,6 +76,12 @@ impl Painters {
     pub fn run(&self, lane: Lane, urgent: bool, job: impl FnOnce() -> Outcome + Send + 'static) {
         let queue = &self.lanes[lane as usize];
         let sender = if urgent { &queue.urgent } else { &queue.later };
+        let (done, wake) = (self.done.clone(), self.wake.clone());
+        let job = move || {
+            // Even if nobody waits for the outcome, a sibling may be waiting for room.
+            let _ = done.send(std::panic::catch_unwind(std::panic::AssertUnwindSafe(job)));
+            wake();
+        };
         sender.send(Box::new(job)).expect("painters run as long as their queues");
     }
 

@@ -2,9 +2,11 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use skia_safe::{AlphaType, Canvas, ColorType, ImageInfo};
+use skia_safe::{
+    AlphaType, Canvas, ColorType, Data, FilterMode, Image, ImageInfo, MipmapMode, Paint, SamplingOptions,
+};
 
-use crate::geometry::PixelSize;
+use crate::geometry::{PixelSize, ScreenRect, skia_rect};
 
 /// Premultiplied BGRA, which is `0xAARRGGBB` in each number.
 #[derive(Clone)]
@@ -32,6 +34,25 @@ impl Pixmap {
         &self.pixels
     }
 
+    pub fn is_clear(&self) -> bool {
+        self.pixels.chunks(256).all(|run| run.iter().fold(0, |any, pixel| any | pixel) == 0)
+    }
+
+    pub fn to_image(&self) -> Image {
+        image_of(self.size.to_i32().to_array(), bytemuck::cast_slice(&self.pixels))
+            .expect("a pixmap is never empty")
+    }
+
+    /// Not premultiplied.
+    pub fn to_rgba(&self) -> Vec<u8> {
+        let straight = |pixel: &u32| {
+            let [alpha, red, green, blue] = pixel.to_be_bytes();
+            let channel = |value: u8| (u16::from(value) * 255 / u16::from(alpha.max(1))) as u8;
+            [channel(red), channel(green), channel(blue), alpha]
+        };
+        self.pixels.iter().flat_map(straight).collect()
+    }
+
     pub fn pixels_mut(&mut self) -> &mut [u32] {
         self.version = next_version();
         &mut self.pixels
@@ -48,7 +69,17 @@ impl Pixmap {
     }
 }
 
-pub(super) fn image_info([width, height]: [i32; 2]) -> ImageInfo {
+pub(super) fn image_of(size: [i32; 2], pixels: &[u8]) -> Option<Image> {
+    let info = image_info(size);
+    skia_safe::images::raster_from_data(&info, Data::new_copy(pixels), info.min_row_bytes())
+}
+
+pub(super) fn draw_image(canvas: &Canvas, image: &Image, place: ScreenRect) {
+    let sampling = SamplingOptions::new(FilterMode::Linear, MipmapMode::Nearest);
+    canvas.draw_image_rect_with_sampling_options(image, None, skia_rect(place), sampling, &Paint::default());
+}
+
+fn image_info([width, height]: [i32; 2]) -> ImageInfo {
     ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Premul, None)
 }
 

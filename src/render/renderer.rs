@@ -9,9 +9,9 @@ use super::pages::needs_pdfium;
 use super::paint::{Conditions, Painted, hits, paint};
 use super::painters::{Lane, Outcome, Painters};
 use super::tiles::{Planner, Quality, Ticket, Tile, TileId, Tiles, Urgency};
-use super::wet_ink::{WetInk, paint_onto};
-use super::{Frame, PAPER, Pages, Pixmap, Problem};
-use crate::document::{Applied, DocumentLayer, DrawnBy, Item, Stroke};
+use super::wet_ink::paint_onto;
+use super::{Assets, Frame, PAPER, Pixmap, Placed, Problem};
+use crate::document::{Applied, DocumentLayer, DrawnBy, Item, Ruling, Stroke};
 use crate::geometry::{View, WORLD_LIMIT, WorldRect};
 
 /// What one round may spend on the quadtree.
@@ -36,13 +36,25 @@ pub struct Statistics {
     pub soft: f64,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Window,
+    /// Paints only what is in view, and brings nothing into the layer.
+    Minimap,
+    /// Has see-through tiles, and brings nothing into the layer.
+    Floating,
+}
+
 pub struct Renderer {
-    pages: Arc<Pages>,
+    role: Role,
+    paper: Ruling,
+    /// Whether the last update found every visible tile up to date.
+    is_sharp: bool,
+    assets: Arc<Assets>,
     painters: Painters,
     planner: Planner,
     tiles: Tiles,
     nearby: Nearby,
-    wet_ink: WetInk,
     /// Whether any wanted tile is not yet as good as it should be.
     behind: bool,
     /// Whether the last round ran out of time, so that no outcome may come to prompt another.
@@ -53,14 +65,26 @@ pub struct Renderer {
 
 impl Renderer {
     /// `wake` is called from other threads when [`Self::update`] has something to do.
-    pub fn new(pages: Arc<Pages>, wake: impl Fn() + Send + Sync + 'static) -> Self {
+    pub(super) fn new(assets: Arc<Assets>, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        Self::with(Role::Window, assets, Painters::start(Arc::new(wake)))
+    }
+
+    /// Another, which shares this one's threads.
+    pub(super) fn sibling(&self, role: Role) -> Self {
+        Self::with(role, self.assets.clone(), self.painters.sibling())
+    }
+
+    fn with(role: Role, assets: Arc<Assets>, painters: Painters) -> Self {
         Self {
-            pages,
-            painters: Painters::start(Arc::new(wake)),
+            role,
+            paper: Ruling::Plain,
+            is_sharp: false,
+            assets,
+            painters,
             planner: Planner::default(),
             tiles: Tiles::default(),
             nearby: Nearby::default(),
-            wet_ink: WetInk::default(),
+
             behind: true,
             cut_short: false,
             problems: Vec::new(),
@@ -69,7 +93,7 @@ impl Renderer {
     }
 
     /// Takes in finished work and hands out more. Returns when to call again, if not woken before.
-    pub fn update(&mut self, layer: &mut DocumentLayer, view: &View, now: Instant) -> Option<Instant> {
+    pub(super) fn update(&mut self, layer: &mut DocumentLayer, view: &View, now: Instant) -> Option<Instant> {
         while let Some(outcome) = self.painters.next_outcome() {
             self.take_in(outcome, layer);
         }
@@ -77,8 +101,14 @@ impl Renderer {
         (self.behind, self.cut_short) = (false, false);
         self.tiles.begin_round();
         // Once a lane is full, tiles of that urgency are not even queried.
+        let paper = (self.role != Role::Floating).then_some(self.paper);
         let mut full = [false; 2];
         for (id, urgency) in self.planner.plan(view, now) {
+            if urgency != Urgency::Visible
+                && (self.role == Role::Minimap || (self.role == Role::Floating && urgency != Urgency::Near))
+            {
+                continue;
+            }
             let tile = self.tiles.want(id);
             let drafts_will_do = matches!(urgency, Urgency::Backdrop | Urgency::Far);
             if tile.quality == Quality::Fresh || (tile.quality == Quality::Draft && drafts_will_do) {
@@ -87,9 +117,10 @@ impl Renderer {
             let urgent = matches!(urgency, Urgency::Visible | Urgency::Backdrop);
             if tile.ticket.is_none() && !full[usize::from(urgent)] && (urgent || sharp) {
                 self.cut_short |= started.elapsed() > QUERY_BUDGET;
-                let job = TileJob { id, urgent, patient: !drafts_will_do, is_exact: id.scale == view.scale };
+                let job =
+                    TileJob { id, urgent, patient: !drafts_will_do, is_exact: id.scale == view.scale, paper };
                 full[usize::from(urgent)] = self.cut_short
-                    || !job.start(tile, layer, &self.painters, &self.pages, &mut self.statistics);
+                    || !job.start(tile, layer, &self.painters, &self.assets, &mut self.statistics);
             }
             self.behind |= tile.quality != Quality::Fresh;
             // What is out of view waits for what is in it: there are few cores to share.
@@ -97,17 +128,31 @@ impl Renderer {
         }
         self.tiles.end_round(LEAST_TILE_BYTES.max(SCREENS_KEPT * 4 * view.size.to_usize().area()));
         let next_change = self.planner.next_change();
-        if sharp && next_change.is_none() {
-            self.nearby.advance(layer, view, &self.painters, &self.pages);
+        self.is_sharp = sharp;
+        if sharp && next_change.is_none() && self.role == Role::Window {
+            self.nearby.advance(layer, view, &self.painters, &self.assets);
         }
         self.cut_short.then_some(now).or(next_change)
     }
 
-    /// The board as well as it can be shown now, with the stroke that is being drawn.
-    pub fn frame(&mut self, view: &View, wet: Option<Stroke<'_>>) -> Frame {
+    pub(super) fn frame(&mut self, view: &View) -> Frame {
         let (board, sharp, soft) = self.tiles.cover(view);
         (self.statistics.sharp, self.statistics.soft) = (sharp, soft);
-        Frame { size: view.size, board, overlays: self.wet_ink.overlays(wet, view) }
+        Frame { size: view.size, board, ..Frame::default() }
+    }
+
+    pub(super) fn tiles_over(&self, view: &View) -> Vec<Placed> {
+        self.tiles.cover(view).0
+    }
+
+    pub(super) fn set_paper(&mut self, paper: Ruling) {
+        if std::mem::replace(&mut self.paper, paper) != paper {
+            self.repaint_all();
+        }
+    }
+
+    pub fn is_sharp(&self) -> bool {
+        self.is_sharp
     }
 
     /// Whether the last update left nothing to do until the view or the board changes.
@@ -137,14 +182,14 @@ impl Renderer {
         } else {
             applied.damage().for_each(|area| self.damage(area));
         }
-        if applied.added.iter().any(|item| !matches!(item, Item::Stroke { .. })) {
+        if applied.added.iter().any(|item| matches!(item, Item::Packed(_) | Item::Page { .. })) {
             self.nearby.look_again();
         }
     }
 
     /// For when pages can be read that could not before.
     pub fn repaint_all(&mut self) {
-        self.damage(WorldRect::zero().inflate(2.0 * WORLD_LIMIT, 2.0 * WORLD_LIMIT));
+        self.damage(WorldRect::zero().inflate(1e3 * WORLD_LIMIT, 1e3 * WORLD_LIMIT));
         self.nearby.look_again();
     }
 
@@ -160,8 +205,9 @@ impl Renderer {
         self.tiles.bytes()
     }
 
-    fn damage(&mut self, area: WorldRect) {
+    pub fn damage(&mut self, area: WorldRect) {
         self.tiles.damage(area, |_, tile| tile.outdate());
+        self.is_sharp = false;
     }
 
     fn take_in(&mut self, outcome: Outcome, layer: &mut DocumentLayer) {
@@ -185,7 +231,9 @@ impl Renderer {
             // A failure here was reported by the tiles, which read the same things.
             Outcome::Chunk(key, strokes) => {
                 self.nearby.chunk_arrived(key);
-                strokes.iter().for_each(|strokes| layer.unpack(key, strokes));
+                if let Some(strokes) = strokes.ok().filter(|_| !layer.is_held(key)) {
+                    layer.unpack(key, &strokes);
+                }
             }
             Outcome::Page(key, extracted) => {
                 self.nearby.page_arrived();
@@ -205,6 +253,7 @@ struct TileJob {
     urgent: bool,
     patient: bool,
     is_exact: bool,
+    paper: Option<Ruling>,
 }
 
 impl TileJob {
@@ -214,12 +263,12 @@ impl TileJob {
         tile: &mut Tile,
         layer: &DocumentLayer,
         painters: &Painters,
-        pages: &Arc<Pages>,
+        assets: &Arc<Assets>,
         statistics: &mut Statistics,
     ) -> bool {
         let view = self.id.view();
         let hits = hits(layer, &view);
-        if hits.is_empty() {
+        if hits.is_empty() && self.paper.is_none_or(|paper| paper == Ruling::Plain) {
             (tile.pixels, tile.quality) = (None, Quality::Fresh);
             return true;
         }
@@ -232,13 +281,12 @@ impl TileJob {
             return false;
         }
         statistics.items_visited += hits.len() as u64;
-        let (cancelled, pages) = (Arc::new(AtomicBool::new(false)), pages.clone());
+        let (cancelled, assets) = (Arc::new(AtomicBool::new(false)), assets.clone());
         tile.ticket = Some(Ticket { cancelled: cancelled.clone(), outdated: false });
         painters.run(lane, self.urgent, move || {
-            let (started, conditions) =
-                (Instant::now(), Conditions { pages: &pages, patient, cancelled: &cancelled });
+            let (started, conditions) = (Instant::now(), Conditions::new(&assets, patient, &cancelled));
             let painted = (!cancelled.load(Ordering::Relaxed))
-                .then(|| (paint(&view, hits, &conditions), started.elapsed()));
+                .then(|| (paint(&view, hits, self.paper, conditions), started.elapsed()));
             Outcome::Tile(self.id, cancelled, painted)
         });
         true

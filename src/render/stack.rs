@@ -5,13 +5,16 @@ use std::sync::Arc;
 use super::Problem;
 use super::ink::is_outlined;
 use super::paint::BLEED;
-use crate::document::{Chunk, DrawnBy, Extracted, Identity, Item, ItemId, Page, Stroke, Strokes, Summary};
+use super::paint::Conditions;
+use crate::document::{
+    Chunk, DrawnBy, Extracted, Identity, Item, ItemId, Object, Page, Stroke, Strokes, Summary,
+};
 use crate::geometry::{View, WorldRect};
 
 pub(super) enum Layer<'a> {
     Stroke(Stroke<'a>),
     Summary(&'a Summary),
-    Page(&'a Arc<Page>, Option<DrawnBy>),
+    Object(&'a Object),
 }
 
 #[derive(Default)]
@@ -20,28 +23,26 @@ pub(super) struct Stack<'a> {
     /// Each chunk's strokes, with the items that say which of them are on the board.
     strokes: Vec<(Arc<Strokes>, &'a [Item])>,
     summaries: Vec<(i64, Arc<Summary>)>,
-    pages: Vec<(&'a Arc<Page>, Option<DrawnBy>)>,
+    objects: Vec<&'a Object>,
+    /// From the bottom up. They lie under all the layers.
+    pub pages: Vec<(&'a Page, Option<DrawnBy>)>,
     /// By page, and then in painting order.
     marks: Vec<(&'a Extracted, u32)>,
-    /// The stacking orders and boxes of pages and outlined strokes, which hide what is under them.
+    /// The stacking orders and boxes of objects and outlined strokes, which hide what is under them.
     /// Fine ink only adds up, in any order.
     covers: Vec<(i64, WorldRect)>,
 }
 
 impl<'a> Stack<'a> {
-    pub fn load(
-        view: &View,
-        hits: &'a mut [Item],
-        is_cancelled: &dyn Fn() -> bool,
-        problems: &mut Vec<Problem>,
-    ) -> Self {
+    pub fn load(view: &View, hits: &'a mut [Item], conditions: &Conditions<'_>) -> Self {
         let mut stack = Self { area: view.area(BLEED), ..Self::default() };
-        let mut load =
-            |stack: &mut Self, chunk: &Chunk, items| match (!is_cancelled()).then(|| chunk.strokes()) {
-                Some(Ok(strokes)) => stack.strokes.push((strokes, items)),
-                Some(Err(error)) => problems.push(Problem::Unreadable(error.0)),
-                None => {}
-            };
+        let load = |stack: &mut Self, chunk: &Chunk, items| match (!conditions.is_cancelled())
+            .then(|| chunk.strokes())
+        {
+            Some(Ok(strokes)) => stack.strokes.push((strokes, items)),
+            Some(Err(error)) => conditions.report(Problem::Unreadable(error.0)),
+            None => {}
+        };
         let chunk_id = |item: &Item| item.strokes().map(|(chunk, _)| chunk.info.id);
         hits.sort_unstable_by_key(|item| {
             item.strokes().map(|(chunk, strokes)| (chunk.info.id, strokes.start))
@@ -53,17 +54,20 @@ impl<'a> Stack<'a> {
                     far.push((&**chunk, level, items))
                 }
                 Item::Packed(chunk) | Item::Stroke { chunk, .. } => load(&mut stack, chunk, items),
+                Item::Object(object) => stack.objects.push(object),
                 Item::Page { page, drawn_by } => stack.pages.push((page, *drawn_by)),
                 Item::Mark { extracted, index } => stack.marks.push((extracted, *index)),
             }
         }
+        stack.pages.sort_unstable_by_key(|(page, _)| page.identity);
         stack.marks.sort_unstable_by_key(|(extracted, index)| (extracted.page.identity, *index));
         let outlined = stack
             .visible()
             .filter(|&stroke| is_outlined(stroke, view.scale))
             .map(|stroke| (stroke.head.identity.order, stroke.head.bounds));
-        stack.covers =
-            outlined.chain(stack.pages.iter().map(|(page, _)| (page.identity.order, page.rect))).collect();
+        stack.covers = outlined
+            .chain(stack.objects.iter().map(|object| (object.identity.order, object.bounds())))
+            .collect();
         stack.covers.sort_unstable_by_key(|cover| cover.0);
 
         let summaries =
@@ -79,11 +83,11 @@ impl<'a> Stack<'a> {
 
     /// From the bottom up, wherever order shows.
     pub fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
-        let pages = self.pages.iter().map(|&(page, drawn_by)| (page.identity, Layer::Page(page, drawn_by)));
+        let objects = self.objects.iter().map(|&object| (object.identity, Layer::Object(object)));
         let summaries = self.summaries.iter().map(|(order, summary)| {
             (Identity { order: *order, id: ItemId { batch: 0, serial: 0 } }, Layer::Summary(summary))
         });
-        let mut all = pages
+        let mut all = objects
             .chain(summaries)
             .chain(self.visible().map(|stroke| (stroke.head.identity, Layer::Stroke(stroke))));
         let mut sorted: Vec<_> = if self.covers.is_empty() { Vec::new() } else { all.by_ref().collect() };

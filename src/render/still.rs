@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::nearby::pages_to_extract;
 use super::tiles::{TileId, tiles_of};
-use super::{Frame, Pages, Pixmap, Placed, Problem, extract, paint_directly};
-use crate::document::DocumentLayer;
+use super::{Assets, Frame, Pixmap, Placed, Problem, extract, paint_directly};
+use crate::document::{DocumentLayer, Ruling};
 use crate::geometry::{PixelRect, View};
 
 /// More than a window shows at a readable size. PDFium draws larger exports, and quicker.
@@ -15,14 +15,15 @@ const MOST_PAGES_EXTRACTED: usize = 32;
 pub fn paint_still(
     layer: &mut DocumentLayer,
     view: &View,
-    pages: &Pages,
+    paper: Ruling,
+    assets: &Assets,
     mut take: impl FnMut(Result<Pixmap, Problem>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let readable = pages_to_extract(layer, view.area(0.0), view.scale);
     if readable.len() <= MOST_PAGES_EXTRACTED {
         // A page that cannot be extracted shows its trouble when it is painted.
         let extracted: Vec<_> =
-            readable.par_iter().filter_map(|(key, page)| Some((*key, extract(page, pages).ok()?))).collect();
+            readable.par_iter().filter_map(|(key, page)| Some((*key, extract(page, assets).ok()?))).collect();
         extracted.into_iter().for_each(|(key, extracted)| layer.add_marks(key, extracted));
     }
     let (range, layer) = (tiles_of(view), &*layer);
@@ -30,13 +31,13 @@ pub fn paint_still(
         let tile = |column| TileId { scale: view.scale, at: (column, row) }.view();
         let strip = PixelRect::new(tile(range.min.x).origin, tile(range.max.x).pixels().max)
             .intersection_unchecked(&view.pixels());
-        let paint = |tile: View| match paint_directly(layer, &tile, pages) {
+        let paint = |tile: View| match paint_directly(layer, &tile, paper, assets) {
             (_, mut problems) if !problems.is_empty() => Err(problems.swap_remove(0)),
             (pixmap, _) => Ok(Placed::at(pixmap.into(), tile.origin - strip.min.to_vector())),
         };
         let board: Result<_, _> = range.x_range().into_par_iter().map(tile).map(paint).collect();
         take(
-            board.map(|board| Frame { size: strip.size().to_u32(), board, overlays: Vec::new() }.to_pixmap()),
+            board.map(|board| Frame { size: strip.size().to_u32(), board, ..Frame::default() }.to_pixmap()),
         )?;
     }
     Ok(())

@@ -5,24 +5,25 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::ink::InkPainter;
-use super::{Pixmap, Placed};
+use super::scene::{SIDE, small_tile};
+use super::{Frame, Pixmap, Placed, Renderer};
 use crate::document::Stroke;
-use crate::geometry::{Disc, PixelPoint, PixelSize, View, World, WorldRect};
+use crate::geometry::{Disc, View, World, WorldRect};
 
-/// Small, so that a new sample repaints and presents few pixels.
-const SIDE: i64 = 128;
+/// Its pixels, and the tiles of the board that it was painted on.
+type WetTile = (Arc<Pixmap>, Vec<Placed>);
 
 #[derive(Default)]
 pub(super) struct WetInk {
     scale: f64,
     painted: Vec<Disc<World>>,
     /// `None` has ink but is not painted, since it changed out of view.
-    tiles: FxHashMap<(i64, i64), Option<Arc<Pixmap>>>,
+    tiles: FxHashMap<(i64, i64), Option<WetTile>>,
 }
 
 impl WetInk {
     /// Repaints only where `stroke` differs from the last call's.
-    pub fn overlays(&mut self, stroke: Option<Stroke<'_>>, view: &View) -> Vec<Placed> {
+    pub fn overlays(&mut self, stroke: Option<Stroke<'_>>, view: &View, board: &Renderer) -> Vec<Placed> {
         if stroke.is_none() || self.scale != view.scale {
             *self = Self { scale: view.scale, ..Self::default() };
         }
@@ -44,13 +45,12 @@ impl WetInk {
         }
         let mut overlays = Vec::new();
         for (&at, pixels) in &mut self.tiles {
-            let tile = View {
-                scale: view.scale,
-                origin: PixelPoint::from(at) * SIDE,
-                size: PixelSize::splat(SIDE as u32),
-            };
+            let tile = small_tile(at, view.scale);
             if tile.pixels().intersects(&view.pixels()) {
-                let pixels = pixels.get_or_insert_with(|| Arc::new(paint(stroke, &tile)));
+                // A highlighter tints what is under it, so it is painted on a copy of that.
+                let under = if stroke.head.style.highlights { board.tiles_over(&tile) } else { Vec::new() };
+                pixels.take_if(|(_, painted_on)| *painted_on != under);
+                let (pixels, _) = pixels.get_or_insert_with(|| (paint(stroke, &tile, &under).into(), under));
                 overlays.push(Placed::at(pixels.clone(), tile.origin - view.origin.to_vector()));
             }
         }
@@ -67,8 +67,10 @@ impl WetInk {
     }
 }
 
-fn paint(stroke: Stroke<'_>, tile: &View) -> Pixmap {
+fn paint(stroke: Stroke<'_>, tile: &View, under: &[Placed]) -> Pixmap {
     let mut pixmap = Pixmap::filled(tile.size, 0);
+    let frame = Frame { size: tile.size, board: under.to_vec(), ..Frame::default() };
+    frame.compose(frame.area(), pixmap.pixels_mut());
     paint_onto(&mut pixmap, stroke, tile);
     pixmap
 }

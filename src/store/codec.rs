@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Identity, ItemId, StrokeHead, StrokeStyle, Strokes};
-use crate::geometry::{Color, WorldPoint, WorldRect, WorldVector};
+use crate::geometry::{Color, Dash, WorldPoint, WorldRect, WorldVector};
 
 #[derive(Serialize, Deserialize)]
 struct FileChunk<'a> {
@@ -21,6 +21,8 @@ struct FileStroke {
     order_step: i64,
     color: [u8; 4],
     width: f32,
+    /// `None` for a plain pen.
+    extras: Option<FileExtras>,
     grain: i8,
     origin: [f64; 2],
     /// Left, top, right and bottom, in steps from the origin.
@@ -29,12 +31,20 @@ struct FileStroke {
     point_bytes: u32,
 }
 
+#[derive(Serialize, Deserialize)]
+struct FileExtras {
+    fill: [u8; 4],
+    dash: Dash,
+    highlights: bool,
+}
+
 const BEFORE_FIRST: Identity = Identity { order: 0, id: ItemId { batch: 0, serial: 0 } };
 
 pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
     let mut before = BEFORE_FIRST;
     let file_stroke = |head: &StrokeHead| {
         let (identity, before) = (head.identity, std::mem::replace(&mut before, head.identity));
+        let StrokeStyle { width, color, fill, dash, highlights } = head.style;
         let steps = |corner: WorldPoint| {
             ((corner - head.origin) / StrokeHead::step(head.grain))
                 .round()
@@ -46,8 +56,13 @@ pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
             batch_xor: identity.id.batch ^ before.id.batch,
             serial_step: identity.id.serial.wrapping_sub(before.id.serial) as i32,
             order_step: identity.order.wrapping_sub(before.order),
-            color: head.style.color.0,
-            width: head.style.width,
+            color: color.0,
+            width,
+            extras: (head.style != StrokeStyle::pen(width, color)).then_some(FileExtras {
+                fill: fill.0,
+                dash,
+                highlights,
+            }),
             grain: head.grain,
             origin: head.origin.to_array(),
             extent: [left, top, right, bottom],
@@ -72,7 +87,10 @@ pub(super) fn decode(sealed: &[u8], count: u32) -> Result<Strokes> {
         let (origin, [left, top, right, bottom]) = (WorldPoint::from(stroke.origin), stroke.extent);
         let corner =
             |x: i64, y: i64| origin + WorldVector::new(x as f64, y as f64) * StrokeHead::step(stroke.grain);
-        let style = StrokeStyle { width: stroke.width, color: Color(stroke.color) };
+        let mut style = StrokeStyle::pen(stroke.width, Color(stroke.color));
+        if let Some(FileExtras { fill, dash, highlights }) = stroke.extras {
+            style = StrokeStyle { fill: Color(fill), dash, highlights, ..style };
+        }
         let bounds = WorldRect::new(corner(left, top), corner(right, bottom));
         let head = StrokeHead {
             identity,

@@ -1,5 +1,5 @@
 //! Tidying, when no live item refers to the file: erased strokes and unlisted data are deleted,
-//! and the one-stroke chunks that drawing leaves are merged.
+//! a stroke that a crash cut short is kept, and the one-stroke chunks that drawing leaves are merged.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use rusqlite::Transaction;
 use super::database::Database;
 use super::read::{all, cache_id, erased, listed_chunks, survivors};
 use super::write::{EncodedChunk, run};
-use crate::document::{ChunkId, ChunkInfo, ChunkSource, Summary, pack};
+use crate::document::{ChunkId, ChunkInfo, ChunkSource, Summary, pack_tagged};
 
 const SMALL_CHUNK: u32 = 64;
 /// Merging fewer would rewrite the file for no gain.
@@ -18,9 +18,15 @@ const SMALL_CHUNKS_TOLERATED: usize = 64;
 const STROKES_AT_ONCE: u32 = 1 << 17;
 
 pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
+    let wet = "SELECT id FROM chunks WHERE listed = 2";
+    if !database.read(|connection| all::<i64, Vec<_>>(connection, wet, |row| Ok(row.get(0)?)))?.is_empty() {
+        database.write("tidy", |transaction| {
+            run(transaction, "UPDATE chunks SET listed = 1 WHERE listed = 2", [])
+        })?;
+    }
     let (chunks, erased) =
         database.read(|connection| Ok((listed_chunks(connection)?, erased(connection)?)))?;
-    let is_small = |chunk: &ChunkInfo| chunk.count < SMALL_CHUNK;
+    let is_small = |chunk: &ChunkInfo| chunk.count < SMALL_CHUNK && chunk.tags.group == 0;
     let merge = chunks.iter().filter(|chunk| is_small(chunk)).count() > SMALL_CHUNKS_TOLERATED;
     let untidy: Vec<_> =
         chunks.iter().filter(|chunk| erased.contains_key(&chunk.id) || (merge && is_small(chunk))).collect();
@@ -32,10 +38,14 @@ pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
     }) {
         // A damaged chunk is left as it is, for whatever can still be rescued from it.
         let loaded: Vec<_> =
-            batch.iter().filter_map(|chunk| Some((chunk.id, database.strokes(chunk).ok()?))).collect();
-        let packed = pack(loaded.iter().flat_map(|(id, strokes)| survivors(strokes, erased.get(id))));
+            batch.iter().filter_map(|chunk| Some((chunk, database.strokes(chunk).ok()?))).collect();
+        let left: Vec<_> = loaded
+            .iter()
+            .map(|(chunk, strokes)| (chunk.tags, survivors(strokes, erased.get(&chunk.id)).collect()))
+            .collect();
+        let packed = pack_tagged(&left);
         database.write("tidy", |transaction| {
-            loaded.iter().try_for_each(|(id, _)| delete_chunk(transaction, *id))?;
+            loaded.iter().try_for_each(|(chunk, _)| delete_chunk(transaction, chunk.id))?;
             packed.iter().try_for_each(|chunk| EncodedChunk::of(chunk)?.insert(transaction, true))
         })?;
     }
@@ -50,7 +60,7 @@ fn sweep(database: &Database) -> Result<()> {
             batch.iter().try_for_each(|&id| delete_chunk(transaction, ChunkId(id)))
         })?;
     }
-    for file in ids("SELECT id FROM files WHERE id NOT IN (SELECT file FROM pages)")? {
+    for file in ids("SELECT id FROM files WHERE id NOT IN (SELECT file FROM objects WHERE file NOT NULL)")? {
         database.write("tidy", |transaction| {
             run(transaction, "DELETE FROM pieces WHERE file = ?", [file])?;
             run(transaction, "DELETE FROM files WHERE id = ?", [file])
@@ -59,7 +69,7 @@ fn sweep(database: &Database) -> Result<()> {
     Ok(())
 }
 
-fn delete_chunk(transaction: &Transaction<'_>, id: ChunkId) -> Result<()> {
+pub(super) fn delete_chunk(transaction: &Transaction<'_>, id: ChunkId) -> Result<()> {
     for query in [
         "DELETE FROM chunks WHERE id = ?",
         "DELETE FROM chunk_data WHERE id = ?",

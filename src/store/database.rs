@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
 
 /// The version of the file format that this build reads and writes.
@@ -20,18 +21,20 @@ const SCHEMA: &str = "
     CREATE TABLE chunks (
         id INTEGER PRIMARY KEY, listed INTEGER NOT NULL, count INTEGER NOT NULL,
         x0 REAL NOT NULL, y0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL,
-        lowest_order INTEGER NOT NULL, highest_order INTEGER NOT NULL, summary_side REAL);
+        lowest_order INTEGER NOT NULL, highest_order INTEGER NOT NULL, summary_side REAL,
+        group_id INTEGER NOT NULL, locked INTEGER NOT NULL);
     CREATE TABLE chunk_data (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
     CREATE TABLE erased (chunk INTEGER, stroke INTEGER, PRIMARY KEY (chunk, stroke)) WITHOUT ROWID;
     CREATE TABLE caches (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
     CREATE TABLE files (id INTEGER PRIMARY KEY, name TEXT NOT NULL, length INTEGER NOT NULL);
-    CREATE TABLE pieces (file INTEGER, number INTEGER, data BLOB NOT NULL, PRIMARY KEY (file, number));
-    CREATE TABLE pages (
-        batch INTEGER, serial INTEGER, stack_order INTEGER NOT NULL, file INTEGER NOT NULL, number INTEGER NOT NULL,
-        x0 REAL NOT NULL, y0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL,
-        PRIMARY KEY (batch, serial)) WITHOUT ROWID;
-    CREATE TABLE stamp (value INTEGER NOT NULL);
-    INSERT INTO stamp VALUES (0);
+    CREATE TABLE pieces (file INTEGER, number INTEGER, data BLOB NOT NULL, checksum INTEGER NOT NULL,
+        PRIMARY KEY (file, number));
+    CREATE TABLE objects (
+        batch INTEGER, serial INTEGER, stack_order INTEGER NOT NULL, file INTEGER,
+        record TEXT NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY (batch, serial)) WITHOUT ROWID;
+    CREATE TABLE settings (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE stamp (value INTEGER NOT NULL, board INTEGER NOT NULL);
+    INSERT INTO stamp VALUES (0, abs(random() / 2));
     CREATE TABLE view (id INTEGER PRIMARY KEY, x REAL NOT NULL, y REAL NOT NULL, zoom REAL NOT NULL);
 ";
 
@@ -53,10 +56,18 @@ struct Recent {
 impl Database {
     pub fn open(path: &Path) -> Result<Arc<Self>> {
         let open = || {
-            connect(path)
+            connect(path, false)
                 .and_then(|connection| Ok(Self::new(stamp_in(&connection)?, connection, path.into())))
         };
         open().map_err(|error| explain(&error)).with_context(|| path.display().to_string())
+    }
+
+    /// Even if the file is cut off. It is not for writing to.
+    pub fn open_damaged(path: &Path) -> Result<Arc<Self>> {
+        let connection = connect(path, true)
+            .map_err(|error| explain(&error))
+            .with_context(|| path.display().to_string())?;
+        Ok(Self::new(stamp_in(&connection).unwrap_or_default(), connection, path.into()))
     }
 
     fn new(stamp: i64, connection: Connection, path: PathBuf) -> Arc<Self> {
@@ -118,7 +129,7 @@ impl Database {
         let copy = super::temporary_beside(path)?;
         connection.backup(MAIN_DB, copy.path(), None::<fn(_)>)?;
         copy.persist(path).map_err(|failure| failure.error)?;
-        let original = std::mem::replace(&mut *connection, connect(path)?);
+        let original = std::mem::replace(&mut *connection, connect(path, false)?);
         Ok(Self::new(
             *self.stamp.lock(),
             original,
@@ -146,7 +157,7 @@ pub(super) fn initialise(path: &Path) -> Result<()> {
     Ok(Connection::open(path)?.execute_batch(&format!("{layout} BEGIN; {settings} {SCHEMA} COMMIT;"))?)
 }
 
-fn connect(path: &Path) -> Result<Connection> {
+fn connect(path: &Path, is_damaged: bool) -> Result<Connection> {
     // SQLite's own message for a missing or unreadable file does not give the cause.
     crate::files::open(path)?;
     // Even readers ask to write, in order to roll back the journal of a killed run. SQLite falls
@@ -154,6 +165,12 @@ fn connect(path: &Path) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
     connection.busy_timeout(Duration::from_secs(10))?;
+    // With this, SQLite reads a file that is shorter than its header says.
+    connection.pragma_update(None, "writable_schema", is_damaged)?;
+    // A stranger's file could otherwise run queries without end, through a view or a trigger.
+    for feature in [DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER] {
+        connection.set_db_config(feature, false)?;
+    }
     let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
     if pragma("application_id")? != APPLICATION_ID {
         bail!(NOT_A_BOARD);
@@ -164,7 +181,8 @@ fn connect(path: &Path) -> Result<Connection> {
             "the board has format {format}, and this quadrille reads format {FORMAT}; use a newer quadrille"
         );
     }
-    connection.execute_batch("PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;")?;
+    connection
+        .execute_batch("PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF; PRAGMA fullfsync = ON;")?;
     Ok(connection)
 }
 
@@ -178,7 +196,7 @@ const NOT_A_BOARD: &str = "this is not a quadrille board; to bring in another ki
 fn explain(error: &anyhow::Error) -> anyhow::Error {
     anyhow!(match error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
         Some(ErrorCode::NotADatabase) => NOT_A_BOARD.into(),
-        Some(ErrorCode::DatabaseCorrupt) => "the file is cut off or damaged; use another copy of it".into(),
+        Some(ErrorCode::DatabaseCorrupt) => "the file is cut off or damaged; use another copy, or `quadrille check --repair` to save what survives".into(),
         Some(ErrorCode::DiskFull) => "the disk is full; free some space".into(),
         Some(ErrorCode::ReadOnly) => "the file was moved or replaced, or is write-protected".into(),
         Some(ErrorCode::DatabaseBusy) => "another program keeps the file locked; try again".into(),

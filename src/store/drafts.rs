@@ -1,12 +1,15 @@
-//! Boards without a name, and which board was open last. Both live in the user's data folder.
+//! Boards without a name, and which boards were open lately. Both live in the user's data folder.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 /// Enough of a file to tell it from another of the same name and length, without a long wait.
 const FINGERPRINT_BYTES: u64 = 64 << 20;
+
+const RECENT: &str = "recent-boards";
+const MOST_RECENT: usize = 20;
 
 #[derive(Clone)]
 pub struct Drafts {
@@ -59,20 +62,37 @@ impl Drafts {
         self.named(&format!("{stem:.40} {:08x}", fingerprint.finalize()))
     }
 
+    /// Something else in the data folder.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.folder.with_file_name(name)
+    }
+
+    /// Keeps a small note in the data folder. It is a convenience, so a failure is not worth stopping for.
+    pub fn jot(&self, name: &str, contents: &[u8]) {
+        let write = || -> Result<()> {
+            std::fs::create_dir_all(&self.folder)?;
+            let mut file = super::temporary_beside(&self.beside(name))?;
+            file.write_all(contents)?;
+            Ok(file.into_temp_path().persist(self.beside(name))?)
+        };
+        let _ = write();
+    }
+
+    /// Those that still exist, the latest first.
+    pub fn recent_boards(&self) -> Vec<PathBuf> {
+        let list = std::fs::read_to_string(self.beside(RECENT)).unwrap_or_default();
+        list.lines().map(PathBuf::from).filter(|path| path.exists()).collect()
+    }
+
     pub fn last_board(&self) -> Option<PathBuf> {
-        Some(PathBuf::from(std::fs::read_to_string(self.last_board_note()).ok()?))
-            .filter(|path| path.exists())
+        self.recent_boards().into_iter().next()
     }
 
-    /// A convenience, so a failure is not worth stopping for.
     pub fn remember(&self, board: &Path) {
-        if let Ok(board) = std::path::absolute(board) {
-            let _ = std::fs::create_dir_all(&self.folder)
-                .and_then(|()| std::fs::write(self.last_board_note(), board.as_os_str().as_encoded_bytes()));
-        }
-    }
-
-    fn last_board_note(&self) -> PathBuf {
-        self.folder.with_file_name("last-board")
+        let Ok(board) = std::path::absolute(board) else { return };
+        let others = self.recent_boards().into_iter().filter(|other| *other != board).take(MOST_RECENT);
+        let list: Vec<_> =
+            [board.clone()].into_iter().chain(others).map(|path| path.display().to_string()).collect();
+        self.jot(RECENT, list.join("\n").as_bytes());
     }
 }

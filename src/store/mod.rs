@@ -1,13 +1,17 @@
 //! The `.quad` file: one SQLite database, described in `docs/file-format.md`.
 
+mod check;
 mod codec;
 mod compact;
+mod copy;
 mod database;
 mod drafts;
 mod lock;
+mod objects;
 mod read;
-mod rescue;
+pub(crate) mod record;
 mod saver;
+mod versions;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -16,16 +20,21 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
+pub use check::Check;
+pub use copy::write_copy;
 pub use database::FORMAT;
 pub use drafts::Drafts;
-pub use rescue::rescue;
 pub use saver::{SaveEvent, Saver};
+pub use versions::Version;
 pub use write::{Change, Stager};
 
-use crate::document::{DocumentLayer, Item};
+use crate::document::{BoardSettings, DocumentLayer, Item};
 use crate::geometry::WorldPoint;
 use database::Database;
 use lock::WriterLock;
+
+/// For a PDF or a picture.
+pub const MAX_ATTACHMENT_BYTES: u64 = 2_000_000_000;
 
 /// Where a window last looked: the centre and the zoom.
 pub type SavedView = (WorldPoint, f64);
@@ -79,9 +88,30 @@ impl BoardFile {
         self.lock.as_ref().err().map(String::as_str)
     }
 
-    /// Reads the list of chunks and pages. Points and PDFs are read later, as they are needed.
+    /// Reads the list of what is on the board. Points, PDFs and pictures are read as they are needed.
+    /// A damaged row is an error.
     pub fn load(&self) -> Result<DocumentLayer> {
-        Ok(DocumentLayer::new(self.database.items()?))
+        let (items, damage) = self.survivors()?;
+        if let Some(first) = damage.first() {
+            bail!("{}: {first}; `quadrille check --repair` saves the rest", self.path().display());
+        }
+        Ok(DocumentLayer::new(items))
+    }
+
+    /// The items whose rows can be read, and what is wrong with each other row.
+    pub fn survivors(&self) -> Result<(Vec<Item>, Vec<String>)> {
+        self.database.items()
+    }
+
+    /// Random, and shared by the board's copies and earlier versions.
+    pub fn id(&self) -> i64 {
+        self.database
+            .read(|connection| Ok(connection.query_row("SELECT board FROM stamp", [], |row| row.get(0))?))
+            .unwrap_or_default()
+    }
+
+    pub fn settings(&self) -> BoardSettings {
+        self.database.settings()
     }
 
     pub fn saved_view(&self) -> Option<SavedView> {

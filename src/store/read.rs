@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rusqlite::{Connection, MAIN_DB, Row};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::database::Database;
 use super::{SavedView, codec};
 use crate::document::{
-    Chunk, ChunkId, ChunkInfo, ChunkSource, Identity, Item, ItemId, Page, PdfFile, Pieces, Stroke, Strokes,
-    Summary, Unreadable,
+    Chunk, ChunkId, ChunkInfo, ChunkSource, Item, MOST_STROKES, Pieces, Stroke, Strokes, Summary, Tags,
+    Unreadable,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, is_on_board};
 
@@ -18,11 +18,25 @@ use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, is_on_board};
 pub(super) type Erased = FxHashMap<ChunkId, FxHashSet<u32>>;
 
 impl Database {
-    pub fn items(self: &Arc<Self>) -> Result<Vec<Item>> {
-        let (chunks, erased, mut items) = self.read(|connection| {
+    /// With what is wrong with each row that could not be read.
+    pub fn items(self: &Arc<Self>) -> Result<(Vec<Item>, Vec<String>)> {
+        let (chunks, erased, objects) = self.read(|connection| {
             let snapshot = connection.unchecked_transaction()?;
-            Ok((listed_chunks(&snapshot)?, erased(&snapshot)?, self.pages(&snapshot)?))
+            Ok((chunk_rows(&snapshot)?, erased(&snapshot)?, self.objects(&snapshot)?))
         })?;
+        let mut damage = Vec::new();
+        let mut items: Vec<_> = objects
+            .into_iter()
+            .filter_map(|row| {
+                row.map_err(|error| {
+                    damage.push(format!("a shape, text, picture or page is damaged: {error:#}"))
+                })
+                .ok()
+            })
+            .collect();
+        let chunks = chunks.into_iter().filter_map(|row| {
+            row.map_err(|error| damage.push(format!("some ink is damaged: {error:#}"))).ok()
+        });
         for info in chunks {
             // Only a reader meets erased strokes, while a writer is at work or after it was killed.
             let chunk =
@@ -30,29 +44,12 @@ impl Database {
                     None => Chunk::stored(info, self.clone()),
                     Some((strokes, erased)) => match survivors(&strokes, Some(erased)).collect::<Strokes>() {
                         none if none.heads.is_empty() => continue,
-                        survivors => Chunk::new(survivors),
+                        survivors => Chunk::new(survivors, info.tags),
                     },
                 };
             items.push(Item::of_chunk(Arc::new(chunk)));
         }
-        Ok(items)
-    }
-
-    fn pages(self: &Arc<Self>, connection: &Connection) -> Result<Vec<Item>> {
-        let files: FxHashMap<_, _> = all(connection, "SELECT id, name, length FROM files", |row| {
-            let (id, length) = (row.get(0)?, row.get::<_, i64>(2)?.try_into()?);
-            Ok((id, Arc::new(PdfFile { id, name: row.get(1)?, length, pieces: self.pieces(id) })))
-        })?;
-        all(connection, "SELECT x0, y0, x1, y1, batch, serial, stack_order, file, number FROM pages", |row| {
-            let id = ItemId { batch: row.get::<_, i64>(4)? as u64, serial: row.get(5)? };
-            let pdf = files.get(&row.get::<_, i64>(7)?).context("a page's PDF is missing")?.clone();
-            Ok(Item::of_page(Page {
-                identity: Identity { order: row.get(6)?, id },
-                pdf,
-                index: row.get(8)?,
-                rect: rect(row)?,
-            }))
-        })
+        Ok((items, damage))
     }
 
     pub fn pieces(self: &Arc<Self>, file: i64) -> Arc<dyn Pieces> {
@@ -119,9 +116,12 @@ struct StoredPieces {
 
 impl Pieces for StoredPieces {
     fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable> {
-        let query = "SELECT data FROM pieces WHERE file = ? AND number = ?";
+        let query = "SELECT data, checksum FROM pieces WHERE file = ? AND number = ?";
         let read = |connection: &Connection| {
-            Ok(connection.prepare_cached(query)?.query_row((self.file, index), |row| row.get(0))?)
+            let (piece, checksum): (Vec<u8>, u32) =
+                connection.prepare_cached(query)?.query_row((self.file, index), |row| row.try_into())?;
+            ensure!(crc32fast::hash(&piece) == checksum, "a PDF or a picture in it is damaged");
+            Ok(piece)
         };
         self.database.read(read).map_err(unreadable)
     }
@@ -132,17 +132,27 @@ fn unreadable(error: anyhow::Error) -> Unreadable {
 }
 
 pub(super) fn listed_chunks(connection: &Connection) -> Result<Vec<ChunkInfo>> {
-    let query = "SELECT x0, y0, x1, y1, id, count, lowest_order, highest_order, summary_side FROM chunks WHERE listed";
-    all(connection, query, |row| {
-        Ok(ChunkInfo {
+    chunk_rows(connection)?.into_iter().collect()
+}
+
+fn chunk_rows(connection: &Connection) -> Result<Vec<Result<ChunkInfo>>> {
+    let query = "SELECT x0, y0, x1, y1, id, count, lowest_order, highest_order, summary_side, group_id, locked FROM chunks WHERE listed = 1";
+    let info = |row: &Row<'_>| {
+        let info = ChunkInfo {
             bounds: rect(row)?,
             id: ChunkId(row.get(4)?),
             count: row.get(5)?,
             lowest_order: row.get(6)?,
             highest_order: row.get(7)?,
             summary_side: row.get(8)?,
-        })
-    })
+            tags: Tags { group: row.get::<_, i64>(9)? as u64, locked: row.get(10)? },
+        };
+        let is_sound = (1..=MOST_STROKES).contains(&(info.count as usize))
+            && info.summary_side.is_none_or(|side| side > 0.0);
+        ensure!(is_sound && (0..1 << 59).contains(&info.id.0), "its numbers are out of range");
+        Ok(info)
+    };
+    each_row(connection, query, "id", info)
 }
 
 pub(super) fn erased(connection: &Connection) -> Result<Erased> {
@@ -165,6 +175,34 @@ pub(super) fn survivors<'a>(
         .map(|(_, stroke)| stroke)
 }
 
+/// What can be read of a table, with an error for each row or stretch of rows that cannot. After a
+/// damaged page, the rest is read from the other end, by `key`.
+pub(super) fn each_row<T>(
+    connection: &Connection,
+    query: &str,
+    key: &str,
+    read: impl Fn(&Row<'_>) -> Result<T>,
+) -> Result<Vec<Result<T>>> {
+    let mut found = Vec::new();
+    for order in [String::new(), format!(" ORDER BY {} DESC", key.replace(',', " DESC,"))] {
+        let mut statement = connection.prepare(&format!("{query}{order}"))?;
+        let mut rows = statement.query([])?;
+        match loop {
+            match rows.next() {
+                Ok(Some(row)) => found.push(read(row)),
+                end => break end.err(),
+            }
+        } {
+            Some(error) if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseCorrupt) => {
+                found.push(Err(anyhow::anyhow!("a part of its list is lost")))
+            }
+            Some(error) => return Err(error.into()),
+            None => break,
+        }
+    }
+    Ok(found)
+}
+
 pub(super) fn all<T, All: FromIterator<T>>(
     connection: &Connection,
     query: &str,
@@ -177,9 +215,6 @@ pub(super) fn all<T, All: FromIterator<T>>(
 fn rect(row: &Row<'_>) -> Result<WorldRect> {
     let rect = WorldRect::new((row.get(0)?, row.get(1)?).into(), (row.get(2)?, row.get(3)?).into());
     let world = WorldRect::zero().inflate(2.0 * WORLD_LIMIT, 2.0 * WORLD_LIMIT);
-    ensure!(
-        !rect.is_empty() && world.contains_box(&rect),
-        "the file is damaged: an item lies outside the board"
-    );
+    ensure!(!rect.is_empty() && world.contains_box(&rect), "it lies outside the board");
     Ok(rect)
 }

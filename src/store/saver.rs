@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use super::{BoardFile, Change};
+use super::{BoardFile, Change, Drafts};
 
 /// Edits this close together share a commit.
 const GATHER: Duration = Duration::from_millis(100);
+/// An earlier version is kept at most this often.
+const VERSION_INTERVAL: Duration = Duration::from_secs(20 * 60);
 const RETRY: Duration = Duration::from_secs(2);
 
 pub enum SaveEvent {
@@ -33,9 +35,9 @@ pub struct Saver {
 }
 
 impl Saver {
-    pub fn start(file: BoardFile, report: impl Fn(SaveEvent) + Send + 'static) -> Self {
+    pub fn start(file: BoardFile, drafts: Drafts, report: impl Fn(SaveEvent) + Send + 'static) -> Self {
         let (requests, inbox) = crossbeam_channel::unbounded();
-        Self { requests, thread: std::thread::spawn(move || serve(file, &inbox, &report)) }
+        Self { requests, thread: std::thread::spawn(move || serve(file, &drafts, &inbox, &report)) }
     }
 
     /// The changes of one call are committed together. Never waits.
@@ -66,8 +68,14 @@ impl Saver {
     }
 }
 
-fn serve(mut file: BoardFile, inbox: &Receiver<Request>, report: &dyn Fn(SaveEvent)) -> BoardFile {
+fn serve(
+    mut file: BoardFile,
+    drafts: &Drafts,
+    inbox: &Receiver<Request>,
+    report: &dyn Fn(SaveEvent),
+) -> BoardFile {
     let (mut pending, mut due, mut failing) = (Vec::new(), None::<Instant>, false);
+    let mut version_kept = None::<Instant>;
     loop {
         let request = match due {
             Some(due) if due <= Instant::now() => Err(RecvTimeoutError::Timeout),
@@ -75,6 +83,13 @@ fn serve(mut file: BoardFile, inbox: &Receiver<Request>, report: &dyn Fn(SaveEve
             None => inbox.recv().map_err(RecvTimeoutError::from),
         };
         if let Ok(Request::Save(changes)) = request {
+            let removes = changes.iter().any(|change| matches!(change, Change::Removed(_)));
+            if removes && version_kept.is_none_or(|kept| kept.elapsed() > VERSION_INTERVAL) {
+                // It is a second line of defence, which must never keep the board itself from being saved.
+                let _ =
+                    file.commit(&pending).map(|()| pending.clear()).and_then(|()| drafts.keep_version(&file));
+                version_kept = Some(Instant::now());
+            }
             pending.extend(changes);
             due.get_or_insert(Instant::now() + GATHER);
             continue;

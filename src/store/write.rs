@@ -7,9 +7,12 @@ use rayon::prelude::*;
 use rusqlite::{Params, Transaction};
 
 use super::database::Database;
+use super::objects::{write_object, write_settings};
 use super::read::cache_id;
 use super::{SavedView, codec};
-use crate::document::{Applied, Chunk, ChunkInfo, Item, PIECE_BYTES, Page, PdfFile, Summary};
+use crate::document::{
+    Applied, Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, Item, PIECE_BYTES, Summary, Unreadable,
+};
 
 /// Staging commits after about this much, so that saving and painting never wait long.
 const STAGE_BYTES: usize = 32 << 20;
@@ -19,6 +22,10 @@ pub enum Change {
     Added(Item),
     Removed(Item),
     View(SavedView),
+    Settings(BoardSettings),
+    /// A stroke that is still being drawn. It joins the board only if the program is killed.
+    Wet(Arc<Chunk>),
+    Dried(ChunkId),
 }
 
 impl Change {
@@ -30,21 +37,27 @@ impl Change {
         let (item, present) = match self {
             Self::Added(item) => (item, true),
             Self::Removed(item) => (item, false),
+            Self::Settings(settings) => return write_settings(transaction, settings),
+            Self::Wet(chunk) => {
+                EncodedChunk::of(chunk)?.insert(transaction, false)?;
+                return run(transaction, "UPDATE chunks SET listed = 2 WHERE id = ?", [chunk.info.id.0])
+                    .map(drop);
+            }
+            Self::Dried(chunk) => return super::compact::delete_chunk(transaction, *chunk),
             Self::View((centre, zoom)) => {
                 return run(transaction, "REPLACE INTO view VALUES (0, ?, ?, ?)", (centre.x, centre.y, zoom))
                     .map(drop);
             }
         };
-        match (item, item.strokes()) {
-            (Item::Page { page, .. }, _) => write_page(transaction, page, present)?,
-            (_, Some((chunk, strokes))) if strokes.len() == chunk.info.count as usize => {
+        match item.strokes() {
+            Some((chunk, strokes)) if strokes.len() == chunk.info.count as usize => {
                 if run(transaction, "UPDATE chunks SET listed = ? WHERE id = ?", (present, chunk.info.id.0))?
                     == 0
                 {
                     EncodedChunk::of(chunk)?.insert(transaction, present)?;
                 }
             }
-            (_, Some((chunk, strokes))) => {
+            Some((chunk, strokes)) => {
                 let query = if present {
                     "DELETE FROM erased WHERE chunk = ? AND stroke = ?"
                 } else {
@@ -52,22 +65,10 @@ impl Change {
                 };
                 run(transaction, query, (chunk.info.id.0, strokes.start))?;
             }
-            (_, None) => {}
+            None => write_object(transaction, item, present)?,
         }
         Ok(())
     }
-}
-
-fn write_page(transaction: &Transaction<'_>, page: &Page, present: bool) -> Result<()> {
-    let (batch, serial) = (page.identity.id.batch as i64, page.identity.id.serial);
-    if present {
-        let (min, max) = (page.rect.min, page.rect.max);
-        let row = (batch, serial, page.identity.order, page.pdf.id, page.index, min.x, min.y, max.x, max.y);
-        run(transaction, "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
-    } else {
-        run(transaction, "DELETE FROM pages WHERE batch = ? AND serial = ?", (batch, serial))?;
-    }
-    Ok(())
 }
 
 pub(super) fn run(transaction: &Transaction<'_>, query: &str, values: impl Params) -> Result<usize> {
@@ -92,11 +93,23 @@ impl EncodedChunk {
     }
 
     pub fn insert(&self, transaction: &Transaction<'_>, listed: bool) -> Result<()> {
-        let ChunkInfo { id, count, bounds, lowest_order, highest_order, summary_side } = self.info;
+        let ChunkInfo { id, count, bounds, lowest_order, highest_order, summary_side, tags } = self.info;
         let (min, max) = (bounds.min, bounds.max);
-        let row =
-            (id.0, listed, count, min.x, min.y, max.x, max.y, lowest_order, highest_order, summary_side);
-        run(transaction, "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        let row = (
+            id.0,
+            listed,
+            count,
+            min.x,
+            min.y,
+            max.x,
+            max.y,
+            lowest_order,
+            highest_order,
+            summary_side,
+            tags.group as i64,
+            tags.locked,
+        );
+        run(transaction, "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         run(transaction, "INSERT INTO chunk_data VALUES (?, ?)", (id.0, &self.data))?;
         for (level, summary) in (0..).zip(&self.summaries) {
             run(transaction, "INSERT INTO caches VALUES (?, ?)", (cache_id(id, level), summary))?;
@@ -118,9 +131,8 @@ impl Stager {
     }
 
     /// Returns items that read their points from the file, so the memory is freed.
-    pub fn chunks(&self, chunks: Vec<Chunk>) -> Result<Vec<Item>> {
-        let encoded: Vec<_> =
-            chunks.into_par_iter().map(|chunk| EncodedChunk::of(&chunk)).collect::<Result<_>>()?;
+    pub fn chunks(&self, chunks: &[Chunk]) -> Result<Vec<Item>> {
+        let encoded: Vec<_> = chunks.par_iter().map(EncodedChunk::of).collect::<Result<_>>()?;
         for batch in encoded.chunks(STAGE_BYTES / USUAL_CHUNK_BYTES) {
             self.database.write("add to", |transaction| {
                 batch.iter().try_for_each(|chunk| chunk.insert(transaction, false))
@@ -132,25 +144,69 @@ impl Stager {
             .collect())
     }
 
-    /// Copies a PDF into the board. `copied` hears of each batch of bytes, and may stop the copy.
-    pub fn pdf(&self, pdf: &PdfFile, mut copied: impl FnMut(u64) -> Result<()>) -> Result<PdfFile> {
-        let numbers: Vec<_> = (0..pdf.piece_count()).collect();
+    /// If the file cannot take them now, they stay in memory, and the saver reports the trouble.
+    pub fn chunks_or_memory(&self, chunks: Vec<Chunk>) -> Vec<Item> {
+        self.chunks(&chunks).unwrap_or_else(|_| crate::document::keep_in_memory(chunks))
+    }
+
+    /// Copies the items' PDFs and pictures into the board, and returns items that read them there.
+    /// One whose file cannot be read is left out, and the first such cause comes with the rest.
+    /// `copied` hears of each batch of bytes, and may stop the copy.
+    pub fn attachments(
+        &self,
+        items: Vec<Item>,
+        mut copied: impl FnMut(u64) -> Result<()>,
+    ) -> Result<(Vec<Item>, Option<Unreadable>)> {
+        let (mut files, mut staged, mut trouble) = (rustc_hash::FxHashMap::default(), Vec::new(), None);
+        for item in items {
+            let Some(file) = item.attachment() else {
+                staged.push(item);
+                continue;
+            };
+            if let std::collections::hash_map::Entry::Vacant(unseen) = files.entry(file.id) {
+                unseen.insert(match self.attachment(file, &mut copied).map_err(anyhow::Error::downcast) {
+                    Ok(stored) => Some(Arc::new(stored)),
+                    Err(unreadable) => {
+                        trouble.get_or_insert(unreadable?);
+                        None
+                    }
+                });
+            }
+            staged.extend(files[&file.id].clone().map(|file| item.with_attachment(file)));
+        }
+        Ok((staged, trouble))
+    }
+
+    fn attachment(
+        &self,
+        file: &Attachment,
+        copied: &mut impl FnMut(u64) -> Result<()>,
+    ) -> Result<Attachment> {
+        // What is pasted may already be here, whole or from a copy that was cancelled.
+        let count = "SELECT count(*) FROM pieces WHERE file = ?";
+        let present =
+            self.database.read(|connection| Ok(connection.query_row(count, [file.id], |row| row.get(0))?))?;
+        let numbers: Vec<_> = (present..file.piece_count().max(1)).collect();
         for batch in numbers.chunks(STAGE_BYTES / PIECE_BYTES) {
             let pieces =
-                batch.iter().map(|&number| pdf.pieces.piece(number)).collect::<Result<Vec<_>, _>>()?;
+                batch.iter().map(|&number| file.pieces.piece(number)).collect::<Result<Vec<_>, _>>()?;
             self.database.write("add to", |transaction| {
                 run(
                     transaction,
                     "REPLACE INTO files VALUES (?, ?, ?)",
-                    (pdf.id, &pdf.name, pdf.length as i64),
+                    (file.id, &file.name, file.length as i64),
                 )?;
-                let insert = |(number, piece)| {
-                    run(transaction, "INSERT INTO pieces VALUES (?, ?, ?)", (pdf.id, number, piece)).map(drop)
-                };
-                batch.iter().zip(&pieces).try_for_each(insert)
+                batch.iter().zip(&pieces).try_for_each(|(number, piece)| {
+                    run(
+                        transaction,
+                        "INSERT INTO pieces VALUES (?, ?, ?, ?)",
+                        (file.id, number, piece, crc32fast::hash(piece)),
+                    )
+                    .map(drop)
+                })
             })?;
             copied(pieces.iter().map(|piece| piece.len() as u64).sum())?;
         }
-        Ok(PdfFile { pieces: self.database.pieces(pdf.id), ..pdf.clone() })
+        Ok(Attachment { pieces: self.database.pieces(file.id), ..file.clone() })
     }
 }

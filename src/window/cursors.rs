@@ -4,27 +4,41 @@ use skia_safe::{Color, Paint, PaintStyle};
 use winit::event_loop::ActiveEventLoop;
 use winit::window::{Cursor, CursorIcon, CustomCursor, Window};
 
-use crate::editor::{ERASER_RADIUS, Tool};
+use crate::editor::{Cursor as Shape, ERASER_RADIUS, Tool};
 use crate::geometry::PixelSize;
 use crate::render::Pixmap;
 
 #[derive(Default)]
 pub(super) struct Cursors {
-    shown: Option<(Option<Tool>, f64)>,
+    shown: Option<(Option<Shape>, f64)>,
 }
 
 impl Cursors {
-    /// `tool` is `None` over the controls, which set the shape themselves after the first.
-    pub fn show(&mut self, event_loop: &ActiveEventLoop, window: &Window, tool: Option<Tool>) {
-        let wanted = (tool, window.scale_factor());
-        if self.shown.replace(wanted) != Some(wanted) {
-            window.set_cursor(match tool {
-                None => CursorIcon::Default.into(),
-                Some(Tool::Hand) => CursorIcon::Grab.into(),
-                Some(Tool::Pen) => ring(event_loop, 1.5, wanted.1 as f32),
-                Some(Tool::Eraser) => ring(event_loop, ERASER_RADIUS as f32, wanted.1 as f32),
-            });
+    /// `shape` is `None` over the controls, which set it themselves after the first.
+    pub fn show(&mut self, event_loop: &ActiveEventLoop, window: &Window, shape: Option<Shape>) {
+        let wanted = (shape, window.scale_factor());
+        if self.shown.replace(wanted) == Some(wanted) {
+            return;
         }
+        let icon = match shape {
+            Some(Shape::Tool(Tool::Pen | Tool::Highlighter | Tool::Laser)) => {
+                return window.set_cursor(ring(event_loop, 1.5, wanted.1 as f32));
+            }
+            Some(Shape::Tool(Tool::Eraser | Tool::PartEraser)) => {
+                return window.set_cursor(ring(event_loop, ERASER_RADIUS as f32, wanted.1 as f32));
+            }
+            None | Some(Shape::Tool(Tool::Select)) => CursorIcon::Default,
+            Some(Shape::Tool(Tool::Hand) | Shape::Turn) => CursorIcon::Grab,
+            Some(Shape::Tool(Tool::Text) | Shape::Text) => CursorIcon::Text,
+            Some(Shape::Tool(_)) => CursorIcon::Crosshair,
+            Some(Shape::Move) => CursorIcon::Move,
+            Some(Shape::Link) => CursorIcon::Pointer,
+            Some(Shape::Resize(eighths)) => {
+                [CursorIcon::EwResize, CursorIcon::NwseResize, CursorIcon::NsResize, CursorIcon::NeswResize]
+                    [usize::from(eighths)]
+            }
+        };
+        window.set_cursor(icon);
     }
 }
 
@@ -48,10 +62,6 @@ fn ring(event_loop: &ActiveEventLoop, radius: f32, display_scale: f32) -> Cursor
             );
         }
     });
-    let straight = |[alpha, red, green, blue]: [u8; 4]| {
-        egui::Color32::from_rgba_premultiplied(red, green, blue, alpha).to_srgba_unmultiplied()
-    };
-    let rgba: Vec<_> = pixmap.pixels().iter().flat_map(|pixel| straight(pixel.to_be_bytes())).collect();
-    CustomCursor::from_rgba(rgba, side, side, middle, middle)
+    CustomCursor::from_rgba(pixmap.to_rgba(), side, side, middle, middle)
         .map_or(CursorIcon::Crosshair.into(), |image| event_loop.create_custom_cursor(image).into())
 }

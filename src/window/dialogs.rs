@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use rfd::AsyncFileDialog;
 use winit::event_loop::EventLoopProxy;
 
-use super::Message;
-use crate::formats::IMPORTED_EXTENSIONS;
+use super::{Job, Message};
+use crate::formats::{Arrangement, Export, IMPORTED_EXTENSIONS, Source};
 
 pub(super) enum Choice {
     Nothing,
-    Files(Vec<PathBuf>),
+    Board(PathBuf),
     Name(PathBuf),
+    Job(Job),
 }
 
 pub(super) struct Dialogs {
@@ -29,13 +30,30 @@ impl Dialogs {
         choice
     }
 
-    pub fn import(&mut self) {
-        // Linux matches patterns by case.
-        let extensions: Vec<_> =
-            IMPORTED_EXTENSIONS.iter().flat_map(|lower| [lower.to_string(), lower.to_uppercase()]).collect();
-        let dialog = AsyncFileDialog::new().set_title("Import").add_filter("PDF and JSON Lines", &extensions);
+    pub fn import(&mut self, arrangement: Arrangement) {
+        let dialog = dialog("Import", "PDFs, notes and pictures", &IMPORTED_EXTENSIONS);
         self.wait_for(async move {
-            Some(Choice::Files(dialog.pick_files().await?.iter().map(PathBuf::from).collect()))
+            let sources = dialog.pick_files().await?.iter().map(|file| Source::File(file.into())).collect();
+            Some(Choice::Job(Job::Import(sources, arrangement)))
+        });
+    }
+
+    pub fn revised_pdf(&mut self) {
+        let dialog = dialog("Choose the revised PDF", "PDF", &["pdf"]);
+        self.wait_for(async move { Some(Choice::Job(Job::Replace(dialog.pick_file().await?.into()))) });
+    }
+
+    pub fn export(&mut self, export: Export, extension: &'static str, board: &Path) {
+        let name = format!("{}.{extension}", board.file_stem().unwrap_or_default().display());
+        let dialog = dialog("Export", &extension.to_uppercase(), &[extension]).set_file_name(name);
+        self.wait_for(async move {
+            let typed: PathBuf = dialog.save_file().await?.into();
+            let is_complete =
+                crate::formats::EXPORTED_EXTENSIONS.contains(&crate::files::extension(&typed).as_str());
+            Some(Choice::Job(Job::Export(
+                export,
+                if is_complete { typed } else { with_extension(typed, extension) },
+            )))
         });
     }
 
@@ -43,13 +61,17 @@ impl Dialogs {
     pub fn open_board(&mut self, current: &Path) {
         // zenity takes a folder without a closing slash for a file's name.
         let folder = std::path::absolute(current).ok().and_then(|board| Some(board.parent()?.join("")));
-        let dialog = folder.into_iter().fold(boards("Open a board"), AsyncFileDialog::set_directory);
-        self.wait_for(async move { Some(Choice::Files(vec![dialog.pick_file().await?.into()])) });
+        let dialog = folder
+            .into_iter()
+            .fold(dialog("Open a board", BOARDS, &["quad"]), AsyncFileDialog::set_directory);
+        self.wait_for(async move { Some(Choice::Board(dialog.pick_file().await?.into())) });
     }
 
     pub fn name_board(&mut self) {
-        let dialog = boards("Name the board").set_file_name("Board.quad");
-        self.wait_for(async move { Some(Choice::Name(with_extension(dialog.save_file().await?.into()))) });
+        let dialog = dialog("Name the board", BOARDS, &["quad"]).set_file_name("Board.quad");
+        self.wait_for(
+            async move { Some(Choice::Name(with_extension(dialog.save_file().await?.into(), "quad"))) },
+        );
     }
 
     fn wait_for(&mut self, dialog: impl Future<Output = Option<Choice>> + Send + 'static) {
@@ -62,18 +84,23 @@ impl Dialogs {
     }
 }
 
-fn boards(title: &str) -> AsyncFileDialog {
-    AsyncFileDialog::new().set_title(title).add_filter("quadrille boards", &["quad"])
+const BOARDS: &str = "quadrille boards";
+
+fn dialog(title: &str, kind: &str, extensions: &[&str]) -> AsyncFileDialog {
+    // Linux matches patterns by case.
+    let extensions: Vec<_> =
+        extensions.iter().flat_map(|lower| [lower.to_string(), lower.to_uppercase()]).collect();
+    AsyncFileDialog::new().set_title(title).add_filter(kind, &extensions)
 }
 
 /// The dialog asked before replacing only the name as it was typed, so no other may be replaced.
-fn with_extension(typed: PathBuf) -> PathBuf {
-    if crate::store::is_board_name(&typed) {
+fn with_extension(typed: PathBuf, extension: &str) -> PathBuf {
+    if crate::files::extension(&typed) == extension {
         return typed;
     }
-    let numbered =
-        (2..).map(|number| typed.with_file_name(format!("{} {number}.quad", crate::files::name(&typed))));
-    [typed.with_added_extension("quad")]
+    let numbered = (2..)
+        .map(|number| typed.with_file_name(format!("{} {number}.{extension}", crate::files::name(&typed))));
+    [typed.with_added_extension(extension)]
         .into_iter()
         .chain(numbered)
         .find(|path| !path.exists())

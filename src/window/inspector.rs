@@ -63,7 +63,7 @@ fn readout(session: &Session, view: &View, frame_time: Duration, presenter: &str
         packed += u64::from(matches!(item, Item::Packed(_)));
         match item {
             Item::Mark { .. } => marks += 1,
-            item => visible += item.strokes().map_or(1, |(_, strokes)| strokes.len() as u64),
+            item => visible += item.count(),
         }
     });
     let millis = |time: Duration| format!("{:.3} ms", time.as_secs_f64() * 1e3);

@@ -3,36 +3,38 @@
 mod app;
 mod controls;
 mod cursors;
+mod desktop;
 mod dialogs;
+mod input;
 mod inspector;
-mod keyboard;
-mod pointer;
 mod present;
+mod runner;
+mod screen;
 mod session;
-mod touch;
-#[cfg(target_os = "linux")]
-mod x11;
 
 use anyhow::{Result, anyhow};
-use winit::event_loop::EventLoop;
+use egui_winit::accesskit_winit;
+use winit::event_loop::{EventLoop, EventLoopProxy};
+use winit::window::WindowId;
 
+pub use desktop::DesktopClipboard;
 pub use present::PresenterChoice;
-pub use session::{Notice, Session};
+pub use session::{Clipboard, Clipping, Host, Job, Notice, PasswordRequest, Search, Session, Task};
 
-use crate::document::Item;
-use crate::formats::Source;
+use crate::formats::{Imported, Source};
 use crate::geometry::PixelSize;
-use crate::render::Pages;
+use crate::render::Assets;
 use crate::store::{BoardFile, Drafts, SavedView};
+use input::Native;
 
 pub struct Launch {
     pub file: BoardFile,
     /// Begun once the window is open.
     pub imports: Vec<Source>,
     /// Shown at first, unless there is a `view`.
-    pub just_imported: Vec<Item>,
+    pub just_imported: Imported,
     pub drafts: Drafts,
-    pub pages: Pages,
+    pub assets: Assets,
     /// In logical pixels.
     pub size: Option<PixelSize>,
     pub view: Option<SavedView>,
@@ -45,9 +47,24 @@ enum Message {
     /// The session has something to take in.
     Wake,
     Chosen(dialogs::Choice),
-    #[cfg(target_os = "linux")]
-    Input(crate::editor::Input),
+    Native(WindowId, Native),
+    Access(accesskit_winit::Event),
     Quit,
+}
+
+impl Message {
+    /// For a platform's input module.
+    #[cfg(unix)]
+    fn forwarder(proxy: &EventLoopProxy<Self>) -> impl Fn(WindowId, Native) + Send + 'static {
+        let proxy = proxy.clone();
+        move |window, event| drop(proxy.send_event(Self::Native(window, event)))
+    }
+}
+
+impl From<accesskit_winit::Event> for Message {
+    fn from(event: accesskit_winit::Event) -> Self {
+        Self::Access(event)
+    }
 }
 
 /// A connection to the desktop, made first so that nothing is imported for a window that cannot open.
@@ -56,7 +73,7 @@ pub struct Display(EventLoop<Message>);
 impl Display {
     pub fn connect() -> Result<Self> {
         let advice = "Without one, `quadrille import BOARD.quad FILE` and `quadrille export BOARD.quad OUT.png` still work";
-        EventLoop::with_user_event().build().map(Self).map_err(|error| {
+        event_loop().map(Self).map_err(|error| {
             // Without the place in winit's source, which it puts first.
             let error = error.to_string();
             anyhow!(
@@ -71,8 +88,39 @@ impl Display {
         let proxy = self.0.create_proxy();
         let quit = proxy.clone();
         ctrlc::set_handler(move || drop(quit.send_event(Message::Quit)))?;
-        let mut host = app::Host::new(launch, proxy);
-        self.0.run_app(&mut host)?;
-        host.finish()
+        let mut runner = runner::Runner::new(launch, proxy);
+        self.0.run_app(&mut runner)?;
+        runner.finish()
     }
+}
+
+/// With the platform's pen listened to.
+fn event_loop() -> Result<EventLoop<Message>, winit::error::EventLoopError> {
+    let mut builder = EventLoop::with_user_event();
+    // The hook is set before there is a loop to forward to.
+    #[cfg(windows)]
+    let proxy = std::rc::Rc::new(std::cell::OnceCell::<EventLoopProxy<Message>>::new());
+    #[cfg(windows)]
+    {
+        let proxy = proxy.clone();
+        let forward = move |window, event| {
+            drop(proxy.get().map(|proxy| proxy.send_event(Message::Native(window, event))))
+        };
+        winit::platform::windows::EventLoopBuilderExtWindows::with_msg_hook(
+            &mut builder,
+            input::windows::hook(forward),
+        );
+    }
+    let event_loop = builder.build()?;
+    #[cfg(windows)]
+    proxy.get_or_init(|| event_loop.create_proxy());
+    #[cfg(target_os = "macos")]
+    input::macos::listen(Message::forwarder(&event_loop.create_proxy()));
+    // A compositor without a seat has no pen either.
+    #[cfg(target_os = "linux")]
+    let _ = input::wayland::listen(
+        event_loop.owned_display_handle(),
+        Message::forwarder(&event_loop.create_proxy()),
+    );
+    Ok(event_loop)
 }

@@ -26,7 +26,7 @@ fn unpack_all(layer: &mut DocumentLayer) {
                 if let Item::Packed(chunk) = item { Some((key, chunk.strokes().unwrap())) } else { None }
             })
             .collect();
-    packed.iter().for_each(|(key, strokes)| layer.unpack(*key, strokes));
+    packed.iter().for_each(|(key, strokes)| _ = layer.unpack(*key, strokes));
 }
 
 #[test]
@@ -109,7 +109,7 @@ proptest! {
         power in -3.0f32..4.0,
         offsets in prop::collection::vec((-1e4..1e4, -1e4..1e4, 0.0..=1.0), 1..60),
     ) {
-        let style = StrokeStyle { width: 10f32.powf(power), color: Color::INK };
+        let style = StrokeStyle::pen(10f32.powf(power), Color::INK);
         let samples: Vec<_> = offsets.iter().map(|&(x, y, pressure)| Sample { position: WorldPoint::new(corner + x, corner + y), pressure }).collect();
         let mut strokes = Strokes::default();
         strokes.push(Stamper::above(0).stamp(), style, &samples).unwrap();

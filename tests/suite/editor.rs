@@ -6,8 +6,11 @@ use quadrille::geometry::{MAX_ZOOM, MIN_ZOOM, ScreenPoint, ScreenVector, WorldPo
 
 use crate::rig::{Folder, Rig, SAMPLE_PDF, SCREEN, ink_in, look_the_same, samples_of};
 
-fn wheel(notches: f64, shift: bool, command: bool) -> Input {
-    Input::Wheel { notches: ScreenVector::new(0.0, notches), modifiers: Modifiers { shift, command } }
+impl Rig {
+    fn wheel(&mut self, notches: f64, shift: bool, command: bool) -> &mut Self {
+        self.input(Input::Modifiers(Modifiers { shift, command, alt: false }))
+            .input(Input::Wheel(ScreenVector::new(0.0, notches)))
+    }
 }
 
 #[test]
@@ -162,8 +165,8 @@ fn the_board_pans_and_zooms_about_the_pointer_within_the_limits() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));
     let centre = |rig: &mut Rig| rig.session.editor.camera.centre().to_tuple();
-    assert_eq!(centre(rig.input(wheel(-1.0, false, false))), (0.0, 100.0));
-    assert_eq!(centre(rig.input(wheel(2.0, true, false))), (-200.0, 100.0));
+    assert_eq!(centre(rig.wheel(-1.0, false, false)), (0.0, 100.0));
+    assert_eq!(centre(rig.wheel(2.0, true, false)), (-200.0, 100.0));
     assert_eq!(centre(rig.drag(Button::Middle, &[(100.0, 100.0), (70.0, 140.0)])), (-170.0, 60.0));
     assert_eq!(
         centre(rig.input(Input::Space(true)).drag(Button::Primary, &[(300.0, 100.0), (130.0, 160.0)])),
@@ -172,14 +175,14 @@ fn the_board_pans_and_zooms_about_the_pointer_within_the_limits() {
     assert_eq!(rig.layer().stroke_count(), 0);
 
     let (pointer, before) = (ScreenPoint::new(130.0, 160.0), rig.view());
-    let zoomed = rig.input(wheel(1.0, false, true)).view();
+    let zoomed = rig.wheel(1.0, false, true).view();
     assert!(
         (zoomed.scale - 1.1).abs() < 1e-9
             && zoomed.to_screen(before.to_world(pointer)).distance_to(pointer) < 0.75
     );
-    assert_eq!(rig.input(wheel(-1.0, false, true)).view(), before);
-    assert!((rig.input(wheel(500.0, false, true)).view().scale / MAX_ZOOM - 1.0).abs() < 1e-9);
-    assert!((rig.input(wheel(-500.0, false, true)).view().scale / MIN_ZOOM - 1.0).abs() < 1e-9);
+    assert_eq!(rig.wheel(-1.0, false, true).view(), before);
+    assert!((rig.wheel(500.0, false, true).view().scale / MAX_ZOOM - 1.0).abs() < 1e-9);
+    assert!((rig.wheel(-500.0, false, true).view().scale / MIN_ZOOM - 1.0).abs() < 1e-9);
     assert_eq!(rig.command(Command::ActualSize).view().scale, 1.0);
 }
 

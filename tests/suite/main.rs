@@ -8,7 +8,10 @@ mod handwriting;
 mod pdf;
 mod picture;
 mod rig;
+mod selecting;
 mod spatial;
 mod store;
+mod tools;
+mod wayfinding;
 #[cfg(target_os = "linux")]
 mod window;

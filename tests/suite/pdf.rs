@@ -149,15 +149,21 @@ fn a_worker_that_dies_costs_one_page() {
     });
     std::fs::remove_dir(folder.path("flaky.died")).unwrap();
 
-    let pages = quadrille::render::Pages::new(PdfWorkers::new(folder.path("flaky")));
+    let pages = quadrille::render::Assets::new(PdfWorkers::new(folder.path("flaky")));
     let page = |index| layer.pages().nth(index).unwrap().1;
-    let render =
-        |index| pages.workers.render(page(index), Region::whole([60, 80])).map(|pixels| pixels.len());
+    let render = |index| {
+        pages.workers.render(page(index).pdf().unwrap(), Region::whole([60, 80])).map(|pixels| pixels.len())
+    };
     assert_eq!(
         [render(0), render(1), render(0)],
         [Err(PdfError::Crashed), Ok(4 * 60 * 80), Err(PdfError::Crashed)]
     );
-    let (says_so, _) = quadrille::render::paint_directly(&layer, &View::of_area(page(0).rect, 1.0), &pages);
+    let (says_so, _) = quadrille::render::paint_directly(
+        &layer,
+        &View::of_area(page(0).rect, 1.0),
+        Default::default(),
+        &pages,
+    );
     assert!((200.0..5000.0).contains(&ink_in(says_so.pixels())));
 }
 

@@ -66,8 +66,8 @@ fn after_random_edits_the_tiles_equal_a_direct_drawing_at_every_level() {
             let path: Vec<_> = (0..random.usize(1..5))
                 .map(|_| (250.0 + 300.0 * random.f64(), 200.0 + 200.0 * random.f64()))
                 .collect();
-            rig.session.editor.pen =
-                StrokeStyle { width: 1.5 + 8.0 * random.f32(), color: Color::rgb(random.u32(..0x100_0000)) };
+            rig.session.editor.kit.pen =
+                StrokeStyle::pen(1.5 + 8.0 * random.f32(), Color::rgb(random.u32(..0x100_0000)));
             match random.u8(..6) {
                 0 | 1 => rig.drag(Button::Primary, &path),
                 2 | 3 => rig.drag(Button::EraserEnd, &path),
@@ -88,7 +88,7 @@ fn after_random_edits_the_tiles_equal_a_direct_drawing_at_every_level() {
 fn a_stand_in_never_shows_what_was_erased_or_lacks_what_was_drawn() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));
-    rig.session.editor.pen.width = 20.0;
+    rig.session.editor.kit.pen.width = 20.0;
     for zoom in [2.0, 0.6, 1.0] {
         rig.look_at((0.0, 0.0), zoom).settle();
     }
@@ -211,7 +211,7 @@ fn nothing_jitters_at_the_greatest_zoom_a_billion_units_out() {
         let long = vec![(corner - 1e6, corner + 0.2), (corner + 0.25, corner + 0.2)];
         let items =
             ink(rig.session.editor.layer_mut(), [(0.004, Color::INK, zigzag), (0.01, Color::INK, long)]);
-        rig.session.editor.add(items);
+        rig.session.editor.add(items, false);
         let pixmap = rig.look_at((corner, corner + pan / MAX_ZOOM), MAX_ZOOM).settle();
         let width = SCREEN.width as usize;
         pixmap.pixels()[(50 - pan as usize) * width..][..500 * width].to_vec()
@@ -238,7 +238,7 @@ fn a_stroke_fills_exactly_the_area_that_its_nib_sweeps() {
         strokes
             .push(
                 layer.stamper().stamp(),
-                StrokeStyle { width: 2.0 + 24.0 * random.f32(), color: Color([0, 0, 0, 128]) },
+                StrokeStyle::pen(2.0 + 24.0 * random.f32(), Color([0, 0, 0, 128])),
                 &samples,
             )
             .unwrap();
@@ -248,7 +248,7 @@ fn a_stroke_fills_exactly_the_area_that_its_nib_sweeps() {
             .flat_map(|pair| (0..=100).map(|step| pair[0].lerp(pair[1], f64::from(step) / 100.0)))
             .collect();
         let _ = layer.apply(Edit::insert(vec![quadrille::document::Item::of_chunk(
-            quadrille::document::Chunk::new(strokes).into(),
+            quadrille::document::Chunk::new(strokes, Default::default()).into(),
         )]));
         for (at, &pixel) in (0..).zip(direct(&layer, &view).pixels()) {
             let point = view.to_world((f64::from(at % 96) + 0.5, f64::from(at / 96) + 0.5).into());
@@ -290,7 +290,7 @@ fn a_great_pile_is_finished_after_its_draft() {
     let bottom = (6.0, Color::rgb(0xff0000), vec![(20.0, 60.0), (120.0, 60.0)]);
     let pile = (0..4000).map(|_| (2.0, Color::INK, vec![(20.0, 20.0), (40.0, 30.0)]));
     let items = ink(rig.session.editor.layer_mut(), [bottom].into_iter().chain(pile));
-    rig.session.editor.add(items);
+    rig.session.editor.add(items, false);
     let tiled = rig.look_at((0.0, 0.0), 1.0).settle();
     assert!(tiled.pixels().contains(&0xffff_0000));
     assert_same_picture(&tiled, &direct(rig.layer(), &rig.view()));

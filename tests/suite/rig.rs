@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use quadrille::document::{DocumentLayer, Item, Sample, StrokeStyle, Strokes, pack};
-use quadrille::editor::{Button, Command, Input};
-use quadrille::formats::{Import, Source};
+use quadrille::document::{DocumentLayer, Item, Object, Sample, StrokeStyle, Strokes, pack};
+use quadrille::editor::{Button, Command, Input, Modifiers, Shortcut, Typed};
+use quadrille::formats::{Export, Help, Import, Source};
 use quadrille::geometry::{Camera, Color, PixelSize, View, WorldPoint};
 use quadrille::pdf::PdfWorkers;
-use quadrille::render::{Pages, Pixmap, paint_directly};
+use quadrille::render::{Assets, Pixmap, paint_directly};
 use quadrille::store::{BoardFile, Drafts};
-use quadrille::window::Session;
+use quadrille::window::{Clipboard, Clipping, Host, Job, Session};
 use tempfile::TempDir;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_quadrille");
@@ -34,8 +34,8 @@ pub fn wait_for(what: &str, mut check: impl FnMut() -> bool) {
     }
 }
 
-pub fn pages() -> Pages {
-    Pages::new(PdfWorkers::new(PROGRAM.into()))
+pub fn assets() -> Assets {
+    Assets::new(PdfWorkers::new(PROGRAM.into()))
 }
 
 /// Packed items in memory, for strokes given as a width, a colour and points.
@@ -47,9 +47,9 @@ pub fn ink(
     for (width, color, points) in strokes {
         let samples: Vec<_> =
             points.into_iter().map(|at| Sample { position: at.into(), pressure: 1.0 }).collect();
-        all.push(layer.stamper().stamp(), StrokeStyle { width, color }, &samples).unwrap();
+        all.push(layer.stamper().stamp(), StrokeStyle::pen(width, color), &samples).unwrap();
     }
-    pack(all.iter()).into_iter().map(|chunk| Item::of_chunk(chunk.into())).collect()
+    pack(all.iter(), Default::default()).into_iter().map(|chunk| Item::of_chunk(chunk.into())).collect()
 }
 
 /// Every stroke's samples, from the bottom of the stack to the top.
@@ -67,8 +67,30 @@ pub fn samples_of(layer: &DocumentLayer) -> Vec<Vec<Sample>> {
     all.into_iter().map(|stroke| stroke.1).collect()
 }
 
+pub fn spelled(layer: &DocumentLayer) -> String {
+    let (folder, help) = (
+        Folder::new(),
+        Help { assets: &assets(), ask: &|_, _| panic!("no password is needed"), progress: &() },
+    );
+    Export::of(layer.snapshot(), Default::default()).write(&folder.path("all.jsonl"), help).unwrap();
+    String::from_utf8(folder.read("all.jsonl")).unwrap()
+}
+
+/// Red, green and blue.
+pub fn color_at(picture: &Pixmap, (x, y): (f64, f64)) -> [u8; 3] {
+    let [_, color @ ..] =
+        picture.pixels()[y as usize * picture.size().width as usize + x as usize].to_be_bytes();
+    color
+}
+
+/// A PNG of one colour.
+pub fn plain_png(width: u32, height: u32, [red, green, blue]: [u8; 3]) -> Vec<u8> {
+    quadrille::formats::encode_png(width, height, &[red, green, blue, 255].repeat((width * height) as usize))
+        .unwrap()
+}
+
 pub fn direct(layer: &DocumentLayer, view: &View) -> Pixmap {
-    let (pixmap, problems) = paint_directly(layer, view, &pages());
+    let (pixmap, problems) = paint_directly(layer, view, Default::default(), &assets());
     assert!(problems.is_empty());
     pixmap
 }
@@ -119,7 +141,7 @@ impl Folder {
 
     /// The same as the program's, on Linux.
     pub fn drafts(&self) -> Drafts {
-        Drafts::within(&self.path(".local/share/quadrille"))
+        drafts_in(self.0.path())
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -137,7 +159,9 @@ impl Folder {
             .current_dir(self.0.path())
             .env("HOME", self.0.path())
             .stdin(std::process::Stdio::null());
-        for name in ["XDG_DATA_HOME", "DISPLAY", "WAYLAND_DISPLAY", "QUADRILLE_PDF_PASSWORD"] {
+        for name in
+            ["XDG_DATA_HOME", "XDG_CONFIG_HOME", "DISPLAY", "WAYLAND_DISPLAY", "QUADRILLE_PDF_PASSWORD"]
+        {
             command.env_remove(name);
         }
         command
@@ -169,24 +193,51 @@ impl Folder {
     pub fn board(&self, sources: &[Source]) -> BoardFile {
         let file = BoardFile::create(&self.path("board.quad")).unwrap();
         let import = Import::new(&mut file.load().unwrap(), file.stager().unwrap());
-        file.add(
-            import.run(sources, &pages().workers, &|_, _| panic!("no password is needed"), &()).unwrap(),
-        )
-        .unwrap();
+        let help = Help { assets: &assets(), ask: &|_, _| panic!("no password is needed"), progress: &() };
+        file.add(import.run(sources, help).unwrap().items).unwrap();
         file
+    }
+}
+
+fn drafts_in(home: &Path) -> Drafts {
+    Drafts::within(&home.join(".local/share/quadrille"))
+}
+
+#[derive(Default)]
+pub struct MemoryClipboard(std::sync::Mutex<Option<Clipping>>);
+
+impl Clipboard for MemoryClipboard {
+    fn set(&self, clipping: Clipping) -> anyhow::Result<()> {
+        *self.0.lock().unwrap() = Some(clipping);
+        Ok(())
+    }
+
+    fn get(&self, _: bool) -> Option<Clipping> {
+        self.0.lock().unwrap().clone()
     }
 }
 
 /// All of a window but the window.
 pub struct Rig {
     pub session: Session,
+    /// The time that the editor is told. It passes only by `wait`, so a slow machine changes nothing.
+    now: Instant,
 }
 
 impl Rig {
+    /// The board must be in a [`Folder`].
     pub fn open(file: BoardFile) -> Self {
+        let path = file.path();
+        let home = path.ancestors().find(|folder| folder.parent() == Some(&std::env::temp_dir())).unwrap();
+        let (drafts, clipboard) = (drafts_in(home), Arc::new(MemoryClipboard::default()));
+        Self::with_host(file, Host { assets: assets().into(), drafts, clipboard, wake: Arc::new(|| ()) })
+    }
+
+    pub fn with_host(file: BoardFile, host: Host) -> Self {
         let view = Some((WorldPoint::zero(), 1.0));
         Self {
-            session: Session::open(file, Arc::new(pages()), Camera::new(SCREEN, 1.0), view, || ()).unwrap(),
+            session: Session::open(file, host, Camera::new(SCREEN, 1.0), view).unwrap(),
+            now: Instant::now(),
         }
     }
 
@@ -204,13 +255,84 @@ impl Rig {
     }
 
     pub fn input(&mut self, input: Input) -> &mut Self {
+        self.session.editor.tick(self.now);
         self.session.editor.handle(input);
-        self.session.update(Instant::now());
+        self.session.update(self.now);
+        self
+    }
+
+    pub fn wait(&mut self, milliseconds: u64) -> &mut Self {
+        self.now += Duration::from_millis(milliseconds);
+        self.session.update(self.now);
         self
     }
 
     pub fn command(&mut self, command: Command) -> &mut Self {
         self.input(Input::Command(command))
+    }
+
+    /// Keys as the settings spell them, with spaces between them.
+    #[track_caller]
+    pub fn keys(&mut self, chords: &str) -> &mut Self {
+        for chord in chords.split(' ') {
+            match self.session.editor.preferences.shortcut(chord.parse().unwrap()).unwrap() {
+                Shortcut::Editor(command) => _ = self.command(command),
+                Shortcut::Paste => self.session.start(Job::Paste),
+                clip @ (Shortcut::Copy | Shortcut::Cut) => self.session.copy(clip == Shortcut::Cut),
+                other => panic!("{other:?} needs a window"),
+            }
+            self.finish();
+        }
+        self
+    }
+
+    /// Waits for the work that has been started, but not for the picture.
+    pub fn finish(&mut self) -> &mut Self {
+        wait_for("the work is done", || !self.wait(1).session.is_working());
+        self
+    }
+
+    pub fn import(&mut self, path: impl Into<PathBuf>) -> &mut Self {
+        self.session.start(Job::Import(vec![Source::File(path.into())], Default::default()));
+        self.finish()
+    }
+
+    pub fn type_text(&mut self, text: &str) -> &mut Self {
+        self.input(Input::Type(Typed::Text(text.into())))
+    }
+
+    pub fn shift(&mut self, shift: bool) -> &mut Self {
+        self.input(Input::Modifiers(Modifiers { shift, ..Default::default() }))
+    }
+
+    /// With the left button.
+    pub fn stroke(&mut self, points: &[(f64, f64)]) -> &mut Self {
+        self.drag(Button::Primary, points).finish()
+    }
+
+    pub fn double_click(&mut self, at: (f64, f64)) -> &mut Self {
+        self.hold(Button::Primary, &[at]).input(Input::Release(Button::Primary)).stroke(&[at])
+    }
+
+    pub fn on_screen(&self, point: WorldPoint) -> (f64, f64) {
+        self.view().to_screen(point).to_tuple()
+    }
+
+    /// From the bottom of the stack to the top.
+    pub fn objects(&self) -> Vec<Arc<Object>> {
+        let mut objects: Vec<_> =
+            self.layer().items().filter_map(|(_, item)| item.object().cloned()).collect();
+        objects.sort_by_key(|object| object.identity);
+        objects
+    }
+
+    pub fn selected(&self) -> u64 {
+        self.session.editor.selection().contents.count
+    }
+
+    /// All of the board, as JSON Lines.
+    pub fn spelled(&self) -> String {
+        spelled(self.layer())
     }
 
     /// Presses at the first point and moves through the rest.
@@ -220,15 +342,12 @@ impl Rig {
     }
 
     pub fn drag(&mut self, button: Button, points: &[(f64, f64)]) -> &mut Self {
-        self.hold(button, points).input(Input::Release(button))
+        self.hold(button, points).input(Input::Release(button)).wait(500)
     }
 
     /// The picture once everything has come to rest.
     pub fn settle(&mut self) -> Pixmap {
-        wait_for("the session comes to rest", || {
-            self.session.update(Instant::now());
-            self.session.is_at_rest()
-        });
+        wait_for("the session comes to rest", || self.wait(10).session.is_at_rest());
         self.session.frame().to_pixmap()
     }
 }

@@ -17,7 +17,10 @@ fn the_file_follows_random_edits_while_open_and_after_closing() {
             let path: Vec<_> = (0..3).map(|_| (800.0 * random.f64(), 600.0 * random.f64())).collect();
             match random.u8(..16) {
                 _ if step == 80 => {
-                    rig.session.import(vec![Source::Demo { strokes: 700 }]);
+                    rig.session.start(quadrille::window::Job::Import(
+                        vec![Source::Demo { strokes: 700 }],
+                        Default::default(),
+                    ));
                     rig.settle();
                     rig.drag(Button::EraserEnd, &path)
                         .command(Command::Undo)
@@ -33,7 +36,7 @@ fn the_file_follows_random_edits_while_open_and_after_closing() {
         rig.settle();
         let expected = samples_of(rig.layer());
         wait_for("the edits reach the file by themselves", || on_disk() == expected);
-        rig.session.close(&folder.drafts()).unwrap();
+        rig.session.close().unwrap();
         assert!(on_disk() == expected);
     }
 }
@@ -45,11 +48,13 @@ fn what_was_erased_or_undone_is_gone_from_the_closed_file() {
     let holds = |bytes: &[u8]| memchr::memmem::find(&folder.read("board.quad"), bytes).is_some();
     rig.drag(Button::Primary, &[(10.0, 10.0)]).drag(Button::Primary, &[(523.456, 300.0)]);
     let secret = samples_of(rig.layer())[1][0].position.x.to_le_bytes();
-    rig.drag(Button::EraserEnd, &[(523.0, 300.0)]).session.import(vec![Source::File(SAMPLE_PDF.into())]);
+    rig.drag(Button::EraserEnd, &[(523.0, 300.0)])
+        .session
+        .start(quadrille::window::Job::Import(vec![Source::File(SAMPLE_PDF.into())], Default::default()));
     rig.settle();
     assert!(rig.command(Command::Undo).session.flush());
     assert!(holds(&secret) && holds(b"Finding things"));
-    rig.session.close(&folder.drafts()).unwrap();
+    rig.session.close().unwrap();
     assert!(!holds(&secret) && !holds(b"Finding things"));
     assert_eq!(folder.json(&["info", "board.quad"])["strokes"], 1);
 }
@@ -73,12 +78,12 @@ fn naming_a_draft_moves_it_and_keeps_the_history() {
     rig.drag(Button::Primary, &[(1.0, 1.0)])
         .drag(Button::Primary, &[(9.0, 9.0)])
         .session
-        .save_as(folder.path("Заметки 1.quad"), true)
+        .save_as(folder.path("Заметки 1.quad"))
         .unwrap();
     assert!(rig.session.flush());
     rig.command(Command::Undo).look_at((500.0, 2400.0), 1.0).settle();
     assert!(rig.session.notices.is_empty() && !folder.path("board.quad").exists());
-    rig.session.close(&folder.drafts()).unwrap();
+    rig.session.close().unwrap();
     let info = folder.json(&["info", "Заметки 1.quad"]);
     assert_eq!((&info["strokes"], info["pages"].as_array().unwrap().len()), (&2001.into(), 3));
 }
@@ -91,8 +96,8 @@ fn a_board_deleted_while_open_says_so_and_can_be_saved_elsewhere() {
     assert!(!rig.drag(Button::Primary, &[(1.0, 1.0)]).session.flush());
     rig.settle();
     assert!(rig.session.unsaved().unwrap().contains("moved"));
-    rig.session.save_as(folder.path("rescued.quad"), false).unwrap();
-    rig.session.close(&folder.drafts()).unwrap();
+    rig.session.save_as(folder.path("rescued.quad")).unwrap();
+    rig.session.close().unwrap();
     assert_eq!(folder.json(&["info", "rescued.quad"])["strokes"], 2001);
 }
 
@@ -130,7 +135,7 @@ fn a_copy_put_in_place_while_open_is_never_overwritten_and_the_work_is_recovered
     rig.settle();
     assert!(rig.session.unsaved().unwrap().contains("replaced") && rig.session.may_leave());
 
-    let message = rig.session.close(&folder.drafts()).unwrap_err().to_string();
+    let message = rig.session.close().unwrap_err().to_string();
     let recovered = folder.drafts().last_board().unwrap();
     assert!(message.contains(recovered.to_str().unwrap()) && folder.read("board.quad") == older);
     assert_eq!(folder.json(&["info", recovered.to_str().unwrap()])["strokes"], 2002);
@@ -142,9 +147,9 @@ fn a_deleted_board_can_be_saved_under_its_own_name_and_a_read_only_one_under_ano
     let folder = Folder::new();
     let mut first = Rig::open(folder.board(&[Source::Demo { strokes: 100 }]));
     let mut second = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
-    second.session.save_as(folder.path("copy.quad"), false).unwrap();
+    second.session.save_as(folder.path("copy.quad")).unwrap();
     std::fs::remove_file(folder.path("board.quad")).unwrap();
-    first.session.save_as(folder.path("board.quad"), false).unwrap();
+    first.session.save_as(folder.path("board.quad")).unwrap();
     for (mut rig, name) in [(first, "board.quad"), (second, "copy.quad")] {
         assert!(rig.drag(Button::Primary, &[(1.0, 1.0)]).session.flush());
         assert_eq!(folder.json(&["info", name])["strokes"], 101);
@@ -159,6 +164,6 @@ fn a_recovered_copy_says_what_it_lacks() {
     // Nothing has been painted yet, so none of the strokes are in memory.
     folder.write("board.quad", other.read("board.quad"));
     rig.drag(Button::Primary, &[(1.0, 1.0)]);
-    let message = rig.session.close(&folder.drafts()).unwrap_err().to_string();
+    let message = rig.session.close().unwrap_err().to_string();
     assert!(message.contains("2000 items are missing"), "{message}");
 }

@@ -15,22 +15,23 @@ pub(super) struct Unpacked {
     chunk: Arc<Chunk>,
     packed_key: ItemKey,
     pub strokes: Vec<ItemKey>,
-    edited: bool,
+    pub edited: bool,
 }
 
 pub(super) struct PageMarks {
     page: ItemKey,
     marks: Vec<ItemKey>,
     memory: usize,
+    extracted: Arc<Extracted>,
 }
 
 impl DocumentLayer {
     /// Gives each stroke of a packed item a slot and a key of its own. Until one of them is
     /// edited, [`Self::trim`] may pack them again, after which those keys find nothing.
-    pub fn unpack(&mut self, packed_key: ItemKey, strokes: &Strokes) {
-        let Some(Item::Packed(chunk)) = self.items.get(packed_key).cloned() else { return };
+    pub fn unpack(&mut self, packed_key: ItemKey, strokes: &Strokes) -> &[ItemKey] {
+        let Some(Item::Packed(chunk)) = self.items.get(packed_key).cloned() else { return &[] };
         self.items.detach(packed_key);
-        self.index.remove(packed_key, index_box(chunk.info.bounds));
+        self.unlist(packed_key, &Item::Packed(chunk.clone()));
         let stroke = |(index, head): (u32, &StrokeHead)| Item::Stroke {
             chunk: chunk.clone(),
             index,
@@ -40,7 +41,24 @@ impl DocumentLayer {
         let id = chunk.info.id;
         self.packed_keys.insert(packed_key, id);
         self.unedited.push_back(id);
-        self.unpacked.insert(id, Unpacked { chunk, packed_key, strokes, edited: false });
+        &self
+            .unpacked
+            .entry(id)
+            .insert_entry(Unpacked { chunk, packed_key, strokes, edited: false })
+            .into_mut()
+            .strokes
+    }
+
+    /// Keeps these keys valid, in place of those that were held before.
+    pub fn hold(&mut self, keys: impl Iterator<Item = ItemKey>) {
+        self.held = keys.filter_map(|key| Some(self.items.get(key)?.strokes()?.0.info.id)).collect();
+    }
+
+    pub fn is_held(&self, key: ItemKey) -> bool {
+        self.items
+            .get(key)
+            .and_then(Item::strokes)
+            .is_some_and(|(chunk, _)| self.held.contains(&chunk.info.id))
     }
 
     /// Adds a page's marks to the layer, if the page is still there.
@@ -52,15 +70,26 @@ impl DocumentLayer {
         let marks = (0..count)
             .map(|index| self.add_derived(Item::Mark { extracted: extracted.clone(), index }))
             .collect();
-        self.marks.push_back(PageMarks { page, marks, memory });
+        self.marks.push_back(PageMarks { page, marks, memory, extracted });
+    }
+
+    pub fn extracted(&self, page: ItemKey) -> Option<&Arc<Extracted>> {
+        self.marks.iter().find(|marks| marks.page == page).map(|marks| &marks.extracted)
+    }
+
+    pub fn all_extracted(&self) -> impl Iterator<Item = &Extracted> {
+        self.marks.iter().map(|marks| &*marks.extracted)
     }
 
     /// Returns to the budgets, by dropping the oldest of what lies outside `keep`.
     pub fn trim(&mut self, keep: WorldRect) {
         while self.unedited.len() > UNEDITED_CHUNKS {
-            let far =
-                self.unedited.iter().position(|id| !self.unpacked[id].chunk.info.bounds.intersects(&keep));
-            let Some(id) = self.unedited.remove(far.unwrap_or(0)) else { break };
+            let free = (0..).zip(&self.unedited).filter(|(_, id)| !self.held.contains(id));
+            let farthest = free.min_by_key(|(_, id)| self.unpacked[id].chunk.info.bounds.intersects(&keep));
+            let Some(id) = farthest.map(|free| free.0).and_then(|position| self.unedited.remove(position))
+            else {
+                break;
+            };
             self.repack(id);
         }
         while self.marks.iter().map(|marks| marks.memory).sum::<usize>() > MARK_BYTES {
@@ -89,25 +118,24 @@ impl DocumentLayer {
         }
     }
 
-    fn repack(&mut self, id: ChunkId) {
+    pub(super) fn repack(&mut self, id: ChunkId) {
         let Some(Unpacked { chunk, packed_key, strokes, .. }) = self.unpacked.remove(&id) else { return };
         self.remove_derived(strokes);
         self.packed_keys.remove(&packed_key);
-        self.index.insert(packed_key, index_box(chunk.info.bounds));
         self.items.reattach(packed_key, Item::Packed(chunk));
+        self.list(packed_key);
     }
 
     fn add_derived(&mut self, item: Item) -> ItemKey {
-        let bounds = item.bounds();
         let key = self.items.insert(item);
-        self.index.insert(key, bounds);
+        self.list(key);
         key
     }
 
     fn remove_derived(&mut self, keys: Vec<ItemKey>) {
         for key in keys {
             if let Some(item) = self.items.remove(key) {
-                self.index.remove(key, item.bounds());
+                self.unlist(key, &item);
             }
         }
     }

@@ -1,78 +1,66 @@
 //! Words over the board: errors, progress, the first hint, the password prompt and F3's readout.
 
-use egui::{Align2, Area, Context, Id, Key, Label, Order, ProgressBar, RichText, TextEdit, Ui, vec2};
+use egui::{Align2, Area, Id, Key, Label, Order, ProgressBar, RichText, TextEdit, Ui, vec2};
 
-use super::Shown;
-use super::icons::{CLOSE, Icons};
-use super::style::{ACCENT, BUTTON, ERROR, FAINT, INSET, State, TEXT, card};
+use super::style::{BUTTON, INSET, PAST_BAR, Palette, State, card, panel};
+use super::widgets::Pass;
 use crate::window::Session;
 
-const HINT: &str =
-    "Draw anywhere, or drop a PDF here. Scroll to move, Ctrl+scroll to zoom. Everything is saved as you go.";
+const HINT: &str = "Draw anywhere, or drop a PDF here. Everything is saved as you go.\nScroll to move, Ctrl+scroll to zoom, and ? for all the commands.";
 const WIDEST: f32 = 620.0;
 
-pub(super) fn show(
-    context: &Context,
-    shown: &Shown,
-    icons: &mut Icons,
-    session: &mut Session,
-    typed: &mut String,
-) {
-    let above_zoom = (Align2::CENTER_BOTTOM, vec2(0.0, -(BUTTON + 3.0 * INSET)));
-    let width = WIDEST.min(context.content_rect().width() - 5.0 * INSET);
+pub(super) fn show(pass: &mut Pass<'_>, typed: &mut String) {
+    let (context, shown) = (pass.context, pass.shown);
+    let above_bar = (Align2::CENTER_BOTTOM, vec2(0.0, -PAST_BAR));
     if shown.unsaved.is_some() || shown.task.is_some() || !shown.notices.is_empty() {
-        card(context, "notices", above_zoom, 8, |ui| {
-            ui.set_width(width);
-            notices(ui, shown, icons, session);
+        panel(context, "notices", above_bar, WIDEST, |ui| notices(ui, pass));
+    } else if shown.is_empty && !shown.is_presenting {
+        let area = Area::new(Id::unique("hint")).anchor(above_bar.0, above_bar.1).order(Order::Background);
+        area.interactable(false).fade_in(false).show(context, |ui| {
+            ui.set_width(WIDEST.min(context.content_rect().width() - 3.0 * PAST_BAR));
+            ui.vertical_centered(|ui| ui.label(RichText::new(HINT).color(Palette::of(ui).faint)));
         });
-    } else if shown.is_empty {
-        Area::new(Id::unique("hint"))
-            .anchor(above_zoom.0, above_zoom.1)
-            .order(Order::Background)
-            .interactable(false)
-            .fade_in(false)
-            .show(context, |ui| {
-                ui.set_max_width(context.content_rect().width() - 4.0 * INSET);
-                ui.label(RichText::new(HINT).color(FAINT));
-            });
     }
     if let Some(readout) = &shown.readout {
-        card(context, "readout", (Align2::RIGHT_TOP, vec2(-INSET, BUTTON + 3.0 * INSET)), 10, |ui| {
+        card(context, "readout", (Align2::RIGHT_TOP, vec2(-INSET, PAST_BAR)), 10, |ui| {
             ui.add(Label::new(RichText::new(readout).monospace().size(12.0)).extend());
         });
     }
-    if !session.passwords.is_empty() {
-        card(context, "password", (Align2::CENTER_CENTER, vec2(0.0, 0.0)), 18, |ui| {
-            ui.set_width(width.min(340.0));
-            password(ui, session, typed);
+    if let Some(request) = pass.session.passwords.first() {
+        pass.fallbacks.cover(context, &request.name);
+        panel(context, "password", (Align2::CENTER_CENTER, vec2(0.0, 0.0)), 340.0, |ui| {
+            password(ui, pass.session, typed)
         });
     }
 }
 
-fn notices(ui: &mut Ui, shown: &Shown, icons: &mut Icons, session: &mut Session) {
+fn notices(ui: &mut Ui, pass: &mut Pass<'_>) {
+    let (palette, shown, icons) = (Palette::of(ui), pass.shown, &mut *pass.icons);
+    shown
+        .notices
+        .iter()
+        .map(|notice| &notice.text)
+        .chain(&shown.unsaved)
+        .for_each(|text| pass.fallbacks.cover(pass.context, text));
     if let Some(cause) = &shown.unsaved {
         ui.colored_label(
-            ERROR,
+            palette.error,
             format!("Not saved: {cause}. Your work is still here, and Ctrl+S saves it elsewhere."),
         );
     }
     let mut closable = |ui: &mut Ui, tip, contents: &dyn Fn(&mut Ui)| {
-        let row = egui::Sides::new()
-            .height(BUTTON)
-            .shrink_left()
-            .wrap()
-            .show(ui, contents, |ui| icons.button(ui, CLOSE, tip, State::Enabled));
-        row.1
+        let row = egui::Sides::new().height(BUTTON).shrink_left().wrap();
+        row.show(ui, contents, |ui| icons.button(ui, "close", tip, State::Enabled).clicked()).1
     };
-    session.notices.retain(|notice| {
-        !closable(ui, "Dismiss", &|ui| {
-            _ = ui.colored_label(if notice.is_error { ERROR } else { TEXT }, &notice.text)
+    pass.session.notices.retain(|notice| {
+        !closable(ui, "Dismiss (Esc)", &|ui| {
+            _ = ui.colored_label(if notice.is_error { palette.error } else { palette.text }, &notice.text)
         })
     });
-    if let Some((task, (label, share))) = session.task.as_ref().zip(shown.task.as_ref()) {
+    if let Some((task, (label, share))) = pass.session.task.as_ref().zip(shown.task.as_ref()) {
         let bar = |ui: &mut Ui| {
             ui.label(label);
-            ui.add(ProgressBar::new(*share).desired_height(6.0).fill(ACCENT));
+            ui.add(ProgressBar::new(*share).desired_height(6.0).fill(palette.accent));
         };
         if closable(ui, "Cancel", &bar) {
             task.cancel();
@@ -85,9 +73,10 @@ fn password(ui: &mut Ui, session: &mut Session, typed: &mut String) {
     ui.spacing_mut().item_spacing.y = 10.0;
     ui.label(format!("{} needs a password.", request.name));
     if request.was_wrong {
-        ui.colored_label(ERROR, "That was not it. Try again.");
+        ui.colored_label(Palette::of(ui).error, "That was not it. Try again.");
     }
     let field = ui.add(TextEdit::singleline(typed).password(true).desired_width(f32::INFINITY));
+    field.widget_info(|| egui::WidgetInfo::labeled(egui::Role::PasswordInput, true, "Password"));
     if !field.has_focus() {
         field.request_focus();
     }

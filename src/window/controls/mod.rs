@@ -1,101 +1,81 @@
 //! The floating controls: laid out by egui, painted by Skia, and left alone unless they change.
 
+mod commands;
+mod files;
+mod finding;
+mod fonts;
 mod icons;
 mod layer;
 mod messages;
+mod minimap;
 mod style;
-mod toolbar;
+mod toolbars;
+mod widgets;
 
 use std::time::Instant;
 
-use egui::{Context, ViewportId};
+use egui::{Context, Event, Pos2, ViewportId};
+use egui_winit::accesskit_winit;
 use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, EventLoopProxy};
 use winit::window::Window;
 
-use super::{Notice, Session};
-use crate::document::StrokeStyle;
-use crate::editor::{Shortcut, Tool};
-use crate::geometry::{PixelSize, View};
+pub(super) use files::{ExportChoice, Extent};
+pub(super) use widgets::Request;
+
+use super::{Clipboard, Clipping, Message, Session};
+use crate::editor::{Button, Input, Shortcut};
+use crate::geometry::ScreenPoint;
 use crate::render::Placed;
-use icons::Icons;
 use layer::Layer;
-
-/// All that the controls show. While it stays the same and they get no input, egui does not run.
-#[derive(PartialEq)]
-struct Shown {
-    size: PixelSize,
-    tool: Tool,
-    pen: StrokeStyle,
-    zoom: f64,
-    can_undo: bool,
-    can_redo: bool,
-    is_read_only: bool,
-    is_empty: bool,
-    notices: Vec<Notice>,
-    unsaved: Option<String>,
-    task: Option<(String, f32)>,
-    passwords: usize,
-    readout: Option<String>,
-}
-
-impl Shown {
-    fn of(session: &Session, readout: Option<String>) -> Self {
-        let editor = &session.editor;
-        let View { size, .. } = editor.camera.view();
-        Self {
-            size,
-            tool: editor.tool(),
-            pen: editor.pen,
-            zoom: editor.camera.zoom(),
-            can_undo: editor.history().can_undo(),
-            can_redo: editor.history().can_redo(),
-            is_read_only: editor.read_only,
-            is_empty: editor.layer().item_count() == 0 && !editor.is_in_gesture(),
-            notices: session.notices.clone(),
-            unsaved: session.unsaved().map(String::from),
-            task: session.task.as_ref().map(|task| task.status()),
-            passwords: session.passwords.len(),
-            readout,
-        }
-    }
-}
+use widgets::{Shown, Widgets};
 
 pub(super) struct Controls {
     state: egui_winit::State,
     layer: Layer,
-    icons: Icons,
+    widgets: Widgets,
     shown: Option<Shown>,
     next_run: Option<Instant>,
+    pointer: Pos2,
     has_pointer: bool,
-    /// What has been typed of a password.
-    typed: String,
+    /// The button that was pressed on the controls and is still down.
+    held: Option<Button>,
 }
 
 impl Controls {
-    pub fn new(window: &Window) -> Self {
-        let context = Context::default();
-        style::apply(&context);
-        let state = egui_winit::State::new(
-            context,
+    /// The window must still be hidden.
+    pub fn new(event_loop: &ActiveEventLoop, window: &Window, proxy: EventLoopProxy<Message>) -> Self {
+        let mut state = egui_winit::State::new(
+            Context::default(),
             ViewportId::ROOT,
             window,
             Some(window.scale_factor() as f32),
             None,
             None,
         );
+        state.init_accesskit(event_loop, window, proxy);
         Self {
             state,
             layer: Layer::default(),
-            icons: Icons::default(),
+            widgets: Widgets::default(),
             shown: None,
             next_run: None,
+            pointer: Pos2::ZERO,
             has_pointer: false,
-            typed: String::new(),
+            held: None,
         }
     }
 
     pub fn has_pointer(&self) -> bool {
         self.has_pointer
+    }
+
+    pub fn has_panel(&self) -> bool {
+        self.widgets.panel.is_some() || self.held.is_some()
+    }
+
+    pub fn has_input_method(&self) -> bool {
+        self.state.allow_ime()
     }
 
     pub fn next_run(&self) -> Option<Instant> {
@@ -106,52 +86,182 @@ impl Controls {
         self.layer.overlays()
     }
 
-    /// Returns whether the event is for the controls rather than the board. A gesture that began
-    /// on the board goes on under them.
-    pub fn take(&mut self, window: &Window, event: &WindowEvent, is_in_gesture: bool) -> bool {
-        let (context, had_pointer) = (self.state.egui_ctx(), self.has_pointer);
-        let is_over = |at: winit::dpi::PhysicalPosition<f64>| {
-            let at = egui::pos2(at.x as f32, at.y as f32) / context.pixels_per_point();
-            !is_in_gesture
-                && context.layer_id_at(at).is_some_and(|layer| layer.order != egui::Order::Background)
-        };
-        let is_asking = self.shown.as_ref().is_some_and(|shown| shown.passwords > 0);
-        let (is_taken, is_heard) = match event {
-            WindowEvent::CursorMoved { position, .. } => {
-                self.has_pointer = is_over(*position);
-                (self.has_pointer, self.has_pointer || had_pointer)
-            }
+    /// Opens the panel that a shortcut stands for, or closes it if it is open.
+    pub fn open(&mut self, shortcut: Shortcut, session: &mut Session) {
+        self.widgets.open(shortcut, session);
+        self.next_run = Some(Instant::now());
+    }
+
+    /// Returns whether one was open.
+    pub fn close_panel(&mut self, session: &mut Session) -> bool {
+        self.next_run = Some(Instant::now());
+        self.widgets.close(session)
+    }
+
+    /// For what is not a pointer's. Returns whether the controls have the keyboard.
+    pub fn take(
+        &mut self,
+        window: &Window,
+        event: &WindowEvent,
+        is_pen_near: bool,
+        clipboard: &dyn Clipboard,
+    ) -> bool {
+        let has_keys =
+            self.widgets.wants_focus || self.state.egui_ctx().memory(|memory| memory.focused().is_some());
+        let is_heard = match event {
             WindowEvent::Touch(touch) => {
-                (false, is_over(touch.location) || self.state.is_any_pointer_button_down())
+                !is_pen_near
+                    && (self.covers(ScreenPoint::new(touch.location.x, touch.location.y))
+                        || self.state.is_any_pointer_button_down())
             }
-            WindowEvent::MouseInput { .. } => {
-                (had_pointer, had_pointer || self.state.is_any_pointer_button_down())
+            WindowEvent::KeyboardInput { event, .. } if has_keys => {
+                let may_paste = event.state.is_pressed()
+                    && event
+                        .text
+                        .as_ref()
+                        .is_none_or(|text| text.eq_ignore_ascii_case("v") || !text.is_ascii())
+                    && self.widgets.is_commanding;
+                if let Some(Clipping::Text(text)) = may_paste.then(|| clipboard.get(true)).flatten() {
+                    self.state.set_clipboard_text(text);
+                }
+                true
             }
-            WindowEvent::KeyboardInput { .. } | WindowEvent::Ime(_) | WindowEvent::ModifiersChanged(_) => {
-                (is_asking, is_asking)
+            WindowEvent::Ime(_) => has_keys,
+            WindowEvent::ModifiersChanged(modifiers) => {
+                self.widgets.is_commanding = super::input::keyboard::modifiers(modifiers.state()).command;
+                // egui must know, but need not run for it.
+                let _ = self.state.on_window_event(window, event);
+                false
             }
-            WindowEvent::CursorLeft { .. }
-            | WindowEvent::Focused(_)
-            | WindowEvent::ScaleFactorChanged { .. } => (false, true),
-            _ => (false, false),
+            WindowEvent::Focused(_)
+            | WindowEvent::ScaleFactorChanged { .. }
+            | WindowEvent::Moved(_)
+            | WindowEvent::Resized(_) => true,
+            _ => false,
         };
         if is_heard && self.state.on_window_event(window, event).repaint {
+            self.next_run = Some(Instant::now());
+        }
+        has_keys
+    }
+
+    /// From a screen reader.
+    pub fn take_access(&mut self, event: accesskit_winit::WindowEvent) {
+        match event {
+            accesskit_winit::WindowEvent::InitialTreeRequested => self.state.egui_ctx().enable_accesskit(),
+            accesskit_winit::WindowEvent::ActionRequested(request) => {
+                self.state.on_accesskit_action_request(request)
+            }
+            accesskit_winit::WindowEvent::AccessibilityDeactivated => {
+                self.state.egui_ctx().disable_accesskit()
+            }
+        }
+        self.next_run = Some(Instant::now());
+    }
+
+    fn in_points(&self, at: ScreenPoint) -> Pos2 {
+        Pos2::from(at.to_f32().to_array()) / self.state.egui_ctx().pixels_per_point()
+    }
+
+    fn covers(&self, at: ScreenPoint) -> bool {
+        self.state
+            .egui_ctx()
+            .layer_id_at(self.in_points(at))
+            .is_some_and(|layer| matches!(layer.order, egui::Order::Middle | egui::Order::Foreground))
+    }
+
+    /// Returns whether the event is for the controls rather than the board. A gesture that began
+    /// on the board goes on under them, and one that began on them never reaches the board.
+    pub fn take_pointer(&mut self, input: &Input, is_in_gesture: bool) -> bool {
+        let had_pointer = self.has_pointer;
+        if let Input::Press { at, .. } | Input::Move { at, .. } = *input {
+            // A new press means that the last one's release was lost.
+            self.held.take_if(|held| matches!(input, Input::Press { button, .. } if button == held));
+            (self.pointer, self.has_pointer) =
+                (self.in_points(at), self.held.is_some() || (!is_in_gesture && self.covers(at)));
+        }
+        let click = |pressed| Event::PointerButton {
+            pos: self.pointer,
+            button: egui::PointerButton::Primary,
+            pressed,
+            modifiers: Default::default(),
+        };
+        let (events, is_taken) = match *input {
+            Input::Press { button, .. } if self.has_pointer => {
+                self.held = Some(button);
+                (vec![Event::PointerMoved(self.pointer), click(true)], true)
+            }
+            Input::Press { button, .. } => {
+                self.state.egui_ctx().memory_mut(|memory| {
+                    memory.focused().into_iter().for_each(|id| memory.surrender_focus(id))
+                });
+                // The press that puts a menu away leaves no dot.
+                let was_open = self.widgets.panel.take_if(|panel| panel.is_fleeting()).is_some();
+                self.held = was_open.then_some(button);
+                (
+                    Vec::from_iter((was_open || self.widgets.panel.is_some()).then_some(Event::PointerGone)),
+                    was_open,
+                )
+            }
+            Input::Release(button) if self.held == Some(button) => {
+                self.held = None;
+                (vec![click(false)], true)
+            }
+            Input::Move { .. } if self.has_pointer => (vec![Event::PointerMoved(self.pointer)], true),
+            Input::Move { .. } | Input::Leave if had_pointer && self.held.is_none() => {
+                self.has_pointer = false;
+                (vec![Event::PointerGone], false)
+            }
+            Input::Wheel(notches) if self.has_pointer && self.widgets.panel.is_some() => {
+                let (delta, phase) =
+                    (egui::Vec2::from(notches.to_f32().to_array()) * 60.0, egui::TouchPhase::Move);
+                (
+                    vec![Event::MouseWheel {
+                        unit: egui::MouseWheelUnit::Point,
+                        delta,
+                        phase,
+                        source: egui::MouseWheelSource::Wheel,
+                        modifiers: Default::default(),
+                    }],
+                    true,
+                )
+            }
+            _ => (Vec::new(), false),
+        };
+        if !events.is_empty() {
+            self.state.egui_input_mut().events.extend(events);
             self.next_run = Some(Instant::now());
         }
         is_taken
     }
 
-    /// Brings the controls up to date, and returns what was clicked.
-    pub fn run(&mut self, window: &Window, session: &mut Session, readout: Option<String>) -> Vec<Shortcut> {
-        let (shown, now, mut clicked) = (Shown::of(session, readout), Instant::now(), Vec::new());
+    /// Brings the controls up to date, and returns what was asked for.
+    pub fn run(
+        &mut self,
+        window: &Window,
+        session: &mut Session,
+        is_dark: bool,
+        readout: Option<String>,
+    ) -> Vec<Request> {
+        let (shown, now, mut requests) = (Shown::of(session, is_dark, readout), Instant::now(), Vec::new());
         if self.shown.as_ref() == Some(&shown) && self.next_run.is_none_or(|due| now < due) {
-            return clicked;
+            return requests;
         }
         let (context, input) = (self.state.egui_ctx().clone(), self.state.take_egui_input(window));
-        let mut output = context.run_pass(input, |context| {
-            toolbar::show(context, &shown, &mut self.icons, &mut session.editor.pen, &mut clicked);
-            messages::show(context, &shown, &mut self.icons, session, &mut self.typed);
-        });
+        if self.shown.as_ref().is_none_or(|before| before.is_dark != is_dark) {
+            style::apply(&context, is_dark);
+        }
+        let mut output =
+            context.run_pass(input, |context| requests.extend(self.widgets.show(context, &shown, session)));
+        for command in &output.platform_output.commands {
+            if let egui::OutputCommand::CopyText(text) = command {
+                session
+                    .host
+                    .clipboard
+                    .set(Clipping::Text(text.clone()))
+                    .unwrap_or_else(|error| session.fail(&error));
+            }
+        }
         self.state.handle_platform_output(window, output.platform_output);
         self.layer.update(&context, output.shapes, &mut output.textures_delta);
         self.next_run = output
@@ -162,6 +272,6 @@ impl Controls {
         if self.shown.as_ref() != Some(&shown) {
             (self.shown, self.next_run) = (Some(shown), Some(now));
         }
-        clicked
+        requests
     }
 }

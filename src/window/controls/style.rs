@@ -1,63 +1,131 @@
 //! How the controls look, and the pieces that they are made of.
 
 use egui::{
-    Align2, Area, Color32, Context, CornerRadius, Frame, Id, Order, Response, Role, Sense, Shadow, Stroke,
-    Ui, Vec2, WidgetInfo, vec2,
+    Align2, Area, Color32, Context, CornerRadius, FontId, Frame, Id, Order, Response, RichText, Role, Sense,
+    Shadow, Stroke, StrokeKind, TextEdit, Ui, Vec2, WidgetInfo, vec2,
 };
 
-pub(super) const TEXT: Color32 = Color32::from_rgb(0x22, 0x25, 0x2b);
-pub(super) const FAINT: Color32 = Color32::from_rgb(0x6b, 0x70, 0x7b);
-pub(super) const ACCENT: Color32 = Color32::from_rgb(0x1d, 0x4e, 0xd8);
-pub(super) const ERROR: Color32 = Color32::from_rgb(0xb9, 0x1c, 0x1c);
-const DISABLED: Color32 = Color32::from_rgb(0xc2, 0xc5, 0xcc);
-const CHOSEN: Color32 = Color32::from_rgb(0xe0, 0xe8, 0xfd);
-const HOVERED: Color32 = Color32::from_rgb(0xf0, 0xf1, 0xf4);
-const LINE: Stroke = Stroke { width: 1.0, color: Color32::from_rgb(0xdd, 0xdf, 0xe4) };
-const SHADOW: Shadow = Shadow { offset: [0, 2], blur: 8, spread: 0, color: Color32::from_black_alpha(22) };
+use super::widgets::Pass;
 
 pub(super) const BUTTON: f32 = 34.0;
+pub(super) const ROW: f32 = 28.0;
 /// From the window's edges.
 pub(super) const INSET: f32 = 12.0;
+/// From the window's top or bottom to a panel, past the bar there.
+pub(super) const PAST_BAR: f32 = BUTTON + 2.0 * INSET + 6.0;
+const SHADOW: Shadow = Shadow { offset: [0, 2], blur: 8, spread: 0, color: Color32::from_black_alpha(22) };
 
-pub(super) fn apply(context: &Context) {
-    context.set_theme(egui::Theme::Light);
+#[derive(Clone, Copy)]
+pub(super) struct Palette {
+    pub text: Color32,
+    pub faint: Color32,
+    pub accent: Color32,
+    pub error: Color32,
+    disabled: Color32,
+    chosen: Color32,
+    hovered: Color32,
+    line: Color32,
+    card: Color32,
+}
+
+impl Palette {
+    fn new(is_dark: bool) -> Self {
+        let light =
+            [0x22252b, 0x6b707b, 0x1d4ed8, 0xb91c1c, 0xc2c5cc, 0xe0e8fd, 0xf0f1f4, 0xdddfe4, 0xffffff];
+        let dark = [0xe6e7ea, 0x9a9fab, 0x9db9ff, 0xff8f8f, 0x565a63, 0x34405e, 0x35373e, 0x3d4048, 0x27292e];
+        let [text, faint, accent, error, disabled, chosen, hovered, line, card] =
+            (if is_dark { dark } else { light }).map(|hex| color(crate::geometry::Color::rgb(hex)));
+        Self { text, faint, accent, error, disabled, chosen, hovered, line, card }
+    }
+
+    pub fn of(ui: &Ui) -> Self {
+        Self::new(ui.visuals().dark_mode)
+    }
+}
+
+pub(super) fn color(crate::geometry::Color([red, green, blue, _]): crate::geometry::Color) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
+pub(super) fn apply(context: &Context, is_dark: bool) {
+    let palette = Palette::new(is_dark);
+    context.set_theme(if is_dark { egui::Theme::Dark } else { egui::Theme::Light });
     context.options_mut(|options| options.zoom_with_keyboard = false);
     context.global_style_mut(|style| {
         // An animation would keep drawing frames after the input has stopped.
-        style.animation_time = 0.0;
-        style.visuals.text_cursor.blink = false;
-        style.visuals.override_text_color = Some(TEXT);
-        (style.visuals.window_fill, style.visuals.window_stroke, style.visuals.popup_shadow) =
-            (Color32::WHITE, LINE, SHADOW);
-        style.visuals.extreme_bg_color = HOVERED;
+        (style.animation_time, style.scroll_animation) = (0.0, egui::style::ScrollAnimation::none());
+        let visuals = &mut style.visuals;
+        visuals.text_cursor.blink = false;
+        (visuals.override_text_color, visuals.weak_text_color) = (Some(palette.text), Some(palette.faint));
+        (visuals.window_fill, visuals.window_stroke, visuals.popup_shadow) =
+            (palette.card, Stroke::new(1.0, palette.line), SHADOW);
+        (visuals.extreme_bg_color, visuals.selection.bg_fill, visuals.selection.stroke.color) =
+            (palette.hovered, palette.chosen, palette.accent);
+        visuals.widgets.noninteractive.bg_stroke.color = palette.line;
+        (visuals.widgets.inactive.weak_bg_fill, visuals.widgets.inactive.bg_fill) =
+            (palette.hovered, palette.line);
+        for look in [&mut visuals.widgets.inactive, &mut visuals.widgets.hovered, &mut visuals.widgets.active]
+        {
+            look.corner_radius = CornerRadius::same(6);
+        }
         style.interaction.selectable_labels = false;
-        style.spacing.button_padding = vec2(12.0, 6.0);
+        (style.spacing.button_padding, style.spacing.scroll) =
+            (vec2(12.0, 6.0), egui::style::ScrollStyle::thin());
         style.text_styles.values_mut().for_each(|font| font.size = 14.0);
     });
 }
 
 /// A floating card, held at an edge of the window.
-pub(super) fn card(
+pub(super) fn card<T>(
     context: &Context,
     name: &str,
     (edge, offset): (Align2, Vec2),
     padding: i8,
-    contents: impl FnOnce(&mut Ui),
-) {
-    Area::new(Id::unique(name))
-        .anchor(edge, offset)
-        .order(Order::Middle)
-        .fade_in(false)
-        .show(context, |ui| frame(padding).show(ui, contents));
+    contents: impl FnOnce(&mut Ui) -> T,
+) -> T {
+    floating(context, name, Order::Middle, (edge, offset), padding, contents)
 }
 
-pub(super) fn frame(padding: i8) -> Frame {
-    Frame::new()
-        .fill(Color32::WHITE)
-        .stroke(LINE)
-        .corner_radius(CornerRadius::same(10))
-        .shadow(SHADOW)
-        .inner_margin(padding)
+/// A card above the bars, no wider than the window.
+pub(super) fn panel<T>(
+    context: &Context,
+    name: &str,
+    place: (Align2, Vec2),
+    width: f32,
+    contents: impl FnOnce(&mut Ui) -> T,
+) -> T {
+    floating(context, name, Order::Foreground, place, 10, |ui| {
+        ui.set_width(width.min(context.content_rect().width() - 4.0 * INSET));
+        contents(ui)
+    })
+}
+
+fn floating<T>(
+    context: &Context,
+    name: &str,
+    order: Order,
+    (edge, offset): (Align2, Vec2),
+    padding: i8,
+    contents: impl FnOnce(&mut Ui) -> T,
+) -> T {
+    let area =
+        Area::new(Id::unique(name)).anchor(edge, offset).order(order).fade_in(false).sense(Sense::hover());
+    let framed = |ui: &mut Ui| {
+        let frame = Frame::new().fill(ui.visuals().window_fill).stroke(ui.visuals().window_stroke);
+        frame
+            .corner_radius(CornerRadius::same(10))
+            .shadow(SHADOW)
+            .inner_margin(padding)
+            .show(ui, contents)
+            .inner
+    };
+    area.show(context, framed).inner
+}
+
+/// As tall as its contents, within what the window leaves after `taken`.
+pub(super) fn scrolling(ui: &Ui, taken: f32) -> egui::ScrollArea {
+    let room = (ui.ctx().content_rect().height() - taken).max(2.0 * ROW);
+    egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true])
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,34 +145,88 @@ impl State {
     }
 }
 
-/// A button whose face is drawn by `face`, in the colour that it is given.
+/// A button with an accessible name, whose face is drawn by `face` in the colour that it is given.
 pub(super) fn button(
     ui: &mut Ui,
-    width: f32,
-    tip: &str,
+    size: Vec2,
+    name: &str,
     state: State,
-    face: impl FnOnce(&Ui, egui::Pos2, Color32),
+    face: impl FnOnce(&Ui, egui::Rect, Color32),
 ) -> Response {
-    let (rect, response) = ui.allocate_exact_size(
-        vec2(width, BUTTON),
-        if state == State::Disabled { Sense::hover() } else { Sense::click() },
-    );
+    let (palette, sense) =
+        (Palette::of(ui), if state == State::Disabled { Sense::hover() } else { Sense::click() });
+    let (rect, response) = ui.allocate_exact_size(size, sense);
     response.widget_info(|| {
-        WidgetInfo::selected(Role::Button, state != State::Disabled, state == State::Chosen, tip)
+        WidgetInfo::selected(Role::Button, state != State::Disabled, state == State::Chosen, name)
     });
     let (fill, color) = match state {
-        State::Disabled => (None, DISABLED),
-        State::Enabled => (response.hovered().then_some(HOVERED), TEXT),
-        State::Chosen => (Some(CHOSEN), ACCENT),
+        State::Disabled => (None, palette.disabled),
+        State::Enabled => (response.hovered().then_some(palette.hovered), palette.text),
+        State::Chosen => (Some(palette.chosen), palette.accent),
     };
-    if let Some(fill) = fill {
-        ui.painter().rect_filled(rect, 7.0, fill);
+    if response.gained_focus() {
+        response.scroll_to_me(None);
     }
-    face(ui, rect.center(), color);
-    response.on_hover_text(tip)
+    if ui.is_rect_visible(rect) {
+        fill.map(|fill| ui.painter().rect_filled(rect, 7.0, fill));
+        response.has_focus().then(|| {
+            ui.painter().rect_stroke(rect, 7.0, Stroke::new(1.5, palette.accent), StrokeKind::Inside)
+        });
+        face(ui, rect, color);
+    }
+    response
 }
 
-pub(super) fn divider(ui: &mut Ui) {
-    let (rect, _) = ui.allocate_exact_size(vec2(9.0, BUTTON), Sense::hover());
-    ui.painter().vline(rect.center().x, rect.y_range().shrink(7.0), LINE);
+pub(super) fn heading(ui: &mut Ui, text: &str) {
+    ui.add_space(6.0);
+    ui.label(RichText::new(text).size(12.5).color(Palette::of(ui).faint));
+}
+
+impl Pass<'_> {
+    /// A line of a list, with something faint at its right.
+    pub fn row(
+        &mut self,
+        ui: &mut Ui,
+        label: impl Into<egui::WidgetText>,
+        aside: &str,
+        state: State,
+    ) -> Response {
+        let label: egui::WidgetText = label.into();
+        let name = label.text().to_owned();
+        self.fallbacks.cover(self.context, &name);
+        let response = button(ui, vec2(ui.available_width(), ROW), &name, state, |ui, rect, color| {
+            let (rect, font) = (rect.shrink2(vec2(8.0, 0.0)), FontId::proportional(12.5));
+            let taken = ui.painter().text(
+                rect.right_center(),
+                Align2::RIGHT_CENTER,
+                aside,
+                font,
+                Palette::of(ui).faint,
+            );
+            let words = label.into_galley(
+                ui,
+                Some(egui::TextWrapMode::Truncate),
+                rect.width() - taken.width() - 8.0,
+                egui::TextStyle::Body,
+            );
+            ui.painter().galley(rect.left_center() - vec2(0.0, words.size().y / 2.0), words, color);
+        });
+        self.offer_focus(ui, response.id);
+        response
+    }
+
+    /// A line to type in.
+    pub fn field(&mut self, ui: &mut Ui, text: &mut String, name: &str, width: f32) -> Response {
+        self.fallbacks.cover(self.context, text);
+        let response = ui.add(
+            TextEdit::singleline(text)
+                .hint_text(name)
+                .desired_width(width)
+                .margin(vec2(8.0, 6.0))
+                .return_key(None),
+        );
+        response.widget_info(|| WidgetInfo::labeled(Role::TextInput, true, name));
+        self.offer_focus(ui, response.id);
+        response
+    }
 }

@@ -53,8 +53,8 @@ impl Gpu {
     }
 }
 
-/// Where on the screen, and where in the image, each from 0 to 1.
-type Quad = [[f32; 4]; 2];
+/// Where on the screen, and where in the image, each from 0 to 1. Then 1 for night colours.
+type Quad = [[f32; 4]; 3];
 
 pub struct GpuPresenter {
     surface: wgpu::Surface<'static>,
@@ -88,7 +88,7 @@ impl GpuPresenter {
             if has_mailbox { wgpu::PresentMode::Mailbox } else { wgpu::PresentMode::Fifo };
 
         let module = &gpu.device.create_shader_module(wgpu::include_wgsl!("place.wgsl"));
-        let attributes = &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4];
+        let attributes = &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4];
         let quads = wgpu::VertexBufferLayout {
             array_stride: size_of::<Quad>() as u64,
             step_mode: wgpu::VertexStepMode::Instance,
@@ -150,13 +150,14 @@ impl GpuPresenter {
         let shown: Vec<_> = frame
             .board
             .iter()
-            .chain(&frame.overlays)
-            .filter_map(|placed| Some((placed.image.as_ref()?, placed)))
+            .chain(&frame.ink)
+            .map(|placed| (placed, frame.is_dark))
+            .chain(frame.overlays.iter().map(|placed| (placed, false)))
+            .filter_map(|(placed, is_dark)| Some((placed.image.as_ref()?, quad(placed, frame, is_dark))))
             .collect();
         shown.iter().for_each(|(image, _)| self.upload(image));
 
-        let (device, quads) =
-            (&self.gpu.device, shown.iter().map(|(_, placed)| quad(placed, frame)).collect::<Vec<_>>());
+        let (device, quads) = (&self.gpu.device, shown.iter().map(|shown| shown.1).collect::<Vec<_>>());
         let contents: &[u8] = bytemuck::cast_slice(&quads);
         // Not `create_buffer_init`, which panics on a lost device.
         let usage = wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST;
@@ -171,8 +172,11 @@ impl GpuPresenter {
             device.create_command_encoder(&Default::default()),
             &target.texture.create_view(&Default::default()),
         );
-        let ops =
-            wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::WHITE), store: wgpu::StoreOp::Store };
+        let paper = if frame.is_dark { 27.0 / 255.0 } else { 1.0 };
+        let ops = wgpu::Operations {
+            load: wgpu::LoadOp::Clear(wgpu::Color { r: paper, g: paper, b: paper, a: 1.0 }),
+            store: wgpu::StoreOp::Store,
+        };
         let color_attachments =
             &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
         let mut pass = encoder
@@ -254,11 +258,12 @@ impl GpuPresenter {
     }
 }
 
-fn quad(placed: &Placed, frame: &Frame) -> Quad {
+fn quad(placed: &Placed, frame: &Frame, is_dark: bool) -> Quad {
     let clip = placed.clip.to_f64();
-    [frame.area().to_f64(), placed.place].map(|whole: ScreenRect| {
+    let [on_screen, in_image] = [frame.area().to_f64(), placed.place].map(|whole: ScreenRect| {
         let share =
             clip.translate(-whole.min.to_vector()).scale(1.0 / whole.width(), 1.0 / whole.height()).to_f32();
         [share.min.x, share.min.y, share.max.x, share.max.y]
-    })
+    });
+    [on_screen, in_image, [f32::from(is_dark); 4]]
 }

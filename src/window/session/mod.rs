@@ -1,28 +1,46 @@
-//! One open board: its editor, renderer and saver, and the work that runs beside them. There is no
+//! One open board: its editor, panes and saver, and the work that runs beside them. There is no
 //! winit here, so tests and benchmarks run what the window runs.
 
-mod background;
+mod clipboard;
+mod panes;
+mod reading;
+mod reports;
+mod saving;
+mod tasks;
 
-use std::path::{Path, PathBuf};
+use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use crossbeam_channel::Receiver;
 use rustc_hash::FxHashSet;
 
-pub(super) use background::{PasswordRequest, Task};
+pub use clipboard::{Clipboard, Clipping};
+pub use reading::Search;
+pub use reports::PasswordRequest;
+pub use tasks::{Job, Task};
 
-use crate::document::Item;
-use crate::editor::{Editor, Effect, Input};
-use crate::formats::Source;
+use crate::document::{Attachment, DocumentLayer, keep_in_memory};
+use crate::editor::{Editor, Effect};
 use crate::geometry::Camera;
-use crate::render::{Frame, Pages, Problem, Renderer};
-use crate::store::{BoardFile, Change, Drafts, SaveEvent, SavedView, Saver, Stager, is_same_place, rescue};
-use background::{Outbox, Report};
+use crate::render::{Assets, Pane, Problem};
+use crate::store::{BoardFile, Change, Drafts, SavedView, Saver, Stager};
+use reports::{Outbox, Report};
 
-const UNSAVED_WARNING: &str = "Your last changes are not saved. Press Ctrl+S to choose a place, or leave again to put a copy among the drafts.";
-const IMPORT_WARNING: &str = "An import is under way. Leave again to cancel it.";
+const MOST_NOTICES: usize = 4;
+const MOST_REMARKS: usize = 8;
+
+/// What outlasts any one board.
+#[derive(Clone)]
+pub struct Host {
+    pub assets: Arc<Assets>,
+    pub drafts: Drafts,
+    pub clipboard: Arc<dyn Clipboard>,
+    /// Called from other threads when [`Session::update`] has something to do.
+    pub wake: Arc<dyn Fn() + Send + Sync>,
+}
 
 /// Stays on screen until it is dismissed.
 #[derive(Clone, PartialEq)]
@@ -34,20 +52,28 @@ pub struct Notice {
 pub struct Session {
     pub editor: Editor,
     pub notices: Vec<Notice>,
-    pub(super) passwords: Vec<PasswordRequest>,
-    /// The import under way.
-    pub(super) task: Option<Arc<Task>>,
-    renderer: Renderer,
+    pub passwords: Vec<PasswordRequest>,
+    /// The job under way.
+    pub task: Option<Arc<Task>>,
+    pub search: Search,
+    pub shows_minimap: bool,
+    /// Links that the user has clicked, for the window to open.
+    pub addresses: Vec<String>,
+    pub host: Host,
+    /// The board's own, which its copies and versions share.
+    pub board_id: i64,
+    pane: Pane,
+    parked: Option<panes::Parked>,
+    path: PathBuf,
     saver: Option<Saver>,
     stager: Option<Stager>,
-    pages: Arc<Pages>,
-    path: PathBuf,
-    saved_view: Option<SavedView>,
-    /// Why the latest edits are not on disk.
-    unsaved: Option<String>,
-    waiting_imports: Vec<Vec<Source>>,
-    /// A finished import that is not on the board yet.
-    imported: Vec<Item>,
+    saved: saving::Saved,
+    jobs: VecDeque<Job>,
+    /// Whether the job under way is a copy, which is never cut short.
+    is_copying: bool,
+    /// It waits for the pen to lift, since it may move the view.
+    finished: Option<tasks::Finished>,
+    contents: reading::ContentsByFile,
     /// What has been asked or said once, and would otherwise come up with every tile.
     asked_pdfs: FxHashSet<i64>,
     said: FxHashSet<String>,
@@ -56,221 +82,140 @@ pub struct Session {
 }
 
 impl Session {
-    /// Looks at `view`, or else where the board was left. `wake` is called from other threads when
-    /// [`Self::update`] has something to do.
-    pub fn open(
-        file: BoardFile,
-        pages: Arc<Pages>,
-        camera: Camera,
-        view: Option<SavedView>,
-        wake: impl Fn() + Send + Sync + 'static,
-    ) -> Result<Self> {
-        let (outbox, reports) = Outbox::new(wake);
-        let (mut editor, saved_view) = (Editor::new(file.load()?, camera), file.saved_view());
-        match view.or(saved_view) {
+    /// Looks at `view`, or else where the board was left.
+    pub fn open(file: BoardFile, host: Host, camera: Camera, view: Option<SavedView>) -> Result<Self> {
+        let (outbox, reports) = Outbox::new(host.wake.clone());
+        let ((items, damage), saved) = (file.survivors()?, saving::Saved::in_file(&file));
+        let mut editor = Editor::new(DocumentLayer::new(items), camera);
+        editor.settings = saved.settings.clone();
+        match view.or(saved.view) {
             Some((centre, zoom)) => editor.camera.look_at(centre, zoom),
             None => editor.show_beginning(),
         }
-        editor.read_only = file.read_only_reason().is_some();
-        let read_only = file.read_only_reason().map(|reason| Notice {
+        let damaged = damage.first().map(|first| format!("{first}. Ctrl+S saves the rest to a new file"));
+        let reason = damaged.as_deref().or(file.read_only_reason());
+        let notice = reason.map(|reason| Notice {
             text: format!("This board is read-only, because {reason}."),
-            is_error: false,
+            is_error: damaged.is_some(),
         });
-        let (for_saver, for_renderer) = (outbox.clone(), outbox.clone());
+        editor.read_only = notice.is_some();
+        let (for_saver, wake) = (outbox.clone(), host.wake.clone());
         Ok(Self {
             editor,
-            notices: read_only.into_iter().collect(),
+            notices: notice.into_iter().collect(),
             passwords: Vec::new(),
             task: None,
-            renderer: Renderer::new(pages.clone(), move || for_renderer.wake()),
-            stager: file.stager().ok(),
+            search: Search::default(),
+            shows_minimap: false,
+            addresses: Vec::new(),
+            board_id: file.id(),
+            pane: Pane::new(host.assets.clone(), move || wake()),
+            parked: None,
             path: file.path(),
-            saver: Some(Saver::start(file, move |event| for_saver.send(Report::Saver(event)))),
-            pages,
-            saved_view,
-            unsaved: None,
-            waiting_imports: Vec::new(),
-            imported: Vec::new(),
+            stager: file.stager().ok(),
+            saver: Some(Saver::start(file, host.drafts.clone(), move |event| {
+                for_saver.send(Report::Saver(event))
+            })),
+            saved,
+            jobs: VecDeque::new(),
+            is_copying: false,
+            finished: None,
+            contents: Default::default(),
             asked_pdfs: FxHashSet::default(),
             said: FxHashSet::default(),
+            host,
             outbox,
             reports,
         })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn renderer(&self) -> &Renderer {
-        &self.renderer
-    }
-
-    pub fn unsaved(&self) -> Option<&str> {
-        self.unsaved.as_deref()
-    }
-
     /// Whether nothing more will happen without input.
     pub fn is_at_rest(&self) -> bool {
-        self.renderer.is_at_rest()
-            && !self.editor.is_waiting()
-            && self.task.is_none()
-            && self.imported.is_empty()
+        self.panes_are_at_rest() && !self.is_working()
+    }
+
+    /// Whether anything but painting is under way.
+    pub fn is_working(&self) -> bool {
+        let is_reading = self.search.is_running || self.contents.values().any(Option::is_none);
+        self.task.is_some() || self.finished.is_some() || self.editor.is_waiting() || is_reading
     }
 
     /// Carries out what the editor asked for and takes in what other threads have finished. Never
     /// waits. Returns when to call again, if not woken before.
     pub fn update(&mut self, now: Instant) -> Option<Instant> {
+        let tick = self.editor.tick(now);
         while let Ok(report) = self.reports.try_recv() {
             self.take_in(report);
         }
         self.carry_out_effects();
-        let view = self.editor.camera.view();
-        let next = self.renderer.update(self.editor.layer_mut(), &view, now);
-        for problem in self.renderer.take_problems() {
+        let (wet, panes) = (self.save_wet_ink(now), self.update_panes(now));
+        for problem in self.renderers().flat_map(|renderer| renderer.take_problems()).collect::<Vec<_>>() {
             match problem {
                 Problem::NeedsPassword(pdf) if self.asked_pdfs.insert(pdf.id) => self.unlock(pdf),
                 Problem::Unreadable(cause) if self.said.insert(cause.clone()) => self.say(cause, true),
                 _ => {}
             }
         }
-        next
+        [tick, wet, panes, self.task.as_ref().and_then(|task| task.shows_at())].into_iter().flatten().min()
     }
 
-    pub fn frame(&mut self) -> Frame {
-        let wet = self.editor.wet_stroke();
-        self.renderer.frame(&self.editor.camera.view(), wet.as_ref().and_then(|wet| wet.iter().next()))
-    }
-
+    /// Errors are the last to make room for newer notices.
     pub fn say(&mut self, text: String, is_error: bool) {
-        const MOST_NOTICES: usize = 4;
         self.notices.retain(|notice| notice.text != text);
+        if self.notices.len() == MOST_NOTICES {
+            self.notices.remove(self.notices.iter().position(|notice| !notice.is_error).unwrap_or(0));
+        }
         self.notices.push(Notice { text, is_error });
-        self.notices.drain(..self.notices.len().saturating_sub(MOST_NOTICES));
     }
 
-    /// Goes on in a new file. A draft is moved there, and a named board is left as it is.
-    ///
-    /// If the board's own file cannot be written, a fresh one is made from what is in memory, and
-    /// this session is replaced by one on that file, without the undo history.
-    pub fn save_as(&mut self, path: PathBuf, is_draft: bool) -> Result<()> {
-        let is_own = is_same_place(&path, &self.path);
-        // Saving the view tries the file, even if no edit is pending.
-        self.save(vec![Change::View(self.view())]);
-        if self.flush() && !self.editor.read_only {
-            self.saver.iter().filter(|_| !is_own).for_each(|saver| saver.move_to(path.clone(), !is_draft));
-            return Ok(());
-        }
-        ensure!(
-            !(is_own && self.editor.read_only),
-            "{}: this board is read-only; choose another name",
-            path.display()
-        );
-        let left_out = rescue(self.editor.layer(), &path, &self.path)?;
-        // The new session may need this one's lock.
-        self.saver.take().map(Saver::finish);
-        let outbox = self.outbox.clone();
-        *self = Self::open(
-            BoardFile::open(&path)?,
-            self.pages.clone(),
-            self.editor.camera,
-            Some(self.view()),
-            move || outbox.wake(),
-        )?;
-        if let Some(missing) = missing_from_copy(left_out) {
-            self.say(missing, true);
-        }
-        Ok(())
+    pub fn fail(&mut self, error: &anyhow::Error) {
+        self.say(format!("{error:#}"), true);
     }
 
-    /// Whether the window may close or show another board. If work would be cut short or left
-    /// unsaved, the first try only says so.
-    pub fn may_leave(&mut self) -> bool {
-        let warning = match (self.flush(), &self.task) {
-            (false, _) => UNSAVED_WARNING,
-            (true, Some(_)) if self.passwords.is_empty() => IMPORT_WARNING,
-            _ => return true,
-        };
-        let was_warned = self.notices.iter().any(|notice| notice.text == warning);
-        self.say(warning.into(), true);
-        was_warned
-    }
-
-    /// Ends the gesture under way and waits until every edit is on disk, or cannot be.
-    pub fn flush(&mut self) -> bool {
-        self.editor.handle(Input::LostFocus);
-        self.carry_out_effects();
-        while self.editor.is_waiting()
-            && let Ok(report) = self.reports.recv()
-        {
-            self.take_in(report);
-            self.carry_out_effects();
-        }
-        self.saver.as_ref().is_some_and(Saver::flush)
-    }
-
-    /// Saves and closes the board. An empty draft is deleted. If saving fails, the work goes into a
-    /// new draft, which the error names and the next start opens.
-    pub fn close(mut self, drafts: &Drafts) -> Result<()> {
-        if !self.flush() {
-            let (name, copy) = (self.path.display(), drafts.unused("Recovered")?);
-            let left_out = rescue(self.editor.layer(), &copy, &self.path)
-                .with_context(|| format!("{name}: the last changes are lost"))?;
-            drafts.remember(&copy);
-            bail!(
-                "{name}: the last changes could not be saved there, so the board was copied to {}{}",
-                copy.display(),
-                missing_from_copy(left_out).map_or(String::new(), |missing| format!(". {missing}"))
+    /// As one notice.
+    pub fn remark(&mut self, remarks: &[String]) {
+        let more = (remarks.len() > MOST_REMARKS)
+            .then(|| format!("and {} more like these", remarks.len() - MOST_REMARKS));
+        if !remarks.is_empty() {
+            self.say(
+                remarks.iter().take(MOST_REMARKS).cloned().chain(more).collect::<Vec<_>>().join("\n"),
+                false,
             );
-        }
-        if self.saved_view != Some(self.view()) {
-            self.save(vec![Change::View(self.view())]);
-        }
-        let is_unused = self.is_unused_draft(drafts) && !self.editor.read_only;
-        let file = self.saver.take().map(Saver::finish);
-        drop(self);
-        file.map_or(Ok(()), if is_unused { BoardFile::discard } else { BoardFile::close })
-    }
-
-    pub(super) fn is_unused_draft(&self, drafts: &Drafts) -> bool {
-        drafts.holds(&self.path) && self.editor.layer().item_count() == 0
-    }
-
-    fn view(&self) -> SavedView {
-        (self.editor.camera.centre(), self.editor.camera.zoom())
-    }
-
-    fn save(&self, changes: Vec<Change>) {
-        if let Some(saver) = self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.read_only) {
-            saver.save(changes);
         }
     }
 
     fn carry_out_effects(&mut self) {
-        // An import waits for the pen to lift, since it moves the view.
-        if !self.editor.is_in_gesture() && !self.imported.is_empty() {
-            self.editor.add(std::mem::take(&mut self.imported));
+        if let Some(finished) = self.finished.take_if(|_| !self.editor.is_in_gesture()) {
+            self.take_in_finished(finished);
         }
-        self.start_next_import();
+        self.start_next_job();
         let mut changes = Vec::new();
         for effect in self.editor.take_effects() {
             match effect {
                 Effect::Changed(applied) => {
-                    self.renderer.repaint(&applied);
+                    self.renderers().for_each(|renderer| renderer.repaint(&applied));
                     changes.extend(Change::all_of(applied));
                 }
                 Effect::Drawn(applied) => {
-                    let strokes = applied.added.iter().filter_map(|item| item.strokes()?.0.strokes_at_hand());
-                    strokes.for_each(|strokes| {
-                        strokes.iter().for_each(|stroke| self.renderer.add_on_top(stroke))
-                    });
+                    for strokes in applied.added.iter().filter_map(|item| item.strokes()?.0.strokes_at_hand())
+                    {
+                        self.renderers().for_each(|renderer| {
+                            strokes.iter().for_each(|stroke| renderer.add_on_top(stroke))
+                        });
+                    }
                     changes.extend(Change::all_of(applied));
                 }
-                Effect::Load(chunks) => self.load(chunks),
-                Effect::BoardIsFull => self.say(
-                    "This board is full: it holds 50 million items. Start another with Ctrl+N.".into(),
-                    true,
-                ),
+                Effect::Repaint(area) => self.renderers().for_each(|renderer| renderer.damage(area)),
+                Effect::Work(work) => {
+                    let (outbox, stager) = (self.outbox.clone(), self.stager.clone());
+                    let put_away = move |chunks| match &stager {
+                        Some(stager) => stager.chunks_or_memory(chunks),
+                        None => keep_in_memory(chunks),
+                    };
+                    rayon::spawn(move || outbox.send(Report::Done(work(&put_away))));
+                }
+                Effect::Open(address) => self.addresses.push(address),
+                Effect::Refused(cause) => self.say(format!("Not done: {cause}."), false),
             }
         }
         self.save(changes);
@@ -278,42 +223,48 @@ impl Session {
 
     fn take_in(&mut self, report: Report) {
         match report {
-            Report::Loaded(chunks) => self.editor.resume(chunks),
+            Report::Done(done) => self.editor.resume(done),
             Report::Password(request) => self.passwords.push(request),
-            Report::Unlocked(Ok(())) => self.renderer.repaint_all(),
+            Report::Unlocked(Ok(())) => {
+                self.contents.clear();
+                self.renderers().for_each(|renderer| renderer.repaint_all());
+            }
             Report::Unlocked(Err(error)) => {
                 self.say(format!("{error:#}. Close the board and open it again to retry."), false)
             }
-            Report::Imported(outcome) => {
-                let was_cancelled = self.task.take().is_some_and(|task| task.is_cancelled());
+            Report::Finished(outcome) => {
                 match outcome {
-                    _ if was_cancelled => {}
-                    Ok(items) => self.imported = items,
-                    Err(error) => self.say(format!("{error:#}"), true),
+                    _ if self.task.take().is_some_and(|task| task.is_cancelled()) => {}
+                    Ok(finished) => self.finished = Some(finished),
+                    Err(error) => self.fail(&error),
                 }
-                self.notices.retain(|notice| notice.text != IMPORT_WARNING);
+                self.notices.retain(|notice| notice.text != saving::BUSY_WARNING);
             }
-            Report::Saver(SaveEvent::Failed(error)) => self.unsaved = Some(format!("{error:#}")),
-            Report::Saver(SaveEvent::Recovered) => {
-                self.unsaved = None;
-                self.notices.retain(|notice| notice.text != UNSAVED_WARNING);
-            }
-            Report::Saver(SaveEvent::Moved(Ok(path))) => self.path = path,
-            Report::Saver(SaveEvent::Moved(Err(error))) => self.say(format!("{error:#}"), true),
+            Report::Saver(event) => self.take_in_save_event(event),
+            Report::Found(number, found) => self.take_in_found(number, found),
+            Report::Contents(file, contents) => drop(self.contents.insert(file, Some(contents.into()))),
         }
     }
-}
 
-fn missing_from_copy(items: u64) -> Option<String> {
-    (items > 0).then(|| {
-        format!("{items} items are missing from this copy, because the old file no longer had them.")
-    })
+    /// If no password is given, the pages go on saying that they need one.
+    fn unlock(&self, pdf: Arc<Attachment>) {
+        let (outbox, assets) = (self.outbox.clone(), self.host.assets.clone());
+        std::thread::spawn(move || {
+            let outcome = assets.workers.unlock(&pdf, &|name, wrong| outbox.ask_password(name, wrong));
+            outbox.send(Report::Unlocked(outcome.map(drop).with_context(|| pdf.name.clone())));
+        });
+    }
 }
 
 impl Drop for Session {
     /// After a panic, this is what lets the pending writes finish.
     fn drop(&mut self) {
         self.task.iter().for_each(|task| task.cancel());
+        let applied = self.editor.take_effects().into_iter().filter_map(|effect| match effect {
+            Effect::Changed(applied) | Effect::Drawn(applied) => Some(applied),
+            _ => None,
+        });
+        self.save(applied.flat_map(Change::all_of).collect());
         if let Some(saver) = self.saver.take() {
             saver.finish();
         }

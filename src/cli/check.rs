@@ -1,0 +1,35 @@
+//! The `check` command.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use crate::store::Check;
+
+/// A longer list says nothing more.
+const MOST_NAMED: usize = 20;
+
+/// With `repair`, where the survivors go, if that is given.
+pub fn check(board: &Path, repair: Option<Option<PathBuf>>) -> Result<()> {
+    let (check, name, mut output) = (Check::of(board)?, board.display(), std::io::stdout());
+    let (faults, survivors) = (check.damage.len(), check.survivor_count());
+    check.damage.iter().take(MOST_NAMED).try_for_each(|fault| writeln!(output, "{name}: {fault}"))?;
+    match (repair, check.damage.first()) {
+        (None, None) => writeln!(output, "{name}: sound, with {survivors} items")?,
+        (None, Some(first)) => bail!(
+            "{name}: {faults} fault(s), the first being that {first}; add --repair to write the {survivors} items that survive to a new file"
+        ),
+        (Some(target), _) => {
+            let target = target.unwrap_or_else(|| board.with_extension("repaired.quad"));
+            ensure!(
+                !target.exists(),
+                "{}: this file exists already; give --repair another name",
+                target.display()
+            );
+            check.save_survivors(&target)?;
+            writeln!(output, "{}: written, with the {survivors} items that survive", target.display())?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! The `replace` command, which runs the editor without a window.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::editor::{Editor, Effect};
+use crate::formats::{Help, Import, Revised};
+use crate::geometry::{Camera, PixelSize};
+use crate::store::{BoardFile, Change, Drafts};
+
+/// Returns how the pages were matched.
+pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<String> {
+    let file = BoardFile::open(board)?;
+    let attempt = || -> Result<String> {
+        let (mut editor, stager) =
+            (Editor::new(file.load()?, Camera::new(PixelSize::splat(1), 1.0)), file.stager()?);
+        let old = Revised::pages_with(editor.layer(), page as usize - 1)
+            .with_context(|| format!("{}: page {page}", board.display()))?;
+        let revised = Revised::read(old, Import::new(editor.layer_mut(), stager.clone()), pdf, help)?;
+        let (summary, mut changes) = (revised.summary(), Vec::new());
+        editor.replace_pdf(revised.old, revised.new, revised.matches);
+        while let effects = editor.take_effects()
+            && !effects.is_empty()
+        {
+            for effect in effects {
+                match effect {
+                    Effect::Changed(applied) => changes.extend(Change::all_of(applied)),
+                    Effect::Work(work) => editor.resume(work(&|chunks| stager.chunks_or_memory(chunks))),
+                    Effect::Refused(cause) => bail!("{}: {cause}", board.display()),
+                    _ => {}
+                }
+            }
+        }
+        // There is no undo here, so the earlier version is the way back.
+        Drafts::of_user()
+            .and_then(|drafts| drafts.keep_version(&file))
+            .context("cannot keep the board's earlier version")?;
+        file.commit(&changes).map(|()| summary)
+    };
+    let outcome = attempt();
+    file.close().and(outcome)
+}

@@ -1,0 +1,50 @@
+//! The PDFs and pictures that a board holds, as their original bytes.
+
+use std::sync::Arc;
+
+use super::Unreadable;
+use super::item::random_id;
+
+pub const PIECE_BYTES: usize = 256 << 10;
+
+/// A file's bytes, read in pieces of [`PIECE_BYTES`] so that a large one is never in memory whole.
+pub trait Pieces: Send + Sync {
+    fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable>;
+}
+
+impl Pieces for Vec<u8> {
+    fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable> {
+        Ok(self.chunks(PIECE_BYTES).nth(index as usize).unwrap_or_default().to_vec())
+    }
+}
+
+#[derive(Clone)]
+pub struct Attachment {
+    /// Random. Two with one id have the same bytes, on whichever boards they are.
+    pub id: i64,
+    /// Without its folder.
+    pub name: String,
+    pub length: u64,
+    pub pieces: Arc<dyn Pieces>,
+}
+
+impl Attachment {
+    pub fn new(name: String, length: u64, pieces: Arc<dyn Pieces>) -> Arc<Self> {
+        Arc::new(Self { id: (random_id() >> 1) as i64, name, length, pieces })
+    }
+
+    pub fn in_memory(name: String, bytes: Vec<u8>) -> Arc<Self> {
+        Self::new(name, bytes.len() as u64, Arc::new(bytes))
+    }
+
+    pub fn piece_count(&self) -> u32 {
+        self.length.div_ceil(PIECE_BYTES as u64) as u32
+    }
+
+    pub fn bytes(&self) -> Result<Vec<u8>, Unreadable> {
+        (0..self.piece_count()).try_fold(Vec::new(), |mut bytes, index| {
+            bytes.extend(self.pieces.piece(index)?);
+            Ok(bytes)
+        })
+    }
+}

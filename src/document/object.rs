@@ -1,0 +1,240 @@
+//! Whatever is on a board besides ink and pages: shapes, arrows, text, notes and pictures.
+
+use std::sync::{Arc, OnceLock};
+
+use euclid::default::Box2D;
+use parley::Layout;
+
+use super::{
+    Attachment, Identity, Invalid, Line, MAX_POINTS, MAX_TEXT_BYTES, PdfPage, StrokeStyle, Tags, Text,
+};
+use crate::geometry::{Placement, Transform, WorldRect, WorldSize, growth, is_on_board};
+
+/// Around the text of a note or a shape, in ems.
+const PADDING: f64 = 0.5;
+
+#[derive(Clone)]
+pub enum Figure {
+    /// Unless it wraps, its box is as wide as its longest line.
+    Text {
+        wraps: bool,
+    },
+    /// Text on coloured paper.
+    Note,
+    Rectangle {
+        corner_radius: f64,
+    },
+    Ellipse,
+    Diamond,
+    /// Its box follows from its points.
+    Line(Line),
+    /// `part` is in shares of the picture. Its corners are swapped for a mirror image.
+    Picture {
+        file: Arc<Attachment>,
+        part: Box2D<f32>,
+        opacity: f32,
+    },
+    /// A part of a PDF's page, in shares of it.
+    Excerpt {
+        source: PdfPage,
+        part: Box2D<f32>,
+    },
+}
+
+impl Figure {
+    pub const WHOLE: Box2D<f32> = Box2D::new(euclid::point2(0.0, 0.0), euclid::point2(1.0, 1.0));
+
+    pub fn is_shape(&self) -> bool {
+        matches!(self, Self::Rectangle { .. } | Self::Ellipse | Self::Diamond | Self::Line(_))
+    }
+
+    pub fn is_image(&self) -> bool {
+        matches!(self, Self::Picture { .. } | Self::Excerpt { .. })
+    }
+}
+
+#[derive(Clone)]
+pub struct Object {
+    pub identity: Identity,
+    pub tags: Tags,
+    pub figure: Figure,
+    pub place: Placement,
+    /// A shape's line and fill, or a note's paper.
+    pub style: StrokeStyle,
+    /// On a shape, its label.
+    pub text: Option<Text>,
+    /// The room for a line's label.
+    pub label_size: WorldSize,
+    pub laid_out: LaidOut,
+}
+
+/// A copy of an object is about to change, so it starts without its layout.
+#[derive(Default)]
+pub struct LaidOut(OnceLock<Box<Layout<()>>>);
+
+impl Clone for LaidOut {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl Object {
+    pub fn new(identity: Identity, figure: Figure, place: Placement, style: StrokeStyle) -> Self {
+        let (tags, label_size, laid_out) = Default::default();
+        Self { identity, tags, figure, place, style, text: None, label_size, laid_out }
+    }
+
+    /// The only way in for objects, so no bad number can enter a board.
+    pub fn checked(mut self) -> Result<Arc<Self>, Invalid> {
+        if let Figure::Line(line) = &self.figure {
+            if !(2..=MAX_POINTS).contains(&line.points.len()) {
+                return Err(Invalid::LinePoints(line.points.len()));
+            }
+            let foci = line.anchors.iter().flatten().map(|anchor| &anchor.focus);
+            line.points.iter().chain(foci).try_for_each(|&point| Invalid::check_point(point))?;
+            self.place = Placement::upright(WorldRect::from_points(&line.points));
+        }
+        self.style.check()?;
+        self.place.corners().into_iter().try_for_each(Invalid::check_point)?;
+        let is_length = |length: f64| length >= 0.0 && is_on_board((length / 2.0, 0.0).into());
+        let is_part = |part: &Box2D<f32>| {
+            [part.min, part.max].iter().all(|&corner| Figure::WHOLE.contains_inclusive(corner))
+                && part.area().abs() > 1e-12
+        };
+        let figure_is_sound = match &self.figure {
+            Figure::Rectangle { corner_radius } => is_length(*corner_radius),
+            Figure::Picture { part, opacity, .. } => is_part(part) && (0.0..=1.0).contains(opacity),
+            Figure::Excerpt { part, source } => {
+                is_part(part) && !part.is_empty() && source.size.is_finite() && !source.size.is_empty()
+            }
+            _ => true,
+        };
+        let lengths = [self.place.size, self.label_size].map(WorldSize::to_array);
+        match &self.text {
+            _ if !figure_is_sound || !lengths.into_iter().flatten().all(is_length) => Err(Invalid::Size),
+            Some(text) if !(1e-6..=1e8).contains(&text.size) => Err(Invalid::TextSize(text.size)),
+            Some(text) if text.content.len() > MAX_TEXT_BYTES => Err(Invalid::TextLength),
+            _ => Ok(Arc::new(self)),
+        }
+    }
+
+    /// Around all that it paints.
+    pub fn bounds(&self) -> WorldRect {
+        let around = match &self.figure {
+            Figure::Line(_) => {
+                let rect = kurbo::Shape::bounding_box(&self.outline());
+                WorldRect::new((rect.x0, rect.y0).into(), (rect.x1, rect.y1).into())
+            }
+            _ => self.place.bounds(),
+        };
+        let reach = match &self.figure {
+            Figure::Line(line) if line.has_heads() => {
+                line.head_length(self.style.width) + f64::from(self.style.width)
+            }
+            figure => f64::from(u8::from(figure.is_shape())) * f64::from(self.style.width) / 2.0,
+        };
+        // Accents and italics reach past their boxes.
+        let text = self.text.iter().flat_map(|text| self.text_box().inflate(text.size / 3.0).corners());
+        let around = around.inflate(reach, reach);
+        WorldRect::from_points(text.chain([around.min, around.max]))
+    }
+
+    pub fn attachment(&self) -> Option<&Arc<Attachment>> {
+        match &self.figure {
+            Figure::Picture { file, .. } | Figure::Excerpt { source: PdfPage { file, .. }, .. } => Some(file),
+            _ => None,
+        }
+    }
+
+    /// The share of each side that text may use.
+    fn inner_share(&self) -> f64 {
+        match self.figure {
+            Figure::Ellipse => 0.75,
+            Figure::Diamond => 0.6,
+            _ => 1.0,
+        }
+    }
+
+    /// Both sides together.
+    fn padding(&self) -> WorldSize {
+        let is_padded = matches!(self.figure, Figure::Note | Figure::Rectangle { .. });
+        WorldSize::splat(
+            self.text.as_ref().filter(|_| is_padded).map_or(0.0, |text| 2.0 * PADDING * text.size),
+        )
+    }
+
+    /// The room for its text.
+    pub fn text_box(&self) -> Placement {
+        match &self.figure {
+            Figure::Line(line) => Placement { centre: line.middle(), size: self.label_size, angle: 0.0 },
+            _ => {
+                let inner = self.place.size * self.inner_share();
+                Placement { size: (inner - self.padding()).max(inner / 2.0), ..self.place }
+            }
+        }
+    }
+
+    pub fn wrap_width(&self) -> Option<f64> {
+        let wraps = !matches!(self.figure, Figure::Text { wraps: false } | Figure::Line(_));
+        wraps.then(|| self.text_box().size.width)
+    }
+
+    /// The layout of its text, and where on the board that goes. Text that would overflow its box,
+    /// as it may with another machine's fonts, is reduced to fit.
+    pub fn layout(&self) -> Option<(&Text, &Layout<()>, Transform)> {
+        let text = self.text.as_ref()?;
+        let layout = self.laid_out.0.get_or_init(|| text.layout(self.wrap_width()).into());
+        let (room, mut extent) = (self.text_box(), text.extent(layout));
+        extent.width = self.wrap_width().unwrap_or(extent.width);
+        let fit = (room.size.width / extent.width).min(room.size.height / extent.height).min(1.0);
+        let slack = room.size - extent * fit;
+        let across = [0.0, 0.5, 1.0][text.align as usize];
+        let down = if self.figure.is_shape() { 0.5 } else { 0.0 };
+        let corner =
+            room.local_rect().min.to_vector() + euclid::vec2(slack.width * across, slack.height * down);
+        let scale = text.scale() * fit;
+        Some((text, layout, Transform::scale(scale, scale).then_translate(corner).then(&room.to_world())))
+    }
+
+    /// With its box changed to hold its text. A note or a shape only grows.
+    pub fn fitted(mut self) -> Self {
+        let Some(text) = self.text.as_ref().filter(|text| text.content.len() <= MAX_TEXT_BYTES) else {
+            return self;
+        };
+        let (layout, size) = (text.layout(self.wrap_width()), self.place.size);
+        let extent = text.extent(&layout);
+        match self.figure {
+            Figure::Line(_) => self.label_size = extent,
+            Figure::Text { wraps: true } => {
+                self.place = self.place.resized(WorldSize::new(size.width, extent.height))
+            }
+            Figure::Text { wraps: false } => self.place = self.place.resized(extent),
+            _ => {
+                let needed = (extent.height + self.padding().height) / self.inner_share();
+                self.place = self.place.resized(WorldSize::new(size.width, size.height.max(needed)));
+            }
+        }
+        self.laid_out = LaidOut(Box::new(layout).into());
+        self
+    }
+
+    /// If it `keeps_weight`, lines and letters stay the size they are, and text wraps anew.
+    pub fn transformed(&self, by: &Transform, keeps_weight: bool) -> Self {
+        let mut moved = Self { place: self.place.transformed(by), ..self.clone() };
+        let growth = if keeps_weight { 1.0 } else { growth(by) };
+        moved.style.width *= growth as f32;
+        moved.label_size *= growth;
+        moved.text.iter_mut().for_each(|text| text.size *= growth);
+        let is_resized = keeps_weight && moved.place.size != self.place.size;
+        match &mut moved.figure {
+            Figure::Text { wraps } => *wraps |= is_resized,
+            Figure::Rectangle { corner_radius } => *corner_radius *= growth,
+            Figure::Line(line) => {
+                let foci = line.anchors.iter_mut().flatten().map(|anchor| &mut anchor.focus);
+                line.points.iter_mut().chain(foci).for_each(|point| *point = by.transform_point(*point));
+            }
+            _ => {}
+        }
+        if is_resized { moved.fitted() } else { moved }
+    }
+}

@@ -1,0 +1,183 @@
+//! Changed copies of items. Nothing on a board changes in place: it is replaced by one of these.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{
+    Align, Chunk, Figure, Identity, Invalid, Item, ItemId, Object, Stamper, Stroke, StrokeStyle, Strokes,
+    Tags, by_chunk, pack,
+};
+use crate::geometry::{Color, Dash, Transform, growth, is_shift};
+
+/// Revised and put away at once, which bounds the memory used.
+const CHUNKS_AT_ONCE: usize = 128;
+
+/// Lengths are in units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Restyle {
+    Color(Color),
+    Width(f32),
+    Fill(bool),
+    Dash(Dash),
+    TextSize(f64),
+    Align(Align),
+}
+
+impl Restyle {
+    pub fn apply(self, style: &mut StrokeStyle) {
+        let tint = |color: Color| color.with_alpha(0x30);
+        match self {
+            Self::Color(color) => {
+                style.color =
+                    color.with_alpha(if style.color.is_visible() { style.color.0[3] } else { 0xff });
+                style.fill = if style.fill.is_visible() { tint(color) } else { Color::CLEAR };
+            }
+            Self::Width(width) => style.width = width,
+            Self::Fill(is_filled) => style.fill = if is_filled { tint(style.color) } else { Color::CLEAR },
+            Self::Dash(dash) => style.dash = dash,
+            Self::TextSize(_) | Self::Align(_) => {}
+        }
+    }
+
+    pub fn apply_to(self, mut object: Object) -> Object {
+        match (self, &object.figure, &mut object.text) {
+            (Self::Color(color), Figure::Note, _) => object.style.fill = color.as_paper(),
+            (Self::Color(color), _, Some(text)) => text.color = color,
+            (Self::TextSize(size), _, Some(text)) => text.size = size,
+            (Self::Align(align), _, Some(text)) => text.align = align,
+            _ => {}
+        }
+        if object.figure.is_shape() {
+            self.apply(&mut object.style);
+        }
+        if let Self::TextSize(_) = self { object.fitted() } else { object }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Revision {
+    pub by: Transform,
+    /// Whether shapes and text keep the weight of their lines and letters.
+    pub keeps_weight: bool,
+    pub restyle: Option<Restyle>,
+    pub group: Option<u64>,
+    pub locked: Option<bool>,
+    /// Gives new places in the stack, in the old order.
+    pub restack: Option<Stamper>,
+    /// Not zero for copies. It changes every id alike, so arrows and groups hold among them.
+    pub salt: u64,
+}
+
+/// Where finished chunks go: into the board's file if there is one, which frees their memory.
+pub type PutAway<'a> = &'a (dyn Fn(Vec<Chunk>) -> Vec<Item> + Sync);
+
+pub fn keep_in_memory(chunks: Vec<Chunk>) -> Vec<Item> {
+    chunks.into_iter().map(|chunk| Item::of_chunk(chunk.into())).collect()
+}
+
+impl Revision {
+    pub fn moving(by: Transform) -> Self {
+        Self { by, ..Self::default() }
+    }
+
+    /// `stamper` needs an identity for each of the originals.
+    pub fn copying(by: Transform, stamper: Stamper) -> Self {
+        Self { by, restack: Some(stamper), salt: super::random_id() | 1, ..Self::default() }
+    }
+
+    /// May read the disk.
+    pub fn of(&self, items: &[Item], put_away: PutAway<'_>) -> anyhow::Result<Vec<Item>> {
+        let chunks = by_chunk(items);
+        let mut ranked = Vec::new();
+        if self.restack.is_some() {
+            ranked.extend(items.iter().filter_map(Item::identity));
+            for (chunk, indices) in &chunks {
+                let strokes = chunk.strokes()?;
+                ranked.extend(indices.iter().map(|&index| strokes.get(index).head.identity));
+            }
+            ranked.par_sort_unstable();
+        }
+        let identity = |old: Identity| Identity {
+            order: self
+                .restack
+                .map_or(old.order, |stamper| stamper.order_of(ranked.partition_point(|&other| other < old))),
+            id: self.id(old.id),
+        };
+
+        let mut revised = Vec::new();
+        for item in items {
+            match item {
+                Item::Object(object) => {
+                    revised.push(Item::Object(self.object(object, identity(object.identity))?))
+                }
+                Item::Page { page, .. } => {
+                    let mut page = page.transformed(&self.by);
+                    Invalid::check_sheet(page.rect)?;
+                    // A page's place in the stack is its number, which only a copy changes.
+                    page.identity = if self.salt == 0 { page.identity } else { identity(page.identity) };
+                    revised.push(Item::of_page(page));
+                }
+                _ => {}
+            }
+        }
+        for batch in chunks.chunks(CHUNKS_AT_ONCE) {
+            let revise = |(chunk, indices): &(Arc<Chunk>, Vec<u32>)| -> anyhow::Result<_> {
+                let (old, mut new) = (chunk.strokes()?, Strokes::default());
+                for stroke in indices.iter().map(|&index| old.get(index)) {
+                    self.stroke(stroke, identity(stroke.head.identity), &mut new)?;
+                }
+                Ok((self.tags(chunk.info.tags), new))
+            };
+            // Small work stays on this thread, which may be the input's.
+            let strokes: anyhow::Result<Vec<_>> = if batch.len() > 4 {
+                batch.par_iter().map(revise).collect()
+            } else {
+                batch.iter().map(revise).collect()
+            };
+            revised.extend(put_away(pack_tagged(&strokes?)));
+        }
+        Ok(revised)
+    }
+
+    fn id(&self, id: ItemId) -> ItemId {
+        ItemId { batch: id.batch ^ self.salt, ..id }
+    }
+
+    fn tags(&self, tags: Tags) -> Tags {
+        let group = self.group.unwrap_or(if tags.group == 0 { 0 } else { tags.group ^ self.salt });
+        Tags { group, locked: self.locked.unwrap_or(tags.locked) }
+    }
+
+    fn object(&self, old: &Object, identity: Identity) -> Result<Arc<Object>, Invalid> {
+        let mut new =
+            Object { identity, tags: self.tags(old.tags), ..old.transformed(&self.by, self.keeps_weight) };
+        if let Figure::Line(line) = &mut new.figure {
+            line.anchors.iter_mut().flatten().for_each(|anchor| anchor.target = self.id(anchor.target));
+        }
+        self.restyle.into_iter().fold(new, |new, restyle| restyle.apply_to(new)).checked()
+    }
+
+    fn stroke(&self, stroke: Stroke<'_>, identity: Identity, into: &mut Strokes) -> Result<(), Invalid> {
+        let mut style =
+            StrokeStyle { width: stroke.head.style.width * growth(&self.by) as f32, ..stroke.head.style };
+        self.restyle.inspect(|restyle| restyle.apply(&mut style));
+        if is_shift(&self.by) && style.width == stroke.head.style.width {
+            // The points are relative to the first, so they stay exactly as they are.
+            let head = into.push_copy(stroke);
+            (head.identity, head.style) = (identity, style);
+            return head.shift((self.by.m31, self.by.m32).into());
+        }
+        let mut samples: Vec<_> = stroke.samples().collect();
+        samples.iter_mut().for_each(|sample| sample.position = self.by.transform_point(sample.position));
+        into.push(identity, style, &samples)
+    }
+}
+
+/// Only strokes with the same tags share a chunk.
+pub fn pack_tagged(strokes: &[(Tags, Strokes)]) -> Vec<Chunk> {
+    let mut by_tags = BTreeMap::<_, Vec<_>>::new();
+    strokes.iter().for_each(|(tags, strokes)| by_tags.entry(*tags).or_default().push(strokes));
+    by_tags.into_iter().flat_map(|(tags, all)| pack(all.into_iter().flat_map(Strokes::iter), tags)).collect()
+}

@@ -1,0 +1,31 @@
+//! What a board holds besides its items. These are saved, but are not in the history.
+
+use serde::{Deserialize, Serialize};
+
+use super::Ruling;
+use crate::geometry::WorldRect;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BoardSettings {
+    pub paper: Ruling,
+    pub bookmarks: Vec<Bookmark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub name: String,
+    /// What the window showed, so that a window of any size can show the same.
+    #[serde(rename = "box", with = "crate::geometry::as_box")]
+    pub area: WorldRect,
+}
+
+impl BoardSettings {
+    /// Adds the other's bookmarks, and takes its paper if this one's is plain.
+    pub fn merge(&mut self, other: Self) {
+        self.bookmarks.extend(other.bookmarks);
+        if self.paper == Ruling::Plain {
+            self.paper = other.paper;
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! "What is here?" The quadtree finds candidates, and exact geometry decides.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Editor;
+use super::actions::Missing;
+use crate::document::{Chunk, Identity, Item, ItemKey, Object, Page, Stroke, Strokes};
+use crate::geometry::hit::Sweep;
+use crate::geometry::{Lasso, WorldPoint, WorldRect, world_rect};
+
+/// How near a click must be, in logical pixels.
+pub(super) const REACH: f64 = 5.0;
+/// A piece of connected ink ends here, so that a double click on a full board stays quick.
+const LARGEST_PIECE: usize = 3000;
+
+#[derive(Clone, Copy)]
+pub(super) enum Candidate<'a> {
+    Stroke(Stroke<'a>),
+    Object(&'a Object),
+}
+
+impl Candidate<'_> {
+    pub fn bounds(self) -> WorldRect {
+        match self {
+            Self::Stroke(stroke) => stroke.head.bounds,
+            Self::Object(object) => object.bounds(),
+        }
+    }
+}
+
+impl Editor {
+    /// `Ok(None)` if the chunk cannot be read.
+    pub(super) fn strokes_of(&self, chunk: &Arc<Chunk>) -> Result<Option<Arc<Strokes>>, Missing> {
+        let loaded = self.waiting.loaded.get(&chunk.info.id).cloned();
+        loaded.or_else(|| chunk.strokes_at_hand().map(Some)).ok_or_else(|| Missing(vec![chunk.clone()]))
+    }
+
+    /// The strokes and objects in `area` that pass. `coarse` may decide from a box alone, which
+    /// spares loading a whole chunk, and `exact` decides the rest.
+    pub(super) fn find(
+        &mut self,
+        area: WorldRect,
+        coarse: impl Fn(WorldRect) -> Option<bool>,
+        exact: impl Fn(Candidate<'_>) -> bool,
+    ) -> Result<Vec<ItemKey>, Missing> {
+        let (mut found, mut partly, mut missing) = (Vec::new(), Vec::new(), FxHashMap::default());
+        self.layer.query(area, |key, item| match (item, item.strokes()) {
+            (Item::Page { .. } | Item::Mark { .. }, _) => {}
+            _ if let Some(passes) = coarse(world_rect(item.bounds())) => found.extend(passes.then_some(key)),
+            (Item::Object(object), _) => found.extend(exact(Candidate::Object(object)).then_some(key)),
+            (_, None) => {}
+            (_, Some((chunk, range))) => match self.strokes_of(chunk) {
+                Err(_) => drop(missing.insert(chunk.info.id, chunk.clone())),
+                Ok(None) => {}
+                Ok(Some(strokes)) => {
+                    let passes = |stroke: Stroke<'_>| {
+                        stroke.head.bounds.intersects(&area)
+                            && coarse(stroke.head.bounds).unwrap_or_else(|| exact(Candidate::Stroke(stroke)))
+                    };
+                    let passed: Vec<_> = range.clone().filter(|&index| passes(strokes.get(index))).collect();
+                    match passed.len() {
+                        0 => {}
+                        count if count == range.len() => found.push(key),
+                        _ => partly.push((key, strokes, passed)),
+                    }
+                }
+            },
+        });
+        if !missing.is_empty() {
+            return Err(Missing(missing.into_values().collect()));
+        }
+        for (key, strokes, passed) in partly {
+            let keys = self.unpack(key, &strokes);
+            found.extend(passed.into_iter().map(|index| keys[index as usize]));
+        }
+        Ok(found)
+    }
+
+    fn unpack(&mut self, key: ItemKey, strokes: &Strokes) -> Vec<ItemKey> {
+        let keys = self.layer.unpack(key, strokes).to_vec();
+        self.selection.unpacked(key, &keys);
+        keys
+    }
+
+    /// With a key for each single stroke.
+    pub(super) fn touched_by(
+        &mut self,
+        sweep: Sweep,
+        touches: impl Fn(&Object) -> bool,
+    ) -> Result<Vec<ItemKey>, Missing> {
+        let found = self.find(
+            sweep.bounds(),
+            |bounds| (!sweep.may_touch(bounds)).then_some(false),
+            |candidate| match candidate {
+                Candidate::Stroke(stroke) => sweep.touches(stroke.discs()),
+                Candidate::Object(object) => touches(object),
+            },
+        )?;
+        self.singly(found)
+    }
+
+    pub(super) fn singly(&mut self, keys: Vec<ItemKey>) -> Result<Vec<ItemKey>, Missing> {
+        let mut single = Vec::new();
+        for key in keys {
+            match self.layer.get(key) {
+                Some(Item::Packed(chunk)) => single.extend(
+                    self.strokes_of(chunk)?.map(|strokes| self.unpack(key, &strokes)).unwrap_or_default(),
+                ),
+                _ => single.push(key),
+            }
+        }
+        Ok(single)
+    }
+
+    /// Lets `look` see a single stroke that has just been found.
+    pub(super) fn with_stroke<T>(&self, key: ItemKey, look: impl FnOnce(Stroke<'_>) -> T) -> Option<T> {
+        let (chunk, range) = self.layer.get(key)?.strokes()?;
+        Some(look(self.strokes_of(chunk).ok()??.get(range.start)))
+    }
+
+    pub(super) fn identity_of(&self, key: ItemKey) -> Option<Identity> {
+        self.layer.get(key)?.identity().or_else(|| self.with_stroke(key, |stroke| stroke.head.identity))
+    }
+
+    /// The topmost stroke or object at a point. One that is not locked goes first.
+    pub(super) fn pick(&mut self, at: WorldPoint, pixel: f64) -> Result<Option<ItemKey>, Missing> {
+        let sweep = Sweep::at(at, REACH * pixel);
+        let keys = self.touched_by(sweep, |object| object.touches(&sweep))?;
+        Ok(keys.into_iter().max_by_key(|&key| (!self.is_locked(key), self.identity_of(key))))
+    }
+
+    pub(super) fn is_locked(&self, key: ItemKey) -> bool {
+        self.layer.get(key).is_some_and(|item| item.tags().locked)
+    }
+
+    /// What has at least `share` of its points within the loop.
+    pub(super) fn enclosed_by(&mut self, lasso: &Lasso, share: f64) -> Result<Vec<ItemKey>, Missing> {
+        self.find(
+            lasso.bounds,
+            |bounds| lasso.encloses(bounds),
+            |candidate| match candidate {
+                Candidate::Stroke(stroke) => {
+                    lasso.share_of(stroke.samples().map(|sample| sample.position)) >= share
+                }
+                Candidate::Object(object) => lasso.share_of(object.contours().into_iter().flatten()) >= share,
+            },
+        )
+    }
+
+    /// What belongs to a page: all whose centre lies on it.
+    pub(super) fn ink_on(&mut self, page: WorldRect) -> Result<Vec<ItemKey>, Missing> {
+        self.find(
+            page,
+            |bounds| page.contains_box(&bounds).then_some(true),
+            |candidate| page.contains(candidate.bounds().center()),
+        )
+    }
+
+    pub(super) fn page_at(&self, at: WorldPoint) -> Option<(ItemKey, Arc<Page>)> {
+        let mut pages = Vec::new();
+        self.layer.query(WorldRect::new(at, at), |key, item| {
+            pages.extend(item.page().filter(|page| page.rect.contains(at)).map(|page| (key, page)))
+        });
+        pages.into_iter().max_by_key(|(_, page)| page.identity).map(|(key, page)| (key, page.clone()))
+    }
+
+    /// The strokes that touch this one or nearly do, and those that touch them, and so on.
+    pub(super) fn connected_ink(&mut self, start: ItemKey) -> Result<Vec<ItemKey>, Missing> {
+        let (mut piece, mut seen) = (vec![start], FxHashSet::from_iter([start]));
+        for next in 0..LARGEST_PIECE {
+            let Some(&key) = piece.get(next) else { break };
+            let sweeps = self.with_stroke(key, |stroke| {
+                let (points, radius) = (
+                    stroke.samples().map(|sample| sample.position).collect::<Vec<_>>(),
+                    3.0 * f64::from(stroke.head.style.width),
+                );
+                let few: Vec<_> = points
+                    .iter()
+                    .step_by(points.len().div_ceil(24).max(1))
+                    .chain(points.last())
+                    .copied()
+                    .collect();
+                few.array_windows().map(|&[from, to]| Sweep { from, to, radius }).collect::<Vec<_>>()
+            });
+            let sweeps = sweeps.unwrap_or_default();
+            let Some(area) = crate::geometry::union_of(sweeps.iter().map(Sweep::bounds)) else { continue };
+            let near = self.find(
+                area,
+                |_| None,
+                |candidate| match candidate {
+                    Candidate::Stroke(stroke) => sweeps
+                        .iter()
+                        .any(|sweep| sweep.may_touch(stroke.head.bounds) && sweep.touches(stroke.discs())),
+                    Candidate::Object(_) => false,
+                },
+            )?;
+            let near = self.singly(near)?;
+            piece.extend(near.into_iter().filter(|&key| !self.is_locked(key) && seen.insert(key)));
+        }
+        Ok(piece)
+    }
+}

@@ -1,0 +1,169 @@
+//! The user's settings: keys, the wheel, the barrel buttons and the pen presets.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{Action, Chord, Shortcut, Tool};
+use crate::document::StrokeStyle;
+use crate::geometry::Color;
+
+/// What a new settings file holds, which is also how the format is explained.
+pub const SETTINGS_TEMPLATE: &str = include_str!("settings.toml");
+
+const PRESETS: [StrokeStyle; 9] = [
+    StrokeStyle::pen(3.0, Color::INK),
+    StrokeStyle::pen(3.0, Color::rgb(0x1d4ed8)),
+    StrokeStyle::pen(3.0, Color::rgb(0xdc2626)),
+    StrokeStyle::pen(3.0, Color::rgb(0x15803d)),
+    StrokeStyle::pen(1.5, Color::INK),
+    StrokeStyle::pen(7.0, Color::INK),
+    StrokeStyle::highlighter(18.0, Color::rgb(0xffe600)),
+    StrokeStyle::highlighter(18.0, Color::rgb(0x4ade80)),
+    StrokeStyle::highlighter(18.0, Color::rgb(0xf472b6)),
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Wheel {
+    #[default]
+    #[serde(alias = "scroll")]
+    Pan,
+    Zoom,
+}
+
+pub struct Preferences {
+    /// With Ctrl, it does the other.
+    pub wheel: Wheel,
+    pub barrel: [Tool; 2],
+    /// Widths are in logical pixels.
+    pub presets: [StrokeStyle; 9],
+    bindings: FxHashMap<Chord, Shortcut>,
+    /// By the action's name.
+    keys: FxHashMap<&'static str, Vec<Chord>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    wheel: Wheel,
+    barrel: Barrel,
+    keys: BTreeMap<Spanned<String>, Spanned<toml::Value>>,
+    presets: BTreeMap<Spanned<String>, Preset>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Barrel {
+    lower: Option<Tool>,
+    upper: Option<Tool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Preset {
+    #[serde(alias = "colour")]
+    color: Option<Color>,
+    width: Option<Spanned<f32>>,
+    highlighter: Option<bool>,
+}
+
+impl Default for Preferences {
+    fn default() -> Self {
+        let chords = |action: &Action| {
+            action
+                .keys
+                .split_whitespace()
+                .map(|key| key.parse().expect("the default keys are valid"))
+                .collect()
+        };
+        let keys: FxHashMap<_, Vec<_>> = Action::all().map(|action| (action.name, chords(action))).collect();
+        let bindings = Action::all()
+            .flat_map(|action| keys[action.name].iter().map(|&chord| (chord, action.shortcut)))
+            .collect();
+        Self { wheel: Wheel::Pan, barrel: [Tool::Hand, Tool::Lasso], presets: PRESETS, bindings, keys }
+    }
+}
+
+impl Preferences {
+    /// A mistake is named with its line.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let at = |start: usize, cause: &str| {
+            format!("line {}: {}", text[..start].matches('\n').count() + 1, cause.trim())
+        };
+        let file: File = toml::from_str(text)
+            .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
+        let mut preferences = Self { wheel: file.wheel, ..Self::default() };
+        preferences.barrel = [
+            file.barrel.lower.unwrap_or(preferences.barrel[0]),
+            file.barrel.upper.unwrap_or(preferences.barrel[1]),
+        ];
+
+        let mut taken = FxHashMap::default();
+        for (name, keys) in &file.keys {
+            let unknown =
+                || format!("there is no command called \"{}\"; press ? to see their names", name.get_ref());
+            let action = Action::named(&name.get_ref().to_lowercase().replace(['_', ' '], "-"))
+                .ok_or_else(|| at(name.span().start, &unknown()))?;
+            let chords = chords(keys.get_ref()).map_err(|cause| at(keys.span().start, &cause))?;
+            for &chord in &chords {
+                if let Some(other) = taken.insert(chord, action.name).filter(|&other| other != action.name) {
+                    return Err(at(
+                        keys.span().start,
+                        &format!("{chord} is set for both \"{other}\" and \"{}\"", action.name),
+                    ));
+                }
+            }
+            preferences.bind(action, chords);
+        }
+        for (digit, preset) in file.presets {
+            let style = digit
+                .get_ref()
+                .parse::<usize>()
+                .ok()
+                .and_then(|digit| preferences.presets.get_mut(digit.checked_sub(1)?));
+            let style = style.ok_or_else(|| at(digit.span().start, "presets are numbered from 1 to 9"))?;
+            let width = match preset.width {
+                Some(width) if !(0.1..=200.0).contains(width.get_ref()) => {
+                    return Err(at(width.span().start, "the width must be from 0.1 to 200"));
+                }
+                width => width.map_or(style.width, Spanned::into_inner),
+            };
+            let make = if preset.highlighter.unwrap_or(style.highlights) {
+                StrokeStyle::highlighter
+            } else {
+                StrokeStyle::pen
+            };
+            *style = make(width, preset.color.unwrap_or(style.color.with_alpha(0xff)));
+        }
+        Ok(preferences)
+    }
+
+    /// In place of its old keys. Another action that had one of the new keys loses it.
+    fn bind(&mut self, action: &'static Action, chords: Vec<Chord>) {
+        self.bindings.retain(|_, shortcut| *shortcut != action.shortcut);
+        self.bindings.extend(chords.iter().map(|&chord| (chord, action.shortcut)));
+        self.keys.values_mut().for_each(|keys| keys.retain(|key| !chords.contains(key)));
+        self.keys.insert(action.name, chords);
+    }
+
+    pub fn shortcut(&self, chord: Chord) -> Option<Shortcut> {
+        self.bindings.get(&chord).copied()
+    }
+
+    pub fn key_of(&self, action: &Action) -> Option<Chord> {
+        self.keys[action.name].first().copied()
+    }
+}
+
+fn chords(value: &toml::Value) -> Result<Vec<Chord>, String> {
+    match value {
+        toml::Value::String(key) if key.trim().is_empty() => Ok(Vec::new()),
+        toml::Value::String(key) => Ok(vec![key.parse()?]),
+        toml::Value::Integer(digit) => Ok(vec![digit.to_string().parse()?]),
+        toml::Value::Array(keys) => Ok(keys.iter().map(chords).collect::<Result<Vec<_>, _>>()?.concat()),
+        _ => Err("write a key in quotes, or several in brackets, such as [\"P\", \"Ctrl+1\"]".into()),
+    }
+}

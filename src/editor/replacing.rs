@@ -1,0 +1,127 @@
+//! Putting a revised PDF in the place of its old version, so that ink follows its page.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::Editor;
+use super::actions::{Missing, Step};
+use crate::document::{Figure, Identity, Item, Object, Page, PageFinder, Revision, StrokeStyle, Text};
+use crate::geometry::{Color, Dash, Placement, Transform, WorldRect, WorldVector, union_of};
+
+/// Between pages that are added or set aside, in units.
+const GAP: f64 = 32.0;
+
+pub(super) struct Replacement {
+    old: Vec<Arc<Page>>,
+    new: Vec<Arc<Page>>,
+    /// For each old page, its place among the new.
+    matches: Vec<Option<usize>>,
+}
+
+impl Editor {
+    /// One undo step. The `new` pages take the places of the `old` in turn, and `matches` says where
+    /// among them each old page has gone.
+    pub fn replace_pdf(&mut self, old: Vec<Arc<Page>>, new: Vec<Arc<Page>>, matches: Vec<Option<usize>>) {
+        self.end_gesture();
+        self.enqueue(Step::Deselect);
+        self.enqueue(Step::Replace(Replacement { old, new, matches }));
+    }
+
+    pub(super) fn replace_pages(
+        &mut self,
+        Replacement { old, new, matches }: &Replacement,
+    ) -> Result<(), Missing> {
+        let keys: Vec<_> = self
+            .layer
+            .pages()
+            .filter(|(_, page)| old.iter().any(|old| Arc::ptr_eq(old, page)))
+            .map(|(key, _)| key)
+            .collect();
+        if keys.len() != old.len() || old.is_empty() {
+            self.refuse("the pages were changed while the new PDF was being read; try again");
+            return Ok(());
+        }
+        let finder = PageFinder::new(self.layer.pages().map(|(_, page)| page.clone()).collect());
+        let mut ink = Vec::new();
+        for page in old {
+            let is_its = |candidate: super::finding::Candidate<'_>| {
+                finder.owner(candidate.bounds()).is_some_and(|owner| Arc::ptr_eq(&finder.pages[owner], page))
+            };
+            ink.push(self.find(PageFinder::surroundings(page.rect), |_| None, is_its)?);
+        }
+
+        let pages = in_places_of(old, new);
+        let all = union_of(old.iter().map(|page| page.rect).chain(pages.iter().map(|page| page.rect)))
+            .unwrap_or_default();
+        let (mut parts, mut added, mut aside) = (Vec::new(), Vec::new(), Vec::<WorldRect>::new());
+        for ((page, keys), matched) in
+            old.iter().zip(ink).zip(matches).filter(|((_, keys), _)| !keys.is_empty())
+        {
+            let place = matched.map(|number| pages[number].rect).unwrap_or_else(|| {
+                let with_notes = union_of(
+                    keys.iter()
+                        .filter_map(|&key| Some(self.layer.get(key)?.exact_bounds()))
+                        .chain([page.rect]),
+                )
+                .unwrap_or(page.rect);
+                let top = aside.last().map_or(all.min.y, |last| last.max.y + 3.0 * GAP);
+                let by = WorldVector::new(
+                    self.layer.bounds().map_or(all.min.x, |board| board.min.x) - 4.0 * GAP - with_notes.max.x,
+                    top - with_notes.min.y,
+                );
+                aside.push(with_notes.translate(by));
+                added.extend(self.frame_for(page, page.rect.translate(by)));
+                page.rect.translate(by)
+            });
+            let scale = (place.width() / page.rect.width()).min(place.height() / page.rect.height());
+            let scale = if (scale - 1.0).abs() < 1e-6 { 1.0 } else { scale };
+            let by = Transform::scale(scale, scale)
+                .pre_translate(-page.rect.min.to_vector())
+                .then_translate(place.min.to_vector());
+            parts.extend((by != Transform::identity()).then_some((keys, Revision::moving(by))));
+        }
+        let moving: FxHashSet<_> = parts.iter().flat_map(|(keys, _)| keys).copied().collect();
+        let tethers = self.tethers(&moving, false)?;
+        if let Some(first) = aside.first() {
+            self.fit(first.union(&pages[0].rect));
+        }
+        self.replace(keys, pages.into_iter().map(Item::of_page).collect());
+        self.revise(parts, tethers, added);
+        Ok(())
+    }
+
+    /// Shows where a page that is gone had been, around the ink that it left.
+    fn frame_for(&mut self, page: &Page, rect: WorldRect) -> Vec<Item> {
+        let (grey, size) = (Color::rgb(0x6b707b), rect.width() / 36.0);
+        let style = StrokeStyle { dash: Dash::Dashed, ..StrokeStyle::pen((size / 12.0) as f32, grey) };
+        let frame = Object::new(
+            self.layer.stamper().stamp(),
+            Figure::Rectangle { corner_radius: 0.0 },
+            Placement::upright(rect),
+            style,
+        );
+        let words =
+            page.pdf().map(|pdf| format!("Notes from page {} of the old {}", pdf.index + 1, pdf.file.name));
+        let place =
+            Placement { centre: rect.min - WorldVector::new(0.0, 1.6 * size), ..Placement::default() };
+        let caption = Object::new(self.layer.stamper().stamp(), Figure::Text { wraps: false }, place, style);
+        let caption = Object { text: words.map(|words| Text::new(words, size, grey)), ..caption }.fitted();
+        [frame, caption].into_iter().filter_map(|object| object.checked().ok()).map(Item::Object).collect()
+    }
+}
+
+/// Further pages go on below the last. All keep the old ones' place in the numbering.
+fn in_places_of(old: &[Arc<Page>], new: &[Arc<Page>]) -> Vec<Page> {
+    let last = &old[old.len() - 1];
+    let placed = |(number, page): (usize, &Arc<Page>)| {
+        let below = (number + 1).saturating_sub(old.len()) as f64 * (last.rect.height() + GAP).round();
+        let model = old.get(number).unwrap_or(last);
+        let turned = Page { turns: model.turns, ..Page::clone(page) };
+        let (slot, size) = (model.rect.translate((0.0, below).into()), turned.upright_size());
+        let fit = (slot.width() / size.width).min(slot.height() / size.height);
+        let identity = Identity { order: old[0].identity.order, ..page.identity };
+        Page { identity, rect: WorldRect::from_origin_and_size(slot.min, size * fit), ..turned }
+    };
+    new.iter().enumerate().map(placed).collect()
+}

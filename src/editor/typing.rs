@@ -1,0 +1,293 @@
+//! Typing in a text, a note or a shape's label. Every keystroke is an edit, and so is saved, and
+//! together they are one undo step.
+
+use parley::{BoundingBox, PlainEditor, PlainEditorDriver};
+
+use super::dragging::Spot;
+use super::{Editor, Key, Modifiers, Tool, Typed};
+use crate::document::{Align, Figure, Invalid, Item, ItemKey, MAX_TEXT_BYTES, Object, Restyle, drive};
+use crate::geometry::{Color, Placement, Transform, WorldPoint, WorldRect, WorldSize};
+use crate::render::Guide;
+
+/// In logical pixels: a new note's side, and the width at which long pasted text wraps.
+const NOTE_SIDE: f64 = 200.0;
+const PASTED_WIDTH: f64 = 640.0;
+
+pub(super) struct Typing {
+    /// `None` while there is nothing to keep.
+    key: Option<ItemKey>,
+    object: Object,
+    editor: PlainEditor<()>,
+}
+
+impl Typing {
+    fn new(key: Option<ItemKey>, object: Object) -> Option<Self> {
+        let mut editor = object.text.as_ref()?.editor(object.wrap_width());
+        drive(&mut editor, |driver| driver.move_to_text_end());
+        Some(Self { key, object, editor })
+    }
+
+    /// From the layout's own space.
+    fn to_world(&self) -> Transform {
+        self.object.layout().map(|layout| layout.2).unwrap_or_default()
+    }
+
+    fn in_layout(&self, at: WorldPoint) -> (f32, f32) {
+        self.to_world().inverse().unwrap_or_default().transform_point(at).to_f32().to_tuple()
+    }
+
+    fn corners(&self, rect: BoundingBox) -> [WorldPoint; 4] {
+        let to_world = self.to_world();
+        [(rect.x0, rect.y0), (rect.x1, rect.y0), (rect.x1, rect.y1), (rect.x0, rect.y1)]
+            .map(|corner| to_world.transform_point(corner.into()))
+    }
+
+    pub fn guides(&self) -> Vec<Guide> {
+        let selected = self.editor.selection_geometry().into_iter();
+        let mut guides: Vec<_> = selected
+            .map(|(rect, _)| Guide::Patch {
+                corners: self.corners(rect),
+                color: Guide::ACCENT.with_alpha(0x48),
+            })
+            .collect();
+        let line = |ends| Guide::Line { ends, width: 1.5, color: Guide::ACCENT };
+        guides.extend(
+            self.editor
+                .cursor_geometry(0.0)
+                .map(|caret| self.corners(caret))
+                .map(|[top, _, _, bottom]| line([top, bottom])),
+        );
+        if let Some((composing, layout)) = self.editor.raw_compose().as_ref().zip(self.editor.try_layout()) {
+            let [from, to] = [composing.start, composing.end]
+                .map(|index| parley::Cursor::from_byte_index(layout, index, Default::default()));
+            let underlined = parley::Selection::new(from, to)
+                .geometry(layout)
+                .into_iter()
+                .map(|(rect, _)| self.corners(rect));
+            guides.extend(underlined.map(|[_, _, right, left]| line([left, right])));
+        }
+        guides
+    }
+}
+
+impl Editor {
+    pub fn is_typing(&self) -> bool {
+        self.typing.is_some()
+    }
+
+    /// Where an input method should show its choices.
+    pub fn caret(&self) -> Option<WorldRect> {
+        self.typing
+            .as_ref()
+            .map(|typing| WorldRect::from_points(typing.corners(typing.editor.ime_cursor_area())))
+    }
+
+    pub fn typed_selection(&self) -> Option<&str> {
+        self.typing.as_ref()?.editor.selected_text()
+    }
+
+    /// The topmost text or note at a point. With the text tool, a shape's middle counts too.
+    pub(super) fn text_holder_at(&self, at: WorldPoint, tool: Tool) -> Option<ItemKey> {
+        let mut holders = Vec::new();
+        self.layer.query(WorldRect::new(at, at), |key, item| {
+            let Some(object) = item.object().filter(|object| !object.tags.locked) else { return };
+            let holds = match object.figure {
+                Figure::Note => object.place.contains(at),
+                _ if tool == Tool::Note || object.figure.is_image() => false,
+                Figure::Text { .. } | Figure::Line(_) => {
+                    object.text.is_some() && object.text_box().contains(at)
+                }
+                _ => Placement { size: object.place.size / 2.0, ..object.place }.contains(at),
+            };
+            holders.extend(holds.then_some((object.identity, key)));
+        });
+        holders.into_iter().max().map(|holder| holder.1)
+    }
+
+    /// In `rect`, or of the usual size if that is a point.
+    pub(super) fn start_text(&mut self, tool: Tool, rect: WorldRect, pixel: f64) {
+        self.deselect();
+        let (style, is_point) = (self.kit.style(tool, pixel), rect.width() < 24.0 * pixel);
+        let text = self.kit.text(pixel, if tool == Tool::Note { Color::INK } else { style.color });
+        let (figure, place) = match tool {
+            Tool::Note if is_point => (
+                Figure::Note,
+                Placement { centre: rect.min, size: WorldSize::splat(NOTE_SIDE * pixel), angle: 0.0 },
+            ),
+            Tool::Note => (Figure::Note, Placement::upright(rect)),
+            // The pointer is at the middle of the first line.
+            _ if is_point => (
+                Figure::Text { wraps: false },
+                Placement { centre: rect.min - euclid::vec2(0.0, text.size * 0.625), ..Placement::default() },
+            ),
+            _ => (Figure::Text { wraps: true }, Placement::upright(rect)),
+        };
+        if !self.read_only {
+            let object = Object {
+                text: Some(text),
+                ..Object::new(self.layer.stamper().stamp(), figure, place, style)
+            };
+            self.typing = Typing::new(None, object);
+            self.keep_typed();
+        }
+    }
+
+    pub(super) fn edit_text(&mut self, key: ItemKey) {
+        let Some(mut object) = self
+            .layer
+            .get(key)
+            .and_then(Item::object)
+            .filter(|_| !self.read_only)
+            .map(|object| Object::clone(object))
+        else {
+            return;
+        };
+        self.deselect();
+        if object.text.is_none() {
+            let color = Some(object.style.color).filter(|color| color.is_visible()).unwrap_or(Color::INK);
+            object.text =
+                Some(crate::document::Text { align: Align::Center, ..self.kit.text(self.pixel(), color) });
+            object = object.fitted();
+        }
+        self.typing = Typing::new(Some(key), object);
+    }
+
+    /// Returns whether the press is within the text being typed.
+    pub(super) fn press_in_text(&mut self, spot: Spot, is_double: bool) -> bool {
+        let is_inside =
+            |typing: &&mut Typing| typing.object.text_box().inflate(6.0 * spot.pixel).contains(spot.at);
+        let Some(typing) = self.typing.as_mut().filter(is_inside) else { return false };
+        let (x, y) = typing.in_layout(spot.at);
+        drive(&mut typing.editor, |driver| match (is_double, spot.shift) {
+            (true, _) => driver.select_word_at_point(x, y),
+            (_, true) => driver.shift_click_extension(x, y),
+            _ => driver.move_to_point(x, y),
+        });
+        true
+    }
+
+    pub(super) fn drag_in_text(&mut self, at: WorldPoint) {
+        if let Some(typing) = &mut self.typing {
+            let (x, y) = typing.in_layout(at);
+            drive(&mut typing.editor, |driver| driver.extend_selection_to_point(x, y));
+        }
+    }
+
+    pub(super) fn type_in(&mut self, typed: &Typed) {
+        let Some(typing) = &mut self.typing else {
+            if let Typed::Text(pasted) = typed {
+                self.paste_text(pasted);
+            }
+            return;
+        };
+        match typed {
+            Typed::Key(Key::Escape, _) | Typed::Key(Key::Enter, Modifiers { command: true, .. }) => {
+                return self.stop_typing();
+            }
+            Typed::Text(text) if text.len() + typing.editor.raw_text().len() > MAX_TEXT_BYTES => {
+                return self.refuse(Invalid::TextLength);
+            }
+            _ => {}
+        }
+        drive(&mut typing.editor, |driver| match typed {
+            Typed::Text(text) => {
+                driver.clear_compose();
+                driver.insert_or_replace_selection(&crate::document::tidy_text(text));
+            }
+            Typed::Composing(text, _) if text.is_empty() => driver.clear_compose(),
+            Typed::Composing(text, cursor) => driver.set_compose(text, *cursor),
+            Typed::Key(_, _) if driver.editor.is_composing() => {}
+            Typed::Key(key, modifiers) => press_key(driver, *key, *modifiers),
+        });
+        if typing.object.text.as_ref().is_some_and(|text| text.content != typing.editor.raw_text()) {
+            self.keep_typed();
+        }
+    }
+
+    fn paste_text(&mut self, text: &str) {
+        let (at, pixel) = (self.spot(), self.pixel());
+        let width =
+            if text.lines().any(|line| line.chars().count() > 70) { PASTED_WIDTH * pixel } else { 0.0 };
+        self.start_text(Tool::Text, WorldRect::from_origin_and_size(at, (width, 0.0).into()), pixel);
+        if self.typing.is_some() {
+            self.type_in(&Typed::Text(text.trim_end().into()));
+            let key = self.typing.as_ref().and_then(|typing| typing.key);
+            self.stop_typing();
+            self.select(key);
+        }
+    }
+
+    pub(super) fn restyle_typing(&mut self, restyle: Restyle) {
+        if let Some(typing) = &mut self.typing {
+            typing.object = restyle.apply_to(typing.object.clone());
+            self.keep_typed();
+        }
+    }
+
+    /// Puts the text as it now stands on the board.
+    fn keep_typed(&mut self) {
+        let Some(mut typing) = self.typing.take() else { return };
+        let content = typing.editor.raw_text().to_owned();
+        let is_blank = content.trim().is_empty();
+        typing.object.text.iter_mut().for_each(|text| text.content.clone_from(&content));
+        typing.object = typing.object.fitted();
+        typing.object.text.iter().for_each(|text| text.dress(&mut typing.editor, typing.object.wrap_width()));
+        drive(&mut typing.editor, |_| ());
+
+        let mut kept = typing.object.clone();
+        kept.text.take_if(|_| is_blank && kept.figure.is_shape());
+        let is_nothing = is_blank && matches!(kept.figure, Figure::Text { .. });
+        match kept.checked() {
+            Ok(kept) => {
+                typing.key = self
+                    .replace(
+                        typing.key.into_iter().collect(),
+                        (!is_nothing).then_some(Item::Object(kept)).into_iter().collect(),
+                    )
+                    .pop()
+            }
+            Err(cause) => self.refuse(cause),
+        }
+        self.typing = Some(typing);
+    }
+
+    pub(super) fn stop_typing(&mut self) {
+        if self.typing.take().is_some() {
+            self.history.end_step();
+        }
+    }
+}
+
+fn press_key(driver: &mut PlainEditorDriver<'_, ()>, key: Key, Modifiers { shift, command, alt }: Modifiers) {
+    let by_word = command || alt;
+    match (key, shift) {
+        (Key::Character('a'), _) => driver.select_all(),
+        (Key::Enter, _) => driver.insert_or_replace_selection("\n"),
+        (Key::Tab, _) => driver.insert_or_replace_selection("    "),
+        (Key::Backspace, _) if by_word => driver.backdelete_word(),
+        (Key::Backspace, _) => driver.backdelete(),
+        (Key::Delete, _) if by_word => driver.delete_word(),
+        (Key::Delete, _) => driver.delete(),
+        (Key::Left, false) if by_word => driver.move_word_left(),
+        (Key::Left, false) => driver.move_left(),
+        (Key::Left, true) if by_word => driver.select_word_left(),
+        (Key::Left, true) => driver.select_left(),
+        (Key::Right, false) if by_word => driver.move_word_right(),
+        (Key::Right, false) => driver.move_right(),
+        (Key::Right, true) if by_word => driver.select_word_right(),
+        (Key::Right, true) => driver.select_right(),
+        (Key::Up, false) => driver.move_up(),
+        (Key::Up, true) => driver.select_up(),
+        (Key::Down, false) => driver.move_down(),
+        (Key::Down, true) => driver.select_down(),
+        (Key::Home, false) if command => driver.move_to_text_start(),
+        (Key::Home, false) => driver.move_to_line_start(),
+        (Key::Home, true) if command => driver.select_to_text_start(),
+        (Key::Home, true) => driver.select_to_line_start(),
+        (Key::End, false) if command => driver.move_to_text_end(),
+        (Key::End, false) => driver.move_to_line_end(),
+        (Key::End, true) if command => driver.select_to_text_end(),
+        (Key::End, true) => driver.select_to_line_end(),
+        _ => {}
+    }
+}

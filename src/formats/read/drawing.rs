@@ -1,0 +1,152 @@
+//! What a reader makes of a file, in the file's own coordinates, before it is given a place.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Import;
+use crate::document::{
+    Attachment, Figure, Identity, Item, Object, Page, Paper, Revision, Sample, Sheet, StrokeStyle, Strokes,
+    Tags, keep_in_memory,
+};
+use crate::formats::Help;
+use crate::geometry::{Color, Placement, WorldRect, union_of};
+use crate::render::Decoded;
+
+/// Strokes that share an allocation, which keeps its 32-bit offsets in range.
+const BATCH_BYTES: usize = 8 << 20;
+
+#[derive(Default)]
+pub(super) struct Drawing {
+    strokes: Vec<(Tags, Strokes)>,
+    others: Vec<Item>,
+    /// How many of each kind of thing could not be carried over as they were.
+    lacking: BTreeMap<String, usize>,
+    pub remarks: Vec<String>,
+}
+
+impl Drawing {
+    /// `what` follows "3 x", as in "strokes with square ends, now round".
+    pub fn lacks(&mut self, what: impl Into<String>) {
+        *self.lacking.entry(what.into()).or_default() += 1;
+    }
+
+    /// Old files hold numbers that are not numbers. Such a point is dropped, and the stroke kept.
+    pub fn stroke(
+        &mut self,
+        identity: Identity,
+        tags: Tags,
+        style: StrokeStyle,
+        mut samples: Vec<Sample>,
+    ) -> Result<()> {
+        let count = samples.len();
+        samples.retain(|sample| sample.position.is_finite());
+        samples.iter_mut().for_each(|sample| {
+            sample.pressure = if sample.pressure >= 0.0 { sample.pressure.min(1.0) } else { 0.5 }
+        });
+        if samples.is_empty() || !(style.width >= 1e-6 && style.width.is_finite()) {
+            self.lacks("stroke without points or width, left out");
+            return Ok(());
+        }
+        if samples.len() < count {
+            self.lacks("stroke with points that are not numbers, kept without them");
+        }
+        if self.strokes.last().is_none_or(|last| last.0 != tags || last.1.bytes.len() > BATCH_BYTES) {
+            self.strokes.push((tags, Strokes::default()));
+        }
+        Ok(self.strokes.last_mut().map_or(Ok(()), |last| last.1.push(identity, style, &samples))?)
+    }
+
+    pub fn object(&mut self, object: Object) -> Result<()> {
+        self.others.push(Item::Object(object.checked()?));
+        Ok(())
+    }
+
+    pub fn page(&mut self, identity: Identity, sheet: Sheet, rect: WorldRect) -> Result<()> {
+        crate::document::Invalid::check_sheet(rect)?;
+        self.others.push(Item::of_page(Page { identity, sheet, rect, turns: 0 }));
+        Ok(())
+    }
+
+    /// Decodes a picture, and notes what of it will not be shown.
+    pub fn inspect(&mut self, file: &Attachment, help: Help<'_>) -> Result<Arc<Decoded>, String> {
+        let picture = help.assets.pictures.decoded(file)?;
+        if let Decoded::Vector(vector) = &*picture {
+            (0..vector.filters).for_each(|_| self.lacks("SVG filter effect, such as a blur, left out"));
+            (0..vector.links).for_each(|_| self.lacks("SVG link to another file or address, not loaded"));
+        }
+        Ok(picture)
+    }
+
+    /// A whole picture. One that cannot be read is counted, and does not fail the rest.
+    pub fn picture(
+        &mut self,
+        identity: Identity,
+        place: Placement,
+        file: Option<Arc<Attachment>>,
+        help: Help<'_>,
+    ) -> Option<Object> {
+        let Some(file) = file.filter(|file| self.inspect(file, help).is_ok()) else {
+            self.lacks("picture that is missing or cannot be read, left out");
+            return None;
+        };
+        Some(Object::new(
+            identity,
+            Figure::Picture { file, part: Figure::WHOLE, opacity: 1.0 },
+            place,
+            StrokeStyle::pen(1.0, Color::INK),
+        ))
+    }
+
+    /// Lays paper under all of it, unless that is white: light ink needs its dark ground.
+    pub fn back_with(&mut self, identity: Identity, paper: Paper) -> Result<()> {
+        let is_white = !paper.color.is_visible() || paper.color.0[..3].iter().all(|&channel| channel > 0xf4);
+        match self.bounds().filter(|_| !is_white) {
+            Some(all) => self.page(identity, Sheet::Paper(paper), all.inflate(48.0, 48.0).round_out()),
+            None if paper.ruling != Default::default() => {
+                self.remarks
+                    .push("its ruling is not carried over; choose the board's paper in the menu".into());
+                Ok(())
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.strokes.extend(other.strokes);
+        self.others.extend(other.others);
+        other.lacking.into_iter().for_each(|(what, count)| *self.lacking.entry(what).or_default() += count);
+    }
+
+    fn bounds(&self) -> Option<WorldRect> {
+        union_of(
+            self.strokes
+                .iter()
+                .flat_map(|(_, strokes)| &strokes.heads)
+                .map(|head| head.bounds)
+                .chain(self.others.iter().map(Item::exact_bounds)),
+        )
+    }
+}
+
+impl Import {
+    pub(super) fn add_drawing(&mut self, drawing: Drawing, may_land: bool) -> Result<()> {
+        let by = drawing.bounds().map_or(Ok(Default::default()), |extent| self.room_for(extent, may_land))?;
+        self.result.remarks.extend(drawing.remarks);
+        self.result
+            .remarks
+            .extend(drawing.lacking.into_iter().map(|(what, count)| format!("{count} x {what}")));
+        for (tags, mut strokes) in drawing.strokes {
+            strokes.heads.iter_mut().try_for_each(|head| head.shift(by))?;
+            self.add_strokes(tags, strokes)?;
+        }
+        self.add_items(Revision::moving(by.to_transform()).of(&drawing.others, &keep_in_memory)?)
+    }
+}
+
+/// Base64, with any line breaks.
+pub(super) fn from_base64(text: &str) -> Option<Vec<u8>> {
+    let digits: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace() && *byte != b'=').collect();
+    base64::Engine::decode(&base64::engine::general_purpose::STANDARD_NO_PAD, digits).ok()
+}

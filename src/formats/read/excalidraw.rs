@@ -1,0 +1,463 @@
+//! Excalidraw: JSON, with its elements from the bottom of the stack to the top.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use euclid::default::Box2D;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::drawing::{Drawing, from_base64};
+use crate::document::{
+    Align, Anchor, Attachment, Family, Figure, Head, Identity, Line, Object, Paper, Ruling, Sample, Stamper,
+    StrokeStyle, Tags, Text, random_id,
+};
+use crate::formats::Help;
+use crate::geometry::{Color, Dash, Placement, WorldPoint, WorldRect, WorldVector};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    elements: Vec<Element>,
+    app_state: Option<State>,
+    files: Option<FxHashMap<String, Picture>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct State {
+    view_background_color: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Picture {
+    #[serde(default, rename = "dataURL")]
+    address: String,
+}
+
+/// Any of its fields may be null in a real file.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Element {
+    id: String,
+    #[serde(rename = "type")]
+    kind: String,
+    is_deleted: Option<bool>,
+    locked: Option<bool>,
+    group_ids: Option<Vec<String>>,
+    link: Option<String>,
+    x: Option<f64>,
+    y: Option<f64>,
+    width: Option<f64>,
+    height: Option<f64>,
+    angle: Option<f64>,
+    stroke_color: Option<String>,
+    background_color: Option<String>,
+    fill_style: Option<String>,
+    stroke_width: Option<f64>,
+    stroke_style: Option<String>,
+    stroke_sharpness: Option<String>,
+    roundness: Option<Roundness>,
+    roughness: Option<f64>,
+    opacity: Option<f64>,
+    points: Option<Vec<Vec<Option<f64>>>>,
+    pressures: Option<Vec<Option<f64>>>,
+    simulate_pressure: Option<bool>,
+    start_binding: Option<Binding>,
+    end_binding: Option<Binding>,
+    start_arrowhead: Option<String>,
+    /// Old files leave it out, and mean an arrow.
+    #[serde(default = "usual_head")]
+    end_arrowhead: Option<String>,
+    text: Option<String>,
+    original_text: Option<String>,
+    font_size: Option<f64>,
+    font_family: Option<u32>,
+    text_align: Option<String>,
+    vertical_align: Option<String>,
+    container_id: Option<String>,
+    name: Option<String>,
+    file_id: Option<String>,
+    scale: Option<[f32; 2]>,
+    crop: Option<Crop>,
+}
+
+fn usual_head() -> Option<String> {
+    Some("arrow".into())
+}
+
+#[derive(Deserialize)]
+struct Roundness {
+    #[serde(default, rename = "type")]
+    kind: u8,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Binding {
+    element_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Crop {
+    x: f32,
+    y: f32,
+    width: f32,
+    height: f32,
+    natural_width: f32,
+    natural_height: f32,
+}
+
+struct Reader<'a> {
+    by_id: FxHashMap<&'a str, (Identity, &'a Element)>,
+    /// By the id of their container.
+    labels: FxHashMap<&'a str, &'a Element>,
+    groups: FxHashMap<&'a str, u64>,
+    files: FxHashMap<&'a str, Arc<Attachment>>,
+    drawing: Drawing,
+    help: Help<'a>,
+}
+
+pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<Drawing> {
+    let file: File =
+        serde_json::from_str(text).context("this is not an Excalidraw drawing, or it is cut off")?;
+    ensure!(
+        file.elements.len() as u64 <= crate::document::MAX_ITEMS,
+        "a board holds at most 50 million items"
+    );
+    // A frame's name needs an identity too.
+    let elements: Vec<_> = file
+        .elements
+        .iter()
+        .filter(|element| element.is_deleted != Some(true))
+        .map(|element| (stamper.stamp(), stamper.stamp(), element))
+        .collect();
+    let by_id: FxHashMap<_, _> =
+        elements.iter().map(|&(identity, _, element)| (element.id.as_str(), (identity, element))).collect();
+    let is_label = |text: &&Element| {
+        let container =
+            text.container_id.as_deref().and_then(|id| by_id.get(id)).map(|found| found.1.kind.as_str());
+        // A label here is always in the middle.
+        container == Some("arrow")
+            || (matches!(container, Some("rectangle" | "ellipse" | "diamond"))
+                && !matches!(text.vertical_align.as_deref(), Some("top" | "bottom")))
+    };
+    let labels = elements
+        .iter()
+        .map(|each| each.2)
+        .filter(is_label)
+        .filter_map(|text| Some((text.container_id.as_deref()?, text)))
+        .collect();
+    let unwrap = |picture: &Picture| {
+        Some(Attachment::in_memory("Picture".into(), from_base64(picture.address.split_once(";base64,")?.1)?))
+    };
+    let files = file
+        .files
+        .iter()
+        .flatten()
+        .filter_map(|(id, picture)| Some((id.as_str(), unwrap(picture)?)))
+        .collect();
+    let mut reader =
+        Reader { by_id, labels, groups: FxHashMap::default(), files, drawing: Drawing::default(), help };
+    for (container, _, element) in
+        elements.iter().filter_map(|each| Some((each.2.container_id.as_deref()?, each.0, each.2)))
+    {
+        if !reader.labels.get(container).is_some_and(|label| std::ptr::eq(*label, element)) {
+            reader.groups.insert(container, random_id() | 1);
+        }
+    }
+
+    help.progress.begin("Reading the drawing", elements.len() as u64);
+    for (number, &(identity, spare, element)) in elements.iter().enumerate() {
+        reader
+            .add(element, identity, spare)
+            .with_context(|| format!("element {}, a {:.30}", number + 1, element.kind))?;
+        if number % 1024 == 1023 {
+            help.progress.advance(1024)?;
+        }
+    }
+    let ground = file
+        .app_state
+        .as_ref()
+        .and_then(|state| color(state.view_background_color.as_deref()?))
+        .unwrap_or(Color::WHITE);
+    reader.drawing.back_with(stamper.stamp(), Paper { color: ground, ..Paper::white(Ruling::Plain) })?;
+    Ok(reader.drawing)
+}
+
+impl<'a> Reader<'a> {
+    fn add(&mut self, element: &'a Element, identity: Identity, spare: Identity) -> Result<()> {
+        // Groups here do not nest, so the outermost counts.
+        let outermost = element
+            .group_ids
+            .iter()
+            .flatten()
+            .last()
+            .map(|group| *self.groups.entry(group).or_insert_with(|| random_id() | 1));
+        let with_text = || self.groups.get(element.container_id.as_deref().unwrap_or(&element.id)).copied();
+        let tags =
+            Tags { group: outermost.or_else(with_text).unwrap_or(0), locked: element.locked == Some(true) };
+        let (place, style) = (element.place(), self.style(element));
+        for (applies, what) in [
+            (element.link.is_some(), "link on an element, left out"),
+            (
+                element.group_ids.as_ref().is_some_and(|groups| groups.len() > 1),
+                "element of a nested group, now in the outermost",
+            ),
+        ] {
+            applies.then(|| self.drawing.lacks(what));
+        }
+        let mut text = self.labels.get(element.id.as_str()).map(|label| label.as_text(true));
+        let figure = match element.kind.as_str() {
+            "freedraw" | "draw" => return self.freehand(element, identity, tags, style),
+            "text"
+                if self
+                    .labels
+                    .get(element.container_id.as_deref().unwrap_or_default())
+                    .is_some_and(|label| std::ptr::eq(*label, element)) =>
+            {
+                return Ok(());
+            }
+            "text" => {
+                text = Some(element.as_text(false));
+                Figure::Text { wraps: false }
+            }
+            "rectangle" => Figure::Rectangle { corner_radius: element.corner_radius(place) },
+            "ellipse" => Figure::Ellipse,
+            "diamond" => Figure::Diamond,
+            "line" | "arrow" => Figure::Line(self.line(element)),
+            "image" => return self.picture(element, identity, tags),
+            "frame" | "magicframe" => return self.frame(element, [identity, spare], tags),
+            other => {
+                self.drawing.lacks(format!("element of the kind \"{other:.30}\", left out"));
+                return Ok(());
+            }
+        };
+        if figure.is_shape() && element.roughness > Some(0.0) {
+            self.drawing.lacks("shape with sketchy lines, now smooth");
+        }
+        let is_open =
+            matches!(&figure, Figure::Line(line) if element.kind == "arrow" || !is_loop(&line.points));
+        let style = StrokeStyle {
+            fill: if is_open || !figure.is_shape() { Color::CLEAR } else { style.fill },
+            ..style
+        };
+        let label_size =
+            self.labels.get(element.id.as_str()).map(|label| label.place().size).unwrap_or_default();
+        self.drawing.object(Object { tags, text, label_size, ..Object::new(identity, figure, place, style) })
+    }
+
+    fn style(&mut self, element: &Element) -> StrokeStyle {
+        let mut style = StrokeStyle::pen(
+            element.stroke_width.unwrap_or(1.0).max(0.01) as f32,
+            element.tint(&element.stroke_color, Color::INK),
+        );
+        style.fill = element.tint(&element.background_color, Color::CLEAR);
+        if style.fill.is_visible()
+            && element.fill_style.as_deref().is_some_and(|fill| fill != "solid")
+            && element.kind != "text"
+        {
+            style.fill.0[3] /= 3;
+            self.drawing.lacks("hatched fill, now a tint");
+        }
+        style.dash = match element.stroke_style.as_deref() {
+            Some("dashed") => Dash::Dashed,
+            Some("dotted") => Dash::Dotted,
+            _ => Dash::Solid,
+        };
+        style
+    }
+
+    /// Excalidraw smooths the points, takes a mouse's pressure from its speed, and thins the line by
+    /// a sine of the pressure.
+    fn freehand(
+        &mut self,
+        element: &Element,
+        identity: Identity,
+        tags: Tags,
+        style: StrokeStyle,
+    ) -> Result<()> {
+        let (points, size) = (element.world_points(), 4.25 * f64::from(style.width));
+        let (mut samples, mut pressure) = (Vec::<Sample>::new(), 0.35);
+        for (index, &point) in points.iter().enumerate() {
+            let last = samples.last().map_or(point, |last| last.position);
+            let position = if index + 1 == points.len() { point } else { last.lerp(point, 0.575) };
+            let speed = (last.distance_to(position) / size).min(1.0);
+            let recorded = element
+                .pressures
+                .as_ref()
+                .filter(|_| element.simulate_pressure != Some(true))
+                .and_then(|all| *all.get(index)?);
+            pressure = recorded.unwrap_or(pressure + (1.0 - speed - pressure) * speed * 0.275);
+            samples.push(Sample {
+                position,
+                pressure: ((0.2 + 0.6 * pressure) * std::f64::consts::FRAC_PI_2).sin(),
+            });
+        }
+        let fill = if is_loop(&points) { style.fill } else { Color::CLEAR };
+        self.drawing.stroke(
+            identity,
+            tags,
+            StrokeStyle { fill, ..StrokeStyle::pen(2.0 * size as f32, style.color) },
+            samples,
+        )
+    }
+
+    fn line(&self, element: &Element) -> Line {
+        let mut points = element.world_points();
+        points.resize(points.len().max(2), element.place().centre);
+        let is_curved = points.len() > 2 && element.corner_radius(element.place()) > 0.0;
+        let mut line = Line { is_curved, ..Line::through(points) };
+        for (end, (head, binding)) in [
+            (&element.start_arrowhead, &element.start_binding),
+            (&element.end_arrowhead, &element.end_binding),
+        ]
+        .into_iter()
+        .enumerate()
+        {
+            let heads = [
+                ("triangle", Head::Triangle),
+                ("dot", Head::Dot),
+                ("circle", Head::Dot),
+                ("diamond", Head::Diamond),
+                ("bar", Head::Bar),
+                ("", Head::Arrow),
+            ];
+            let named = |name: &String| heads.into_iter().find(|head| name.starts_with(head.0));
+            line.heads[end] = head
+                .as_ref()
+                .filter(|_| element.kind == "arrow")
+                .and_then(named)
+                .map_or(Head::None, |head| head.1);
+            let target = binding.as_ref().and_then(|binding| self.by_id.get(binding.element_id.as_deref()?));
+            line.anchors[end] = target.map(|(identity, target)| {
+                // Where the arrow, carried on, passes nearest to the target's centre. A picture is pointed at its edge.
+                let ((tip, before), place) = (line.end(end), target.place());
+                let along = (line.points[tip] - line.points[before]).try_normalize().unwrap_or_default();
+                let reach = if target.kind == "image" {
+                    0.0
+                } else {
+                    along.dot(place.centre - line.points[tip]).max(0.0)
+                };
+                let inner = place.local_rect() * if target.kind == "image" { 0.99 } else { 0.7 };
+                let focus = place.to_local(line.points[tip] + along * reach).clamp(inner.min, inner.max);
+                Anchor { target: identity.id, focus: place.to_world().transform_point(focus) }
+            });
+        }
+        line
+    }
+
+    fn picture(&mut self, element: &Element, identity: Identity, tags: Tags) -> Result<()> {
+        let file = element.file_id.as_deref().and_then(|id| self.files.get(id)).cloned();
+        let Some(mut picture) = self.drawing.picture(identity, element.place(), file, self.help) else {
+            return Ok(());
+        };
+        if let Figure::Picture { part, opacity, .. } = &mut picture.figure {
+            let cropped = |crop: &Crop| {
+                let pixels =
+                    Box2D::from_origin_and_size((crop.x, crop.y).into(), (crop.width, crop.height).into());
+                pixels.scale(1.0 / crop.natural_width, 1.0 / crop.natural_height).intersection(&Figure::WHOLE)
+            };
+            *part = element.crop.as_ref().and_then(cropped).unwrap_or(Figure::WHOLE);
+            let [across, down] = element.scale.unwrap_or([1.0; 2]);
+            (across < 0.0).then(|| std::mem::swap(&mut part.min.x, &mut part.max.x));
+            (down < 0.0).then(|| std::mem::swap(&mut part.min.y, &mut part.max.y));
+            *opacity = element.opacity() as f32;
+        }
+        self.drawing.object(Object { tags, ..picture })
+    }
+
+    /// A grey rectangle with its name above it, as a group.
+    fn frame(&mut self, element: &Element, identities: [Identity; 2], tags: Tags) -> Result<()> {
+        let (place, style) = (element.place(), StrokeStyle::pen(2.0, Color::rgb(0xbbbbbb)));
+        let tags = Tags { group: if tags.group == 0 { random_id() | 1 } else { tags.group }, ..tags };
+        self.drawing.object(Object {
+            tags,
+            ..Object::new(identities[0], Figure::Rectangle { corner_radius: 8.0 }, place, style)
+        })?;
+        let Some(name) = element.name.clone() else { return Ok(()) };
+        let above =
+            Placement { centre: place.at(-1.0, -1.0) - WorldVector::new(0.0, 21.0), ..Placement::default() };
+        let text = Some(Text::new(name, 14.0, Color::rgb(0x999999)));
+        self.drawing.object(
+            Object { tags, text, ..Object::new(identities[1], Figure::Text { wraps: false }, above, style) }
+                .fitted(),
+        )
+    }
+}
+
+impl Element {
+    fn corner(&self) -> WorldPoint {
+        WorldPoint::new(self.x.unwrap_or(0.0), self.y.unwrap_or(0.0))
+    }
+
+    fn place(&self) -> Placement {
+        let far = self.corner() + WorldVector::new(self.width.unwrap_or(0.0), self.height.unwrap_or(0.0));
+        Placement {
+            angle: self.angle.unwrap_or(0.0),
+            ..Placement::upright(WorldRect::from_points([self.corner(), far]))
+        }
+    }
+
+    /// They count from its corner, and turn about the middle of their own box.
+    fn world_points(&self) -> Vec<WorldPoint> {
+        let point = |numbers: &Vec<Option<f64>>| {
+            Some(self.corner() + WorldVector::new((*numbers.first()?)?, (*numbers.get(1)?)?))
+        };
+        let points: Vec<_> = self.points.iter().flatten().filter_map(point).collect();
+        let turn = crate::geometry::Transform::rotation(euclid::Angle::radians(self.angle.unwrap_or(0.0)));
+        let turn = crate::geometry::about(WorldRect::from_points(&points).center(), turn);
+        points.into_iter().map(|point| turn.transform_point(point)).collect()
+    }
+
+    fn corner_radius(&self, place: Placement) -> f64 {
+        let quarter = place.size.width.min(place.size.height).max(1e-3) / 4.0;
+        match &self.roundness {
+            Some(Roundness { kind: 3 }) => quarter.min(32.0),
+            None if self.stroke_sharpness.as_deref() != Some("round") => 0.0,
+            _ => quarter,
+        }
+    }
+
+    fn opacity(&self) -> f64 {
+        (self.opacity.unwrap_or(100.0) / 100.0).clamp(0.0, 1.0)
+    }
+
+    fn tint(&self, name: &Option<String>, otherwise: Color) -> Color {
+        let color = name.as_deref().and_then(color).unwrap_or(otherwise);
+        color.with_alpha((f64::from(color.0[3]) * self.opacity()).round() as u8)
+    }
+
+    /// `text` has the line breaks that Excalidraw's own wrapping made, which a label does not need.
+    fn as_text(&self, is_label: bool) -> Text {
+        let content = self
+            .original_text
+            .as_ref()
+            .filter(|_| is_label)
+            .or(self.text.as_ref())
+            .map_or("", String::as_str);
+        let align = [("center", Align::Center), ("right", Align::End)]
+            .into_iter()
+            .find(|align| self.text_align.as_deref() == Some(align.0));
+        Text {
+            align: align.map_or(Align::Start, |align| align.1),
+            family: if matches!(self.font_family, Some(3 | 8)) { Family::Mono } else { Family::Sans },
+            ..Text::new(
+                crate::document::tidy_text(content),
+                self.font_size.unwrap_or(20.0),
+                self.tint(&self.stroke_color, Color::INK),
+            )
+        }
+    }
+}
+
+/// Only a line whose ends meet is filled.
+fn is_loop(points: &[WorldPoint]) -> bool {
+    points.len() > 2 && points[0].distance_to(points[points.len() - 1]) <= 8.0
+}
+
+/// Any that CSS knows.
+fn color(name: &str) -> Option<Color> {
+    name.parse().ok().map(|svgtypes::Color { red, green, blue, alpha }| Color([red, green, blue, alpha]))
+}

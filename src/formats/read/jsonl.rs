@@ -1,0 +1,310 @@
+//! Reading JSON Lines: one item a line, in stacking order.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{BufRead, BufReader, Read};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::de::{Error, IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::Import;
+use super::drawing::from_base64;
+use crate::document::{
+    Attachment, BoardSettings, Identity, Invalid, ItemId, Sample, Stamper, StrokeStyle, Strokes, Tags,
+};
+use crate::formats::{Help, Progress};
+use crate::geometry::{Color, Dash, WorldPoint};
+use crate::store::MAX_ATTACHMENT_BYTES;
+use crate::store::record::{Name, Reading, Record};
+
+/// What one thread parses at a time.
+const BLOCK_BYTES: u64 = 1 << 20;
+/// Room for a stroke of a million points, spelled at length.
+const LONGEST_LINE: u64 = 128 << 20;
+
+#[derive(Deserialize)]
+#[serde(expecting = "one item in braces, such as {\"type\":\"stroke\", ...}")]
+struct Line<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Cow<'a, str>,
+    points: Option<Vec<Point>>,
+    width: Option<f32>,
+    #[serde(borrow, alias = "colour")]
+    color: Option<Text<'a>>,
+    fill: Option<Color>,
+    dash: Option<Dash>,
+    highlighter: Option<bool>,
+    id: Option<Name>,
+    group: Option<Name>,
+    locked: Option<bool>,
+}
+
+/// Serde borrows a `Cow` only when it is a field by itself.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+struct Point(Sample);
+
+impl<'de> Deserialize<'de> for Point {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct TwoOrThree;
+
+        impl<'de> Visitor<'de> for TwoOrThree {
+            type Value = Point;
+
+            fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                out.write_str("a point, as [x, y] or [x, y, pressure]")
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, mut numbers: A) -> Result<Point, A::Error> {
+                let mut required =
+                    |count| numbers.next_element()?.ok_or_else(|| A::Error::invalid_length(count, &self));
+                let position = WorldPoint::new(required(0)?, required(1)?);
+                let pressure = numbers.next_element::<f64>()?;
+                if pressure.is_some() && numbers.next_element::<IgnoredAny>()?.is_some() {
+                    return Err(A::Error::invalid_length(4, &self));
+                }
+                Ok(Point(Sample { position, pressure: pressure.unwrap_or(1.0) }))
+            }
+        }
+        deserializer.deserialize_seq(TwoOrThree)
+    }
+}
+
+/// Whole lines, with the number of the first and an identity for each that is not blank.
+struct Block {
+    text: Vec<u8>,
+    first_line: usize,
+    stamper: Stamper,
+}
+
+/// A line that is not a stroke. These are few, and depend on those before them.
+struct Other {
+    text: Vec<u8>,
+    number: usize,
+    identity: Identity,
+}
+
+#[derive(Default)]
+struct Parsed {
+    strokes: Vec<(Tags, Strokes)>,
+    others: Vec<Other>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum NotAnItem {
+    Board(BoardSettings),
+    File { id: String, name: Option<String>, data: String },
+}
+
+/// Names count within one file, so importing it twice makes two of everything.
+#[derive(Default)]
+struct Names {
+    salt: RandomState,
+    files: FxHashMap<String, Arc<Attachment>>,
+    /// The file whose lines are being read: its id, its name and its bytes so far.
+    unfinished: Option<(String, String, Vec<u8>)>,
+}
+
+impl Reading for Names {
+    fn item(&self, name: &str) -> ItemId {
+        ItemId { batch: self.salt.hash_one(name), serial: 0 }
+    }
+
+    fn group(&self, name: &str) -> u64 {
+        self.salt.hash_one(name) | 1
+    }
+
+    fn file(&self, name: &str) -> Option<Arc<Attachment>> {
+        self.files.get(name).cloned()
+    }
+}
+
+impl Names {
+    fn finish_file(&mut self) {
+        self.files
+            .extend(self.unfinished.take().map(|(id, name, bytes)| (id, Attachment::in_memory(name, bytes))));
+    }
+
+    /// An item that is named has the id that its name leads to.
+    fn identify(&self, identity: Identity, name: Option<&str>) -> Identity {
+        Identity { id: name.map_or(identity.id, |name| self.item(name)), ..identity }
+    }
+}
+
+pub(super) fn import(import: &mut Import, file: File, help: Help<'_>) -> Result<()> {
+    let (mut input, mut next_line, mut any) = (BufReader::new(crate::files::decoded(file)), 1, false);
+    let (mut blocks, mut names, mut ids) = (Vec::new(), Names::default(), FxHashSet::default());
+    import.result.has_landed = false;
+    loop {
+        let (parsed, next) = rayon::join(
+            || blocks.into_par_iter().map(|block| parse(block, &names)).collect::<Vec<_>>(),
+            || read_blocks(&mut input, &mut next_line, &mut import.stamper, help.progress),
+        );
+        for block in parsed {
+            let Parsed { strokes, others } = block?;
+            any |= !(strokes.is_empty() && others.is_empty());
+            strokes.into_iter().try_for_each(|(tags, strokes)| import.add_strokes(tags, strokes))?;
+            for other in others {
+                add_other(import, &other, &mut names, &mut ids)
+                    .with_context(|| format!("line {}", other.number))?;
+            }
+        }
+        blocks = next?;
+        if blocks.is_empty() {
+            ensure!(any, "the file is empty but for blank lines");
+            return Ok(());
+        }
+    }
+}
+
+fn add_other(
+    import: &mut Import,
+    Other { text, identity, .. }: &Other,
+    names: &mut Names,
+    ids: &mut FxHashSet<Name>,
+) -> Result<()> {
+    if !matches!(kind_of(text)?.as_str(), "board" | "file") {
+        let record: Record = serde_json::from_slice(text).map_err(explain)?;
+        ensure!(record.id.clone().is_none_or(|id| ids.insert(id)), "an earlier item has the same \"id\"");
+        names.finish_file();
+        let identity = names.identify(*identity, record.id.as_ref().map(|id| &*id.0));
+        return import.add_items(vec![record.into_item(identity, names)?]);
+    }
+    match serde_json::from_slice(text).map_err(explain)? {
+        NotAnItem::Board(settings) => {
+            settings.bookmarks.iter().try_for_each(|bookmark| Invalid::check_sheet(bookmark.area))?;
+            import.result.settings.merge(settings);
+        }
+        NotAnItem::File { id, name, data } => {
+            if names.unfinished.as_ref().is_some_and(|file| file.0 != id) {
+                names.finish_file();
+            }
+            let (_, _, bytes) =
+                names.unfinished.get_or_insert_with(|| (id.clone(), name.unwrap_or(id), Vec::new()));
+            bytes.extend(from_base64(&data).context("its \"data\" is not base64")?);
+            ensure!(bytes.len() as u64 <= MAX_ATTACHMENT_BYTES, "the limit for a PDF or a picture is 2 GB");
+        }
+    }
+    Ok(())
+}
+
+fn kind_of(text: &[u8]) -> Result<String> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "one item in braces, such as {\"type\":\"stroke\", ...}")]
+    struct Kind {
+        r#type: String,
+    }
+    Ok(serde_json::from_slice::<Kind>(text).map_err(explain)?.r#type.trim().to_ascii_lowercase())
+}
+
+fn read_blocks(
+    input: &mut impl BufRead,
+    next_line: &mut usize,
+    stamper: &mut Stamper,
+    progress: &dyn Progress,
+) -> Result<Vec<Block>> {
+    let mut blocks = Vec::new();
+    for _ in 0..8 * rayon::current_num_threads() {
+        let mut text = Vec::with_capacity(BLOCK_BYTES as usize * 9 / 8);
+        if input.take(BLOCK_BYTES).read_to_end(&mut text)? == 0 {
+            break;
+        }
+        let rest = input.take(LONGEST_LINE).read_until(b'\n', &mut text)?;
+        let first_line = *next_line;
+        *next_line += line_ends(&text).count();
+        ensure!(
+            (rest as u64) < LONGEST_LINE,
+            "line {next_line}: the line is longer than 128 MB; put each item on a line of its own"
+        );
+        progress.advance(text.len() as u64)?;
+        blocks.push(Block { stamper: stamper.split_off(lines(&text).count() as u32), text, first_line });
+    }
+    Ok(blocks)
+}
+
+/// LF, CRLF or a lone CR.
+fn line_ends(text: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"))
+}
+
+/// Those that are not blank, each with its position among all.
+fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut start = 0;
+    let all = line_ends(text)
+        .chain([text.len()])
+        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
+    all.enumerate().filter(|(_, line)| !line.trim_ascii().is_empty())
+}
+
+fn parse(mut block: Block, names: &Names) -> Result<Parsed> {
+    let mut parsed = Parsed::default();
+    for (offset, text) in lines(&block.text) {
+        let (number, identity) = (block.first_line + offset, block.stamper.stamp());
+        let mut add = || -> Result<()> {
+            ensure!(
+                !text.trim_ascii().starts_with(b"["),
+                "this is a JSON array; put one item on each line, with no brackets or commas around them"
+            );
+            match serde_json::from_slice::<Line<'_>>(text) {
+                Ok(line) if line.kind.trim().eq_ignore_ascii_case("stroke") => {
+                    add_stroke(line, identity, names, &mut parsed.strokes)
+                }
+                Err(error) if kind_of(text)? == "stroke" => Err(explain(error)),
+                _ => {
+                    parsed.others.push(Other { text: text.to_vec(), number, identity });
+                    Ok(())
+                }
+            }
+        };
+        add().with_context(|| format!("line {number}"))?;
+    }
+    for (_, strokes) in &mut parsed.strokes {
+        strokes.heads.shrink_to_fit();
+        strokes.bytes.shrink_to_fit();
+    }
+    Ok(parsed)
+}
+
+fn add_stroke(
+    line: Line<'_>,
+    identity: Identity,
+    names: &Names,
+    batches: &mut Vec<(Tags, Strokes)>,
+) -> Result<()> {
+    let missing = |field| anyhow!("the stroke has no \"{field}\"");
+    let samples: Vec<_> =
+        line.points.ok_or_else(|| missing("points"))?.into_iter().map(|point| point.0).collect();
+    let width = line.width.ok_or_else(|| missing("width"))?;
+    let color = line.color.ok_or_else(|| missing("color"))?.0.parse().map_err(anyhow::Error::msg)?;
+    let (fill, dash) = (line.fill.unwrap_or(Color::CLEAR), line.dash.unwrap_or_default());
+    let style = StrokeStyle { width, color, fill, dash, highlights: line.highlighter == Some(true) };
+    let tags =
+        Tags { group: line.group.map_or(0, |name| names.group(&name.0)), locked: line.locked == Some(true) };
+    let batch = batches.pop_if(|last| last.0 == tags).unwrap_or((tags, Strokes::default()));
+    Ok(batches.push_mut(batch).1.push(
+        names.identify(identity, line.id.as_ref().map(|id| &*id.0)),
+        style,
+        &samples,
+    )?)
+}
+
+/// Without serde's own line number, which counts from the start of the line.
+fn explain(error: serde_json::Error) -> anyhow::Error {
+    let (column, text) = (error.column(), error.to_string());
+    let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+    match error.classify() {
+        serde_json::error::Category::Eof => anyhow!(
+            "the line ends in the middle of an item; the file is cut off, or the item spans several lines"
+        ),
+        serde_json::error::Category::Syntax => anyhow!("column {column}: this is not JSON ({cause})"),
+        _ => anyhow!("column {column}: {:.200}", cause.replace("f64", "a number").replace("f32", "a number")),
+    }
+}

@@ -1,0 +1,83 @@
+//! Importing a PDF, which reads only its page sizes.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use memchr::memmem::rfind;
+use parking_lot::Mutex;
+
+use super::Arrangement;
+use super::drawing::Drawing;
+use crate::document::{Attachment, PIECE_BYTES, PdfPage, Pieces, Sheet, Stamper, Unreadable};
+use crate::formats::Help;
+use crate::geometry::UNITS_PER_POINT;
+use crate::pdf::PdfError;
+use crate::store::MAX_ATTACHMENT_BYTES;
+
+/// In points. PDF's own limit is 14,400, which some programs pass.
+const PAGE_SIDES: std::ops::RangeInclusive<f32> = 0.1..=1e6;
+const A4: [f32; 2] = [595.0, 842.0];
+
+pub(super) fn on_disk(path: &Path) -> Result<Arc<Attachment>> {
+    let (file, length) = crate::files::open(path)?;
+    ensure!(length <= MAX_ATTACHMENT_BYTES, "the limit for a PDF or a picture is 2 GB; split it first");
+    Ok(Attachment::new(crate::files::name(path), length, Arc::new(FilePieces(file.into()))))
+}
+
+pub(super) fn pages(file: Arc<Attachment>, help: Help<'_>) -> Result<Vec<PdfPage>> {
+    let sizes = help.assets.workers.unlock(&file, help.ask)?;
+    ensure!(is_whole(&file)?, "the PDF is cut off before its end; download or copy it again");
+    ensure!(!sizes.is_empty(), "the PDF has no pages");
+    ensure!(sizes.iter().any(Option::is_some), PdfError::Damaged);
+    // A damaged page keeps its place, and says so there.
+    let sound = |size: Option<[f32; 2]>| {
+        size.filter(|size| size.iter().all(|side| PAGE_SIDES.contains(side))).unwrap_or(A4)
+    };
+    Ok((0..)
+        .zip(sizes)
+        .map(|(index, size)| PdfPage { file: file.clone(), index, size: sound(size).into() })
+        .collect())
+}
+
+pub(super) fn read(
+    file: Arc<Attachment>,
+    arrangement: &Arrangement,
+    stamper: &mut Stamper,
+    help: Help<'_>,
+) -> Result<Drawing> {
+    let (all, mut drawing) = (pages(file, help)?, Drawing::default());
+    let chosen: Vec<_> = arrangement.chosen(all.len())?.into_iter().map(|index| all[index].clone()).collect();
+    let places = arrangement.places(
+        &chosen.iter().map(|page| page.size.to_f64().cast_unit() * UNITS_PER_POINT).collect::<Vec<_>>(),
+    );
+    chosen
+        .into_iter()
+        .zip(places)
+        .try_for_each(|(page, place)| drawing.page(stamper.stamp(), Sheet::Pdf(page), place))?;
+    Ok(drawing)
+}
+
+/// PDFium opens many a cut-off file and shows the lost pages blank. A whole one has a trailer
+/// after its last object.
+fn is_whole(pdf: &Attachment) -> Result<bool> {
+    let last_two = pdf.piece_count().saturating_sub(2)..pdf.piece_count();
+    let tail = last_two.map(|index| pdf.pieces.piece(index)).collect::<Result<Vec<_>, _>>()?.concat();
+    let last = |word: &str| rfind(&tail, word.as_bytes());
+    Ok(last("%%EOF").max(last("startxref")).max(last("trailer")) > last("endobj"))
+}
+
+struct FilePieces(Mutex<File>);
+
+impl Pieces for FilePieces {
+    fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable> {
+        let (mut file, mut piece) = (self.0.lock(), Vec::with_capacity(PIECE_BYTES));
+        let start = file.seek(SeekFrom::Start(u64::from(index) * PIECE_BYTES as u64));
+        start
+            .and_then(|_| file.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut piece))
+            .map_err(|error| Unreadable(error.to_string()))?;
+        Ok(piece)
+    }
+}

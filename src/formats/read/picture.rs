@@ -1,0 +1,39 @@
+//! Importing a picture. The board keeps its original bytes.
+
+use anyhow::{Context, Result};
+
+use super::Import;
+use super::drawing::Drawing;
+use crate::document::Attachment;
+use crate::formats::Help;
+use crate::geometry::{Placement, WorldRect};
+
+pub(super) fn import(import: &mut Import, name: String, bytes: Vec<u8>, help: Help<'_>) -> Result<()> {
+    let mut drawing = Drawing::default();
+    if is_animated(&bytes) {
+        drawing.remarks.push("only the first frame of the animation is shown".into());
+    }
+    let file = Attachment::in_memory(name, bytes);
+    let size =
+        Drawing::default().inspect(&file, help).map_err(anyhow::Error::msg)?.size().to_f64().cast_unit();
+    let scale = import.landing.map_or(1.0, |landing| {
+        landing.pixel.min(landing.room.width / size.width).min(landing.room.height / size.height)
+    });
+    let picture = drawing.picture(
+        import.stamper.stamp(),
+        Placement::upright(WorldRect::from_size(size * scale)),
+        Some(file),
+        help,
+    );
+    drawing.object(picture.context("the picture cannot be read")?)?;
+    import.add_drawing(drawing, true)
+}
+
+fn is_animated(bytes: &[u8]) -> bool {
+    use image::AnimationDecoder;
+    use image::codecs::{gif::GifDecoder, webp::WebPDecoder};
+    let input = || std::io::Cursor::new(bytes);
+    let is_small = |gif: &GifDecoder<_>| image::ImageDecoder::total_bytes(gif) < 64 << 20;
+    GifDecoder::new(input()).ok().filter(is_small).is_some_and(|gif| gif.into_frames().nth(1).is_some())
+        || WebPDecoder::new(input()).is_ok_and(|webp| webp.has_animation())
+}

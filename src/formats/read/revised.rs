@@ -1,0 +1,51 @@
+//! Reading a revised PDF, to take the place of one on the board.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Import, Source};
+use crate::document::{DocumentLayer, Item, Page};
+use crate::formats::Help;
+use crate::search::match_pages;
+
+pub struct Revised {
+    pub old: Vec<Arc<Page>>,
+    pub new: Vec<Arc<Page>>,
+    /// For each old page, its position among the new.
+    pub matches: Vec<Option<usize>>,
+}
+
+impl Revised {
+    /// All the pages of the PDF that has the page of this number, from 0.
+    pub fn pages_with(layer: &DocumentLayer, number: usize) -> Result<Vec<Arc<Page>>> {
+        let file = |page: &Page| page.pdf().map(|pdf| pdf.file.id);
+        let wanted = layer
+            .pages()
+            .nth(number)
+            .and_then(|(_, page)| file(page))
+            .context("there is no PDF here to replace")?;
+        Ok(layer.pages().map(|(_, page)| page).filter(|page| file(page) == Some(wanted)).cloned().collect())
+    }
+
+    pub fn read(old: Vec<Arc<Page>>, import: Import, path: PathBuf, help: Help<'_>) -> Result<Self> {
+        ensure!(crate::files::extension(&path) == "pdf", "{}: only a PDF can replace a PDF", path.display());
+        let mut new: Vec<_> =
+            import.run(&[Source::File(path)], help)?.items.iter().filter_map(Item::page).cloned().collect();
+        new.sort_by_key(|page| page.identity);
+        let [before, after] =
+            [&old, &new].map(|pages| pages.iter().filter_map(|page| page.pdf().cloned()).collect::<Vec<_>>());
+        help.assets.workers.unlock(&before[0].file, help.ask)?;
+        help.progress.begin("Matching the pages", (old.len() + new.len()) as u64);
+        let matches = match_pages(&before, &after, &help.assets.workers, || help.progress.advance(1))?;
+        Ok(Self { old, new, matches })
+    }
+
+    pub fn summary(&self) -> String {
+        let kept = self.matches.iter().flatten().count();
+        let (added, gone) = (self.new.len() - kept, self.old.len() - kept);
+        let aside = if gone > 0 { " Any ink on those is set aside, to the left." } else { "" };
+        format!("Pages matched: {kept}. New: {added}. Gone: {gone}.{aside}")
+    }
+}

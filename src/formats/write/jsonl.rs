@@ -1,0 +1,161 @@
+//! Writing JSON Lines: the board's settings, its files, its pages, and then its items in stacking order.
+
+use std::io::Write;
+
+use anyhow::{Result, bail, ensure};
+use base64::Engine;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{Export, Loaded, Piece, Scope};
+use crate::document::{Attachment, BoardSettings, Figure, Item, ItemId, Sample, Stroke, StrokeHead, Tags};
+use crate::formats::Help;
+use crate::geometry::{Color, Dash};
+use crate::store::record::{Record, Spelling, is_default};
+
+/// Pieces of a file on one line, so that no line is too long to read back.
+const PIECES_A_LINE: usize = 24;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Line<'a> {
+    Board(&'a BoardSettings),
+    File {
+        id: String,
+        name: &'a str,
+        data: String,
+    },
+    Stroke {
+        points: Vec<[f64; 3]>,
+        width: f32,
+        color: Color,
+        #[serde(skip_serializing_if = "is_default")]
+        fill: Option<Color>,
+        #[serde(skip_serializing_if = "is_default")]
+        dash: Dash,
+        #[serde(skip_serializing_if = "is_default")]
+        highlighter: bool,
+        #[serde(skip_serializing_if = "is_default")]
+        id: Option<String>,
+        #[serde(skip_serializing_if = "is_default")]
+        group: Option<String>,
+        #[serde(skip_serializing_if = "is_default")]
+        locked: bool,
+    },
+}
+
+/// Numbered in order of appearance, so that the same board always gives the same text.
+#[derive(Default)]
+struct Names {
+    targets: FxHashMap<ItemId, usize>,
+    groups: FxHashMap<u64, usize>,
+    files: FxHashMap<i64, usize>,
+}
+
+/// Returns whether it is new.
+fn number<K: Eq + std::hash::Hash>(names: &mut FxHashMap<K, usize>, key: K) -> bool {
+    let next = names.len() + 1;
+    *names.entry(key).or_insert(next) == next
+}
+
+impl Spelling for Names {
+    fn item(&self, id: ItemId) -> String {
+        self.targets[&id].to_string()
+    }
+
+    fn group(&self, group: u64) -> String {
+        self.groups[&group].to_string()
+    }
+
+    fn file(&self, file: &Attachment) -> String {
+        self.files[&file.id].to_string()
+    }
+}
+
+pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<()> {
+    ensure!(
+        matches!(export.scope, Scope::Whole),
+        "JSON Lines holds the whole board; leave out --page and --view"
+    );
+    let (loaded, mut names) = (Loaded::new(export.items.iter())?, Names::default());
+    let (pieces, mut files) =
+        (loaded.pieces(), Vec::from_iter(loaded.pages.iter().filter_map(|page| Some(&page.pdf()?.file))));
+    for piece in &pieces {
+        let tags = match piece {
+            Piece::Stroke(_, tags) => *tags,
+            Piece::Object(object) => {
+                files.extend(object.attachment());
+                if let Figure::Line(line) = &object.figure {
+                    line.anchors
+                        .iter()
+                        .flatten()
+                        .for_each(|anchor| _ = number(&mut names.targets, anchor.target));
+                }
+                object.tags
+            }
+        };
+        (tags.group != 0).then(|| number(&mut names.groups, tags.group));
+    }
+    files.retain(|file| number(&mut names.files, file.id));
+
+    if export.settings != BoardSettings::default() {
+        line(output, &Line::Board(&export.settings))?;
+    }
+    for file in files {
+        for part in Vec::from_iter(0..file.piece_count()).chunks(PIECES_A_LINE) {
+            let bytes =
+                part.iter().map(|&index| file.pieces.piece(index)).collect::<Result<Vec<_>, _>>()?.concat();
+            line(
+                output,
+                &Line::File {
+                    id: names.file(file),
+                    name: &file.name,
+                    data: base64::prelude::BASE64_STANDARD.encode(bytes),
+                },
+            )?;
+            help.progress.advance(0)?;
+        }
+    }
+    let record = |item: Item, output: &mut dyn Write| {
+        let id = item.identity().and_then(|identity| names.targets.get(&identity.id)).map(usize::to_string);
+        line(output, &Record::of(&item, &names).map(|record| record.named(id)))
+    };
+    loaded
+        .pages
+        .iter()
+        .try_for_each(|page| record(Item::Page { page: page.clone(), drawn_by: None }, output))?;
+    super::spell_all(&pieces, output, help, |piece, text| match piece {
+        Piece::Stroke(stroke, tags) => line(text, &spell(stroke, tags, &names)?),
+        Piece::Object(object) => record(Item::Object(object.clone()), text),
+    })
+}
+
+fn line<W: Write + ?Sized>(output: &mut W, line: &impl Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *output, line)?;
+    Ok(output.write_all(b"\n")?)
+}
+
+fn spell(stroke: Stroke<'_>, tags: Tags, names: &Names) -> Result<Line<'static>> {
+    // A hundredth of a step hides the noise of binary fractions, and reads back to the same
+    // steps, provided that the first point, from which they count, is exact.
+    let precision = 10f64.powf(2.0 - StrokeHead::step(stroke.head.grain).log10().floor()).max(1.0);
+    let tidy = |value: f64| (value * precision).round() / precision + 0.0;
+    let mut points: Vec<_> = stroke
+        .samples()
+        .map(|Sample { position, pressure }| [tidy(position.x), tidy(position.y), pressure])
+        .collect();
+    let Some(first) = points.first_mut() else { bail!("the board is damaged: a stroke has no points") };
+    first[..2].copy_from_slice(&stroke.head.origin.to_array());
+    let style = stroke.head.style;
+    Ok(Line::Stroke {
+        points,
+        width: style.width,
+        color: style.color,
+        fill: Some(style.fill).filter(|fill| fill.is_visible()),
+        dash: style.dash,
+        highlighter: style.highlights,
+        id: names.targets.get(&stroke.head.identity.id).map(usize::to_string),
+        group: (tags.group != 0).then(|| names.group(tags.group)),
+        locked: tags.locked,
+    })
+}

@@ -1,0 +1,269 @@
+//! Writing PDF. Skia draws the sheets of ink, and a PDF worker lays them on the original pages.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use anyhow::{Context, Result, ensure};
+use euclid::default::Size2D;
+use rayon::prelude::*;
+use skia_safe::{BlendMode, Canvas, Paint, PaintCap, PaintJoin, PaintStyle};
+
+use super::sheets::{self, Plan};
+use super::vectors::{Art, Cutout, pictured_remark, traces};
+use super::{Export, Loaded, Piece, Scope};
+use crate::document::{Attachment, Figure, Page, PageFinder, Paper, Ruling, Sheet};
+use crate::formats::Help;
+use crate::geometry::{
+    Color, ScreenRect, Transform, UNITS_PER_POINT, View, WorldRect, affine, skia_path, skia_rect,
+};
+use crate::pdf::{Ink, Leaf};
+use crate::render::{matrix, paint_drawing, paint_marks, paint_paper, paint_picture};
+
+/// The longest side that PDF allows, in points.
+const LONGEST_SIDE: f64 = 14_400.0;
+/// The painters think in pixels, and get this many to a point.
+const PIXELS: f64 = 3.0;
+/// With fewer pieces, one Skia document is as quick as several, and holds each font once.
+const PIECES_A_DOCUMENT: usize = 5000;
+
+struct Painter<'a> {
+    ruling: Ruling,
+    /// For a view: the pages that are drawn on its sheet.
+    pages: &'a [Arc<Page>],
+    pictured: AtomicUsize,
+    help: Help<'a>,
+}
+
+pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<Vec<String>> {
+    let area = export.area(0.0)?;
+    let loaded = match &export.scope {
+        Scope::Whole => Loaded::new(export.items.iter()),
+        Scope::View(_) => Loaded::new(export.within(area)),
+        // The pages around it decide which of the notes beside it are its own.
+        Scope::Page(_) => Loaded::new(export.items.iter().filter(|item| {
+            item.page().is_some() || item.exact_bounds().intersects(&PageFinder::surroundings(area))
+        })),
+    }?;
+    let (mut pieces, mut pages) = (loaded.pieces(), &[][..]);
+    let plans = match &export.scope {
+        Scope::View(_) => {
+            pieces.retain(|piece| piece.bounds().intersects(&area));
+            pages = &loaded.pages;
+            vec![Plan { page: None, area, pieces }]
+        }
+        Scope::Page(page) => sheets::by_page(&loaded.pages, pieces)
+            .0
+            .into_iter()
+            .filter(|plan| plan.page.as_ref().is_some_and(|own| own.identity == page.identity))
+            .collect(),
+        Scope::Whole => {
+            let (mut plans, far) = sheets::by_page(&loaded.pages, pieces);
+            plans.extend(match far {
+                _ if export.on_a4 => sheets::on_a4(far)?,
+                _ if plans.is_empty() => vec![sheets::one_sheet(far)],
+                _ => sheets::by_neighbourhood(far),
+            });
+            plans
+        }
+    };
+    ensure!(
+        plans.len() <= crate::pdf::MAX_PAGES,
+        "that would be more than 20,000 pages; export a part of the board"
+    );
+
+    let painter = Painter { ruling: export.settings.paper, pages, pictured: 0.into(), help };
+    let drawn: Vec<_> =
+        plans.iter().filter(|plan| original(plan).is_none() || !plan.pieces.is_empty()).collect();
+    let count: usize = drawn.iter().map(|plan| plan.pieces.len()).sum();
+    let has_originals = plans.iter().any(|plan| original(plan).is_some());
+    let per_document =
+        drawn.len().div_ceil((count / PIECES_A_DOCUMENT).clamp(1, 2 * rayon::current_num_threads())).max(1);
+    help.progress.begin("Drawing the sheets", count as u64);
+    let mut documents =
+        drawn.par_chunks(per_document).map(|plans| painter.document(plans)).collect::<Result<Vec<_>>>()?;
+
+    let mut remarks = Vec::from_iter(pictured_remark(painter.pictured.into_inner()));
+    let reduced = drawn.iter().filter(|plan| points_to_a_unit(plan.area) < 1.0 / UNITS_PER_POINT).count();
+    remarks.extend(
+        (reduced > 0)
+            .then(|| format!("{reduced} x sheet larger than PDF's limit of 200 inches, reduced to fit")),
+    );
+    if let ([only], false) = (&mut documents[..], has_originals) {
+        output.write_all(only)?;
+        return Ok(remarks);
+    }
+    help.progress.begin("Binding the pages", 1);
+    let mut files: Vec<_> =
+        documents.into_iter().map(|bytes| Attachment::in_memory(String::new(), bytes)).collect();
+    let (mut leaves, mut sheets_used) = (Vec::new(), 0..);
+    for plan in &plans {
+        let mut next_sheet = || {
+            sheets_used
+                .next()
+                .map(|number| (number / per_document, (number % per_document) as u32))
+                .unwrap_or_default()
+        };
+        leaves.push(match plan.page.as_ref().zip(original(plan)) {
+            None => Leaf { page: next_sheet(), turns: 0, ink: None },
+            Some((page, pdf)) => {
+                let file = files.iter().position(|file| file.id == pdf.file.id).unwrap_or_else(|| {
+                    files.push(pdf.file.clone());
+                    files.len() - 1
+                });
+                let scale = 1.0 / points_to_a_unit(plan.area);
+                let placed = Transform::scale(scale, scale)
+                    .then_translate(plan.area.min.to_vector())
+                    .then(&page.to_world().inverse().context("a page has no size")?);
+                let ink = (!plan.pieces.is_empty()).then(|| Ink {
+                    sheet: next_sheet(),
+                    size: size_of_sheet(plan.area),
+                    placed: placed.to_untyped(),
+                });
+                Leaf { page: (file, pdf.index), turns: page.turns, ink }
+            }
+        });
+    }
+    remarks.extend(help.assets.workers.bind(
+        &files.iter().map(|file| &**file).collect::<Vec<_>>(),
+        leaves,
+        output,
+    )?);
+    Ok(remarks)
+}
+
+fn original<'a>(plan: &'a Plan<'_>) -> Option<&'a crate::document::PdfPage> {
+    plan.page.as_ref()?.pdf()
+}
+
+/// A sheet is life size unless that is too large, or too small to hold anything.
+fn points_to_a_unit(area: WorldRect) -> f64 {
+    let longest = area.width().max(area.height());
+    (1.0 / UNITS_PER_POINT).max(18.0 / longest).min(LONGEST_SIDE / longest)
+}
+
+fn size_of_sheet(area: WorldRect) -> Size2D<f32> {
+    (area.size() * points_to_a_unit(area)).to_f32().to_untyped().max(Size2D::splat(3.0))
+}
+
+impl Painter<'_> {
+    fn document(&self, plans: &[&Plan<'_>]) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        // Skia rounds a page's size to whole dots at this resolution.
+        let metadata = skia_safe::pdf::Metadata {
+            producer: "quadrille".into(),
+            raster_dpi: Some(1440.0),
+            compression_level: skia_safe::pdf::CompressionLevel::LowButFast,
+            ..Default::default()
+        };
+        let mut document = skia_safe::pdf::new_document(&mut bytes, Some(&metadata));
+        for plan in plans {
+            let mut sheet = document.begin_page(size_of_sheet(plan.area).to_tuple(), None);
+            self.sheet(sheet.canvas(), plan)?;
+            document = sheet.end_page();
+        }
+        document.close();
+        Ok(bytes)
+    }
+
+    fn sheet(&self, canvas: &Canvas, plan: &Plan<'_>) -> Result<()> {
+        let view = View::of_area(plan.area, PIXELS * points_to_a_unit(plan.area));
+        // A view starts on a whole pixel, and the sheet need not.
+        canvas
+            .scale(((1.0 / PIXELS) as f32, (1.0 / PIXELS) as f32))
+            .translate((-view.to_screen(plan.area.min)).to_f32().to_tuple());
+        if plan.page.is_none() && self.ruling != Ruling::Plain {
+            paint_paper(
+                canvas,
+                &Paper::white(self.ruling),
+                view.to_screen(Default::default()),
+                view.scale,
+                view.surface(),
+            );
+        }
+        for page in self.pages.iter().chain(&plan.page) {
+            match (&page.sheet, Cutout::of_page(page, plan.area)) {
+                (Sheet::Paper(paper), _) => within(
+                    canvas,
+                    page.to_world().pre_scale(1.0 / view.scale, 1.0 / view.scale),
+                    &view,
+                    || {
+                        paint_paper(
+                            canvas,
+                            paper,
+                            Default::default(),
+                            view.scale,
+                            ScreenRect::from_size(page.upright_size().cast_unit() * view.scale),
+                        );
+                    },
+                ),
+                (_, Some(cutout)) if plan.page.is_none() => self.cutout(canvas, &view, &cutout)?,
+                _ => {}
+            }
+        }
+        for block in plan.pieces.chunks(1024) {
+            block.iter().try_for_each(|&piece| self.piece(canvas, &view, piece))?;
+            self.help.progress.advance(block.len() as u64)?;
+        }
+        Ok(())
+    }
+
+    fn piece(&self, canvas: &Canvas, view: &View, piece: Piece<'_>) -> Result<()> {
+        match piece {
+            Piece::Object(object) if let Some(cutout) = Cutout::of_object(object) => {
+                self.cutout(canvas, view, &cutout)?
+            }
+            Piece::Object(object) if let Figure::Picture { file, .. } = &object.figure => paint_picture(
+                canvas,
+                view,
+                object,
+                &*self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?,
+            ),
+            Piece::Object(object) => paint_drawing(canvas, view, object),
+            Piece::Stroke(stroke, _) => {
+                let mut paint = Paint::default();
+                paint.set_anti_alias(true).set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);
+                paint.set_blend_mode(if stroke.head.style.highlights {
+                    BlendMode::Multiply
+                } else {
+                    BlendMode::SrcOver
+                });
+                for trace in traces(stroke) {
+                    paint
+                        .set_color(trace.color)
+                        .set_style(trace.width.map_or(PaintStyle::Fill, |_| PaintStyle::Stroke));
+                    paint.set_stroke_width((trace.width.unwrap_or(0.0) * view.scale) as f32);
+                    canvas.draw_path(&skia_path(&(affine(&view.transform()) * trace.path)), &paint);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn cutout(&self, canvas: &Canvas, view: &View, cutout: &Cutout<'_>) -> Result<()> {
+        // The marks' painter rounds thin lines and small text to pixels, so it gets very fine ones.
+        const FINE: f64 = 32.0;
+        let (art, part) = (cutout.art(self.help)?, skia_rect(cutout.part.to_f64().cast_unit() * FINE));
+        within(canvas, cutout.to_world.pre_scale(1.0 / FINE, 1.0 / FINE), view, || {
+            canvas.clip_rect(part, None, true).draw_rect(part, Paint::default().set_color(Color::WHITE));
+            match &art {
+                Art::Marks(content) => {
+                    let whole = ScreenRect::from_size(cutout.source.size.to_f64().cast_unit() * FINE);
+                    paint_marks(canvas, cutout.source, whole, content, 0..content.marks.len());
+                }
+                Art::Picture(pixmap) => {
+                    self.pictured.fetch_add(1, Relaxed);
+                    canvas.draw_image_rect(pixmap.to_image(), None, part, &Paint::default());
+                }
+            }
+        });
+        Ok(())
+    }
+}
+
+fn within(canvas: &Canvas, to_world: Transform, view: &View, draw: impl FnOnce()) {
+    let saved = canvas.save();
+    canvas.concat(&matrix(to_world.then(&view.transform()).to_untyped()));
+    draw();
+    canvas.restore_to_count(saved);
+}

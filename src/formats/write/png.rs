@@ -1,0 +1,64 @@
+//! Writing PNG, in strips.
+
+use std::io::Write;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::Export;
+use crate::document::DocumentLayer;
+use crate::formats::Help;
+use crate::render::{MAX_PIXELS, Problem, paint_still};
+
+/// Beyond what readers accept, and a strip this wide would fill the memory.
+const MAX_SIDE: u32 = 1_000_000;
+const UNITS_PER_METRE: f64 = 96.0 / 0.0254;
+
+pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<()> {
+    let view = export.view(export.scale)?;
+    let (width, height) = view.size.to_tuple();
+    ensure!(
+        view.size.to_u64().area() <= MAX_PIXELS && width.max(height) <= MAX_SIDE,
+        "the picture would be {width} x {height} pixels, and the limit is 500 megapixels and a million a side; ask for a lower --dpi, a --page or a --view"
+    );
+    let mut encoder = png::Encoder::new(output, width, height);
+    let density = (view.scale * UNITS_PER_METRE).round().max(1.0) as u32;
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_pixel_dims(Some(png::PixelDimensions {
+        xppu: density,
+        yppu: density,
+        unit: png::Unit::Meter,
+    }));
+    let mut file = encoder.write_header()?;
+    let mut rows = file.stream_writer_with_size(1 << 16)?;
+    help.progress.begin("Painting", height.into());
+    let mut layer = DocumentLayer::of_copies(export.within(view.area(8.0)));
+    paint_still(&mut layer, &view, export.settings.paper, help.assets, |strip| {
+        let strip = strip.map_err(|problem| match problem {
+            Problem::NeedsPassword(pdf) => anyhow!("{} needs its password", pdf.name),
+            Problem::Unreadable(cause) => anyhow!(cause),
+        })?;
+        let rgb: Vec<_> = strip
+            .pixels()
+            .iter()
+            .map(|pixel| pixel.to_be_bytes())
+            .map(|[_, red, green, blue]| [red, green, blue])
+            .collect();
+        rows.write_all(rgb.as_flattened())?;
+        help.progress.advance(strip.size().height.into())
+    })?;
+    rows.finish()?;
+    Ok(file.finish()?)
+}
+
+/// From rows of RGBA that is not premultiplied.
+pub fn encode_png(width: u32, height: u32, pixels: &[u8]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    let mut file = encoder.write_header()?;
+    file.write_image_data(pixels)?;
+    file.finish()?;
+    Ok(bytes)
+}

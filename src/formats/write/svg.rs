@@ -1,0 +1,413 @@
+//! Writing SVG. Its user space is in units from the corner of what is exported, so that far
+//! coordinates lose no precision in a reader.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use anyhow::Result;
+use base64::Engine;
+use euclid::default::{Box2D, Transform2D};
+use kurbo::{Affine, BezPath, PathEl};
+
+use super::vectors::{Art, Cutout, curves, pictured_remark, traces};
+use super::{Export, Loaded, Piece, encode_png};
+use crate::document::{Align, Family, Figure, MarkKind, Object, Outline, PageContent, Paper, Ruling, Sheet};
+use crate::formats::Help;
+use crate::geometry::{Color, Transform, WorldRect, WorldVector, affine, polyline};
+use crate::render::{Decoded, from_source, outline_path, ruling_step};
+
+struct Svg<'a> {
+    /// From the board to user space.
+    shift: WorldVector,
+    /// Pixels to a unit, at which the paper's ruling is chosen.
+    scale: f64,
+    next_id: AtomicUsize,
+    pictured: AtomicUsize,
+    help: Help<'a>,
+}
+
+pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<Vec<String>> {
+    let (area, scale) = (export.area(super::MARGIN / export.scale)?, export.view(export.scale)?.scale);
+    let svg = Svg { shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), help };
+    let (loaded, size) = (Loaded::new(export.within(area))?, area.size());
+    let mut text = Vec::new();
+    writeln!(text, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(
+        text,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{}" height="{}" viewBox="0 0 {} {}" stroke-linecap="round" stroke-linejoin="round">"#,
+        (size.width * scale) as f32,
+        (size.height * scale) as f32,
+        size.width,
+        size.height
+    )?;
+    svg.paper(&mut text, &Paper::white(export.settings.paper), area, Transform::identity())?;
+    help.progress.begin("Writing the pages", loaded.pages.len() as u64);
+    for page in &loaded.pages {
+        let edge = svg.path(
+            &polyline(
+                crate::geometry::Placement::upright(page.rect.inflate(0.5 / scale, 0.5 / scale)).corners(),
+            ),
+            1.0 / scale,
+        );
+        writeln!(
+            text,
+            r##"<path d="{edge}Z" fill="#fff" stroke="#d4d4d8" stroke-width="{}"/>"##,
+            1.0 / scale
+        )?;
+        match &page.sheet {
+            Sheet::Paper(paper) => {
+                svg.paper(&mut text, paper, WorldRect::from_size(page.upright_size()), page.to_world())?
+            }
+            Sheet::Pdf(_) => {
+                Cutout::of_page(page, area).map_or(Ok(()), |cutout| svg.cutout(&mut text, &cutout))?
+            }
+        }
+        output.write_all(&std::mem::take(&mut text))?;
+        help.progress.advance(1)?;
+    }
+    output.write_all(&text)?;
+    let mut pieces = loaded.pieces();
+    pieces.retain(|piece| piece.bounds().intersects(&area));
+    super::spell_all(&pieces, output, help, |piece, text| svg.piece(text, piece))?;
+    writeln!(output, "</svg>")?;
+    Ok(pictured_remark(svg.pictured.into_inner()).into_iter().collect())
+}
+
+impl Svg<'_> {
+    fn id(&self) -> usize {
+        self.next_id.fetch_add(1, Relaxed)
+    }
+
+    fn placed(&self, to_world: Transform) -> String {
+        matrix(to_world.then_translate(self.shift).to_untyped())
+    }
+
+    fn path(&self, on_board: &BezPath, width: f64) -> String {
+        data(on_board, Affine::translate(self.shift.to_tuple()), width)
+    }
+
+    /// `area` is in the paper's own space.
+    fn paper(&self, out: &mut Vec<u8>, paper: &Paper, area: WorldRect, to_world: Transform) -> Result<()> {
+        let (id, step, line) = (self.id(), ruling_step(paper, self.scale) / self.scale, 1.0 / self.scale);
+        let phase = area.min.to_vector().to_array().map(|start| (-start).rem_euclid(step));
+        let sheet = format!(
+            r#"width="{}" height="{}" transform="{}""#,
+            area.width(),
+            area.height(),
+            self.placed(to_world.pre_translate(area.min.to_vector()))
+        );
+        writeln!(out, "<rect {sheet}{}/>", paint("fill", paper.color))?;
+        let tile = match paper.ruling {
+            Ruling::Plain => return Ok(()),
+            Ruling::Ruled => format!("M0 0H{step}V{line}H0Z"),
+            Ruling::Squared => format!("M0 0H{step}V{line}H{line}V{step}H0Z"),
+            Ruling::Dotted => format!("M0 0H{0}V{0}H0Z", 2.0 * line),
+        };
+        write!(
+            out,
+            r#"<pattern id="p{id}" x="{}" y="{}" width="{step}" height="{step}" patternUnits="userSpaceOnUse">"#,
+            phase[0], phase[1]
+        )?;
+        Ok(writeln!(
+            out,
+            r#"<path d="{tile}"{}/></pattern><rect {sheet} fill="url(#p{id})"/>"#,
+            paint("fill", paper.line_color)
+        )?)
+    }
+
+    fn piece(&self, out: &mut Vec<u8>, piece: Piece<'_>) -> Result<()> {
+        let stroke = match piece {
+            Piece::Object(object) => return self.object(out, object),
+            Piece::Stroke(stroke, _) => stroke,
+        };
+        let blend = if stroke.head.style.highlights { r#" style="mix-blend-mode:multiply""# } else { "" };
+        for trace in traces(stroke) {
+            let path = self.path(&trace.path, stroke.head.style.width.into());
+            match trace.width {
+                Some(width) => writeln!(
+                    out,
+                    r#"<path d="{path}" fill="none"{} stroke-width="{}"{blend}/>"#,
+                    paint("stroke", trace.color),
+                    width as f32
+                )?,
+                None => writeln!(out, r#"<path d="{path}"{}{blend}/>"#, paint("fill", trace.color))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn object(&self, out: &mut Vec<u8>, object: &Object) -> Result<()> {
+        if let Some(cutout) = Cutout::of_object(object) {
+            return self.cutout(out, &cutout);
+        }
+        if let Figure::Picture { file, part, opacity } = &object.figure {
+            let (picture, bytes) =
+                (self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?, file.bytes()?);
+            let (size, part) = (picture.size(), part.scale(picture.size().width, picture.size().height));
+            // Readers differ over EXIF, CMYK and the newer formats, so only the plainest go in as they are.
+            let (kind, bytes) = match &*picture {
+                Decoded::Vector(_) => ("svg+xml", crate::render::self_contained_svg(&bytes)?.into_bytes()),
+                Decoded::Raster(_) if is_plain_jpeg(&bytes) => ("jpeg", bytes),
+                Decoded::Raster(image) => ("png", png_of(image)?),
+            };
+            self.open_part(out, part, from_source(object, part))?;
+            image(out, Box2D::from_size(size), kind, &bytes, &format!(r#" opacity="{opacity}""#))?;
+            return Ok(writeln!(out, "</g>")?);
+        }
+        let (style, width) = (object.style, f64::from(object.style.width));
+        let (outline, fine) =
+            (object.outline(), width.min(object.place.size.to_vector().length().max(1e-9) / 10.0));
+        if style.fill.is_visible() {
+            writeln!(out, r#"<path d="{}"{}/>"#, self.path(&outline, fine), paint("fill", style.fill))?;
+        }
+        if object.figure.is_shape() {
+            let (line, mut extras) = (
+                format!(r#"{} stroke-width="{}""#, paint("stroke", style.color), style.width),
+                String::new(),
+            );
+            if !style.dash.pattern().is_empty() {
+                extras += &format!(
+                    r#" stroke-dasharray="{}""#,
+                    spaced(style.dash.pattern().iter().map(|length| length * width))
+                );
+            }
+            if let Some(gap) = object.label_gap() {
+                let around = polyline(crate::geometry::Placement::upright(object.bounds()).corners());
+                let id = self.id();
+                write!(
+                    out,
+                    r#"<clipPath id="c{id}"><path clip-rule="evenodd" d="{}Z{}Z"/></clipPath>"#,
+                    self.path(&around, fine),
+                    self.path(&gap, fine)
+                )?;
+                extras += &format!(r#" clip-path="url(#c{id})""#);
+            }
+            writeln!(out, r#"<path d="{}" fill="none"{line}{extras}/>"#, self.path(&outline, fine))?;
+            for (head, is_closed) in object.heads() {
+                writeln!(
+                    out,
+                    r#"<path d="{}"{}{line}/>"#,
+                    self.path(&head, fine),
+                    paint("fill", if is_closed { style.color } else { Color::CLEAR })
+                )?;
+            }
+        }
+        self.words(out, object)
+    }
+
+    /// One element a line, since SVG does not wrap.
+    fn words(&self, out: &mut Vec<u8>, object: &Object) -> Result<()> {
+        let Some((text, layout, to_world)) = object.layout() else { return Ok(()) };
+        let family = match text.family {
+            Family::Sans => "sans-serif",
+            Family::Serif => "serif",
+            Family::Mono => "monospace",
+        };
+        let styles = [
+            (text.bold, r#" font-weight="bold""#),
+            (text.italic, r#" font-style="italic""#),
+            (layout.is_rtl(), r#" direction="rtl""#),
+        ];
+        let styles: String = styles.into_iter().filter(|style| style.0).map(|style| style.1).collect();
+        let size = crate::document::LAYOUT_SIZE;
+        write!(
+            out,
+            r#"<g transform="{}" font-family="{family}" font-size="{size}"{styles}{}>"#,
+            self.placed(to_world),
+            paint("fill", text.color)
+        )?;
+        for line in layout.lines() {
+            let (metrics, words) = (line.metrics(), text.content[line.text_range()].trim_end());
+            // The middle is the one anchor that means the same in either direction, to every reader.
+            let width = metrics.advance - metrics.hanging_advance;
+            let left = metrics.offset + if layout.is_rtl() { metrics.hanging_advance } else { 0.0 };
+            let (x, anchor) = if layout.is_rtl() || text.align != Align::Start {
+                (left + width / 2.0, r#" text-anchor="middle""#)
+            } else {
+                (left, "")
+            };
+            // XML cannot hold these at all.
+            let words = words.replace(
+                |each: char| (each < ' ' && each != '\t') || matches!(each, '\u{fffe}' | '\u{ffff}'),
+                "\u{fffd}",
+            );
+            write!(
+                out,
+                r#"<text x="{x}" y="{}"{anchor} xml:space="preserve">{}</text>"#,
+                metrics.baseline,
+                quick_xml::escape::escape(&*words)
+            )?;
+        }
+        Ok(writeln!(out, "</g>")?)
+    }
+
+    /// Opens a group in a source's own space that shows only `part`.
+    fn open_part(&self, out: &mut Vec<u8>, part: Box2D<f32>, to_world: Transform) -> Result<()> {
+        let (id, part) = (self.id(), Box2D::from_points([part.min, part.max]));
+        write!(out, r#"<clipPath id="c{id}"><rect {}/></clipPath>"#, rect(part))?;
+        Ok(write!(out, r#"<g transform="{}" clip-path="url(#c{id})">"#, self.placed(to_world))?)
+    }
+
+    fn cutout(&self, out: &mut Vec<u8>, cutout: &Cutout<'_>) -> Result<()> {
+        self.open_part(out, cutout.part, cutout.to_world)?;
+        write!(out, r##"<rect {} fill="#fff"/>"##, rect(cutout.part))?;
+        match cutout.art(self.help)? {
+            Art::Marks(content) => self.marks(out, &content)?,
+            Art::Picture(pixmap) => {
+                self.pictured.fetch_add(1, Relaxed);
+                image(out, cutout.part, "png", &png_of(&pixmap.to_image())?, "")?;
+            }
+        }
+        Ok(writeln!(out, "</g>")?)
+    }
+
+    fn marks(&self, out: &mut Vec<u8>, content: &PageContent) -> Result<()> {
+        let (page, shape) = (self.id(), |outline: &Outline, detail| {
+            data(&curves(&outline_path(outline)), Affine::IDENTITY, detail)
+        });
+        write!(out, "<defs>")?;
+        for (index, glyph) in content.glyphs.iter().enumerate() {
+            write!(out, r#"<path id="g{page}-{index}" d="{}"/>"#, shape(glyph, 0.05))?;
+        }
+        for (index, clip) in content.clips.iter().enumerate() {
+            write!(
+                out,
+                r#"<clipPath id="c{page}-{index}"><path d="{}"/></clipPath>"#,
+                shape(&clip.outline, 1.0)
+            )?;
+        }
+        writeln!(out, "</defs>")?;
+        for run in content.marks.chunk_by(|a, b| a.clip == b.clip) {
+            let clips: Vec<_> =
+                std::iter::successors(run[0].clip, |&clip| content.clips.get(clip as usize)?.parent)
+                    .take(content.clips.len())
+                    .collect();
+            clips.iter().try_for_each(|clip| write!(out, r#"<g clip-path="url(#c{page}-{clip})">"#))?;
+            for mark in run {
+                let growth = mark.transform.determinant().abs().sqrt().max(1e-9);
+                let em = if let MarkKind::Text { size, .. } = mark.kind { size.abs() } else { 1.0 };
+                write!(
+                    out,
+                    r#"<g transform="{}"{}"#,
+                    matrix(mark.transform.cast()),
+                    paint("fill", mark.fill.unwrap_or(Color::CLEAR))
+                )?;
+                if let Some(line) = &mark.line {
+                    let (cap, join) = (
+                        ["butt", "round", "square"][line.cap.clamp(0, 2) as usize],
+                        ["miter", "round", "bevel"][line.join.clamp(0, 2) as usize],
+                    );
+                    let width = line.width.max(0.25 / growth) / em;
+                    write!(
+                        out,
+                        r#"{} stroke-width="{width}" stroke-linecap="{cap}" stroke-linejoin="{join}" stroke-miterlimit="10""#,
+                        paint("stroke", line.color)
+                    )?;
+                    if !line.dashes.is_empty() {
+                        write!(
+                            out,
+                            r#" stroke-dasharray="{}" stroke-dashoffset="{}""#,
+                            spaced(line.dashes.iter().map(|&dash| dash.into())),
+                            line.dash_phase
+                        )?;
+                    }
+                }
+                write!(out, ">")?;
+                match &mark.kind {
+                    MarkKind::Path(outline) => {
+                        let rule = if outline.even_odd { r#" fill-rule="evenodd""# } else { "" };
+                        write!(out, r#"<path d="{}"{rule}/>"#, shape(outline, 1.0 / f64::from(growth)))?
+                    }
+                    MarkKind::Text { size, glyphs, .. } => glyphs.iter().try_for_each(|glyph| {
+                        let [x, y] = glyph.origin;
+                        write!(out, r##"<use xlink:href="#g{page}-{}" transform="matrix({size} 0 0 {size} {x} {y})"/>"##, glyph.shape)
+                    })?,
+                    MarkKind::Image(Some(picture)) => image(out, Figure::WHOLE, "png", &png_of(&picture.0)?, r#" transform="matrix(1 0 0 -1 0 1)""#)?,
+                    MarkKind::Image(None) => {}
+                }
+                writeln!(out, "</g>")?;
+            }
+            clips.iter().try_for_each(|_| write!(out, "</g>"))?;
+        }
+        Ok(())
+    }
+}
+
+/// Path data, rounded to about a hundredth of `detail`. Steps are relative, and so short.
+fn data(path: &BezPath, place: Affine, detail: f64) -> String {
+    use std::fmt::Write;
+    let precision = 10f64.powf((2.0 - detail.log10()).ceil().clamp(0.0, 12.0));
+    let (mut text, mut at, mut start) = (String::new(), kurbo::Vec2::ZERO, kurbo::Vec2::ZERO);
+    for element in path {
+        let (command, points) = match place * element {
+            PathEl::MoveTo(to) => ('M', vec![to]),
+            PathEl::LineTo(to) => ('l', vec![to]),
+            PathEl::QuadTo(a, to) => ('q', vec![a, to]),
+            PathEl::CurveTo(a, b, to) => ('c', vec![a, b, to]),
+            PathEl::ClosePath => ('z', vec![]),
+        };
+        text.push(command);
+        let from = if command == 'M' { kurbo::Vec2::ZERO } else { at };
+        at = start;
+        for (index, point) in points.into_iter().enumerate() {
+            at = (point.to_vec2() * precision).round();
+            let _ = write!(
+                text,
+                "{}{} {}",
+                if index == 0 { "" } else { " " },
+                (at.x - from.x) / precision + 0.0,
+                (at.y - from.y) / precision + 0.0
+            );
+        }
+        start = if command == 'M' { at } else { start };
+    }
+    text
+}
+
+fn paint(name: &str, color: Color) -> String {
+    match color.0[3] {
+        0 => format!(r#" {name}="none""#),
+        255 => format!(r#" {name}="{color}""#),
+        alpha => {
+            format!(r#" {name}="{}" {name}-opacity="{:.3}""#, color.with_alpha(255), f32::from(alpha) / 255.0)
+        }
+    }
+}
+
+fn spaced(numbers: impl Iterator<Item = f64>) -> String {
+    numbers.map(|number| number.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+fn matrix(transform: Transform2D<f64>) -> String {
+    format!("matrix({})", spaced(affine(&transform).as_coeffs().into_iter()))
+}
+
+fn rect(rect: Box2D<f32>) -> String {
+    format!(r#"x="{}" y="{}" width="{}" height="{}""#, rect.min.x, rect.min.y, rect.width(), rect.height())
+}
+
+fn image(out: &mut Vec<u8>, place: Box2D<f32>, kind: &str, bytes: &[u8], extras: &str) -> Result<()> {
+    let data = base64::prelude::BASE64_STANDARD.encode(bytes);
+    Ok(write!(
+        out,
+        r#"<image {} preserveAspectRatio="none"{extras} xlink:href="data:image/{kind};base64,{data}"/>"#,
+        rect(place)
+    )?)
+}
+
+/// Neither EXIF, which may turn it and may say where it was taken, nor Adobe's mark for CMYK.
+fn is_plain_jpeg(bytes: &[u8]) -> bool {
+    let has = |mark: &[u8]| memchr::memmem::find(bytes, mark).is_some();
+    bytes.starts_with(&[0xff, 0xd8]) && !has(b"Exif\0\0") && !has(b"\xff\xee\0\x0eAdobe")
+}
+
+fn png_of(image: &skia_safe::Image) -> Result<Vec<u8>> {
+    use skia_safe::{AlphaType, ColorType, ImageInfo, image::CachingHint};
+    let info = ImageInfo::new(image.dimensions(), ColorType::RGBA8888, AlphaType::Unpremul, None);
+    let mut pixels = vec![0u8; info.compute_min_byte_size()];
+    anyhow::ensure!(
+        image.read_pixels(&info, &mut pixels, info.min_row_bytes(), (0, 0), CachingHint::Disallow),
+        "a picture cannot be read"
+    );
+    encode_png(image.width() as u32, image.height() as u32, &pixels)
+}

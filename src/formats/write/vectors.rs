@@ -1,0 +1,137 @@
+//! Strokes and PDF pages as curves, for SVG and PDF.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use euclid::default::Box2D;
+use kurbo::{BezPath, Point};
+use skia_safe::PathVerb;
+
+use crate::document::{DrawnBy, Figure, Identity, ItemId, Object, Page, PageContent, PdfPage, Sheet, Stroke};
+use crate::formats::Help;
+use crate::geometry::{Color, Dash, Transform, View, WorldRect, affine, polyline};
+use crate::pdf::Region;
+use crate::render::{Pixmap, extract, from_source, stroke_areas};
+
+/// A stroke is outlined as if it were this many pixels wide, whatever its size on the sheet.
+const OUTLINED_WIDTH: f64 = 4.0;
+/// For what only PDFium can draw: pixels to a point, and the most pixels.
+const RASTER_SCALE: f32 = 300.0 / 72.0;
+const RASTER_PIXELS: f32 = 24e6;
+
+pub(super) struct Trace {
+    /// On the board.
+    pub path: BezPath,
+    pub color: Color,
+    /// A line with round ends, or else an area.
+    pub width: Option<f64>,
+}
+
+pub(super) fn traces(stroke: Stroke<'_>) -> Vec<Trace> {
+    let (style, bounds) = (stroke.head.style, stroke.head.bounds);
+    let mut pressures = stroke.samples().map(|sample| sample.pressure).peekable();
+    let first = pressures.next().unwrap_or(1.0);
+    // Readers disagree about a line of no length, so a dot is an area.
+    let is_long = bounds.width().max(bounds.height()) > 1.1 * f64::from(style.width);
+    if is_long
+        && pressures.all(|pressure| pressure == first)
+        && style.dash == Dash::Solid
+        && !style.fill.is_visible()
+    {
+        let path = polyline(stroke.samples().map(|sample| sample.position));
+        return vec![Trace { path, color: style.color, width: Some(f64::from(style.width) * first) }];
+    }
+    let view = View::of_area(
+        bounds,
+        (OUTLINED_WIDTH / f64::from(style.width)).min(1e5 / bounds.width().max(bounds.height())),
+    );
+    let back = affine(&view.transform()).inverse();
+    stroke_areas(stroke, &view)
+        .map(|(path, color)| Trace { path: back * curves(&path), color, width: None })
+        .collect()
+}
+
+/// Neither format has conics, and one cubic is true to each of ours.
+pub(super) fn curves(path: &skia_safe::Path) -> BezPath {
+    let (mut curves, mut weights) = (BezPath::new(), path.conic_weights().iter());
+    let mut points = path.points().iter().map(|point| Point::new(point.x.into(), point.y.into()));
+    let mut next = || points.next().unwrap_or_default();
+    for verb in path.verbs() {
+        match verb {
+            PathVerb::Move => curves.move_to(next()),
+            PathVerb::Line => curves.line_to(next()),
+            PathVerb::Quad => curves.quad_to(next(), next()),
+            PathVerb::Cubic => curves.curve_to(next(), next(), next()),
+            PathVerb::Conic => {
+                let (from, control, to) = (curves.current_position().unwrap_or_default(), next(), next());
+                let pull = weights
+                    .next()
+                    .map_or(2.0 / 3.0, |&weight| f64::from(4.0 * weight / (3.0 + 3.0 * weight)));
+                curves.curve_to(from.lerp(control, pull), to.lerp(control, pull), to);
+            }
+            PathVerb::Close => curves.close_path(),
+        }
+    }
+    curves
+}
+
+/// A part of a PDF's page, and where on the board it is shown.
+pub(super) struct Cutout<'a> {
+    pub source: &'a PdfPage,
+    /// In page space.
+    pub part: Box2D<f32>,
+    pub to_world: Transform,
+}
+
+pub(super) enum Art {
+    /// The marks that show in the part, and none of the others.
+    Marks(PageContent),
+    /// It fills the part.
+    Picture(Pixmap),
+}
+
+impl<'a> Cutout<'a> {
+    pub fn of_page(page: &'a Page, area: WorldRect) -> Option<Self> {
+        let part = page.to_world().inverse()?.outer_transformed_box(&page.rect.intersection(&area)?);
+        Some(Self { source: page.pdf()?, part: part.to_f32().to_untyped(), to_world: page.to_world() })
+    }
+
+    pub fn of_object(object: &'a Object) -> Option<Self> {
+        let Figure::Excerpt { source, part } = &object.figure else { return None };
+        let part = part.scale(source.size.width, source.size.height);
+        Some(Self { source, part, to_world: from_source(object, part) })
+    }
+
+    pub fn art(&self, help: Help<'_>) -> Result<Art> {
+        let Self { source, part, .. } = *self;
+        let trouble = |error| anyhow!("page {} of {}: {error}", source.index + 1, source.file.name);
+        let identity = Identity { order: 0, id: ItemId { batch: 0, serial: 0 } };
+        let page = Page {
+            identity,
+            sheet: Sheet::Pdf(source.clone()),
+            rect: WorldRect::from_size(source.size.to_f64().cast_unit()),
+            turns: 0,
+        };
+        let mut extracted = extract(&Arc::new(page), help.assets).map_err(trouble)?;
+        if extracted.drawn_by == DrawnBy::Items {
+            extracted.content.marks.retain(|mark| mark.bounds.inflate(1.0, 1.0).intersects(&part));
+            return Ok(Art::Marks(extracted.content));
+        }
+        let enlarged = (self.to_world.determinant().abs().sqrt() * 0.75).max(1.0) as f32;
+        let scale = (RASTER_SCALE * enlarged)
+            .min((RASTER_PIXELS / part.area()).sqrt())
+            .min(1e5 / source.size.width.max(source.size.height));
+        let (whole, pixels) = ((source.size * scale).round().to_i32(), (part * scale).round().to_i32());
+        let size = pixels.size().max(euclid::size2(1, 1));
+        let region = Region { page: whole.to_array(), corner: pixels.min.to_array(), size: size.to_array() };
+        let mut pixmap = Pixmap::filled(size.to_u32().cast_unit(), 0);
+        bytemuck::cast_slice_mut(pixmap.pixels_mut())
+            .copy_from_slice(&help.assets.workers.render(source, region).map_err(trouble)?);
+        Ok(Art::Picture(pixmap))
+    }
+}
+
+pub(super) fn pictured_remark(count: usize) -> Option<String> {
+    (count > 0)
+        .then(|| format!("{count} x PDF page or excerpt that only PDFium can draw, written as a picture"))
+}

@@ -1,0 +1,119 @@
+//! Binding an exported PDF from the original pages and the sheets of ink that lie on them.
+
+use std::io::Write;
+
+use euclid::default::{Box2D, Size2D, Transform2D};
+use pdfium_render::prelude::{PdfDocument, Pdfium};
+use serde::{Deserialize, Serialize};
+
+use super::PdfError;
+use super::ffi::{RawDocument, RawPage};
+use super::relink::Links;
+
+/// A file of the job, and a page of it.
+pub type PageRef = (usize, u32);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Leaf {
+    pub page: PageRef,
+    pub turns: u8,
+    pub ink: Option<Ink>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ink {
+    pub sheet: PageRef,
+    /// Of the sheet, in points.
+    pub size: Size2D<f32>,
+    /// From the sheet as it is shown to the page as it is shown. It may reach past the page.
+    pub placed: Transform2D<f64>,
+}
+
+/// Returns what could not be kept, for the user to hear. `open` opens a file of the job afresh.
+pub(super) fn bind<'a>(
+    pdfium: &'a Pdfium,
+    leaves: &[Leaf],
+    file_count: usize,
+    open: impl Fn(usize) -> Result<PdfDocument<'a>, PdfError>,
+    output: &mut dyn Write,
+) -> Result<Vec<String>, PdfError> {
+    let documents = (0..file_count).map(&open).collect::<Result<Vec<_>, _>>()?;
+    let sources: Vec<_> = documents.iter().map(RawDocument::new).collect();
+    let pages_of =
+        |file: usize| leaves.iter().filter(move |leaf| leaf.page.0 == file).map(|leaf| leaf.page.1);
+    // One original is changed in place, which keeps its outline, its forms and its encryption.
+    let is_whole = |&file: &usize| pages_of(file).eq(0..sources[file].page_count() as u32);
+    let encrypted: Vec<_> = (0..file_count).filter(|&file| sources[file].is_encrypted()).collect();
+    let base = encrypted.first().copied().or(leaves.first().map(|leaf| leaf.page.0).filter(is_whole));
+    let book = base.map_or_else(|| pdfium.create_new_pdf().map_err(|_| PdfError::Damaged), &open)?;
+    let raw = RawDocument::new(&book);
+
+    let mut next_own = 0;
+    let mut is_in_place = |leaf: &Leaf| {
+        (Some(leaf.page.0) == base && leaf.page.1 >= next_own).then(|| next_own = leaf.page.1 + 1).is_some()
+    };
+    let in_place: Vec<_> = leaves.iter().map(|leaf| (leaf, is_in_place(leaf))).collect();
+    let kept: Vec<_> = in_place.iter().filter(|each| each.1).map(|each| each.0.page.1 as i32).collect();
+    let is_incremental = base.is_some() && kept.len() == raw.page_count() as usize;
+    (0..raw.page_count())
+        .rev()
+        .filter(|index| kept.binary_search(index).is_err())
+        .for_each(|index| raw.delete_page(index));
+
+    let mut at = 0;
+    for run in in_place.chunk_by(|a, b| (a.0.page.0, a.1) == (b.0.page.0, b.1)) {
+        if !run[0].1 {
+            let indices: Vec<_> = run.iter().map(|each| each.0.page.1 as i32).collect();
+            raw.insert_pages(sources[run[0].0.page.0], &indices, at).ok_or(PdfError::DamagedPage)?;
+        }
+        at += run.len();
+    }
+
+    let mut links = Links::new(leaves, &sources, base);
+    for (number, &(leaf, is_in_place)) in (0..).zip(&in_place) {
+        let has_links =
+            !is_in_place && links.take_from(number, sources[leaf.page.0], leaf.page, encrypted.is_empty());
+        // An incremental save writes again every page that was loaded.
+        if leaf.ink.is_some() || leaf.turns != 0 || has_links {
+            let page = raw.page(number).ok_or(PdfError::DamagedPage)?;
+            if has_links {
+                page.0.remove_inner_links();
+            }
+            leaf.ink
+                .iter()
+                .try_for_each(|ink| lay_on(page.0, ink, sources[ink.sheet.0]))
+                .ok_or(PdfError::DamagedPage)?;
+            if leaf.turns != 0 {
+                page.0.turn(leaf.turns);
+            }
+        }
+    }
+
+    let mut remarks = Vec::new();
+    remarks.extend(
+        (encrypted.len() > 1).then(|| "the export has the password of the first protected PDF only".into()),
+    );
+    if links.are_needed() && encrypted.is_empty() {
+        let mut bytes = Vec::new();
+        raw.save(false, &mut bytes)
+            .and_then(|()| links.add_to(&bytes, output).ok())
+            .ok_or(PdfError::Damaged)?;
+    } else {
+        remarks.extend(links.are_needed().then(|| {
+            "a protected export keeps the outline and the inner links of its first protected PDF only".into()
+        }));
+        raw.save(is_incremental, output).ok_or(PdfError::Damaged)?;
+    }
+    Ok(remarks)
+}
+
+fn lay_on(page: RawPage<'_>, ink: &Ink, source: RawDocument<'_>) -> Option<()> {
+    let upward = Transform2D::new(1.0, 0.0, 0.0, -1.0, 0.0, f64::from(ink.size.height));
+    let placed = upward.then(&ink.placed).then(&page.page_space().cast().inverse()?);
+    let (area, frame) =
+        (placed.outer_transformed_box(&Box2D::from_size(ink.size.to_f64())).to_f32(), page.frame().0);
+    if !frame.inflate(0.5, 0.5).contains_box(&area) {
+        page.widen(frame.union(&area));
+    }
+    page.stamp(source, ink.sheet.1, placed, area)
+}

@@ -1,0 +1,161 @@
+//! Changing a document for export, and saving it.
+//!
+//! SAFETY: as in the parent module. A page here is open until its `LoadedPage` is dropped.
+
+use std::ffi::{c_int, c_ulong, c_void};
+use std::io::Write;
+
+use euclid::default::{Box2D, Transform2D};
+use pdfium_render::prelude::*;
+
+use super::{LINK, RawDocument, RawPage, STAMP};
+use crate::document::Target;
+
+/// Printed, and not to be picked up or changed in a viewer, so that links under it still work.
+const INK_FLAGS: i32 = 4 | 64 | 128;
+
+pub(in crate::pdf) struct LoadedPage<'a>(pub RawPage<'a>);
+
+impl Drop for LoadedPage<'_> {
+    fn drop(&mut self) {
+        unsafe { self.0.api.FPDF_ClosePage(self.0.page) };
+    }
+}
+
+impl<'a> RawDocument<'a> {
+    pub fn new(document: &'a PdfDocument<'_>) -> Self {
+        let api = document.bindings();
+        Self { api, handle: api.get_handle_from_document(document) }
+    }
+
+    pub fn page_count(self) -> i32 {
+        unsafe { self.api.FPDF_GetPageCount(self.handle) }
+    }
+
+    pub fn is_encrypted(self) -> bool {
+        unsafe { self.api.FPDF_GetSecurityHandlerRevision(self.handle) >= 0 }
+    }
+
+    pub fn page(self, index: u32) -> Option<LoadedPage<'a>> {
+        let page = unsafe { self.api.FPDF_LoadPage(self.handle, index as c_int) };
+        (!page.is_null()).then(|| LoadedPage(RawPage { api: self.api, document: self.handle, page }))
+    }
+
+    pub fn delete_page(self, index: i32) {
+        unsafe { self.api.FPDFPage_Delete(self.handle, index) };
+    }
+
+    /// Pages that come in one call share their fonts and images.
+    pub fn insert_pages(self, source: Self, indices: &[c_int], at: usize) -> Option<()> {
+        let count = indices.len() as c_ulong;
+        (unsafe {
+            self.api.FPDF_ImportPagesByIndex(self.handle, source.handle, indices.as_ptr(), count, at as c_int)
+        } != 0)
+            .then_some(())
+    }
+
+    /// An incremental save keeps the original bytes, and adds what has changed.
+    pub fn save(self, is_incremental: bool, output: &mut dyn Write) -> Option<()> {
+        #[repr(C)]
+        struct Sink<'w> {
+            header: FPDF_FILEWRITE,
+            output: &'w mut dyn Write,
+        }
+        /// SAFETY: PDFium passes back the pointer that it was given, which is to a whole `Sink`, and
+        /// `length` bytes of its own.
+        unsafe extern "C" fn write(
+            sink: *mut FPDF_FILEWRITE,
+            bytes: *const c_void,
+            length: c_ulong,
+        ) -> c_int {
+            (length == 0
+                || unsafe {
+                    (*sink.cast::<Sink<'_>>())
+                        .output
+                        .write_all(std::slice::from_raw_parts(bytes.cast(), length as usize))
+                        .is_ok()
+                })
+            .into()
+        }
+        let mut sink = Sink { header: FPDF_FILEWRITE { version: 1, WriteBlock: Some(write) }, output };
+        let flags = if is_incremental { 1 } else { 2 };
+        (unsafe { self.api.FPDF_SaveAsCopy(self.handle, (&raw mut sink).cast(), flags) } != 0).then_some(())
+    }
+}
+
+impl RawPage<'_> {
+    /// Lays a page of `source` over this one, as an annotation that leaves the content untouched.
+    /// `placed` leads from its PDF space to this page's, where it covers `area`.
+    pub fn stamp(
+        self,
+        source: RawDocument<'_>,
+        index: u32,
+        placed: Transform2D<f64>,
+        area: Box2D<f32>,
+    ) -> Option<()> {
+        let (api, [a, b, c, d, e, f]) = (self.api, placed.to_array());
+        unsafe {
+            let drawing = api.FPDF_NewXObjectFromPage(self.document, source.handle, index as c_int);
+            let object = api.FPDF_NewFormObjectFromXObject(drawing);
+            api.FPDFPageObj_Transform(object, a, b, c, d, e, f);
+            let annotation = api.FPDFPage_CreateAnnot(self.page, STAMP);
+            api.FPDFAnnot_SetRect(
+                annotation,
+                &FS_RECTF { left: area.min.x, bottom: area.min.y, right: area.max.x, top: area.max.y },
+            );
+            api.FPDFAnnot_SetFlags(annotation, INK_FLAGS);
+            // The annotation owns the object from here on.
+            let is_added = api.FPDFAnnot_AppendObject(annotation, object) != 0;
+            api.FPDFPage_CloseAnnot(annotation);
+            api.FPDF_CloseXObject(drawing);
+            is_added.then_some(())
+        }
+    }
+
+    /// To `area`, in PDF space. What the old crop box hid stays hidden.
+    pub fn widen(self, area: Box2D<f32>) {
+        let (api, old) = (self.api, self.frame().0);
+        self.remove_annotations(|_, bounds| !bounds.intersects(&old));
+        unsafe {
+            let clip = api.FPDF_CreateClipPath(old.min.x, old.min.y, old.max.x, old.max.y);
+            api.FPDFPage_InsertClipPath(self.page, clip);
+            api.FPDF_DestroyClipPath(clip);
+            api.FPDFPage_SetMediaBox(self.page, area.min.x, area.min.y, area.max.x, area.max.y);
+            api.FPDFPage_SetCropBox(self.page, area.min.x, area.min.y, area.max.x, area.max.y);
+        }
+    }
+
+    pub fn turn(self, quarter_turns: u8) {
+        unsafe { self.api.FPDFPage_SetRotation(self.page, (self.frame().1 + i32::from(quarter_turns)) % 4) };
+    }
+
+    /// Those to pages of the same document, with their boxes in PDF space.
+    pub fn inner_links(self) -> Vec<(Box2D<f32>, u32, Option<f32>)> {
+        let mut links = Vec::new();
+        self.each_annotation(|_, annotation, bounds| {
+            if let Some(Target::Page(index, height)) = self.link_of(annotation) {
+                links.push((bounds, index, height));
+            }
+        });
+        links
+    }
+
+    /// Copying a page to another document leaves its links to other pages leading nowhere.
+    pub fn remove_inner_links(self) {
+        let is_link = |annotation| unsafe { self.api.FPDFAnnot_GetSubtype(annotation) } == LINK;
+        self.remove_annotations(|annotation, _| {
+            is_link(annotation) && !matches!(self.link_of(annotation), Some(Target::Address(_)))
+        });
+    }
+
+    fn remove_annotations(self, is_unwanted: impl Fn(FPDF_ANNOTATION, Box2D<f32>) -> bool) {
+        let mut unwanted = Vec::new();
+        self.each_annotation(|index, annotation, bounds| {
+            unwanted.extend(is_unwanted(annotation, bounds).then_some(index))
+        });
+        unwanted
+            .into_iter()
+            .rev()
+            .for_each(|index| _ = unsafe { self.api.FPDFPage_RemoveAnnot(self.page, index) });
+    }
+}

@@ -1,0 +1,81 @@
+//! A worker's files. It opens none itself: the parent process sends what it reads, and takes what
+//! it writes.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crossbeam_channel::Receiver;
+
+use super::protocol::{self, FromWorker, ToWorker};
+use super::worker::recent;
+use crate::document::PIECE_BYTES;
+
+const KEPT_PIECES: usize = 16;
+
+pub(super) struct RemoteOutput;
+
+impl Write for RemoteOutput {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let bytes = &bytes[..bytes.len().min(16 * PIECE_BYTES)];
+        protocol::send(&mut io::stdout(), &FromWorker::Output(bytes.to_vec())).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) struct RemoteFile {
+    id: i64,
+    inbox: Receiver<ToWorker>,
+    length: u64,
+    position: u64,
+    pieces: VecDeque<(u32, Vec<u8>)>,
+    pub pieces_read: Arc<AtomicUsize>,
+}
+
+impl RemoteFile {
+    pub fn new(id: i64, length: u64, inbox: Receiver<ToWorker>) -> Self {
+        Self { id, inbox, length, position: 0, pieces: VecDeque::new(), pieces_read: Arc::default() }
+    }
+}
+
+impl Read for RemoteFile {
+    /// Fills the buffer across pieces, since pdfium-render takes a short read for a whole one.
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() && self.position < self.length {
+            let index = (self.position / PIECE_BYTES as u64) as u32;
+            let fetch = || {
+                self.pieces_read.fetch_add(1, Ordering::Relaxed);
+                protocol::send(&mut io::stdout(), &FromWorker::NeedPiece(self.id, index))?;
+                let Ok(ToWorker::Piece(piece)) = self.inbox.recv() else {
+                    return Err(io::Error::from(io::ErrorKind::BrokenPipe));
+                };
+                Ok((index, piece))
+            };
+            let (_, piece) = recent(&mut self.pieces, KEPT_PIECES, index, fetch, |piece| piece.0)?;
+            let mut rest = piece
+                .get(self.position as usize % PIECE_BYTES..)
+                .filter(|rest| !rest.is_empty())
+                .ok_or(io::ErrorKind::UnexpectedEof)?;
+            let count = rest.read(&mut buffer[filled..])?;
+            filled += count;
+            self.position += count as u64;
+        }
+        Ok(filled)
+    }
+}
+
+impl Seek for RemoteFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.position = match to {
+            SeekFrom::Start(position) => position,
+            SeekFrom::End(offset) => self.length.saturating_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
+        };
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,46 @@
+//! Writing a fresh board from items: for the clipboard, and for when a board's own file cannot be
+//! written or trusted.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::{BoardFile, Change, WriterLock, empty_board_beside};
+use crate::document::{BoardSettings, Item, Strokes, by_chunk, pack_tagged};
+
+/// Packed at once, which bounds the memory used.
+const CHUNKS_AT_ONCE: usize = 256;
+
+/// Replaces `path`. If this process `holds_lock` on it, no other is taken. Returns how many items
+/// were left out because they were not in memory and can no longer be read.
+pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, holds_lock: bool) -> Result<u64> {
+    let attempt = || -> Result<u64> {
+        let _lock = (!holds_lock).then(|| WriterLock::take(path)).transpose().map_err(anyhow::Error::msg)?;
+        let temporary = empty_board_beside(path)?;
+        let copy = BoardFile::open(temporary.path())?;
+        let stager = copy.stager()?;
+        let others = items.iter().filter(|item| item.identity().is_some()).cloned().collect();
+        let (mut copied, _) = stager.attachments(others, |_| Ok(()))?;
+        for batch in by_chunk(items).chunks(CHUNKS_AT_ONCE) {
+            let readable = batch.iter().filter_map(|(chunk, indices)| {
+                let strokes = chunk.strokes().ok()?;
+                Some((chunk.info.tags, indices.iter().map(|&index| strokes.get(index)).collect::<Strokes>()))
+            });
+            copied.extend(stager.chunks(&pack_tagged(&readable.collect::<Vec<_>>()))?);
+        }
+        let left_out =
+            items.iter().map(Item::count).sum::<u64>() - copied.iter().map(Item::count).sum::<u64>();
+        copy.commit(
+            &copied
+                .into_iter()
+                .map(Change::Added)
+                .chain([Change::Settings(settings.clone())])
+                .collect::<Vec<_>>(),
+        )?;
+        drop(stager);
+        copy.close()?;
+        temporary.persist(path).map_err(|failure| failure.error)?;
+        Ok(left_out)
+    };
+    attempt().with_context(|| format!("{}: cannot save the board there", path.display()))
+}

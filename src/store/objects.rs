@@ -1,0 +1,100 @@
+//! The rows of objects and pages, and the board's settings.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use rusqlite::{Connection, Row, Transaction};
+use rustc_hash::FxHashMap;
+
+use super::database::Database;
+use super::read::each_row;
+use super::record::{Reading, Record, Spelling};
+use super::write::run;
+use crate::document::{Attachment, BoardSettings, Identity, Item, ItemId};
+
+/// In a board's own file, names are the ids themselves.
+#[derive(Default)]
+struct Ids {
+    files: FxHashMap<i64, Arc<Attachment>>,
+}
+
+impl Spelling for Ids {
+    fn item(&self, id: ItemId) -> String {
+        format!("{}.{}", id.batch, id.serial)
+    }
+
+    fn group(&self, group: u64) -> String {
+        group.to_string()
+    }
+
+    fn file(&self, file: &Attachment) -> String {
+        file.id.to_string()
+    }
+}
+
+impl Reading for Ids {
+    fn item(&self, name: &str) -> ItemId {
+        let (batch, serial) = name.split_once('.').unwrap_or_default();
+        ItemId { batch: batch.parse().unwrap_or(0), serial: serial.parse().unwrap_or(0) }
+    }
+
+    fn group(&self, name: &str) -> u64 {
+        name.parse().unwrap_or(0)
+    }
+
+    fn file(&self, name: &str) -> Option<Arc<Attachment>> {
+        self.files.get(&name.parse().ok()?).cloned()
+    }
+}
+
+pub(super) fn write_object(transaction: &Transaction<'_>, item: &Item, present: bool) -> Result<()> {
+    let Some(Identity { order, id }) = item.identity() else { return Ok(()) };
+    if present {
+        let record = serde_json::to_string(&Record::of(item, &Ids::default()))?;
+        let (file, checksum) = (item.attachment().map(|file| file.id), crc32fast::hash(record.as_bytes()));
+        run(
+            transaction,
+            "REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?)",
+            (id.batch as i64, id.serial, order, file, record, checksum),
+        )?;
+    } else {
+        run(transaction, "DELETE FROM objects WHERE batch = ? AND serial = ?", (id.batch as i64, id.serial))?;
+    }
+    Ok(())
+}
+
+pub(super) fn write_settings(transaction: &Transaction<'_>, settings: &BoardSettings) -> Result<()> {
+    run(transaction, "REPLACE INTO settings VALUES (0, ?)", [serde_json::to_string(settings)?]).map(drop)
+}
+
+impl Database {
+    /// Each row is read by itself, so that a damaged one costs only its own item.
+    pub(super) fn objects(self: &Arc<Self>, connection: &Connection) -> Result<Vec<Result<Item>>> {
+        let file = |row: &Row<'_>| -> Result<_> {
+            let (id, length) = (row.get(0)?, row.get::<_, i64>(2)?.try_into()?);
+            ensure!(length <= super::MAX_ATTACHMENT_BYTES);
+            Ok((id, Arc::new(Attachment { id, name: row.get(1)?, length, pieces: self.pieces(id) })))
+        };
+        let files: Vec<_> = each_row(connection, "SELECT id, name, length FROM files", "id", file)?;
+        let ids = Ids { files: files.into_iter().flatten().collect() };
+        let item = |row: &Row<'_>| {
+            let id = ItemId { batch: row.get::<_, i64>(0)? as u64, serial: row.get(1)? };
+            let record = row.get_ref(3)?.as_bytes()?;
+            ensure!(crc32fast::hash(record) == row.get::<_, u32>(4)?, "its checksum is wrong");
+            serde_json::from_slice::<Record>(record)?.into_item(Identity { order: row.get(2)?, id }, &ids)
+        };
+        each_row(
+            connection,
+            "SELECT batch, serial, stack_order, record, checksum FROM objects",
+            "batch, serial",
+            item,
+        )
+    }
+
+    pub(super) fn settings(&self) -> BoardSettings {
+        let text = self.read(|connection| {
+            Ok(connection.query_row("SELECT record FROM settings", [], |row| row.get::<_, String>(0))?)
+        });
+        text.ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,329 @@
+//! An object or a page as JSON, the same in a `.quad` file and in JSON Lines. These types are the
+//! file format: a field may be added with a default, and any other change needs a new version.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use euclid::default::Box2D;
+use serde::{Deserialize, Serialize};
+
+use crate::document::{
+    Align, Anchor, Attachment, Family, Figure, Head, Identity, Invalid, Item, ItemId, Line, Object, Page,
+    Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, Text,
+};
+use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
+
+const USUAL_WIDTH: f32 = 2.0;
+const USUAL_FONT_SIZE: f64 = 20.0;
+
+/// How a record spells the other things that it refers to.
+pub trait Spelling {
+    fn item(&self, id: ItemId) -> String;
+    fn group(&self, group: u64) -> String;
+    fn file(&self, file: &Attachment) -> String;
+}
+
+/// And how it finds them again.
+pub trait Reading {
+    fn item(&self, name: &str) -> ItemId;
+    fn group(&self, name: &str) -> u64;
+    fn file(&self, name: &str) -> Option<Arc<Attachment>>;
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ShapeKind {
+    #[default]
+    Rectangle,
+    Ellipse,
+    Diamond,
+    Line,
+}
+
+/// Other programs write ids of any type.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "serde_json::Value")]
+pub struct Name(pub String);
+
+impl From<serde_json::Value> for Name {
+    fn from(value: serde_json::Value) -> Self {
+        Self(value.as_str().map_or_else(|| value.to_string(), String::from))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct FileAnchor {
+    to: Name,
+    at: WorldPoint,
+}
+
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    #[serde(rename = "type")]
+    kind: String,
+    pub id: Option<Name>,
+    group: Option<Name>,
+    locked: Option<bool>,
+
+    shape: Option<ShapeKind>,
+    #[serde(alias = "center")]
+    centre: Option<WorldPoint>,
+    size: Option<[f64; 2]>,
+    angle: Option<f64>,
+    corner_radius: Option<f64>,
+    points: Option<Vec<WorldPoint>>,
+    curved: Option<bool>,
+    heads: Option<[Head; 2]>,
+    anchors: Option<[Option<FileAnchor>; 2]>,
+    width: Option<f32>,
+    #[serde(alias = "colour")]
+    color: Option<Color>,
+    fill: Option<Color>,
+    dash: Option<Dash>,
+
+    text: Option<String>,
+    font_size: Option<f64>,
+    text_color: Option<Color>,
+    align: Option<Align>,
+    family: Option<Family>,
+    bold: Option<bool>,
+    italic: Option<bool>,
+    wraps: Option<bool>,
+    label_size: Option<[f64; 2]>,
+
+    file: Option<String>,
+    page: Option<u32>,
+    page_size: Option<[f32; 2]>,
+    part: Option<[f32; 4]>,
+    opacity: Option<f32>,
+
+    #[serde(rename = "box")]
+    rect: Option<[f64; 4]>,
+    turns: Option<u8>,
+    ruling: Option<Ruling>,
+    spacing: Option<f64>,
+}
+
+fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {
+    (!is_default(&value)).then_some(value)
+}
+
+impl Record {
+    /// `None` for strokes and marks.
+    pub fn of(item: &Item, names: &impl Spelling) -> Option<Self> {
+        let record = Self { file: item.attachment().map(|file| names.file(file)), ..Self::default() };
+        match item {
+            Item::Object(object) => Some(record.with_object(object, names)),
+            Item::Page { page, .. } => Some(record.with_page(page)),
+            _ => None,
+        }
+    }
+
+    pub fn named(self, id: Option<String>) -> Self {
+        Self { id: id.map(Name), ..self }
+    }
+
+    fn with_pdf(self, pdf: &PdfPage) -> Self {
+        Self { page: Some(pdf.index + 1), page_size: Some(pdf.size.to_array()), ..self }
+    }
+
+    fn with_page(mut self, page: &Page) -> Self {
+        (self.kind, self.rect, self.turns) =
+            ("page".into(), Some(as_box::numbers(page.rect)), unless_default(page.turns));
+        match page.sheet {
+            Sheet::Pdf(ref pdf) => self.with_pdf(pdf),
+            Sheet::Paper(Paper { ruling, color, line_color, spacing }) => Self {
+                ruling: Some(ruling),
+                fill: Some(color),
+                color: Some(line_color),
+                spacing: Some(spacing),
+                ..self
+            },
+        }
+    }
+
+    fn with_object(mut self, object: &Object, names: &impl Spelling) -> Self {
+        let Object { figure, place, style, tags, .. } = object;
+        self.kind = if figure.is_shape() {
+            "shape"
+        } else if figure.is_image() {
+            "image"
+        } else {
+            "text"
+        }
+        .into();
+        (self.group, self.locked) =
+            (unless_default(tags.group).map(|group| Name(names.group(group))), unless_default(tags.locked));
+        (self.centre, self.size, self.angle) =
+            (Some(place.centre), Some(place.size.to_array()), unless_default(place.angle));
+        self.fill = Some(style.fill).filter(|fill| fill.is_visible() || matches!(figure, Figure::Note));
+        if figure.is_shape() {
+            (self.width, self.color, self.dash) =
+                (Some(style.width), Some(style.color), unless_default(style.dash));
+        }
+        if let Some(text) = &object.text {
+            (self.text, self.font_size, self.text_color) =
+                (Some(text.content.clone()), Some(text.size), Some(text.color));
+            (self.align, self.family) = (Some(text.align), unless_default(text.family));
+            (self.bold, self.italic) = (unless_default(text.bold), unless_default(text.italic));
+        }
+        let corners = |part: &Box2D<f32>| {
+            (*part != Figure::WHOLE).then_some([part.min.x, part.min.y, part.max.x, part.max.y])
+        };
+        match figure {
+            &Figure::Text { wraps } => Self { wraps: Some(wraps), ..self },
+            Figure::Note => self,
+            &Figure::Rectangle { corner_radius } => Self {
+                shape: Some(ShapeKind::Rectangle),
+                corner_radius: unless_default(corner_radius),
+                ..self
+            },
+            Figure::Ellipse => Self { shape: Some(ShapeKind::Ellipse), ..self },
+            Figure::Diamond => Self { shape: Some(ShapeKind::Diamond), ..self },
+            Figure::Line(line) => Self {
+                shape: Some(ShapeKind::Line),
+                centre: None,
+                size: None,
+                points: Some(line.points.clone()),
+                curved: unless_default(line.is_curved),
+                heads: unless_default(line.heads),
+                anchors: unless_default(line.anchors).map(|anchors| {
+                    anchors.map(|end| {
+                        end.map(|end| FileAnchor { to: Name(names.item(end.target)), at: end.focus })
+                    })
+                }),
+                label_size: object.text.as_ref().map(|_| object.label_size.to_array()),
+                ..self
+            },
+            Figure::Picture { part, opacity, .. } => {
+                Self { part: corners(part), opacity: Some(*opacity).filter(|&opacity| opacity < 1.0), ..self }
+            }
+            Figure::Excerpt { source, part } => Self { part: corners(part), ..self.with_pdf(source) },
+        }
+    }
+
+    pub fn into_item(self, identity: Identity, names: &impl Reading) -> Result<Item> {
+        let kind = self.kind.trim().to_ascii_lowercase();
+        let find = |name| {
+            names.file(name).with_context(|| format!("there is no file called \"{name:.40}\" before this"))
+        };
+        let file = self.file.as_deref().map(find).transpose()?;
+        let pdf = || -> Result<PdfPage> {
+            let size = required(self.page_size, &kind, "page_size")?.into();
+            let index = required(self.page, &kind, "page")?.checked_sub(1).context("pages count from 1")?;
+            let pdf = PdfPage { file: required(file.clone(), &kind, "file")?, index, size };
+            ensure!(pdf.size.is_finite() && !pdf.size.is_empty(), Invalid::Size);
+            Ok(pdf)
+        };
+        let part =
+            self.part.map_or(Figure::WHOLE, |[x0, y0, x1, y1]| Box2D::new((x0, y0).into(), (x1, y1).into()));
+        let figure = match (kind.as_str(), self.shape.or(self.points.as_ref().map(|_| ShapeKind::Line))) {
+            ("page", _) => {
+                let sheet = if file.is_some() { Sheet::Pdf(pdf()?) } else { Sheet::Paper(self.paper()?) };
+                let rect = as_box::rect(required(self.rect, &kind, "box")?);
+                Invalid::check_sheet(rect)?;
+                return Ok(Item::of_page(Page { identity, sheet, rect, turns: self.turns.unwrap_or(0) % 4 }));
+            }
+            ("image", _) if self.page.is_some() => Figure::Excerpt { source: pdf()?, part },
+            ("image", _) => Figure::Picture {
+                file: required(file, &kind, "file")?,
+                part,
+                opacity: self.opacity.unwrap_or(1.0),
+            },
+            ("text", _) if self.fill.is_some() => Figure::Note,
+            ("text", _) => Figure::Text { wraps: self.wraps.unwrap_or(self.size.is_some()) },
+            ("shape", shape) => match required(shape, &kind, "shape")? {
+                ShapeKind::Rectangle => {
+                    Figure::Rectangle { corner_radius: self.corner_radius.unwrap_or(0.0) }
+                }
+                ShapeKind::Ellipse => Figure::Ellipse,
+                ShapeKind::Diamond => Figure::Diamond,
+                ShapeKind::Line => Figure::Line(self.line(names)?),
+            },
+            _ => bail!(
+                "the type \"{kind:.40}\" is not known; use stroke, shape, text, image, page, file or board"
+            ),
+        };
+        Ok(Item::Object(self.object(&kind, identity, figure, names)?.checked()?))
+    }
+
+    fn paper(&self) -> Result<Paper> {
+        let white = Paper::white(self.ruling.unwrap_or_default());
+        let spacing = self.spacing.unwrap_or(white.spacing);
+        ensure!((1e-6..=1e9).contains(&spacing), Invalid::Size);
+        Ok(Paper {
+            color: self.fill.unwrap_or(white.color),
+            line_color: self.color.unwrap_or(white.line_color),
+            spacing,
+            ..white
+        })
+    }
+
+    fn line(&self, names: &impl Reading) -> Result<Line> {
+        let anchor = |end: &Option<FileAnchor>| {
+            end.as_ref().map(|end| Anchor { target: names.item(&end.to.0), focus: end.at })
+        };
+        let points = required(self.points.clone(), "line", "points")?;
+        ensure!(points.len() >= 2, Invalid::LinePoints(points.len()));
+        Ok(Line {
+            points,
+            is_curved: self.curved.unwrap_or(false),
+            heads: self.heads.unwrap_or_default(),
+            anchors: self.anchors.as_ref().map_or([None; 2], |anchors| anchors.each_ref().map(anchor)),
+        })
+    }
+
+    fn object(self, kind: &str, identity: Identity, figure: Figure, names: &impl Reading) -> Result<Object> {
+        let (centre, size, is_measured) = match figure {
+            Figure::Line(_) => (WorldPoint::zero(), [0.0; 2], self.label_size.is_some()),
+            Figure::Text { wraps: false } => {
+                (required(self.centre, kind, "centre")?, self.size.unwrap_or_default(), self.size.is_some())
+            }
+            _ => (required(self.centre, kind, "centre")?, required(self.size, kind, "size")?, true),
+        };
+        let color = self.color.unwrap_or(Color::INK);
+        let line = StrokeStyle::pen(self.width.unwrap_or(USUAL_WIDTH), color);
+        let style = StrokeStyle {
+            fill: self.fill.unwrap_or(Color::CLEAR),
+            dash: self.dash.unwrap_or_default(),
+            ..line
+        };
+        let content = if kind == "text" { Some(required(self.text, kind, "text")?) } else { self.text };
+        let text = content.filter(|_| !figure.is_image()).map(|content| Text {
+            align: self.align.unwrap_or(if figure.is_shape() { Align::Center } else { Align::Start }),
+            family: self.family.unwrap_or_default(),
+            bold: self.bold.unwrap_or(false),
+            italic: self.italic.unwrap_or(false),
+            ..Text::new(content, self.font_size.unwrap_or(USUAL_FONT_SIZE), self.text_color.unwrap_or(color))
+        });
+        let mut object = Object {
+            tags: Tags {
+                group: self.group.map_or(0, |name| names.group(&name.0)),
+                locked: self.locked.unwrap_or(false),
+            },
+            text,
+            label_size: self.label_size.unwrap_or_default().into(),
+            ..Object::new(
+                identity,
+                figure,
+                Placement { centre, size: size.into(), angle: self.angle.unwrap_or(0.0) },
+                style,
+            )
+        };
+        if !is_measured {
+            object = Object::clone(&*object.checked()?).fitted();
+            object.place.centre = centre;
+        }
+        Ok(object)
+    }
+}
+
+fn required<T>(value: Option<T>, kind: &str, field: &str) -> Result<T> {
+    value.with_context(|| format!("the {kind} has no \"{field}\""))
+}

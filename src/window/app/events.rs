@@ -1,0 +1,149 @@
+//! Sending each event to the controls or the editor.
+
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use egui_winit::accesskit_winit;
+use winit::event::{Ime, KeyEvent, WindowEvent};
+use winit::event_loop::ActiveEventLoop;
+use winit::window::WindowId;
+
+use super::App;
+use crate::editor::{Input, Shortcut, Typed};
+use crate::window::input::{Pointer, keyboard};
+use crate::window::screen::Screen;
+use crate::window::{Message, Session};
+
+impl App {
+    pub(super) fn number_of(&self, window: WindowId) -> Option<usize> {
+        self.screens.iter().position(|screen| screen.window.id() == window)
+    }
+
+    /// Has the editor work in this window, unless it is the audience's.
+    pub(super) fn activate(&mut self, window: WindowId) {
+        if self.number_of(window) == Some(1) && !self.screens[1].is_audience {
+            self.screens.swap(0, 1);
+            self.session.switch_panes();
+            self.session.editor.handle(Input::Modifiers(self.modifiers));
+        }
+    }
+
+    pub fn window_event(&mut self, event_loop: &ActiveEventLoop, window: WindowId, event: WindowEvent) {
+        self.point(window, |pointer, emit| pointer.translate(&event, &mut |input| emit.push(input)));
+        let Some(number) = self.number_of(window) else { return };
+        let screen = &mut self.screens[number];
+        let is_taken = screen.controls.take(
+            &screen.window,
+            &event,
+            screen.pointer.is_pen_near(),
+            &*self.session.host.clipboard,
+        );
+        match event {
+            WindowEvent::Destroyed => self.is_closing = true,
+            WindowEvent::CloseRequested => self.close_window(window),
+            WindowEvent::RedrawRequested | WindowEvent::Occluded(false) => screen.exposed(),
+            WindowEvent::Resized(_) | WindowEvent::ScaleFactorChanged { .. } => {
+                let camera = Screen::camera_of(&screen.window);
+                let resize =
+                    |session: &mut Session| session.editor.resize(camera.view().size, camera.display_scale());
+                if number == 0 { resize(&mut self.session) } else { self.session.with_parked_pane(resize) }
+            }
+            WindowEvent::Moved(_) => screen.moved(),
+            WindowEvent::Focused(true) => self.read_settings(),
+            WindowEvent::Focused(false) if number == 0 => self.session.editor.handle(Input::LostFocus),
+            WindowEvent::ModifiersChanged(modifiers) => {
+                self.modifiers = keyboard::modifiers(modifiers.state());
+                self.session.editor.handle(Input::Modifiers(self.modifiers));
+            }
+            WindowEvent::DroppedFile(path) => self.dropped.push(path),
+            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
+                self.key(event_loop, window, &event, is_taken)
+            }
+            WindowEvent::Ime(event) if !is_taken && self.session.editor.is_typing() => {
+                self.session.editor.handle(Input::Type(match event {
+                    Ime::Commit(text) => Typed::Text(text),
+                    Ime::Preedit(text, cursor) => Typed::Composing(text, cursor),
+                    Ime::Enabled | Ime::Disabled => Typed::Composing(String::new(), None),
+                }))
+            }
+            _ => {}
+        }
+    }
+
+    fn key(&mut self, event_loop: &ActiveEventLoop, window: WindowId, event: &KeyEvent, is_taken: bool) {
+        self.activate(window);
+        let (editor, is_pressed) = (&mut self.session.editor, event.state.is_pressed());
+        let typed = keyboard::typed(event, self.modifiers);
+        match (keyboard::shortcut(event, self.modifiers, &self.preferences), typed) {
+            _ if keyboard::is_space(event) && !(is_pressed && (is_taken || editor.is_typing())) => {
+                editor.handle(Input::Space(is_pressed))
+            }
+            // While the controls have the keys, only what is no use to them gets past.
+            (Some(shortcut), None)
+                if is_taken
+                    && !matches!(
+                        shortcut,
+                        Shortcut::Editor(_) | Shortcut::Copy | Shortcut::Cut | Shortcut::Paste
+                    ) =>
+            {
+                self.shortcut(event_loop, window, shortcut)
+            }
+            _ if is_taken || !is_pressed => {}
+            (_, Some(Typed::Text(text))) if editor.is_typing() && text.is_empty() => {}
+            (_, Some(typed)) if editor.is_typing() => editor.handle(Input::Type(typed)),
+            (Some(shortcut), _) => self.shortcut(event_loop, window, shortcut),
+            (None, _) => {}
+        }
+    }
+
+    pub fn message(&mut self, message: Message) {
+        match message {
+            Message::Wake => self.wake_is_pending.store(false, Ordering::Release),
+            Message::Quit => self.is_closing = true,
+            #[cfg(target_os = "linux")]
+            Message::Native(_, crate::window::input::Native::Dropped(files)) => self.dropped.extend(files),
+            Message::Native(window, event) => {
+                self.point(window, |pointer, emit| pointer.take_native(&event, &mut |input| emit.push(input)))
+            }
+            Message::Chosen(choice) => self.take_choice(choice),
+            Message::Access(accesskit_winit::Event { window_id, window_event }) => {
+                if let Some(number) = self.number_of(window_id) {
+                    self.screens[number].controls.take_access(window_event);
+                }
+            }
+        }
+    }
+
+    pub(super) fn end_batch(&mut self) {
+        for window in self.screens.iter().map(|screen| screen.window.id()).collect::<Vec<_>>() {
+            self.point(window, |pointer, emit| pointer.end_batch(&mut |input| emit.push(input)));
+        }
+    }
+
+    /// Lets a window's pointer yield its events, and delivers them.
+    fn point(&mut self, window: WindowId, read: impl FnOnce(&mut Pointer, &mut Vec<Input>)) {
+        let Some(screen) = self
+            .number_of(window)
+            .map(|number| &mut self.screens[number])
+            .filter(|screen| !screen.is_audience)
+        else {
+            return;
+        };
+        let mut inputs = Vec::new();
+        (screen.pointer.barrel_tools, screen.pointer.display_scale) =
+            (Some(self.preferences.barrel), screen.window.scale_factor());
+        read(&mut screen.pointer, &mut inputs);
+        for input in inputs {
+            // Merely passing over the other window must not end a gesture in this one.
+            if !self.session.editor.is_in_gesture() && input != Input::Leave {
+                self.activate(window);
+            }
+            if self.number_of(window) == Some(0) {
+                let editor = &mut self.session.editor;
+                editor.tick(Instant::now());
+                let is_taken = self.screens[0].controls.take_pointer(&input, editor.is_in_gesture());
+                editor.handle(if is_taken { Input::Leave } else { input });
+            }
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! One board in one or two windows: events go to the controls or the editor, and frames come back.
+
+mod events;
+mod requests;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use anyhow::Result;
+use winit::event_loop::{ActiveEventLoop, DeviceEvents, EventLoopProxy};
+
+use super::desktop::{DesktopClipboard, Habits, SettingsFile};
+use super::dialogs::Dialogs;
+use super::screen::Screen;
+use super::{Host, Job, Launch, Message, PresenterChoice, Session};
+use crate::editor::{Modifiers, Preferences};
+use crate::render::Frame;
+
+pub(super) struct App {
+    /// The editor works in the first. A second shows the session's parked pane.
+    screens: Vec<Screen>,
+    session: Session,
+    dialogs: Dialogs,
+    settings_file: SettingsFile,
+    preferences: Arc<Preferences>,
+    habits: Habits,
+    presenter: Option<PresenterChoice>,
+    proxy: EventLoopProxy<Message>,
+    /// So that one message wakes the loop, however many workers call.
+    wake_is_pending: Arc<AtomicBool>,
+    modifiers: Modifiers,
+    /// They arrive one by one, and are imported together.
+    dropped: Vec<PathBuf>,
+    /// The board that the titles name.
+    titled: PathBuf,
+    is_remembered: bool,
+    pub is_closing: bool,
+}
+
+impl App {
+    pub fn new(
+        event_loop: &ActiveEventLoop,
+        launch: Launch,
+        proxy: &EventLoopProxy<Message>,
+    ) -> Result<Self> {
+        event_loop.listen_device_events(DeviceEvents::Never);
+        let (window, wake_is_pending) =
+            (Screen::create_window(event_loop, launch.size)?, Arc::new(AtomicBool::new(false)));
+        let (waker, is_pending) = (proxy.clone(), wake_is_pending.clone());
+        let wake = Arc::new(move || {
+            if !is_pending.swap(true, Ordering::AcqRel) {
+                let _ = waker.send_event(Message::Wake);
+            }
+        });
+        let habits = Habits::recall(&launch.drafts);
+        let host = Host {
+            assets: launch.assets.into(),
+            drafts: launch.drafts,
+            clipboard: Arc::new(DesktopClipboard::default()),
+            wake,
+        };
+        let mut session = Session::open(launch.file, host, Screen::camera_of(&window), launch.view)?;
+        if launch.view.is_none() {
+            session.editor.show(&launch.just_imported.items);
+        }
+        // Painting starts now, while the rest is set up.
+        session.update(Instant::now());
+        session.remark(&launch.just_imported.remarks);
+        if !launch.imports.is_empty() {
+            session.start(Job::Import(launch.imports, Default::default()));
+        }
+        let mut app = Self {
+            screens: vec![Screen::new(event_loop, window, launch.presenter, proxy)?],
+            preferences: session.editor.preferences.clone(),
+            dialogs: Dialogs::new(proxy.clone()),
+            settings_file: SettingsFile::of_user(),
+            presenter: launch.presenter,
+            proxy: proxy.clone(),
+            modifiers: Modifiers::default(),
+            dropped: Vec::new(),
+            titled: PathBuf::new(),
+            is_remembered: false,
+            is_closing: false,
+            session,
+            habits,
+            wake_is_pending,
+        };
+        app.read_settings();
+        Ok(app)
+    }
+
+    /// The windows go first, since tidying a large board may take a moment.
+    pub fn close(self) -> Result<()> {
+        self.screens.iter().for_each(|screen| screen.window.set_visible(false));
+        self.session.close()
+    }
+
+    /// After a mistake in the file, the settings stay as they were.
+    fn read_settings(&mut self) {
+        match self.settings_file.read_if_changed() {
+            Some(Ok(preferences)) => self.preferences = preferences.into(),
+            Some(Err(error)) => self.session.fail(&error),
+            None => {}
+        }
+    }
+
+    /// Runs after each batch of events. Returns when to run again, if no event comes first.
+    pub fn advance(&mut self, event_loop: &ActiveEventLoop) -> Result<Option<Instant>> {
+        self.end_batch();
+        self.take_dropped();
+        self.open_addresses();
+        (self.session.shows_minimap, self.session.editor.preferences) =
+            (self.habits.shows_minimap, self.preferences.clone());
+        let started = Instant::now();
+        let mut again = Vec::from_iter(self.session.update(started));
+        let is_due = |screen: &Screen| started >= screen.next_frame;
+
+        let mut requests = Vec::new();
+        for (number, screen) in
+            self.screens.iter_mut().enumerate().filter(|(_, screen)| is_due(screen) && !screen.is_audience)
+        {
+            let readout = screen.inspector.as_ref().map(|inspector| inspector.readout());
+            let mut run = |session: &mut Session| {
+                screen.controls.run(&screen.window, session, self.habits.is_dark, readout.clone())
+            };
+            let asked = if number == 0 { run(&mut self.session) } else { self.session.with_parked_pane(run) };
+            requests.extend(asked.into_iter().map(|request| (screen.window.id(), request)));
+        }
+        // A panel may have moved the view or started work.
+        if !requests.is_empty() || self.screens.iter().any(|screen| screen.controls.has_panel()) {
+            again.extend((!requests.is_empty()).then_some(started));
+            requests.into_iter().for_each(|(window, request)| self.request(event_loop, window, request));
+            again.extend(self.session.update(started));
+        }
+        self.retitle();
+
+        for (number, screen) in self.screens.iter_mut().enumerate() {
+            if !is_due(screen) {
+                again.push(screen.next_frame);
+                continue;
+            }
+            let frame = if number == 0 { Some(self.session.frame()) } else { self.session.parked_frame() };
+            let mut frame =
+                Frame { is_dark: self.habits.is_dark && !screen.is_audience, ..frame.unwrap_or_default() };
+            if number == 0 {
+                screen.follow_editor(event_loop, &self.session);
+                again.extend(screen.inspect(&mut frame, &self.session).then_some(started));
+            }
+            screen.show(frame, started)?;
+            again.extend(screen.controls.next_run().filter(|_| !screen.is_audience));
+        }
+        Ok(again.into_iter().min())
+    }
+
+    fn retitle(&mut self) {
+        let (path, drafts) = (self.session.path(), &self.session.host.drafts);
+        if self.titled != path {
+            for screen in &self.screens {
+                let states = [
+                    (screen.is_audience, " (audience)"),
+                    (self.session.editor.read_only, " (read-only)"),
+                    (drafts.holds(path), " (draft)"),
+                ];
+                let state = states.into_iter().find(|state| state.0).map_or("", |state| state.1);
+                screen.window.set_title(&format!(
+                    "{}{state} - quadrille",
+                    path.file_stem().unwrap_or_default().display()
+                ));
+            }
+            (self.titled, self.is_remembered) = (path.into(), false);
+        }
+        // An empty draft will be deleted, and must not displace the last real board.
+        if !self.is_remembered && !self.session.is_unused_draft() {
+            drafts.remember(path);
+            self.is_remembered = true;
+        }
+    }
+}

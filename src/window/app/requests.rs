@@ -1,0 +1,189 @@
+//! Carrying out what keys, controls and dialogs ask of the window.
+
+use anyhow::Result;
+use winit::event_loop::ActiveEventLoop;
+use winit::window::WindowId;
+
+use super::App;
+use crate::editor::{Command, Input, Shortcut};
+use crate::formats::{Export, Scope, Source};
+use crate::store::{BoardFile, Drafts, is_board_name, is_same_place};
+use crate::window::controls::{ExportChoice, Extent, Request};
+use crate::window::dialogs::Choice;
+use crate::window::inspector::Inspector;
+use crate::window::screen::Screen;
+use crate::window::{Job, Session};
+
+impl App {
+    pub(super) fn request(&mut self, event_loop: &ActiveEventLoop, window: WindowId, request: Request) {
+        self.activate(window);
+        match request {
+            Request::Shortcut(shortcut) => self.shortcut(event_loop, window, shortcut),
+            Request::Open(board) => self.dropped.push(board),
+            Request::Restore(version) => {
+                self.switch_board(|drafts| BoardFile::open(&version.restore(drafts)?))
+            }
+            Request::Import(arrangement) => self.dialogs.import(arrangement),
+            Request::Export(choice) => {
+                self.dialogs.export(self.export(choice), choice.extension, self.session.path())
+            }
+        }
+    }
+
+    pub(super) fn shortcut(&mut self, event_loop: &ActiveEventLoop, window: WindowId, shortcut: Shortcut) {
+        let (session, screen) = (&mut self.session, &mut self.screens[0]);
+        match shortcut {
+            // With nothing else to drop, Esc closes the panel, or else the latest notice.
+            Shortcut::Editor(Command::Cancel) if !session.editor.has_something_to_cancel() => {
+                if !screen.controls.close_panel(session) {
+                    session.notices.pop();
+                }
+            }
+            Shortcut::Editor(command) => session.editor.handle(Input::Command(command)),
+            Shortcut::Copy | Shortcut::Cut => session.copy(shortcut == Shortcut::Cut),
+            Shortcut::Paste => session.start(Job::Paste),
+            Shortcut::NewBoard => self.switch_board(BoardFile::create_draft),
+            Shortcut::OpenBoard => self.dialogs.open_board(session.path()),
+            Shortcut::NameBoard => self.dialogs.name_board(),
+            Shortcut::Import => self.dialogs.import(Default::default()),
+            Shortcut::ReplacePdf => self.dialogs.revised_pdf(),
+            Shortcut::Inspect => screen.inspector = screen.inspector.is_none().then(Inspector::default),
+            Shortcut::Minimap | Shortcut::Theme => {
+                *(if shortcut == Shortcut::Theme {
+                    &mut self.habits.is_dark
+                } else {
+                    &mut self.habits.shows_minimap
+                }) ^= true;
+                self.habits.remember(&session.host.drafts);
+            }
+            Shortcut::FullScreen => {
+                let screen = &self.screens[self.number_of(window).unwrap_or(0)];
+                screen.set_full_screen(screen.window.fullscreen().is_none());
+            }
+            Shortcut::SecondWindow | Shortcut::AudienceWindow => {
+                let opened = self.toggle_second_window(event_loop, shortcut == Shortcut::AudienceWindow);
+                opened
+                    .unwrap_or_else(|error| self.session.fail(&error.context("cannot open a second window")));
+            }
+            Shortcut::Settings => match self.settings_file.edit() {
+                Ok(path) => session.say(format!("The settings are in {}", path.display()), false),
+                Err(error) => session.fail(&error),
+            },
+            Shortcut::Quit => self.is_closing = session.may_leave(),
+            Shortcut::GoToPage
+            | Shortcut::Search
+            | Shortcut::Places
+            | Shortcut::ImportPages
+            | Shortcut::Export
+            | Shortcut::Versions
+            | Shortcut::Menu
+            | Shortcut::FocusControls
+            | Shortcut::Commands => screen.controls.open(shortcut, session),
+        }
+    }
+
+    /// Asking again for the kind that is open closes it.
+    fn toggle_second_window(&mut self, event_loop: &ActiveEventLoop, is_audience: bool) -> Result<()> {
+        self.session.close_parked_pane();
+        if self.screens.drain(1..).all(|second| second.is_audience != is_audience) {
+            let mut screen = Screen::new(
+                event_loop,
+                Screen::create_window(event_loop, None)?,
+                self.presenter,
+                &self.proxy,
+            )?;
+            screen.is_audience = is_audience;
+            self.session.open_second_pane(Screen::camera_of(&screen.window), is_audience);
+            self.screens.push(screen);
+            self.titled.clear();
+        }
+        Ok(())
+    }
+
+    pub(super) fn close_window(&mut self, window: WindowId) {
+        match self.screens.iter().find(|other| other.window.id() != window && !other.is_audience) {
+            Some(other) => {
+                self.activate(other.window.id());
+                self.screens.truncate(1);
+                self.session.close_parked_pane();
+            }
+            None => self.is_closing = self.session.may_leave(),
+        }
+    }
+
+    fn export(&self, choice: ExportChoice) -> Export {
+        let editor = &self.session.editor;
+        let items = if choice.extent == Extent::Selection {
+            editor.selection().items(editor.layer())
+        } else {
+            editor.layer().snapshot()
+        };
+        let page = editor.current_page().and_then(|number| editor.layer().pages().nth(number));
+        let scope = match (choice.extent, page) {
+            (Extent::View, _) => Scope::View(editor.camera.view()),
+            (Extent::Page, Some((_, page))) => Scope::Page(page.clone()),
+            _ => Scope::Whole,
+        };
+        Export {
+            scope,
+            scale: choice.scale(),
+            on_a4: choice.on_a4,
+            ..Export::of(items, editor.settings.clone())
+        }
+    }
+
+    pub(super) fn take_choice(&mut self, choice: Choice) {
+        match self.dialogs.closed(choice) {
+            Choice::Nothing => {}
+            Choice::Board(board) => self.dropped.push(board),
+            Choice::Job(job) => self.session.start(job),
+            Choice::Name(path) => {
+                self.session.save_as(path).unwrap_or_else(|error| self.session.fail(&error));
+                self.refit_second_window();
+            }
+        }
+    }
+
+    fn switch_board(&mut self, open: impl FnOnce(&Drafts) -> Result<BoardFile>) {
+        if !self.session.may_leave() {
+            return;
+        }
+        let (host, kit) = (self.session.host.clone(), self.session.editor.kit);
+        let session = open(&host.drafts).and_then(|file| {
+            Session::open(file, host.clone(), Screen::camera_of(&self.screens[0].window), None)
+        });
+        if let Err(error) = session.and_then(|session| std::mem::replace(&mut self.session, session).close())
+        {
+            self.session.fail(&error);
+        }
+        self.session.editor.kit = kit;
+        self.refit_second_window();
+    }
+
+    /// A new session starts with one pane.
+    fn refit_second_window(&mut self) {
+        if let Some(second) = self.screens.get(1).filter(|_| !self.session.has_parked_pane()) {
+            self.session.open_second_pane(Screen::camera_of(&second.window), second.is_audience);
+        }
+    }
+
+    /// A board is opened, and anything else is imported.
+    pub(super) fn take_dropped(&mut self) {
+        let (boards, others): (Vec<_>, Vec<_>) = self.dropped.drain(..).partition(|path| is_board_name(path));
+        if let Some(board) = boards.first().filter(|board| !is_same_place(board, self.session.path())) {
+            self.switch_board(|_| BoardFile::open(board));
+        }
+        if !others.is_empty() {
+            self.session
+                .start(Job::Import(others.into_iter().map(Source::File).collect(), Default::default()));
+        }
+    }
+
+    pub(super) fn open_addresses(&mut self) {
+        for address in std::mem::take(&mut self.session.addresses) {
+            if let Err(error) = open::that_detached(&address) {
+                self.session.say(format!("Cannot open {address:.200}: {error}"), true);
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The panels that come before a file is chosen: importing pages, exporting, and earlier versions.
+
+use egui::{Align2, Ui, vec2};
+
+use super::style::{PAST_BAR, Palette, State, heading, panel, scrolling};
+use super::widgets::{Pass, Request};
+use crate::editor::Editor;
+use crate::formats::{Arrangement, EXPORTED_EXTENSIONS, Layout};
+use crate::store::Version;
+
+const MIDDLE: (Align2, egui::Vec2) = (Align2::CENTER_TOP, vec2(0.0, PAST_BAR));
+const WIDTH: f32 = 400.0;
+
+#[derive(Default)]
+pub(super) struct ImportChoice {
+    pages: String,
+    arrangement: Arrangement,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Board,
+    Page,
+    View,
+    Selection,
+}
+
+#[derive(Clone, Copy)]
+pub struct ExportChoice {
+    pub extent: Extent,
+    pub extension: &'static str,
+    pub on_a4: bool,
+    dpi: u32,
+}
+
+impl ExportChoice {
+    pub(super) fn suited_to(editor: &Editor) -> Self {
+        let (extent, extension) =
+            if editor.selection().is_empty() { (Extent::Board, "pdf") } else { (Extent::Selection, "png") };
+        Self { extent, extension, on_a4: false, dpi: 192 }
+    }
+
+    pub fn scale(&self) -> f64 {
+        if self.extension == "png" { f64::from(self.dpi) / 96.0 } else { 1.0 }
+    }
+}
+
+fn choice<T: PartialEq>(
+    pass: &mut Pass<'_>,
+    ui: &mut Ui,
+    title: &str,
+    chosen: &mut T,
+    options: impl IntoIterator<Item = (T, String)>,
+) {
+    heading(ui, title);
+    ui.horizontal_wrapped(|ui| {
+        for (value, name) in options {
+            let option = ui.selectable_value(chosen, value, name);
+            pass.offer_focus(ui, option.id);
+        }
+    });
+}
+
+fn confirm(ui: &mut Ui, label: &str) -> bool {
+    ui.add_space(8.0);
+    ui.button(label).clicked()
+}
+
+pub(super) fn import(pass: &mut Pass<'_>, ImportChoice { pages, arrangement }: &mut ImportChoice) -> bool {
+    panel(pass.context, "import", MIDDLE, WIDTH, |ui| {
+        heading(ui, "Pages");
+        let is_entered =
+            pass.field(ui, pages, "All, or a list such as 1-3, 7, 10-", f32::INFINITY).has_focus()
+                && pass.pressed(egui::Key::Enter);
+        let layouts = [Layout::Auto, Layout::Column, Layout::Row, Layout::Grid, Layout::Spreads];
+        choice(
+            pass,
+            ui,
+            "Layout",
+            &mut arrangement.layout,
+            layouts.map(|layout| (layout, format!("{layout:?}"))),
+        );
+        ui.checkbox(&mut arrangement.notes, "Room for notes beside each page");
+        match pages.parse() {
+            Ok(pages) if confirm(ui, "Choose the PDF") || is_entered => {
+                pass.requests.push(Request::Import(Arrangement { pages, ..arrangement.clone() }));
+                return false;
+            }
+            Ok(_) => {}
+            Err(cause) => _ = ui.colored_label(Palette::of(ui).error, cause),
+        }
+        true
+    })
+}
+
+pub(super) fn export(pass: &mut Pass<'_>, chosen: &mut ExportChoice) -> bool {
+    panel(pass.context, "export", MIDDLE, WIDTH, |ui| {
+        let name = |extension: &str| {
+            if extension == "jsonl" { "JSON Lines".into() } else { extension.to_uppercase() }
+        };
+        choice(
+            pass,
+            ui,
+            "Export as",
+            &mut chosen.extension,
+            EXPORTED_EXTENSIONS.map(|extension| (extension, name(extension))),
+        );
+        let is_picture = chosen.extension != "jsonl";
+        let extents = [
+            (Extent::Board, "The board", true),
+            (Extent::Page, "This page", is_picture && pass.shown.page.is_some()),
+            (Extent::View, "This view", is_picture),
+            (Extent::Selection, "The selection", pass.shown.selection.count > 0),
+        ];
+        if !extents.iter().any(|extent| extent.0 == chosen.extent && extent.2) {
+            chosen.extent = Extent::Board;
+        }
+        choice(
+            pass,
+            ui,
+            "Of",
+            &mut chosen.extent,
+            extents.into_iter().filter(|extent| extent.2).map(|extent| (extent.0, extent.1.into())),
+        );
+        match (chosen.extension, chosen.extent) {
+            (_, Extent::View) | ("pdf", Extent::Page) => {}
+            ("png", _) => choice(
+                pass,
+                ui,
+                "Dots to the inch",
+                &mut chosen.dpi,
+                [24, 96, 192, 300].map(|dpi| (dpi, dpi.to_string())),
+            ),
+            ("pdf", _) => _ = ui.checkbox(&mut chosen.on_a4, "Put ink that is on no page on A4 sheets"),
+            _ => {}
+        }
+        let is_confirmed = confirm(ui, "Choose where");
+        pass.requests.extend(is_confirmed.then_some(Request::Export(*chosen)));
+        !is_confirmed
+    })
+}
+
+pub(super) fn versions(pass: &mut Pass<'_>, versions: &[Version]) -> bool {
+    let asked = pass.requests.len();
+    panel(pass.context, "versions", MIDDLE, WIDTH, |ui| {
+        ui.label("A version is kept just before you first erase or change something. It opens as a new draft, and this board stays as it is.");
+        scrolling(ui, 2.0 * PAST_BAR + 80.0).show(ui, |ui| {
+            for (title, is_own) in [("This board", true), ("Other boards", false)] {
+                let listed: Vec<_> = versions
+                    .iter()
+                    .filter(|version| (version.board == pass.session.board_id) == is_own)
+                    .collect();
+                if is_own || !listed.is_empty() {
+                    heading(ui, &format!("{title}{}", if listed.is_empty() { " has none yet" } else { "" }));
+                }
+                for version in listed {
+                    let is_clicked = pass.row(ui, &version.name, &age(version), State::Enabled).clicked();
+                    pass.requests.extend(is_clicked.then(|| Request::Restore(version.clone())));
+                }
+            }
+        });
+    });
+    // With nothing to choose, nothing takes the keyboard.
+    *pass.wants_focus &= !versions.is_empty();
+    pass.requests.len() == asked
+}
+
+fn age(version: &Version) -> String {
+    match version.kept.elapsed().unwrap_or_default().as_secs() / 60 {
+        ..2 => "just now".into(),
+        minutes @ ..120 => format!("{minutes} minutes ago"),
+        minutes @ ..2880 => format!("{} hours ago", minutes / 60),
+        minutes => format!("{} days ago", minutes / 1440),
+    }
+}

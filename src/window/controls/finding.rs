@@ -1,0 +1,173 @@
+//! The panels that lead somewhere: search, bookmarks with the outline, and going to a page.
+
+use egui::text::{LayoutJob, TextFormat};
+use egui::{Align2, FontId, Key, Ui, vec2};
+
+use super::style::{INSET, PAST_BAR, Palette, ROW, State, heading, panel, scrolling};
+use super::widgets::{Pass, Request};
+use crate::document::Target;
+use crate::editor::{Command, Shortcut};
+
+const SIDE: (Align2, egui::Vec2) = (Align2::RIGHT_TOP, vec2(-INSET, PAST_BAR));
+const SIDE_WIDTH: f32 = 330.0;
+/// A list of hits is no taller than this, so that it leaves the page in view.
+const TALLEST_LIST: f32 = 12.0 * ROW;
+
+pub(super) fn search(pass: &mut Pass<'_>, typed: &mut String) -> bool {
+    panel(pass.context, "search", SIDE, SIDE_WIDTH, |ui| {
+        let (mut step, mut is_closed) = (0, false);
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            let field = pass.field(ui, typed, "Search the board", ui.available_width() - 126.0);
+            if pass.session.search.query != *typed {
+                pass.session.search_for(typed);
+            }
+            if field.has_focus() && pass.pressed(Key::Enter) {
+                step = if ui.input(|input| input.modifiers.shift) { -1 } else { 1 };
+            }
+            let state = State::enabled_if(!pass.session.search.hits.is_empty());
+            step -= isize::from(
+                pass.icons.button(ui, "previous-page", "Previous hit (Shift+Enter)", state).clicked(),
+            );
+            step += isize::from(pass.icons.button(ui, "next-page", "Next hit (Enter)", state).clicked());
+            is_closed = pass.icons.button(ui, "close", "Close (Esc)", State::Enabled).clicked();
+        });
+        if step != 0 {
+            pass.session.step_hit(step);
+        }
+        if !typed.trim().is_empty() {
+            hits(pass, ui, step != 0);
+        }
+        !is_closed
+    })
+}
+
+fn hits(pass: &mut Pass<'_>, ui: &mut Ui, has_stepped: bool) {
+    let search = &pass.session.search;
+    let (count, current, more) = (
+        search.hits.len(),
+        search.current,
+        if search.is_running || search.is_cut_short() { "+" } else { "" },
+    );
+    let status = match (current, search.is_running) {
+        (Some(current), _) => format!("{} of {count}{more}", current + 1),
+        (None, true) => "Searching".into(),
+        (None, false) => "No hits".into(),
+    };
+    let unread = (search.unreadable_pages > 0)
+        .then(|| format!(". {} locked or damaged pages were not searched", search.unreadable_pages));
+    heading(ui, &(status + &unread.unwrap_or_default()));
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let mut list =
+        scrolling(ui, (pass.context.content_rect().height() - TALLEST_LIST).max(2.0 * PAST_BAR + 90.0));
+    if let Some(current) = current.filter(|_| has_stepped || pass.session.search.is_running) {
+        list = list.vertical_scroll_offset((current as f32 - 3.0).max(0.0) * ROW);
+    }
+    list.show_rows(ui, ROW, count, |ui, shown| {
+        for number in shown {
+            let (hit, palette, mut words) =
+                (&pass.session.search.hits[number], Palette::of(ui), LayoutJob::default());
+            let before: String =
+                hit.context[0].chars().skip(hit.context[0].chars().count().saturating_sub(14)).collect();
+            for (part, color) in [
+                (before.trim_start(), palette.faint),
+                (&hit.context[1], palette.text),
+                (&hit.context[2], palette.faint),
+            ] {
+                words.append(part, 0.0, TextFormat::simple(FontId::proportional(14.0), color));
+            }
+            let page = hit.page.map(|page| (page + 1).to_string()).unwrap_or_default();
+            if pass.row(ui, words, &page, State::chosen_if(Some(number) == current)).clicked() {
+                pass.session.show_hit(number);
+            }
+        }
+    });
+}
+
+pub(super) fn places(pass: &mut Pass<'_>) -> bool {
+    panel(pass.context, "places", SIDE, SIDE_WIDTH, |ui| {
+        ui.spacing_mut().item_spacing = vec2(2.0, 0.0);
+        if pass.row(ui, "Bookmark this view", "", State::Enabled).clicked() {
+            pass.requests.push(Request::Shortcut(Shortcut::Editor(Command::AddBookmark)));
+        }
+        scrolling(ui, 2.0 * PAST_BAR + 60.0).show(ui, |ui| {
+            bookmarks(pass, ui);
+            outline(pass, ui);
+        });
+    });
+    true
+}
+
+fn bookmarks(pass: &mut Pass<'_>, ui: &mut Ui) {
+    let (mut bookmarks, mut shown, mut number) =
+        (std::mem::take(&mut pass.session.editor.settings.bookmarks), None, 0..);
+    bookmarks.retain_mut(|bookmark| {
+        let number = number.next();
+        let row = ui.horizontal(|ui| {
+            if pass.icons.button(ui, "places", &format!("Go to {}", bookmark.name), State::Enabled).clicked()
+            {
+                shown = number;
+            }
+            pass.field(ui, &mut bookmark.name, "Its name", ui.available_width() - 60.0);
+            pass.icons.button(ui, "close", &format!("Remove {}", bookmark.name), State::Enabled).clicked()
+        });
+        !row.inner
+    });
+    pass.session.editor.settings.bookmarks = bookmarks;
+    shown.into_iter().for_each(|number| pass.session.editor.show_bookmark(number));
+}
+
+fn outline(pass: &mut Pass<'_>, ui: &mut Ui) {
+    let Some((file, contents)) = pass.session.contents().filter(|(_, contents)| !contents.outline.is_empty())
+    else {
+        return;
+    };
+    pass.fallbacks.cover(pass.context, &file.name);
+    heading(ui, &file.name);
+    for entry in &contents.outline {
+        let page = match entry.target {
+            Some(Target::Page(index, _)) => contents
+                .labels
+                .get(index as usize)
+                .filter(|label| !label.is_empty())
+                .cloned()
+                .unwrap_or((index + 1).to_string()),
+            _ => String::new(),
+        };
+        let title = format!(
+            "{}{}",
+            "    ".repeat(entry.depth.into()),
+            entry.title.trim().replace(char::is_control, " ")
+        );
+        if pass.row(ui, title, &page, State::enabled_if(entry.target.is_some())).clicked() {
+            entry.target.iter().for_each(|target| pass.session.editor.follow(file.id, target));
+        }
+    }
+}
+
+pub(super) fn go_to_page(pass: &mut Pass<'_>, typed: &mut String) -> bool {
+    panel(pass.context, "go to page", (Align2::LEFT_BOTTOM, vec2(INSET, -PAST_BAR)), 280.0, |ui| {
+        pass.field(ui, typed, "Page number or label", f32::INFINITY);
+        let (found, count) = (pass.session.find_page(typed), pass.session.editor.layer().page_count());
+        // The slider is for a pen, which cannot type.
+        let mut number = pass.shown.page.map_or(1, |page| page.0 + 1);
+        ui.spacing_mut().slider_width = ui.available_width();
+        let slider = ui.add(egui::Slider::new(&mut number, 1..=count.max(1)).show_value(false));
+        slider.widget_info(|| egui::WidgetInfo::slider(true, number as f64, "Page"));
+        if slider.changed() {
+            pass.session.editor.go_to_page(number - 1, 0.0);
+        }
+        match found {
+            Some(page) if pass.pressed(Key::Enter) => {
+                pass.session.editor.go_to_page(page, 0.0);
+                return false;
+            }
+            Some(page) if typed.trim().trim_start_matches('#') != (page + 1).to_string() => {
+                heading(ui, &format!("Page {} of the board. Type # for a number", page + 1))
+            }
+            None if !typed.trim().is_empty() => heading(ui, &format!("There is no such page among {count}")),
+            _ => {}
+        }
+        true
+    })
+}

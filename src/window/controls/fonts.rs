@@ -1,0 +1,43 @@
+//! egui's own font has Latin, Greek and Cyrillic. Other scripts are borrowed from the system as they turn up.
+
+use egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
+use egui::{Context, FontData, FontFamily};
+use rustc_hash::FxHashSet;
+use skia_safe::{FontMgr, Typeface};
+
+#[derive(Default)]
+pub(super) struct Fallbacks {
+    seen: FxHashSet<char>,
+    added: Vec<Typeface>,
+}
+
+impl Fallbacks {
+    pub fn cover(&mut self, context: &Context, text: &str) {
+        for character in
+            text.chars().filter(|&character| character > '\u{17f}' && self.seen.insert(character))
+        {
+            let is_covered = self.added.iter().any(|face| face.unichar_to_glyph(character as i32) != 0)
+                || context.fonts_mut(|fonts| fonts.has_glyph(&egui::FontId::default(), character));
+            let find = || {
+                FontMgr::new().match_family_style_character(
+                    "sans-serif",
+                    Default::default(),
+                    &[],
+                    character as i32,
+                )
+            };
+            if let Some(face) = (!is_covered).then(find).flatten()
+                && let Some((bytes, index)) = face.to_font_data()
+            {
+                let data = FontData { index: index as u32 & 0xffff, ..FontData::from_owned(bytes) };
+                let families = vec![InsertFontFamily {
+                    family: FontFamily::Proportional,
+                    priority: FontPriority::Lowest,
+                }];
+                context.add_font(FontInsert::new(&face.family_name(), data, families));
+                context.request_repaint();
+                self.added.push(face);
+            }
+        }
+    }
+}

@@ -1,0 +1,359 @@
+//! The bars at the window's edges: tools at the top, their style at the left, what can be done with
+//! the selection at the right, and the view at the bottom.
+
+use egui::{Align2, FontId, Sense, Ui, Vec2, vec2};
+
+use super::style::{BUTTON, INSET, PAST_BAR, Palette, State, button, card, color};
+use super::widgets::{Panel, Pass, Request};
+use crate::document::{Align, Restyle};
+use crate::editor::{Action, Command, Shortcut, Tool};
+use crate::geometry::{Color, Dash};
+
+const INKS: [(Color, &str); 6] = [
+    (Color::INK, "Black"),
+    (Color::rgb(0x1d4ed8), "Blue"),
+    (Color::rgb(0xdc2626), "Red"),
+    (Color::rgb(0x15803d), "Green"),
+    (Color::rgb(0xf59e0b), "Amber"),
+    (Color::rgb(0x7c3aed), "Violet"),
+];
+const TINTS: [(Color, &str); 5] = [
+    (Color::rgb(0xffe600), "Yellow"),
+    (Color::rgb(0x4ade80), "Light green"),
+    (Color::rgb(0x38bdf8), "Light blue"),
+    (Color::rgb(0xf472b6), "Pink"),
+    (Color::rgb(0xfb923c), "Orange"),
+];
+const SIZE_NAMES: [&str; 3] = ["Fine", "Medium", "Bold"];
+const PEN_WIDTHS: [f32; 3] = [1.5, 3.0, 7.0];
+const HIGHLIGHTER_WIDTHS: [f32; 3] = [10.0, 18.0, 32.0];
+const TEXT_SIZES: [(f64, &str); 3] = [(14.0, "Small text"), (20.0, "Medium text"), (36.0, "Large text")];
+const GAP: f32 = 2.0;
+const DIVIDER: f32 = 9.0;
+
+#[derive(Clone)]
+enum Cell {
+    /// By its name in the catalogue.
+    Action(&'static str),
+    /// An action that shows words instead of an icon, in this width.
+    Words(&'static str, String, f32),
+    Style(Restyle, &'static str),
+    Divider,
+}
+
+impl Cell {
+    fn length(&self) -> f32 {
+        match self {
+            Self::Words(_, _, width) => *width,
+            Self::Divider => DIVIDER,
+            _ => BUTTON,
+        }
+    }
+}
+
+/// From names with spaces between them, and "|" for a divider.
+fn actions(names: &'static str) -> Vec<Cell> {
+    names
+        .split_whitespace()
+        .map(|name| if name == "|" { Cell::Divider } else { Cell::Action(name) })
+        .collect()
+}
+
+pub(super) fn show(pass: &mut Pass<'_>, panel: Option<&Panel>) {
+    let (shown, room) = (pass.shown, pass.context.content_rect().size());
+    if shown.is_presenting {
+        // It shows only under the pointer, which is how a pen finds the way out.
+        let cells = actions("previous-page next-page | laser pen highlighter eraser | present");
+        return bar(pass, "presenting", Align2::CENTER_BOTTOM, 0.0, &cells, panel);
+    }
+    let tools = match shown.is_read_only {
+        true => "menu | select lasso hand laser",
+        false => {
+            "menu | select lasso hand | pen highlighter eraser part-eraser | line arrow rectangle ellipse | text note lift laser | undo redo"
+        }
+    };
+    bar(pass, "tools", Align2::CENTER_TOP, 0.0, &actions(tools), panel);
+    bar(pass, "style", Align2::LEFT_CENTER, 0.0, &styles(pass), panel);
+    if !matches!(panel, Some(Panel::Search(_) | Panel::Places)) {
+        bar(pass, "selection", Align2::RIGHT_CENTER, 0.0, &selection_actions(pass), panel);
+    }
+
+    let mut view = actions("zoom-out zoom-in fit-all");
+    view.insert(1, Cell::Words("actual-size", percent(shown.zoom), 62.0));
+    if let Some((current, count)) = shown.page {
+        let width = 34.0 + 16.0 * (count.ilog10() + 1) as f32;
+        view.extend([Cell::Divider, Cell::Words("go-to-page", format!("{} / {count}", current + 1), width)]);
+    }
+    view.extend(
+        actions("| back forward")
+            .into_iter()
+            .filter(|_| (shown.can_step[2] || shown.can_step[3]) && room.x > 620.0),
+    );
+    bar(pass, "view", Align2::LEFT_BOTTOM, 0.0, &view, panel);
+    // In a narrow window these are left to the menu.
+    let extras = actions("search places minimap commands");
+    if view.iter().chain(&extras).map(|cell| cell.length() + GAP).sum::<f32>() + 5.0 * INSET < room.x {
+        bar(pass, "finding", Align2::RIGHT_BOTTOM, 0.0, &extras, panel);
+    }
+    if shown.is_lost && shown.notices.is_empty() {
+        bar(
+            pass,
+            "lost",
+            Align2::CENTER_BOTTOM,
+            PAST_BAR,
+            &[Cell::Words("find-content", "Back to the content".into(), 160.0)],
+            panel,
+        );
+    }
+}
+
+fn styles(pass: &Pass<'_>) -> Vec<Cell> {
+    let (shown, chosen) = (pass.shown, pass.shown.selection);
+    let tool = Some(shown.tool).filter(|_| chosen.count == 0);
+    let has_lines = chosen.has_ink
+        || chosen.has_shapes
+        || tool.is_some_and(|tool| tool.is_shape() || matches!(tool, Tool::Pen | Tool::Highlighter));
+    let has_text = chosen.has_text || shown.is_typing || matches!(tool, Some(Tool::Text | Tool::Note));
+    if shown.is_read_only || chosen.is_locked || !(has_lines || has_text) {
+        return Vec::new();
+    }
+    let colors: &[_] = if matches!(tool, Some(Tool::Highlighter | Tool::Note)) { &TINTS } else { &INKS };
+    let mut groups = vec![
+        colors.iter().map(|&(color, name)| Cell::Style(Restyle::Color(color), name)).collect::<Vec<_>>(),
+    ];
+    let widths = if tool == Some(Tool::Highlighter) { HIGHLIGHTER_WIDTHS } else { PEN_WIDTHS };
+    groups.extend(has_lines.then(|| {
+        widths
+            .into_iter()
+            .zip(SIZE_NAMES)
+            .map(|(width, name)| Cell::Style(Restyle::Width(width), name))
+            .collect()
+    }));
+    if chosen.has_shapes || tool.is_some_and(Tool::is_shape) {
+        let looks = [
+            (Restyle::Dash(Dash::Solid), "Solid"),
+            (Restyle::Dash(Dash::Dashed), "Dashed"),
+            (Restyle::Fill(false), "No fill"),
+            (Restyle::Fill(true), "Fill"),
+        ];
+        let count = if matches!(tool, Some(Tool::Line | Tool::Arrow)) { 2 } else { 4 };
+        groups.push(
+            looks
+                .into_iter()
+                .take(count)
+                .map(|(restyle, name)| Cell::Style(restyle, name))
+                .chain(tool.map(|_| Cell::Action("constrain")))
+                .collect(),
+        );
+    }
+    if has_text {
+        let aligns = [(Align::Start, "Text at the start"), (Align::Center, "Text in the centre")]
+            .map(|(align, name)| Cell::Style(Restyle::Align(align), name));
+        groups.push(
+            TEXT_SIZES
+                .into_iter()
+                .map(|(size, name)| Cell::Style(Restyle::TextSize(size), name))
+                .chain(aligns)
+                .collect(),
+        );
+    }
+    groups.extend((tool == Some(Tool::Highlighter) && shown.page.is_some()).then(|| actions("snap")));
+    groups.join(&Cell::Divider)
+}
+
+fn selection_actions(pass: &Pass<'_>) -> Vec<Cell> {
+    let (shown, chosen) = (pass.shown, pass.shown.selection);
+    match chosen.count {
+        _ if shown.is_read_only => actions(if shown.has_passage || chosen.count > 0 { "copy" } else { "" }),
+        _ if shown.has_passage => actions("copy highlight-text lift-text"),
+        0 => actions(if shown.tool.selects() || shown.is_typing { "paste" } else { "" }),
+        _ if chosen.is_locked => actions("lock copy"),
+        count => [
+            actions("copy paste duplicate delete | to-front to-back lock"),
+            actions(if chosen.has_groups { "ungroup" } else { "" }),
+            actions(if count > 1 {
+                "group | align-left align-centre align-right align-top align-middle align-bottom"
+            } else {
+                ""
+            }),
+        ]
+        .concat(),
+    }
+}
+
+/// It runs along its edge, in as many lines as the window's size makes necessary.
+fn bar(pass: &mut Pass<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cell], panel: Option<&Panel>) {
+    let (is_upright, window) = (edge.y() == egui::Align::Center, pass.context.content_rect().size());
+    let room = if is_upright {
+        window.y - 2.0 * (PAST_BAR + if window.x < 760.0 { BUTTON } else { 0.0 })
+    } else {
+        window.x - 3.0 * INSET
+    };
+    let total: f32 = cells.iter().map(|cell| cell.length() + GAP).sum();
+    let (even, mut lines, mut used) =
+        (total / (total / room.max(3.0 * BUTTON)).ceil(), vec![Vec::new()], 0.0);
+    for cell in cells {
+        if used > even || used + cell.length() > room.max(3.0 * BUTTON) {
+            lines.push(Vec::new());
+            used = 0.0;
+        }
+        used += cell.length() + GAP;
+        lines.last_mut().into_iter().for_each(|line| line.push(cell));
+    }
+    lines.iter_mut().for_each(|line| _ = line.pop_if(|cell| matches!(cell, Cell::Divider)));
+    let inward = vec2(-edge.x().to_sign(), -edge.y().to_sign()) * (INSET + lift);
+    if cells.is_empty() {
+        return;
+    }
+    let is_hidden = pass.shown.is_presenting
+        && pass.context.pointer_hover_pos().is_none()
+        && pass.context.memory(|memory| memory.focused().is_none())
+        && !*pass.wants_focus;
+    let (context, offset) = (pass.context, if pass.shown.is_presenting { Vec2::ZERO } else { inward });
+    let contents = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing = Vec2::splat(GAP);
+        let along = |is_upright| {
+            if is_upright {
+                egui::Layout::top_down(egui::Align::Min)
+            } else {
+                egui::Layout::left_to_right(egui::Align::Min)
+            }
+        };
+        ui.with_layout(along(!is_upright), |ui| {
+            for line in lines {
+                let cells = line.into_iter().skip_while(|cell| matches!(cell, Cell::Divider));
+                ui.with_layout(along(is_upright), |ui| {
+                    cells.for_each(|cell| show_cell(pass, ui, cell, is_upright, panel))
+                });
+            }
+        });
+    };
+    if is_hidden {
+        let area =
+            egui::Area::new(egui::Id::unique("unseen")).anchor(edge, Vec2::ZERO).order(egui::Order::Middle);
+        area.show(context, |ui| ui.allocate_space(vec2(total, 2.0 * INSET)));
+    } else {
+        card(context, name, (edge, offset), 4, contents);
+    }
+}
+
+fn show_cell(pass: &mut Pass<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool, panel: Option<&Panel>) {
+    let size = if is_upright { vec2(BUTTON, cell.length()) } else { vec2(cell.length(), BUTTON) };
+    let (response, shortcut) = match *cell {
+        Cell::Divider => {
+            let (rect, _) = ui.allocate_exact_size(size, Sense::hover());
+            let reach = if is_upright { vec2(10.0, 0.0) } else { vec2(0.0, 10.0) };
+            ui.painter()
+                .line_segment([rect.center() - reach, rect.center() + reach], ui.visuals().window_stroke);
+            return;
+        }
+        Cell::Action(name) | Cell::Words(name, ..) => {
+            let Some(action) = Action::named(name) else { return };
+            let key = pass.session.editor.preferences.key_of(action);
+            let tip = key.map_or(action.label.into(), |key| format!("{} ({key})", action.label));
+            let state = state_of(pass, action.shortcut, panel);
+            let response = match cell {
+                Cell::Words(_, words, _) => {
+                    let face = |ui: &Ui, rect: egui::Rect, color| {
+                        _ = ui.painter().text(
+                            rect.center(),
+                            Align2::CENTER_CENTER,
+                            words,
+                            FontId::proportional(14.0),
+                            color,
+                        )
+                    };
+                    button(ui, size, &tip, state, face).on_hover_text(&tip)
+                }
+                _ => pass.icons.button(ui, name, &tip, state),
+            };
+            // The zoom buttons are far from what the user is looking at.
+            (
+                response,
+                match action.shortcut {
+                    Shortcut::Editor(Command::Zoom { notches, .. }) => {
+                        Shortcut::Editor(Command::Zoom { notches, at_pointer: false })
+                    }
+                    shortcut => shortcut,
+                },
+            )
+        }
+        Cell::Style(restyle, name) => {
+            (style_button(pass, ui, restyle, name), Shortcut::Editor(Command::Restyle(restyle)))
+        }
+    };
+    if panel.is_none() && response.sense.is_focusable() {
+        pass.offer_focus(ui, response.id);
+    }
+    pass.requests.extend(response.clicked().then_some(Request::Shortcut(shortcut)));
+}
+
+fn state_of(pass: &Pass<'_>, shortcut: Shortcut, panel: Option<&Panel>) -> State {
+    let shown = pass.shown;
+    match (shortcut, panel) {
+        (Shortcut::Editor(command), _) => match command {
+            Command::Choose(tool) => State::chosen_if(tool == shown.tool),
+            Command::ToggleConstraint => State::chosen_if(shown.kit.constrains),
+            Command::ToggleSnapping => State::chosen_if(shown.kit.snaps),
+            Command::Selection(crate::editor::SelectionCommand::ToggleLock) => {
+                State::chosen_if(shown.selection.is_locked)
+            }
+            _ => {
+                let step = [Command::Undo, Command::Redo, Command::Back, Command::Forward]
+                    .iter()
+                    .position(|step| *step == command);
+                State::enabled_if(step.is_none_or(|step| shown.can_step[step]))
+            }
+        },
+        (Shortcut::Minimap, _) => State::chosen_if(pass.session.shows_minimap),
+        (Shortcut::Menu, Some(Panel::Menu(_)))
+        | (Shortcut::Search, Some(Panel::Search(_)))
+        | (Shortcut::Places, Some(Panel::Places)) => State::Chosen,
+        _ => State::Enabled,
+    }
+}
+
+fn style_button(pass: &mut Pass<'_>, ui: &mut Ui, restyle: Restyle, name: &'static str) -> egui::Response {
+    let (kit, style) = (pass.shown.kit, pass.shown.kit.style(pass.shown.tool, 1.0));
+    let state = State::chosen_if(
+        pass.shown.selection.count == 0
+            && match restyle {
+                Restyle::Color(color) => style.color.with_alpha(0xff) == color,
+                Restyle::Width(width) => style.width == width,
+                Restyle::Fill(is_filled) => style.fill.is_visible() == is_filled,
+                Restyle::Dash(dash) => style.dash == dash,
+                Restyle::TextSize(size) => kit.text_size == size,
+                Restyle::Align(align) => kit.align == align,
+            },
+    );
+    let size = Vec2::splat(BUTTON);
+    match restyle {
+        Restyle::Color(ink) => button(ui, size, name, state, |ui, rect, _| {
+            let ink =
+                if ui.visuals().dark_mode && ink == Color::INK { Palette::of(ui).text } else { color(ink) };
+            ui.painter().circle_filled(rect.center(), 8.5, ink);
+        }),
+        Restyle::Width(_) => {
+            let radius = [1.8, 3.2, 5.4][SIZE_NAMES.iter().position(|size| *size == name).unwrap_or(0)];
+            button(ui, size, name, state, |ui, rect, color| {
+                _ = ui.painter().circle_filled(rect.center(), radius, color)
+            })
+        }
+        Restyle::TextSize(points) => button(ui, size, name, state, |ui, rect, color| {
+            ui.painter().text(
+                rect.center(),
+                Align2::CENTER_CENTER,
+                "A",
+                FontId::proportional(6.0 + points as f32 / 2.2),
+                color,
+            );
+        }),
+        _ => return pass.icons.button(ui, name, name, state),
+    }
+    .on_hover_text(name)
+}
+
+fn percent(zoom: f64) -> String {
+    let decimals = usize::from(zoom < 0.0995) + usize::from(zoom < 0.00995);
+    format!("{:.decimals$}%", 100.0 * zoom)
+}

@@ -1,0 +1,75 @@
+//! From winit's keys to the editor's.
+
+use winit::event::KeyEvent;
+use winit::keyboard::{Key as Logical, KeyCode, ModifiersState, NamedKey, PhysicalKey};
+
+use crate::editor::{Chord, Key, Modifiers, Preferences, Shortcut, Typed};
+
+pub fn modifiers(state: ModifiersState) -> Modifiers {
+    let command = if cfg!(target_os = "macos") { state.super_key() } else { state.control_key() };
+    Modifiers { shift: state.shift_key(), command, alt: state.alt_key() }
+}
+
+pub fn is_space(event: &KeyEvent) -> bool {
+    event.logical_key == NamedKey::Space
+}
+
+/// What a key may stand for, the likelier first. Latin layouts follow the printed letter, and
+/// others the key's position. So do the digits, which some layouts shift.
+fn readings(event: &KeyEvent) -> impl Iterator<Item = Key> {
+    let printed = match &event.logical_key {
+        Logical::Character(text) => text
+            .chars()
+            .next()
+            .filter(char::is_ascii)
+            .map(|letter| Key::Character(letter.to_ascii_lowercase())),
+        // winit names these keys as the settings do, but for "ArrowLeft" and the like.
+        Logical::Named(key) => {
+            format!("{key:?}").trim_start_matches("Arrow").parse::<Chord>().ok().map(Chord::key)
+        }
+        _ => None,
+    };
+    let is_character = matches!(event.logical_key, Logical::Character(_) | Logical::Dead(_));
+    let by_position = position(event.physical_key)
+        .filter(|letter| is_character && (printed.is_none() || letter.is_ascii_digit()));
+    printed.into_iter().chain(by_position.map(Key::Character))
+}
+
+pub fn shortcut(event: &KeyEvent, modifiers: Modifiers, preferences: &Preferences) -> Option<Shortcut> {
+    let shortcut = readings(event)
+        .filter(|_| event.state.is_pressed())
+        .find_map(|key| preferences.shortcut(Chord::new(key, modifiers)));
+    // A held key must not count as the second try that overrides a warning.
+    shortcut.filter(|shortcut| !event.repeat || matches!(shortcut, Shortcut::Editor(_)))
+}
+
+/// What the key does to text that is being typed. `None` leaves it to the shortcuts.
+pub fn typed(event: &KeyEvent, modifiers: Modifiers) -> Option<Typed> {
+    // AltGr arrives as Ctrl and Alt on Windows.
+    let is_command = modifiers.command && !modifiers.alt;
+    match readings(event).next() {
+        Some(key @ Key::Character('a')) if is_command => Some(Typed::Key(key, modifiers)),
+        Some(Key::Function(_) | Key::PageUp | Key::PageDown) => None,
+        Some(Key::Character(_)) | None if is_command => None,
+        Some(Key::Character(_)) | None => {
+            Some(Typed::Text(event.text.as_deref().unwrap_or_default().replace(char::is_control, "")))
+        }
+        Some(key) => Some(Typed::Key(key, modifiers)),
+    }
+}
+
+/// What a US keyboard has there. winit names these keys `KeyA` and `Digit0`.
+fn position(key: PhysicalKey) -> Option<char> {
+    let PhysicalKey::Code(code) = key else { return None };
+    let signs = [
+        (KeyCode::BracketLeft, '['),
+        (KeyCode::BracketRight, ']'),
+        (KeyCode::Comma, ','),
+        (KeyCode::Minus, '-'),
+        (KeyCode::Equal, '='),
+    ];
+    let name = format!("{code:?}").to_ascii_lowercase();
+    let letter =
+        name.strip_prefix("key").or(name.strip_prefix("digit")).and_then(|letter| letter.parse().ok());
+    letter.or(signs.into_iter().find(|sign| sign.0 == code).map(|sign| sign.1))
+}

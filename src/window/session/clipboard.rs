@@ -1,0 +1,128 @@
+//! Copy and paste. Other programs get a picture. The items themselves go into a small board in the
+//! data folder, named after that picture, so any quadrille that finds the picture finds them too.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::{Job, Session};
+use crate::document::{BoardSettings, DocumentLayer, Item, PdfPage, Ruling};
+use crate::editor::{Command, Input, Key, SelectionCommand, Typed};
+use crate::formats::{Help, Source, encode_png};
+use crate::geometry::{PixelSize, View};
+use crate::render::paint_directly;
+
+/// The picture is this many pixels to a unit as it was seen, up to this many a side.
+const SHARPNESS: f64 = 2.0;
+const LONGEST_SIDE: f64 = 2400.0;
+
+#[derive(Clone)]
+pub enum Clipping {
+    Text(String),
+    /// As RGBA that is not premultiplied.
+    Picture(PixelSize, Vec<u8>),
+    Files(Vec<PathBuf>),
+}
+
+/// The desktop's.
+pub trait Clipboard: Send + Sync {
+    fn set(&self, clipping: Clipping) -> Result<()>;
+    /// If it `wants_text`, that and nothing else.
+    fn get(&self, wants_text: bool) -> Option<Clipping>;
+}
+
+pub enum Copied {
+    /// With the zoom at which they were seen.
+    Items(Vec<Item>, f64),
+    Passage(Vec<(PdfPage, Range<usize>)>),
+    Text(String),
+}
+
+pub(super) enum Pasted {
+    Text(String),
+    Sources(Vec<Source>),
+}
+
+impl Session {
+    /// Of the text being typed, the selected PDF text, or the selected items.
+    pub fn copy(&mut self, cuts: bool) {
+        let editor = &mut self.editor;
+        let (copied, removal) = match editor.typed_selection() {
+            Some(text) => {
+                (Copied::Text(text.into()), Some(Input::Type(Typed::Key(Key::Delete, Default::default()))))
+            }
+            None if editor.has_passage() => (Copied::Passage(editor.passage()), None),
+            None if editor.selection().is_empty() => return,
+            None => {
+                let items = editor.selection().items(editor.layer());
+                (
+                    Copied::Items(items, editor.camera.zoom()),
+                    Some(Input::Command(Command::Selection(SelectionCommand::Delete))),
+                )
+            }
+        };
+        removal.filter(|_| cuts).into_iter().for_each(|removal| editor.handle(removal));
+        self.start(Job::Copy(copied));
+    }
+}
+
+impl Copied {
+    pub(super) fn give_to(self, clipboard: &dyn Clipboard, folder: &Path, help: Help<'_>) -> Result<()> {
+        help.progress.begin("Copying", 1);
+        let clipping = match self {
+            Self::Text(text) => Clipping::Text(text),
+            Self::Passage(pages) => {
+                let spell = |(page, range): (PdfPage, _)| {
+                    help.progress.advance(0)?;
+                    let text = help.assets.workers.texts(&[&page]).remove(0)?;
+                    Ok(text.spell(text.own_range(range)))
+                };
+                Clipping::Text(pages.into_iter().map(spell).collect::<Result<Vec<_>>>()?.join("\n"))
+            }
+            Self::Items(items, zoom) => {
+                let layer = DocumentLayer::of_copies(items.iter());
+                let area =
+                    layer.exact_bounds().context("there is nothing to copy")?.inflate(4.0 / zoom, 4.0 / zoom);
+                let view = View::of_area(
+                    area,
+                    (SHARPNESS * zoom).min(LONGEST_SIDE / area.width().max(area.height())),
+                );
+                let pixels = paint_directly(&layer, &view, Ruling::Plain, help.assets).0.to_rgba();
+                // Only the latest copy is kept.
+                let _ = std::fs::remove_dir_all(folder);
+                std::fs::create_dir_all(folder).context("cannot copy")?;
+                let left_out = crate::store::write_copy(
+                    &items,
+                    &BoardSettings::default(),
+                    &board_for(view.size, &pixels, folder),
+                    true,
+                )?;
+                anyhow::ensure!(left_out == 0, "cannot copy: {left_out} of the items cannot be read");
+                Clipping::Picture(view.size, pixels)
+            }
+        };
+        clipboard.set(clipping).context("cannot reach the clipboard")
+    }
+}
+
+impl Pasted {
+    pub(super) fn take_from(clipboard: &dyn Clipboard, folder: &Path, wants_text: bool) -> Result<Self> {
+        Ok(
+            match clipboard.get(wants_text).context("the clipboard holds nothing that can be pasted here")? {
+                Clipping::Text(text) => Self::Text(text),
+                Clipping::Files(files) => Self::Sources(files.into_iter().map(Source::File).collect()),
+                Clipping::Picture(size, pixels) => {
+                    Self::Sources(vec![match board_for(size, &pixels, folder) {
+                        board if board.exists() => Source::File(board),
+                        _ => Source::Picture(encode_png(size.width, size.height, &pixels)?),
+                    }])
+                }
+            },
+        )
+    }
+}
+
+fn board_for(size: PixelSize, pixels: &[u8], folder: &Path) -> PathBuf {
+    folder.join(format!("{}x{}-{:08x}.quad", size.width, size.height, crc32fast::hash(pixels)))
+}

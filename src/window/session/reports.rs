@@ -1,0 +1,69 @@
+//! What other threads tell a session.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use crossbeam_channel::{Receiver, Sender};
+
+use super::tasks::Finished;
+use crate::editor::Done;
+use crate::pdf::Contents;
+use crate::search::Hit;
+use crate::store::SaveEvent;
+
+pub(super) enum Report {
+    Done(Done),
+    Password(PasswordRequest),
+    Unlocked(Result<()>),
+    Finished(Result<Finished>),
+    Saver(SaveEvent),
+    /// Of the search with this number: more hits, and how many pages could not be read. `None` ends it.
+    Found(u64, Option<(Vec<Hit>, usize)>),
+    Contents(i64, Contents),
+}
+
+/// A thread waits for the answer. Dropping this cancels.
+pub struct PasswordRequest {
+    pub name: String,
+    pub was_wrong: bool,
+    pub answer: Sender<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Outbox {
+    reports: Sender<Report>,
+    wake: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Outbox {
+    pub fn new(wake: Arc<dyn Fn() + Send + Sync>) -> (Self, Receiver<Report>) {
+        let (reports, inbox) = crossbeam_channel::unbounded();
+        (Self { reports, wake }, inbox)
+    }
+
+    pub fn wake(&self) {
+        (self.wake)();
+    }
+
+    /// Nobody listens once the session has closed.
+    pub fn send(&self, report: Report) {
+        if self.reports.send(report).is_ok() {
+            self.wake();
+        }
+    }
+
+    /// Tries the environment's password before asking the user.
+    pub fn ask_password(&self, name: &str, wrong: u32) -> Result<String> {
+        let given = crate::pdf::password_in_environment();
+        if let Some(given) = given.clone().filter(|_| wrong == 0) {
+            return Ok(given);
+        }
+        let (answer, answered) = crossbeam_channel::bounded(1);
+        self.send(Report::Password(PasswordRequest {
+            name: name.into(),
+            was_wrong: wrong > u32::from(given.is_some()),
+            answer,
+        }));
+        answered.recv().ok().context("it needs a password, and none was given")
+    }
+}

@@ -1,0 +1,180 @@
+//! A session's file: saving as it goes, naming it, and leaving it.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Job, Session};
+use crate::document::{BoardSettings, Chunk, ChunkId, Tags};
+use crate::editor::Input;
+use crate::store::{BoardFile, Change, SaveEvent, SavedView, Saver, is_same_place, write_copy};
+
+const UNSAVED_WARNING: &str = "Your last changes are not saved. Press Ctrl+S to choose a place, or leave again to put a copy among the drafts.";
+pub(super) const BUSY_WARNING: &str = "An import or export is under way. Leave again to cancel it.";
+/// How often a stroke that is still being drawn is saved.
+const WET_INTERVAL: Duration = Duration::from_millis(600);
+
+/// What the file is known to hold, or has been sent.
+#[derive(Default)]
+pub(super) struct Saved {
+    pub view: Option<SavedView>,
+    pub settings: BoardSettings,
+    /// Why the latest edits are not on disk.
+    pub failure: Option<String>,
+    wet: Option<ChunkId>,
+    wet_is_due: Option<Instant>,
+}
+
+impl Saved {
+    pub fn in_file(file: &BoardFile) -> Self {
+        Self { view: file.saved_view(), settings: file.settings(), ..Self::default() }
+    }
+}
+
+impl Session {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn unsaved(&self) -> Option<&str> {
+        self.saved.failure.as_deref()
+    }
+
+    /// Goes on in a new file. A draft is moved there, and a named board is left as it is.
+    ///
+    /// If the board's own file cannot be written, a fresh one is made from what is in memory, and
+    /// this session is replaced by one on that file, without the undo history.
+    pub fn save_as(&mut self, path: PathBuf) -> Result<()> {
+        let (is_own, is_draft) = (is_same_place(&path, &self.path), self.host.drafts.holds(&self.path));
+        // Saving the view tries the file, even if no edit is pending.
+        self.save(vec![Change::View(self.view())]);
+        if self.flush() && !self.editor.read_only {
+            self.saver.iter().filter(|_| !is_own).for_each(|saver| saver.move_to(path.clone(), !is_draft));
+            return Ok(());
+        }
+        ensure!(
+            !(is_own && self.editor.read_only),
+            "{}: this board is read-only; choose another name",
+            path.display()
+        );
+        let missing = self.rescue_to(&path, is_own)?;
+        // The new session may need this one's lock.
+        self.saver.take().map(Saver::finish);
+        *self =
+            Self::open(BoardFile::open(&path)?, self.host.clone(), self.editor.camera, Some(self.view()))?;
+        missing.into_iter().for_each(|missing| self.say(missing, true));
+        Ok(())
+    }
+
+    /// Returns what the copy lacks, if anything.
+    fn rescue_to(&self, path: &Path, is_own: bool) -> Result<Option<String>> {
+        let left_out = write_copy(&self.editor.layer().snapshot(), &self.editor.settings, path, is_own)?;
+        Ok((left_out > 0).then(|| {
+            format!("{left_out} items are missing from this copy, because the old file no longer had them.")
+        }))
+    }
+
+    /// Whether the window may close or show another board. If work would be cut short or left
+    /// unsaved, the first try only says so.
+    pub fn may_leave(&mut self) -> bool {
+        let warning = match (self.flush(), &self.task) {
+            (false, _) => UNSAVED_WARNING,
+            (true, Some(_)) if self.passwords.is_empty() => BUSY_WARNING,
+            _ => return true,
+        };
+        let was_warned = self.notices.iter().any(|notice| notice.text == warning);
+        self.say(warning.into(), true);
+        was_warned
+    }
+
+    /// Ends the gesture under way and waits until every edit is on disk, or cannot be. What was cut
+    /// reaches the clipboard too.
+    pub fn flush(&mut self) -> bool {
+        self.editor.handle(Input::LostFocus);
+        self.carry_out_effects();
+        while (self.editor.is_waiting() || (self.task.is_some() && self.is_copying))
+            && let Ok(report) = self.reports.recv()
+        {
+            self.take_in(report);
+            self.carry_out_effects();
+        }
+        self.saver.as_ref().is_some_and(Saver::flush)
+    }
+
+    /// Saves and closes the board. An empty draft is deleted. If saving fails, the work goes into a
+    /// new draft, which the error names and the next start opens.
+    pub fn close(mut self) -> Result<()> {
+        self.jobs.retain(|job| matches!(job, Job::Copy(_)));
+        self.task.iter().filter(|_| !self.is_copying).for_each(|task| task.cancel());
+        if !self.flush() {
+            let (name, copy) = (self.path.display(), self.host.drafts.unused("Recovered")?);
+            let missing =
+                self.rescue_to(&copy, false).with_context(|| format!("{name}: the last changes are lost"))?;
+            self.host.drafts.remember(&copy);
+            bail!(
+                "{name}: the last changes could not be saved there, so the board was copied to {}{}",
+                copy.display(),
+                missing.map_or(String::new(), |missing| format!(". {missing}"))
+            );
+        }
+        if self.saved.view != Some(self.view()) {
+            self.save(vec![Change::View(self.view())]);
+        }
+        let is_unused = self.is_unused_draft() && !self.editor.read_only;
+        let (file, is_sound) = (self.saver.take().map(Saver::finish), !self.editor.read_only);
+        drop(self);
+        file.filter(|_| is_sound)
+            .map_or(Ok(()), if is_unused { BoardFile::discard } else { BoardFile::close })
+    }
+
+    pub fn is_unused_draft(&self) -> bool {
+        self.host.drafts.holds(&self.path) && self.editor.layer().item_count() == 0
+    }
+
+    fn view(&self) -> SavedView {
+        (self.editor.camera.centre(), self.editor.camera.zoom())
+    }
+
+    /// With whatever else has changed: the settings, and a stroke that is no longer being drawn.
+    pub(super) fn save(&mut self, mut changes: Vec<Change>) {
+        if self.saved.settings != self.editor.settings {
+            self.saved.settings = self.editor.settings.clone();
+            changes.push(Change::Settings(self.editor.settings.clone()));
+        }
+        if !self.editor.is_inking() || !changes.is_empty() {
+            self.saved.wet_is_due = None;
+            changes.extend(self.saved.wet.take().map(Change::Dried));
+        }
+        if let Some(saver) = self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.read_only) {
+            saver.save(changes);
+        }
+    }
+
+    /// Keeps a long stroke from being lost to a crash before the pen lifts.
+    pub(super) fn save_wet_ink(&mut self, now: Instant) -> Option<Instant> {
+        let due =
+            *self.editor.is_inking().then(|| self.saved.wet_is_due.get_or_insert(now + WET_INTERVAL))?;
+        if now >= due
+            && let Some(stroke) = self.editor.wet_stroke().filter(|stroke| !stroke.heads.is_empty())
+        {
+            let chunk = Chunk::new(stroke, Tags::default());
+            let id = chunk.info.id;
+            self.save(vec![Change::Wet(chunk.into())]);
+            (self.saved.wet, self.saved.wet_is_due) = (Some(id), Some(now + WET_INTERVAL));
+        }
+        self.saved.wet_is_due
+    }
+
+    pub(super) fn take_in_save_event(&mut self, event: SaveEvent) {
+        match event {
+            SaveEvent::Failed(error) => self.saved.failure = Some(format!("{error:#}")),
+            SaveEvent::Recovered => {
+                self.saved.failure = None;
+                self.notices.retain(|notice| notice.text != UNSAVED_WARNING);
+            }
+            SaveEvent::Moved(Ok(path)) => self.path = path,
+            SaveEvent::Moved(Err(error)) => self.fail(&error),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Long work, one piece at a time and off the input thread: imports, exports and the clipboard.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
+
+use super::Session;
+use super::clipboard::{Copied, Pasted};
+use super::reports::{Outbox, Report};
+use crate::editor::{Input, Typed};
+use crate::formats::{Arrangement, Export, Help, Import, Imported, Landing, Progress, Revised, Source};
+
+/// Shorter work shows no progress.
+const LONG: Duration = Duration::from_millis(200);
+
+pub enum Job {
+    Import(Vec<Source>, Arrangement),
+    /// Replaces the PDF at the centre of the view with this revised one.
+    Replace(PathBuf),
+    Export(Export, PathBuf),
+    Copy(Copied),
+    Paste,
+}
+
+pub(super) enum Finished {
+    Imported(Imported),
+    Revised(Revised),
+    Exported(PathBuf, Vec<String>),
+    Pasted(Pasted),
+    Copied,
+}
+
+pub struct Task {
+    label: Mutex<String>,
+    done: AtomicU64,
+    total: AtomicU64,
+    cancelled: AtomicBool,
+    started: Instant,
+    outbox: Outbox,
+}
+
+impl Task {
+    /// What is being done, and the share that is finished, once it has taken a while.
+    pub fn status(&self) -> Option<(String, f32)> {
+        let share = self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32;
+        self.shows_at().is_none().then(|| (self.label.lock().clone(), share))
+    }
+
+    pub(super) fn shows_at(&self) -> Option<Instant> {
+        Some(self.started + LONG).filter(|&due| Instant::now() < due)
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+}
+
+impl Progress for Task {
+    fn begin(&self, what: &str, total: u64) {
+        *self.label.lock() = what.into();
+        self.done.store(0, Relaxed);
+        self.total.store(total, Relaxed);
+    }
+
+    fn advance(&self, steps: u64) -> Result<()> {
+        self.done.fetch_add(steps, Relaxed);
+        self.outbox.wake();
+        ensure!(!self.is_cancelled(), "cancelled");
+        Ok(())
+    }
+}
+
+type Work = Box<dyn FnOnce(Help<'_>) -> Result<Finished> + Send>;
+
+impl Session {
+    /// After any work that is under way. What it adds to the board is one undo step, all or none.
+    pub fn start(&mut self, job: Job) {
+        self.jobs.push_back(job);
+        self.start_next_job();
+    }
+
+    pub(super) fn start_next_job(&mut self) {
+        while self.task.is_none()
+            && self.finished.is_none()
+            && let Some(job) = self.jobs.pop_front()
+        {
+            self.is_copying = matches!(job, Job::Copy(_));
+            match self.prepare(job) {
+                Ok(work) => self.spawn(work),
+                Err(error) => self.fail(&error),
+            }
+        }
+    }
+
+    fn prepare(&mut self, job: Job) -> Result<Work> {
+        let (clipboard, folder) = (self.host.clipboard.clone(), self.host.drafts.beside("clipboard"));
+        Ok(match job {
+            Job::Import(sources, arrangement) => {
+                let mut import = self.importer()?;
+                let (pixel, room) =
+                    (1.0 / self.editor.camera.zoom(), self.editor.camera.view().area(0.0).size() * 0.7);
+                (import.landing, import.arrangement) =
+                    (Some(Landing { centre: self.editor.spot(), pixel, room }), arrangement);
+                Box::new(move |help| import.run(&sources, help).map(Finished::Imported))
+            }
+            Job::Replace(path) => {
+                let number = self.editor.current_page().unwrap_or(0);
+                let (old, import) = (Revised::pages_with(self.editor.layer(), number)?, self.importer()?);
+                Box::new(move |help| Revised::read(old, import, path, help).map(Finished::Revised))
+            }
+            Job::Export(export, path) => {
+                ensure!(
+                    !crate::store::is_same_place(&path, &self.path),
+                    "{}: this is the board itself; choose another name",
+                    path.display()
+                );
+                Box::new(move |help| {
+                    export.write(&path, help).map(|remarks| Finished::Exported(path, remarks))
+                })
+            }
+            Job::Copy(copied) => {
+                Box::new(move |help| copied.give_to(&*clipboard, &folder, help).map(|()| Finished::Copied))
+            }
+            Job::Paste => {
+                let wants_text = self.editor.is_typing();
+                Box::new(move |_| Pasted::take_from(&*clipboard, &folder, wants_text).map(Finished::Pasted))
+            }
+        })
+    }
+
+    fn importer(&mut self) -> Result<Import> {
+        let stager = self
+            .stager
+            .clone()
+            .filter(|_| !self.editor.read_only)
+            .context("nothing can be added to a read-only board")?;
+        Ok(Import::new(self.editor.layer_mut(), stager))
+    }
+
+    fn spawn(&mut self, work: Work) {
+        let (label, outbox) = (Mutex::new("Working".into()), self.outbox.clone());
+        let task = Task {
+            label,
+            done: 0.into(),
+            total: 0.into(),
+            cancelled: false.into(),
+            started: Instant::now(),
+            outbox,
+        };
+        let (task, assets) = (self.task.insert(task.into()).clone(), self.host.assets.clone());
+        std::thread::spawn(move || {
+            let help = Help {
+                assets: &assets,
+                ask: &|name, wrong| task.outbox.ask_password(name, wrong),
+                progress: &*task,
+            };
+            // A stranger's file that panics a reader must not leave the window waiting for ever.
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(help)));
+            task.outbox.send(Report::Finished(outcome.unwrap_or_else(|_| {
+                Err(anyhow::anyhow!("that failed, through a fault in quadrille; nothing was changed"))
+            })));
+        });
+    }
+
+    pub(super) fn take_in_finished(&mut self, finished: Finished) {
+        match finished {
+            Finished::Imported(Imported { items, has_landed, settings, remarks }) => {
+                self.editor.settings.merge(settings);
+                self.editor.add(items, has_landed);
+                self.remark(&remarks);
+            }
+            Finished::Revised(revised) => {
+                self.say(revised.summary(), false);
+                self.editor.replace_pdf(revised.old, revised.new, revised.matches);
+            }
+            Finished::Exported(path, remarks) => {
+                self.remark(&[vec![format!("Exported to {}", path.display())], remarks].concat())
+            }
+            Finished::Pasted(Pasted::Text(text)) => self.editor.handle(Input::Type(Typed::Text(text))),
+            Finished::Pasted(Pasted::Sources(sources)) => {
+                self.jobs.push_front(Job::Import(sources, Arrangement::default()))
+            }
+            Finished::Copied => {}
+        }
+    }
+}
