@@ -71,6 +71,8 @@ pub struct Mark {
     /// From the mark's own space to page space.
     pub transform: Transform2D<f32>,
     pub fill: Option<Color>,
+    /// Whether it tints what is under it, as a highlight does.
+    pub multiplies: bool,
     pub line: Option<Box<LineStyle>>,
     /// An index into the page's clips.
     pub clip: Option<u32>,
@@ -120,6 +122,7 @@ pub struct Clip {
 pub enum Verb {
     Move,
     Line,
+    Quad,
     Cubic,
     Close,
 }

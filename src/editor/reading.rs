@@ -12,7 +12,7 @@ use crate::document::{
     Extracted, Figure, Identity, Item, MarkKind, Object, Page, PdfPage, Sample, StrokeStyle, Strokes, Tags,
     Target, keep_in_memory, pack,
 };
-use crate::geometry::{Placement, WorldPoint, WorldRect, WorldVector, union_of};
+use crate::geometry::{Color, Placement, WorldPoint, WorldRect, WorldVector, union_of};
 use crate::render::Guide;
 
 /// How near a letter a press must be, in points.
@@ -246,8 +246,13 @@ impl Editor {
         let centre = WorldPoint::new(page.rect.max.x + LIFT_GAP + area.width() / 2.0, area.center().y);
         let place = Placement { centre, size, angle: f64::from(page.turns) * std::f64::consts::FRAC_PI_2 };
         self.deselect();
-        match Object::new(self.layer.stamper().stamp(), figure, place, self.kit.style(Tool::Text, 1.0))
-            .checked()
+        match Object::new(
+            self.layer.stamper().stamp(),
+            figure,
+            place,
+            StrokeStyle { fill: Color::WHITE, ..StrokeStyle::pen(1.0, Color::INK) },
+        )
+        .checked()
         {
             Ok(excerpt) => {
                 let keys = self.replace(Vec::new(), vec![Item::Object(excerpt)]);

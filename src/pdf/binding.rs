@@ -7,6 +7,7 @@ use pdfium_render::prelude::{PdfDocument, Pdfium};
 use serde::{Deserialize, Serialize};
 
 use super::PdfError;
+use super::appendix::Appendix;
 use super::ffi::{RawDocument, RawPage};
 use super::relink::Links;
 
@@ -33,10 +34,11 @@ pub struct Ink {
 pub(super) fn bind<'a>(
     pdfium: &'a Pdfium,
     leaves: &[Leaf],
-    file_count: usize,
+    lengths: &[u64],
     open: impl Fn(usize) -> Result<PdfDocument<'a>, PdfError>,
     output: &mut dyn Write,
 ) -> Result<Vec<String>, PdfError> {
+    let file_count = lengths.len();
     let documents = (0..file_count).map(&open).collect::<Result<Vec<_>, _>>()?;
     let sources: Vec<_> = documents.iter().map(RawDocument::new).collect();
     let pages_of =
@@ -102,7 +104,9 @@ pub(super) fn bind<'a>(
         remarks.extend(links.are_needed().then(|| {
             "a protected export keeps the outline and the inner links of its first protected PDF only".into()
         }));
-        raw.save(is_incremental, output).ok_or(PdfError::Damaged)?;
+        let original = base.filter(|_| is_incremental).map_or(u64::MAX, |base| lengths[base]);
+        let mut split = Appendix::after(original, output);
+        raw.save(is_incremental, &mut split).and_then(|()| split.finish().ok()).ok_or(PdfError::Damaged)?;
     }
     Ok(remarks)
 }

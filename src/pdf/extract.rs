@@ -1,31 +1,36 @@
 //! From PDFium's page objects to marks.
 
 use euclid::default::Transform2D;
-use pdfium_render::prelude::{PdfDocument, PdfPage, PdfPageAnnotationCommon, PdfPageAnnotationType};
 use rustc_hash::FxHashMap;
 
 use super::ffi::{Kind, Object, RawPage};
 use super::text::TextRuns;
-use crate::document::{Clip, Mark, MarkKind, PageContent};
+use crate::document::{Clip, LineStyle, Mark, MarkKind, PageContent};
+use crate::geometry::Color;
 
 /// Past these, PDFium draws the page, which bounds what one page can cost in memory.
 const MOST_MARKS: usize = 100_000;
 const MOST_PIXELS: u64 = 12_000_000;
 
-pub(super) fn extract(document: &PdfDocument<'_>, page: &PdfPage<'_>) -> PageContent {
-    let raw = RawPage::new(document, page);
+/// The marks of the page's own content, without its annotations.
+pub(super) fn extract(raw: RawPage<'_>) -> PageContent {
     let to_page = raw.page_space();
-    let unseen = [PdfPageAnnotationType::Link, PdfPageAnnotationType::Popup];
-    let understood =
-        page.annotations().iter().all(|note| note.is_hidden() || unseen.contains(&note.annotation_type()));
     let mut extractor = Extractor {
-        content: PageContent { understood, text: raw.text(), ..PageContent::default() },
+        content: PageContent { understood: true, ..PageContent::default() },
         text: TextRuns::new(raw.characters(), to_page),
         clips: FxHashMap::default(),
         images: Vec::new(),
     };
-    raw.objects().for_each(|object| extractor.object(object, to_page, None));
+    raw.objects().for_each(|object| extractor.object(object, Outer { to_page, clip: None, opacity: 1.0 }));
     extractor.finish()
+}
+
+/// What an object has from the forms that hold it.
+#[derive(Clone, Copy)]
+struct Outer {
+    to_page: Transform2D<f32>,
+    clip: Option<u32>,
+    opacity: f32,
 }
 
 struct Extractor<'a> {
@@ -38,17 +43,20 @@ struct Extractor<'a> {
 }
 
 impl<'a> Extractor<'a> {
-    /// `outer` leads from the space of the form that holds the object to page space.
-    fn object(&mut self, object: Object<'a>, outer: Transform2D<f32>, outer_clip: Option<u32>) {
+    fn object(&mut self, object: Object<'a>, outer: Outer) {
         if self.content.marks.len() == MOST_MARKS {
             self.content.understood = false;
             return;
         }
-        let (transform, clip) = (object.matrix().then(&outer), self.clip(object, outer, outer_clip));
+        let (transform, clip) =
+            (object.matrix().then(&outer.to_page), self.clip(object, outer.to_page, outer.clip));
         let (kind, filled, stroked) = match object.kind() {
             Kind::Form => {
-                self.content.understood &= object.fill_color().0[3] == 255;
-                return object.children().for_each(|child| self.object(child, transform, clip));
+                // A group's opacity is given to each member, which is right unless they overlap.
+                let opacity = outer.opacity * f32::from(object.fill_color().0[3]) / 255.0;
+                return object
+                    .children()
+                    .for_each(|child| self.object(child, Outer { to_page: transform, clip, opacity }));
             }
             Kind::Other => return self.content.understood = false,
             Kind::Path => {
@@ -68,13 +76,19 @@ impl<'a> Extractor<'a> {
                 (run, filled, stroked)
             }
         };
-        let line = object.line();
+        let faded = |color: Color| color.with_alpha((f32::from(color.0[3]) * outer.opacity).round() as u8);
+        let (fill, line) = (object.fill_color(), object.line());
         // PDFium reports blend modes and soft masks only as transparency that no colour explains.
+        // Multiply is by far the commonest, and the check against PDFium's picture catches the rest.
+        let multiplies = object.has_transparency() && fill.0[3] == 255 && line.color.0[3] == 255;
         self.content.understood &=
-            !object.has_transparency() || object.fill_color().0[3] < 255 || line.color.0[3] < 255;
-        let bounds = outer.outer_transformed_box(&object.bounds());
-        let (fill, line) = (filled.then(|| object.fill_color()), stroked.then(|| Box::new(line)));
-        self.content.marks.push(Mark { kind, bounds, transform, fill, line, clip });
+            !matches!(kind, MarkKind::Image(_)) || (!multiplies && outer.opacity == 1.0);
+        let bounds = outer.to_page.outer_transformed_box(&object.bounds());
+        let (fill, line) = (
+            filled.then(|| faded(fill)),
+            stroked.then(|| Box::new(LineStyle { color: faded(line.color), ..line })),
+        );
+        self.content.marks.push(Mark { kind, bounds, transform, fill, multiplies, line, clip });
     }
 
     fn clip(&mut self, object: Object<'a>, outer: Transform2D<f32>, outer_clip: Option<u32>) -> Option<u32> {

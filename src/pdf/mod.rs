@@ -3,9 +3,11 @@
 //! PDFium is not thread-safe and parses strangers' files. Each worker is this same program with a
 //! hidden command, under limits of time and memory, so a crash or a hang costs one page.
 
+mod appendix;
 mod binding;
 mod extract;
 mod ffi;
+mod glyphs;
 mod library;
 mod protocol;
 mod raster;

@@ -35,11 +35,13 @@ pub struct Region {
     pub page: [i32; 2],
     pub corner: [i32; 2],
     pub size: [i32; 2],
+    /// Whether it is left see-through, instead of being put on white paper.
+    pub is_clear: bool,
 }
 
 impl Region {
     pub fn whole(page: [i32; 2]) -> Self {
-        Self { page, corner: [0, 0], size: page }
+        Self { page, corner: [0, 0], size: page, is_clear: false }
     }
 
     pub(super) fn bytes(&self) -> usize {

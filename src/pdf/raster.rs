@@ -19,13 +19,13 @@ impl<'a> OpenPage<'a> {
         Self { index, page, whole: None }
     }
 
-    /// Opaque BGRA rows.
+    /// Premultiplied BGRA rows.
     pub fn render(&mut self, region: Region) -> Result<Vec<u8>, PdfiumError> {
         let whole = Region::whole(region.page);
         let is_inside = (0..2).all(|axis| {
             region.corner[axis] >= 0 && region.corner[axis] + region.size[axis] <= region.page[axis]
         });
-        if region == whole || !is_inside || whole.bytes() > WHOLE_PAGE_BYTES {
+        if region == whole || region.is_clear || !is_inside || whole.bytes() > WHOLE_PAGE_BYTES {
             return self.render_afresh(region);
         }
         let kept = self.whole.take().filter(|kept| kept.0 == whole);
@@ -48,10 +48,11 @@ impl<'a> OpenPage<'a> {
             .set_reverse_byte_order(false);
         self.page.render_into_bitmap_with_config(&mut bitmap, &config)?;
         drop(bitmap);
+        let paper = if region.is_clear { 0 } else { 255 };
         for pixel in pixels.as_chunks_mut::<4>().0 {
-            let on_white =
-                |channel: u8| 255 - ((u16::from(255 - channel) * u16::from(pixel[3]) + 127) / 255) as u8;
-            *pixel = [on_white(pixel[0]), on_white(pixel[1]), on_white(pixel[2]), 255];
+            let alpha = u16::from(pixel[3]);
+            *pixel = [pixel[0], pixel[1], pixel[2], 255]
+                .map(|channel| ((u16::from(channel) * alpha + paper * (255 - alpha) + 127) / 255) as u8);
         }
         Ok(pixels)
     }

@@ -1,10 +1,12 @@
 //! Text runs. PDFium gives no glyph ids, so each glyph is looked up by its character, and then
-//! checked against the box that PDFium reports for the real one.
+//! checked against the box that PDFium reports for the real one. A glyph that no character leads
+//! to, such as a joined Arabic letter, is found among all of its font's by that box alone.
 
 use euclid::default::{Box2D, Point2D, Transform2D};
 use rustc_hash::FxHashMap;
 
 use super::ffi::{Character, Object};
+use super::glyphs::FontShapes;
 use crate::document::{Glyph, MarkKind, Outline};
 
 /// How far a glyph's edges may lie from the reported box, in ems.
@@ -17,6 +19,8 @@ pub(super) struct TextRuns {
     by_object: FxHashMap<usize, Vec<Character>>,
     to_page: Transform2D<f32>,
     shapes: Vec<Outline>,
+    /// By font, for those that have had to be searched.
+    searched: FxHashMap<usize, FontShapes>,
     /// By font and character: the shape's position and its box.
     known: FxHashMap<(usize, char), (u32, Box2D<f32>)>,
 }
@@ -27,7 +31,13 @@ impl TextRuns {
         characters
             .into_iter()
             .for_each(|character| by_object.entry(character.object).or_default().push(character));
-        Self { by_object, to_page, shapes: Vec::new(), known: FxHashMap::default() }
+        Self {
+            by_object,
+            to_page,
+            shapes: Vec::new(),
+            searched: FxHashMap::default(),
+            known: FxHashMap::default(),
+        }
     }
 
     pub fn into_shapes(self) -> Vec<Outline> {
@@ -65,8 +75,16 @@ impl TextRuns {
                         !bounds.is_empty() && near(actual.min, expected.min) && near(actual.max, expected.max)
                     },
                 );
+                let found = found.map(|found| found.0).or_else(|| {
+                    let in_ems = placed.inverse()?.outer_transformed_box(&expected);
+                    let font = self
+                        .searched
+                        .entry(object.font_id())
+                        .or_insert_with(|| FontShapes::read(&object.font_data()));
+                    font.find(in_ems, &mut self.shapes)
+                });
                 whole &= found.is_some() || spelling.trim().is_empty();
-                glyphs.extend(found.map(|(shape, _)| Glyph { shape, origin: origin.to_array() }));
+                glyphs.extend(found.map(|shape| Glyph { shape, origin: origin.to_array() }));
             }
         }
         (MarkKind::Text { text: spell(&characters), size, glyphs }, whole)

@@ -9,11 +9,12 @@ use crossbeam_channel::Receiver;
 use pdfium_render::prelude::*;
 
 use super::binding;
-use super::ffi::RawDocument;
+use super::ffi::{RawDocument, RawPage};
 use super::protocol::{self, Answer, FromWorker, JobFile, Task, ToWorker};
 use super::raster::OpenPage;
 use super::remote::{RemoteFile, RemoteOutput};
 use super::{MAX_PAGES, PdfError, extract, library};
+use crate::document::PageContent;
 
 const MEMORY_LIMIT: u64 = 3 << 30;
 const OPEN_FILES: usize = 4;
@@ -46,8 +47,14 @@ pub fn serve() -> io::Result<()> {
             if let Task::Bind(leaves) = &job.task {
                 let mut output = io::BufWriter::with_capacity(1 << 20, RemoteOutput);
                 let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
-                return binding::bind(pdfium, leaves, job.files.len(), open_one, &mut output)
-                    .map(Answer::Bound);
+                return binding::bind(
+                    pdfium,
+                    leaves,
+                    &job.files.iter().map(|file| file.length).collect::<Vec<_>>(),
+                    open_one,
+                    &mut output,
+                )
+                .map(Answer::Bound);
             }
             let id = job.files[0].id;
             let open = || {
@@ -58,7 +65,7 @@ pub fn serve() -> io::Result<()> {
                     pieces_read,
                 })
             };
-            recent(&mut files, OPEN_FILES, id, open, |file| file.id)?.answer(job.task)
+            recent(&mut files, OPEN_FILES, id, open, |file| file.id)?.answer(job.task, open)
         });
         protocol::send(&mut io::stdout(), &FromWorker::Done(answer))?;
     }
@@ -89,7 +96,12 @@ struct OpenFile<'a> {
 }
 
 impl<'a> OpenFile<'a> {
-    fn answer(&mut self, task: Task) -> Result<Answer, PdfError> {
+    /// `open` opens the file once more.
+    fn answer(
+        &mut self,
+        task: Task,
+        open: impl FnOnce() -> Result<Self, PdfError>,
+    ) -> Result<Answer, PdfError> {
         let (pages, raw) = (self.document.pages(), RawDocument::new(&self.document));
         let index = match task {
             Task::Render(index, _) | Task::Extract(index) => index,
@@ -120,9 +132,27 @@ impl<'a> OpenFile<'a> {
             Task::Render(_, region) => {
                 page.render(region).map(Answer::Pixels).map_err(|_| PdfError::DamagedPage)
             }
-            _ => Ok(Answer::Content(extract::extract(&self.document, &page.page))),
+            _ => {
+                let own = RawPage::new(&self.document, &page.page);
+                let marks = if own.shows_annotations() {
+                    flattened(&open()?.document, index).ok_or(PdfError::DamagedPage)?
+                } else {
+                    extract::extract(own)
+                };
+                Ok(Answer::Content(PageContent { text: own.text(), ..marks }))
+            }
         }
     }
+}
+
+/// With the marks of its annotations and form fields. This spoils the document for other uses.
+fn flattened(document: &PdfDocument<'_>, index: u32) -> Option<PageContent> {
+    let page = document.pages().get(index as PdfPageIndex).ok()?;
+    // PDFium gives annotations that have no appearance one when it first draws them.
+    page.render(1, 1, None).ok()?;
+    RawPage::new(document, &page).flatten();
+    drop(page);
+    Some(extract::extract(RawDocument::new(document).page(index)?.0))
 }
 
 /// Also gives the count of pieces that it has read.

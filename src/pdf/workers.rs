@@ -60,7 +60,7 @@ impl PdfWorkers {
         }
     }
 
-    /// Opaque BGRA rows, with annotations and form fields.
+    /// Premultiplied BGRA rows, with annotations and form fields.
     pub fn render(&self, page: &PdfPage, region: Region) -> Result<Vec<u8>, PdfError> {
         let name = (page.file.id, page.index);
         if let Some(error) = self.lost_pages.lock().get(&name) {

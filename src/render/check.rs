@@ -48,6 +48,7 @@ fn matches_pdfium(page: &PdfPage, content: &PageContent, assets: &Assets) -> boo
             page: whole.to_i32().to_array(),
             corner: [0, top as i32],
             size: size.to_i32().to_array(),
+            is_clear: false,
         };
         let Ok(theirs) = assets.workers.render(page, region) else { return false };
         let mut ours = Pixmap::filled(size, PAPER);

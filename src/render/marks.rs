@@ -3,8 +3,8 @@
 
 use euclid::default::Transform2D;
 use skia_safe::{
-    Canvas, FilterMode, Matrix, MipmapMode, Paint, PaintCap, PaintJoin, PaintStyle, Path, PathBuilder,
-    PathEffect, PathFillType, Rect, SamplingOptions,
+    BlendMode, Canvas, FilterMode, Matrix, MipmapMode, Paint, PaintCap, PaintJoin, PaintStyle, Path,
+    PathBuilder, PathEffect, PathFillType, Rect, SamplingOptions,
 };
 
 use crate::document::{LineStyle, Mark, MarkKind, Outline, PageContent, PdfPage, Verb};
@@ -70,8 +70,13 @@ impl MarkPainter<'_> {
         let transform = mark.transform.cast::<f64>().then(&self.to_canvas);
         let pixels_per_unit =
             ((transform.m11.hypot(transform.m12) + transform.m21.hypot(transform.m22)) / 2.0) as f32;
-        let fill = mark.fill.map(|color| smooth(color.into()));
-        let line = mark.line.as_ref().map(|line| line_paint(line, pixels_per_unit));
+        let blended = |mut paint: Paint| {
+            paint
+                .set_blend_mode(if mark.multiplies { BlendMode::Multiply } else { BlendMode::SrcOver })
+                .clone()
+        };
+        let fill = mark.fill.map(|color| blended(smooth(color.into())));
+        let line = mark.line.as_ref().map(|line| blended(line_paint(line, pixels_per_unit)));
         match &mark.kind {
             MarkKind::Path(outline) => {
                 let path = outline_path(outline);
@@ -205,6 +210,7 @@ pub fn outline_path(outline: &Outline) -> Path {
         match verb {
             Verb::Move => builder.move_to(next()),
             Verb::Line => builder.line_to(next()),
+            Verb::Quad => builder.quad_to(next(), next()),
             Verb::Cubic => builder.cubic_to(next(), next(), next()),
             Verb::Close => builder.close(),
         };

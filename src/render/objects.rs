@@ -63,7 +63,7 @@ pub(super) fn paint_object(
             );
             let is_final = paint_by_pdfium(
                 canvas,
-                source,
+                (source, !object.style.fill.is_visible()),
                 whole.translate(shift),
                 visible.translate(shift).inflate(2.0, 2.0),
                 conditions,

@@ -50,7 +50,7 @@ pub(super) fn paint_page(
         match (&page.sheet, marks.first()) {
             (Sheet::Paper(paper), _) => paint_paper(canvas, paper, place.min, view.scale, visible),
             (Sheet::Pdf(pdf), _) if needs_pdfium(page, drawn_by, view.scale) => {
-                is_final = paint_by_pdfium(canvas, pdf, place, visible, conditions)
+                is_final = paint_by_pdfium(canvas, (pdf, false), place, visible, conditions)
             }
             (Sheet::Pdf(pdf), Some((extracted, _))) => {
                 paint_marks(canvas, pdf, place, &extracted.content, marks.iter().map(|mark| mark.1 as usize))
@@ -77,16 +77,17 @@ pub(super) fn paint_page(
     is_final
 }
 
-/// Paints the `visible` part of a page that fills `place`, or else says there why it cannot.
+/// Paints the `visible` part of a page that fills `place`, on white unless it `is_clear`,
+/// or else says there why it cannot.
 /// Returns whether the picture is as good as it will get.
 pub(super) fn paint_by_pdfium(
     canvas: &Canvas,
-    page: &PdfPage,
+    (page, is_clear): (&PdfPage, bool),
     place: ScreenRect,
     visible: ScreenRect,
     conditions: &Conditions<'_>,
 ) -> bool {
-    render(canvas, page, place, visible, conditions).unwrap_or_else(|error| {
+    render(canvas, (page, is_clear), place, visible, conditions).unwrap_or_else(|error| {
         let heading = format!("Page {} of {} cannot be shown:", page.index + 1, page.file.name);
         let size = place.width() / 44.0;
         super::words::say(
@@ -106,7 +107,7 @@ pub(super) fn paint_by_pdfium(
 
 fn render(
     canvas: &Canvas,
-    page: &PdfPage,
+    (page, is_clear): (&PdfPage, bool),
     place: ScreenRect,
     visible: ScreenRect,
     conditions: &Conditions<'_>,
@@ -114,13 +115,13 @@ fn render(
     let (assets, length) = (conditions.assets, place.width().max(place.height()));
     let wanted = (length.min(LONGEST_RENDERING).ceil() as u32).next_power_of_two().max(SMALLEST_THUMBNAIL);
     // Only the wanted size is final, so that a view looks the same whatever came before it.
-    let at_hand = assets.thumbnails.at_hand(page, wanted);
+    let at_hand = assets.thumbnails.at_hand(page, wanted).filter(|_| !is_clear);
     let will_do = at_hand.as_ref().is_some_and(|(length, _)| *length == wanted);
     if will_do || !conditions.patient {
         at_hand.inspect(|(_, thumbnail)| draw_image(canvas, thumbnail, place));
         return Ok(will_do);
     }
-    if wanted <= LARGEST_THUMBNAIL {
+    if wanted <= LARGEST_THUMBNAIL && !is_clear {
         draw_image(canvas, &assets.thumbnails.make(&assets.workers, page, wanted)?, place);
         return Ok(true);
     }
@@ -134,6 +135,7 @@ fn render(
         page: whole.to_i32().to_array(),
         corner: part.min.to_i32().to_array(),
         size: part.size().to_i32().to_array(),
+        is_clear,
     };
     let image = image_of(region.size, &assets.workers.render(page, region)?).ok_or(PdfError::DamagedPage)?;
     draw_image(canvas, &image, part.scale(1.0 / across, 1.0 / down).translate(place.min.to_vector()));

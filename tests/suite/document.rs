@@ -78,7 +78,9 @@ fn an_import_can_be_undone_and_redone_after_it_was_unpacked_and_erased_from() {
     history.redo(&mut layer);
     assert_eq!(keys_at(&layer, (500.0, 0.0)), erased);
     history.redo(&mut layer);
-    assert_eq!((layer.stroke_count(), layer.index().len()), (2999, 2999));
+    let mut indexed = 0;
+    layer.query(layer.bounds().unwrap(), |_, item| indexed += item.count());
+    assert_eq!((layer.stroke_count(), indexed), (2999, 2999));
 }
 
 #[test]

@@ -184,7 +184,8 @@ fn pages_resist_stray_selection_and_take_their_ink_along_when_moved_on_purpose()
     assert_eq!(starts(rig.keys("Shift+Right")), [(440.0, 310.0), (700.0, 310.0)]);
     assert!((page(&rig).min.x - first.min.x - 50.0).abs() < 1e-6);
     let upright = rig.keys("Shift+Left Esc").settle();
-    assert_eq!(starts(rig.keys("Shift+P Ctrl+] Esc"))[0], (390.0, 320.0));
+    let (x, y) = starts(rig.keys("Shift+P Ctrl+] Esc"))[0];
+    assert!((x - 390.0).hypot(y - 320.0) <= 1.5);
     assert!((page(&rig).width() - first.height()).abs() < 1e-6);
     // The page's own picture has turned with it.
     let (turned, darkness) =

@@ -74,7 +74,10 @@ fn a_second_opening_is_read_only_and_an_import_is_refused() {
 #[test]
 fn naming_a_draft_moves_it_and_keeps_the_history() {
     let folder = Folder::new();
-    let mut rig = Rig::open(folder.board(&[Source::File(SAMPLE_PDF.into()), Source::Demo { strokes: 2000 }]));
+    folder.board(&[Source::File(SAMPLE_PDF.into()), Source::Demo { strokes: 2000 }]).close().unwrap();
+    let draft = folder.drafts().named("Draft").unwrap();
+    std::fs::rename(folder.path("board.quad"), &draft).unwrap();
+    let mut rig = Rig::open(BoardFile::open(&draft).unwrap());
     rig.drag(Button::Primary, &[(1.0, 1.0)])
         .drag(Button::Primary, &[(9.0, 9.0)])
         .session
@@ -82,7 +85,7 @@ fn naming_a_draft_moves_it_and_keeps_the_history() {
         .unwrap();
     assert!(rig.session.flush());
     rig.command(Command::Undo).look_at((500.0, 2400.0), 1.0).settle();
-    assert!(rig.session.notices.is_empty() && !folder.path("board.quad").exists());
+    assert!(rig.session.notices.is_empty() && !draft.exists());
     rig.session.close().unwrap();
     let info = folder.json(&["info", "Заметки 1.quad"]);
     assert_eq!((&info["strokes"], info["pages"].as_array().unwrap().len()), (&2001.into(), 3));

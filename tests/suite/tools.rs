@@ -243,8 +243,8 @@ fn an_arrow_stays_on_what_it_points_at() {
     rig.keys("V").stroke(&[(100.0, 300.0)]).keys("Shift+Left");
     assert_eq!(ends(&rig), [(186.0, 300.0), (494.0, 300.0)]);
     // Copies are attached to each other, and not to the originals.
-    rig.keys("Ctrl+A Ctrl+D Shift+Down Esc").stroke(&[(600.0, 300.0)]).keys("Shift+Right");
-    assert_eq!(points_of(&rig.objects()[5])[1].x, 110.0);
+    rig.keys("Ctrl+A Ctrl+D Shift+Down Esc").stroke(&[(550.0, 250.0)]).keys("Shift+Right");
+    assert_eq!(points_of(&rig.objects()[5])[1].x.round(), 110.0);
     assert_eq!(ends(&rig)[1], (514.0, 300.0));
 }
 

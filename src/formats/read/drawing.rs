@@ -99,10 +99,18 @@ impl Drawing {
         ))
     }
 
-    /// Lays paper under all of it, unless that is white: light ink needs its dark ground.
-    pub fn back_with(&mut self, identity: Identity, paper: Paper) -> Result<()> {
-        let is_white = !paper.color.is_visible() || paper.color.0[..3].iter().all(|&channel| channel > 0xf4);
-        match self.bounds().filter(|_| !is_white) {
+    /// Lays paper under all of it, unless that is white. White ink on no paper at all gets a dark one.
+    pub fn back_with(&mut self, identity: Identity, mut paper: Paper) -> Result<()> {
+        let is_white = |color: Color| color.0[..3].iter().all(|&channel| channel > 0xf4);
+        if !paper.color.is_visible() {
+            let inks = self
+                .strokes
+                .iter()
+                .flat_map(|(_, strokes)| &strokes.heads)
+                .map(|head| if is_white(head.style.color) { 1i64 } else { -1 });
+            paper.color = if inks.sum::<i64>() > 0 { Color::INK } else { Color::WHITE };
+        }
+        match self.bounds().filter(|_| !is_white(paper.color)) {
             Some(all) => self.page(identity, Sheet::Paper(paper), all.inflate(48.0, 48.0).round_out()),
             None if paper.ruling != Default::default() => {
                 self.remarks

@@ -256,7 +256,7 @@ impl<'a> Reader<'a> {
         style.fill = element.tint(&element.background_color, Color::CLEAR);
         if style.fill.is_visible()
             && element.fill_style.as_deref().is_some_and(|fill| fill != "solid")
-            && element.kind != "text"
+            && !matches!(element.kind.as_str(), "text" | "arrow" | "image")
         {
             style.fill.0[3] /= 3;
             self.drawing.lacks("hatched fill, now a tint");

@@ -257,7 +257,7 @@ fn parse(mut block: Block, names: &Names) -> Result<Parsed> {
                 Ok(line) if line.kind.trim().eq_ignore_ascii_case("stroke") => {
                     add_stroke(line, identity, names, &mut parsed.strokes)
                 }
-                Err(error) if kind_of(text)? == "stroke" => Err(explain(error)),
+                Err(error) if kind_of(text).ok().is_none_or(|kind| kind == "stroke") => Err(explain(error)),
                 _ => {
                     parsed.others.push(Other { text: text.to_vec(), number, identity });
                     Ok(())

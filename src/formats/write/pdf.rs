@@ -15,7 +15,7 @@ use super::{Export, Loaded, Piece, Scope};
 use crate::document::{Attachment, Figure, Page, PageFinder, Paper, Ruling, Sheet};
 use crate::formats::Help;
 use crate::geometry::{
-    Color, ScreenRect, Transform, UNITS_PER_POINT, View, WorldRect, affine, skia_path, skia_rect,
+    ScreenRect, Transform, UNITS_PER_POINT, View, WorldRect, affine, skia_path, skia_rect,
 };
 use crate::pdf::{Ink, Leaf};
 use crate::render::{matrix, paint_drawing, paint_marks, paint_paper, paint_picture};
@@ -245,7 +245,7 @@ impl Painter<'_> {
         const FINE: f64 = 32.0;
         let (art, part) = (cutout.art(self.help)?, skia_rect(cutout.part.to_f64().cast_unit() * FINE));
         within(canvas, cutout.to_world.pre_scale(1.0 / FINE, 1.0 / FINE), view, || {
-            canvas.clip_rect(part, None, true).draw_rect(part, Paint::default().set_color(Color::WHITE));
+            canvas.clip_rect(part, None, true).draw_rect(part, Paint::default().set_color(cutout.ground));
             match &art {
                 Art::Marks(content) => {
                     let whole = ScreenRect::from_size(cutout.source.size.to_f64().cast_unit() * FINE);

@@ -16,6 +16,8 @@ use crate::formats::Help;
 use crate::geometry::{Color, Transform, WorldRect, WorldVector, affine, polyline};
 use crate::render::{Decoded, from_source, outline_path, ruling_step};
 
+const MULTIPLY: &str = r#" style="mix-blend-mode:multiply""#;
+
 struct Svg<'a> {
     /// From the board to user space.
     shift: WorldVector,
@@ -120,7 +122,7 @@ impl Svg<'_> {
             Piece::Object(object) => return self.object(out, object),
             Piece::Stroke(stroke, _) => stroke,
         };
-        let blend = if stroke.head.style.highlights { r#" style="mix-blend-mode:multiply""# } else { "" };
+        let blend = if stroke.head.style.highlights { MULTIPLY } else { "" };
         for trace in traces(stroke) {
             let path = self.path(&trace.path, stroke.head.style.width.into());
             match trace.width {
@@ -250,7 +252,7 @@ impl Svg<'_> {
 
     fn cutout(&self, out: &mut Vec<u8>, cutout: &Cutout<'_>) -> Result<()> {
         self.open_part(out, cutout.part, cutout.to_world)?;
-        write!(out, r##"<rect {} fill="#fff"/>"##, rect(cutout.part))?;
+        write!(out, "<rect {}{}/>", rect(cutout.part), paint("fill", cutout.ground))?;
         match cutout.art(self.help)? {
             Art::Marks(content) => self.marks(out, &content)?,
             Art::Picture(pixmap) => {
@@ -312,7 +314,7 @@ impl Svg<'_> {
                         )?;
                     }
                 }
-                write!(out, ">")?;
+                write!(out, "{}>", if mark.multiplies { MULTIPLY } else { "" })?;
                 match &mark.kind {
                     MarkKind::Path(outline) => {
                         let rule = if outline.even_odd { r#" fill-rule="evenodd""# } else { "" };

@@ -81,6 +81,7 @@ pub(super) struct Cutout<'a> {
     /// In page space.
     pub part: Box2D<f32>,
     pub to_world: Transform,
+    pub ground: Color,
 }
 
 pub(super) enum Art {
@@ -93,13 +94,18 @@ pub(super) enum Art {
 impl<'a> Cutout<'a> {
     pub fn of_page(page: &'a Page, area: WorldRect) -> Option<Self> {
         let part = page.to_world().inverse()?.outer_transformed_box(&page.rect.intersection(&area)?);
-        Some(Self { source: page.pdf()?, part: part.to_f32().to_untyped(), to_world: page.to_world() })
+        Some(Self {
+            source: page.pdf()?,
+            part: part.to_f32().to_untyped(),
+            to_world: page.to_world(),
+            ground: Color::WHITE,
+        })
     }
 
     pub fn of_object(object: &'a Object) -> Option<Self> {
         let Figure::Excerpt { source, part } = &object.figure else { return None };
         let part = part.scale(source.size.width, source.size.height);
-        Some(Self { source, part, to_world: from_source(object, part) })
+        Some(Self { source, part, to_world: from_source(object, part), ground: object.style.fill })
     }
 
     pub fn art(&self, help: Help<'_>) -> Result<Art> {
@@ -123,7 +129,12 @@ impl<'a> Cutout<'a> {
             .min(1e5 / source.size.width.max(source.size.height));
         let (whole, pixels) = ((source.size * scale).round().to_i32(), (part * scale).round().to_i32());
         let size = pixels.size().max(euclid::size2(1, 1));
-        let region = Region { page: whole.to_array(), corner: pixels.min.to_array(), size: size.to_array() };
+        let region = Region {
+            page: whole.to_array(),
+            corner: pixels.min.to_array(),
+            size: size.to_array(),
+            is_clear: !self.ground.is_visible(),
+        };
         let mut pixmap = Pixmap::filled(size.to_u32().cast_unit(), 0);
         bytemuck::cast_slice_mut(pixmap.pixels_mut())
             .copy_from_slice(&help.assets.workers.render(source, region).map_err(trouble)?);

@@ -232,6 +232,16 @@ impl<'a> Object<'a> {
         outline(api, (0..count).map(|index| unsafe { api.FPDFGlyphPath_GetGlyphPathSegment(path, index) }))
     }
 
+    /// The font's own file.
+    pub fn font_data(self) -> Vec<u8> {
+        let (api, font, mut length) =
+            (self.page.api, unsafe { self.page.api.FPDFTextObj_GetFont(self.handle) }, 0);
+        unsafe { api.FPDFFont_GetFontData(font, std::ptr::null_mut(), 0, &mut length) };
+        let mut bytes = vec![0; length];
+        unsafe { api.FPDFFont_GetFontData(font, bytes.as_mut_ptr(), bytes.len(), &mut length) };
+        bytes
+    }
+
     pub fn pixel_size(self) -> [u32; 2] {
         let [mut width, mut height] = [0; 2];
         unsafe { self.page.api.FPDFImageObj_GetImagePixelSize(self.handle, &mut width, &mut height) };

@@ -77,10 +77,7 @@ impl<'a> RawPage<'a> {
         self.each_annotation(|_, annotation, area| {
             let bounds = to_page.outer_transformed_box(&area);
             links.extend(self.link_of(annotation).map(|target| Link { bounds, target }));
-            let kind = unsafe { api.FPDFAnnot_GetSubtype(annotation) };
-            if !matches!(kind, LINK | POPUP)
-                && unsafe { api.FPDFAnnot_GetFlags(annotation) } & HIDDEN_FLAG == 0
-            {
+            if let Some(kind) = self.shown_kind(annotation) {
                 let key = if kind == WIDGET { "V" } else { "Contents" };
                 let words = wide_string(|buffer, length| unsafe {
                     api.FPDFAnnot_GetStringValue(annotation, key, buffer.cast(), length)
@@ -93,6 +90,18 @@ impl<'a> RawPage<'a> {
             }
         });
         PageText { letters, own_count, links }
+    }
+
+    pub fn shows_annotations(self) -> bool {
+        let mut shows = false;
+        self.each_annotation(|_, annotation, _| shows |= self.shown_kind(annotation).is_some());
+        shows
+    }
+
+    fn shown_kind(self, annotation: FPDF_ANNOTATION) -> Option<i32> {
+        let (kind, flags) =
+            unsafe { (self.api.FPDFAnnot_GetSubtype(annotation), self.api.FPDFAnnot_GetFlags(annotation)) };
+        (!matches!(kind, LINK | POPUP) && flags & HIDDEN_FLAG == 0).then_some(kind)
     }
 
     /// Each with its position and its box, in PDF space.

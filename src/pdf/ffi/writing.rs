@@ -125,6 +125,11 @@ impl RawPage<'_> {
         }
     }
 
+    /// Makes its annotations part of its content, from the next time that it is loaded.
+    pub fn flatten(self) {
+        unsafe { self.api.FPDFPage_Flatten(self.page, 0) };
+    }
+
     pub fn turn(self, quarter_turns: u8) {
         unsafe { self.api.FPDFPage_SetRotation(self.page, (self.frame().1 + i32::from(quarter_turns)) % 4) };
     }

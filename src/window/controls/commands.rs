@@ -39,8 +39,7 @@ pub(super) fn menu(pass: &mut Pass<'_>, recent: &[PathBuf]) -> bool {
                 ui.separator();
             }
             ui.horizontal(|ui| {
-                ui.add_space(8.0);
-                ui.label("Paper");
+                ui.add_sized([56.0, super::style::BUTTON], egui::Label::new("Paper"));
                 for action in PAPERS.into_iter().filter_map(Action::named) {
                     let is_chosen = action.shortcut
                         == Shortcut::Editor(Command::Paper(pass.session.editor.settings.paper));
