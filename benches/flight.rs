@@ -7,6 +7,8 @@
 mod boards;
 #[path = "support/handwriting.rs"]
 mod handwriting;
+#[path = "support/sessions.rs"]
+mod sessions;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -77,7 +79,7 @@ fn with_tiles(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<S
     route(&mut camera, board, 0.0);
     let mut session = Session::open(
         file,
-        boards::host(path, move || thread.unpark()),
+        sessions::host(path, move || thread.unpark()),
         camera,
         Some((camera.centre(), camera.zoom())),
     )?;
@@ -119,7 +121,7 @@ fn with_tiles(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<S
 
 /// These take so long that only some frames of the route are drawn: nine, and the middle one.
 fn plainly(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<String> {
-    let (layer, assets) = (BoardFile::read(path)?.load()?, boards::assets());
+    let (layer, assets) = (BoardFile::read(path)?.load()?, sessions::assets());
     let mut view_at = |moment| {
         route(&mut camera, layer.bounds().unwrap_or_default(), moment);
         camera.view()

@@ -1,16 +1,13 @@
 //! Large and awkward boards.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use pdf_writer::{Name, Pdf, Rect, Ref};
 use quadrille::document::{Sample, StrokeStyle, Strokes, pack};
-use quadrille::formats::{Help, Import, Source};
+use quadrille::formats::Source;
 use quadrille::geometry::Color;
-use quadrille::pdf::PdfWorkers;
-use quadrille::render::Assets;
-use quadrille::store::{BoardFile, Drafts};
-use quadrille::window::{DesktopClipboard, Host};
+use quadrille::store::BoardFile;
+
+use super::sessions::import;
 
 /// Fills an empty board, or returns `None` if what it needs is not here.
 type Maker = fn(&BoardFile) -> Result<Option<()>>;
@@ -56,23 +53,6 @@ pub const ALL: [(&str, Maker); 5] = [
         draw(file, places.map(|place| scribble(&mut random, place))).map(Some)
     }),
 ];
-
-pub fn assets() -> Assets {
-    Assets::new(PdfWorkers::new(env!("CARGO_BIN_EXE_quadrille").into()))
-}
-
-/// Its data folder is the board's own.
-pub fn host(board: &std::path::Path, wake: impl Fn() + Send + Sync + 'static) -> Host {
-    let (drafts, clipboard) =
-        (Drafts::within(&board.with_file_name("data")), Arc::new(DesktopClipboard::default()));
-    Host { assets: assets().into(), drafts, clipboard, wake: Arc::new(wake) }
-}
-
-pub fn import(file: &BoardFile, source: Source) -> Result<()> {
-    let import = Import::new(&mut file.load()?, file.stager()?);
-    let help = Help { assets: &assets(), ask: &|_, _| anyhow::bail!("no password is needed"), progress: &() };
-    file.add(import.run(&[source], help)?.items)
-}
 
 fn draw(file: &BoardFile, lines: impl Iterator<Item = Vec<[f64; 2]>>) -> Result<()> {
     let (mut layer, mut strokes) = (file.load()?, Strokes::default());

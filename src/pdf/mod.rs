@@ -5,6 +5,7 @@
 
 mod appendix;
 mod binding;
+mod direction;
 mod extract;
 mod ffi;
 mod glyphs;

@@ -17,7 +17,6 @@ use egui_winit::accesskit_winit;
 use winit::event_loop::{EventLoop, EventLoopProxy};
 use winit::window::WindowId;
 
-pub use desktop::DesktopClipboard;
 pub use present::PresenterChoice;
 pub use session::{Clipboard, Clipping, Host, Job, Notice, PasswordRequest, Search, Session, Task};
 

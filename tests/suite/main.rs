@@ -1,5 +1,9 @@
 //! One binary for all the tests, since each would link Skia anew.
 
+mod reading;
+mod pdf_export;
+mod formats;
+mod faults;
 mod commands;
 mod document;
 mod editor;
@@ -9,6 +13,8 @@ mod pdf;
 mod picture;
 mod rig;
 mod selecting;
+#[path = "../../benches/support/sessions.rs"]
+mod sessions;
 mod spatial;
 mod store;
 mod tools;

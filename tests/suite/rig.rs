@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use quadrille::document::{DocumentLayer, Item, Object, Sample, StrokeStyle, Strokes, pack};
 use quadrille::editor::{Button, Command, Input, Modifiers, Shortcut, Typed};
-use quadrille::formats::{Export, Help, Import, Source};
+use quadrille::formats::{Export, Help, Source};
 use quadrille::geometry::{Camera, Color, PixelSize, View, WorldPoint};
-use quadrille::pdf::PdfWorkers;
-use quadrille::render::{Assets, Pixmap, paint_directly};
+use quadrille::render::{Pixmap, paint_directly};
 use quadrille::store::{BoardFile, Drafts};
-use quadrille::window::{Clipboard, Clipping, Host, Job, Session};
+use quadrille::window::{Host, Job, Session};
 use tempfile::TempDir;
+
+pub use crate::sessions::assets;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_quadrille");
 pub const SAMPLE_PDF: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/sample.pdf");
@@ -32,10 +33,6 @@ pub fn wait_for(what: &str, mut check: impl FnMut() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(90), "never happened: {what}");
         std::thread::sleep(Duration::from_millis(2));
     }
-}
-
-pub fn assets() -> Assets {
-    Assets::new(PdfWorkers::new(PROGRAM.into()))
 }
 
 /// Packed items in memory, for strokes given as a width, a colour and points.
@@ -141,7 +138,7 @@ impl Folder {
 
     /// The same as the program's, on Linux.
     pub fn drafts(&self) -> Drafts {
-        drafts_in(self.0.path())
+        Drafts::within(&self.path(".local/share/quadrille"))
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -192,28 +189,8 @@ impl Folder {
     /// `board.quad`, made from `sources`.
     pub fn board(&self, sources: &[Source]) -> BoardFile {
         let file = BoardFile::create(&self.path("board.quad")).unwrap();
-        let import = Import::new(&mut file.load().unwrap(), file.stager().unwrap());
-        let help = Help { assets: &assets(), ask: &|_, _| panic!("no password is needed"), progress: &() };
-        file.add(import.run(sources, help).unwrap().items).unwrap();
-        file
-    }
-}
-
-fn drafts_in(home: &Path) -> Drafts {
-    Drafts::within(&home.join(".local/share/quadrille"))
-}
-
-#[derive(Default)]
-pub struct MemoryClipboard(std::sync::Mutex<Option<Clipping>>);
-
-impl Clipboard for MemoryClipboard {
-    fn set(&self, clipping: Clipping) -> anyhow::Result<()> {
-        *self.0.lock().unwrap() = Some(clipping);
-        Ok(())
-    }
-
-    fn get(&self, _: bool) -> Option<Clipping> {
-        self.0.lock().unwrap().clone()
+        sources.iter().for_each(|source| crate::sessions::import(&file, source.clone()).unwrap());
+file
     }
 }
 
@@ -229,11 +206,10 @@ impl Rig {
     pub fn open(file: BoardFile) -> Self {
         let path = file.path();
         let home = path.ancestors().find(|folder| folder.parent() == Some(&std::env::temp_dir())).unwrap();
-        let (drafts, clipboard) = (drafts_in(home), Arc::new(MemoryClipboard::default()));
-        Self::with_host(file, Host { assets: assets().into(), drafts, clipboard, wake: Arc::new(|| ()) })
-    }
+        Self::with_host(file, crate::sessions::host(&home.join("board.quad"), || ()))
+}
 
-    pub fn with_host(file: BoardFile, host: Host) -> Self {
+pub fn with_host(file: BoardFile, host: Host) -> Self {
         let view = Some((WorldPoint::zero(), 1.0));
         Self {
             session: Session::open(file, host, Camera::new(SCREEN, 1.0), view).unwrap(),

@@ -73,7 +73,8 @@ impl<'a> RawPage<'a> {
         }
         unsafe { api.FPDFText_ClosePage(text) };
 
-        let (own_count, mut links) = (letters.len(), Vec::new());
+        letters.split_mut(|letter| letter.character == '\n').for_each(crate::pdf::direction::put_in_reading_order);
+let (own_count, mut links) = (letters.len(), Vec::new());
         self.each_annotation(|_, annotation, area| {
             let bounds = to_page.outer_transformed_box(&area);
             links.extend(self.link_of(annotation).map(|target| Link { bounds, target }));

@@ -226,3 +226,49 @@ impl Widgets {
         requests
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use egui::accesskit::Action;
+
+    use super::*;
+    use crate::editor::{Command, Input, SelectionCommand};
+    use crate::geometry::Camera;
+    use crate::store::{BoardFile, Drafts};
+    use crate::window::Host;
+
+    #[test]
+    fn every_control_has_an_accessible_name_and_fits_a_small_window() {
+        let folder = tempfile::tempdir().unwrap();
+        let assets = Arc::new(crate::render::Assets::new(crate::pdf::PdfWorkers::new("unused".into())));
+        let clipboard = Arc::new(crate::window::desktop::DesktopClipboard::default());
+        let host = Host { assets, drafts: Drafts::within(folder.path()), clipboard, wake: Arc::new(|| ()) };
+        let file = BoardFile::create_draft(&host.drafts).unwrap();
+        let mut session = Session::open(file, host, Camera::new(PixelSize::new(520, 400), 1.0), None).unwrap();
+        let activate = Command::Selection(SelectionCommand::Activate);
+        for command in [Command::Choose(Tool::Ellipse), activate, Command::AddBookmark] {
+            session.editor.handle(Input::Command(command));
+        }
+        let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(520.0, 400.0));
+        use Shortcut::*;
+        for shortcut in [FocusControls, Menu, Commands, Search, Places, GoToPage, ImportPages, Export, Versions] {
+            let (context, mut widgets) = (Context::default(), Widgets::default());
+            context.enable_accesskit();
+            widgets.open(shortcut, &mut session);
+            let mut run = || {
+                let (input, shown) = (egui::RawInput { screen_rect: Some(screen), ..Default::default() }, Shown::of(&session, false, None));
+                let mut output = context.run_pass(input, |context| drop(widgets.show(context, &shown, &mut session)));
+                output.textures_delta.clear();
+                output.platform_output.accesskit_update.unwrap().nodes
+            };
+            let controls: Vec<_> = [run(), run(), run()][2].iter().map(|node| node.1.clone()).filter(|node| node.supports_action(Action::Focus) && node.supports_action(Action::Click)).collect();
+            assert!(controls.len() > 20);
+            for control in controls {
+                assert!(control.label().is_some_and(|name| !name.is_empty()), "{shortcut:?}: {control:?}");
+                assert!(control.bounds().is_some_and(|bounds| bounds.x0 >= 0.0 && bounds.x1 <= 520.0), "{shortcut:?}: {control:?}");
+            }
+        }
+    }
+}

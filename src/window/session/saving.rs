@@ -23,6 +23,8 @@ pub(super) struct Saved {
     /// Why the latest edits are not on disk.
     pub failure: Option<String>,
     wet: Option<ChunkId>,
+/// Of the stroke being drawn, so that a pen at rest writes nothing.
+wet_bytes: usize,
     wet_is_due: Option<Instant>,
 }
 
@@ -143,7 +145,7 @@ impl Session {
             changes.push(Change::Settings(self.editor.settings.clone()));
         }
         if !self.editor.is_inking() || !changes.is_empty() {
-            self.saved.wet_is_due = None;
+            (self.saved.wet_is_due, self.saved.wet_bytes) = (None, 0);
             changes.extend(self.saved.wet.take().map(Change::Dried));
         }
         if let Some(saver) = self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.read_only) {
@@ -155,13 +157,14 @@ impl Session {
     pub(super) fn save_wet_ink(&mut self, now: Instant) -> Option<Instant> {
         let due =
             *self.editor.is_inking().then(|| self.saved.wet_is_due.get_or_insert(now + WET_INTERVAL))?;
-        if now >= due
-            && let Some(stroke) = self.editor.wet_stroke().filter(|stroke| !stroke.heads.is_empty())
-        {
+        if now >= due {
+self.saved.wet_is_due = Some(now + WET_INTERVAL);
+let stroke = self.editor.wet_stroke().filter(|stroke| stroke.bytes.len() != self.saved.wet_bytes)?;
+let bytes = stroke.bytes.len();
             let chunk = Chunk::new(stroke, Tags::default());
             let id = chunk.info.id;
             self.save(vec![Change::Wet(chunk.into())]);
-            (self.saved.wet, self.saved.wet_is_due) = (Some(id), Some(now + WET_INTERVAL));
+            (self.saved.wet, self.saved.wet_is_due, self.saved.wet_bytes) = (Some(id), Some(now + WET_INTERVAL), bytes);
         }
         self.saved.wet_is_due
     }

@@ -1,0 +1,39 @@
+//! What a session needs, without a desktop.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use quadrille::formats::{Help, Import, Source};
+use quadrille::pdf::PdfWorkers;
+use quadrille::render::Assets;
+use quadrille::store::{BoardFile, Drafts};
+use quadrille::window::{Clipboard, Clipping, Host};
+
+#[derive(Default)]
+struct MemoryClipboard(Mutex<Option<Clipping>>);
+
+impl Clipboard for MemoryClipboard {
+    fn set(&self, clipping: Clipping) -> Result<()> {
+        *self.0.lock().unwrap() = Some(clipping);
+        Ok(())
+    }
+
+    fn get(&self, _: bool) -> Option<Clipping> {
+        self.0.lock().unwrap().clone()
+    }
+}
+
+pub fn assets() -> Assets {
+    Assets::new(PdfWorkers::new(env!("CARGO_BIN_EXE_quadrille").into()))
+}
+
+/// Its data folder is beside `board`, as a user's is when that is their home.
+pub fn host(board: &std::path::Path, wake: impl Fn() + Send + Sync + 'static) -> Host {
+    let drafts = Drafts::within(&board.with_file_name(".local/share/quadrille"));
+    Host { assets: assets().into(), drafts, clipboard: Arc::new(MemoryClipboard::default()), wake: Arc::new(wake) }
+}
+
+pub fn import(file: &BoardFile, source: Source) -> Result<()> {
+    let help = Help { assets: &assets(), ask: &|_, _| anyhow::bail!("no password is needed"), progress: &() };
+    file.add(Import::new(&mut file.load()?, file.stager()?).run(&[source], help)?.items)
+}
