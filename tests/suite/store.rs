@@ -4,7 +4,11 @@ use quadrille::editor::{Button, Command};
 use quadrille::formats::Source;
 use quadrille::store::BoardFile;
 
-use crate::rig::{Folder, Rig, SAMPLE_PDF, samples_of, wait_for};
+use crate::rig::{Folder, Rig, SAMPLE_PDF, read_png, samples_of, wait_for};
+
+pub const FORMAT_1: &[u8] = include_bytes!("../../fixtures/format-1.quad");
+/// What it exports as.
+pub const EVERY_KIND: &str = include_str!("../../fixtures/notes.jsonl");
 
 #[test]
 fn the_file_follows_random_edits_while_open_and_after_closing() {
@@ -118,13 +122,32 @@ fn a_damaged_chunk_is_reported_and_costs_only_its_own_strokes() {
     assert!(rig.session.notices[0].text.contains("damaged"));
 }
 
+/// The fixture is `notes.jsonl` imported. Once format 1 is released, neither may change.
 #[test]
 fn the_format_1_fixture_opens_whole() {
-    let (folder, fixtures) = (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures"));
-    std::fs::copy(format!("{fixtures}/format-1.quad"), folder.path("old.quad")).unwrap();
+    let folder = Folder::new();
+    folder.write("old.quad", FORMAT_1);
+    assert!(folder.run(&["check", "old.quad"]).contains("sound, with 86 items"));
     folder.run(&["export", "old.quad", "out.jsonl"]);
-    assert!(folder.read("out.jsonl") == std::fs::read(format!("{fixtures}/notes.jsonl")).unwrap());
-    assert_eq!(folder.json(&["info", "old.quad", "--page", "1"])["image_items"], 1);
+    assert_eq!(String::from_utf8(folder.read("out.jsonl")).unwrap(), EVERY_KIND);
+    assert_eq!(folder.run(&["search", "old.quad", "format one"]).lines().count(), 2);
+
+    folder.run(&["export", "old.quad", "out.png", "--view", "450,300,1", "--size", "900x600"]);
+    let (_, pixels) = read_png(&folder.path("out.png"));
+    for (what, (x, y), color) in [
+        ("PDF page", (90, 130), 0x0066cc),
+        ("turned page", (730, 90), 0x0066cc),
+        ("paper page", (600, 188), 0xfffdf0),
+        ("dot", (250, 150), 0x1d1d1d),
+        ("filled stroke", (375, 155), 0x80c0ff),
+        ("rectangle", (25, 262), 0xffe0e0),
+        ("note", (120, 550), 0xfff3a0),
+        ("picture", (185, 455), 0xff0000),
+        ("excerpt", (450, 545), 0x0066cc),
+    ] {
+        assert_eq!(pixels[y * 900 + x] & 0xff_ffff, color, "{what}");
+    }
+    assert!(folder.read("old.quad") == FORMAT_1);
 }
 
 #[test]
