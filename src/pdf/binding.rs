@@ -1,8 +1,12 @@
 //! Binding an exported PDF from the original pages and the sheets of ink that lie on them.
 
+mod graft;
+
 use std::io::Write;
+use std::ops::Range;
 
 use euclid::default::{Box2D, Size2D, Transform2D};
+use lopdf::Document;
 use pdfium_render::prelude::{PdfDocument, Pdfium};
 use serde::{Deserialize, Serialize};
 
@@ -11,12 +15,16 @@ use super::appendix::Appendix;
 use super::ffi::{RawDocument, RawPage};
 use super::relink::Links;
 
+const UNGRAFTED: &str = "form values may be missing and hidden layers may show";
+
 /// A file of the job, and a page of it.
 pub type PageRef = (usize, u32);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Leaf {
     pub page: PageRef,
+    /// Whether the page is of a user's PDF, and not one of our sheets.
+    pub is_original: bool,
     pub turns: u8,
     pub ink: Option<Ink>,
 }
@@ -36,7 +44,7 @@ pub(super) fn bind<'a>(
     leaves: &[Leaf],
     lengths: &[u64],
     open: impl Fn(usize) -> Result<PdfDocument<'a>, PdfError>,
-    output: &mut dyn Write,
+    mut output: &mut dyn Write,
 ) -> Result<Vec<String>, PdfError> {
     let file_count = lengths.len();
     let documents = (0..file_count).map(&open).collect::<Result<Vec<_>, _>>()?;
@@ -62,11 +70,15 @@ pub(super) fn bind<'a>(
         .filter(|index| kept.binary_search(index).is_err())
         .for_each(|index| raw.delete_page(index));
 
-    let mut at = 0;
+    let (mut at, mut to_graft) = (0, Vec::new());
     for run in in_place.chunk_by(|a, b| (a.0.page.0, a.1) == (b.0.page.0, b.1)) {
         if !run[0].1 {
             let indices: Vec<_> = run.iter().map(|each| each.0.page.1 as i32).collect();
-            raw.insert_pages(sources[run[0].0.page.0], &indices, at).ok_or(PdfError::DamagedPage)?;
+            let source = sources[run[0].0.page.0];
+            raw.insert_pages(source, &indices, at).ok_or(PdfError::DamagedPage)?;
+            if run[0].0.is_original && needs_graft(pdfium, source, &indices).ok_or(PdfError::DamagedPage)? {
+                to_graft.push(at..at + run.len());
+            }
         }
         at += run.len();
     }
@@ -95,20 +107,63 @@ pub(super) fn bind<'a>(
     remarks.extend(
         (encrypted.len() > 1).then(|| "the export has the password of the first protected PDF only".into()),
     );
-    if links.are_needed() && encrypted.is_empty() {
-        let mut bytes = Vec::new();
-        raw.save(false, &mut bytes)
-            .and_then(|()| links.add_to(&bytes, output).ok())
-            .ok_or(PdfError::Damaged)?;
+    let has_other_form = |run: &Range<usize>| sources[leaves[run.start].page.0].has_xfa_form();
+    remarks.extend(
+        to_graft
+            .iter()
+            .any(has_other_form)
+            .then(|| "an XFA form keeps its fields, but not its scripts".into()),
+    );
+    if (links.are_needed() || links.has_new_labels() || !to_graft.is_empty()) && encrypted.is_empty() {
+        let mut document = parsed(raw).ok_or(PdfError::Damaged)?;
+        to_graft.sort_by_key(|run| leaves[run.start].page.0);
+        for runs in to_graft.chunk_by(|a, b| leaves[a.start].page.0 == leaves[b.start].page.0) {
+            let is_grafted = parsed(sources[leaves[runs[0].start].page.0]).is_some_and(|source| {
+                runs.iter().all(|run| graft::graft(&mut document, &source, leaves, run.clone()).is_ok())
+            });
+            remarks.extend((!is_grafted).then(|| {
+                format!("the PDF that starts at page {} is damaged, so {UNGRAFTED}", runs[0].start + 1)
+            }));
+        }
+        links.add_to(&mut document).map_err(|_| PdfError::Damaged)?;
+        document.save_to(&mut output).map_err(|_| PdfError::Damaged)?;
     } else {
-        remarks.extend(links.are_needed().then(|| {
-            "a protected export keeps the outline and the inner links of its first protected PDF only".into()
-        }));
+        let losses = [
+            (
+                links.are_needed(),
+                "keeps the outline and the inner links of its first protected PDF only".into(),
+            ),
+            (links.has_new_labels(), "cannot keep the labels of pages that have moved".into()),
+            (
+                !to_graft.is_empty(),
+                format!("takes only the pages of other PDFs, so {UNGRAFTED}; export those by themselves"),
+            ),
+        ];
+        remarks.extend(
+            losses.into_iter().filter(|loss| loss.0).map(|loss| format!("a protected export {}", loss.1)),
+        );
         let original = base.filter(|_| is_incremental).map_or(u64::MAX, |base| lengths[base]);
         let mut split = Appendix::after(original, output);
         raw.save(is_incremental, &mut split).and_then(|()| split.finish().ok()).ok_or(PdfError::Damaged)?;
     }
     Ok(remarks)
+}
+
+/// Whether copies of these pages have layers, fields or pop-up notes. PDFium has no call that tells
+/// of layers, and a trial copy costs only as much as the pages do, however large their file is.
+fn needs_graft(pdfium: &Pdfium, source: RawDocument<'_>, indices: &[i32]) -> Option<bool> {
+    let (trial, mut bytes) = (pdfium.create_new_pdf().ok()?, Vec::new());
+    RawDocument::new(&trial).insert_pages(source, indices, 0)?;
+    RawDocument::new(&trial).save(false, &mut bytes)?;
+    let signs = ["/Type/OCG", "/Subtype/Widget", "/Subtype/Popup"];
+    Some(signs.iter().any(|sign| memchr::memmem::find(&bytes, sign.as_bytes()).is_some()))
+}
+
+/// By way of PDFium, which repairs what it reads.
+fn parsed(document: RawDocument<'_>) -> Option<Document> {
+    let mut bytes = Vec::new();
+    document.save(false, &mut bytes)?;
+    Document::load_mem(&bytes).ok()
 }
 
 fn lay_on(page: RawPage<'_>, ink: &Ink, source: RawDocument<'_>) -> Option<()> {

@@ -1,7 +1,5 @@
-//! The outline and the links between pages, for an export that is bound from several PDFs. PDFium
-//! drops both when it copies pages, and cannot write them, so lopdf does.
-
-use std::io::Write;
+//! The outline, the page labels and the links between pages, for an export that is bound from several
+//! PDFs. PDFium drops them when it copies pages, and cannot write them, so lopdf does.
 
 use euclid::default::Box2D;
 use lopdf::{Bookmark, Document, Object, dictionary};
@@ -18,6 +16,8 @@ pub(super) struct Links {
     outline: Vec<(u8, String, u32)>,
     /// The page and the box, then the page and the height that they lead to.
     links: Vec<(u32, Box2D<f32>, u32, Option<f32>)>,
+    /// For every page, or for none if the export has the right ones already.
+    labels: Vec<String>,
     has_new_headings: bool,
     has_lost_links: bool,
 }
@@ -28,8 +28,11 @@ impl Links {
         let numbers: FxHashMap<_, _> =
             leaves.iter().enumerate().rev().map(|(number, leaf)| (leaf.page, number as u32)).collect();
         let (mut outline, mut has_new_headings) = (Vec::new(), false);
+        let mut own_labels = Vec::new();
         for (file, source) in sources.iter().enumerate() {
-            for heading in source.contents().outline {
+            let contents = source.contents();
+            own_labels.push(contents.labels);
+            for heading in contents.outline {
                 if let Some(Target::Page(index, _)) = heading.target
                     && let Some(&number) = numbers.get(&(file, index))
                 {
@@ -38,7 +41,25 @@ impl Links {
                 }
             }
         }
-        Self { numbers, outline, links: Vec::new(), has_new_headings, has_lost_links: false }
+        // A page without a label shows its position.
+        let shown = |label: Option<&String>, at: usize| {
+            label.filter(|label| !label.is_empty()).cloned().unwrap_or_else(|| (at + 1).to_string())
+        };
+        let wanted =
+            |(at, leaf): (usize, &Leaf)| shown(own_labels[leaf.page.0].get(leaf.page.1 as usize), at);
+        let mut labels: Vec<_> = leaves.iter().enumerate().map(wanted).collect();
+        // The export itself is not asked, as an incremental save writes again all that was read of it.
+        let present =
+            base.map(|base| &own_labels[base]).filter(|own| own.iter().any(|label| !label.is_empty()));
+        let is_right = |at: usize| match present {
+            Some(present) => at < present.len() && labels[at] == shown(present.get(at), at),
+            None => labels[at] == shown(None, at),
+        };
+        // Labels that run on over our own sheets are not worth writing a whole book anew.
+        if (0..leaves.len()).all(|at| !leaves[at].is_original || is_right(at)) {
+            labels.clear();
+        }
+        Self { numbers, outline, links: Vec::new(), labels, has_new_headings, has_lost_links: false }
     }
 
     /// Notes the links of a copied page, and returns whether it has any.
@@ -63,16 +84,31 @@ impl Links {
         self.has_new_headings || self.has_lost_links || !self.links.is_empty()
     }
 
-    pub fn add_to(self, pdf: &[u8], mut output: &mut dyn Write) -> anyhow::Result<()> {
-        let mut document = Document::load_mem(pdf)?;
+    pub fn has_new_labels(&self) -> bool {
+        !self.labels.is_empty()
+    }
+
+    pub fn add_to(self, document: &mut Document) -> anyhow::Result<()> {
+        if self.has_new_labels() {
+            let entry = |(at, label): (i64, &String)| {
+                let style = match label.parse::<i32>() {
+                    Ok(number @ 1..) if number.to_string() == *label => {
+                        dictionary! { "S" => "D", "St" => number }
+                    }
+                    _ => dictionary! { "P" => lopdf::text_string(label) },
+                };
+                [Object::Integer(at), style.into()]
+            };
+            let entries: Vec<_> = (0..).zip(&self.labels).flat_map(entry).collect();
+            document.catalog_mut()?.set("PageLabels", dictionary! { "Nums" => entries });
+        }
         let pages: Vec<_> = document.page_iter().collect();
         let page = |number: u32| {
             pages.get(number as usize).copied().ok_or_else(|| anyhow::anyhow!("a page is missing"))
         };
         for run in self.links.chunk_by(|a, b| a.0 == b.0) {
             let own = page(run[0].0)?;
-            let old =
-                document.get_dictionary(own)?.get_deref(b"Annots", &document).and_then(Object::as_array);
+            let old = document.get_dictionary(own)?.get_deref(b"Annots", document).and_then(Object::as_array);
             let mut annotations = old.cloned().unwrap_or_default();
             for &(_, area, to, height) in run {
                 let destination = vec![
@@ -104,7 +140,6 @@ impl Links {
         if let Some(outline) = document.build_outline() {
             document.catalog_mut()?.set("Outlines", outline);
         }
-        document.save_to(&mut output)?;
         Ok(())
     }
 }

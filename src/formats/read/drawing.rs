@@ -10,7 +10,7 @@ use crate::document::{
     Attachment, Figure, Identity, Item, Object, Page, Paper, Revision, Sample, Sheet, StrokeStyle, Strokes,
     Tags, keep_in_memory,
 };
-use crate::formats::Help;
+use crate::formats::{Help, photo};
 use crate::geometry::{Color, Placement, WorldRect, union_of};
 use crate::render::Decoded;
 
@@ -75,6 +75,9 @@ impl Drawing {
         if let Decoded::Vector(vector) = &*picture {
             (0..vector.filters).for_each(|_| self.lacks("SVG filter effect, such as a blur, left out"));
             (0..vector.links).for_each(|_| self.lacks("SVG link to another file or address, not loaded"));
+        }
+        if file.bytes().is_ok_and(|bytes| photo::is_cut_off(&bytes)) {
+            self.lacks("picture that is cut off, shown as far as it goes");
         }
         Ok(picture)
     }

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::{Error, IgnoredAny, SeqAccess, Visitor};
@@ -16,10 +16,12 @@ use serde::{Deserialize, Deserializer};
 use super::Import;
 use super::drawing::from_base64;
 use crate::document::{
-    Attachment, BoardSettings, Identity, Invalid, ItemId, Sample, Stamper, StrokeStyle, Strokes, Tags,
+    Attachment, BoardSettings, Bookmark, Figure, Identity, Invalid, Item, ItemId, Ruling, Sample, Stamper,
+    StrokeStyle, Strokes, Tags,
 };
 use crate::formats::{Help, Progress};
 use crate::geometry::{Color, Dash, WorldPoint};
+use crate::pdf::PdfError;
 use crate::store::MAX_ATTACHMENT_BYTES;
 use crate::store::record::{Name, Reading, Record};
 
@@ -66,11 +68,11 @@ impl<'de> Deserialize<'de> for Point {
                 let mut required =
                     |count| numbers.next_element()?.ok_or_else(|| A::Error::invalid_length(count, &self));
                 let position = WorldPoint::new(required(0)?, required(1)?);
-                let pressure = numbers.next_element::<f64>()?;
+                let pressure = numbers.next_element::<Option<f64>>()?;
                 if pressure.is_some() && numbers.next_element::<IgnoredAny>()?.is_some() {
                     return Err(A::Error::invalid_length(4, &self));
                 }
-                Ok(Point(Sample { position, pressure: pressure.unwrap_or(1.0) }))
+                Ok(Point(Sample { position, pressure: pressure.flatten().unwrap_or(1.0) }))
             }
         }
         deserializer.deserialize_seq(TwoOrThree)
@@ -98,10 +100,54 @@ struct Parsed {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum NotAnItem {
-    Board(BoardSettings),
-    File { id: String, name: Option<String>, data: String },
+struct BoardLine {
+    paper: Option<Ruling>,
+    bookmarks: Option<Vec<Bookmark>>,
+}
+
+#[derive(Deserialize)]
+struct FileLine {
+    id: String,
+    name: Option<String>,
+    data: String,
+}
+
+/// The files that items use, each read once, so that no later export stumbles over it.
+#[derive(Default)]
+struct Checked {
+    pictures: FxHashSet<i64>,
+    /// A PDF that is locked has no known count.
+    page_counts: FxHashMap<i64, Option<usize>>,
+}
+
+impl Checked {
+    fn check(&mut self, item: &Item, help: Help<'_>) -> Result<()> {
+        let Some(file) = item.attachment() else { return Ok(()) };
+        let its_file = || format!("its file \"{:.40}\"", file.name);
+        let page = match item.object().map(|object| &object.figure) {
+            Some(Figure::Excerpt { source, .. }) => Some(source),
+            _ => item.page().and_then(|page| page.pdf()),
+        };
+        let Some(page) = page else {
+            if self.pictures.insert(file.id) {
+                help.assets.pictures.decoded(file).map_err(anyhow::Error::msg).with_context(its_file)?;
+            }
+            return Ok(());
+        };
+        let count = match self.page_counts.get(&file.id) {
+            Some(&count) => count,
+            // Copying a board is no reason to ask for a password.
+            None => match help.assets.workers.unlock(file, &|_, _| Err(PdfError::Password.into())) {
+                Err(error) if error.downcast_ref() == Some(&PdfError::Password) => None,
+                sizes => Some(sizes.with_context(its_file)?.len()),
+            },
+        };
+        self.page_counts.insert(file.id, count);
+        match count.filter(|&count| page.index as usize >= count) {
+            Some(count) => bail!("{} has no page {}, as it ends at page {count}", its_file(), page.index + 1),
+            None => Ok(()),
+        }
+    }
 }
 
 /// Names count within one file, so importing it twice makes two of everything.
@@ -142,6 +188,7 @@ impl Names {
 pub(super) fn import(import: &mut Import, file: File, help: Help<'_>) -> Result<()> {
     let (mut input, mut next_line, mut any) = (BufReader::new(crate::files::decoded(file)), 1, false);
     let (mut blocks, mut names, mut ids) = (Vec::new(), Names::default(), FxHashSet::default());
+    let mut checked = Checked::default();
     import.result.has_landed = false;
     loop {
         let (parsed, next) = rayon::join(
@@ -153,7 +200,7 @@ pub(super) fn import(import: &mut Import, file: File, help: Help<'_>) -> Result<
             any |= !(strokes.is_empty() && others.is_empty());
             strokes.into_iter().try_for_each(|(tags, strokes)| import.add_strokes(tags, strokes))?;
             for other in others {
-                add_other(import, &other, &mut names, &mut ids)
+                add_other(import, &other, &mut names, &mut ids, &mut checked, help)
                     .with_context(|| format!("line {}", other.number))?;
             }
         }
@@ -170,20 +217,19 @@ fn add_other(
     Other { text, identity, .. }: &Other,
     names: &mut Names,
     ids: &mut FxHashSet<Name>,
+    checked: &mut Checked,
+    help: Help<'_>,
 ) -> Result<()> {
-    if !matches!(kind_of(text)?.as_str(), "board" | "file") {
-        let record: Record = serde_json::from_slice(text).map_err(explain)?;
-        ensure!(record.id.clone().is_none_or(|id| ids.insert(id)), "an earlier item has the same \"id\"");
-        names.finish_file();
-        let identity = names.identify(*identity, record.id.as_ref().map(|id| &*id.0));
-        return import.add_items(vec![record.into_item(identity, names)?]);
-    }
-    match serde_json::from_slice(text).map_err(explain)? {
-        NotAnItem::Board(settings) => {
+    match kind_of(text)?.as_str() {
+        "board" => {
+            let BoardLine { paper, bookmarks } = serde_json::from_slice(text).map_err(explain)?;
+            let settings =
+                BoardSettings { paper: paper.unwrap_or_default(), bookmarks: bookmarks.unwrap_or_default() };
             settings.bookmarks.iter().try_for_each(|bookmark| Invalid::check_sheet(bookmark.area))?;
             import.result.settings.merge(settings);
         }
-        NotAnItem::File { id, name, data } => {
+        "file" => {
+            let FileLine { id, name, data } = serde_json::from_slice(text).map_err(explain)?;
             if names.unfinished.as_ref().is_some_and(|file| file.0 != id) {
                 names.finish_file();
             }
@@ -191,6 +237,19 @@ fn add_other(
                 names.unfinished.get_or_insert_with(|| (id.clone(), name.unwrap_or(id), Vec::new()));
             bytes.extend(from_base64(&data).context("its \"data\" is not base64")?);
             ensure!(bytes.len() as u64 <= MAX_ATTACHMENT_BYTES, "the limit for a PDF or a picture is 2 GB");
+        }
+        "shape" | "text" | "image" | "page" => {
+            let record: Record = serde_json::from_slice(text).map_err(explain)?;
+            ensure!(record.id.clone().is_none_or(|id| ids.insert(id)), "an earlier item has the same \"id\"");
+            names.finish_file();
+            let identity = names.identify(*identity, record.id.as_ref().map(|id| &*id.0));
+            let item = record.into_item(identity, names)?;
+            checked.check(&item, help)?;
+            import.add_items(vec![item])?;
+        }
+        // Before its fields are read, or a mistyped stroke would be blamed for its pressures.
+        kind => {
+            bail!("the type \"{kind:.40}\" is not known; use stroke, shape, text, image, page, file or board")
         }
     }
     Ok(())

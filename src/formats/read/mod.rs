@@ -28,7 +28,7 @@ use crate::document::{BoardSettings, DocumentLayer, Item, MAX_ITEMS, Stamper, St
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
 use crate::store::Stager;
 
-pub const IMPORTED_EXTENSIONS: [&str; 13] = [
+pub const IMPORTED_EXTENSIONS: [&str; 15] = [
     "pdf",
     "xopp",
     "xoj",
@@ -39,9 +39,11 @@ pub const IMPORTED_EXTENSIONS: [&str; 13] = [
     "png",
     "jpg",
     "jpeg",
+    "jfif",
     "webp",
     "gif",
     "svg",
+    "svgz",
 ];
 
 /// Strokes are packed and written once this many bytes wait. More makes tighter chunks of input
@@ -161,7 +163,16 @@ impl Import {
         help.progress.begin(&format!("Reading {}", crate::files::name(path)), length);
         let drawing = match extension.as_str() {
             "jsonl" | "ndjson" => return jsonl::import(self, file, help),
-            "png" | "jpg" | "jpeg" | "webp" | "gif" | "svg" => {
+            "svg" | "svgz" if unpack::starts_with(&file, [0x1f, 0x8b])? => {
+                let (name, text) =
+                    (crate::files::name(&path.with_extension("svg")), unpack::text(file, help.progress)?);
+                ensure!(
+                    text.len() as u64 <= crate::store::MAX_ATTACHMENT_BYTES,
+                    "the limit for a picture is 2 GB"
+                );
+                return picture::import(self, name, text.into_bytes(), help);
+            }
+            "png" | "jpg" | "jpeg" | "jfif" | "webp" | "gif" | "svg" | "svgz" => {
                 return picture::import(self, crate::files::name(path), pdf::on_disk(path)?.bytes()?, help);
             }
             "pdf" => pdf::read(pdf::on_disk(path)?, &self.arrangement, &mut self.stamper, help)?,

@@ -1,14 +1,15 @@
 //! Importing a picture. The board keeps its original bytes.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::Import;
 use super::drawing::Drawing;
 use crate::document::Attachment;
-use crate::formats::Help;
+use crate::formats::{Help, photo};
 use crate::geometry::{Placement, WorldRect};
 
 pub(super) fn import(import: &mut Import, name: String, bytes: Vec<u8>, help: Help<'_>) -> Result<()> {
+    ensure!(!photo::is_cut_off(&bytes), "the picture is cut off before its end; download or copy it again");
     let mut drawing = Drawing::default();
     if is_animated(&bytes) {
         drawing.remarks.push("only the first frame of the animation is shown".into());

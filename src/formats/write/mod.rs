@@ -66,7 +66,13 @@ impl Export {
                 self.unlock(help)?;
             }
             help.progress.begin(&format!("Writing {}", crate::files::name(path)), 1);
-            let file = crate::store::temporary_beside(path)?;
+            let destination = crate::files::destination(path)?;
+            ensure!(
+                crate::files::extension(&destination) != "quad",
+                "this is a link to a board; use another name"
+            );
+            let file = crate::store::temporary_beside(&destination)?;
+            crate::files::inherit_access(file.as_file(), &destination);
             let mut output = BufWriter::with_capacity(1 << 20, file.as_file());
             let remarks = match extension.as_str() {
                 "jsonl" => jsonl::write(&self, &mut output, help).map(|()| Vec::new())?,
@@ -77,7 +83,7 @@ impl Export {
             output.flush()?;
             drop(output);
             file.as_file().sync_data()?;
-            file.persist(path).map_err(|failure| failure.error)?;
+            file.persist(destination).map_err(|failure| failure.error)?;
             Ok(remarks)
         };
         let mut attempt = attempt;

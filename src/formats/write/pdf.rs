@@ -5,20 +5,23 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
-use euclid::default::Size2D;
+use euclid::default::{Box2D, Size2D};
+use parking_lot::Mutex;
 use rayon::prelude::*;
-use skia_safe::{BlendMode, Canvas, Paint, PaintCap, PaintJoin, PaintStyle};
+use rustc_hash::FxHashMap;
+use skia_safe::{BlendMode, Canvas, Data, Image, Paint, PaintCap, PaintJoin, PaintStyle};
 
 use super::sheets::{self, Plan};
 use super::vectors::{Art, Cutout, pictured_remark, traces};
 use super::{Export, Loaded, Piece, Scope};
-use crate::document::{Attachment, Figure, Page, PageFinder, Paper, Ruling, Sheet};
+use crate::document::{Attachment, Figure, Object, Page, PageFinder, Paper, Ruling, Sheet};
 use crate::formats::Help;
+use crate::formats::photo::Jpeg;
 use crate::geometry::{
     ScreenRect, Transform, UNITS_PER_POINT, View, WorldRect, affine, skia_path, skia_rect,
 };
 use crate::pdf::{Ink, Leaf};
-use crate::render::{matrix, paint_drawing, paint_marks, paint_paper, paint_picture};
+use crate::render::{from_source, matrix, paint_drawing, paint_marks, paint_paper, paint_picture};
 
 /// The longest side that PDF allows, in points.
 const LONGEST_SIDE: f64 = 14_400.0;
@@ -27,11 +30,18 @@ const PIXELS: f64 = 3.0;
 /// With fewer pieces, one Skia document is as quick as several, and holds each font once.
 const PIECES_A_DOCUMENT: usize = 5000;
 
+/// Skia copies an image's JPEG into the PDF, if it was made from one.
+type Photo = (Image, Jpeg);
+
 struct Painter<'a> {
     ruling: Ruling,
     /// For a view: the pages that are drawn on its sheet.
     pages: &'a [Arc<Page>],
     pictured: AtomicUsize,
+    /// The PDFs whose pages or excerpts are drawn on our sheets.
+    redrawn: Mutex<FxHashMap<i64, Arc<Attachment>>>,
+    /// By file, since Skia writes one image once, however often it is drawn.
+    photos: Mutex<FxHashMap<i64, Option<Arc<Photo>>>>,
     help: Help<'a>,
 }
 
@@ -72,7 +82,14 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
         "that would be more than 20,000 pages; export a part of the board"
     );
 
-    let painter = Painter { ruling: export.settings.paper, pages, pictured: 0.into(), help };
+    let painter = Painter {
+        ruling: export.settings.paper,
+        pages,
+        pictured: 0.into(),
+        redrawn: Mutex::default(),
+        photos: Mutex::default(),
+        help,
+    };
     let drawn: Vec<_> =
         plans.iter().filter(|plan| original(plan).is_none() || !plan.pieces.is_empty()).collect();
     let count: usize = drawn.iter().map(|plan| plan.pieces.len()).sum();
@@ -89,6 +106,17 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
         (reduced > 0)
             .then(|| format!("{reduced} x sheet larger than PDF's limit of 200 inches, reduced to fit")),
     );
+    let originals: FxHashMap<_, _> =
+        plans.iter().filter_map(original).map(|pdf| (pdf.file.id, &pdf.file)).collect();
+    let exposed: Vec<_> =
+        painter.redrawn.into_inner().into_values().filter(|file| is_protected(file)).collect();
+    if !exposed.is_empty() && !originals.values().any(|file| is_protected(file)) {
+        remarks.extend(
+            exposed.iter().map(|file| {
+                format!("{} is protected, but this export shows it without a password", file.name)
+            }),
+        );
+    }
     if let ([only], false) = (&mut documents[..], has_originals) {
         output.write_all(only)?;
         return Ok(remarks);
@@ -105,7 +133,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
                 .unwrap_or_default()
         };
         leaves.push(match plan.page.as_ref().zip(original(plan)) {
-            None => Leaf { page: next_sheet(), turns: 0, ink: None },
+            None => Leaf { page: next_sheet(), is_original: false, turns: 0, ink: None },
             Some((page, pdf)) => {
                 let file = files.iter().position(|file| file.id == pdf.file.id).unwrap_or_else(|| {
                     files.push(pdf.file.clone());
@@ -120,7 +148,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
                     size: size_of_sheet(plan.area),
                     placed: placed.to_untyped(),
                 });
-                Leaf { page: (file, pdf.index), turns: page.turns, ink }
+                Leaf { page: (file, pdf.index), is_original: true, turns: page.turns, ink }
             }
         });
     }
@@ -134,6 +162,13 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
 
 fn original<'a>(plan: &'a Plan<'_>) -> Option<&'a crate::document::PdfPage> {
     plan.page.as_ref()?.pdf()
+}
+
+/// A trailer is never encrypted or compressed, and lies at one end of its file.
+fn is_protected(pdf: &Attachment) -> bool {
+    let ends = (0..pdf.piece_count()).filter(|&index| index == 0 || index + 2 >= pdf.piece_count());
+    let bytes: Vec<_> = ends.filter_map(|index| pdf.pieces.piece(index).ok()).collect();
+    memchr::memmem::find(&bytes.concat(), b"/Encrypt").is_some()
 }
 
 /// A sheet is life size unless that is too large, or too small to hold anything.
@@ -213,12 +248,15 @@ impl Painter<'_> {
             Piece::Object(object) if let Some(cutout) = Cutout::of_object(object) => {
                 self.cutout(canvas, view, &cutout)?
             }
-            Piece::Object(object) if let Figure::Picture { file, .. } = &object.figure => paint_picture(
-                canvas,
-                view,
-                object,
-                &*self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?,
-            ),
+            Piece::Object(object) if let Figure::Picture { file, part, opacity } = &object.figure => {
+                match self.photo(file)? {
+                    Some(photo) => paint_photo(canvas, view, object, &photo, *part, *opacity),
+                    None => {
+                        let picture = self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
+                        paint_picture(canvas, view, object, &picture);
+                    }
+                }
+            }
             Piece::Object(object) => paint_drawing(canvas, view, object),
             Piece::Stroke(stroke, _) => {
                 let mut paint = Paint::default();
@@ -240,9 +278,21 @@ impl Painter<'_> {
         Ok(())
     }
 
+    fn photo(&self, file: &Attachment) -> Result<Option<Arc<Photo>>> {
+        if let Some(known) = self.photos.lock().get(&file.id) {
+            return Ok(known.clone());
+        }
+        let photo = Jpeg::plain(&file.bytes()?).and_then(|mut jpeg| {
+            let image = Image::from_encoded(Data::new_copy(&std::mem::take(&mut jpeg.bytes)))?;
+            Some(Arc::new((image, jpeg)))
+        });
+        Ok(self.photos.lock().entry(file.id).or_insert(photo).clone())
+    }
+
     fn cutout(&self, canvas: &Canvas, view: &View, cutout: &Cutout<'_>) -> Result<()> {
         // The marks' painter rounds thin lines and small text to pixels, so it gets very fine ones.
         const FINE: f64 = 32.0;
+        self.redrawn.lock().insert(cutout.source.file.id, cutout.source.file.clone());
         let (art, part) = (cutout.art(self.help)?, skia_rect(cutout.part.to_f64().cast_unit() * FINE));
         within(canvas, cutout.to_world.pre_scale(1.0 / FINE, 1.0 / FINE), view, || {
             canvas.clip_rect(part, None, true).draw_rect(part, Paint::default().set_color(cutout.ground));
@@ -259,6 +309,23 @@ impl Painter<'_> {
         });
         Ok(())
     }
+}
+
+fn paint_photo(
+    canvas: &Canvas,
+    view: &View,
+    object: &Object,
+    (image, jpeg): &Photo,
+    part: Box2D<f32>,
+    opacity: f32,
+) {
+    let part = part.scale(jpeg.upright_size.width, jpeg.upright_size.height);
+    within(canvas, from_source(object, part), view, || {
+        canvas
+            .clip_rect(skia_rect(Box2D::from_points([part.min, part.max]).to_f64().cast_unit()), None, true)
+            .concat(&matrix(jpeg.upright.cast()))
+            .draw_image(image, (0, 0), Some(Paint::default().set_alpha_f(opacity)));
+    });
 }
 
 fn within(canvas: &Canvas, to_world: Transform, view: &View, draw: impl FnOnce()) {

@@ -13,6 +13,7 @@ use super::vectors::{Art, Cutout, curves, pictured_remark, traces};
 use super::{Export, Loaded, Piece, encode_png};
 use crate::document::{Align, Family, Figure, MarkKind, Object, Outline, PageContent, Paper, Ruling, Sheet};
 use crate::formats::Help;
+use crate::formats::photo::Jpeg;
 use crate::geometry::{Color, Transform, WorldRect, WorldVector, affine, polyline};
 use crate::render::{Decoded, from_source, outline_path, ruling_step};
 
@@ -143,17 +144,24 @@ impl Svg<'_> {
             return self.cutout(out, &cutout);
         }
         if let Figure::Picture { file, part, opacity } = &object.figure {
-            let (picture, bytes) =
-                (self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?, file.bytes()?);
-            let (size, part) = (picture.size(), part.scale(picture.size().width, picture.size().height));
-            // Readers differ over EXIF, CMYK and the newer formats, so only the plainest go in as they are.
-            let (kind, bytes) = match &*picture {
-                Decoded::Vector(_) => ("svg+xml", crate::render::self_contained_svg(&bytes)?.into_bytes()),
-                Decoded::Raster(_) if is_plain_jpeg(&bytes) => ("jpeg", bytes),
-                Decoded::Raster(image) => ("png", png_of(image)?),
+            let (bytes, mut extras) = (file.bytes()?, format!(r#" opacity="{opacity}""#));
+            // Readers differ over CMYK and the newer formats, so only the plainest go in as they are.
+            let (kind, bytes, stored_size, size) = if let Some(jpeg) = Jpeg::plain(&bytes) {
+                extras += &format!(r#" transform="{}""#, matrix(jpeg.upright.cast()));
+                ("jpeg", jpeg.bytes, jpeg.stored_size, jpeg.upright_size)
+            } else {
+                let picture = self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
+                let (kind, bytes) = match &*picture {
+                    Decoded::Vector(_) => {
+                        ("svg+xml", crate::render::self_contained_svg(&bytes)?.into_bytes())
+                    }
+                    Decoded::Raster(image) => ("png", png_of(image)?),
+                };
+                (kind, bytes, picture.size(), picture.size())
             };
+            let part = part.scale(size.width, size.height);
             self.open_part(out, part, from_source(object, part))?;
-            image(out, Box2D::from_size(size), kind, &bytes, &format!(r#" opacity="{opacity}""#))?;
+            image(out, Box2D::from_size(stored_size), kind, &bytes, &extras)?;
             return Ok(writeln!(out, "</g>")?);
         }
         let (style, width) = (object.style, f64::from(object.style.width));
@@ -395,12 +403,6 @@ fn image(out: &mut Vec<u8>, place: Box2D<f32>, kind: &str, bytes: &[u8], extras:
         r#"<image {} preserveAspectRatio="none"{extras} xlink:href="data:image/{kind};base64,{data}"/>"#,
         rect(place)
     )?)
-}
-
-/// Neither EXIF, which may turn it and may say where it was taken, nor Adobe's mark for CMYK.
-fn is_plain_jpeg(bytes: &[u8]) -> bool {
-    let has = |mark: &[u8]| memchr::memmem::find(bytes, mark).is_some();
-    bytes.starts_with(&[0xff, 0xd8]) && !has(b"Exif\0\0") && !has(b"\xff\xee\0\x0eAdobe")
 }
 
 fn png_of(image: &skia_safe::Image) -> Result<Vec<u8>> {

@@ -36,6 +36,11 @@ impl<'a> RawDocument<'a> {
         unsafe { self.api.FPDF_GetSecurityHandlerRevision(self.handle) >= 0 }
     }
 
+    pub fn has_xfa_form(self) -> bool {
+        const XFA_FULL: c_int = 2;
+        unsafe { self.api.FPDF_GetFormType(self.handle) >= XFA_FULL }
+    }
+
     pub fn page(self, index: u32) -> Option<LoadedPage<'a>> {
         let page = unsafe { self.api.FPDF_LoadPage(self.handle, index as c_int) };
         (!page.is_null()).then(|| LoadedPage(RawPage { api: self.api, document: self.handle, page }))
