@@ -1,15 +1,19 @@
 //! Reading all of a board, to find what is damaged and what survives. The file is never changed.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::database::Database;
-use super::read::all;
+use super::read::{all, erased_rows, orphans};
 use super::write_copy;
-use crate::document::{BoardSettings, Item};
+use crate::document::{Attachment, BoardSettings, Chunk, Item, StrokeHead, Tags};
+
+/// In units. Moving ink rounds its box and its origin separately.
+const BOUNDS_TOLERANCE: f64 = 1e-3;
 
 pub struct Check {
     /// A sentence for each fault.
@@ -21,43 +25,19 @@ pub struct Check {
 impl Check {
     pub fn of(path: &Path) -> Result<Self> {
         let database = Database::open_damaged(path)?;
-        let structure = database.read(|connection| {
-            all::<String, Vec<_>>(connection, "PRAGMA integrity_check(3)", |row| Ok(row.get(0)?))
-        });
-        let structure = structure
-            .unwrap_or_else(|error| vec![error.root_cause().to_string()])
-            .into_iter()
-            .filter(|line| line != "ok");
-        let mut damage: Vec<_> =
-            structure.map(|line| format!("the database is damaged ({})", line.replace('\n', " "))).collect();
-        let (items, rows) = database.items()?;
-        damage.extend(rows);
-
-        let files: FxHashMap<_, _> =
-            items.iter().filter_map(Item::attachment).map(|file| (file.id, file)).collect();
-        let is_whole = |file: &crate::document::Attachment| {
-            (0..file.piece_count())
-                .try_fold(0, |length, index| Some(length + file.pieces.piece(index).ok()?.len() as u64))
-                == Some(file.length)
-        };
-        let broken: Vec<_> = files.into_values().filter(|file| !is_whole(file)).cloned().collect();
-        damage.extend(
-            broken
-                .iter()
-                .map(|file| format!("{} is damaged, which costs its pages or its picture", file.name)),
-        );
-        let (survivors, lost): (Vec<_>, Vec<_>) = items.into_par_iter().partition(|item| {
-            item.strokes().is_none_or(|(chunk, _)| chunk.strokes().is_ok())
-                && item.attachment().is_none_or(|file| broken.iter().all(|broken| broken.id != file.id))
-        });
-        for (chunk, _) in lost.iter().filter_map(Item::strokes) {
-            let (count, at) = (chunk.info.count, chunk.info.bounds.center());
-            damage.push(format!(
-                "the ink around ({:.0}, {:.0}) is damaged, which costs {count} strokes",
-                at.x, at.y
-            ));
+        let (survivors, rows) = database.items()?;
+        let mut check = Self { damage: structure(&database), survivors, settings: BoardSettings::default() };
+        check.damage.extend(rows);
+        check.damage.dedup();
+        check.read_files();
+        check.read_ink(&database)?;
+        match database.settings() {
+            Ok(settings) => check.settings = settings,
+            Err(_) => {
+                check.damage.push("the settings are damaged, which costs the paper and the bookmarks".into())
+            }
         }
-        Ok(Self { damage, survivors, settings: database.settings() })
+        Ok(check)
     }
 
     pub fn survivor_count(&self) -> u64 {
@@ -67,4 +47,81 @@ impl Check {
     pub fn save_survivors(&self, path: &Path) -> Result<()> {
         write_copy(&self.survivors, &self.settings, path, false).map(drop)
     }
+
+    fn read_files(&mut self) {
+        let files: FxHashMap<_, _> =
+            self.survivors.iter().filter_map(Item::attachment).map(|file| (file.id, file)).collect();
+        let mut broken = FxHashSet::default();
+        for file in files.into_values().filter(|file| !is_whole(file)) {
+            broken.insert(file.id);
+            self.damage.push(format!("{} is damaged, which costs its pages or its picture", file.name));
+        }
+        self.survivors.retain(|item| item.attachment().is_none_or(|file| !broken.contains(&file.id)));
+    }
+
+    /// The strokes have a checksum and their row has none, so where the two differ the strokes are right.
+    fn read_ink(&mut self, database: &Arc<Database>) -> Result<()> {
+        let (orphans, (erased, _)) = database.read(|connection| {
+            let snapshot = connection.unchecked_transaction()?;
+            Ok((orphans(&snapshot)?, erased_rows(&snapshot)?))
+        })?;
+        let doubtful: Vec<_>;
+        (self.survivors, doubtful) = std::mem::take(&mut self.survivors)
+            .into_par_iter()
+            .partition(|item| item.strokes().is_none_or(|(chunk, _)| matches_its_row(chunk)));
+        for (chunk, _) in doubtful.iter().filter_map(Item::strokes) {
+            let (count, at) = (chunk.info.count, chunk.info.bounds.center());
+            let fault = match database.salvage(chunk.info.id, chunk.info.tags, &erased) {
+                Ok(item) => {
+                    self.survivors.extend(item);
+                    "listed wrongly, though its strokes survive".into()
+                }
+                Err(_) => format!("damaged, which costs {count} strokes"),
+            };
+            self.damage.push(format!("the ink around ({:.0}, {:.0}) is {fault}", at.x, at.y));
+        }
+        if !orphans.is_empty() {
+            let found: Vec<_> = orphans
+                .iter()
+                .filter_map(|&id| database.salvage(id, Tags::default(), &erased).ok()?)
+                .collect();
+            self.damage.push(format!(
+                "some ink is missing from the list; {} strokes of it survive, without groups or locks, and may include erased ones",
+                found.iter().map(Item::count).sum::<u64>()
+            ));
+            self.survivors.extend(found);
+        }
+        Ok(())
+    }
+}
+
+/// What SQLite finds wrong, and whether the stamp is there, without which a board does not open.
+fn structure(database: &Database) -> Vec<String> {
+    let lines = database.read(|connection| {
+        let lines = all::<String, Vec<_>>(connection, "PRAGMA integrity_check(3)", |row| Ok(row.get(0)?))?;
+        let stamp = connection.query_row("SELECT value FROM stamp", [], |row| row.get::<_, i64>(0));
+        Ok(lines.into_iter().chain(stamp.err().map(|_| "its stamp is lost".into())).collect())
+    });
+    lines
+        .unwrap_or_else(|error| vec![error.root_cause().to_string()])
+        .into_iter()
+        .filter(|line| line != "ok")
+        .map(|line| format!("the database is damaged ({})", line.replace('\n', " ")))
+        .collect()
+}
+
+fn is_whole(file: &Attachment) -> bool {
+    (0..file.piece_count())
+        .try_fold(0, |length, index| Some(length + file.pieces.piece(index).ok()?.len() as u64))
+        == Some(file.length)
+}
+
+/// Ink outside its row's box would never be drawn, and ink outside its orders would be stacked wrongly.
+fn matches_its_row(chunk: &Chunk) -> bool {
+    let fits = |head: &StrokeHead| {
+        let margin = StrokeHead::step(head.grain) + BOUNDS_TOLERANCE;
+        chunk.info.bounds.inflate(margin, margin).contains_box(&head.bounds)
+            && (chunk.info.lowest_order..=chunk.info.highest_order).contains(&head.identity.order)
+    };
+    chunk.strokes().is_ok_and(|strokes| strokes.heads.iter().all(fits))
 }

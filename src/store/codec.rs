@@ -73,9 +73,8 @@ pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
     seal(&FileChunk { strokes: strokes.heads.iter().map(file_stroke).collect(), points: &strokes.bytes })
 }
 
-pub(super) fn decode(sealed: &[u8], count: u32) -> Result<Strokes> {
+pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
     let file: FileChunk<'_> = unseal(sealed)?;
-    ensure!(file.strokes.len() == count as usize, "it holds the wrong number of strokes");
     let (mut identity, mut end) = (BEFORE_FIRST, 0u32);
     let mut heads = Vec::with_capacity(file.strokes.len());
     for stroke in file.strokes {

@@ -198,6 +198,7 @@ fn explain(error: &anyhow::Error) -> anyhow::Error {
         Some(ErrorCode::NotADatabase) => NOT_A_BOARD.into(),
         Some(ErrorCode::DatabaseCorrupt) => "the file is cut off or damaged; use another copy, or `quadrille check --repair` to save what survives".into(),
         Some(ErrorCode::DiskFull) => "the disk is full; free some space".into(),
+        Some(ErrorCode::SystemIoFailure) => "the disk failed or takes no more; check its space and limits, or use another".into(),
         Some(ErrorCode::ReadOnly) => "the file was moved or replaced, or is write-protected".into(),
         Some(ErrorCode::DatabaseBusy) => "another program keeps the file locked; try again".into(),
         _ => format!("{error:#}"),

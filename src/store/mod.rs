@@ -111,7 +111,7 @@ impl BoardFile {
     }
 
     pub fn settings(&self) -> BoardSettings {
-        self.database.settings()
+        self.database.settings().unwrap_or_default()
     }
 
     pub fn saved_view(&self) -> Option<SavedView> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use rusqlite::{Connection, Row, Transaction};
+use rusqlite::{Connection, OptionalExtension, Row, Transaction};
 use rustc_hash::FxHashMap;
 
 use super::database::Database;
@@ -91,10 +91,12 @@ impl Database {
         )
     }
 
-    pub(super) fn settings(&self) -> BoardSettings {
-        let text = self.read(|connection| {
-            Ok(connection.query_row("SELECT record FROM settings", [], |row| row.get::<_, String>(0))?)
-        });
-        text.ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    pub(super) fn settings(&self) -> Result<BoardSettings> {
+        self.read(|connection| {
+            let text = connection.query_row("SELECT record FROM settings", [], |row| row.get::<_, String>(0));
+            let settings: BoardSettings = serde_json::from_str(text.optional()?.as_deref().unwrap_or("{}"))?;
+            ensure!(settings.bookmarks.iter().all(|bookmark| bookmark.area.size().is_finite()));
+            Ok(settings)
+        })
     }
 }

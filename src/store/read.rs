@@ -20,11 +20,14 @@ pub(super) type Erased = FxHashMap<ChunkId, FxHashSet<u32>>;
 impl Database {
     /// With what is wrong with each row that could not be read.
     pub fn items(self: &Arc<Self>) -> Result<(Vec<Item>, Vec<String>)> {
-        let (chunks, erased, objects) = self.read(|connection| {
+        let (chunks, (erased, is_whole), objects) = self.read(|connection| {
             let snapshot = connection.unchecked_transaction()?;
-            Ok((chunk_rows(&snapshot)?, erased(&snapshot)?, self.objects(&snapshot)?))
+            Ok((chunk_rows(&snapshot)?, erased_rows(&snapshot)?, self.objects(&snapshot)?))
         })?;
         let mut damage = Vec::new();
+        if !is_whole {
+            damage.push("the list of erased strokes is damaged, so some may be back".into());
+        }
         let mut items: Vec<_> = objects
             .into_iter()
             .filter_map(|row| {
@@ -37,19 +40,42 @@ impl Database {
         let chunks = chunks.into_iter().filter_map(|row| {
             row.map_err(|error| damage.push(format!("some ink is damaged: {error:#}"))).ok()
         });
-        for info in chunks {
-            // Only a reader meets erased strokes, while a writer is at work or after it was killed.
-            let chunk =
-                match erased.get(&info.id).and_then(|erased| Some((self.strokes(&info).ok()?, erased))) {
-                    None => Chunk::stored(info, self.clone()),
-                    Some((strokes, erased)) => match survivors(&strokes, Some(erased)).collect::<Strokes>() {
-                        none if none.heads.is_empty() => continue,
-                        survivors => Chunk::new(survivors, info.tags),
-                    },
-                };
-            items.push(Item::of_chunk(Arc::new(chunk)));
-        }
+        items.extend(chunks.filter_map(|info| self.item(info, &erased)));
         Ok((items, damage))
+    }
+
+    /// `None` if all its strokes are erased.
+    fn item(self: &Arc<Self>, info: ChunkInfo, erased: &Erased) -> Option<Item> {
+        // Only a reader meets erased strokes, while a writer is at work or after it was killed.
+        let chunk = match erased.get(&info.id).and_then(|erased| Some((self.strokes(&info).ok()?, erased))) {
+            None => Chunk::stored(info, self.clone()),
+            Some((strokes, erased)) => match survivors(&strokes, Some(erased)).collect::<Strokes>() {
+                none if none.heads.is_empty() => return None,
+                survivors => Chunk::new(survivors, info.tags),
+            },
+        };
+        Some(Item::of_chunk(Arc::new(chunk)))
+    }
+
+    /// A chunk as its own strokes describe it, for when its row is lost or wrong.
+    pub(super) fn salvage(
+        self: &Arc<Self>,
+        id: ChunkId,
+        tags: Tags,
+        erased: &Erased,
+    ) -> Result<Option<Item>> {
+        let Strokes { heads, .. } = decode(&self.chunk_data(id)?)?;
+        let orders = || heads.iter().map(|head| head.identity.order);
+        let info = ChunkInfo {
+            id,
+            tags,
+            count: heads.len() as u32,
+            bounds: WorldRect::from_points(heads.iter().flat_map(|head| [head.bounds.min, head.bounds.max])),
+            lowest_order: orders().min().unwrap_or_default(),
+            highest_order: orders().max().unwrap_or_default(),
+            summary_side: None,
+        };
+        Ok(self.item(info, erased))
     }
 
     pub fn pieces(self: &Arc<Self>, file: i64) -> Arc<dyn Pieces> {
@@ -76,7 +102,11 @@ impl Database {
 impl ChunkSource for Database {
     fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable> {
         let sealed = self.chunk_data(chunk.id).map_err(unreadable)?;
-        let strokes = codec::decode(&sealed, chunk.count).map_err(|error| {
+        let counted = decode(&sealed).and_then(|strokes| {
+            ensure!(strokes.heads.len() == chunk.count as usize, "it holds the wrong number of strokes");
+            Ok(strokes)
+        });
+        let strokes = counted.map_err(|error| {
             let WorldPoint { x, y, .. } = chunk.bounds.center();
             unreadable(
                 self.failure("read", &error.context(format!("the ink around ({x:.0}, {y:.0}) is damaged"))),
@@ -102,6 +132,13 @@ impl ChunkSource for Database {
         };
         sealed.unwrap_or_else(|_| vec![None; wanted.len()]).into_iter().map(open).collect()
     }
+}
+
+fn decode(sealed: &[u8]) -> Result<Strokes> {
+    let strokes = codec::decode(sealed)?;
+    ensure!((1..=MOST_STROKES).contains(&strokes.heads.len()), "it holds the wrong number of strokes");
+    ensure!(strokes.heads.iter().all(|head| may_bound_ink(head.bounds)), "a stroke in it is out of range");
+    Ok(strokes)
 }
 
 /// The level comes first, so that all the summaries of one level lie together in the file.
@@ -155,14 +192,32 @@ fn chunk_rows(connection: &Connection) -> Result<Vec<Result<ChunkInfo>>> {
     each_row(connection, query, "id", info)
 }
 
+/// Stored ink that no sound row accounts for. A row that is not listed does account for its ink,
+/// which belongs to an import under way, to undo, or to a stroke being drawn.
+pub(super) fn orphans(connection: &Connection) -> Result<Vec<ChunkId>> {
+    let ids = |query| each_row(connection, query, "id", |row| Ok(ChunkId(row.get(0)?)));
+    let listed = chunk_rows(connection)?.into_iter().flatten().map(|info| info.id);
+    let unlisted = ids("SELECT id FROM chunks WHERE listed IN (0, 2)")?.into_iter().flatten();
+    let mut seen: FxHashSet<_> = listed.chain(unlisted).collect();
+    Ok(ids("SELECT id FROM chunk_data")?.into_iter().flatten().filter(|&id| seen.insert(id)).collect())
+}
+
 pub(super) fn erased(connection: &Connection) -> Result<Erased> {
-    let rows: Vec<_> =
-        all(connection, "SELECT chunk, stroke FROM erased", |row| Ok((ChunkId(row.get(0)?), row.get(1)?)))?;
+    let (erased, is_whole) = erased_rows(connection)?;
+    ensure!(is_whole, "the list of erased strokes is damaged; `quadrille check --repair` saves the rest");
+    Ok(erased)
+}
+
+/// Those that can be read, and whether that is all of them.
+pub(super) fn erased_rows(connection: &Connection) -> Result<(Erased, bool)> {
+    let rows = each_row(connection, "SELECT chunk, stroke FROM erased", "chunk, stroke", |row| {
+        Ok((ChunkId(row.get(0)?), row.get(1)?))
+    })?;
     let mut erased = Erased::default();
-    for (chunk, stroke) in rows {
+    for &(chunk, stroke) in rows.iter().flatten() {
         erased.entry(chunk).or_default().insert(stroke);
     }
-    Ok(erased)
+    Ok((erased, rows.iter().all(Result::is_ok)))
 }
 
 pub(super) fn survivors<'a>(
@@ -211,10 +266,15 @@ pub(super) fn all<T, All: FromIterator<T>>(
     connection.prepare(query)?.query_and_then([], read)?.collect()
 }
 
-/// From the first four columns. Ink may reach past the world's edge by its own width.
+/// From the first four columns.
 fn rect(row: &Row<'_>) -> Result<WorldRect> {
     let rect = WorldRect::new((row.get(0)?, row.get(1)?).into(), (row.get(2)?, row.get(3)?).into());
-    let world = WorldRect::zero().inflate(2.0 * WORLD_LIMIT, 2.0 * WORLD_LIMIT);
-    ensure!(!rect.is_empty() && world.contains_box(&rect), "it lies outside the board");
+    ensure!(may_bound_ink(rect), "it lies outside the board");
     Ok(rect)
+}
+
+/// Ink may reach past the world's edge by its own width, and far out a fine dot's box rounds to a point.
+fn may_bound_ink(rect: WorldRect) -> bool {
+    let is_near = |corner: WorldPoint| corner.to_array().iter().all(|at| at.abs() <= 2.0 * WORLD_LIMIT);
+    is_near(rect.min) && is_near(rect.max) && !rect.is_negative()
 }
