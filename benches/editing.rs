@@ -32,7 +32,12 @@ impl Bench {
         let (path, thread) = (folder.path().join("board.quad"), std::thread::current());
         let file = BoardFile::create(&path)?;
         sessions::import(&file, source)?;
-        let session = Session::open(file, sessions::host(&path, move || thread.unpark()), Camera::new(SCREEN, 1.0), None)?;
+        let session = Session::open(
+            file,
+            sessions::host(&path, move || thread.unpark()),
+            Camera::new(SCREEN, 1.0),
+            None,
+        )?;
         Ok(Self { session, shown: Frame::default(), screen: Pixmap::filled(SCREEN, PAPER), _folder: folder })
     }
 
@@ -42,7 +47,10 @@ impl Bench {
         act(&mut self.session);
         self.session.update(Instant::now());
         let frame = self.session.frame();
-        frame.damage_since(&self.shown).into_iter().for_each(|area| frame.compose(area, self.screen.pixels_mut()));
+        frame
+            .damage_since(&self.shown)
+            .into_iter()
+            .for_each(|area| frame.compose(area, self.screen.pixels_mut()));
         self.shown = frame;
         started.elapsed().as_secs_f64() * 1e3
     }
@@ -81,7 +89,12 @@ impl Bench {
 
     /// Frames a second under the cap, while the pointer circles with a button held.
     fn circle(&mut self, button: Button) -> f64 {
-        let at = |frame: u32| ScreenPoint::new(760.0 + 200.0 * (f64::from(frame) / 60.0).cos(), 540.0 + 200.0 * (f64::from(frame) / 60.0).sin());
+        let at = |frame: u32| {
+            ScreenPoint::new(
+                760.0 + 200.0 * (f64::from(frame) / 60.0).cos(),
+                540.0 + 200.0 * (f64::from(frame) / 60.0).sin(),
+            )
+        };
         self.step(Input::Press { at: at(0), button, pressure: None });
         let (started, mut due) = (Instant::now(), Instant::now());
         for frame in 1..=480 {
@@ -106,7 +119,10 @@ fn tools(strokes: u32) -> anyhow::Result<Vec<f64>> {
     let mut times = vec![Vec::new(); 5];
     for round in 0..ROUNDS {
         let start = ScreenPoint::new(200.0 + 31.0 * f64::from(round), 200.0 + 15.0 * f64::from(round));
-        let wave: Vec<_> = (0..30).map(f64::from).map(|step| start + euclid::vec2(5.0 * step, 60.0 * (step / 4.0).sin())).collect();
+        let wave: Vec<_> = (0..30)
+            .map(f64::from)
+            .map(|step| start + euclid::vec2(5.0 * step, 60.0 * (step / 4.0).sin()))
+            .collect();
         for (kind, tool) in [Tool::Pen, Tool::Eraser, Tool::PartEraser].into_iter().enumerate() {
             bench.rest();
             times[kind].push(bench.gesture(tool, &wave));
@@ -122,11 +138,17 @@ fn tools(strokes: u32) -> anyhow::Result<Vec<f64>> {
 fn actions(strokes: u32) -> anyhow::Result<Vec<(&'static str, (f64, f64))>> {
     let mut bench = Bench::new(Source::Demo { strokes })?;
     let on_selection = Command::Selection;
-    let mut times = vec![("fit all", bench.command(Command::FitAll)), ("minimap", bench.finish(|session| session.shows_minimap = true))];
+    let mut times = vec![
+        ("fit all", bench.command(Command::FitAll)),
+        ("minimap", bench.finish(|session| session.shows_minimap = true)),
+    ];
     bench.rest();
     bench.gesture(Tool::Text, &[ScreenPoint::new(900.0, 500.0)]);
     bench.step(Input::Type(Typed::Text("Some".into())));
-    times.push(("type a word", bench.finish(|session| session.editor.handle(Input::Type(Typed::Text(" words".into()))))));
+    times.push((
+        "type a word",
+        bench.finish(|session| session.editor.handle(Input::Type(Typed::Text(" words".into())))),
+    ));
     times.push(("search", bench.finish(|session| session.search_for("nothing"))));
     times.push(("select all", bench.command(on_selection(SelectionCommand::All))));
     times.push(("move all", bench.command(on_selection(SelectionCommand::Nudge(20.0, 0.0)))));
@@ -147,7 +169,8 @@ fn drag() -> anyhow::Result<()> {
     let mut bench = Bench::new(Source::Demo { strokes: 1_000_000 })?;
     bench.session.editor.camera.look_at(Default::default(), 0.1);
     bench.rest();
-    let select = bench.gesture(Tool::Select, &[ScreenPoint::new(60.0, 90.0), ScreenPoint::new(1860.0, 990.0)]);
+    let corners = [(60.0, 90.0), (1860.0, 90.0), (1860.0, 990.0), (60.0, 990.0)];
+    let select = bench.gesture(Tool::Lasso, &corners.map(ScreenPoint::from));
     let count = bench.session.editor.selection().contents.count;
     bench.rest();
     let panning = bench.circle(Button::Middle);
@@ -157,13 +180,19 @@ fn drag() -> anyhow::Result<()> {
     let drop = bench.finish(|session| session.editor.handle(Input::Release(Button::Primary)));
     bench.rest();
     let undo = bench.command(Command::Undo);
-    println!("\n{count} strokes are selected in {select:.0} ms. Panning: {panning:.0} frames a second. Dragging them: {dragging:.0}.");
-    println!("Dropping: longest turn {:.0} ms, done in {:.0} ms. Undoing: {:.0} and {:.0}.", drop.0, drop.1, undo.0, undo.1);
+    println!(
+        "\n{count} strokes are selected in {select:.0} ms. Panning: {panning:.0} frames a second. Dragging them: {dragging:.0}."
+    );
+    println!(
+        "Dropping: longest turn {:.0} ms, done in {:.0} ms. Undoing: {:.0} and {:.0}.",
+        drop.0, drop.1, undo.0, undo.1
+    );
     Ok(())
 }
 
 fn search() -> anyhow::Result<()> {
-    let book = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus/pdf/latex-textbook-300-pages.pdf");
+    let book = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../shared/corpus/pdf/latex-textbook-300-pages.pdf");
     if !book.exists() {
         println!("\nSearch is skipped: there is no corpus.");
         return Ok(());
@@ -178,20 +207,28 @@ fn search() -> anyhow::Result<()> {
         }
         started.elapsed().as_secs_f64() * 1e3
     };
-    let [first, later @ ..] = ["function", "algorithm", "spanning tree", "array", "Dijkstra", "complexity"].map(&mut timed);
+    let [first, later @ ..] =
+        ["function", "algorithm", "spanning tree", "array", "Dijkstra", "complexity"].map(&mut timed);
     let started = Instant::now();
     std::process::Command::new("pdftotext").arg(book).arg("-").output()?;
     let rival = started.elapsed().as_secs_f64() * 1e3;
-    println!("\nThe book: pdftotext {rival:.0} ms, the first search {first:.0} ms, later ones {:.1} ms.", median(later.into()));
+    println!(
+        "\nThe book: pdftotext {rival:.0} ms, the first search {first:.0} ms, later ones {:.1} ms.",
+        median(later.into())
+    );
     Ok(())
 }
 
 fn main() -> anyhow::Result<()> {
-    let wanted = |part: &str| std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| word == part);
+    let wanted = |part: &str| {
+        std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| word == part)
+    };
     if wanted("tools") {
         let (small, large) = (tools(1000)?, tools(1_000_000)?);
         println!("| until it shows, ms | 1,000 strokes | 1,000,000 | ratio |\n|---|---|---|---|");
-        for ((name, small), large) in ["draw", "erase", "erase parts", "pick", "undo"].into_iter().zip(small).zip(large) {
+        for ((name, small), large) in
+            ["draw", "erase", "erase parts", "pick", "undo"].into_iter().zip(small).zip(large)
+        {
             println!("| {name} | {small:.2} | {large:.2} | {:.2} |", large / small);
         }
     }
@@ -199,7 +236,13 @@ fn main() -> anyhow::Result<()> {
         let sizes = [actions(1000)?, actions(100_000)?, actions(1_000_000)?];
         println!("\n| ms: longest turn / done | 1,000 strokes | 100,000 | 1,000,000 |\n|---|---|---|---|");
         for (row, (name, _)) in sizes[0].iter().enumerate() {
-            println!("| {name} | {} |", sizes.each_ref().map(|times| format!("{:.0} / {:.0}", times[row].1.0, times[row].1.1)).join(" | "));
+            println!(
+                "| {name} | {} |",
+                sizes
+                    .each_ref()
+                    .map(|times| format!("{:.0} / {:.0}", times[row].1.0, times[row].1.1))
+                    .join(" | ")
+            );
         }
     }
     wanted("drag").then(drag).transpose()?;

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from make_board import write_board
 from reading import running
-from strokes import generate, outline
+from strokes import generate
 
 SIZES = (10_000, 100_000)
 
@@ -38,7 +38,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("quadrille")
     parser.add_argument("xournalpp", nargs="?")
-    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/screenbench", help="for the generated notes")
+    parser.add_argument(
+        "--cache", type=Path, default=Path.home() / ".cache/screenbench", help="for the generated notes"
+    )
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
@@ -58,21 +60,31 @@ def main() -> None:
             return timed(args.quadrille, "export", folder / f"{count}.quad", folder / f"out.{kind}", "--page", "1")
 
         rivals: dict[str, float] = {}
+        times: dict[str, float] = {}
         if args.xournalpp:
             large = notes("xopp", SIZES[1])
             with running([args.xournalpp, str(large)], folder) as meter:
                 rivals["import xopp"] = meter.settle(meter.tree.started, 120)
             rivals["export pdf"] = timed(args.xournalpp, large, "--create-pdf", folder / "theirs.pdf")
-            rivals["export png"] = timed(args.xournalpp, large, "--create-img", folder / "theirs.png", "--export-png-dpi", "96")
+            rivals["export png"] = timed(
+                args.xournalpp, large, "--create-img", folder / "theirs.png", "--export-png-dpi", "96"
+            )
 
-        print("| command | 10,000, s | 100,000, s | growth | Xournal++ at 100,000, s | lead |\n|---|---|---|---|---|---|")
+        print(
+            "| command | 10,000, s | 100,000, s | growth | Xournal++ at 100,000, s | lead |\n|---|---|---|---|---|---|"
+        )
         steps = [("import", imported, kind) for kind in ("jsonl", "excalidraw", "rnote", "xopp")]
         for verb, run, kind in steps + [("export", exported, kind) for kind in ("pdf", "png", "svg")]:
             small, large_time = (statistics.median(run(kind, count) for _ in range(3)) for count in SIZES)
             rival = rivals.get(f"{verb} {kind}")
-            beside = f"{rival:.1f} | {rival / large_time:.1f}x" if rival else "- | -"
-            print(f"| {verb} .{kind} | {small:.2f} | {large_time:.2f} | {large_time / small:.1f}x | {beside} |", flush=True)
-    print(f"\nThe larger page is {outline(SIZES[1])[0]:.0f} units wide.")
+            times[f"{verb} {kind}"] = large_time
+            # Xournal++ reads the notes in order to export them, so our import counts too.
+            ours = large_time + (times["import xopp"] if verb == "export" else 0)
+            beside = f"{rival:.1f} | {rival / ours:.1f}x" if rival else "- | -"
+            print(
+                f"| {verb} .{kind} | {small:.2f} | {large_time:.2f} | {large_time / small:.1f}x | {beside} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -60,9 +60,13 @@ def write_scan(path: Path, pages: int) -> None:
 @contextmanager
 def running(command: list[str], home: Path) -> Iterator[Meter]:
     with ExitStack() as stack:
-        screen = stack.enter_context(open_screen(Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))))
+        screen = stack.enter_context(
+            open_screen(Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm"))))
+        )
         env = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "WAYLAND_", "DBUS_"))}
-        tree = ProcessTree(command, env | {"DISPLAY": screen.name, "HOME": str(home), "NO_AT_BRIDGE": "1"}, home / "log", 12e9)
+        tree = ProcessTree(
+            command, env | {"DISPLAY": screen.name, "HOME": str(home), "NO_AT_BRIDGE": "1"}, home / "log", 12e9
+        )
         stack.callback(tree.stop)
         yield Meter(screen, tree, tree.started + 10 * LIMIT)
 
@@ -123,7 +127,10 @@ def main() -> None:
                     copy = home / pdf.name
                     copy.write_bytes(pdf.read_bytes())
                     figures = measure(program, label == "quadrille", copy, pages, home)
-                    print(f"| {name} | {label} | {' | '.join(figures.get(column, '-') for column in columns)} |", flush=True)
+                    print(
+                        f"| {name} | {label} | {' | '.join(figures.get(column, '-') for column in columns)} |",
+                        flush=True,
+                    )
 
 
 if __name__ == "__main__":

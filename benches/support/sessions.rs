@@ -30,7 +30,12 @@ pub fn assets() -> Assets {
 /// Its data folder is beside `board`, as a user's is when that is their home.
 pub fn host(board: &std::path::Path, wake: impl Fn() + Send + Sync + 'static) -> Host {
     let drafts = Drafts::within(&board.with_file_name(".local/share/quadrille"));
-    Host { assets: assets().into(), drafts, clipboard: Arc::new(MemoryClipboard::default()), wake: Arc::new(wake) }
+    Host {
+        assets: assets().into(),
+        drafts,
+        clipboard: Arc::new(MemoryClipboard::default()),
+        wake: Arc::new(wake),
+    }
 }
 
 pub fn import(file: &BoardFile, source: Source) -> Result<()> {

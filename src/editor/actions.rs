@@ -34,7 +34,7 @@ pub(super) enum Step {
     Replace(Replacement),
     /// Ends typing too.
     Deselect,
-    EndStep,
+    EndGesture,
     Undo,
     Redo,
 }
@@ -138,8 +138,11 @@ impl Editor {
             Step::Selection(command) => self.arrange(*command)?,
             Step::Replace(replacement) => self.replace_pages(replacement)?,
             Step::Deselect => self.deselect(),
-            Step::EndStep => self.history.end_step(),
+            Step::EndGesture => self.history.end_step(),
+            Step::Undo if self.retype(true) => {}
+            Step::Redo if self.retype(false) => {}
             Step::Undo | Step::Redo => {
+                self.deselect();
                 self.landing = None;
                 let applied = if let Step::Undo = step {
                     self.history.undo(&mut self.layer)

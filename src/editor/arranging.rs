@@ -55,12 +55,7 @@ impl Editor {
             }
             _ if contents.is_locked => self.refuse("the selection is locked; unlock it first"),
             Command::Delete => {
-                let spared = |key: &ItemKey| {
-                    self.selection.spares_pages
-                        && self.layer.get(*key).is_some_and(|item| item.page().is_some())
-                };
-                let keys = self.selection.keys.iter().copied().filter(|key| !spared(key)).collect();
-                self.replace(keys, Vec::new());
+                self.replace(self.selection.removable(&self.layer), Vec::new());
                 self.history.end_step();
                 self.deselect();
             }

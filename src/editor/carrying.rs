@@ -62,6 +62,9 @@ pub(super) struct Carried {
     previews: Vec<Arc<Object>>,
 }
 
+/// What an arrow points at, with the object unless it is a stroke.
+pub(super) type Target = (ItemKey, Option<Arc<Object>>);
+
 impl Carried {
     pub fn showing(object: Arc<Object>) -> Self {
         Self { previews: vec![object], ..Self::default() }
@@ -123,10 +126,7 @@ impl Editor {
     }
 
     /// The item that an anchor names, if it is still where the anchor says.
-    pub(super) fn target_of(
-        &self,
-        anchor: Option<Anchor>,
-    ) -> Result<Option<(ItemKey, Option<Arc<Object>>)>, Missing> {
+    pub(super) fn target_of(&self, anchor: Option<Anchor>) -> Result<Option<Target>, Missing> {
         let Some(Anchor { target, focus }) = anchor else { return Ok(None) };
         let mut near = Vec::new();
         self.layer.query(WorldRect::new(focus, focus), |key, item| near.push((key, item)));
@@ -254,6 +254,14 @@ impl Editor {
         } else {
             Transform::rotation(Angle::radians(angle))
         };
-        about(self.selection.frame().unwrap_or_default().centre, turn)
+        // A page turns on its own spot, whatever notes stand in its margin.
+        let pages = self
+            .selection
+            .keys
+            .iter()
+            .take_while(|_| self.selection.contents.has_pages)
+            .filter_map(|&key| Some(self.layer.get(key)?.page()?.rect));
+        let centre = crate::geometry::union_of(pages).map(|pages| pages.center());
+        about(centre.unwrap_or(self.selection.frame().unwrap_or_default().centre), turn)
     }
 }

@@ -42,7 +42,7 @@ pub(super) enum Kind {
     Box,
     Lasso(Vec<WorldPoint>),
     /// Carries the selection once it has moved.
-    Grip(Grip, Option<Carried>),
+    Grip(Grip, Option<Box<Carried>>),
     Shaping {
         tool: Tool,
         preview: Option<Arc<Object>>,
@@ -96,6 +96,7 @@ impl Editor {
         if tool.selects() {
             return self.start_selecting(tool, is_double, spot);
         }
+        let ends_typing = self.is_typing();
         self.deselect();
         Ok(match tool {
             Tool::Highlighter => self
@@ -108,6 +109,7 @@ impl Editor {
                     self.press_in_text(spot, false);
                     Kind::Caret
                 }
+                None if ends_typing && tool == Tool::Note => Kind::Spent,
                 None => Kind::Writing(tool),
             },
             _ => Kind::Shaping { tool, preview: None },
@@ -167,10 +169,8 @@ impl Editor {
     }
 
     pub(super) fn select_pages(&mut self, mut keys: Vec<ItemKey>, keeps: bool) -> Result<(), Missing> {
-        for rect in keys.iter().filter_map(|&key| Some(self.layer.get(key)?.page()?.rect)).collect::<Vec<_>>()
-        {
-            keys.extend(self.ink_on(rect)?);
-        }
+        let pages: Vec<_> = keys.iter().filter_map(|&key| self.layer.get(key)?.page().cloned()).collect();
+        keys.extend(self.ink_of(&pages)?.concat());
         self.select_more(keys, keeps);
         Ok(())
     }
@@ -185,7 +185,7 @@ impl Editor {
             Kind::Grip(grip, carried) => {
                 let carried = match carried {
                     Some(carried) => carried,
-                    None => carried.insert(self.pick_up()?),
+                    None => carried.insert(self.pick_up()?.into()),
                 };
                 let (by, keeps_weight) = self.transform_for(*grip, drag.start.at, spot);
                 carried.move_to(by, keeps_weight);
@@ -213,7 +213,7 @@ impl Editor {
             Kind::Box => self.select_within(Placement::upright(rect).corners().into(), 1.0, start.shift)?,
             Kind::Lasso(points) => self.select_within(points.clone(), LASSO_SHARE, start.shift)?,
             Kind::Grip(Grip::Inside, None) if !drag.has_moved => self.click_in_selection(start)?,
-            Kind::Grip(_, carried) => carried.take().into_iter().for_each(|carried| self.put_down(carried)),
+            Kind::Grip(_, carried) => carried.take().into_iter().for_each(|carried| self.put_down(*carried)),
             Kind::Shaping { preview, .. } => {
                 preview.take().into_iter().for_each(|object| self.place(object));
                 self.history.end_step();

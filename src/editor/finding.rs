@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Editor;
 use super::actions::Missing;
-use crate::document::{Chunk, Identity, Item, ItemKey, Object, Page, Stroke, Strokes};
+use crate::document::{Chunk, Identity, Item, ItemKey, Object, Page, PageFinder, Stroke, Strokes};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Lasso, WorldPoint, WorldRect, world_rect};
 
@@ -149,13 +149,16 @@ impl Editor {
         )
     }
 
-    /// What belongs to a page: all whose centre lies on it.
-    pub(super) fn ink_on(&mut self, page: WorldRect) -> Result<Vec<ItemKey>, Missing> {
-        self.find(
-            page,
-            |bounds| page.contains_box(&bounds).then_some(true),
-            |candidate| page.contains(candidate.bounds().center()),
-        )
+    /// For each of these pages, what lies on it or in its margins.
+    pub(super) fn ink_of(&mut self, pages: &[Arc<Page>]) -> Result<Vec<Vec<ItemKey>>, Missing> {
+        let finder = PageFinder::new(self.layer.pages().map(|(_, page)| page.clone()).collect());
+        let ink_of = |page: &Arc<Page>| {
+            let is_its = |candidate: Candidate<'_>| {
+                finder.owner(candidate.bounds()).is_some_and(|owner| Arc::ptr_eq(&finder.pages[owner], page))
+            };
+            self.find(PageFinder::surroundings(page.rect), |_| None, is_its)
+        };
+        pages.iter().map(ink_of).collect()
     }
 
     pub(super) fn page_at(&self, at: WorldPoint) -> Option<(ItemKey, Arc<Page>)> {

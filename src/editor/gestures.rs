@@ -159,13 +159,13 @@ impl Editor {
             Some(Gesture::Erasing { .. }) => {}
             _ => return,
         }
-        self.enqueue(Step::EndStep);
+        self.enqueue(Step::EndGesture);
     }
 
     pub(super) fn cancel_gesture(&mut self) {
         match self.gesture.take().map(|held| held.gesture) {
             Some(Gesture::Dragging { last }) => self.enqueue(Step::Drag(Phase::Cancel, self.spot_at(last))),
-            _ => self.enqueue(Step::EndStep),
+            _ => self.enqueue(Step::EndGesture),
         }
     }
 

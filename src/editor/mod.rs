@@ -211,7 +211,6 @@ impl Editor {
             Command::Cancel => self.enqueue(Step::Deselect),
             Command::Undo | Command::Redo => {
                 self.end_gesture();
-                self.enqueue(Step::Deselect);
                 self.enqueue(if command == Command::Undo { Step::Undo } else { Step::Redo });
             }
             Command::Zoom { notches, at_pointer } => self.zoom(notches.into(), at_pointer),

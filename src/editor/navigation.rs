@@ -161,7 +161,8 @@ impl Editor {
 
     /// Brings a search hit or a link's source to the middle, large enough to read.
     pub fn reveal(&mut self, area: WorldRect) {
-        let letters = area.width().min(area.height()) * self.camera.zoom();
+        // A single letter is narrow, and only a line that runs downward is narrower still.
+        let letters = area.height().min(4.0 * area.width()) * self.camera.zoom();
         let zoom =
             if letters < 8.0 { self.camera.zoom() * 16.0 / letters.max(1e-9) } else { self.camera.zoom() };
         let zoom = zoom.min(self.camera.zoom_to_fit(area));
@@ -238,7 +239,7 @@ impl Editor {
         self.presentation.is_some()
     }
 
-    /// It steps through the bookmarks if the view is at one or there are no pages.
+    /// It steps through the bookmarks if there are no pages, or the view is at one away from them.
     pub(super) fn toggle_presenting(&mut self) {
         self.end_gesture();
         if let Some(Presentation { tool_before, zoom_before, .. }) = self.presentation.take() {
@@ -249,7 +250,8 @@ impl Editor {
             (self.camera.centre(), self.settings.bookmarks.iter().map(|bookmark| bookmark.area));
         let is_at_bookmark =
             bookmarks.clone().any(|area| area.center().distance_to(centre) < 2.0 * self.pixel());
-        let are_pages = !is_at_bookmark && self.layer.pages().next().is_some();
+        let are_pages =
+            self.page_at(centre).is_some() || (!is_at_bookmark && self.layer.pages().next().is_some());
         let stops: Vec<_> = if are_pages {
             self.layer.pages().map(|(_, page)| page.rect).collect()
         } else {

@@ -259,8 +259,13 @@ impl Editor {
                 self.history.end_step();
                 self.select(keys);
                 self.tool = Tool::Select;
-                if !self.camera.view().area(0.0).contains(centre) {
-                    self.jump_to(centre.lerp(area.center(), 0.3), self.camera.zoom());
+                // With room for the bars around it.
+                let (view, wanted) =
+                    (self.camera.view().area(0.0), place.inflate(72.0 * self.pixel()).bounds());
+                if !view.contains_box(&wanted) {
+                    let by = (wanted.max - view.max).max(WorldVector::zero())
+                        + (wanted.min - view.min).min(WorldVector::zero());
+                    self.jump_to(view.center() + by, self.camera.zoom());
                 }
             }
             Err(cause) => self.refuse(cause),

@@ -42,18 +42,19 @@ impl Editor {
             self.refuse("the pages were changed while the new PDF was being read; try again");
             return Ok(());
         }
-        let finder = PageFinder::new(self.layer.pages().map(|(_, page)| page.clone()).collect());
-        let mut ink = Vec::new();
-        for page in old {
-            let is_its = |candidate: super::finding::Candidate<'_>| {
-                finder.owner(candidate.bounds()).is_some_and(|owner| Arc::ptr_eq(&finder.pages[owner], page))
-            };
-            ink.push(self.find(PageFinder::surroundings(page.rect), |_| None, is_its)?);
-        }
+        let ink = self.ink_of(old)?;
 
         let pages = in_places_of(old, new);
         let all = union_of(old.iter().map(|page| page.rect).chain(pages.iter().map(|page| page.rect)))
             .unwrap_or_default();
+        // Beyond every page's margin, or the ink would become that page's notes.
+        let margins = self
+            .layer
+            .pages()
+            .map(|(_, page)| &**page)
+            .chain(&pages)
+            .map(|page| PageFinder::surroundings(page.rect));
+        let left = union_of(margins.chain(self.layer.bounds())).unwrap_or(all).min.x;
         let (mut parts, mut added, mut aside) = (Vec::new(), Vec::new(), Vec::<WorldRect>::new());
         for ((page, keys), matched) in
             old.iter().zip(ink).zip(matches).filter(|((_, keys), _)| !keys.is_empty())
@@ -66,10 +67,7 @@ impl Editor {
                 )
                 .unwrap_or(page.rect);
                 let top = aside.last().map_or(all.min.y, |last| last.max.y + 3.0 * GAP);
-                let by = WorldVector::new(
-                    self.layer.bounds().map_or(all.min.x, |board| board.min.x) - 4.0 * GAP - with_notes.max.x,
-                    top - with_notes.min.y,
-                );
+                let by = WorldVector::new(left - GAP - with_notes.max.x, top - with_notes.min.y);
                 aside.push(with_notes.translate(by));
                 added.extend(self.frame_for(page, page.rect.translate(by)));
                 page.rect.translate(by)

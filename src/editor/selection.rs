@@ -87,6 +87,12 @@ impl Selection {
         self.keys.iter().filter_map(|&key| layer.get(key).cloned()).collect()
     }
 
+    /// What Delete and Cut take away.
+    pub fn removable(&self, layer: &DocumentLayer) -> Vec<ItemKey> {
+        let is_spared = |key| self.spares_pages && layer.get(key).is_some_and(|item| item.page().is_some());
+        self.keys.iter().copied().filter(|&key| !is_spared(key)).collect()
+    }
+
     /// Tight around the items.
     pub(super) fn frame(&self) -> Option<Placement> {
         self.frame

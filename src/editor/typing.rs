@@ -12,19 +12,39 @@ use crate::render::Guide;
 /// In logical pixels: a new note's side, and the width at which long pasted text wraps.
 const NOTE_SIDE: f64 = 200.0;
 const PASTED_WIDTH: f64 = 640.0;
+const MOST_WORDINGS: usize = 100;
 
 pub(super) struct Typing {
     /// `None` while there is nothing to keep.
     key: Option<ItemKey>,
     object: Object,
     editor: PlainEditor<()>,
+    /// For undo and redo within the text, a word at a time.
+    earlier: Vec<Wording>,
+    later: Vec<Wording>,
+    is_in_word: bool,
 }
+
+/// The text, and the caret's place in it.
+type Wording = (String, usize);
 
 impl Typing {
     fn new(key: Option<ItemKey>, object: Object) -> Option<Self> {
         let mut editor = object.text.as_ref()?.editor(object.wrap_width());
         drive(&mut editor, |driver| driver.move_to_text_end());
-        Some(Self { key, object, editor })
+        Some(Self { key, object, editor, earlier: Vec::new(), later: Vec::new(), is_in_word: false })
+    }
+
+    fn wording(&self) -> Wording {
+        (self.editor.raw_text().into(), self.editor.raw_selection().focus().index())
+    }
+
+    fn remember(&mut self, before: Wording) {
+        if !self.is_in_word {
+            self.earlier.drain(..self.earlier.len().saturating_sub(MOST_WORDINGS));
+            self.earlier.push(before);
+        }
+        self.later.clear();
     }
 
     /// From the layout's own space.
@@ -189,6 +209,10 @@ impl Editor {
             }
             _ => {}
         }
+        let (before, was_composing) = (typing.wording(), typing.editor.is_composing());
+        let is_letter =
+            matches!(typed, Typed::Text(text) if text.chars().count() == 1 && !text.trim().is_empty());
+        typing.is_in_word = was_composing || (typing.is_in_word && is_letter);
         drive(&mut typing.editor, |driver| match typed {
             Typed::Text(text) => {
                 driver.clear_compose();
@@ -199,9 +223,29 @@ impl Editor {
             Typed::Key(_, _) if driver.editor.is_composing() => {}
             Typed::Key(key, modifiers) => press_key(driver, *key, *modifiers),
         });
-        if typing.object.text.as_ref().is_some_and(|text| text.content != typing.editor.raw_text()) {
+        if before.0 != typing.editor.raw_text() {
+            typing.remember(before);
+            typing.is_in_word = matches!(typed, Typed::Text(_));
             self.keep_typed();
         }
+    }
+
+    /// Undoes or redoes a word of the text being typed. Returns whether there was one.
+    pub(super) fn retype(&mut self, undoes: bool) -> bool {
+        let Some(typing) = &mut self.typing else { return false };
+        let now = typing.wording();
+        let (from, to) = if undoes {
+            (&mut typing.earlier, &mut typing.later)
+        } else {
+            (&mut typing.later, &mut typing.earlier)
+        };
+        let Some((text, caret)) = from.pop() else { return false };
+        to.push(now);
+        typing.is_in_word = false;
+        typing.editor.set_text(&text);
+        drive(&mut typing.editor, |driver| driver.move_to_byte(caret));
+        self.keep_typed();
+        true
     }
 
     fn paste_text(&mut self, text: &str) {

@@ -14,12 +14,14 @@ use crate::geometry::{ScreenPoint, Transform, View, growth, is_shift};
 /// Skia's smooth scaling is too slow for a larger picture to follow the pointer. In pixels.
 const LARGEST_SMOOTH: u32 = 400_000;
 
+type Warp = (Vec<Placed>, Transform, View);
+
 pub(super) struct Floating {
     items: Arc<Vec<Item>>,
     layer: DocumentLayer,
     renderer: Renderer,
     /// The last picture that had to be turned or stretched, and what it was made from.
-    warped: Option<((Vec<Placed>, Transform, View), Placed)>,
+    warped: Option<(Warp, Placed)>,
 }
 
 impl Floating {

@@ -24,6 +24,9 @@ pub(super) fn fold(characters: impl Iterator<Item = char>, mut emit: impl FnMut(
     for (origin, character) in characters.enumerate() {
         if character.is_ascii() {
             take(character.to_ascii_lowercase(), origin);
+        } else if ('가'..='힣').contains(&character) {
+            // Taken apart, a Korean syllable would be found within others.
+            take(character, origin);
         } else if !is_accent(character) {
             decompose_compatible(character, |part| {
                 for lower in part.to_lowercase().filter(|&lower| !is_accent(lower)) {

@@ -26,7 +26,7 @@ const ROUND: usize = 6 * BATCH;
 /// Past this, only the folded text of further pages is kept, and their letters are read again for a hit.
 const KEPT_LETTERS: usize = (48 << 20) / size_of::<Letter>();
 /// Characters of context before a hit and after it.
-const CONTEXT: (usize, usize) = (24, 48);
+const CONTEXT: (usize, usize) = (16, 48);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
@@ -214,6 +214,8 @@ fn hits_in_object(object: &Object, finder: &Finder<'_>) -> Vec<Hit> {
 
 fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {
     let (start, end) = (hit.start.saturating_sub(CONTEXT.0), (hit.end + CONTEXT.1).min(characters.len()));
+    let start =
+        (start..=hit.start).find(|&at| at == 0 || characters[at - 1].is_whitespace()).unwrap_or(start);
     let spell = |range: Range<usize>| {
         characters[range]
             .iter()

@@ -190,7 +190,7 @@ impl Folder {
     pub fn board(&self, sources: &[Source]) -> BoardFile {
         let file = BoardFile::create(&self.path("board.quad")).unwrap();
         sources.iter().for_each(|source| crate::sessions::import(&file, source.clone()).unwrap());
-file
+        file
     }
 }
 
@@ -207,9 +207,9 @@ impl Rig {
         let path = file.path();
         let home = path.ancestors().find(|folder| folder.parent() == Some(&std::env::temp_dir())).unwrap();
         Self::with_host(file, crate::sessions::host(&home.join("board.quad"), || ()))
-}
+    }
 
-pub fn with_host(file: BoardFile, host: Host) -> Self {
+    pub fn with_host(file: BoardFile, host: Host) -> Self {
         let view = Some((WorldPoint::zero(), 1.0));
         Self {
             session: Session::open(file, host, Camera::new(SCREEN, 1.0), view).unwrap(),

@@ -180,8 +180,8 @@ fn pages_resist_stray_selection_and_take_their_ink_along_when_moved_on_purpose()
     assert_eq!(rig.stroke(&[(10.0, 10.0), (790.0, 590.0)]).selected(), 2);
     assert_eq!((rig.keys("Ctrl+A Delete").layer().page_count(), rig.layer().stroke_count()), (3, 0));
 
-    assert_eq!(rig.keys("Ctrl+Z Shift+P").selected(), 2);
-    assert_eq!(starts(rig.keys("Shift+Right")), [(440.0, 310.0), (700.0, 310.0)]);
+    assert_eq!(rig.keys("Ctrl+Z Shift+P").selected(), 3);
+    assert_eq!(starts(rig.keys("Shift+Right")), [(440.0, 310.0), (720.0, 310.0)]);
     assert!((page(&rig).min.x - first.min.x - 50.0).abs() < 1e-6);
     let upright = rig.keys("Shift+Left Esc").settle();
     let (x, y) = starts(rig.keys("Shift+P Ctrl+] Esc"))[0];

@@ -73,7 +73,8 @@ fn taps_look_the_same_exported_and_a_large_eraser_takes_them() {
 fn a_trembling_pen_is_smoothed_and_its_tip_does_not_lag() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));
-    let at = |step: u32| (400.0 + f64::from(step), 300.0 + if step % 2 == 0 { 0.3 } else { -0.3 }).into();
+    let at =
+        |step: u32| (400.0 + f64::from(step), 300.0 + if step.is_multiple_of(2) { 0.3 } else { -0.3 }).into();
     rig.input(Input::Press { at: at(0), button: Button::Primary, pressure: Some(0.5) });
     (1..=60).for_each(|step| _ = rig.input(Input::Move { at: at(step), pressure: Some(0.5) }));
     let stroke = samples_of(rig.input(Input::Release(Button::Primary)).layer()).remove(0);
@@ -381,4 +382,17 @@ fn a_copy_gives_other_programs_a_picture_and_another_board_everything() {
         crate::rig::spelled(&BoardFile::read(&other.path("board.quad")).unwrap().load().unwrap()),
         expected
     );
+}
+
+#[test]
+fn undo_while_typing_takes_back_a_word_and_a_click_away_from_a_note_makes_no_other() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[]));
+    rig.keys("N").stroke(&[(200.0, 200.0)]);
+    "one two".chars().for_each(|letter| _ = rig.type_text(&letter.to_string()));
+    let words =
+        |rig: &Rig| rig.objects().iter().map(|note| note.text.clone().unwrap().content).collect::<Vec<_>>();
+    assert_eq!(words(rig.keys("Ctrl+Z")), ["one"]);
+    assert_eq!(words(rig.keys("Ctrl+Shift+Z").type_text("!")), ["one two!"]);
+    assert_eq!(words(rig.wait(1000).stroke(&[(600.0, 400.0)])), ["one two!"]);
 }

@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::Import;
 use crate::document::{
-    Attachment, Figure, Identity, Item, Object, Page, Paper, Revision, Sample, Sheet, StrokeStyle, Strokes,
-    Tags, keep_in_memory,
+    Attachment, Family, Figure, Identity, Item, Object, Page, Paper, Revision, Sample, Sheet, StrokeStyle,
+    Strokes, Tags, keep_in_memory,
 };
 use crate::formats::{Help, photo};
 use crate::geometry::{Color, Placement, WorldRect, union_of};
@@ -30,6 +30,16 @@ impl Drawing {
     /// `what` follows "3 x", as in "strokes with square ends, now round".
     pub fn lacks(&mut self, what: impl Into<String>) {
         *self.lacking.entry(what.into()).or_default() += 1;
+    }
+
+    /// The nearest of our families to a font that the notes name.
+    pub fn family(&mut self, font: &str) -> Family {
+        let is_generic =
+            |word: &str| ["sans", "serif", "monospace", "regular", "bold", "italic"].contains(&word);
+        if !font.to_lowercase().split([' ', '-']).all(|word| word.is_empty() || is_generic(word)) {
+            self.lacks("text in a named font, now plain sans, serif or mono");
+        }
+        Family::like(font)
     }
 
     /// Old files hold numbers that are not numbers. Such a point is dropped, and the stroke kept.

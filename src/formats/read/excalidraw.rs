@@ -234,6 +234,9 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
         };
+        if element.text.is_some() && matches!(element.font_family, Some(1 | 5)) {
+            self.drawing.lacks("text in a hand-drawn font, now plain sans");
+        }
         if figure.is_shape() && element.roughness > Some(0.0) {
             self.drawing.lacks("shape with sketchy lines, now smooth");
         }

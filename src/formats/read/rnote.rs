@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 
 use super::drawing::{Drawing, from_base64};
 use crate::document::{
-    Align, Attachment, Family, Figure, Head, Identity, Line, Object, Paper, Ruling, Sample, Stamper,
-    StrokeStyle, Tags, Text,
+    Align, Attachment, Figure, Head, Identity, Line, Object, Paper, Ruling, Sample, Stamper, StrokeStyle,
+    Tags, Text,
 };
 use crate::formats::Help;
 use crate::geometry::{Color, Dash, Placement, Transform, WorldPoint, WorldRect, flatten};
@@ -290,7 +290,7 @@ fn text(item: &Value, identity: Identity, drawing: &mut Drawing) -> Result<()> {
         style["font_size"].as_f64().unwrap_or(32.0),
         color(&style["color"]),
     );
-    text.family = Family::like(style["font_family"].as_str().unwrap_or_default());
+    text.family = drawing.family(style["font_family"].as_str().unwrap_or_default());
     text.align = [("center", Align::Center), ("end", Align::End)]
         .into_iter()
         .find(|align| style["alignment"] == align.0)

@@ -13,8 +13,8 @@ use zip::ZipArchive;
 use super::drawing::{Drawing, from_base64};
 use super::{Arrangement, pdf, unpack};
 use crate::document::{
-    Attachment, Family, Figure, Identity, Object, Paper, PdfPage, Ruling, Sample, Sheet, Stamper,
-    StrokeStyle, Tags, Text,
+    Attachment, Figure, Identity, Object, Paper, PdfPage, Ruling, Sample, Sheet, Stamper, StrokeStyle, Tags,
+    Text,
 };
 use crate::formats::Help;
 use crate::geometry::{Color, Dash, Placement, UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize};
@@ -76,6 +76,9 @@ pub(super) fn read(
         page[0].explain(&text, |_| {
             reader.drawing.page(identity, sheet.unwrap_or(Sheet::Paper(Paper::white(Ruling::Plain))), place)
         })?;
+        if page.iter().filter(|element| element.name == "layer").count() > 1 {
+            reader.drawing.lacks("page of several layers, now one, in their order");
+        }
         for element in &page[1..] {
             match element.name.as_str() {
                 "stroke" => strokes.push((element, stamper.stamp(), place.min)),
@@ -220,7 +223,7 @@ impl Reader<'_> {
                 color(element.attribute("color").unwrap_or("black"))?,
             );
             let text = Text {
-                family: Family::like(&font),
+                family: self.drawing.family(&font),
                 bold: font.contains("bold"),
                 italic: font.contains("italic") || font.contains("oblique"),
                 ..text

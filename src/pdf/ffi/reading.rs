@@ -59,6 +59,8 @@ impl<'a> RawPage<'a> {
                 (0xdc00..0xe000, Some(first)) => char::decode_utf16([first, unicode as u16]).flatten().next(),
                 // PDFium's mark for a hyphen at the end of a line, whose break it leaves out.
                 (2 | 0xfffe, _) => Some('\u{ad}'),
+                // Some versions of Office write a tab between words.
+                (9, _) => Some(' '),
                 _ => {
                     char::from_u32(unicode).filter(|&character| character == '\n' || !character.is_control())
                 }
@@ -73,8 +75,10 @@ impl<'a> RawPage<'a> {
         }
         unsafe { api.FPDFText_ClosePage(text) };
 
-        letters.split_mut(|letter| letter.character == '\n').for_each(crate::pdf::direction::put_in_reading_order);
-let (own_count, mut links) = (letters.len(), Vec::new());
+        letters
+            .split_mut(|letter| letter.character == '\n')
+            .for_each(crate::pdf::direction::put_in_reading_order);
+        let (own_count, mut links) = (letters.len(), Vec::new());
         self.each_annotation(|_, annotation, area| {
             let bounds = to_page.outer_transformed_box(&area);
             links.extend(self.link_of(annotation).map(|target| Link { bounds, target }));

@@ -74,6 +74,7 @@ impl App {
         self.activate(window);
         let (editor, is_pressed) = (&mut self.session.editor, event.state.is_pressed());
         let typed = keyboard::typed(event, self.modifiers);
+        let is_in_field = self.screens[0].controls.is_in_field();
         match (keyboard::shortcut(event, self.modifiers, &self.preferences), typed) {
             _ if keyboard::is_space(event) && !(is_pressed && (is_taken || editor.is_typing())) => {
                 editor.handle(Input::Space(is_pressed))
@@ -86,6 +87,13 @@ impl App {
                         Shortcut::Editor(_) | Shortcut::Copy | Shortcut::Cut | Shortcut::Paste
                     ) =>
             {
+                self.shortcut(event_loop, window, shortcut)
+            }
+            (Some(shortcut), None) if is_taken && !self.modifiers.command => {
+                self.shortcut(event_loop, window, shortcut)
+            }
+            (Some(shortcut), None | Some(Typed::Text(_))) if is_taken && !is_in_field => {
+                self.screens[0].controls.release_keys();
                 self.shortcut(event_loop, window, shortcut)
             }
             _ if is_taken || !is_pressed => {}

@@ -39,7 +39,13 @@ impl App {
                     session.notices.pop();
                 }
             }
-            Shortcut::Editor(command) => session.editor.handle(Input::Command(command)),
+            Shortcut::Editor(command) => {
+                if command == Command::Present {
+                    screen.controls.close_panel(session);
+                    screen.controls.release_keys();
+                }
+                session.editor.handle(Input::Command(command))
+            }
             Shortcut::Copy | Shortcut::Cut => session.copy(shortcut == Shortcut::Cut),
             Shortcut::Paste => session.start(Job::Paste),
             Shortcut::NewBoard => self.switch_board(BoardFile::create_draft),
@@ -78,7 +84,13 @@ impl App {
             | Shortcut::Versions
             | Shortcut::Menu
             | Shortcut::FocusControls
-            | Shortcut::Commands => screen.controls.open(shortcut, session),
+            | Shortcut::Commands => {
+                // The audience's window has no controls to type into.
+                if window != screen.window.id() {
+                    screen.window.focus_window();
+                }
+                screen.controls.open(shortcut, session)
+            }
         }
     }
 

@@ -67,10 +67,8 @@ fn hits(pass: &mut Pass<'_>, ui: &mut Ui, has_stepped: bool) {
         for number in shown {
             let (hit, palette, mut words) =
                 (&pass.session.search.hits[number], Palette::of(ui), LayoutJob::default());
-            let before: String =
-                hit.context[0].chars().skip(hit.context[0].chars().count().saturating_sub(14)).collect();
             for (part, color) in [
-                (before.trim_start(), palette.faint),
+                (hit.context[0].trim_start(), palette.faint),
                 (&hit.context[1], palette.text),
                 (&hit.context[2], palette.faint),
             ] {
@@ -109,7 +107,21 @@ fn bookmarks(pass: &mut Pass<'_>, ui: &mut Ui) {
                 shown = number;
             }
             pass.field(ui, &mut bookmark.name, "Its name", ui.available_width() - 60.0);
-            pass.icons.button(ui, "close", &format!("Remove {}", bookmark.name), State::Enabled).clicked()
+            // Undo does not bring a bookmark back, so it takes a second click.
+            let asked = egui::Id::unique("bookmark to remove");
+            let is_asked = ui.data(|data| data.get_temp(asked)) == Some(number);
+            let (icon, words) =
+                if is_asked { ("delete", "Click again to remove") } else { ("close", "Remove") };
+            let button = pass.icons.button(
+                ui,
+                icon,
+                &format!("{words} {}", bookmark.name),
+                State::chosen_if(is_asked),
+            );
+            if button.clicked() || (is_asked && !button.hovered() && !button.has_focus()) {
+                ui.data_mut(|data| data.insert_temp(asked, number.filter(|_| !is_asked)));
+            }
+            is_asked && button.clicked()
         });
         !row.inner
     });

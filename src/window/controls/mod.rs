@@ -78,6 +78,15 @@ impl Controls {
         self.state.allow_ime()
     }
 
+    pub fn is_in_field(&self) -> bool {
+        self.widgets.wants_focus || self.state.egui_ctx().text_edit_focused()
+    }
+
+    pub fn release_keys(&mut self) {
+        widgets::release_keys(self.state.egui_ctx());
+        self.next_run = Some(Instant::now());
+    }
+
     pub fn next_run(&self) -> Option<Instant> {
         self.next_run
     }
@@ -192,9 +201,7 @@ impl Controls {
                 (vec![Event::PointerMoved(self.pointer), click(true)], true)
             }
             Input::Press { button, .. } => {
-                self.state.egui_ctx().memory_mut(|memory| {
-                    memory.focused().into_iter().for_each(|id| memory.surrender_focus(id))
-                });
+                widgets::release_keys(self.state.egui_ctx());
                 // The press that puts a menu away leaves no dot.
                 let was_open = self.widgets.panel.take_if(|panel| panel.is_fleeting()).is_some();
                 self.held = was_open.then_some(button);

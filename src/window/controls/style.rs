@@ -75,6 +75,11 @@ pub(super) fn apply(context: &Context, is_dark: bool) {
     });
 }
 
+/// The further height that the tools take in a narrow window.
+pub(super) fn second_row(context: &Context) -> f32 {
+    if context.content_rect().width() < 760.0 { BUTTON } else { 0.0 }
+}
+
 /// A floating card, held at an edge of the window.
 pub(super) fn card<T>(
     context: &Context,
@@ -90,11 +95,14 @@ pub(super) fn card<T>(
 pub(super) fn panel<T>(
     context: &Context,
     name: &str,
-    place: (Align2, Vec2),
+    (edge, mut offset): (Align2, Vec2),
     width: f32,
     contents: impl FnOnce(&mut Ui) -> T,
 ) -> T {
-    floating(context, name, Order::Foreground, place, 10, |ui| {
+    if edge.y() == egui::Align::TOP {
+        offset.y += second_row(context);
+    }
+    floating(context, name, Order::Foreground, (edge, offset), 10, |ui| {
         ui.set_width(width.min(context.content_rect().width() - 4.0 * INSET));
         contents(ui)
     })
@@ -124,7 +132,7 @@ fn floating<T>(
 
 /// As tall as its contents, within what the window leaves after `taken`.
 pub(super) fn scrolling(ui: &Ui, taken: f32) -> egui::ScrollArea {
-    let room = (ui.ctx().content_rect().height() - taken).max(2.0 * ROW);
+    let room = (ui.ctx().content_rect().height() - taken - second_row(ui.ctx())).max(2.0 * ROW);
     egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true])
 }
 
@@ -164,7 +172,11 @@ pub(super) fn button(
         State::Enabled => (response.hovered().then_some(palette.hovered), palette.text),
         State::Chosen => (Some(palette.chosen), palette.accent),
     };
-    if response.gained_focus() {
+    // `gained_focus` misses a move by the arrow keys.
+    let remember = |data: &mut egui::util::IdTypeMap| {
+        data.get_temp_mut_or_default::<Option<Id>>(Id::unique("last focused")).replace(response.id)
+    };
+    if response.has_focus() && ui.data_mut(remember) != Some(response.id) {
         response.scroll_to_me(None);
     }
     if ui.is_rect_visible(rect) {

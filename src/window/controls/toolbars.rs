@@ -185,7 +185,7 @@ fn selection_actions(pass: &Pass<'_>) -> Vec<Cell> {
 fn bar(pass: &mut Pass<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cell], panel: Option<&Panel>) {
     let (is_upright, window) = (edge.y() == egui::Align::Center, pass.context.content_rect().size());
     let room = if is_upright {
-        window.y - 2.0 * (PAST_BAR + if window.x < 760.0 { BUTTON } else { 0.0 })
+        window.y - 2.0 * (PAST_BAR + super::style::second_row(pass.context))
     } else {
         window.x - 3.0 * INSET
     };

@@ -17,6 +17,8 @@ use crate::render::Placed;
 use crate::store::Version;
 use crate::window::{Notice, Session};
 
+const ROOM_FOR_LIST_AND_MAP: f32 = 720.0;
+
 /// What only the window can do.
 pub enum Request {
     Shortcut(Shortcut),
@@ -114,6 +116,8 @@ pub(super) struct Widgets {
     pub wants_focus: bool,
     /// Whether Ctrl is held, so that a key may be a paste.
     pub is_commanding: bool,
+    /// Whether the search was asked for again, so that typing replaces what its field holds.
+    replaces_query: bool,
     /// What has been typed of a password.
     password: String,
     icons: Icons,
@@ -149,6 +153,7 @@ impl Pass<'_> {
 impl Widgets {
     pub fn open(&mut self, shortcut: Shortcut, session: &mut Session) {
         let drafts = &session.host.drafts;
+        self.replaces_query = shortcut == Shortcut::Search && matches!(self.panel, Some(Panel::Search(_)));
         let panel = match shortcut {
             Shortcut::Menu => Some(Panel::Menu(drafts.recent_boards())),
             Shortcut::Commands => Some(Panel::Commands(String::new(), 0)),
@@ -192,6 +197,18 @@ impl Widgets {
         if let Some(Panel::Commands(typed, _) | Panel::Search(typed) | Panel::GoToPage(typed)) =
             &mut self.panel
         {
+            if !early.is_empty() && std::mem::take(&mut self.replaces_query) {
+                typed.clear();
+            } else if !*pass.wants_focus && std::mem::take(&mut self.replaces_query) {
+                let select_all = egui::Event::Key {
+                    key: Key::A,
+                    physical_key: None,
+                    pressed: true,
+                    repeat: false,
+                    modifiers: egui::Modifiers::COMMAND,
+                };
+                context.input_mut(|input| input.events.insert(0, select_all));
+            }
             typed.extend(
                 early
                     .into_iter()
@@ -211,20 +228,27 @@ impl Widgets {
             Some(Panel::Versions(versions)) => files::versions(&mut pass, versions),
         };
         toolbars::show(&mut pass, self.panel.as_ref());
-        self.minimap.show(&mut pass);
+        let is_beside_list = matches!(self.panel, Some(Panel::Search(_) | Panel::Places));
+        if !is_beside_list || context.content_rect().height() > ROOM_FOR_LIST_AND_MAP {
+            self.minimap.show(&mut pass);
+        }
         messages::show(&mut pass, &mut self.password);
         let requests = pass.requests;
         if !stays_open {
             self.close(session);
             self.wants_focus = false;
-            context
-                .memory_mut(|memory| memory.focused().into_iter().for_each(|id| memory.surrender_focus(id)));
+            release_keys(context);
         }
-        if !stays_open || self.wants_focus {
+        self.replaces_query &= self.panel.is_some();
+        if !stays_open || self.wants_focus || self.replaces_query {
             context.request_repaint();
         }
         requests
     }
+}
+
+pub(super) fn release_keys(context: &Context) {
+    context.memory_mut(|memory| memory.focused().into_iter().for_each(|id| memory.surrender_focus(id)));
 }
 
 #[cfg(test)]
@@ -246,28 +270,42 @@ mod tests {
         let clipboard = Arc::new(crate::window::desktop::DesktopClipboard::default());
         let host = Host { assets, drafts: Drafts::within(folder.path()), clipboard, wake: Arc::new(|| ()) };
         let file = BoardFile::create_draft(&host.drafts).unwrap();
-        let mut session = Session::open(file, host, Camera::new(PixelSize::new(520, 400), 1.0), None).unwrap();
+        let mut session =
+            Session::open(file, host, Camera::new(PixelSize::new(520, 400), 1.0), None).unwrap();
         let activate = Command::Selection(SelectionCommand::Activate);
         for command in [Command::Choose(Tool::Ellipse), activate, Command::AddBookmark] {
             session.editor.handle(Input::Command(command));
         }
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(520.0, 400.0));
         use Shortcut::*;
-        for shortcut in [FocusControls, Menu, Commands, Search, Places, GoToPage, ImportPages, Export, Versions] {
+        for shortcut in
+            [FocusControls, Menu, Commands, Search, Places, GoToPage, ImportPages, Export, Versions]
+        {
             let (context, mut widgets) = (Context::default(), Widgets::default());
             context.enable_accesskit();
             widgets.open(shortcut, &mut session);
             let mut run = || {
-                let (input, shown) = (egui::RawInput { screen_rect: Some(screen), ..Default::default() }, Shown::of(&session, false, None));
-                let mut output = context.run_pass(input, |context| drop(widgets.show(context, &shown, &mut session)));
+                let (input, shown) = (
+                    egui::RawInput { screen_rect: Some(screen), ..Default::default() },
+                    Shown::of(&session, false, None),
+                );
+                let mut output =
+                    context.run_pass(input, |context| drop(widgets.show(context, &shown, &mut session)));
                 output.textures_delta.clear();
                 output.platform_output.accesskit_update.unwrap().nodes
             };
-            let controls: Vec<_> = [run(), run(), run()][2].iter().map(|node| node.1.clone()).filter(|node| node.supports_action(Action::Focus) && node.supports_action(Action::Click)).collect();
+            let controls: Vec<_> = [run(), run(), run()][2]
+                .iter()
+                .map(|node| node.1.clone())
+                .filter(|node| node.supports_action(Action::Focus) && node.supports_action(Action::Click))
+                .collect();
             assert!(controls.len() > 20);
             for control in controls {
                 assert!(control.label().is_some_and(|name| !name.is_empty()), "{shortcut:?}: {control:?}");
-                assert!(control.bounds().is_some_and(|bounds| bounds.x0 >= 0.0 && bounds.x1 <= 520.0), "{shortcut:?}: {control:?}");
+                assert!(
+                    control.bounds().is_some_and(|bounds| bounds.x0 >= 0.0 && bounds.x1 <= 520.0),
+                    "{shortcut:?}: {control:?}"
+                );
             }
         }
     }

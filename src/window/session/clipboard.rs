@@ -55,7 +55,12 @@ impl Session {
             None if editor.has_passage() => (Copied::Passage(editor.passage()), None),
             None if editor.selection().is_empty() => return,
             None => {
-                let items = editor.selection().items(editor.layer());
+                let (selection, layer) = (editor.selection(), editor.layer());
+                let items = if cuts {
+                    selection.removable(layer).into_iter().filter_map(|key| layer.get(key).cloned()).collect()
+                } else {
+                    selection.items(layer)
+                };
                 (
                     Copied::Items(items, editor.camera.zoom()),
                     Some(Input::Command(Command::Selection(SelectionCommand::Delete))),

@@ -23,8 +23,8 @@ pub(super) struct Saved {
     /// Why the latest edits are not on disk.
     pub failure: Option<String>,
     wet: Option<ChunkId>,
-/// Of the stroke being drawn, so that a pen at rest writes nothing.
-wet_bytes: usize,
+    /// Of the stroke being drawn, so that a pen at rest writes nothing.
+    wet_bytes: usize,
     wet_is_due: Option<Instant>,
 }
 
@@ -158,13 +158,15 @@ impl Session {
         let due =
             *self.editor.is_inking().then(|| self.saved.wet_is_due.get_or_insert(now + WET_INTERVAL))?;
         if now >= due {
-self.saved.wet_is_due = Some(now + WET_INTERVAL);
-let stroke = self.editor.wet_stroke().filter(|stroke| stroke.bytes.len() != self.saved.wet_bytes)?;
-let bytes = stroke.bytes.len();
+            self.saved.wet_is_due = Some(now + WET_INTERVAL);
+            let stroke =
+                self.editor.wet_stroke().filter(|stroke| stroke.bytes.len() != self.saved.wet_bytes)?;
+            let bytes = stroke.bytes.len();
             let chunk = Chunk::new(stroke, Tags::default());
             let id = chunk.info.id;
             self.save(vec![Change::Wet(chunk.into())]);
-            (self.saved.wet, self.saved.wet_is_due, self.saved.wet_bytes) = (Some(id), Some(now + WET_INTERVAL), bytes);
+            (self.saved.wet, self.saved.wet_is_due, self.saved.wet_bytes) =
+                (Some(id), Some(now + WET_INTERVAL), bytes);
         }
         self.saved.wet_is_due
     }

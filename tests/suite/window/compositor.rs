@@ -4,13 +4,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use wayland_protocols::wp::pointer_gestures::zv1::server::{zwp_pointer_gesture_pinch_v1 as pinch, zwp_pointer_gestures_v1 as gestures};
+use wayland_protocols::wp::pointer_gestures::zv1::server::{
+    zwp_pointer_gesture_pinch_v1 as pinch, zwp_pointer_gestures_v1 as gestures,
+};
 use wayland_protocols::wp::tablet::zv2::server::{
-    zwp_tablet_manager_v2 as manager, zwp_tablet_seat_v2 as tablet_seat, zwp_tablet_tool_v2 as tool, zwp_tablet_v2 as tablet,
+    zwp_tablet_manager_v2 as manager, zwp_tablet_seat_v2 as tablet_seat, zwp_tablet_tool_v2 as tool,
+    zwp_tablet_v2 as tablet,
 };
 use wayland_protocols::xdg::shell::server::{xdg_surface, xdg_toplevel, xdg_wm_base};
-use wayland_server::protocol::{wl_buffer, wl_callback, wl_compositor, wl_pointer, wl_region, wl_seat, wl_shm, wl_shm_pool, wl_surface};
-use wayland_server::{Client, DataInit, Dispatch, Display, DisplayHandle, GlobalDispatch, ListeningSocket, New, Resource};
+use wayland_server::protocol::{
+    wl_buffer, wl_callback, wl_compositor, wl_pointer, wl_region, wl_seat, wl_shm, wl_shm_pool, wl_surface,
+};
+use wayland_server::{
+    Client, DataInit, Dispatch, Display, DisplayHandle, GlobalDispatch, ListeningSocket, New, Resource,
+};
 
 #[derive(Default)]
 struct State {
@@ -40,7 +47,11 @@ impl Compositor {
         handle.create_global::<State, wl_seat::WlSeat, ()>(5, ());
         handle.create_global::<State, manager::ZwpTabletManagerV2, ()>(1, ());
         handle.create_global::<State, gestures::ZwpPointerGesturesV1, ()>(1, ());
-        Self { display, socket: ListeningSocket::bind_absolute(socket.into()).unwrap(), state: State::default() }
+        Self {
+            display,
+            socket: ListeningSocket::bind_absolute(socket.into()).unwrap(),
+            state: State::default(),
+        }
     }
 
     /// Answers the client. Returns whether its window is showing.
@@ -50,7 +61,7 @@ impl Compositor {
         }
         self.display.dispatch_clients(&mut self.state).unwrap();
         self.display.flush_clients().unwrap();
-        self.state.frames > 1 && self.state.pinch.is_some() && !self.state.tools.is_empty()
+        self.state.frames > 0 && self.state.pinch.is_some() && !self.state.tools.is_empty()
     }
 
     /// Points are x, y and pressure. `button` is Linux's code for one that is held throughout.
@@ -106,7 +117,9 @@ macro_rules! requests {
             #[allow(unused_variables, unreachable_patterns, clippy::single_match, clippy::match_single_binding, reason = "one pattern serves every interface")]
             fn request($state: &mut Self, $client: &Client, _: &$interface, request: <$interface as Resource>::Request, _: &(), $handle: &DisplayHandle, $init: &mut DataInit<'_, Self>) {
                 match request {
-                    $($request => _ = $answer,)*
+                    $($request => {
+                        let _ = $answer;
+                    })*
                     _ => {}
                 }
             }

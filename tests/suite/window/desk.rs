@@ -51,12 +51,12 @@ impl Desk {
 
     /// Plays a step of `virtual_pen.py` to its end. Returns the display's name.
     pub fn play(&mut self, step: &Value) -> String {
-self.play_all(&[step])
-}
+        self.play_all(&[step])
+    }
 
-/// With no pause between the steps.
-pub fn play_all(&mut self, steps: &[&Value]) -> String {
-let step = steps.iter().map(|step| step.to_string()).collect::<Vec<_>>().join("\n");
+    /// With no pause between the steps.
+    pub fn play_all(&mut self, steps: &[&Value]) -> String {
+        let step = steps.iter().map(|step| step.to_string()).collect::<Vec<_>>().join("\n");
         writeln!(self.pen.stdin.as_ref().unwrap(), "{step}\n{}", json!({"run": ["printenv", "DISPLAY"]}))
             .unwrap();
         let mut reply = String::new();

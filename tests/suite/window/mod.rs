@@ -45,9 +45,11 @@ impl Desk {
             [usize::from(rows.start) * usize::from(width)..usize::from(rows.end) * usize::from(width)];
         assert!(ink_in(expected) > 100.0);
         wait_for(&format!("the window shows {view}"), || {
-let shown = self.screenshot([0, rows.start, width, rows.len() as u16]);
-let past_bar = |pixels: &[u32]| pixels.chunks(width.into()).flat_map(|row| &row[STYLE_BAR..]).copied().collect::<Vec<_>>();
-look_the_same(&past_bar(&shown), &past_bar(expected), u32::from(width) - STYLE_BAR as u32)
+            let shown = self.screenshot([0, rows.start, width, rows.len() as u16]);
+            let past_bar = |pixels: &[u32]| {
+                pixels.chunks(width.into()).flat_map(|row| &row[STYLE_BAR..]).copied().collect::<Vec<_>>()
+            };
+            look_the_same(&past_bar(&shown), &past_bar(expected), u32::from(width) - STYLE_BAR as u32)
         });
     }
 }
@@ -120,6 +122,7 @@ fn the_window_is_right_at_another_scale_and_after_a_resize() {
 fn fingers_pan_and_pinch() {
     let mut desk = Desk::new();
     desk.open(&[SAMPLE_PDF, "--size", "1000x800", "--view", "500,400,1"]);
+    desk.shows("500,400,1", [1000, 800]);
     desk.xdotool("mousemove 500 400");
     desk.play(&json!({"pinch": 4.0}));
     desk.shows("500,400,4", [1000, 800]);

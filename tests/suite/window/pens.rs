@@ -12,8 +12,14 @@ fn on_wayland_a_pen_draws_erases_and_pans_and_a_touchpad_pinches() {
     let folder = Folder::new();
     folder.board(&[]).close().unwrap();
     let mut compositor = Compositor::at(&folder.path("wayland"));
-    let mut program = folder.command(&["board.quad", "--size", "1000x800", "--view", "500,400,1"]).env("WAYLAND_DISPLAY", folder.path("wayland")).spawn().unwrap();
-    wait_for("the window shows", || compositor.serve() || program.try_wait().unwrap().is_some_and(|status| panic!("{status}")));
+    let mut program = folder
+        .command(&["board.quad", "--size", "1000x800", "--view", "500,400,1"])
+        .env("WAYLAND_DISPLAY", folder.path("wayland"))
+        .spawn()
+        .unwrap();
+    wait_for("the window shows", || {
+        compositor.serve() || program.try_wait().unwrap().is_some_and(|status| panic!("{status}"))
+    });
     let strokes = |compositor: &mut Compositor, count| {
         let read = || samples_of(&BoardFile::read(&folder.path("board.quad")).unwrap().load().unwrap());
         wait_for(&format!("the file holds {count} strokes"), || compositor.serve() && read().len() == count);
@@ -21,7 +27,11 @@ fn on_wayland_a_pen_draws_erases_and_pans_and_a_touchpad_pinches() {
     };
     compositor.stroke(false, None, &[[200.25, 300.0, 0.1], [300.0, 300.0, 1.0]]);
     let drawn = strokes(&mut compositor, 1).remove(0);
-    assert!(drawn[0].position.to_tuple() == (200.25, 300.0) && drawn[0].pressure < 0.5 && drawn[1].pressure == 1.0);
+    assert!(
+        drawn[0].position.to_tuple() == (200.25, 300.0)
+            && drawn[0].pressure < 0.5
+            && drawn[1].pressure == 1.0
+    );
     compositor.stroke(true, None, &[[250.0, 250.0, 1.0], [250.0, 350.0, 1.0]]);
     strokes(&mut compositor, 0);
 
@@ -49,6 +59,7 @@ fn a_press_on_the_controls_never_draws_and_a_hovering_pen_adds_nothing() {
 fn a_palm_is_ignored_while_the_pen_is_near_and_the_barrel_buttons_pan_and_select() {
     let mut desk = Desk::new();
     desk.open(&[SAMPLE_PDF, "--size", "1000x800", "--view", "500,400,1"]);
+    desk.shows("500,400,1", [1000, 800]);
     let palm = json!({"touch": [[1, "down", 350, 500], [1, "move", 700, 250], [1, "up", 700, 250]]});
     let [first, second] = [300, 320].map(|y| json!({"points": [[200, y, 0.5], [260, y, 0.5], [262, y, 0]]}));
     desk.play_all(&[&first, &palm, &second]);
@@ -92,7 +103,9 @@ fn shortcuts_work_on_other_layouts_and_typing_never_switches_tools() {
     }
     desk.play(&json!({"run": ["setxkbmap", "ru"]}));
     desk.xdotool("key 28 mousemove 500 500 click 1 key 26 33 52");
-    wait_for("the letters are typed", || crate::rig::spelled(&BoardFile::read(&desk.last_board()).unwrap().load().unwrap()).contains("\"узя\""));
+    wait_for("the letters are typed", || {
+        crate::rig::spelled(&BoardFile::read(&desk.last_board()).unwrap().load().unwrap()).contains("\"узя\"")
+    });
 }
 
 #[test]
@@ -100,7 +113,8 @@ fn the_keyboard_alone_searches_runs_commands_and_reaches_the_controls() {
     let mut desk = Desk::new();
     desk.folder.write("settings.toml", "\u{feff}[keys]\r\nellipse = \"X\"\r\n");
     std::fs::create_dir_all(desk.folder.path(".config/quadrille")).unwrap();
-    std::fs::rename(desk.folder.path("settings.toml"), desk.folder.path(".config/quadrille/settings.toml")).unwrap();
+    std::fs::rename(desk.folder.path("settings.toml"), desk.folder.path(".config/quadrille/settings.toml"))
+        .unwrap();
     desk.open(&[SAMPLE_PDF, "--size", "1000x800", "--view", "-5000,0,1"]);
     let board = |desk: &Desk| desk.folder.json(&["info", desk.last_board().to_str().unwrap()]);
     desk.xdotool("key x Return Escape key question type --delay 40 rectang");
@@ -111,7 +125,9 @@ fn the_keyboard_alone_searches_runs_commands_and_reaches_the_controls() {
     desk.strokes(1);
     desk.xdotool("key ctrl+f type --delay 40 finding");
     let is_orange = |pixel: &u32| matches!(pixel.to_be_bytes(), [_, 240..=255, 170..210, 120..160]);
-    wait_for("a hit is marked", || desk.screenshot([60, 300, 580, 200]).iter().filter(|pixel| is_orange(pixel)).count() > 200);
+    wait_for("a hit is marked", || {
+        desk.screenshot([60, 300, 580, 200]).iter().filter(|pixel| is_orange(pixel)).count() > 200
+    });
 }
 
 #[test]
@@ -121,11 +137,12 @@ fn the_desktop_clipboard_carries_items_and_a_second_window_shows_the_same_board(
     desk.xdotool("mousemove 400 400 mousedown 1 mousemove 600 400 mouseup 1 key ctrl+a ctrl+x");
     desk.xdotool("mousemove 500 600 key ctrl+v");
     wait_for("the stroke is pasted", || ink_in(&desk.screenshot([400, 599, 200, 2])) > 300.0);
-    assert_eq!(desk.strokes(1)[0][0].position.round().to_tuple(), (-100.0, 200.0));
+    wait_for("it is saved there", || desk.strokes(1)[0][0].position.round().to_tuple() == (-100.0, 200.0));
     desk.xdotool("key shift+F5");
     let audience = desk.xdotool("search --sync --onlyvisible --name audience");
     desk.xdotool(&format!("windowmove {0} 0 0 windowsize --sync {0} 500 400", audience.trim()));
     wait_for("the audience sees it, without the controls", || {
-        ink_in(&desk.screenshot([200, 298, 100, 4])) > 100.0 && ink_in(&desk.screenshot([0, 0, 500, 290])) == 0.0
+        ink_in(&desk.screenshot([200, 298, 100, 4])) > 100.0
+            && ink_in(&desk.screenshot([0, 0, 500, 290])) == 0.0
     });
 }
