@@ -13,7 +13,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import repeat
 from pathlib import Path
 
-from measure import Meter, Notch
+import numpy as np
+from measure import Meter, Notch, Pixels
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 from process import GaveUp, ProcessTree
 from screen import DOWN, HEIGHT, UP, WIDTH, open_screen
@@ -68,7 +70,28 @@ def running(command: list[str], home: Path) -> Iterator[Meter]:
             command, env | {"DISPLAY": screen.name, "HOME": str(home), "NO_AT_BRIDGE": "1"}, home / "log", 12e9
         )
         stack.callback(tree.stop)
-        yield Meter(screen, tree, tree.started + 10 * LIMIT)
+        meter = Meter(screen, tree, tree.started + 10 * LIMIT)
+        meter.inked_rows = 1  # a title page has few lines
+        yield meter
+
+
+def sharp_and_still(meter: Meter, since: float) -> str:
+    """When the picture was as good as final, and when it last changed at all.
+
+    Good is the final picture's ink, in runs of 24 pixels, with the strength of its edges, both within a fifth."""
+    still = meter.settle(since, LIMIT)
+
+    def traits(rows: Pixels) -> tuple[NDArray[np.float64], float]:
+        levels = rows.astype(np.float64)
+        return (levels.max() - levels).reshape(len(rows), -1, 24).mean(axis=2), float((np.diff(levels) ** 2).sum())
+
+    (final_ink, final_edges), sharp = traits(meter.rows), still
+    for when, rows in reversed(meter.recent):
+        ink, edges = traits(rows)
+        if abs(ink - final_ink).sum() > final_ink.sum() / 5 or edges < 0.8 * final_edges:
+            break
+        sharp = max(0.0, when - since)
+    return f"{1000 * sharp:.0f} / {1000 * still:.0f}"
 
 
 def measure(program: str, is_ours: bool, pdf: Path, pages: int, home: Path) -> dict[str, str]:
@@ -78,14 +101,15 @@ def measure(program: str, is_ours: bool, pdf: Path, pages: int, home: Path) -> d
     settings = '<property name="showSidebar" value="false"/><property name="zoomStepScroll" value="10"/>'
     (home / ".config/xournalpp/settings.xml").write_text(f"<settings>{settings}</settings>")
     with suppress(GaveUp), running([program, str(pdf), *size], home) as meter:
-        figures["first page, s"] = f"{meter.settle(meter.tree.started, LIMIT):.2f}"
+        figures["first page, ms"] = sharp_and_still(meter, meter.tree.started)
     if is_ours:
         subprocess.run([program, "import", home / "column.quad", pdf, "--layout", "column"], check=True)
     with suppress(GaveUp), running([program, str(home / "column.quad" if is_ours else pdf), *size], home) as meter:
         meter.settle(meter.tree.started, LIMIT)
 
-        def zoom(button: int) -> float:
-            return meter.settle(meter.gesture(repeat(Notch(button, "Control_L")), NOTCHES_A_SECOND, 7 / 300)[1], LIMIT)
+        def zoom(button: int) -> str:
+            _, end = meter.gesture(repeat(Notch(button, "Control_L")), NOTCHES_A_SECOND, 7 / 300)
+            return sharp_and_still(meter, end)
 
         if pages > 1:
             if is_ours:
@@ -97,8 +121,8 @@ def measure(program: str, is_ours: bool, pdf: Path, pages: int, home: Path) -> d
                 meter.settle(time.perf_counter(), LIMIT)
             started = time.perf_counter()
             meter.screen.tap(*(["Return"] if is_ours else ["Control_L", "End"]))
-            figures["jump, ms"] = f"{1000 * meter.settle(started, LIMIT):.0f}"
-        figures["zoom, ms"] = f"{1000 * zoom(UP):.0f}"
+            figures["jump, ms"] = sharp_and_still(meter, started)
+        figures["zoom, ms"] = zoom(UP)
         zoom(DOWN)
         if pages > 1:
             start, end = meter.gesture(repeat(Notch(UP)), NOTCHES_A_SECOND, SCROLL_SECONDS)
@@ -114,15 +138,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("quadrille")
     parser.add_argument("xournalpp", nargs="?")
+    parser.add_argument("--only", choices=["book", "map", "scan"])
     args = parser.parse_args()
-    columns = ["first page, s", "jump, ms", "zoom, ms", "scroll, fps", "worst gap, ms", "blank frames", "peak MB"]
+    columns = ["first page, ms", "jump, ms", "zoom, ms", "scroll, fps", "worst gap, ms", "blank frames", "peak MB"]
     print(f"| PDF | program | {' | '.join(columns)} |\n{'|---' * (len(columns) + 2)}|")
     with tempfile.TemporaryDirectory() as folder:
         write_scan(Path(folder, "scan.pdf"), 2000)
         book, street_map = CORPUS / "latex-textbook-300-pages.pdf", CORPUS / "vector-street-map.pdf"
         for name, pdf, pages in [("book", book, 300), ("map", street_map, 1), ("scan", Path(folder, "scan.pdf"), 2000)]:
             for label, program in [("quadrille", args.quadrille), ("Xournal++", args.xournalpp)]:
-                if program and pdf.exists():
+                if program and pdf.exists() and args.only in (None, name):
                     home = Path(tempfile.mkdtemp(dir=folder))
                     copy = home / pdf.name
                     copy.write_bytes(pdf.read_bytes())

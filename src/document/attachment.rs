@@ -10,6 +10,11 @@ pub const PIECE_BYTES: usize = 256 << 10;
 /// A file's bytes, read in pieces of [`PIECE_BYTES`] so that a large one is never in memory whole.
 pub trait Pieces: Send + Sync {
     fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable>;
+
+    /// A short part of a piece, if that is quicker to read alone. It is not checked for damage.
+    fn glance(&self, _index: u32, _start: usize, _length: usize) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 impl Pieces for Vec<u8> {

@@ -90,13 +90,14 @@ pub(super) struct Job {
 #[derive(Serialize, Deserialize)]
 pub(super) enum ToWorker {
     Job(Job),
-    Piece(#[serde(with = "serde_bytes")] Vec<u8>),
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum FromWorker {
     /// Of one of the job's files. Workers never open a user's file themselves.
-    NeedPiece(i64, u32),
+    /// It gives the start and the length, and gets no more than the piece at that start holds.
+    NeedBytes(i64, u64, u64),
     Output(#[serde(with = "serde_bytes")] Vec<u8>),
     Done(Result<Answer, PdfError>),
 }

@@ -12,7 +12,9 @@ use super::protocol::{self, FromWorker, ToWorker};
 use super::worker::recent;
 use crate::document::PIECE_BYTES;
 
-const KEPT_PIECES: usize = 16;
+/// A scan's page objects lie far apart, between its pictures, so a short read fetches little.
+pub(super) const BLOCK_BYTES: u64 = 4 << 10;
+const KEPT_BLOCKS: usize = 256;
 
 pub(super) struct RemoteOutput;
 
@@ -32,13 +34,14 @@ pub(super) struct RemoteFile {
     inbox: Receiver<ToWorker>,
     length: u64,
     position: u64,
-    pieces: VecDeque<(u32, Vec<u8>)>,
-    pub pieces_read: Arc<AtomicUsize>,
+    /// By their start.
+    blocks: VecDeque<(u64, Vec<u8>)>,
+    pub bytes_read: Arc<AtomicUsize>,
 }
 
 impl RemoteFile {
     pub fn new(id: i64, length: u64, inbox: Receiver<ToWorker>) -> Self {
-        Self { id, inbox, length, position: 0, pieces: VecDeque::new(), pieces_read: Arc::default() }
+        Self { id, inbox, length, position: 0, blocks: VecDeque::new(), bytes_read: Arc::default() }
     }
 }
 
@@ -47,18 +50,23 @@ impl Read for RemoteFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut filled = 0;
         while filled < buffer.len() && self.position < self.length {
-            let index = (self.position / PIECE_BYTES as u64) as u32;
-            let fetch = || {
-                self.pieces_read.fetch_add(1, Ordering::Relaxed);
-                protocol::send(&mut io::stdout(), &FromWorker::NeedPiece(self.id, index))?;
-                let Ok(ToWorker::Piece(piece)) = self.inbox.recv() else {
+            let fetch = |start: u64, length: u64| {
+                protocol::send(&mut io::stdout(), &FromWorker::NeedBytes(self.id, start, length))?;
+                let Ok(ToWorker::Bytes(bytes)) = self.inbox.recv() else {
                     return Err(io::Error::from(io::ErrorKind::BrokenPipe));
                 };
-                Ok((index, piece))
+                self.bytes_read.fetch_add(bytes.len(), Ordering::Relaxed);
+                Ok((start, bytes))
             };
-            let (_, piece) = recent(&mut self.pieces, KEPT_PIECES, index, fetch, |piece| piece.0)?;
-            let mut rest = piece
-                .get(self.position as usize % PIECE_BYTES..)
+            let wanted = (buffer.len() - filled) as u64;
+            let (start, bytes) = if wanted >= BLOCK_BYTES {
+                &fetch(self.position, wanted)?
+            } else {
+                let start = self.position - self.position % BLOCK_BYTES;
+                recent(&mut self.blocks, KEPT_BLOCKS, start, || fetch(start, BLOCK_BYTES), |block| block.0)?
+            };
+            let mut rest = bytes
+                .get((self.position - start) as usize..)
                 .filter(|rest| !rest.is_empty())
                 .ok_or(io::ErrorKind::UnexpectedEof)?;
             let count = rest.read(&mut buffer[filled..])?;

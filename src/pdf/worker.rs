@@ -21,7 +21,7 @@ const OPEN_FILES: usize = 4;
 /// An open page keeps its parsed objects and decoded images, which its other tiles need.
 const OPEN_PAGES: usize = 3;
 /// PDFium keeps all that it has read of a file, so after this much the file is opened afresh.
-const PIECES_BEFORE_REOPENING: usize = 256;
+const BYTES_BEFORE_REOPENING: usize = 40 << 20;
 
 /// Runs the worker. It ends the process when its input closes, even in the middle of a job.
 pub fn serve() -> io::Result<()> {
@@ -42,7 +42,7 @@ pub fn serve() -> io::Result<()> {
     while let Ok(ToWorker::Job(job)) = inbox.recv() {
         let answer = pdfium.as_ref().map_err(Clone::clone).and_then(|pdfium| {
             files.retain(|file: &OpenFile<'_>| {
-                file.pieces_read.load(Ordering::Relaxed) < PIECES_BEFORE_REOPENING
+                file.bytes_read.load(Ordering::Relaxed) < BYTES_BEFORE_REOPENING
             });
             if let Task::Bind(leaves) = &job.task {
                 let mut output = io::BufWriter::with_capacity(1 << 20, RemoteOutput);
@@ -58,11 +58,11 @@ pub fn serve() -> io::Result<()> {
             }
             let id = job.files[0].id;
             let open = || {
-                open(pdfium, &job.files[0], &inbox).map(|(document, pieces_read)| OpenFile {
+                open(pdfium, &job.files[0], &inbox).map(|(document, bytes_read)| OpenFile {
                     id,
                     pages: VecDeque::new(),
                     document,
-                    pieces_read,
+                    bytes_read,
                 })
             };
             recent(&mut files, OPEN_FILES, id, open, |file| file.id)?.answer(job.task, open)
@@ -92,7 +92,7 @@ struct OpenFile<'a> {
     /// Before the document, so that they close before it.
     pages: VecDeque<OpenPage<'a>>,
     document: PdfDocument<'a>,
-    pieces_read: Arc<AtomicUsize>,
+    bytes_read: Arc<AtomicUsize>,
 }
 
 impl<'a> OpenFile<'a> {
@@ -155,14 +155,14 @@ fn flattened(document: &PdfDocument<'_>, index: u32) -> Option<PageContent> {
     Some(extract::extract(RawDocument::new(document).page(index)?.0))
 }
 
-/// Also gives the count of pieces that it has read.
+/// Also gives the count of bytes that it has read.
 fn open<'a>(
     pdfium: &'a Pdfium,
     file: &JobFile,
     inbox: &Receiver<ToWorker>,
 ) -> Result<(PdfDocument<'a>, Arc<AtomicUsize>), PdfError> {
     let reader = RemoteFile::new(file.id, file.length, inbox.clone());
-    let pieces_read = reader.pieces_read.clone();
+    let bytes_read = reader.bytes_read.clone();
     let document =
         pdfium.load_pdf_from_reader(reader, file.password.as_deref()).map_err(|error| match error {
             PdfiumError::PdfiumLibraryInternalError(PdfiumInternalError::PasswordError) => PdfError::Password,
@@ -172,6 +172,6 @@ fn open<'a>(
             _ => PdfError::Damaged,
         })?;
     // Repairing a broken index reads the whole file, which must not count as wear.
-    pieces_read.store(0, Ordering::Relaxed);
-    Ok((document, pieces_read))
+    bytes_read.store(0, Ordering::Relaxed);
+    Ok((document, bytes_read))
 }

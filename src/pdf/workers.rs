@@ -1,5 +1,6 @@
 //! The pool of worker processes, as the rest of the program sees it. Every call blocks.
 
+use std::collections::VecDeque;
 use std::io::{BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -10,11 +11,17 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::protocol::{self, Answer, FromWorker, Job, JobFile, Task, ToWorker};
+use super::remote::BLOCK_BYTES;
+use super::worker::recent;
 use super::{AskPassword, Contents, Leaf, PdfError, Region, WORKER_COMMAND};
-use crate::document::{Attachment, PageContent, PageText, PdfPage};
+use crate::document::{Attachment, PIECE_BYTES, PageContent, PageText, PdfPage, Unreadable};
 
 /// Of a worker's own time on one job.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
+const KEPT_PIECES: usize = 16;
+/// PDFium reaches a page by way of all those before it. In a larger file, checking a whole piece for
+/// each of them would make every jump slow.
+const LARGEST_CHECKED_FILE: u64 = 32 << 20;
 
 pub struct PdfWorkers {
     program: PathBuf,
@@ -158,6 +165,8 @@ struct Worker {
     process: Child,
     input: ChildStdin,
     output: Receiver<FromWorker>,
+    /// The latest that it has read from, by file and number.
+    pieces: VecDeque<((i64, u32), Vec<u8>)>,
 }
 
 impl Worker {
@@ -177,7 +186,25 @@ impl Worker {
         std::thread::spawn(move || {
             while protocol::receive(&mut pipe).is_ok_and(|message| sender.send(message).is_ok()) {}
         });
-        Ok(Self { process, input, output })
+        Ok(Self { process, input, output, pieces: VecDeque::new() })
+    }
+
+    fn bytes_of(
+        &mut self,
+        file: &Attachment,
+        start: u64,
+        length: u64,
+        must_be_checked: bool,
+    ) -> Result<Vec<u8>, Unreadable> {
+        let (index, start) = ((start / PIECE_BYTES as u64) as u32, start as usize % PIECE_BYTES);
+        let may_glance = !must_be_checked && file.length > LARGEST_CHECKED_FILE && length <= BLOCK_BYTES;
+        if let Some(bytes) = may_glance.then(|| file.pieces.glance(index, start, length as usize)).flatten() {
+            return Ok(bytes);
+        }
+        let read = || file.pieces.piece(index).map(|piece| ((file.id, index), piece));
+        let (_, piece) = recent(&mut self.pieces, KEPT_PIECES, (file.id, index), read, |piece| piece.0)?;
+        let rest = piece.get(start..).unwrap_or_default();
+        Ok(rest[..rest.len().min(length as usize)].to_vec())
     }
 
     /// The outer error means that the worker is of no further use.
@@ -193,6 +220,7 @@ impl Worker {
         } else {
             TIME_LIMIT
         };
+        let is_export = matches!(job.task, Task::Bind(_));
         let mut message = Some(ToWorker::Job(job));
         loop {
             message
@@ -204,9 +232,10 @@ impl Worker {
             time_left = time_left.saturating_sub(asked.elapsed());
             message = match reply {
                 Ok(FromWorker::Done(answer)) => return Ok(answer),
-                Ok(FromWorker::NeedPiece(id, index)) => {
+                Ok(FromWorker::NeedBytes(id, start, length)) => {
                     let file = files.iter().find(|file| file.id == id).ok_or(PdfError::Crashed)?;
-                    Some(ToWorker::Piece(file.pieces.piece(index).map_err(|error| unavailable(&error))?))
+                    let bytes = self.bytes_of(file, start, length, is_export);
+                    Some(ToWorker::Bytes(bytes.map_err(|error| unavailable(&error))?))
                 }
                 Ok(FromWorker::Output(bytes)) => {
                     output.write_all(&bytes).map(|()| None).map_err(|error| unavailable(&error))?

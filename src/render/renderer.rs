@@ -21,6 +21,8 @@ const SCREENS_KEPT: usize = 12;
 const LEAST_TILE_BYTES: usize = 64 << 20;
 /// An edit of more items than this damages their common box, in one step.
 const MOST_DAMAGE_AREAS: usize = 256;
+/// More are specks there, and not worth keeping PDFium from the page that is being read.
+const MOST_PAGES_ON_MINIMAP: usize = 64;
 
 /// Running totals, and the state of the last frame.
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,7 +112,8 @@ impl Renderer {
                 continue;
             }
             let tile = self.tiles.want(id);
-            let drafts_will_do = matches!(urgency, Urgency::Backdrop | Urgency::Far);
+            let drafts_will_do = matches!(urgency, Urgency::Backdrop | Urgency::Far)
+                || (self.role == Role::Minimap && layer.page_count() > MOST_PAGES_ON_MINIMAP);
             if tile.quality == Quality::Fresh || (tile.quality == Quality::Draft && drafts_will_do) {
                 continue;
             }

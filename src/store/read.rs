@@ -162,6 +162,17 @@ impl Pieces for StoredPieces {
         };
         self.database.read(read).map_err(unreadable)
     }
+
+    fn glance(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {
+        let query = "SELECT rowid FROM pieces WHERE file = ? AND number = ?";
+        let read = |connection: &Connection| {
+            let row = connection.prepare_cached(query)?.query_row((self.file, index), |row| row.get(0))?;
+            let mut bytes = vec![0; length];
+            connection.blob_open(MAIN_DB, "pieces", "data", row, true)?.read_at_exact(&mut bytes, start)?;
+            Ok(bytes)
+        };
+        self.database.read(read).ok()
+    }
 }
 
 fn unreadable(error: anyhow::Error) -> Unreadable {

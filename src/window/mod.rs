@@ -7,6 +7,8 @@ mod desktop;
 mod dialogs;
 mod input;
 mod inspector;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod memory;
 mod present;
 mod runner;
 mod screen;
@@ -84,6 +86,8 @@ impl Display {
 
     /// Returns once the window is closed and the board is saved.
     pub fn run(self, launch: Launch) -> Result<()> {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        memory::return_large_buffers();
         let proxy = self.0.create_proxy();
         let quit = proxy.clone();
         ctrlc::set_handler(move || drop(quit.send_event(Message::Quit)))?;

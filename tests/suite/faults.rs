@@ -559,7 +559,7 @@ fn no_mutated_file_panics_or_brings_in_a_number_that_is_not_finite() {
             imported.map(|imported| check_finite_and_paint(&DocumentLayer::new(imported.items), &assets))
         };
         import(text.as_bytes()).unwrap();
-        for seed in 0..rounds("QUADRILLE_MUTATIONS", 200) {
+        for seed in 0..rounds("QUADRILLE_MUTATIONS", 400) {
             let bytes = mutated(text, &mut Rng::with_seed(seed));
             if catch_unwind(AssertUnwindSafe(|| import(&bytes))).is_err() {
                 eprintln!("{name}, seed {seed}:\n{}", String::from_utf8_lossy(&bytes));
@@ -586,5 +586,5 @@ fn no_mutated_chunk_panics_even_with_a_right_checksum() {
         };
         catch_unwind(AssertUnwindSafe(read)).is_err()
     };
-    assert_eq!((0..rounds("QUADRILLE_MUTATIONS", 200)).filter(panics).collect::<Vec<_>>(), [0u64; 0]);
+    assert_eq!((0..rounds("QUADRILLE_MUTATIONS", 400)).filter(panics).collect::<Vec<_>>(), [0u64; 0]);
 }

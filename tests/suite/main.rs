@@ -1,16 +1,16 @@
 //! One binary for all the tests, since each would link Skia anew.
 
-mod reading;
-mod pdf_export;
-mod formats;
-mod faults;
 mod commands;
 mod document;
 mod editor;
+mod faults;
+mod formats;
 #[path = "../../benches/support/handwriting.rs"]
 mod handwriting;
 mod pdf;
+mod pdf_export;
 mod picture;
+mod reading;
 mod rig;
 mod selecting;
 #[path = "../../benches/support/sessions.rs"]

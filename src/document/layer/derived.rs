@@ -9,7 +9,7 @@ use crate::geometry::{WorldRect, index_box, world_rect};
 
 /// About 100,000 strokes, which bounds the hits of a tile that covers them all.
 const UNEDITED_CHUNKS: usize = 96;
-const MARK_BYTES: usize = 128 << 20;
+const MARK_BYTES: usize = 64 << 20;
 
 pub(super) struct Unpacked {
     chunk: Arc<Chunk>,

@@ -2,7 +2,7 @@
 //! looked up in all its known places.
 
 use anyhow::{Context, Result};
-use kurbo::{BezPath, Shape};
+use kurbo::BezPath;
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
@@ -240,7 +240,7 @@ fn bend(start: WorldPoint, segment: &Value, end: WorldPoint) -> Vec<WorldPoint> 
         Some(second) => path.curve_to(first.to_tuple(), second.to_tuple(), end.to_tuple()),
         None => path.quad_to(first.to_tuple(), end.to_tuple()),
     }
-    let size = path.bounding_box().size().max_side();
+    let size = path.control_box().size().max_side();
     let points = if path.is_finite() && size < 1e10 {
         flatten(&path, (size * 1e-4).max(0.02)).concat()
     } else {
