@@ -129,6 +129,7 @@ fn tools(strokes: u32) -> anyhow::Result<Vec<f64>> {
             bench.rest();
             times[4].push(bench.command(Command::Undo).1);
         }
+        bench.rest();
         times[3].push(bench.gesture(Tool::Select, &wave[15..16]));
     }
     Ok(times.into_iter().map(median).collect())

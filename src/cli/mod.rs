@@ -37,11 +37,6 @@ pub fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// For the man page and the shell completions.
-pub fn command() -> clap::Command {
-    <Arguments as clap::CommandFactory>::command()
-}
-
 fn run(arguments: Arguments) -> Result<()> {
     let assets =
         Assets::new(PdfWorkers::new(std::env::current_exe().context("cannot find this program's own file")?));

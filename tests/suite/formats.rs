@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::rig::{Folder, SAMPLE_PDF, plain_png, read_png};
 
+const LAYERS_REMARK: &str = "quadrille: notes.xopp: 1 x page of several layers, now one, in their order\n";
 const XOURNAL: &str = r##"<?xml version="1.0"?>
 <xournal creator="by hand" fileversion="4">
 <page width="300" height="600">
@@ -174,7 +175,7 @@ fn xournal_notes_are_the_same_plain_gzipped_zipped_or_saved_by_an_editor() {
     );
     assert_eq!((&highlighter["highlighter"], &highlighter["dash"]), (&json!(true), &json!("dashed")));
     assert_eq!((&text["text"], &text["bold"]), (&json!("a < b"), &json!(true)));
-    assert_eq!(plain.remarks, "");
+    assert_eq!(plain.remarks, LAYERS_REMARK);
 
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     zip.start_file("content.xml", zip::write::SimpleFileOptions::default()).unwrap();
@@ -206,7 +207,7 @@ fn a_background_pdf_is_found_beside_the_notes_or_named_as_missing() {
     folder.write("notes.xopp", notes);
     folder.write("slides.pdf", std::fs::read(SAMPLE_PDF).unwrap());
     let with = Imported::within(folder, "notes.xopp");
-    assert_eq!((&with.all("page")[0]["page"], with.remarks.as_str()), (&json!(2), ""));
+    assert_eq!((&with.all("page")[0]["page"], with.remarks.as_str()), (&json!(2), LAYERS_REMARK));
 }
 
 #[test]

@@ -198,3 +198,36 @@ fn every_pdf_of_the_corpus_imports_and_its_first_page_exports() {
         );
     }
 }
+
+/// Pitfall 10.
+#[test]
+fn a_page_of_very_many_marks_appears_and_takes_ink_in_the_meantime() {
+    let folder = Folder::new();
+    let mark = |number| format!("{} {} .5 .5 re f\n", 50 + number % 300, 20 + number / 300);
+    folder.write("dense.pdf", pdf_of(&[0], &(0..150_000).map(mark).collect::<String>()));
+    let mut rig = Rig::open(folder.board(&[Source::File(folder.path("dense.pdf"))]));
+    rig.look_at((200.0, 400.0), 1.0).stroke(&[(20.0, 20.0), (40.0, 20.0)]);
+    assert_eq!((rig.layer().stroke_count(), rig.session.renderer().is_sharp()), (1, false));
+    assert!(ink_in(rig.settle().pixels()) > 20_000.0);
+}
+
+/// Pitfall 11.
+#[test]
+fn zooming_into_a_page_again_and_again_never_blanks_it_and_keeps_few_tiles() {
+    let folder = Folder::new();
+    folder.write("plan.pdf", pdf_of(&[0], "0 0 500 700 re f"));
+    let mut rig = Rig::open(folder.board(&[Source::File(folder.path("plan.pdf"))]));
+    rig.look_at((200.0, 400.0), 1.0).settle();
+    for round in (0..25).map(f64::from) {
+        for zoom in [1000.0, 30.0 + round, 1.0] {
+            rig.look_at((190.0 + round, 400.0), zoom).wait(1);
+            assert_eq!(
+                crate::rig::color_at(&rig.session.frame().to_pixmap(), (400.0, 300.0)),
+                [0; 3],
+                "at {zoom}"
+            );
+            rig.settle();
+        }
+    }
+    assert!(rig.session.renderer().tile_bytes() < 80 << 20);
+}
