@@ -5,6 +5,9 @@ use egui::{Context, FontData, FontFamily};
 use rustc_hash::FxHashSet;
 use skia_safe::{FontMgr, Typeface};
 
+/// The system also offers Type 1 and web fonts, on which egui panics.
+const OPEN_TYPE_STARTS: [&[u8; 4]; 4] = [b"\0\x01\0\0", b"OTTO", b"true", b"ttcf"];
+
 #[derive(Default)]
 pub(super) struct Fallbacks {
     seen: FxHashSet<char>,
@@ -28,6 +31,7 @@ impl Fallbacks {
             };
             if let Some(face) = (!is_covered).then(find).flatten()
                 && let Some((bytes, index)) = face.to_font_data()
+                && OPEN_TYPE_STARTS.iter().any(|start| bytes.starts_with(*start))
             {
                 let data = FontData { index: index as u32 & 0xffff, ..FontData::from_owned(bytes) };
                 let families = vec![InsertFontFamily {
