@@ -1,14 +1,32 @@
-//! Giving large buffers back to the system.
+//! Giving freed memory back to the system.
+#![expect(unsafe_code, reason = "the allocator's settings are a C interface")]
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::time::{Duration, Instant};
+
+const TRIM_INTERVAL: Duration = Duration::from_secs(20);
+
+unsafe extern "C" {
+    safe fn mallopt(setting: c_int, value: c_int) -> c_int;
+    safe fn malloc_trim(spared_bytes: usize) -> c_int;
+}
 
 /// glibc learns from one freed picture to keep the next, in each thread's own heap, which costs a
 /// third more memory while scans are read. Fixed thresholds stop that.
-#[expect(unsafe_code, reason = "the allocator's settings are a C interface")]
 pub(super) fn return_large_buffers() {
-    unsafe extern "C" {
-        safe fn mallopt(setting: std::ffi::c_int, value: std::ffi::c_int) -> std::ffi::c_int;
-    }
     const M_TRIM_THRESHOLD: i32 = -1;
     const M_MMAP_THRESHOLD: i32 = -3;
     mallopt(M_MMAP_THRESHOLD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
+
+/// Each thread's heap also keeps the gaps that freed tiles leave, which over a long day come to as
+/// much as is in use. The loop calls this, so an idle program stays asleep.
+pub(super) fn return_gaps_when_due(now: Instant) {
+    thread_local!(static TRIMMED: Cell<Instant> = Cell::new(Instant::now()));
+    if now > TRIMMED.get() + TRIM_INTERVAL {
+        TRIMMED.set(now);
+        std::thread::spawn(|| malloc_trim(0));
+    }
 }

@@ -150,6 +150,8 @@ impl App {
             again.extend(self.session.update(started));
         }
         self.retitle();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        super::memory::return_gaps_when_due(started);
 
         for (number, screen) in self.screens.iter_mut().enumerate() {
             if !is_due(screen) {
