@@ -19,7 +19,7 @@ pub fn open(files: Vec<PathBuf>, options: WindowOptions, assets: Assets) -> Resu
             bail!("{}: a window shows one board; open the others one at a time", second.display())
         }
         ([board], []) => Ok(BoardFile::open(board)?.into()),
-        ([board], _) => import(board, sources, Arrangement::default(), assets),
+        ([board], _) => import(board, sources, assets),
         ([], []) => Ok(last_board(drafts)?.into()),
         ([], _) => draft(&drafts.for_files(&others)?, sources, assets),
     })
@@ -73,42 +73,36 @@ fn last_board(drafts: &Drafts) -> Result<BoardFile> {
     last.map_or_else(|| BoardFile::create_draft(drafts), Ok)
 }
 
-/// The draft as it was left, or else with `sources` imported. It lacks a PDF whose import was undone,
-/// or cut short, or whose password was never given.
+/// The draft as it was left, with whatever PDFs it has by now. One that has none gets `sources` again:
+/// their import was undone or cut short, or a password was never given.
 fn draft(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
-    let mut arrangement = Arrangement::default();
     if path.exists() {
         let file = BoardFile::open(path)?;
         let layer = file.load()?;
-        let is_there = |source: &Source| match source {
-            Source::File(path) if crate::files::extension(path) == "pdf" => {
-                path.metadata().is_ok_and(|about| {
-                    layer
-                        .pages()
-                        .any(|(_, page)| page.pdf().is_some_and(|pdf| pdf.file.length == about.len()))
-                })
-            }
-            _ => layer.item_count() > 0,
+        let is_pdf =
+            |source: &Source| matches!(source, Source::File(path) if crate::files::extension(path) == "pdf");
+        let has_them = if sources.iter().any(is_pdf) {
+            layer.pages().any(|(_, page)| page.pdf().is_some())
+        } else {
+            layer.item_count() > 0
         };
-        if sources.iter().all(is_there) || file.read_only_reason().is_some() {
+        if has_them || file.read_only_reason().is_some() {
             return Ok(file.into());
         }
-        // The notes that were made on its pages still lie where those did.
-        arrangement.as_if_empty = layer.page_count() == 0;
     }
-    import(path, sources, arrangement, assets)
+    import(path, sources, assets)
 }
 
 /// Imports before the window opens, so that bad input is a plain failure. Two imports are left to the
 /// window: one that needs a password, which only it can be relied on to ask for, and a long one.
-fn import(path: &Path, sources: Vec<Source>, arrangement: Arrangement, assets: &Assets) -> Result<Opened> {
+fn import(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
     if !sources.iter().any(Source::is_long_to_copy) {
         let help = Help { assets, ask: &password_from_environment, progress: &Bar::default() };
-        match super::import(path, &sources, arrangement.clone(), help) {
+        match super::import(path, &sources, Arrangement::default(), help) {
             Err(error) if error.is::<NoPassword>() => {}
             outcome => return outcome.map(|(file, just_imported)| Opened { just_imported, ..file.into() }),
         }
     }
     let file = if path.exists() { BoardFile::open(path)? } else { BoardFile::create(path)? };
-    Ok(Opened { import: Some(Job::Import(sources, arrangement)), ..file.into() })
+    Ok(Opened { import: Some(Job::Import(sources, Arrangement::default())), ..file.into() })
 }

@@ -102,10 +102,13 @@ fn import(
     );
     let file = if is_new { BoardFile::create(board)? } else { BoardFile::open(board)? };
     let run = || -> Result<Imported> {
-        let mut import = Import::new(&mut file.load()?, file.stager()?);
-        import.arrangement = arrangement;
-        let (imported, mut settings) = (import.run(sources, help)?, file.settings());
-        settings.merge(imported.settings.clone());
+        let (mut layer, mut settings) = (file.load()?, file.settings());
+        let mut import = Import::new(&mut layer, file.stager()?);
+        settings.prune_vacancies(&layer);
+        (import.arrangement, import.vacancies) = (arrangement, settings.vacancies.clone());
+        drop(layer);
+        let imported = import.run(sources, help)?;
+        settings.merge(imported.settings.clone(), &imported.items);
         file.commit(
             &imported
                 .items

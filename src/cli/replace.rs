@@ -18,7 +18,7 @@ pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<
         let old = Revised::pages_with(editor.layer(), page as usize - 1)
             .with_context(|| format!("{}: page {page}", board.display()))?;
         let revised = Revised::read(old, Import::new(editor.layer_mut(), stager.clone()), pdf, help)?;
-        let (summary, mut changes) = (revised.summary(), Vec::new());
+        let (mut summary, mut changes) = (String::new(), Vec::new());
         editor.replace_pdf(revised.old, revised.new, revised.matches);
         while let effects = editor.take_effects()
             && !effects.is_empty()
@@ -27,15 +27,16 @@ pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<
                 match effect {
                     Effect::Changed(applied) => changes.extend(Change::all_of(applied)),
                     Effect::Work(work) => editor.resume(work(&|chunks| stager.chunks_or_memory(chunks))),
+                    Effect::Report(report) => summary = report,
                     Effect::Refused(cause) => bail!("{}: {cause}", board.display()),
                     _ => {}
                 }
             }
         }
         // There is no undo here, so the earlier version is the way back.
-        Drafts::of_user()
-            .and_then(|drafts| drafts.keep_version(&file))
-            .context("cannot keep the board's earlier version")?;
+        Drafts::of_user().and_then(|drafts| drafts.keep_version(&file)).context(
+            "cannot keep the board's earlier version; replace the PDF in the window, which can undo it",
+        )?;
         file.commit(&changes).map(|()| summary)
     };
     let outcome = attempt();

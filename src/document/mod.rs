@@ -37,7 +37,7 @@ pub use page_text::Link;
 pub(crate) use page_text::{Letter, PageText, Target};
 pub use revise::Restyle;
 pub(crate) use revise::{PutAway, Revision, keep_in_memory, pack_tagged};
-pub(crate) use settings::{BoardSettings, Bookmark};
+pub(crate) use settings::{BoardSettings, Bookmark, Vacancy};
 pub use shape::Line;
 pub(crate) use shape::{Anchor, Head};
 pub(crate) use stroke::{MAX_POINTS, StrokeHead};

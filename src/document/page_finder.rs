@@ -38,6 +38,14 @@ impl PageFinder {
         reaches
     }
 
+    /// Whether one of the pages themselves overlaps `area`.
+    pub fn covers(&self, area: WorldRect) -> bool {
+        let mut covers = false;
+        self.surroundings
+            .query(index_box(area), |number| covers |= self.pages[number].rect.intersects(&area));
+        covers
+    }
+
     /// Its position among the pages. `None` for what is far from all of them.
     pub fn owner(&self, item: WorldRect) -> Option<usize> {
         let (centre, mut best) = (item.center(), None::<(f64, usize)>);

@@ -1,15 +1,21 @@
 //! What a board holds besides its items. These are saved, but are not in the history.
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Ruling;
-use crate::geometry::WorldRect;
+use super::{DocumentLayer, Item, Ruling};
+use crate::geometry::{WorldRect, union_of};
+
+/// From a vacancy, in units. Whatever was on the board before the import is further off.
+const NOTES_REACH: f64 = 300.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct BoardSettings {
     pub paper: Ruling,
     pub bookmarks: Vec<Bookmark>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub vacancies: Vec<Vacancy>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,12 +26,54 @@ pub struct Bookmark {
     pub area: WorldRect,
 }
 
+/// Where a PDF's pages were shown by an import that has not finished. Notes made on them are saved,
+/// so another try must put the pages there again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Vacancy {
+    /// Of the PDF, in bytes.
+    pub length: u64,
+    #[serde(rename = "box", with = "crate::geometry::as_box")]
+    pub area: WorldRect,
+}
+
+impl Vacancy {
+    /// One for each PDF that has pages among `items`.
+    fn all_of(items: &[Item]) -> impl Iterator<Item = Self> {
+        let mut by_file = FxHashMap::<_, Self>::default();
+        for (page, pdf) in items.iter().filter_map(Item::page).filter_map(|page| Some((page, page.pdf()?))) {
+            let vacancy =
+                by_file.entry(pdf.file.id).or_insert(Self { length: pdf.file.length, area: page.rect });
+            vacancy.area = union_of([vacancy.area, page.rect]).unwrap_or(page.rect);
+        }
+        by_file.into_values()
+    }
+}
+
 impl BoardSettings {
-    /// Adds the other's bookmarks, and takes its paper if this one's is plain.
-    pub fn merge(&mut self, other: Self) {
+    /// Takes in an import: its bookmarks, and its paper if this one's is plain.
+    pub fn merge(&mut self, other: Self, imported: &[Item]) {
         self.bookmarks.extend(other.bookmarks);
         if self.paper == Ruling::Plain {
             self.paper = other.paper;
         }
+        self.forget_vacancies(imported);
+    }
+
+    pub fn keep_room_for(&mut self, pages: &[Item]) {
+        self.forget_vacancies(pages);
+        self.vacancies.extend(Vacancy::all_of(pages));
+    }
+
+    fn forget_vacancies(&mut self, pages: &[Item]) {
+        Vacancy::all_of(pages).for_each(|new| self.vacancies.retain(|old| old.length != new.length));
+    }
+
+    /// Keeps those that have notes, and that no other pages have taken.
+    pub fn prune_vacancies(&mut self, layer: &DocumentLayer) {
+        self.vacancies.retain(|Vacancy { area, .. }| {
+            let mut has_notes = false;
+            layer.query(area.inflate(NOTES_REACH, NOTES_REACH), |_, _| has_notes = true);
+            has_notes && layer.pages().all(|(_, page)| !page.rect.intersects(area))
+        });
     }
 }

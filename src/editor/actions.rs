@@ -121,6 +121,7 @@ impl Editor {
             Step::EndGesture => self.history.end_step(),
             Step::Undo if self.retype(true) => {}
             Step::Redo if self.retype(false) => {}
+            Step::Undo if self.previewed.are_latest(&self.history) => self.refuse(Previewed::REFUSAL),
             Step::Undo | Step::Redo => {
                 let was_selecting = !self.selection.is_empty();
                 self.deselect();

@@ -18,6 +18,8 @@ pub enum Effect {
     Work(Box<dyn FnOnce(PutAway<'_>) -> Done + Send>),
     /// The user has clicked a link to this address.
     Open(String),
+    /// What came of an edit, where that is not plain to see.
+    Report(String),
     /// Why something was not done.
     Refused(String),
 }

@@ -24,6 +24,7 @@ mod presenting;
 mod previewing;
 mod reading;
 mod replacing;
+mod reseating;
 mod scene;
 mod selection;
 mod shaping;

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Editor, Effect};
-use crate::document::{Edit, Item, ItemKey};
+use crate::document::{Edit, History, Item, ItemKey, Vacancy};
 use crate::geometry::union_of;
 
 #[derive(Default)]
@@ -17,6 +17,11 @@ pub(super) struct Previewed {
 
 impl Previewed {
     pub const REFUSAL: &str = "these pages are still being copied into the board";
+
+    /// Whether showing them is the last thing that happened. Undo must not pass over that.
+    pub fn are_latest(&self, history: &History) -> bool {
+        !self.keys.is_empty() && history.depth() <= self.depth
+    }
 
     /// Whether an edit would move such a page, or save something that refers to its PDF.
     pub fn is_touched(&self, removed: &[ItemKey], added: &[Item]) -> bool {
@@ -33,12 +38,19 @@ impl Editor {
             self.trail.leave(&self.camera);
             self.show(&pages);
         }
+        self.settings.keep_room_for(&pages);
         let files = pages.iter().filter_map(Item::attachment).map(|file| file.id).collect();
         self.previewed = Previewed {
             depth: self.history.depth(),
             files,
             keys: self.apply_unsaved(Edit::insert(pages)).into_iter().collect(),
         };
+    }
+
+    /// Where earlier previews have left notes without their pages.
+    pub(crate) fn vacancies(&mut self) -> &[Vacancy] {
+        self.settings.prune_vacancies(&self.layer);
+        &self.settings.vacancies
     }
 
     pub fn previewed_pages(&self) -> usize {
@@ -53,6 +65,7 @@ impl Editor {
             self.select(Vec::new());
         }
         self.apply_unsaved(Edit::remove(keys.into_iter().collect()));
+        self.settings.prune_vacancies(&self.layer);
         if !items.is_empty() {
             let applied = self.history.apply_earlier(depth, &mut self.layer, Edit::insert(items));
             self.effects.push(Effect::Changed(applied));

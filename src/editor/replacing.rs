@@ -6,12 +6,11 @@ use euclid::approxeq::ApproxEq;
 use rustc_hash::FxHashSet;
 
 use super::Editor;
-use super::effects::Missing;
-use crate::document::{Figure, Identity, Item, Object, Page, PageFinder, Revision, StrokeStyle, Text};
-use crate::geometry::{Color, Dash, Placement, Transform, WorldRect, WorldVector, union_of};
-
-/// Between pages that are added or set aside, in units.
-const GAP: f64 = 32.0;
+use super::effects::{Effect, Missing};
+use super::finding::Candidate;
+use super::reseating::{GAP, Seat, reseat};
+use crate::document::{Figure, Invalid, Item, Object, Page, PageFinder, Revision, StrokeStyle, Text};
+use crate::geometry::{Color, Dash, Placement, Transform, WORLD_LIMIT, WorldRect, WorldVector, union_of};
 
 pub(super) struct Replacement {
     pub old: Vec<Arc<Page>>,
@@ -36,7 +35,13 @@ impl Editor {
             self.refuse("the pages were changed while the new PDF was being read; try again");
             return Ok(());
         }
-        let (pages, finder) = (in_places_of(old, new), self.page_finder());
+        let (mut seats, finder) = (reseat(old, new, matches), self.page_finder());
+        self.clear_of_the_rest(&mut seats, &finder, &olds)?;
+        let pages: Vec<_> = seats.into_iter().map(|seat| seat.page).collect();
+        if let Err(cause) = pages.iter().try_for_each(|page| Invalid::check_sheet(page.rect)) {
+            self.refuse(cause);
+            return Ok(());
+        }
         let ink = Missing::gather(old.iter().zip(matches).map(|(page, matched)| {
             let stays = matched
                 .map(|number| pages[number].rect)
@@ -88,9 +93,55 @@ impl Editor {
         if let Some(first) = aside.first() {
             self.fit(first.union(&pages[0].rect));
         }
+        let kept = matches.iter().flatten().count();
+        let set_aside = if aside.is_empty() { "" } else { " The notes on those are set aside, to the left." };
+        self.effects.push(Effect::Report(format!(
+            "Pages matched: {kept}. New: {}. Gone: {}.{set_aside}",
+            new.len() - kept,
+            old.len() - kept
+        )));
         // In one edit, so that a kill never leaves the new pages under ink that has yet to move.
         added.extend(pages.into_iter().map(Item::of_page));
         self.revise(parts, tethers, (keys, added));
+        Ok(())
+    }
+
+    /// If the pages that need new ground would meet anything but the old PDF and its notes, they all go
+    /// on below that.
+    fn clear_of_the_rest(
+        &mut self,
+        seats: &mut [Seat],
+        finder: &PageFinder,
+        olds: &FxHashSet<*const Page>,
+    ) -> Result<(), Missing> {
+        let outgrown = seats.iter().filter(|seat| seat.has_outgrown).map(|seat| Arc::new(seat.page.clone()));
+        let ground = PageFinder::new(outgrown.collect());
+        let Some(area) = union_of(ground.pages.iter().map(|page| page.rect)) else { return Ok(()) };
+        let is_old = |page: &Arc<Page>| olds.contains(&Arc::as_ptr(page));
+        let is_in_the_way = |candidate: Candidate<'_>| {
+            ground.covers(candidate.bounds())
+                && !finder.owner(candidate.bounds()).is_some_and(|owner| is_old(&finder.pages[owner]))
+        };
+        if !finder.pages.iter().any(|page| !is_old(page) && ground.covers(page.rect))
+            && self.find(area, |bounds| (!ground.covers(bounds)).then_some(false), is_in_the_way)?.is_empty()
+        {
+            return Ok(());
+        }
+        let mut bottom = seats
+            .iter()
+            .filter(|seat| !seat.has_outgrown)
+            .map(|seat| seat.page.rect.max.y)
+            .fold(area.min.y, f64::max);
+        let below = WorldRect::new(area.min, (area.max.x, WORLD_LIMIT).into());
+        self.layer.query(below, |_, item| bottom = bottom.max(item.exact_bounds().max.y));
+        // Beyond the margin above a page, or what is there would become its notes.
+        let first = ground.pages[0].rect;
+        let headroom = first.min.y - PageFinder::surroundings(first).min.y + GAP;
+        let by = WorldVector::new(0.0, (bottom + headroom - area.min.y).round());
+        seats
+            .iter_mut()
+            .filter(|seat| seat.has_outgrown)
+            .for_each(|seat| seat.page.rect = seat.page.rect.translate(by));
         Ok(())
     }
 
@@ -112,19 +163,4 @@ impl Editor {
         let caption = Object { text: words.map(|words| Text::new(words, size, grey)), ..caption }.fitted();
         [frame, caption].into_iter().filter_map(|object| object.checked().ok()).map(Item::Object).collect()
     }
-}
-
-/// Further pages go on below the last. All keep the old ones' place in the numbering.
-fn in_places_of(old: &[Arc<Page>], new: &[Arc<Page>]) -> Vec<Page> {
-    let last = &old[old.len() - 1];
-    let placed = |(number, page): (usize, &Arc<Page>)| {
-        let below = (number + 1).saturating_sub(old.len()) as f64 * (last.rect.height() + GAP).round();
-        let model = old.get(number).unwrap_or(last);
-        let turned = Page { turns: model.turns, ..Page::clone(page) };
-        let (slot, size) = (model.rect.translate((0.0, below).into()), turned.upright_size());
-        let fit = (slot.width() / size.width).min(slot.height() / size.height);
-        let identity = Identity { order: old[0].identity.order, ..page.identity };
-        Page { identity, rect: WorldRect::from_origin_and_size(slot.min, size * fit), ..turned }
-    };
-    new.iter().enumerate().map(placed).collect()
 }

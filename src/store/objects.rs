@@ -109,7 +109,12 @@ impl Database {
         self.read(|connection| {
             let text = connection.query_row("SELECT record FROM settings", [], |row| row.get::<_, String>(0));
             let settings: BoardSettings = serde_json::from_str(text.optional()?.as_deref().unwrap_or("{}"))?;
-            ensure!(settings.bookmarks.iter().all(|bookmark| bookmark.area.size().is_finite()));
+            let areas = settings.bookmarks.iter().map(|bookmark| bookmark.area);
+            ensure!(
+                areas
+                    .chain(settings.vacancies.iter().map(|vacancy| vacancy.area))
+                    .all(|area| area.size().is_finite())
+            );
             Ok(settings)
         })
     }

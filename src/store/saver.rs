@@ -13,6 +13,8 @@ use super::{BoardFile, Change, Drafts};
 const GATHER: Duration = Duration::from_millis(100);
 /// An earlier version is kept at most this often.
 const VERSION_INTERVAL: Duration = Duration::from_secs(20 * 60);
+/// Saving waits while a version is copied, so a larger board has none.
+const LARGEST_VERSION: u64 = 500_000_000;
 const RETRY: Duration = Duration::from_secs(2);
 
 pub enum SaveEvent {
@@ -84,7 +86,8 @@ fn serve(
         };
         if let Ok(Request::Save(changes)) = request {
             let removes = changes.iter().any(|change| matches!(change, Change::Removed(_)));
-            if removes && version_kept.is_none_or(|kept| kept.elapsed() > VERSION_INTERVAL) {
+            let is_small = || file.path().metadata().is_ok_and(|about| about.len() <= LARGEST_VERSION);
+            if removes && version_kept.is_none_or(|kept| kept.elapsed() > VERSION_INTERVAL) && is_small() {
                 // It is a second line of defence, which must never keep the board itself from being saved.
                 let _ =
                     file.commit(&pending).map(|()| pending.clear()).and_then(|()| drafts.keep_version(&file));

@@ -4,14 +4,12 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{BoardFile, Drafts};
 
 const MOST_A_BOARD: usize = 5;
 const MOST_BYTES: u64 = 2_000_000_000;
-/// Saving waits while a version is copied, so a larger board has none.
-const LARGEST_BOARD: u64 = 500_000_000;
 
 #[derive(Clone, PartialEq)]
 pub struct Version {
@@ -58,9 +56,7 @@ impl Drafts {
 
     pub fn keep_version(&self, file: &BoardFile) -> Result<()> {
         let (board, folder) = (file.path(), self.beside("versions"));
-        if board.metadata()?.len() > LARGEST_BOARD {
-            return Ok(());
-        }
+        ensure!(board.metadata()?.len() <= MOST_BYTES, "the limit for earlier versions is 2 GB");
         std::fs::create_dir_all(&folder)?;
         let name = self.title(&board);
         let path = folder.join(format!(

@@ -7,6 +7,7 @@ use quadrille::document::{DocumentLayer, DrawnBy, Item, MarkKind};
 use quadrille::editor::{Button, Command, SelectionCommand};
 use quadrille::formats::Source;
 use quadrille::geometry::WorldRect;
+use quadrille::store::BoardFile;
 use quadrille::window::Job;
 use serde_json::json;
 
@@ -200,18 +201,27 @@ fn zooming_into_a_page_again_and_again_never_blanks_it_and_keeps_few_tiles() {
     assert!(rig.session.renderer().tile_bytes() < 80 << 20);
 }
 
+fn write_large_pdf(folder: &Folder) {
+    folder.write("large.pdf", pdf_of(&[0], &("0 0 500 700 re f".to_owned() + &" ".repeat(33 << 20))));
+}
+
+/// Imports `large.pdf` as far as showing it. The copy cannot end until the result is dropped.
+fn begin_long_import(folder: &Folder, rig: &mut Rig) -> rusqlite::Connection {
+    write_large_pdf(folder);
+    assert!(rig.session.flush());
+    let other = rusqlite::Connection::open(folder.path("board.quad")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    rig.session.start(Job::Import(vec![Source::File(folder.path("large.pdf"))], Default::default()));
+    wait_for("the page is there", || rig.wait(1).layer().page_count() == 1);
+    other
+}
+
 #[test]
 fn a_large_pdf_is_shown_while_it_is_copied_and_is_saved_only_then() {
     for is_cancelled in [false, true] {
         let folder = Folder::new();
-        let pdf = pdf_of(&[0], &("0 0 500 700 re f".to_owned() + &" ".repeat(33 << 20)));
-        folder.write("large.pdf", pdf);
         let mut rig = Rig::open(folder.board(&[]));
-        // Holding the file keeps the copy from ending.
-        let other = rusqlite::Connection::open(folder.path("board.quad")).unwrap();
-        other.execute_batch("BEGIN IMMEDIATE").unwrap();
-        rig.session.start(Job::Import(vec![Source::File(folder.path("large.pdf"))], Default::default()));
-        wait_for("the page is there", || rig.wait(1).layer().page_count() == 1);
+        let other = begin_long_import(&folder, &mut rig);
         let shown = DocumentLayer::of_copies(rig.layer().snapshot().iter());
 
         rig.drag(Button::Primary, &[(400.0, 300.0)]);
@@ -230,4 +240,52 @@ fn a_large_pdf_is_shown_while_it_is_copied_and_is_saved_only_then() {
         let items = if is_cancelled { "sound, with 1 items" } else { "sound, with 2 items" };
         assert!(folder.run(&["check", "board.quad"]).contains(items));
     }
+}
+
+#[test]
+fn a_pdf_whose_import_was_cut_short_goes_back_under_its_notes() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[]));
+    rig.stroke(&[(100.0, 100.0), (200.0, 200.0)]);
+    let other = begin_long_import(&folder, &mut rig);
+    let place = |layer: &DocumentLayer| layer.pages().next().map(|(_, page)| page.rect);
+    let shown = place(rig.layer());
+    assert_eq!(rig.command(Command::Undo).layer().stroke_count(), 1, "undo does not pass over the import");
+    rig.drag(Button::Primary, &[(400.0, 300.0)]);
+    rig.session.task.iter().for_each(|task| task.cancel());
+    drop(other);
+    rig.session.close().unwrap();
+
+    let open = || Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
+    let rig = open();
+    assert!(place(rig.layer()).is_none() && rig.session.notices[0].text.contains("cut short"));
+    drop(rig);
+    folder.run(&["import", "board.quad", "large.pdf"]);
+    let rig = open();
+    assert_eq!((place(rig.layer()), rig.session.notices.len()), (shown, 0));
+}
+
+#[test]
+fn a_pdf_that_is_rewritten_during_its_import_is_refused() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[]));
+    let other = begin_long_import(&folder, &mut rig);
+    write_large_pdf(&folder);
+    drop(other);
+    assert_eq!(rig.finish().layer().page_count(), 0);
+    assert!(rig.session.notices.iter().any(|notice| notice.text.contains("large.pdf was changed")));
+}
+
+#[test]
+fn what_is_cut_during_an_import_reaches_the_clipboard_before_the_board_closes() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[]));
+    rig.stroke(&[(100.0, 100.0), (200.0, 200.0)]).keys("Ctrl+A");
+    let (other, host) = (begin_long_import(&folder, &mut rig), rig.session.host.clone());
+    rig.session.copy(true);
+    assert_eq!(rig.layer().stroke_count(), 0);
+    drop(other);
+    rig.session.close().unwrap();
+    let mut rig = Rig::with_host(BoardFile::create(&folder.path("next.quad")).unwrap(), host);
+    assert_eq!(rig.keys("Ctrl+V").layer().stroke_count(), 1);
 }

@@ -21,7 +21,7 @@ const SLIDES: [&str; 4] = [
 const LINKS: [(f64, f64); 3] = [(50.0, 250.0), (150.0, 250.0), (250.0, 250.0)];
 
 /// Pages of 400 by 300 points, with `|` between lines, and `~` before one that is invisible. The
-/// first has a comment, and links to the last page, the web and a file.
+/// first has a comment, and links to the last page, the web and a file. One that ends in `!` is 600 high.
 fn slides(pages: &[&str]) -> Vec<u8> {
     let (mut pdf, [catalog, tree, font, comment]) = (Pdf::new(), [1, 2, 3, 4].map(Ref::new));
     let (links, ids) = ([5, 6, 7].map(Ref::new), (10..).step_by(2).map(Ref::new).take(pages.len()));
@@ -48,13 +48,14 @@ fn slides(pages: &[&str]) -> Vec<u8> {
         }
     }
     for (number, (id, lines)) in ids.zip(pages).enumerate() {
+        let height = if lines.ends_with('!') { 600.0 } else { 300.0 };
         let show = |line: &str| {
             format!("{} Tr ({}) Tj T* ", 3 * u8::from(line.starts_with('~')), line.trim_start_matches('~'))
         };
         let (stream, lines) = (Ref::new(id.get() + 1), lines.split('|').map(show).collect::<String>());
         pdf.stream(stream, format!("BT /F 20 Tf 30 TL 40 240 Td {lines} ET").as_bytes());
         let mut page = pdf.page(id);
-        page.parent(tree).media_box(Rect::new(0.0, 0.0, 400.0, 300.0)).contents(stream);
+        page.parent(tree).media_box(Rect::new(0.0, 0.0, 400.0, height)).contents(stream);
         page.annotations(links.into_iter().chain([comment]).filter(|_| number == 0));
         page.resources().fonts().pair(Name(b"F"), font);
     }
@@ -216,6 +217,51 @@ fn ink_follows_its_slide_into_a_revised_pdf_and_one_undo_reverts_it_all() {
     assert_eq!(owners, [Some(2), Some(4), None, Some(1)]);
     assert!(rig.view().area(0.0).contains(after[2]), "what is set aside is in view");
     assert_eq!((starts(rig.keys("Ctrl+Z")), pages(&rig).len(), rig.objects().len()), (before, 4, 0));
+}
+
+fn replace_with<'a>(folder: &Folder, rig: &'a mut Rig, pages: &[&str]) -> &'a mut Rig {
+    folder.write("revised.pdf", slides(pages));
+    show_page(rig, 0);
+    rig.session.start(Job::Replace(folder.path("revised.pdf")));
+    rig.finish()
+}
+
+#[test]
+fn replaced_pages_keep_their_size_and_turns_and_never_overlap() {
+    const TALL: &str = "Tides rise and fall|twice a day!";
+    let first = [SLIDES[0], TALL, SLIDES[1], SLIDES[2]];
+    let second = [&["A new title|for this year"], &first[..]].concat();
+    let looks = |rig: &Rig| {
+        Vec::from_iter(rig.layer().pages().map(|(_, page)| (page.rect.size().round(), page.turns)))
+    };
+    for layout in ["column", "row", "grid", "spreads"] {
+        let (folder, mut rig) = reading(&first, &["--layout", layout]);
+        let upright = looks(&rig)[0];
+        drag_on(&mut rig, 0, &[(100.0, 50.0), (200.0, 50.0)]);
+        rig.keys("Shift+P Ctrl+] Escape");
+        let (before, on_page) = (looks(&rig), starts(&rig)[0] - pages(&rig)[0].min);
+        for _ in 0..2 {
+            let after = pages(replace_with(&folder, &mut rig, &second));
+            assert_eq!(looks(&rig), [&[upright], &before[..]].concat(), "{layout}");
+            assert!((starts(&rig)[0] - after[1].min - on_page).length() < 0.1, "{layout}");
+            assert!((0..5).all(|a| (0..a).all(|b| !after[a].intersects(&after[b]))), "{layout}: {after:?}");
+            assert_eq!(looks(replace_with(&folder, &mut rig, &first)), before, "{layout}");
+        }
+    }
+}
+
+#[test]
+fn added_pages_go_on_below_what_is_in_their_way() {
+    for tool in ["P", "R"] {
+        let (folder, mut rig) = reading(&SLIDES[..2], &[]);
+        let below = pages(&rig)[1].center() + euclid::vec2(0.0, 500.0);
+        rig.look_at(below.to_tuple(), 1.0).keys(tool).stroke(&[(380.0, 280.0), (420.0, 320.0)]);
+        let after = pages(replace_with(&folder, &mut rig, &SLIDES));
+        assert!(
+            after[1].max.y < below.y && below.y + 20.0 < after[2].min.y && after[2].max.y < after[3].min.y
+        );
+        assert_eq!(rig.keys("Shift+D").selected(), 4, "it has not become their notes");
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::document::{
     Strokes, Tags, keep_in_memory,
 };
 use crate::formats::{Help, photo};
-use crate::geometry::{Color, Placement, WorldRect, union_of};
+use crate::geometry::{Color, Placement, WorldRect, WorldVector, union_of};
 use crate::render::Decoded;
 
 /// Strokes that share an allocation, which keeps its 32-bit offsets in range.
@@ -140,7 +140,7 @@ impl Drawing {
         other.lacking.into_iter().for_each(|(what, count)| *self.lacking.entry(what).or_default() += count);
     }
 
-    fn bounds(&self) -> Option<WorldRect> {
+    pub(super) fn bounds(&self) -> Option<WorldRect> {
         union_of(
             self.strokes
                 .iter()
@@ -154,6 +154,10 @@ impl Drawing {
 impl Import {
     pub(super) fn add_drawing(&mut self, drawing: Drawing, may_land: bool) -> Result<()> {
         let by = drawing.bounds().map_or(Ok(Default::default()), |extent| self.room_for(extent, may_land))?;
+        self.add_moved(drawing, by)
+    }
+
+    pub(super) fn add_moved(&mut self, drawing: Drawing, by: WorldVector) -> Result<()> {
         self.result.remarks.extend(drawing.remarks);
         self.result
             .remarks

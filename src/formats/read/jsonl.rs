@@ -187,10 +187,13 @@ fn add_other(
     match kind_of(text)?.as_str() {
         "board" => {
             let BoardLine { paper, bookmarks } = serde_json::from_slice(text).map_err(explain)?;
-            let settings =
-                BoardSettings { paper: paper.unwrap_or_default(), bookmarks: bookmarks.unwrap_or_default() };
+            let settings = BoardSettings {
+                paper: paper.unwrap_or_default(),
+                bookmarks: bookmarks.unwrap_or_default(),
+                vacancies: Vec::new(),
+            };
             settings.bookmarks.iter().try_for_each(|bookmark| Invalid::check_sheet(bookmark.area))?;
-            import.result.settings.merge(settings);
+            import.result.settings.merge(settings, &[]);
         }
         "file" => {
             let FileLine { id, name, data } = serde_json::from_slice(text).map_err(explain)?;

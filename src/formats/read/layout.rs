@@ -64,9 +64,6 @@ pub struct Arrangement {
     /// Leave room for notes beside each page
     #[arg(long)]
     pub notes: bool,
-    /// Whether they go where they would on an empty board, and not beside what is there.
-    #[arg(skip)]
-    pub as_if_empty: bool,
 }
 
 impl Arrangement {

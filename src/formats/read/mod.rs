@@ -25,7 +25,7 @@ pub use revised::Revised;
 
 use super::Help;
 use crate::document::{
-    Attachment, BoardSettings, DocumentLayer, Item, MAX_ITEMS, Stamper, Strokes, Tags, pack_tagged,
+    Attachment, BoardSettings, DocumentLayer, Item, MAX_ITEMS, Stamper, Strokes, Tags, Vacancy, pack_tagged,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
 use crate::store::{MAX_ATTACHMENT_BYTES, Stager};
@@ -99,6 +99,7 @@ pub struct Import {
     /// Without one, everything goes beside what is on the board.
     pub landing: Option<Landing>,
     pub arrangement: Arrangement,
+    pub vacancies: Vec<Vacancy>,
     stager: Stager,
     stamper: Stamper,
     /// Around what is on the board, with what has been read so far.
@@ -119,6 +120,7 @@ impl Import {
         Self {
             landing: None,
             arrangement: Arrangement::default(),
+            vacancies: Vec::new(),
             stager,
             stamper: layer.stamper().split_off(2 * MAX_ITEMS as u32),
             occupied: layer.bounds(),
@@ -133,7 +135,6 @@ impl Import {
 
     pub fn run(mut self, sources: &[Source], help: Help<'_>) -> Result<Imported> {
         self.result.has_landed = self.landing.is_some();
-        self.occupied.take_if(|_| self.arrangement.as_if_empty);
         for source in sources {
             match source {
                 Source::Demo { strokes } => demo::import(&mut self, *strokes, help.progress)?,
@@ -190,7 +191,14 @@ impl Import {
             "png" | "jpg" | "jpeg" | "jfif" | "webp" | "gif" | "svg" | "svgz" => {
                 return picture::import(self, crate::files::name(path), pdf::on_disk(path)?.bytes()?, help);
             }
-            "pdf" => pdf::read(pdf::on_disk(path)?, &self.arrangement, &mut self.stamper, help)?,
+            "pdf" => {
+                let pages = pdf::read(pdf::on_disk(path)?, &self.arrangement, &mut self.stamper, help)?;
+                if let Some(by) = pages.bounds().and_then(|extent| self.vacancy_for(length, extent)) {
+                    self.result.has_landed = false;
+                    return self.add_moved(pages, by);
+                }
+                pages
+            }
             "xopp" | "xoj" => xournal::read(path, file, &self.arrangement, &mut self.stamper, help)?,
             "rnote" => rnote::read(&unpack::text(file, help.progress)?, &mut self.stamper, help)?,
             "excalidraw" | "json" => {
@@ -202,6 +210,15 @@ impl Import {
             ),
         };
         self.add_drawing(drawing, false)
+    }
+
+    /// How far a PDF must move to lie where an earlier try showed it, in the same layout.
+    fn vacancy_for(&mut self, length: u64, extent: WorldRect) -> Option<WorldVector> {
+        let fits = |vacancy: &Vacancy| {
+            vacancy.length == length && (vacancy.area.size() - extent.size()).to_vector().length() < 1.0
+        };
+        let position = self.vacancies.iter().position(fits)?;
+        Some(self.vacancies.remove(position).area.min - extent.min)
     }
 
     /// How far something of this extent must move, to lie at the landing if it `may_land`, or else

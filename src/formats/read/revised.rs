@@ -41,11 +41,4 @@ impl Revised {
         let matches = match_pages(&before, &after, &help.assets.workers, || help.progress.advance(1))?;
         Ok(Self { old, new, matches })
     }
-
-    pub fn summary(&self) -> String {
-        let kept = self.matches.iter().flatten().count();
-        let (added, gone) = (self.new.len() - kept, self.old.len() - kept);
-        let aside = if gone > 0 { " Any ink on those is set aside, to the left." } else { "" };
-        format!("Pages matched: {kept}. New: {added}. Gone: {gone}.{aside}")
-    }
 }

@@ -98,8 +98,9 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
     }
     files.retain(|file| number(&mut names.files, file.id));
 
-    if export.settings != BoardSettings::default() {
-        line(output, &Line::Board(&export.settings))?;
+    let settings = BoardSettings { vacancies: Vec::new(), ..export.settings.clone() };
+    if settings != BoardSettings::default() {
+        line(output, &Line::Board(&settings))?;
     }
     for file in files {
         for part in Vec::from_iter(0..file.piece_count()).chunks(PIECES_A_LINE) {

@@ -34,6 +34,9 @@ use crate::store::{BoardFile, Change, Drafts, SavedView, Saver, Stager};
 use reports::{Outbox, Report};
 use tasks::Doing;
 
+const UNFINISHED_IMPORT: &str =
+    "The import of a PDF was cut short. Import it again, and it goes back under its notes.";
+
 /// What outlasts any one board.
 #[derive(Clone)]
 pub struct Host {
@@ -98,6 +101,9 @@ impl Session {
             tone: if damaged.is_some() { Tone::Error } else { Tone::Lasting },
         });
         editor.read_only = notice.is_some();
+        let lacks_pdf = !editor.vacancies().is_empty();
+        let notice =
+            notice.or(lacks_pdf.then(|| Notice { text: UNFINISHED_IMPORT.into(), tone: Tone::Passing }));
         let (for_saver, wake) = (outbox.clone(), host.wake.clone());
         Ok(Self {
             editor,
@@ -197,6 +203,7 @@ impl Session {
                     rayon::spawn(move || outbox.send(Report::Done(work(&put_away))));
                 }
                 Effect::Open(address) => self.addresses.push(address),
+                Effect::Report(report) => self.say(report, Tone::Lasting),
                 Effect::Refused(cause) => self.say(format!("Not done: {cause}."), Tone::Passing),
             }
         }
@@ -215,6 +222,7 @@ impl Session {
                 self.say(format!("{error:#}. Close the board and open it again to retry."), Tone::Lasting)
             }
             Report::Preview(pages) if self.doing == Doing::Import && !pages.is_empty() => {
+                self.notices.retain(|notice| notice.text != UNFINISHED_IMPORT);
                 self.editor.preview(pages, self.keeps_view)
             }
             Report::Preview(_) => {}

@@ -94,15 +94,21 @@ impl Session {
     /// Ends the gesture under way and waits until every edit is on disk, or cannot be. What was cut
     /// reaches the clipboard too.
     pub fn flush(&mut self) -> bool {
+        self.work_while(|session| {
+            session.editor.is_waiting() || (session.task.is_some() && session.doing == Doing::Copy)
+        });
+        self.saver.as_ref().is_some_and(Saver::flush)
+    }
+
+    fn work_while(&mut self, is_busy: impl Fn(&mut Self) -> bool) {
         self.editor.handle(Input::LostFocus);
         self.carry_out_effects();
-        while (self.editor.is_waiting() || (self.task.is_some() && self.doing == Doing::Copy))
+        while is_busy(self)
             && let Ok(report) = self.reports.recv()
         {
             self.take_in(report);
             self.carry_out_effects();
         }
-        self.saver.as_ref().is_some_and(Saver::flush)
     }
 
     /// Saves and closes the board. An empty draft is deleted. If saving fails, the work goes into a
@@ -115,6 +121,11 @@ impl Session {
     pub(in crate::window) fn leave(mut self) -> Result<impl FnOnce() -> Result<()> + Send + use<>> {
         self.jobs.retain(|job| matches!(job, Job::Copy(_)));
         self.task.iter().filter(|_| self.doing != Doing::Copy).for_each(|task| task.cancel());
+        // A cut may be queued behind the cancelled job, which must not go on waiting for a password.
+        self.work_while(|session| {
+            session.passwords.clear();
+            !session.jobs.is_empty()
+        });
         if !self.flush() {
             let (name, copy) = (self.path.display(), self.host.drafts.unused("Recovered")?);
             let missing =
@@ -131,7 +142,7 @@ impl Session {
         }
         let is_unused = self.is_unused_draft() && !self.editor.read_only;
         let (file, is_sound) = (self.saver.take().map(Saver::finish), !self.editor.read_only);
-        let import = self.thread.take().filter(|_| self.doing == Doing::Import);
+        let import = self.thread.take().filter(|_| matches!(self.doing, Doing::Import | Doing::Replace));
         drop(self);
         let finish = if is_unused { BoardFile::discard } else { BoardFile::close };
         Ok(move || {

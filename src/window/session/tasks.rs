@@ -28,6 +28,7 @@ pub(super) enum Doing {
     Copy,
     /// Its pages may be shown ahead.
     Import,
+    Replace,
     Other,
 }
 
@@ -74,6 +75,7 @@ impl Session {
             self.doing = match job {
                 Job::Copy(_) => Doing::Copy,
                 Job::Import(..) => Doing::Import,
+                Job::Replace(_) => Doing::Replace,
                 _ => Doing::Other,
             };
             match self.prepare(job) {
@@ -125,7 +127,9 @@ impl Session {
             .clone()
             .filter(|_| !self.editor.read_only)
             .context("nothing can be added to a read-only board")?;
-        Ok(Import::new(self.editor.layer_mut(), stager))
+        let mut import = Import::new(self.editor.layer_mut(), stager);
+        import.vacancies = self.editor.vacancies().to_vec();
+        Ok(import)
     }
 
     fn spawn(&mut self, work: Work) {
@@ -148,14 +152,11 @@ impl Session {
     pub(super) fn take_in_finished(&mut self, finished: Finished) {
         match finished {
             Finished::Imported(Imported { items, has_landed, settings, remarks }) => {
-                self.editor.settings.merge(settings);
+                self.editor.settings.merge(settings, &items);
                 self.editor.add(items, has_landed);
                 self.remark(&remarks);
             }
-            Finished::Revised(revised) => {
-                self.say(revised.summary(), Tone::Lasting);
-                self.editor.replace_pdf(revised.old, revised.new, revised.matches);
-            }
+            Finished::Revised(revised) => self.editor.replace_pdf(revised.old, revised.new, revised.matches),
             Finished::Exported(path, remarks) => {
                 self.say(format!("Exported to {}", path.display()), Tone::Passing);
                 self.remark(&remarks);

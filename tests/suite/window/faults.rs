@@ -201,16 +201,22 @@ fn what_is_deleted_leaves_the_file_and_the_window_restores_the_earlier_version()
 }
 
 #[test]
-fn a_pdf_that_its_draft_has_lost_comes_back_under_the_notes() {
+fn a_draft_gets_its_pdf_again_only_if_it_has_none() {
     let mut desk = Desk::new();
-    desk.open(&[SAMPLE_PDF, "--size", "1000x800"]);
+    let words = [SAMPLE_PDF, "--size", "1000x800"];
+    desk.open(&words);
     let draft = desk.last_board();
-    let pages = |desk: &Desk| desk.folder.json(&["info", draft.to_str().unwrap()])["pages"].take();
-    let before = pages(&desk);
+    let draft = draft.to_str().unwrap();
+    let pages = |desk: &Desk| desk.folder.json(&["info", draft])["pages"].as_array().unwrap().len();
     desk.draw_line(300);
     desk.quit();
-    // As a kill leaves it, while a large PDF is shown and is still being copied.
-    rusqlite::Connection::open(&draft).unwrap().execute("DELETE FROM objects", []).unwrap();
-    desk.open(&[SAMPLE_PDF, "--size", "1000x800"]);
-    assert_eq!(pages(&desk), before);
+    rusqlite::Connection::open(draft).unwrap().execute("DELETE FROM objects", []).unwrap();
+    desk.open(&words);
+    desk.quit();
+    assert_eq!(pages(&desk), 3);
+
+    desk.folder.write("revised.pdf", [&std::fs::read(SAMPLE_PDF).unwrap(), &b"\n"[..]].concat());
+    desk.folder.run(&["replace", draft, "revised.pdf"]);
+    desk.open(&words);
+    assert_eq!(pages(&desk), 3);
 }
