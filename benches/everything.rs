@@ -64,7 +64,10 @@ fn actions(board: &Path) -> Result<Rows> {
     window.finish(|session| session.search_for(""));
     if window.session.editor.layer().page_count() > 0 {
         let revised = board.with_file_name("revised.pdf");
-        note("replace the PDF", window.finish(|session| session.start(Job::Replace(revised))));
+        note(
+            "replace the PDF",
+            window.finish(|session| session.start(Job::Replace(session.pdf_in_view().unwrap(), revised))),
+        );
         let summary = window.session.notices.pop().map(|notice| notice.text).unwrap_or_default();
         ensure!(summary.contains("New: 1. Gone: 0."), "{summary}");
         note("select the PDF with its notes", window.command(Command::Selection(Of::Document)));

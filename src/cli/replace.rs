@@ -15,7 +15,8 @@ pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<
     let attempt = || -> Result<String> {
         let (mut editor, stager) =
             (Editor::new(file.load()?, Camera::new(PixelSize::splat(1), 1.0)), file.stager()?);
-        let old = Revised::pages_with(editor.layer(), page as usize - 1)
+        let old = Revised::pdf_at(editor.layer(), page as usize - 1)
+            .and_then(|pdf| Revised::pages_of(editor.layer(), pdf))
             .with_context(|| format!("{}: page {page}", board.display()))?;
         let revised = Revised::read(old, Import::new(editor.layer_mut(), stager.clone()), pdf, help)?;
         let (mut summary, mut changes) = (String::new(), Vec::new());

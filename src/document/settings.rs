@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{DocumentLayer, Item, Ruling};
 use crate::geometry::{WorldRect, union_of};
 
-/// From a vacancy, in units. Whatever was on the board before the import is further off.
+/// From a vacancy, in units. What was on the board before the import is further off, to the left.
 const NOTES_REACH: f64 = 300.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -72,7 +72,8 @@ impl BoardSettings {
     pub fn prune_vacancies(&mut self, layer: &DocumentLayer) {
         self.vacancies.retain(|Vacancy { area, .. }| {
             let mut has_notes = false;
-            layer.query(area.inflate(NOTES_REACH, NOTES_REACH), |_, _| has_notes = true);
+            let with_margin = area.union(&area.translate((area.width(), 0.0).into()));
+            layer.query(with_margin.inflate(NOTES_REACH, NOTES_REACH), |_, _| has_notes = true);
             has_notes && layer.pages().all(|(_, page)| !page.rect.intersects(area))
         });
     }

@@ -10,7 +10,7 @@ use super::arranging::Pending;
 use super::dragging::Phase;
 use super::effects::{Done, Effect, Missing};
 use super::previewing::Previewed;
-use super::replacing::Replacement;
+use super::reseating::Replacement;
 use super::spot::Spot;
 use super::{Editor, SelectionCommand, Tool, Typed};
 use crate::document::{

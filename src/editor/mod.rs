@@ -53,7 +53,7 @@ pub use selection::Selection;
 use crate::document::{BoardSettings, DocumentLayer, History, Item, ItemKey, Page};
 use crate::geometry::{Camera, ScreenPoint, WorldPoint};
 use actions::{Step, Waiting};
-use replacing::Replacement;
+use reseating::Replacement;
 
 /// In logical pixels.
 pub const ERASER_RADIUS: f64 = 8.0;
@@ -165,10 +165,14 @@ impl Editor {
     }
 
     /// Adds imported items as one undo step. Those that were placed in view are selected, and the
-    /// view goes to any others, unless their preview has been shown.
+    /// view goes to any others, unless their preview has been shown or a text is being typed.
     pub fn add(&mut self, items: Vec<Item>, are_in_view: bool) {
         if self.previewed_pages() > 0 {
             return self.end_preview(items);
+        }
+        if self.is_typing() {
+            self.effects.push(Effect::Report("The import is done.".into()));
+            return self.insert_beneath(self.history.depth(), items);
         }
         self.end_gesture();
         if !are_in_view {
@@ -184,6 +188,12 @@ impl Editor {
         self.end_gesture();
         self.enqueue(Step::Deselect);
         self.enqueue(Step::Replace(Replacement { old, new, matches }));
+    }
+
+    pub(crate) fn end_typing(&mut self) {
+        if self.is_typing() {
+            self.enqueue(Step::Deselect);
+        }
     }
 
     /// Tells the time, before events and after them. Returns when it must be told again.

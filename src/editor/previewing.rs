@@ -32,9 +32,9 @@ impl Previewed {
 }
 
 impl Editor {
-    /// The view goes to them, unless it `stays` or a gesture is under way.
+    /// The view goes to them, unless it `stays` or a gesture or typing is under way.
     pub fn preview(&mut self, pages: Vec<Item>, stays: bool) {
-        if !(stays || self.is_in_gesture()) {
+        if !(stays || self.is_in_gesture() || self.is_typing()) {
             self.trail.leave(&self.camera);
             self.show(&pages);
         }
@@ -66,6 +66,11 @@ impl Editor {
         }
         self.apply_unsaved(Edit::remove(keys.into_iter().collect()));
         self.settings.prune_vacancies(&self.layer);
+        self.insert_beneath(depth, items);
+    }
+
+    /// As a step of its own at this depth of the history, which leaves an open step open.
+    pub(super) fn insert_beneath(&mut self, depth: usize, items: Vec<Item>) {
         if !items.is_empty() {
             let applied = self.history.apply_earlier(depth, &mut self.layer, Edit::insert(items));
             self.effects.push(Effect::Changed(applied));

@@ -2,28 +2,17 @@
 
 use std::sync::Arc;
 
-use euclid::approxeq::ApproxEq;
 use rustc_hash::FxHashSet;
 
 use super::Editor;
 use super::effects::{Effect, Missing};
-use super::finding::Candidate;
-use super::reseating::{GAP, Seat, reseat};
+use super::reseating::{GAP, Replacement, Seating, onto};
 use crate::document::{Figure, Invalid, Item, Object, Page, PageFinder, Revision, StrokeStyle, Text};
-use crate::geometry::{Color, Dash, Placement, Transform, WORLD_LIMIT, WorldRect, WorldVector, union_of};
-
-pub(super) struct Replacement {
-    pub old: Vec<Arc<Page>>,
-    pub new: Vec<Arc<Page>>,
-    /// For each old page, its place among the new.
-    pub matches: Vec<Option<usize>>,
-}
+use crate::geometry::{Color, Dash, Placement, WorldRect, WorldVector, union_of};
 
 impl Editor {
-    pub(super) fn replace_pages(
-        &mut self,
-        Replacement { old, new, matches }: &Replacement,
-    ) -> Result<(), Missing> {
+    pub(super) fn replace_pages(&mut self, replacement: &Replacement) -> Result<(), Missing> {
+        let Replacement { old, new, matches } = replacement;
         let olds: FxHashSet<_> = old.iter().map(Arc::as_ptr).collect();
         let keys: Vec<_> = self
             .layer
@@ -35,19 +24,15 @@ impl Editor {
             self.refuse("the pages were changed while the new PDF was being read; try again");
             return Ok(());
         }
-        let (mut seats, finder) = (reseat(old, new, matches), self.page_finder());
-        self.clear_of_the_rest(&mut seats, &finder, &olds)?;
-        let pages: Vec<_> = seats.into_iter().map(|seat| seat.page).collect();
+        let finder = self.page_finder();
+        let seating = self.seating(replacement, &finder, false)?;
+        let is_crowded = self.is_crowded(replacement, &seating);
+        let Seating { pages, notes } =
+            if is_crowded { self.seating(replacement, &finder, true)? } else { seating };
         if let Err(cause) = pages.iter().try_for_each(|page| Invalid::check_sheet(page.rect)) {
             self.refuse(cause);
             return Ok(());
         }
-        let ink = Missing::gather(old.iter().zip(matches).map(|(page, matched)| {
-            let stays = matched
-                .map(|number| pages[number].rect)
-                .is_some_and(|place| place.min == page.rect.min && place.max.approx_eq(&page.rect.max));
-            if stays { Ok(Vec::new()) } else { self.ink_of(&finder, std::slice::from_ref(page)) }
-        }))?;
 
         let all = union_of(old.iter().map(|page| page.rect).chain(pages.iter().map(|page| page.rect)))
             .unwrap_or_default();
@@ -62,7 +47,7 @@ impl Editor {
         let (mut parts, mut added, mut aside) =
             (Vec::<(Vec<_>, Revision)>::new(), Vec::new(), Vec::<WorldRect>::new());
         for ((page, keys), matched) in
-            old.iter().zip(ink).zip(matches).filter(|((_, keys), _)| !keys.is_empty())
+            old.iter().zip(notes).zip(matches).filter(|((_, keys), _)| !keys.is_empty())
         {
             let place = matched.map(|number| pages[number].rect).unwrap_or_else(|| {
                 let with_notes = union_of(
@@ -77,11 +62,7 @@ impl Editor {
                 added.extend(self.frame_for(page, page.rect.translate(by)));
                 page.rect.translate(by)
             });
-            let scale = (place.width() / page.rect.width()).min(place.height() / page.rect.height());
-            let scale = if (scale - 1.0).abs() < 1e-6 { 1.0 } else { scale };
-            let by = Transform::scale(scale, scale)
-                .pre_translate(-page.rect.min.to_vector())
-                .then_translate(place.min.to_vector());
+            let by = onto(page.rect, place);
             // Each part is a commit of its own, and a run of pages mostly moves alike.
             match parts.last_mut().filter(|(_, last)| last.by == by) {
                 Some((earlier, _)) => earlier.extend(keys),
@@ -95,53 +76,16 @@ impl Editor {
         }
         let kept = matches.iter().flatten().count();
         let set_aside = if aside.is_empty() { "" } else { " The notes on those are set aside, to the left." };
+        let column =
+            if is_crowded { " The pages are now in one column, to leave room for their notes." } else { "" };
         self.effects.push(Effect::Report(format!(
-            "Pages matched: {kept}. New: {}. Gone: {}.{set_aside}",
+            "Pages matched: {kept}. New: {}. Gone: {}.{set_aside}{column}",
             new.len() - kept,
             old.len() - kept
         )));
         // In one edit, so that a kill never leaves the new pages under ink that has yet to move.
         added.extend(pages.into_iter().map(Item::of_page));
         self.revise(parts, tethers, (keys, added));
-        Ok(())
-    }
-
-    /// If the pages that need new ground would meet anything but the old PDF and its notes, they all go
-    /// on below that.
-    fn clear_of_the_rest(
-        &mut self,
-        seats: &mut [Seat],
-        finder: &PageFinder,
-        olds: &FxHashSet<*const Page>,
-    ) -> Result<(), Missing> {
-        let outgrown = seats.iter().filter(|seat| seat.has_outgrown).map(|seat| Arc::new(seat.page.clone()));
-        let ground = PageFinder::new(outgrown.collect());
-        let Some(area) = union_of(ground.pages.iter().map(|page| page.rect)) else { return Ok(()) };
-        let is_old = |page: &Arc<Page>| olds.contains(&Arc::as_ptr(page));
-        let is_in_the_way = |candidate: Candidate<'_>| {
-            ground.covers(candidate.bounds())
-                && !finder.owner(candidate.bounds()).is_some_and(|owner| is_old(&finder.pages[owner]))
-        };
-        if !finder.pages.iter().any(|page| !is_old(page) && ground.covers(page.rect))
-            && self.find(area, |bounds| (!ground.covers(bounds)).then_some(false), is_in_the_way)?.is_empty()
-        {
-            return Ok(());
-        }
-        let mut bottom = seats
-            .iter()
-            .filter(|seat| !seat.has_outgrown)
-            .map(|seat| seat.page.rect.max.y)
-            .fold(area.min.y, f64::max);
-        let below = WorldRect::new(area.min, (area.max.x, WORLD_LIMIT).into());
-        self.layer.query(below, |_, item| bottom = bottom.max(item.exact_bounds().max.y));
-        // Beyond the margin above a page, or what is there would become its notes.
-        let first = ground.pages[0].rect;
-        let headroom = first.min.y - PageFinder::surroundings(first).min.y + GAP;
-        let by = WorldVector::new(0.0, (bottom + headroom - area.min.y).round());
-        seats
-            .iter_mut()
-            .filter(|seat| seat.has_outgrown)
-            .for_each(|seat| seat.page.rect = seat.page.rect.translate(by));
         Ok(())
     }
 

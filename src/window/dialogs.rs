@@ -38,9 +38,9 @@ impl Dialogs {
         });
     }
 
-    pub fn revised_pdf(&mut self) {
+    pub fn revised_pdf(&mut self, old: i64) {
         let dialog = dialog("Choose the revised PDF", "PDF", &["pdf"]);
-        self.wait_for(async move { Some(Choice::Job(Job::Replace(dialog.pick_file().await?.into()))) });
+        self.wait_for(async move { Some(Choice::Job(Job::Replace(old, dialog.pick_file().await?.into()))) });
     }
 
     pub fn export(&mut self, export: Export, extension: &'static str, stem: &str) {

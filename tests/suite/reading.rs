@@ -209,7 +209,7 @@ fn ink_follows_its_slide_into_a_revised_pdf_and_one_undo_reverts_it_all() {
         "revised.pdf",
         slides(&["A new title|for this year", SLIDES[3], reworded, "Questions", SLIDES[1]]),
     );
-    rig.session.start(Job::Replace(folder.path("revised.pdf")));
+    rig.session.start(Job::Replace(rig.session.pdf_in_view().unwrap(), folder.path("revised.pdf")));
     let after = starts(rig.finish());
     let finder =
         quadrille::document::PageFinder::new(rig.layer().pages().map(|(_, page)| page.clone()).collect());
@@ -222,7 +222,7 @@ fn ink_follows_its_slide_into_a_revised_pdf_and_one_undo_reverts_it_all() {
 fn replace_with<'a>(folder: &Folder, rig: &'a mut Rig, pages: &[&str]) -> &'a mut Rig {
     folder.write("revised.pdf", slides(pages));
     show_page(rig, 0);
-    rig.session.start(Job::Replace(folder.path("revised.pdf")));
+    rig.session.start(Job::Replace(rig.session.pdf_in_view().unwrap(), folder.path("revised.pdf")));
     rig.finish()
 }
 
@@ -248,6 +248,38 @@ fn replaced_pages_keep_their_size_and_turns_and_never_overlap() {
             assert_eq!(looks(replace_with(&folder, &mut rig, &first)), before, "{layout}");
         }
     }
+}
+
+#[test]
+fn margin_notes_never_land_on_the_facing_page() {
+    let (folder, mut rig) = reading(&SLIDES, &["--layout", "spreads"]);
+    drag_on(&mut rig, 0, &[(420.0, 150.0), (460.0, 150.0)]);
+    let beside = starts(&rig)[0] - pages(&rig)[0].min;
+    let after =
+        pages(replace_with(&folder, &mut rig, &[&["A new title|for this year"], &SLIDES[..]].concat()));
+    assert!((starts(&rig)[0] - after[1].min - beside).length() < 0.1);
+    assert!(after.iter().all(|page| !page.contains(starts(&rig)[0])));
+}
+
+#[test]
+fn work_that_ends_while_a_text_is_typed_leaves_the_text_open() {
+    let (folder, mut rig) = reading(&SLIDES, &[]);
+    let (path, pdf) = (folder.path("slides.pdf"), rig.session.pdf_in_view().unwrap());
+    let import = Job::Import(vec![quadrille::formats::Source::File(path.clone())], Default::default());
+    for (job, x) in [(import, 200.0), (Job::Replace(pdf, path), 500.0)] {
+        rig.keys("T");
+        // Holding the file keeps the job from ending.
+        assert!(rig.session.flush());
+        let other = rusqlite::Connection::open(folder.path("board.quad")).unwrap();
+        other.execute_batch("BEGIN IMMEDIATE").unwrap();
+        rig.session.start(job);
+        rig.drag(quadrille::editor::Button::Primary, &[(x, 300.0)]).type_text("abc");
+        drop(other);
+        wait_for("the job is done", || rig.wait(1).session.task.is_none());
+        rig.type_text("def").keys("Escape");
+        assert_eq!(rig.objects().last().unwrap().text.as_ref().unwrap().content, "abcdef");
+    }
+    assert!(pages(&rig).len() == 8 && rig.session.pdf_in_view().unwrap() != pdf);
 }
 
 #[test]
@@ -286,7 +318,7 @@ fn ink_that_was_never_loaded_follows_its_pages_in_the_same_edit() {
 
     let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
     show_page(&mut rig, 0);
-    rig.session.start(Job::Replace(folder.path("revised.pdf")));
+    rig.session.start(Job::Replace(rig.session.pdf_in_view().unwrap(), folder.path("revised.pdf")));
     wait_for("the new first page is there", || rig.wait(1).layer().page_count() == 31);
     assert_eq!(Vec::from_iter(starts(&rig).into_iter().map(WorldPoint::round)), dots_on(&pages(&rig)[1..]));
     assert_eq!(rig.keys("Shift+D").selected(), 31 + 30 * DOTS as u64);

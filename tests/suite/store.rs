@@ -89,6 +89,7 @@ fn naming_a_draft_moves_it_and_keeps_the_history() {
         .save_as(folder.path("Заметки 1.quad"))
         .unwrap();
     assert!(rig.session.flush());
+    assert_eq!(rig.session.host.drafts.last_board(), Some(folder.path("Заметки 1.quad")));
     rig.command(Command::Undo).look_at((500.0, 2400.0), 1.0).settle();
     assert!(rig.session.notices.is_empty() && !draft.exists());
     rig.session.close().unwrap();

@@ -135,6 +135,7 @@ impl Import {
 
     pub fn run(mut self, sources: &[Source], help: Help<'_>) -> Result<Imported> {
         self.result.has_landed = self.landing.is_some();
+        self.occupied = union_of(self.vacancies.iter().map(|vacancy| vacancy.area).chain(self.occupied));
         for source in sources {
             match source {
                 Source::Demo { strokes } => demo::import(&mut self, *strokes, help.progress)?,

@@ -18,15 +18,17 @@ pub struct Revised {
 }
 
 impl Revised {
-    /// All the pages of the PDF that has the page of this number, from 0.
-    pub fn pages_with(layer: &DocumentLayer, number: usize) -> Result<Vec<Arc<Page>>> {
-        let file = |page: &Page| page.pdf().map(|pdf| pdf.file.id);
-        let wanted = layer
-            .pages()
-            .nth(number)
-            .and_then(|(_, page)| file(page))
-            .context("there is no PDF here to replace")?;
-        Ok(layer.pages().map(|(_, page)| page).filter(|page| file(page) == Some(wanted)).cloned().collect())
+    /// The id of the PDF that has the page of this number, from 0.
+    pub fn pdf_at(layer: &DocumentLayer, number: usize) -> Result<i64> {
+        let pdf = layer.pages().nth(number).and_then(|(_, page)| page.pdf());
+        pdf.map(|pdf| pdf.file.id).context("there is no PDF here to replace")
+    }
+
+    pub fn pages_of(layer: &DocumentLayer, pdf: i64) -> Result<Vec<Arc<Page>>> {
+        let is_its = |page: &&Arc<Page>| page.pdf().is_some_and(|page| page.file.id == pdf);
+        let pages: Vec<_> = layer.pages().map(|(_, page)| page).filter(is_its).cloned().collect();
+        ensure!(!pages.is_empty(), "the PDF to replace is no longer on the board");
+        Ok(pages)
     }
 
     pub fn read(old: Vec<Arc<Page>>, import: Import, path: PathBuf, help: Help<'_>) -> Result<Self> {

@@ -52,7 +52,10 @@ impl App {
             Shortcut::OpenBoard => self.dialogs.open_board(session.path()),
             Shortcut::NameBoard => self.dialogs.name_board(&session.suggested_name()),
             Shortcut::Import => self.dialogs.import(Default::default()),
-            Shortcut::ReplacePdf => self.dialogs.revised_pdf(),
+            Shortcut::ReplacePdf => match session.pdf_in_view() {
+                Ok(pdf) => self.dialogs.revised_pdf(pdf),
+                Err(error) => session.fail(&error),
+            },
             // So that a test can see what a real panic leaves in the file.
             #[cfg(debug_assertions)]
             Shortcut::Inspect if std::env::var_os("QUADRILLE_PANICS").is_some() => panic!("as asked"),

@@ -31,7 +31,7 @@ use crate::editor::{Editor, Effect};
 use crate::geometry::Camera;
 use crate::render::{Assets, Pane, Problem};
 use crate::store::{BoardFile, Change, Drafts, SavedView, Saver, Stager};
-use reports::{Outbox, Report};
+use reports::{Finished, Outbox, Report};
 use tasks::Doing;
 
 const UNFINISHED_IMPORT: &str =
@@ -74,7 +74,7 @@ pub struct Session {
     pub(in crate::window) keeps_view: bool,
     was_in_gesture: bool,
     /// It waits for the pen to lift, since it may move the view.
-    finished: Option<reports::Finished>,
+    finished: Option<Finished>,
     contents: reading::ContentsByFile,
     /// What has been asked or said once, and would otherwise come up with every tile.
     asked_pdfs: FxHashSet<i64>,
@@ -153,9 +153,7 @@ impl Session {
     pub fn update(&mut self, now: Instant) -> Option<Instant> {
         let tick = self.editor.tick(now);
         self.drop_passing_notices();
-        while let Ok(report) = self.reports.try_recv() {
-            self.take_in(report);
-        }
+        self.take_in_reports();
         self.carry_out_effects();
         let (wet, panes) = (self.save_wet_ink(now), self.update_panes(now));
         // For its pages' labels, once that keeps PDFium from nothing.
@@ -173,7 +171,14 @@ impl Session {
     }
 
     fn carry_out_effects(&mut self) {
-        if let Some(finished) = self.finished.take_if(|_| !self.editor.is_in_gesture()) {
+        // Moving the notes would end a text, and the next letters would be taken for commands.
+        let would_interrupt = |finished: &Finished| {
+            self.editor.is_in_gesture()
+                || (matches!(finished, Finished::Revised(_))
+                    && self.editor.is_typing()
+                    && self.jobs.is_empty())
+        };
+        if let Some(finished) = self.finished.take_if(|finished| !would_interrupt(finished)) {
             self.take_in_finished(finished);
         }
         self.start_next_job();
@@ -208,6 +213,12 @@ impl Session {
             }
         }
         self.save(changes);
+    }
+
+    fn take_in_reports(&mut self) {
+        while let Ok(report) = self.reports.try_recv() {
+            self.take_in(report);
+        }
     }
 
     fn take_in(&mut self, report: Report) {

@@ -12,6 +12,7 @@ use crate::editor::Input;
 use crate::store::{BoardFile, Change, SaveEvent, SavedView, Saver, is_same_place, write_copy};
 
 const UNSAVED_WARNING: &str = "Your last changes are not saved. Press Ctrl+S to choose a place, or leave again to put a copy among the drafts.";
+const LOSS_WARNING: &str = "No copy can be put among the drafts either. Press Ctrl+S to choose a place, or leave again to lose your last changes.";
 pub(super) const BUSY_WARNING: &str = "An import or export is under way. Leave again to cancel it.";
 /// How often a stroke that is still being drawn is saved.
 const WET_INTERVAL: Duration = Duration::from_millis(400);
@@ -23,6 +24,8 @@ pub(super) struct Saved {
     pub settings: BoardSettings,
     /// Why the latest edits are not on disk.
     pub failure: Option<String>,
+    /// What to say of a copy among the drafts, while that has all the edits.
+    rescued: Option<String>,
     wet: Option<ChunkId>,
     /// Of the stroke being drawn, so that a pen at rest writes nothing.
     wet_bytes: usize,
@@ -81,14 +84,42 @@ impl Session {
     /// Whether the window may close or show another board. If work would be cut short or left
     /// unsaved, the first try only says so.
     pub fn may_leave(&mut self) -> bool {
-        let warning = match (self.flush(), &self.task) {
-            (false, _) => UNSAVED_WARNING,
-            (true, Some(_)) if self.passwords.is_empty() => BUSY_WARNING,
-            _ => return true,
-        };
+        let errors =
+            |session: &Self| session.notices.iter().filter(|notice| notice.tone == Tone::Error).count();
+        let seen = errors(self);
+        match (self.flush(), self.task.is_some() || !self.jobs.is_empty()) {
+            (false, _) if !self.warn(UNSAVED_WARNING) => false,
+            (false, _) => match self.rescue_among_drafts() {
+                Ok(told) => {
+                    self.saved.rescued = Some(told);
+                    true
+                }
+                Err(_) => self.warn(LOSS_WARNING),
+            },
+            (true, true) if self.passwords.is_empty() => self.warn(BUSY_WARNING),
+            // Naming the board may just have failed.
+            _ => errors(self) <= seen,
+        }
+    }
+
+    /// Returns whether the warning was showing already.
+    fn warn(&mut self, warning: &str) -> bool {
         let was_warned = self.notices.iter().any(|notice| notice.text == warning);
         self.say(warning.into(), Tone::Error);
         was_warned
+    }
+
+    /// Returns what to tell the user.
+    fn rescue_among_drafts(&self) -> Result<String> {
+        let (name, copy) = (self.path.display(), self.host.drafts.unused("Recovered")?);
+        let missing =
+            self.rescue_to(&copy, false).with_context(|| format!("{name}: the last changes are lost"))?;
+        self.host.drafts.remember(&copy);
+        Ok(format!(
+            "{name}: the last changes could not be saved there, so the board was copied to {}{}",
+            copy.display(),
+            missing.map_or(String::new(), |missing| format!(". {missing}"))
+        ))
     }
 
     /// Ends the gesture under way and waits until every edit is on disk, or cannot be. What was cut
@@ -97,11 +128,16 @@ impl Session {
         self.work_while(|session| {
             session.editor.is_waiting() || (session.task.is_some() && session.doing == Doing::Copy)
         });
-        self.saver.as_ref().is_some_and(Saver::flush)
+        let is_saved = self.saver.as_ref().is_some_and(Saver::flush);
+        self.take_in_reports();
+        is_saved
     }
 
     fn work_while(&mut self, is_busy: impl Fn(&mut Self) -> bool) {
         self.editor.handle(Input::LostFocus);
+        if let Some(finished) = self.finished.take() {
+            self.take_in_finished(finished);
+        }
         self.carry_out_effects();
         while is_busy(self)
             && let Ok(report) = self.reports.recv()
@@ -127,15 +163,7 @@ impl Session {
             !session.jobs.is_empty()
         });
         if !self.flush() {
-            let (name, copy) = (self.path.display(), self.host.drafts.unused("Recovered")?);
-            let missing =
-                self.rescue_to(&copy, false).with_context(|| format!("{name}: the last changes are lost"))?;
-            self.host.drafts.remember(&copy);
-            bail!(
-                "{name}: the last changes could not be saved there, so the board was copied to {}{}",
-                copy.display(),
-                missing.map_or(String::new(), |missing| format!(". {missing}"))
-            );
+            bail!(self.saved.rescued.take().map_or_else(|| self.rescue_among_drafts(), Ok)?);
         }
         if self.saved.view != Some(self.view()) {
             self.save(vec![Change::View(self.view())]);
@@ -182,6 +210,7 @@ impl Session {
             changes.extend(self.saved.wet.take().map(Change::Dried));
         }
         if let Some(saver) = self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.read_only) {
+            self.saved.rescued = None;
             saver.save(changes);
         }
     }
@@ -209,9 +238,13 @@ impl Session {
             SaveEvent::Failed(error) => self.saved.failure = Some(format!("{error:#}")),
             SaveEvent::Recovered => {
                 self.saved.failure = None;
-                self.notices.retain(|notice| notice.text != UNSAVED_WARNING);
+                self.notices
+                    .retain(|notice| ![UNSAVED_WARNING, LOSS_WARNING].contains(&notice.text.as_str()));
             }
-            SaveEvent::Moved(Ok(path)) => self.path = path,
+            SaveEvent::Moved(Ok(path)) => {
+                self.host.drafts.remember(&path);
+                self.path = path;
+            }
             SaveEvent::Moved(Err(error)) => self.fail(&error),
         }
     }

@@ -14,8 +14,8 @@ use crate::formats::{Arrangement, Export, Help, Import, Imported, Landing, Revis
 
 pub enum Job {
     Import(Vec<Source>, Arrangement),
-    /// Replaces the PDF at the centre of the view with this revised one.
-    Replace(PathBuf),
+    /// Replaces the PDF that [`Session::pdf_in_view`] named with this revised one.
+    Replace(i64, PathBuf),
     Export(Export, PathBuf),
     Copy(Copied),
     Paste,
@@ -37,8 +37,16 @@ type Work = Box<dyn FnOnce(Help<'_>) -> Result<Finished> + Send>;
 impl Session {
     /// After any work that is under way. What it adds to the board is one undo step, all or none.
     pub fn start(&mut self, job: Job) {
+        if matches!(job, Job::Import(..) | Job::Replace(..)) {
+            self.editor.end_typing();
+        }
         self.jobs.push_back(job);
         self.start_next_job();
+    }
+
+    /// The id of the PDF at the centre of the view.
+    pub fn pdf_in_view(&self) -> Result<i64> {
+        Revised::pdf_at(self.editor.layer(), self.editor.current_page().unwrap_or(0))
     }
 
     /// Of the text being typed, the selected PDF text, or the selected items.
@@ -75,7 +83,7 @@ impl Session {
             self.doing = match job {
                 Job::Copy(_) => Doing::Copy,
                 Job::Import(..) => Doing::Import,
-                Job::Replace(_) => Doing::Replace,
+                Job::Replace(..) => Doing::Replace,
                 _ => Doing::Other,
             };
             match self.prepare(job) {
@@ -96,9 +104,8 @@ impl Session {
                     (Some(Landing { centre: self.editor.spot(), pixel, room }), arrangement);
                 Box::new(move |help| import.run(&sources, help).map(Finished::Imported))
             }
-            Job::Replace(path) => {
-                let number = self.editor.current_page().unwrap_or(0);
-                let (old, import) = (Revised::pages_with(self.editor.layer(), number)?, self.importer()?);
+            Job::Replace(pdf, path) => {
+                let (old, import) = (Revised::pages_of(self.editor.layer(), pdf)?, self.importer()?);
                 Box::new(move |help| Revised::read(old, import, path, help).map(Finished::Revised))
             }
             Job::Export(export, path) => {

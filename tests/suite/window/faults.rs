@@ -30,6 +30,11 @@ impl Desk {
         self.folder.json(&["info", board])["strokes"].as_u64().unwrap()
     }
 
+    fn limit_files(&self, bytes: &str) {
+        let words = [format!("--pid={}", self.process_id()), format!("--fsize={bytes}:")];
+        assert!(std::process::Command::new("prlimit").args(words).status().unwrap().success());
+    }
+
     /// Whether there are red words where notices go.
     fn shows_error(&self) -> bool {
         let is_red = |pixel: &&u32| matches!(pixel.to_be_bytes(), [_, 170..=215, ..=90, ..=90]);
@@ -98,18 +103,14 @@ fn a_panic_finishes_the_pending_writes() {
 fn a_full_disk_shows_an_error_until_there_is_room_and_loses_nothing() {
     let mut desk = Desk::with_board(&[Source::Demo { strokes: 100 }]);
     desk.open(&OPEN);
-    let limit = |bytes: &str| {
-        let words = [format!("--pid={}", desk.process_id()), format!("--fsize={bytes}:")];
-        assert!(std::process::Command::new("prlimit").args(words).status().unwrap().success());
-    };
-    limit("1024");
+    desk.limit_files("1024");
     desk.draw_line(300);
     wait_for("the error shows", || desk.shows_error());
     desk.draw_line(320);
     desk.xdotool("key Escape");
     wait_for("both strokes show", || ink_in(&desk.screenshot([500, 290, 1, 40])) > 5.0);
     assert!(desk.shows_error() && desk.strokes_in(OPEN[0]) == 100);
-    limit("unlimited");
+    desk.limit_files("unlimited");
     wait_for("the error goes", || !desk.shows_error());
     wait_for("both are saved", || desk.strokes_in(OPEN[0]) == 102);
 }
@@ -144,6 +145,20 @@ fn work_that_its_file_cannot_take_shows_an_error_and_ends_up_in_a_draft() {
         assert!(std::fs::read(&board).ok() == in_place, "{name}");
         set_mode(0o755).unwrap();
     }
+}
+
+#[test]
+fn the_window_stays_open_if_not_even_a_draft_can_take_the_work() {
+    let mut desk = Desk::with_board(&[]);
+    desk.open(&OPEN);
+    desk.limit_files("1024");
+    desk.draw_line(300);
+    wait_for("the error shows", || desk.shows_error());
+    desk.xdotool("key ctrl+q ctrl+q");
+    desk.draw_line(150);
+    wait_for("it still draws", || ink_in(&desk.screenshot([500, 140, 1, 20])) > 1.0);
+    desk.limit_files("unlimited");
+    wait_for("both are saved", || desk.strokes_in(OPEN[0]) == 2);
 }
 
 #[test]
