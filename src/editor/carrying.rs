@@ -4,14 +4,14 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use euclid::Angle;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Editor;
 use super::effects::{Effect, Missing};
 use super::selection::Grip;
 use super::spot::{EVEN_ANGLE, Spot};
 use crate::document::{Anchor, Figure, Item, ItemKey, Object, Revision};
-use crate::geometry::{Transform, WorldPoint, WorldRect, about, union_of};
+use crate::geometry::{Transform, WorldPoint, WorldRect, about, union_of, world_rect};
 use crate::render::{Guide, Lifted, Preview, Scene};
 
 /// Up to this many shapes and texts are drawn afresh as they move. More are carried as tiles.
@@ -100,22 +100,31 @@ impl Editor {
         if move_as_one && self.selection.contents.count == self.layer.item_count() {
             return Ok(Vec::new());
         }
-        let mut arrows = Vec::new();
-        let area = union_of(
-            keys.iter().filter_map(|&key| Some(crate::geometry::world_rect(self.layer.get(key)?.bounds()))),
-        );
+        let (mut arrows, mut others) = (Vec::new(), FxHashMap::default());
+        let area = union_of(keys.iter().filter_map(|&key| Some(world_rect(self.layer.get(key)?.bounds()))));
         // An arrow stops short of its target, by less than its own bounds reach past its tip.
         area.inspect(|&area| {
             self.layer.query(area.inflate(area.width() / 4.0, area.height() / 4.0), |key, item| {
-                match item.object().map(|arrow| (arrow, &arrow.figure)) {
-                    Some((arrow, Figure::Line(line))) if line.anchors != [None; 2] => {
-                        arrows.push((key, arrow, line.anchors))
+                let Some(object) = item.object() else { return };
+                match &object.figure {
+                    Figure::Line(line) if line.anchors != [None; 2] => {
+                        arrows.push((key, object, line.anchors))
                     }
-                    _ => {}
+                    _ => drop(others.insert(object.identity.id, (key, item))),
                 }
             })
         });
-        let ends = |[start, end]: [_; 2]| Ok([self.target_of(start)?, self.target_of(end)?]);
+        // By name where it can, since a query at each end would meet every long arrow that passes by.
+        let target = |anchor: Option<Anchor>| {
+            let named = anchor.and_then(|Anchor { target, focus }| {
+                others.get(&target).filter(|(_, item)| world_rect(item.bounds()).contains(focus))
+            });
+            named.map_or_else(
+                || self.target_of(anchor),
+                |&(key, item)| Ok(Some((key, item.object().cloned()))),
+            )
+        };
+        let ends = |[start, end]: [_; 2]| Ok([target(start)?, target(end)?]);
         let all_targets = Missing::gather(arrows.iter().map(|&(_, _, anchors)| ends(anchors)))?;
         let mut tethers = Vec::new();
         for ((key, arrow, _), targets) in arrows.into_iter().zip(all_targets) {

@@ -26,7 +26,7 @@ impl Editor {
         }
         let finder = self.page_finder();
         let seating = self.seating(replacement, &finder, false)?;
-        let is_crowded = self.is_crowded(replacement, &seating);
+        let is_crowded = self.is_crowded(replacement, &seating, &finder);
         let Seating { pages, notes } =
             if is_crowded { self.seating(replacement, &finder, true)? } else { seating };
         if let Err(cause) = pages.iter().try_for_each(|page| Invalid::check_sheet(page.rect)) {

@@ -66,23 +66,20 @@ impl Editor {
         Ok(Seating { pages: seats.into_iter().map(|seat| seat.page).collect(), notes })
     }
 
-    /// Whether notes in a margin would land on the page beside their own.
+    /// Whether notes in a margin would land on the page beside their own. Those that the user laid
+    /// across two of `finder`'s pages do not count.
     pub(super) fn is_crowded(
         &self,
         Replacement { old, matches, .. }: &Replacement,
         Seating { pages, notes }: &Seating,
+        finder: &PageFinder,
     ) -> bool {
         let ground = PageFinder::new(pages.iter().cloned().map(Arc::new).collect());
         old.iter().zip(notes).zip(matches).any(|((page, notes), matched)| {
-            let all = union_of(notes.iter().filter_map(|&key| Some(self.layer.get(key)?.exact_bounds())));
+            let boxes = notes.iter().filter_map(|&key| Some(self.layer.get(key)?.exact_bounds()));
+            let all = union_of(boxes.filter(|&note| !reaches_a_neighbour(note, page.rect, finder)));
             matched.map(|number| pages[number].rect).zip(all).is_some_and(|(place, all)| {
-                let all = onto(page.rect, place).outer_transformed_box(&all);
-                let margins = [(all.min.x, place.min.x - 1.0), (place.max.x + 1.0, all.max.x)];
-                margins.into_iter().any(|(left, right)| {
-                    left < right
-                        && ground
-                            .covers(WorldRect::new((left, place.min.y).into(), (right, place.max.y).into()))
-                })
+                reaches_a_neighbour(onto(page.rect, place).outer_transformed_box(&all), place, &ground)
             })
         })
     }
@@ -129,6 +126,13 @@ impl Editor {
             .for_each(|seat| seat.page.rect = seat.page.rect.translate(by));
         Ok(())
     }
+}
+
+/// Whether the notes of `page` reach sideways as far as another of `pages`.
+fn reaches_a_neighbour(notes: WorldRect, page: WorldRect, pages: &PageFinder) -> bool {
+    [(notes.min.x, page.min.x - 1.0), (page.max.x + 1.0, notes.max.x)].into_iter().any(|(left, right)| {
+        left < right && pages.covers(WorldRect::new((left, page.min.y).into(), (right, page.max.y).into()))
+    })
 }
 
 /// How notes move from one page's box to another's.

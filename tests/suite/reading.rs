@@ -262,6 +262,16 @@ fn margin_notes_never_land_on_the_facing_page() {
 }
 
 #[test]
+fn a_note_that_already_crossed_two_pages_does_not_undo_their_layout() {
+    let (folder, mut rig) = reading(&SLIDES, &["--layout", "row"]);
+    drag_on(&mut rig, 0, &[(200.0, 150.0), (500.0, 150.0)]);
+    let after =
+        pages(replace_with(&folder, &mut rig, &[&["A new title|for this year"], &SLIDES[..]].concat()));
+    assert!(after.iter().all(|page| page.min.y == after[0].min.y));
+    assert!(after[1].contains(starts(&rig)[0]));
+}
+
+#[test]
 fn work_that_ends_while_a_text_is_typed_leaves_the_text_open() {
     let (folder, mut rig) = reading(&SLIDES, &[]);
     let (path, pdf) = (folder.path("slides.pdf"), rig.session.pdf_in_view().unwrap());
