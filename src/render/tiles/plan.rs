@@ -16,10 +16,10 @@ const NEAR_BACKDROP: f64 = 4.0;
 const FAR_BACKDROP: f64 = 24.0;
 /// Past this many screens a second, a page is gone before PDFium has drawn it.
 const RUSH: f64 = 8.0;
-/// The speed is a mean over about this many seconds, in which no single step passes for a rush.
+/// The speed is a mean over about this many seconds.
 const SPEED_SECONDS: f64 = 0.25;
-/// In screens. A longer one is a jump, and counts as no more.
-const LONGEST_STEP: f64 = 1.5;
+/// In screens. A longer one is a jump and counts as no more, so two in a row are not yet a rush.
+const LONGEST_STEP: f64 = RUSH * SPEED_SECONDS / 2.0;
 /// In a rush, tiles this much coarser are painted for the ground that is this many seconds ahead.
 const SCOUTS: f64 = 8.0;
 const SCOUTED_SECONDS: [f64; 2] = [0.15, 0.5];
@@ -152,7 +152,9 @@ mod tests {
             let plan = planner.plan(&view_at(y), start + Duration::from_millis(milliseconds), has_pages);
             Vec::from_iter(plan.into_iter().filter(|tile| tile.1 == Urgency::Scout).map(|tile| tile.0))
         };
-        assert!(scouts(0.0, 0, true).is_empty() && scouts(1e6, 10, true).is_empty(), "a jump is no rush");
+        for (y, now) in [(0.0, 0), (5e5, 5), (1e6, 10)] {
+            assert!(scouts(y, now, true).is_empty(), "two jumps are no rush");
+        }
         (1..50).for_each(|step| _ = scouts(1e6 + 300.0 * step as f64, 10 + 10 * step, true));
         let (y, now) = (1e6 + 15_000.0, 510);
         let ahead = scouts(y, now, true);
