@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crossbeam_channel::Receiver;
 use lru::LruCache;
 use pdfium_render::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::binding;
 use super::ffi::{RawDocument, RawPage};
@@ -24,6 +25,8 @@ const OPEN_FILES: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 const OPEN_PAGES: NonZeroUsize = NonZeroUsize::new(3).unwrap();
 /// PDFium keeps all that it has read of a file, so after this much the file is opened afresh.
 const BYTES_BEFORE_REOPENING: usize = 40 << 20;
+/// It also keeps each letter's picture at every size that it was drawn in.
+const SIZES_BEFORE_REOPENING: usize = 64;
 
 /// Runs the worker. It ends the process when its input closes, even in the middle of a job.
 pub fn serve() -> io::Result<()> {
@@ -43,7 +46,7 @@ pub fn serve() -> io::Result<()> {
     let mut files = LruCache::<_, OpenFile<'_>>::new(OPEN_FILES);
     while let Ok(ToWorker::Job(job)) = inbox.recv() {
         let answer = pdfium.as_ref().map_err(Clone::clone).and_then(|pdfium| {
-            files.retain(|_, file| file.bytes_read.load(Ordering::Relaxed) < BYTES_BEFORE_REOPENING);
+            files.retain(|_, file| !file.is_worn());
             if let Task::Bind(leaves) = &job.task {
                 let mut output = io::BufWriter::with_capacity(1 << 20, RemoteOutput);
                 let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
@@ -62,6 +65,7 @@ pub fn serve() -> io::Result<()> {
                     pages: LruCache::new(OPEN_PAGES),
                     document,
                     bytes_read,
+                    sizes_drawn: FxHashSet::default(),
                 })
             };
             files.try_get_or_insert_mut(id, open)?.answer(job.task, open)
@@ -76,9 +80,16 @@ struct OpenFile<'a> {
     pages: LruCache<u32, OpenPage<'a>>,
     document: PdfDocument<'a>,
     bytes_read: Arc<AtomicUsize>,
+    /// Of whole pages, in pixels.
+    sizes_drawn: FxHashSet<[i32; 2]>,
 }
 
 impl<'a> OpenFile<'a> {
+    fn is_worn(&self) -> bool {
+        self.bytes_read.load(Ordering::Relaxed) >= BYTES_BEFORE_REOPENING
+            || self.sizes_drawn.len() >= SIZES_BEFORE_REOPENING
+    }
+
     /// `open` opens the file once more.
     fn answer(
         &mut self,
@@ -108,6 +119,7 @@ impl<'a> OpenFile<'a> {
         let page = self.pages.try_get_or_insert_mut(index, load)?;
         match task {
             Task::Render(_, region) => {
+                self.sizes_drawn.insert(region.page);
                 page.render(region).map(Answer::Pixels).map_err(|_| PdfError::DamagedPage)
             }
             _ => {

@@ -120,18 +120,39 @@ fn without_pdfium_a_pdf_says_how_to_get_it_and_the_rest_works() {
     }
 }
 
+/// Each runs this line of shell first, in which `$0` is the folder's file `worker`.
+fn workers_after(folder: &Folder, line: &str) -> PdfWorkers {
+    let script = folder.path("worker");
+    folder.write("worker", format!("#!/bin/sh\n[ $# = 0 ] && exit\n{line}\nexec '{PROGRAM}' \"$@\"\n"));
+    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
+    // Another test's child may hold the script open for writing, between its fork and its exec.
+    wait_for("the script can run", || std::process::Command::new(&script).output().is_ok());
+    PdfWorkers::new(script)
+}
+
+#[test]
+fn a_worker_does_not_grow_with_every_zoom() {
+    let folder = Folder::new();
+    let layer = folder.board(&[Source::File(SAMPLE_PDF.into())]).load().unwrap();
+    let workers = workers_after(&folder, "ln -s /proc/$$ \"$0.process\"");
+    let peak_kilobytes_after = |widths: std::ops::Range<i32>| -> u32 {
+        for width in widths {
+            let region = Region { size: [700, 500], is_clear: true, ..Region::whole([width, 1100]) };
+            workers.render(layer.pages().nth(1).unwrap().1.pdf().unwrap(), region).unwrap();
+        }
+        let status = std::fs::read_to_string(folder.path("worker.process/status")).unwrap();
+        status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).unwrap().parse().unwrap()
+    };
+    let (early, late) = (peak_kilobytes_after(700..800), peak_kilobytes_after(800..1300));
+    assert!(late < early + 5000, "{early} kB, then {late}");
+}
+
 #[test]
 fn a_worker_that_dies_costs_one_page() {
     let folder = Folder::new();
     let layer = folder.board(&[Source::File(SAMPLE_PDF.into())]).load().unwrap();
     // The first worker ends without an answer, and later ones are real.
-    folder.write("flaky", format!("#!/bin/sh\nmkdir \"$0.died\" && exit 1\nexec '{PROGRAM}' \"$@\"\n"));
-    std::fs::set_permissions(folder.path("flaky"), std::fs::Permissions::from_mode(0o755)).unwrap();
-    // Another test's child may hold the script open for writing, between its fork and its exec.
-    wait_for("the script can run", || std::process::Command::new(folder.path("flaky")).output().is_ok());
-    std::fs::remove_dir(folder.path("flaky.died")).unwrap();
-
-    let pages = quadrille::render::Assets::new(PdfWorkers::new(folder.path("flaky")));
+    let pages = quadrille::render::Assets::new(workers_after(&folder, "mkdir \"$0.died\" && exit 1"));
     let page = |index| layer.pages().nth(index).unwrap().1;
     let render = |index| {
         pages.workers.render(page(index).pdf().unwrap(), Region::whole([60, 80])).map(|pixels| pixels.len())
