@@ -5,7 +5,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
+
+use crate::system;
 
 /// The file, which is not empty, and its length.
 pub fn open(path: &Path) -> Result<(File, u64)> {
@@ -40,39 +42,127 @@ pub fn destination(path: &Path) -> Result<PathBuf> {
             Err(_) if path.exists() && !path.is_file() => {
                 bail!("this is not an ordinary file; use another name")
             }
+            Err(_) if system::is_write_protected(&path) => {
+                bail!("the file is write-protected; use another name")
+            }
+            Err(_) if !folder_of(&path)?.is_dir() => bail!("there is no such folder; make it first"),
             Err(_) => return Ok(path),
         }
     }
     bail!("its links lead in a circle; use another name")
 }
 
-/// A file in `path`'s folder, so that renaming it replaces `path` in one step.
-pub fn temporary_beside(path: &Path) -> std::io::Result<NamedTempFile> {
-    let path = std::path::absolute(path)?;
-    if !path.parent().is_some_and(Path::is_dir) {
-        return Err(std::io::Error::other("there is no such folder; make it first"));
-    }
-    // Created like any other file, so that the result has the user's usual permissions.
-    let create = |path: &Path| std::fs::File::options().read(true).write(true).create_new(true).open(path);
-    tempfile::Builder::new().prefix(".quadrille-").make_in(path.parent().unwrap_or(&path), create)
+fn folder_of(path: &Path) -> std::io::Result<PathBuf> {
+    Ok(std::path::absolute(path)?.with_file_name(""))
 }
 
-/// Renames a complete file over `path`, so that it is still there after a power cut.
-pub fn put_in_place(file: NamedTempFile, path: &Path) -> Result<()> {
-    file.as_file().sync_all()?;
-    file.persist(path).map_err(|failure| failure.error)?;
-    // Windows and some network file systems cannot sync a folder.
-    let _ = File::open(std::path::absolute(path)?.with_file_name("")).and_then(|folder| folder.sync_all());
+/// The most that others may do with a new file, as Unix permission bits.
+#[derive(Clone, Copy)]
+pub struct Access(u32);
+
+impl Default for Access {
+    fn default() -> Self {
+        Self::USUAL
+    }
+}
+
+impl Access {
+    pub const USUAL: Self = Self(0o777);
+    pub const PRIVATE: Self = Self(0o700);
+
+    /// For a file that holds what `sources` hold, and so may be no more open than any of them.
+    pub fn of_copy<'a>(sources: impl IntoIterator<Item = &'a Path>) -> Self {
+        let known = sources.into_iter().filter_map(|source| source.metadata().ok());
+        Self(known.fold(Self::USUAL.0, |mode, about| mode & system::mode_of_copies(&about)))
+    }
+
+    pub fn restrict(self, path: &Path) {
+        // Some file systems have no permissions.
+        let _ = system::restrict(path, self.0);
+    }
+}
+
+/// Makes the folder if needed, and keeps other users out of it.
+pub fn create_private_folder(folder: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    Access::PRIVATE.restrict(folder);
     Ok(())
 }
 
-/// Gives `new` the readers and writers of the file that it will replace, if there is one.
-pub fn inherit_access(new: &File, old: &Path) {
-    let Ok(about) = old.metadata() else { return };
-    // Neither call works on every file system, and there the old file had no such protection either.
-    #[cfg(unix)]
-    let _ = std::os::unix::fs::fchown(new, None, Some(std::os::unix::fs::MetadataExt::gid(&about)));
-    let _ = new.set_permissions(about.permissions());
+/// A file that takes the place of its target in one step, once it is complete. Dropping it leaves
+/// the target as it was.
+pub struct NewFile {
+    pub file: File,
+    target: PathBuf,
+    temporary: Option<TempPath>,
+}
+
+impl NewFile {
+    /// Where the system allows, it has no name until it is finished.
+    pub fn replacing(target: &Path, access: Access) -> std::io::Result<Self> {
+        match system::unnamed_file(&folder_of(target)?, access.0) {
+            Some(file) => Ok(Self::with(file, target, None)),
+            None => Self::named(target, access),
+        }
+    }
+
+    /// One that another library can open by [`Self::temporary_name`].
+    pub fn named(target: &Path, access: Access) -> std::io::Result<Self> {
+        let name = Self::temporary_name(target)?;
+        Self::remove_leftover(target);
+        let file = system::creating(access.0).create_new(true).open(&name)?;
+        Ok(Self::with(file, target, Some(TempPath::try_from_path(name)?)))
+    }
+
+    fn with(file: File, target: &Path, temporary: Option<TempPath>) -> Self {
+        if let Ok(old) = target.metadata() {
+            system::inherit_access(&file, &old);
+        }
+        Self { file, target: target.into(), temporary }
+    }
+
+    /// It is the same at every try, so that the next one clears what a kill has left.
+    pub fn temporary_name(target: &Path) -> std::io::Result<PathBuf> {
+        let hash = crc32fast::hash(name(target).as_bytes());
+        Ok(folder_of(target)?.join(format!(".quadrille-{hash:08x}.tmp")))
+    }
+
+    pub fn remove_leftover(target: &Path) {
+        if let Ok(name) = Self::temporary_name(target) {
+            let _ = std::fs::remove_file(name.with_extension("tmp-journal"));
+            let _ = std::fs::remove_file(name);
+        }
+    }
+
+    /// Puts it in place, so that it is still there after a power cut.
+    pub fn finish(self) -> std::io::Result<()> {
+        self.file.sync_all()?;
+        let folder = folder_of(&self.target)?;
+        self.finish_unsynced()?;
+        system::sync_folder(&folder);
+        Ok(())
+    }
+
+    pub fn finish_unsynced(self) -> std::io::Result<()> {
+        let temporary = match self.temporary {
+            Some(temporary) => temporary,
+            None => {
+                let name = Self::temporary_name(&self.target)?;
+                Self::remove_leftover(&self.target);
+                system::name_file(&self.file, &name)?;
+                TempPath::try_from_path(name)?
+            }
+        };
+        Ok(temporary.persist(&self.target)?)
+    }
+}
+
+/// The first of "`stem`.ext", "`stem` 2.ext" and so on that is free, in the folder of `beside`.
+pub fn unused_name(beside: &Path, stem: &str, extension: &str) -> PathBuf {
+    let numbered = (2..).map(|number| format!("{stem} {number}.{extension}"));
+    let mut paths =
+        [format!("{stem}.{extension}")].into_iter().chain(numbered).map(|name| beside.with_file_name(name));
+    paths.find(|path| path.symlink_metadata().is_err()).expect("the numbers do not run out")
 }
 
 /// In lower case, and empty if there is none.

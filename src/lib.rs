@@ -15,6 +15,7 @@ mod files;
 pub mod formats;
 #[doc(hidden)]
 pub mod geometry;
+mod log;
 #[doc(hidden)]
 pub mod pdf;
 #[doc(hidden)]
@@ -23,5 +24,6 @@ mod search;
 pub mod spatial;
 #[doc(hidden)]
 pub mod store;
+mod system;
 #[doc(hidden)]
 pub mod window;

@@ -1,22 +1,25 @@
 //! The `check` command.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::store::Check;
+use super::terminal::{print, tell};
+
+use crate::formats::close_board;
+use crate::render::Assets;
+use crate::store::{BoardFile, Check};
 
 /// A longer list says nothing more.
 const MOST_NAMED: usize = 20;
 
 /// With `repair`, where the survivors go, if that is given.
-pub fn check(board: &Path, repair: Option<Option<PathBuf>>) -> Result<()> {
-    let (check, name, mut output) = (Check::of(board)?, board.display(), std::io::stdout());
+pub fn check(board: &Path, repair: Option<Option<PathBuf>>, assets: &Assets) -> Result<()> {
+    let (check, name) = (Check::of(board)?, board.display());
     let (faults, survivors) = (check.damage.len(), check.survivor_count());
-    check.damage.iter().take(MOST_NAMED).try_for_each(|fault| writeln!(output, "{name}: {fault}"))?;
+    check.damage.iter().take(MOST_NAMED).try_for_each(|fault| print(format!("{name}: {fault}")))?;
     match (repair, check.damage.first()) {
-        (None, None) => writeln!(output, "{name}: sound, with {survivors} items")?,
+        (None, None) => print(format!("{name}: sound, with {survivors} items"))?,
         (None, Some(first)) => bail!(
             "{name}: {faults} fault(s), the first being that {first}; add --repair to write the {survivors} items that survive to a new file"
         ),
@@ -28,7 +31,8 @@ pub fn check(board: &Path, repair: Option<Option<PathBuf>>) -> Result<()> {
                 target.display()
             );
             check.save_survivors(&target)?;
-            writeln!(output, "{}: written, with the {survivors} items that survive", target.display())?;
+            close_board(BoardFile::open(&target)?, assets)?.into_iter().for_each(tell);
+            print(format!("{}: written, with the {survivors} items that survive", target.display()))?;
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::arguments::ExportOptions;
 use crate::formats::{Export, Help, Scope};
 use crate::geometry::{Camera, MAX_ZOOM, MIN_ZOOM, PixelSize};
-use crate::store::{BoardFile, is_same_place};
+use crate::store::{BoardFile, Drafts, is_same_place};
 
 /// Returns what the user should hear of.
 pub fn export(options: &ExportOptions, help: Help<'_>) -> Result<Vec<String>> {
@@ -28,7 +28,12 @@ pub fn export(options: &ExportOptions, help: Help<'_>) -> Result<Vec<String>> {
         (None, Some(number)) => Scope::Page(super::find_page(&layer, &options.board, number)?),
         (None, None) => Scope::Whole,
     };
-    let remarks = Export { scope, scale, on_a4: options.a4, ..Export::of(layer.snapshot(), file.settings()) }
-        .write(&options.out, help)?;
+    let board = Some(options.board.clone());
+    let remarks =
+        Export { scope, scale, on_a4: options.a4, board, ..Export::of(layer.snapshot(), file.settings()) }
+            .write(&options.out, help)?;
+    if let Ok(drafts) = Drafts::of_user() {
+        drafts.remember_export(&options.out, file.id());
+    }
     Ok(remarks.into_iter().map(|remark| format!("{out}: {remark}")).collect())
 }

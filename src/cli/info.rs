@@ -1,12 +1,11 @@
 //! The `info` command.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::terminal::ask_password;
+use super::terminal::{ask_password, print, printable};
 use crate::document::{DrawnBy, MarkKind, Object};
 use crate::geometry::as_box::numbers;
 use crate::render::{Assets, extract};
@@ -50,7 +49,7 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
             drawn_by: extracted.drawn_by,
         };
         let drawn_by = if drawn_by == DrawnBy::Items { "items" } else { "pdfium" };
-        let source = format!("page {} of {}", pdf.index + 1, pdf.file.name);
+        let source = format!("page {} of {}", pdf.number(), printable(&pdf.file.name));
         let plain = format!(
             "Source:    {source}\nText runs: {text_items}\nPaths:     {path_items}\nImages:    {image_items}\nDrawn by:  {drawn_by}"
         );
@@ -87,5 +86,5 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
             plain
         }
     };
-    Ok(writeln!(std::io::stdout(), "{text}")?)
+    Ok(text.lines().try_for_each(print)?)
 }

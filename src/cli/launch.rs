@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::arguments::{WindowOptions, stroke_count};
-use super::terminal::{Bar, NoPassword, password_from_environment};
+use super::terminal::{Bar, NoPassword, password_from_environment, tell};
 use crate::formats::{Arrangement, Help, Imported, Source};
 use crate::render::Assets;
 use crate::store::{BoardFile, Drafts, is_board_name};
-use crate::window::{Display, Job, Launch};
+use crate::window::{Display, Job, Launch, Offer};
 
 pub fn open(files: Vec<PathBuf>, options: WindowOptions, assets: Assets) -> Result<()> {
     let (boards, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_board_name(path));
@@ -21,6 +21,13 @@ pub fn open(files: Vec<PathBuf>, options: WindowOptions, assets: Assets) -> Resu
         ([board], []) => Ok(BoardFile::open(board)?.into()),
         ([board], _) => import(board, sources, assets),
         ([], []) => Ok(last_board(drafts)?.into()),
+        ([], [pdf])
+            if crate::files::extension(pdf) == "pdf"
+                && let Some(notes) = drafts.notes_on(pdf) =>
+        {
+            let offer = notes.is_outdated.then(|| Offer::CarryOver { old: notes.name, revised: pdf.clone() });
+            Ok(Opened { offer, ..BoardFile::open(&notes.board)?.into() })
+        }
         ([], _) => draft(&drafts.for_files(&others)?, sources, assets),
     })
 }
@@ -37,11 +44,14 @@ struct Opened {
     just_imported: Imported,
     /// Left for the window.
     import: Option<Job>,
+    offer: Option<Offer>,
+    /// The files that the board has taken in already.
+    sources: Vec<Source>,
 }
 
 impl From<BoardFile> for Opened {
     fn from(file: BoardFile) -> Self {
-        Self { file, just_imported: Imported::default(), import: None }
+        Self { file, just_imported: Imported::default(), import: None, offer: None, sources: Vec::new() }
     }
 }
 
@@ -52,24 +62,29 @@ fn show(
 ) -> Result<()> {
     let view = options.view.map(|view| view.within_limits()).transpose()?;
     let (display, drafts) = (Display::connect()?, Drafts::of_user()?);
-    let Opened { file, just_imported, import } = open(&drafts, &assets)?;
-    display.run(Launch {
-        file,
-        import,
-        just_imported,
-        drafts,
-        assets,
-        size: options.size,
-        view,
-        presenter: options.presenter,
-    })
+    let Opened { file, just_imported, import, offer, sources } = open(&drafts, &assets)?;
+    display
+        .run(Launch {
+            file,
+            offer,
+            sources,
+            import,
+            just_imported,
+            drafts,
+            assets,
+            size: options.size,
+            view,
+            presenter: options.presenter,
+        })?
+        .into_iter()
+        .for_each(tell);
+    Ok(())
 }
 
 /// A last board that no longer opens must not keep the program from starting.
 fn last_board(drafts: &Drafts) -> Result<BoardFile> {
-    let last = drafts
-        .last_board()
-        .and_then(|path| BoardFile::open(&path).inspect_err(|error| eprintln!("quadrille: {error:#}")).ok());
+    let last =
+        drafts.last_board().and_then(|path| BoardFile::open(&path).inspect_err(|error| tell(error)).ok());
     last.map_or_else(|| BoardFile::create_draft(drafts), Ok)
 }
 
@@ -87,7 +102,7 @@ fn draft(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
             layer.item_count() > 0
         };
         if has_them || file.read_only_reason().is_some() {
-            return Ok(file.into());
+            return Ok(Opened { sources, ..file.into() });
         }
     }
     import(path, sources, assets)
@@ -100,9 +115,11 @@ fn import(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> 
         let help = Help { assets, ask: &password_from_environment, progress: &Bar::default() };
         match super::import(path, &sources, Arrangement::default(), help) {
             Err(error) if error.is::<NoPassword>() => {}
-            outcome => return outcome.map(|(file, just_imported)| Opened { just_imported, ..file.into() }),
+            outcome => {
+                return outcome.map(|(file, just_imported)| Opened { just_imported, sources, ..file.into() });
+            }
         }
     }
-    let file = if path.exists() { BoardFile::open(path)? } else { BoardFile::create(path)? };
+    let file = super::open_or_create(path, &sources)?;
     Ok(Opened { import: Some(Job::Import(sources, Arrangement::default())), ..file.into() })
 }

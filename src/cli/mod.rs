@@ -16,24 +16,36 @@ use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
 
 use crate::document::{DocumentLayer, Page};
-use crate::formats::{Arrangement, Help, Import, Imported, Source};
+use crate::formats::{Arrangement, Help, Import, Imported, Source, close_board};
 use crate::pdf::PdfWorkers;
 use crate::render::Assets;
 use crate::store::{BoardFile, Change, is_board_name};
 use arguments::{Arguments, Command};
-use terminal::{Bar, ask_password};
+use terminal::{Bar, ask_password, tell};
 
 /// Runs the program. The status is 1 for a failure and 2 for wrong usage.
 pub fn main() -> ExitCode {
     terminal::report_a_file_size_limit();
-    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        // Its message quotes what was typed, which may be a file's name.
+        Err(error) if error.use_stderr() => {
+            error.to_string().lines().for_each(|line| eprintln!("{}", terminal::printable(line)));
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
+    if !matches!(arguments.command, Some(Command::PdfWorker)) {
+        crate::log::start();
+    }
+    let Err(error) = run(arguments) else { return ExitCode::SUCCESS };
     if error
         .downcast_ref::<std::io::Error>()
         .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
     {
         return ExitCode::SUCCESS;
     }
-    eprintln!("quadrille: {error:#}");
+    tell(error);
     ExitCode::FAILURE
 }
 
@@ -49,18 +61,20 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Import { board, files, arrangement }) => {
             let (file, imported) =
                 import(&board, &files.into_iter().map(Source::File).collect::<Vec<_>>(), arrangement, help)?;
-            file.close().map(|()| imported.remarks)?
+            let mut remarks = close_board(file, &assets)?;
+            remarks.retain(|remark| !imported.remarks.iter().any(|said| said.ends_with(remark)));
+            [imported.remarks, remarks].concat()
         }
         Some(Command::Export(options)) => export::export(&options, help)?,
-        Some(Command::Replace { board, pdf, page }) => vec![replace::replace(&board, pdf, page, help)?],
+        Some(Command::Replace { board, pdf, page }) => replace::replace(&board, pdf, page, help)?,
         None => return launch::open(arguments.files, arguments.window, assets),
         Some(Command::Demo { strokes, window }) => return launch::demo(strokes, window, assets),
         Some(Command::Info { board, page, json }) => return info::info(&board, page, json, &assets),
         Some(Command::Search { board, text, json }) => return search::search(&board, &text, json, &assets),
-        Some(Command::Check { board: Some(board), repair }) => return check::check(&board, repair),
+        Some(Command::Check { board: Some(board), repair }) => return check::check(&board, repair, &assets),
         // In "check --repair BOARD.quad", the option has taken the board for its own value.
         Some(Command::Check { board: None, repair }) => {
-            return check::check(&repair.flatten().context("name the board to check")?, Some(None));
+            return check::check(&repair.flatten().context("name the board to check")?, Some(None), &assets);
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -73,7 +87,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::PdfWorker) => return Ok(crate::pdf::serve()?),
     };
     drop(bar);
-    remarks.iter().for_each(|remark| eprintln!("quadrille: {}", remark.replace(char::is_control, " ")));
+    remarks.into_iter().for_each(tell);
     Ok(())
 }
 
@@ -100,7 +114,7 @@ fn import(
         "{}: a board's name ends in .quad; name the board first, then the files to add",
         board.display()
     );
-    let file = if is_new { BoardFile::create(board)? } else { BoardFile::open(board)? };
+    let file = open_or_create(board, sources)?;
     let run = || -> Result<Imported> {
         let (mut layer, mut settings) = (file.load()?, file.settings());
         let mut import = Import::new(&mut layer, file.stager()?);
@@ -128,6 +142,13 @@ fn import(
             Err(error)
         }
     }
+}
+
+fn open_or_create(board: &Path, sources: &[Source]) -> Result<BoardFile> {
+    if board.exists() {
+        return BoardFile::open(board);
+    }
+    BoardFile::create_for(board, &Vec::from_iter(sources.iter().filter_map(Source::path)))
 }
 
 /// Page `number`, counted from 1.

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::editor::{Editor, Effect};
-use crate::formats::{Help, Import, Revised};
+use crate::formats::{Help, Import, Revised, close_board};
 use crate::geometry::{Camera, PixelSize};
 use crate::store::{BoardFile, Change, Drafts};
 
-/// Returns how the pages were matched.
-pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<String> {
+/// Returns what the user should hear of, starting with how the pages were matched.
+pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<Vec<String>> {
     let file = BoardFile::open(board)?;
     let attempt = || -> Result<String> {
         let (mut editor, stager) =
@@ -40,6 +40,8 @@ pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<
         )?;
         file.commit(&changes).map(|()| summary)
     };
-    let outcome = attempt();
-    file.close().and(outcome)
+    match attempt() {
+        Ok(summary) => Ok([vec![summary], close_board(file, help.assets)?].concat()),
+        Err(error) => file.close().and(Err(error)),
+    }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::terminal::ask_password;
+use super::terminal::{ask_password, printable, tell};
 use crate::geometry::as_box;
 use crate::pdf::PdfError;
 use crate::render::Assets;
@@ -40,9 +40,9 @@ pub fn search(board: &Path, text: &str, json: bool, assets: &Assets) -> Result<(
             }
         }
         let mut output = BufWriter::new(std::io::stdout().lock());
-        hits.iter().try_for_each(|hit| writeln!(output, "{}", spell(hit, json)))?;
+        hits.iter().try_for_each(|hit| writeln!(output, "{}", printable(&spell(hit, json))))?;
         failures.iter().for_each(|(page, error)| {
-            eprintln!("quadrille: {}: page {} was not searched: {error}", board.display(), page + 1)
+            tell(format!("{}: page {} was not searched: {error}", board.display(), page + 1))
         });
         return Ok(output.flush()?);
     }
@@ -50,7 +50,7 @@ pub fn search(board: &Path, text: &str, json: bool, assets: &Assets) -> Result<(
 
 fn spell(hit: &Hit, json: bool) -> String {
     let (page, rect, text) = (hit.page.map(|page| page + 1), hit.bounds(), hit.context.concat());
-    // A stranger's text must not reach the terminal as control codes.
+    // A hit may run over several lines.
     let text = text.trim().replace(char::is_control, " ");
     match page {
         _ if json => json!({ "page": page, "rect": as_box::numbers(rect), "text": text }).to_string(),

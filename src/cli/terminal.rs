@@ -1,6 +1,6 @@
-//! Progress bars and password prompts.
+//! Messages, progress bars and password prompts.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -15,6 +15,26 @@ const PROMPTS: u32 = 3;
 const LONG: Duration = Duration::from_millis(200);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// A stranger's text must not reach the terminal as control codes. They are spelled as JSON spells
+/// them, so a line of JSON means the same afterwards.
+pub fn printable(text: &str) -> String {
+    let is_unsafe =
+        |each: char| each.is_control() || matches!(each, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|each| if is_unsafe(each) { format!("\\u{:04x}", each as u32) } else { each.into() })
+        .collect()
+}
+
+/// One line on standard error.
+pub fn tell(message: impl std::fmt::Display) {
+    eprintln!("quadrille: {}", printable(&format!("{message:#}")));
+}
+
+/// One line on standard output.
+pub fn print(line: impl AsRef<str>) -> std::io::Result<()> {
+    writeln!(std::io::stdout(), "{}", printable(line.as_ref()))
+}
 
 /// Ctrl+C then fails the work at its next step, so that it cleans up. A second one ends it at once.
 pub fn cancel_on_interrupt() -> Result<()> {
@@ -40,7 +60,7 @@ impl Progress for Bar {
     fn begin(&self, what: &str, total: u64) {
         self.0.reset();
         self.0.set_length(total);
-        self.0.set_message(what.to_owned());
+        self.0.set_message(printable(what));
     }
 
     fn advance(&self, steps: u64) -> Result<()> {
@@ -74,8 +94,9 @@ pub fn ask_password(name: &str, wrong: u32) -> Result<String> {
         }
         ensure!(wrong < PROMPTS, "the password is wrong");
         Ok(rpassword::prompt_password(format!(
-            "{}Password for {name}: ",
-            if wrong > 0 { "That is not it. " } else { "" }
+            "{}Password for {}: ",
+            if wrong > 0 { "That is not it. " } else { "" },
+            printable(name)
         ))?)
     })
 }

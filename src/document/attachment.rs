@@ -1,6 +1,6 @@
-//! The PDFs and pictures that a board holds, as their original bytes.
+//! The PDFs and pictures that a board holds, in their own formats.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Unreadable;
 use super::item::random_id;
@@ -31,11 +31,16 @@ pub struct Attachment {
     pub name: String,
     pub length: u64,
     pub pieces: Arc<dyn Pieces>,
+    /// Set for a PDF once it has been opened. It tells whether all of its pages are on the board.
+    pub page_count: OnceLock<u32>,
+    /// Whether it is a picture that is known to hold nothing but what it shows.
+    pub is_stripped: bool,
 }
 
 impl Attachment {
     pub fn new(name: String, length: u64, pieces: Arc<dyn Pieces>) -> Arc<Self> {
-        Arc::new(Self { id: (random_id() >> 1) as i64, name, length, pieces })
+        let id = (random_id() >> 1) as i64;
+        Arc::new(Self { id, name, length, pieces, page_count: OnceLock::new(), is_stripped: false })
     }
 
     pub fn in_memory(name: String, bytes: Vec<u8>) -> Arc<Self> {

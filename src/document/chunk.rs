@@ -57,6 +57,8 @@ enum Home {
 pub struct Chunk {
     pub info: ChunkInfo,
     home: Home,
+    /// Held while the disk is read, so that two painters share one reading. Nothing else waits for it.
+    loading: Mutex<()>,
     loaded: Mutex<Weak<Strokes>>,
     loaded_summaries: Mutex<[Weak<Summary>; Summary::LEVELS as usize]>,
 }
@@ -90,7 +92,13 @@ impl Chunk {
     }
 
     fn at(info: ChunkInfo, home: Home) -> Self {
-        Self { info, home, loaded: Mutex::default(), loaded_summaries: Mutex::default() }
+        Self {
+            info,
+            home,
+            loading: Mutex::default(),
+            loaded: Mutex::default(),
+            loaded_summaries: Mutex::default(),
+        }
     }
 
     /// May read the disk, so the input thread uses [`Self::strokes_at_hand`].
@@ -98,9 +106,9 @@ impl Chunk {
         match &self.home {
             Home::Memory(strokes, _) => Ok(strokes.clone()),
             Home::Stored(source) => {
-                let mut loaded = self.loaded.lock();
-                let strokes = loaded.upgrade().map_or_else(|| source.strokes(&self.info), Ok)?;
-                *loaded = Arc::downgrade(&strokes);
+                let _loading = self.loading.lock();
+                let strokes = self.strokes_at_hand().map_or_else(|| source.strokes(&self.info), Ok)?;
+                *self.loaded.lock() = Arc::downgrade(&strokes);
                 Ok(strokes)
             }
         }
@@ -110,7 +118,7 @@ impl Chunk {
     pub fn strokes_at_hand(&self) -> Option<Arc<Strokes>> {
         match &self.home {
             Home::Memory(strokes, _) => Some(strokes.clone()),
-            Home::Stored(_) => self.loaded.try_lock()?.upgrade(),
+            Home::Stored(_) => self.loaded.lock().upgrade(),
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use euclid::default::{Box2D, Transform2D};
 use serde::{Deserialize, Serialize};
-use skia_safe::{AlphaType, ColorType, Data, Image, ImageInfo};
+use skia_safe::{AlphaType, ColorType, Data, Image, ImageInfo, PathVerb};
 
 use super::{Letter, Page, PageText};
 use crate::geometry::{Color, WorldPoint, WorldRect};
@@ -132,6 +132,25 @@ pub struct Outline {
     pub verbs: Vec<Verb>,
     pub points: Vec<[f32; 2]>,
     pub even_odd: bool,
+}
+
+impl Outline {
+    pub fn of_path(path: &skia_safe::Path) -> Self {
+        let (mut outline, mut points) =
+            (Self::default(), path.points().iter().map(|point| [point.x, point.y]));
+        for verb in path.verbs() {
+            let (verb, count) = match verb {
+                PathVerb::Move => (Verb::Move, 1),
+                PathVerb::Line => (Verb::Line, 1),
+                PathVerb::Quad | PathVerb::Conic => (Verb::Quad, 2),
+                PathVerb::Cubic => (Verb::Cubic, 3),
+                PathVerb::Close => (Verb::Close, 0),
+            };
+            outline.verbs.push(verb);
+            outline.points.extend(points.by_ref().take(count));
+        }
+        outline
+    }
 }
 
 /// An image at its own resolution.

@@ -182,16 +182,27 @@ impl Item {
 
     /// The same item, reading its PDF or picture from `file`.
     pub fn with_attachment(&self, new: Arc<Attachment>) -> Self {
+        if let Some(page) = self.pdf_page() {
+            return self.with_pdf_page(PdfPage { file: new, ..page.clone() });
+        }
         let mut item = self.clone();
         if let Self::Object(object) = &mut item
-            && let Figure::Picture { file, .. } | Figure::Excerpt { source: PdfPage { file, .. }, .. } =
-                &mut Arc::make_mut(object).figure
+            && let Figure::Picture { file, .. } = &mut Arc::make_mut(object).figure
         {
             *file = new;
-        } else if let Self::Page { page, drawn_by } = &mut item
-            && let Sheet::Pdf(pdf) = &mut Arc::make_mut(page).sheet
+        }
+        item
+    }
+
+    /// The same page or excerpt, showing `new`.
+    pub fn with_pdf_page(&self, new: PdfPage) -> Self {
+        let mut item = self.clone();
+        if let Self::Object(object) = &mut item
+            && let Figure::Excerpt { source, .. } = &mut Arc::make_mut(object).figure
         {
-            (pdf.file, *drawn_by) = (new, None);
+            *source = new;
+        } else if let Self::Page { page, drawn_by } = &mut item {
+            (Arc::make_mut(page).sheet, *drawn_by) = (Sheet::Pdf(new), None);
         }
         item
     }

@@ -253,6 +253,12 @@ impl DocumentLayer {
         applied
     }
 
+    /// Removes items that no history knows of, for good.
+    pub fn discard(&mut self, keys: Vec<ItemKey>) {
+        let applied = self.apply(Edit::remove(keys));
+        self.forget(applied.inverse);
+    }
+
     /// Frees the slots that an edit would have restored, once it can no longer be applied.
     pub(super) fn forget(&mut self, edit: Edit) {
         for (key, item) in edit.restore {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use euclid::default::Box2D;
 use parley::Layout;
 
+use super::text::MOST_CONDENSING;
 use super::{
     Attachment, Identity, Invalid, Line, MAX_POINTS, MAX_TEXT_BYTES, PdfPage, StrokeStyle, Tags, Text,
 };
@@ -71,7 +72,8 @@ pub struct Object {
 /// What has been worked out of an object. A copy is about to change, so it starts without.
 #[derive(Default)]
 pub struct Derived {
-    layout: OnceLock<Box<Layout<()>>>,
+    /// With the width at which it wraps, if it does.
+    layout: OnceLock<Box<(Layout<()>, Option<f64>)>>,
     /// Known once it is checked, and so can no longer change.
     bounds: Option<WorldRect>,
 }
@@ -185,26 +187,40 @@ impl Object {
         }
     }
 
+    /// The width at which its text wraps, which is that of its box unless the text is condensed.
     pub fn wrap_width(&self) -> Option<f64> {
-        let wraps = !matches!(self.figure, Figure::Text { wraps: false } | Figure::Line(_));
-        wraps.then(|| self.text_box().size.width)
+        self.laid_out()?.1
     }
 
-    /// The layout of its text, and where on the board that goes. Text that would overflow its box,
-    /// as it may with another machine's fonts, is reduced to fit.
-    pub fn layout(&self) -> Option<(&Text, &Layout<()>, Transform)> {
+    fn laid_out(&self) -> Option<&(Layout<()>, Option<f64>)> {
         let text = self.text.as_ref()?;
-        let layout = self.derived.layout.get_or_init(|| text.layout(self.wrap_width()).into());
+        Some(self.derived.layout.get_or_init(|| self.lay_out(text, self.text_box().size.height).into()))
+    }
+
+    fn lay_out(&self, text: &Text, height: f64) -> (Layout<()>, Option<f64>) {
+        if matches!(self.figure, Figure::Text { wraps: false } | Figure::Line(_)) {
+            return (text.layout(None), None);
+        }
+        let (layout, width) = text.layout_within(WorldSize::new(self.text_box().size.width, height));
+        (layout, Some(width))
+    }
+
+    /// The layout of its text, and where on the board that goes. Text whose box was measured in a
+    /// narrower font keeps its height and is condensed. Only what still overflows is reduced.
+    pub fn layout(&self) -> Option<(&Text, &Layout<()>, Transform)> {
+        let (text, (layout, width)) = (self.text.as_ref()?, self.laid_out()?);
         let (room, mut extent) = (self.text_box(), text.extent(layout));
-        extent.width = self.wrap_width().unwrap_or(extent.width);
-        let fit = (room.size.width / extent.width).min(room.size.height / extent.height).min(1.0);
-        let slack = room.size - extent * fit;
+        extent.width = width.unwrap_or(extent.width);
+        let fit =
+            (MOST_CONDENSING * room.size.width / extent.width).min(room.size.height / extent.height).min(1.0);
+        let fit_across = fit.min(room.size.width / extent.width);
+        let slack = room.size - WorldSize::new(extent.width * fit_across, extent.height * fit);
         let across = [0.0, 0.5, 1.0][text.align as usize];
         let down = if self.figure.is_shape() { 0.5 } else { 0.0 };
         let corner =
             room.local_rect().min.to_vector() + euclid::vec2(slack.width * across, slack.height * down);
-        let scale = text.scale() * fit;
-        Some((text, layout, Transform::scale(scale, scale).then_translate(corner).then(&room.to_world())))
+        let scaled = Transform::scale(text.scale() * fit_across, text.scale() * fit);
+        Some((text, layout, scaled.then_translate(corner).then(&room.to_world())))
     }
 
     /// With its box changed to hold its text. A note or a shape only grows.
@@ -212,8 +228,8 @@ impl Object {
         let Some(text) = self.text.as_ref().filter(|text| text.content.len() <= MAX_TEXT_BYTES) else {
             return self;
         };
-        let (layout, size) = (text.layout(self.wrap_width()), self.place.size);
-        let extent = text.extent(&layout);
+        let (layout, size) = (self.lay_out(text, f64::INFINITY), self.place.size);
+        let extent = text.extent(&layout.0);
         match self.figure {
             Figure::Line(_) => self.label_size = extent,
             Figure::Text { wraps: true } => {

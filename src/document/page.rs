@@ -16,6 +16,28 @@ pub struct PdfPage {
     pub index: u32,
     /// In points, as a PDF viewer shows it.
     pub size: Size2D<f32>,
+    /// Set if `file` has only some of the pages of the PDF that was imported.
+    pub origin: Option<PageOrigin>,
+}
+
+/// A page's lasting name, which is the same in every copy of a board whatever each has left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PageOrigin {
+    /// The SHA-256 of the whole PDF, in hexadecimal.
+    pub sha256: Arc<str>,
+    /// The page's number in that PDF, from 1.
+    pub page: u32,
+}
+
+impl PdfPage {
+    pub fn new(file: Arc<Attachment>, index: u32, size: Size2D<f32>) -> Self {
+        Self { file, index, size, origin: None }
+    }
+
+    /// Its number in the PDF that was imported, from 1.
+    pub fn number(&self) -> u32 {
+        self.origin.as_ref().map_or(self.index + 1, |origin| origin.page)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,21 +1,21 @@
 //! Typed text, and its layout by parley: wrapping, right-to-left scripts and font fallback.
 
-use std::sync::LazyLock;
-
-use parking_lot::Mutex;
 use parley::{
-    Alignment, FontContext, FontStyle, FontWeight, GenericFamily, Layout, LayoutContext, LineHeight,
-    OverflowWrap, PlainEditor, PlainEditorDriver, StyleProperty,
+    Alignment, BreakReason, FontFamily, FontFamilyName, FontStyle, FontWeight, Layout, LineHeight,
+    OverflowWrap, PlainEditor, StyleProperty,
 };
 use serde::{Deserialize, Serialize};
 
+use super::{Family, drive};
 use crate::geometry::{Color, WorldSize};
 
 /// Text is laid out at this size and then scaled, so that it wraps alike at any size and zoom.
 pub const LAYOUT_SIZE: f32 = 32.0;
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
-static FONTS: LazyLock<Mutex<(FontContext, LayoutContext<()>)>> = LazyLock::new(Mutex::default);
+/// Text that was measured in a narrower font is condensed by up to this much, in these steps.
+pub(super) const MOST_CONDENSING: f64 = 1.5;
+const CONDENSING_STEP: f64 = 1.02;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -26,27 +26,6 @@ pub enum Align {
     #[serde(alias = "centre")]
     Center,
     End,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Family {
-    #[default]
-    Sans,
-    Serif,
-    Mono,
-}
-
-impl Family {
-    /// The nearest to a font of this name.
-    pub fn like(name: &str) -> Self {
-        let has = |parts: &[&str]| parts.iter().any(|part| name.to_lowercase().contains(part));
-        match () {
-            _ if has(&["mono", "courier", "consol", "code"]) => Self::Mono,
-            _ if has(&["serif", "times", "roman", "georgia", "garamond"]) && !has(&["sans"]) => Self::Serif,
-            _ => Self::Sans,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,13 +52,11 @@ impl Text {
 
     /// Gives an editor this text's style, and wraps it at `width` units.
     pub fn dress(&self, editor: &mut PlainEditor<()>, width: Option<f64>) {
-        let family = match self.family {
-            Family::Sans => GenericFamily::SansSerif,
-            Family::Serif => GenericFamily::Serif,
-            Family::Mono => GenericFamily::Monospace,
-        };
+        // The sans has the most scripts, so it stands in for the other two before the system does.
+        let families =
+            [self.family, Family::Sans].map(|family| FontFamilyName::Named(family.private_name().into()));
         for style in [
-            family.into(),
+            StyleProperty::FontFamily(FontFamily::List(families.to_vec().into())),
             StyleProperty::LineHeight(LineHeight::FontSizeRelative(1.25)),
             StyleProperty::OverflowWrap(OverflowWrap::BreakWord),
             StyleProperty::FontWeight(if self.bold { FontWeight::BOLD } else { FontWeight::NORMAL }),
@@ -109,25 +86,34 @@ impl Text {
         drive(&mut shown.editor(width), |driver| driver.layout().clone())
     }
 
+    /// Wraps at `room`'s width if that breaks no word and fits its height. Otherwise the text may have
+    /// been measured in another font, and is wrapped at the least greater width that does.
+    /// Returns that width too.
+    pub fn layout_within(&self, room: WorldSize) -> (Layout<()>, f64) {
+        let fits = |layout: &Layout<()>| {
+            self.extent(layout).height <= room.height * 1.001
+                && layout.lines().all(|line| line.break_reason() != BreakReason::Emergency)
+        };
+        let natural = self.layout(Some(room.width));
+        if fits(&natural) {
+            return (natural, room.width);
+        }
+        let widths = std::iter::successors(Some(CONDENSING_STEP), |factor| Some(factor * CONDENSING_STEP));
+        let widths: Vec<_> = widths
+            .take_while(|&factor| factor <= MOST_CONDENSING)
+            .map(|factor| room.width * factor)
+            .collect();
+        match widths.get(widths.partition_point(|&width| !fits(&self.layout(Some(width))))) {
+            Some(&width) => (self.layout(Some(width)), width),
+            None => (natural, room.width),
+        }
+    }
+
     /// The room that a layout of this text takes, in units.
     pub fn extent(&self, layout: &Layout<()>) -> WorldSize {
         WorldSize::new(layout.full_width().into(), layout.height().max(1.25 * LAYOUT_SIZE).into())
             * self.scale()
     }
-}
-
-/// Lets `act` work on an editor with the system's fonts. The first call has to find them.
-pub fn drive<T>(editor: &mut PlainEditor<()>, act: impl FnOnce(&mut PlainEditorDriver<'_, ()>) -> T) -> T {
-    let (fonts, scratch) = &mut *FONTS.lock();
-    let mut driver = editor.driver(fonts, scratch);
-    let result = act(&mut driver);
-    driver.refresh_layout();
-    result
-}
-
-/// Worth calling ahead of time, on another thread.
-pub fn find_fonts() {
-    LazyLock::force(&FONTS);
 }
 
 /// With one kind of line break, and spaces for tabs, which fonts have no shape for.

@@ -18,9 +18,13 @@ use crate::document::{
 };
 use crate::geometry::hit::Sweep;
 
+const FAULT: &str = "it failed through a fault in quadrille, and nothing was changed";
+
 pub(super) enum Step {
     Draw(Strokes),
     Place(Arc<Object>),
+    /// One of those two that is shown and saved already, with its key while it is in the layer.
+    ShownEarly(Item, Option<ItemKey>),
     Insert {
         items: Vec<Item>,
         selects: bool,
@@ -65,13 +69,22 @@ impl Editor {
         match done {
             Done::Loaded(chunks) => self.waiting.loaded.extend(chunks),
             Done::Revised(items) => self.finish_revision(items),
+            Done::Failed if self.waiting.revision.is_some() => {
+                self.finish_revision(Err(anyhow::anyhow!(FAULT)))
+            }
+            Done::Failed => {
+                self.queue.pop_front();
+                self.refuse(FAULT);
+            }
         }
         self.run_queue();
     }
 
-    pub(super) fn enqueue(&mut self, step: Step) {
-        self.queue.push_back(step);
-        self.run_queue();
+    pub(super) fn enqueue(&mut self, mut step: Step) {
+        if !(self.may_overtake(&step) && self.take(&mut step).is_ok()) {
+            self.queue.push_back(step);
+            self.run_queue();
+        }
     }
 
     pub(super) fn wait_for(&mut self, work: impl FnOnce(PutAway<'_>) -> Done + Send + 'static) {
@@ -80,6 +93,9 @@ impl Editor {
     }
 
     fn run_queue(&mut self) {
+        if !self.waiting.is_waiting {
+            self.withdraw_early_items();
+        }
         while !self.waiting.is_waiting {
             let Some(mut step) = self.queue.pop_front() else { return self.waiting.loaded.clear() };
             if let Err(Missing(chunks)) = self.take(&mut step) {
@@ -91,15 +107,14 @@ impl Editor {
                 });
             }
         }
+        self.show_queued_items();
     }
 
     fn take(&mut self, step: &mut Step) -> Result<(), Missing> {
         match step {
             Step::Draw(stroke) if stroke.heads.is_empty() => {}
-            Step::Draw(stroke) => {
-                let item = Item::of_chunk(Chunk::new(std::mem::take(stroke), Tags::default()).into());
-                self.change(Vec::new(), vec![item], Effect::Drawn);
-            }
+            Step::Draw(stroke) => _ = self.change(Vec::new(), vec![as_item(stroke)], Effect::Drawn),
+            Step::ShownEarly(item, _) => _ = self.replace(Vec::new(), vec![item.clone()]),
             Step::Place(object) => self.place(object.clone()),
             Step::Insert { items, selects } => {
                 self.deselect();
@@ -158,20 +173,28 @@ impl Editor {
         self.change(keys, items, Effect::Changed)
     }
 
+    /// Refuses an edit that cannot be made.
+    pub(super) fn allows(&mut self, keys: &[ItemKey], items: &[Item]) -> bool {
+        let removed: u64 = keys.iter().filter_map(|&key| self.layer.get(key)).map(Item::count).sum();
+        if self.read_only {
+            self.refuse("this board is read-only");
+        } else if self.previewed.is_touched(keys, items) {
+            self.refuse(Previewed::REFUSAL);
+        } else if self.layer.item_count() + items.iter().map(Item::count).sum::<u64>() > MAX_ITEMS + removed {
+            self.refuse("a board holds at most 50 million items; start another with Ctrl+N");
+        } else {
+            return true;
+        }
+        false
+    }
+
     fn change(
         &mut self,
         keys: Vec<ItemKey>,
         items: Vec<Item>,
         effect: fn(Applied) -> Effect,
     ) -> Vec<ItemKey> {
-        let removed: u64 = keys.iter().filter_map(|&key| self.layer.get(key)).map(Item::count).sum();
-        if self.read_only {
-            self.refuse("this board is read-only");
-        } else if self.previewed.is_touched(&keys, &items) {
-            self.refuse(Previewed::REFUSAL);
-        } else if self.layer.item_count() + items.iter().map(Item::count).sum::<u64>() > MAX_ITEMS + removed {
-            self.refuse("a board holds at most 50 million items; start another with Ctrl+N");
-        } else if !(keys.is_empty() && items.is_empty()) {
+        if self.allows(&keys, &items) && !(keys.is_empty() && items.is_empty()) {
             let mut applied = self.history.apply(&mut self.layer, Edit::replace(keys, items));
             let keys = std::mem::take(&mut applied.keys);
             self.effects.push(effect(applied));
@@ -179,4 +202,8 @@ impl Editor {
         }
         Vec::new()
     }
+}
+
+pub(super) fn as_item(stroke: &mut Strokes) -> Item {
+    Item::of_chunk(Chunk::new(std::mem::take(stroke), Tags::default()).into())
 }

@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::carrying::Tether;
-use super::effects::{Done, Missing};
+use super::effects::{Done, Effect, Missing};
 use super::previewing::Previewed;
 use super::{Editor, SelectionCommand as Command, Tool};
-use crate::document::{Figure, Item, ItemKey, PutAway, Revision, keep_in_memory, random_id};
+use crate::document::{Edit, Figure, Item, ItemKey, PutAway, Revision, keep_in_memory, random_id};
 use crate::geometry::{Transform, WorldRect, WorldVector, index_box, union_of};
 use crate::spatial::Quadtree;
 
@@ -18,7 +18,9 @@ const WORD_GAP: f64 = 8.0;
 
 /// The rest of an edit whose items are being revised.
 pub(super) struct Pending {
-    remove: Vec<ItemKey>,
+    pub remove: Vec<ItemKey>,
+    /// Of the history when the edit began.
+    depth: usize,
     /// Those that are selected with the revised items, and the others.
     selected: Vec<Item>,
     others: Vec<Item>,
@@ -240,7 +242,8 @@ impl Editor {
         if parts.iter().any(|(keys, _)| self.previewed.is_touched(keys, &[])) {
             return self.finish_revision(Err(anyhow::anyhow!(Previewed::REFUSAL)));
         }
-        let mut pending = Pending { remove, selected: Vec::new(), others };
+        self.history.end_step();
+        let mut pending = Pending { remove, depth: self.history.depth(), selected: Vec::new(), others };
         if !tethers.is_empty() {
             let revisions: FxHashMap<_, _> = parts
                 .iter()
@@ -294,7 +297,17 @@ impl Editor {
             .take()
             .zip(revised.map_err(|error| self.refuse(format!("{error:#}"))).ok())
         {
-            Some((Pending { remove, mut selected, others }, revised)) => {
+            // What was made meanwhile stays above it in the history, and may still be under way.
+            Some((Pending { remove, depth, selected, others }, revised)) if self.history.depth() > depth => {
+                let items = [selected, revised, others].concat();
+                if self.allows(&remove, &items) {
+                    let applied =
+                        self.history.apply_earlier(depth, &mut self.layer, Edit::replace(remove, items));
+                    self.effects.push(Effect::Changed(applied));
+                }
+                return self.layer.hold(self.selection.keys.iter().copied());
+            }
+            Some((Pending { remove, mut selected, others, .. }, revised)) => {
                 selected.extend(revised);
                 let (count, spares_pages) = (selected.len(), self.selection.spares_pages);
                 selected.extend(others);

@@ -28,6 +28,8 @@ pub enum Done {
     /// `None` for a chunk that cannot be read, and so cannot be edited either.
     Loaded(Vec<(ChunkId, Option<Arc<Strokes>>)>),
     Revised(anyhow::Result<Vec<Item>>),
+    /// The work panicked.
+    Failed,
 }
 
 /// The chunks that a step needs. It has changed nothing, and is tried again once they are loaded.

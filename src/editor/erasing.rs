@@ -3,7 +3,7 @@
 use super::Editor;
 use super::effects::Missing;
 use crate::document::{
-    Figure, Identity, Item, ItemKey, Object, Sample, Stroke, StrokeHead, Strokes, keep_in_memory, pack_tagged,
+    Figure, Identity, ItemKey, Object, Sample, Stroke, StrokeHead, Strokes, Tags, keep_in_memory, pack_tagged,
 };
 use crate::geometry::hit::Sweep;
 
@@ -17,20 +17,30 @@ impl Editor {
             }
         })?;
         keys.retain(|&key| !self.is_locked(key));
-        let pieces: Vec<_> = keys
-            .iter()
-            .filter(|_| parts)
-            .filter_map(|&key| Some((self.layer.get(key)?.tags(), self.pieces_of(key, &sweep))))
-            .collect();
+        let mut pieces = Vec::new();
+        if parts {
+            // A stroke that is no longer at hand is loaded again. It must not go without its pieces.
+            let wholes = Missing::gather(keys.iter().map(|&key| self.strokes_to_cut(key)))?;
+            let readable = keys.into_iter().zip(wholes).filter_map(|(key, whole)| Some((key, whole?)));
+            (keys, pieces) =
+                readable.map(|(key, (tags, whole))| (key, (tags, self.pieces_of(&whole, &sweep)))).unzip();
+        }
         self.replace(keys, keep_in_memory(pack_tagged(&pieces)));
         Ok(())
     }
 
-    fn pieces_of(&mut self, key: ItemKey, sweep: &Sweep) -> Strokes {
-        let whole = match self.layer.get(key) {
-            Some(Item::Object(object)) => as_strokes(object),
-            _ => self.with_stroke(key, |stroke| Strokes::from_iter([stroke])).unwrap_or_default(),
+    fn strokes_to_cut(&self, key: ItemKey) -> Result<Option<(Tags, Strokes)>, Missing> {
+        let Some(item) = self.layer.get(key) else { return Ok(None) };
+        let whole = match item.strokes() {
+            Some((chunk, range)) => {
+                self.strokes_of(chunk)?.map(|all| Strokes::from_iter([all.get(range.start)]))
+            }
+            None => item.object().map(|object| as_strokes(object)),
         };
+        Ok(whole.map(|whole| (item.tags(), whole)))
+    }
+
+    fn pieces_of(&mut self, whole: &Strokes, sweep: &Sweep) -> Strokes {
         let mut pieces = Strokes::default();
         for stroke in whole.iter() {
             for samples in spared(stroke, sweep) {

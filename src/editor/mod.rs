@@ -19,6 +19,7 @@ mod keys;
 mod kit;
 mod laser;
 mod navigation;
+mod overtaking;
 mod preferences;
 mod presenting;
 mod previewing;
@@ -30,6 +31,8 @@ mod selection;
 mod shaping;
 mod spot;
 mod styling;
+#[cfg(test)]
+mod tests;
 mod typing;
 
 use std::collections::VecDeque;

@@ -159,7 +159,7 @@ impl Editor {
                         .map(|(pdf, up)| 1.0 - up / pdf.size.height);
                     self.go_to_page(number, share.unwrap_or(0.0).into());
                 }
-                None => self.refuse(format!("page {} of that PDF is not on the board", index + 1)),
+                None => self.refuse("that page of the PDF is not on the board"),
             },
         }
     }
@@ -178,7 +178,7 @@ impl Editor {
         match self.find_pdf_page(source.file.id, source.index) {
             Some((_, page)) => self.reveal(page.place(part.scale(source.size.width, source.size.height))),
             None => {
-                self.refuse(format!("page {} of {} is not on the board", source.index + 1, source.file.name))
+                self.refuse(format!("page {} of {} is not on the board", source.number(), source.file.name))
             }
         }
     }

@@ -100,7 +100,7 @@ impl Editor {
             style,
         );
         let words =
-            page.pdf().map(|pdf| format!("Notes from page {} of the old {}", pdf.index + 1, pdf.file.name));
+            page.pdf().map(|pdf| format!("Notes from page {} of the old {}", pdf.number(), pdf.file.name));
         let place =
             Placement { centre: rect.min - WorldVector::new(0.0, 1.6 * size), ..Placement::default() };
         let caption = Object::new(self.layer.stamper().stamp(), Figure::Text { wraps: false }, place, style);

@@ -162,6 +162,7 @@ impl Editor {
 
     pub(super) fn select(&mut self, keys: impl IntoIterator<Item = ItemKey>) {
         self.selection = Selection::new(&self.layer, keys.into_iter().collect());
-        self.layer.hold(self.selection.keys.iter().copied());
+        let revised = self.waiting.revision.iter().flat_map(|pending| &pending.remove);
+        self.layer.hold(self.selection.keys.iter().chain(revised).copied());
     }
 }

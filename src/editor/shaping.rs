@@ -50,7 +50,9 @@ impl Editor {
 
     /// Joins the current undo step.
     pub(super) fn place(&mut self, object: Arc<Object>) {
-        self.landing = Some(Carried::showing(object.clone()));
+        if self.waiting.revision.is_none() {
+            self.landing = Some(Carried::showing(object.clone()));
+        }
         self.just_placed = self.replace(Vec::new(), vec![Item::Object(object)]).pop();
     }
 

@@ -2,12 +2,15 @@
 
 mod photo;
 mod read;
+mod visible;
 mod write;
 
 use anyhow::Result;
 
 pub(crate) use read::{Arrangement, IMPORTED_EXTENSIONS, Landing, Revised};
 pub use read::{Import, Imported, Layout, Source};
+pub use visible::close_board;
+pub(crate) use visible::{Destination, lacks_pages, trim};
 pub(crate) use write::{EXPORTED_EXTENSIONS, Scope};
 pub use write::{Export, encode_png};
 

@@ -9,7 +9,7 @@ const START_OF_SCAN: u8 = 0xda;
 
 /// A JPEG that an export can hold as it is, at a tenth of the size of its pixels.
 pub(super) struct Jpeg {
-    /// Without EXIF and other notes: readers differ over them, and they may say where it was taken.
+    /// Without its orientation, over which readers differ.
     pub bytes: Vec<u8>,
     pub stored_size: Size2D<f32>,
     /// From its pixels as they are stored to the picture as it is shown.
@@ -20,22 +20,22 @@ pub(super) struct Jpeg {
 impl Jpeg {
     /// `None` for anything else, and for the kinds that readers differ over, such as CMYK.
     pub fn plain(file: &[u8]) -> Option<Self> {
-        let (mut bytes, mut size, mut orientation) = (START_OF_IMAGE.to_vec(), None, None);
-        for segment in jpeg_segments(file)? {
+        if !file.starts_with(&START_OF_IMAGE) || is_cut_off(file) {
+            return None;
+        }
+        let (mut size, mut orientation) = (None, None);
+        for segment in jpeg_segments(file) {
             match (segment[1], segment.get(4..).unwrap_or_default()) {
                 (0xe1, notes) => {
                     let exif = notes.strip_prefix(b"Exif\0\0");
                     orientation = orientation.or(exif.and_then(Orientation::from_exif_chunk));
-                    continue;
                 }
-                (0xe2..=0xed | 0xef | 0xfe, _) => continue,
                 // A baseline, extended or progressive frame of 8 bits, in grey or in three colours.
                 (0xc0..=0xc2, &[8, h0, h1, w0, w1, 1 | 3, ..]) => {
                     size = Some(Size2D::from([[w0, w1], [h0, h1]].map(u16::from_be_bytes)).to_f32());
                 }
                 _ => {}
             }
-            bytes.extend_from_slice(segment);
         }
         let stored_size = size.filter(|size| !size.is_empty())?;
         let [a, b, c, d] = match orientation.unwrap_or(Orientation::NoTransforms) {
@@ -51,49 +51,72 @@ impl Jpeg {
         let turn = Transform2D::new(a, b, c, d, 0.0, 0.0);
         let turned = turn.outer_transformed_box(&stored_size.into());
         let upright = turn.then_translate(-turned.min.to_vector());
-        Some(Self { bytes, stored_size, upright, upright_size: turned.size() })
+        Some(Self {
+            bytes: super::visible::strip_jpeg(file, false),
+            stored_size,
+            upright,
+            upright_size: turned.size(),
+        })
     }
 }
 
 /// The decoders of these two formats fill in what is missing, and say nothing.
 pub(super) fn is_cut_off(file: &[u8]) -> bool {
-    (file.starts_with(&START_OF_IMAGE) && jpeg_segments(file).is_none())
-        || (file.starts_with(b"GIF8") && after_gif(file).is_none())
+    (file.starts_with(&START_OF_IMAGE)
+        && jpeg_segments(file).last().is_none_or(|last| last[1] != END_OF_IMAGE))
+        || (file.starts_with(b"GIF8") && GifBlocks::of(file).is_none_or(|gif| gif.is_cut_off))
 }
 
-/// Each from its marker on, a scan with its data. `None` unless they reach the end of the image.
-fn jpeg_segments(file: &[u8]) -> Option<Vec<&[u8]>> {
+/// Each from its marker on, a scan with its data, up to the end of the image or of the file.
+pub(super) fn jpeg_segments(file: &[u8]) -> Vec<&[u8]> {
     // These follow 0xff as padding, or within a scan.
     let is_marker = |byte: &u8| !matches!(byte, 0 | 1 | 0xd0..=0xd8 | 0xff);
     let next_marker =
         |bytes: &[u8]| memchr::memchr_iter(0xff, bytes).find(|&at| bytes.get(at + 1).is_some_and(is_marker));
-    let (mut rest, mut segments) = (file.strip_prefix(&START_OF_IMAGE)?, Vec::new());
-    loop {
-        rest = &rest[next_marker(rest)?..];
-        if rest[1] == END_OF_IMAGE {
-            segments.push(&rest[..2]);
-            return Some(segments);
-        }
-        let mut length = 2 + usize::from(u16::from_be_bytes([*rest.get(2)?, *rest.get(3)?]));
+    let (mut rest, mut segments) = (file, Vec::new());
+    while let Some(start) = next_marker(rest) {
+        rest = &rest[start..];
+        let mut length = match *rest {
+            [_, END_OF_IMAGE, ..] => {
+                segments.push(&rest[..2]);
+                break;
+            }
+            [_, _, high, low, ..] => rest.len().min(2 + usize::from(u16::from_be_bytes([high, low]))),
+            _ => break,
+        };
         if rest[1] == START_OF_SCAN {
-            length += next_marker(rest.get(length..)?)?;
+            length = next_marker(&rest[length..]).map_or(rest.len(), |data| length + data);
         }
-        segments.push(rest.split_off(..length)?);
+        segments.extend(rest.split_off(..length));
     }
+    segments
 }
 
-/// What follows the last block, or `None` if the file ends within one.
-fn after_gif(file: &[u8]) -> Option<&[u8]> {
-    let palette = |flags: u8| if flags & 0x80 == 0 { 0 } else { 6 << (flags & 7) };
-    let mut rest = file.get(13 + palette(*file.get(10)?)..)?;
-    loop {
-        rest = match rest.first() {
-            Some(b'!') => rest.get(2..)?,
-            Some(b',') => rest.get(11 + palette(*rest.get(9)?)..)?,
-            _ => return Some(rest),
+pub(super) struct GifBlocks<'a> {
+    /// With the palette.
+    pub header: &'a [u8],
+    /// Frames start with a comma, and extensions with an exclamation mark.
+    pub blocks: Vec<&'a [u8]>,
+    is_cut_off: bool,
+}
+
+impl<'a> GifBlocks<'a> {
+    pub fn of(file: &'a [u8]) -> Option<Self> {
+        let palette = |flags: u8| if flags & 0x80 == 0 { 0 } else { 6 << (flags & 7) };
+        let length_of = |block: &[u8]| {
+            let mut end = if block[0] == b'!' { 2 } else { 11 + palette(*block.get(9)?) };
+            while let length @ 1.. = *block.get(end)? {
+                end += 1 + usize::from(length);
+            }
+            Some(end + 1)
         };
-        while let length @ 1.. = *rest.split_off_first()? {
-            rest = rest.get(length.into()..)?;
+        let (header, mut rest) = file.split_at_checked(13 + palette(*file.get(10)?))?;
+        let mut gif = Self { header, blocks: Vec::new(), is_cut_off: false };
+        while let [b'!' | b',', ..] = rest {
+            let length = length_of(rest);
+            gif.is_cut_off = length.is_none();
+            gif.blocks.extend(rest.split_off(..length.unwrap_or(rest.len())));
         }
+        Some(gif)
     }
 }

@@ -6,34 +6,40 @@ use std::io::Write;
 use std::ops::Range;
 
 use euclid::default::{Box2D, Transform2D};
-use lopdf::Document;
+
 use pdfium_render::prelude::{PdfDocument, Pdfium};
 
 use super::PdfError;
 use super::appendix::Appendix;
 use super::ffi::{RawDocument, RawPage};
 use super::leaf::{Ink, Leaf};
+use super::protocol::JobFile;
 use super::relink::Links;
-
-const UNGRAFTED: &str = "form values may be missing and hidden layers may show";
+use super::rewrite;
 
 /// Returns what could not be kept, for the user to hear. `open` opens a file of the job afresh.
+///
+/// The result has the protection of any protected file, even of one that gives it no page.
 pub(super) fn bind<'a>(
     pdfium: &'a Pdfium,
     leaves: &[Leaf],
-    lengths: &[u64],
+    files: &[JobFile],
     open: impl Fn(usize) -> Result<PdfDocument<'a>, PdfError>,
-    mut output: &mut dyn Write,
+    output: &mut dyn Write,
 ) -> Result<Vec<String>, PdfError> {
-    let file_count = lengths.len();
-    let documents = (0..file_count).map(&open).collect::<Result<Vec<_>, _>>()?;
+    let documents = (0..files.len()).map(&open).collect::<Result<Vec<_>, _>>()?;
     let sources: Vec<_> = documents.iter().map(RawDocument::new).collect();
     let pages_of =
         |file: usize| leaves.iter().filter(move |leaf| leaf.page.0 == file).map(|leaf| leaf.page.1);
     // One original is changed in place, which keeps its outline, its forms and its encryption.
     let is_whole = |&file: &usize| pages_of(file).eq(0..sources[file].page_count() as u32);
-    let encrypted: Vec<_> = (0..file_count).filter(|&file| sources[file].is_encrypted()).collect();
-    let base = encrypted.first().copied().or(leaves.first().map(|leaf| leaf.page.0).filter(is_whole));
+    // One that needs a password goes before one that only has restrictions.
+    let encrypted = (0..files.len()).filter(|&file| sources[file].is_encrypted());
+    let protector = encrypted.min_by_key(|&file| files[file].password.is_none());
+    let base = match protector {
+        Some(file) => pages_of(file).next().map(|_| file),
+        None => leaves.first().map(|leaf| leaf.page.0).filter(is_whole),
+    };
     let book = base.map_or_else(|| pdfium.create_new_pdf().map_err(|_| PdfError::Damaged), &open)?;
     let raw = RawDocument::new(&book);
 
@@ -42,12 +48,9 @@ pub(super) fn bind<'a>(
         (Some(leaf.page.0) == base && leaf.page.1 >= next_own).then(|| next_own = leaf.page.1 + 1).is_some()
     };
     let in_place: Vec<_> = leaves.iter().map(|leaf| (leaf, is_in_place(leaf))).collect();
-    let kept: Vec<_> = in_place.iter().filter(|each| each.1).map(|each| each.0.page.1 as i32).collect();
+    let kept: Vec<_> = in_place.iter().filter(|each| each.1).map(|each| each.0.page.1).collect();
     let is_incremental = base.is_some() && kept.len() == raw.page_count() as usize;
-    (0..raw.page_count())
-        .rev()
-        .filter(|index| kept.binary_search(index).is_err())
-        .for_each(|index| raw.delete_page(index));
+    raw.keep_pages(&kept);
 
     let (mut at, mut to_graft) = (0, Vec::new());
     for run in in_place.chunk_by(|a, b| (a.0.page.0, a.1) == (b.0.page.0, b.1)) {
@@ -64,8 +67,7 @@ pub(super) fn bind<'a>(
 
     let mut links = Links::new(leaves, &sources, base);
     for (number, &(leaf, is_in_place)) in (0..).zip(&in_place) {
-        let has_links =
-            !is_in_place && links.take_from(number, sources[leaf.page.0], leaf.page, encrypted.is_empty());
+        let has_links = !is_in_place && links.take_from(number, sources[leaf.page.0], leaf.page);
         // An incremental save writes again every page that was loaded.
         if leaf.ink.is_some() || leaf.turns != 0 || has_links {
             let page = raw.page(number).ok_or(PdfError::DamagedPage)?;
@@ -82,10 +84,7 @@ pub(super) fn bind<'a>(
         }
     }
 
-    let mut remarks = Vec::new();
-    remarks.extend(
-        (encrypted.len() > 1).then(|| "the export has the password of the first protected PDF only".into()),
-    );
+    let mut remarks = protector.map_or(Vec::new(), |file| protection_remarks(file, leaves, files, &sources));
     let has_other_form = |run: &Range<usize>| sources[leaves[run.start].page.0].has_xfa_form();
     remarks.extend(
         to_graft
@@ -93,39 +92,82 @@ pub(super) fn bind<'a>(
             .any(has_other_form)
             .then(|| "an XFA form keeps its fields, but not its scripts".into()),
     );
-    if (links.are_needed() || links.has_new_labels() || !to_graft.is_empty()) && encrypted.is_empty() {
-        let mut document = parsed(raw).ok_or(PdfError::Damaged)?;
-        to_graft.sort_by_key(|run| leaves[run.start].page.0);
-        for runs in to_graft.chunk_by(|a, b| leaves[a.start].page.0 == leaves[b.start].page.0) {
-            let is_grafted = parsed(sources[leaves[runs[0].start].page.0]).is_some_and(|source| {
-                runs.iter().all(|run| graft::graft(&mut document, &source, leaves, run.clone()).is_ok())
-            });
-            remarks.extend((!is_grafted).then(|| {
-                format!("the PDF that starts at page {} is damaged, so {UNGRAFTED}", runs[0].start + 1)
-            }));
-        }
-        links.add_to(&mut document).map_err(|_| PdfError::Damaged)?;
-        document.save_to(&mut output).map_err(|_| PdfError::Damaged)?;
-    } else {
-        let losses = [
-            (
-                links.are_needed(),
-                "keeps the outline and the inner links of its first protected PDF only".into(),
-            ),
-            (links.has_new_labels(), "cannot keep the labels of pages that have moved".into()),
-            (
-                !to_graft.is_empty(),
-                format!("takes only the pages of other PDFs, so {UNGRAFTED}; export those by themselves"),
-            ),
-        ];
-        remarks.extend(
-            losses.into_iter().filter(|loss| loss.0).map(|loss| format!("a protected export {}", loss.1)),
-        );
-        let original = base.filter(|_| is_incremental).map_or(u64::MAX, |base| lengths[base]);
+    let signed: Vec<_> = (0..files.len())
+        .filter(|&file| pages_of(file).next().is_some() && sources[file].is_signed())
+        .collect();
+    let is_rewritten = links.are_needed()
+        || !to_graft.is_empty()
+        || (protector.is_some() && base.is_none())
+        || (!signed.is_empty() && !is_incremental);
+    for &file in signed.iter().filter(|&&file| is_rewritten || Some(file) != base) {
+        remarks.push(format!(
+            "the signature of {} is left out, as it cannot hold here; export that PDF by itself to keep it",
+            files[file].name
+        ));
+    }
+    if !is_rewritten {
+        let original = base.filter(|_| is_incremental).map_or(u64::MAX, |base| files[base].length);
         let mut split = Appendix::after(original, output);
         raw.save(is_incremental, &mut split).and_then(|()| split.finish().ok()).ok_or(PdfError::Damaged)?;
+        return Ok(remarks);
     }
-    Ok(remarks)
+
+    let password = |file: usize| files[file].password.as_deref();
+    let mut document = rewrite::parse(book, base.and_then(password))?;
+    to_graft.sort_by_key(|run| leaves[run.start].page.0);
+    for runs in to_graft.chunk_by(|a, b| leaves[a.start].page.0 == leaves[b.start].page.0) {
+        let file = leaves[runs[0].start].page.0;
+        let is_grafted = rewrite::parse(open(file)?, password(file)).is_ok_and(|source| {
+            runs.iter().all(|run| graft::graft(&mut document, &source, leaves, run.clone()).is_ok())
+        });
+        if !is_grafted {
+            remarks.push(format!(
+                "{} is damaged, so form values may be missing and hidden layers may show",
+                files[file].name
+            ));
+        }
+    }
+    links.add_to(&mut document).map_err(|_| PdfError::Damaged)?;
+    if let (Some(file), None) = (protector, base) {
+        let model = open(file)?;
+        RawDocument::new(&model).keep_pages(&[0]);
+        rewrite::protect_like(&mut document, rewrite::parse(model, password(file))?);
+    }
+    rewrite::save(document, output).map(|()| remarks)
+}
+
+/// What the user may not expect of an export that is protected as `protector` is.
+fn protection_remarks(
+    protector: usize,
+    leaves: &[Leaf],
+    files: &[JobFile],
+    sources: &[RawDocument<'_>],
+) -> Vec<String> {
+    let (JobFile { name, password, .. }, restrictions) =
+        (&files[protector], sources[protector].restrictions());
+    let others = || (0..files.len()).filter(|&file| file != protector && sources[file].is_encrypted());
+    let has_own_pages = leaves.iter().any(|leaf| leaf.page.0 == protector);
+    let has_other_pages =
+        !has_own_pages || leaves.iter().any(|leaf| leaf.is_original && leaf.page.0 != protector);
+    let mut remarks = Vec::new();
+    if password.is_some() && (has_other_pages || others().next().is_some()) {
+        remarks.push(format!("{name} is protected, so all of the export has its password"));
+    }
+    if has_other_pages && !restrictions.is_empty() {
+        remarks.push(format!(
+            "{name} is restricted, so no page of the export allows {}",
+            restrictions.join(", ")
+        ));
+    }
+    for file in others()
+        .filter(|&file| sources[file].restrictions().iter().any(|right| !restrictions.contains(right)))
+    {
+        remarks.push(format!(
+            "the export has the restrictions of {name}, and not those of {}",
+            files[file].name
+        ));
+    }
+    remarks
 }
 
 /// Whether copies of these pages have layers, fields or pop-up notes. PDFium has no call that tells
@@ -136,13 +178,6 @@ fn needs_graft(pdfium: &Pdfium, source: RawDocument<'_>, indices: &[i32]) -> Opt
     RawDocument::new(&trial).save(false, &mut bytes)?;
     let signs = ["/Type/OCG", "/Subtype/Widget", "/Subtype/Popup"];
     Some(signs.iter().any(|sign| memchr::memmem::find(&bytes, sign.as_bytes()).is_some()))
-}
-
-/// By way of PDFium, which repairs what it reads.
-fn parsed(document: RawDocument<'_>) -> Option<Document> {
-    let mut bytes = Vec::new();
-    document.save(false, &mut bytes)?;
-    Document::load_mem(&bytes).ok()
 }
 
 fn lay_on(page: RawPage<'_>, ink: &Ink, source: RawDocument<'_>) -> Option<()> {

@@ -1,9 +1,9 @@
 //! Finding a glyph in its font's file by its box.
 
 use euclid::default::Box2D;
-use skia_safe::{Font, FontHinting, FontMgr, PathVerb};
+use skia_safe::{Font, FontHinting, FontMgr};
 
-use crate::document::{Outline, Verb};
+use crate::document::Outline;
 
 /// A whole CJK font is not searched: too many of its glyphs have much the same box.
 const MOST_GLYPHS: usize = 5000;
@@ -56,25 +56,8 @@ impl FontShapes {
             self.0.iter().all(|other| miss(other) > miss(shape) + LEAD || other.path == shape.path);
         let shape = (is_clear && miss(shape) <= MOST_MISS).then(|| &mut self.0[best])?;
         Some(*shape.position.get_or_insert_with(|| {
-            shapes.push(outline(&shape.path));
+            shapes.push(Outline::of_path(&shape.path));
             shapes.len() as u32 - 1
         }))
     }
-}
-
-fn outline(path: &skia_safe::Path) -> Outline {
-    let (mut outline, mut points) =
-        (Outline::default(), path.points().iter().map(|point| [point.x, point.y]));
-    for verb in path.verbs() {
-        let (verb, count) = match verb {
-            PathVerb::Move => (Verb::Move, 1),
-            PathVerb::Line => (Verb::Line, 1),
-            PathVerb::Quad | PathVerb::Conic => (Verb::Quad, 2),
-            PathVerb::Cubic => (Verb::Cubic, 3),
-            PathVerb::Close => (Verb::Close, 0),
-        };
-        outline.verbs.push(verb);
-        outline.points.extend(points.by_ref().take(count));
-    }
-    outline
 }

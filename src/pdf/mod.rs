@@ -11,11 +11,14 @@ mod ffi;
 mod glyphs;
 mod leaf;
 mod library;
+mod objects;
 mod process;
 mod protocol;
+mod prune;
 mod raster;
 mod relink;
 mod remote;
+mod rewrite;
 mod text;
 mod worker;
 mod workers;
@@ -36,4 +39,9 @@ pub const PASSWORD_VARIABLE: &str = "QUADRILLE_PDF_PASSWORD";
 
 pub fn password_in_environment() -> Option<String> {
     std::env::var(PASSWORD_VARIABLE).ok()
+}
+
+/// Offers the environment's password, once, for work that must not stop to ask.
+pub fn password_without_asking(wrong: u32) -> anyhow::Result<String> {
+    Ok(password_in_environment().filter(|_| wrong == 0).ok_or(PdfError::Password)?)
 }

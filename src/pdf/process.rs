@@ -1,6 +1,6 @@
 //! One worker process, from outside: it is given a job and the bytes that it asks for, within a time limit.
 
-use std::io::{BufReader, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -31,7 +31,9 @@ pub(super) struct Worker {
 impl Worker {
     pub fn start(program: &Path) -> Result<Self, PdfError> {
         let mut command = Command::new(program);
-        command.arg(WORKER_COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command.arg(WORKER_COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Printing a backtrace needs memory, and could hang a worker that has run out of it.
+        command.env_remove("RUST_BACKTRACE");
         // Its own group, so that Ctrl+C reaches only the program, which then ends the worker.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -40,6 +42,15 @@ impl Worker {
             .map_err(|error| PdfError::Unavailable(format!("the PDF worker cannot start: {error}")))?;
         let input = process.stdin.take().expect("standard input is piped");
         let mut pipe = BufReader::new(process.stdout.take().expect("standard output is piped"));
+        let errors = BufReader::new(process.stderr.take().expect("standard error is piped"));
+        std::thread::spawn(move || {
+            for line in errors.split(b'\n').map_while(Result::ok) {
+                tracing::warn!(
+                    "PDF worker: {:.300}",
+                    String::from_utf8_lossy(&line).replace(char::is_control, " ")
+                );
+            }
+        });
         // A pipe cannot be read with a time limit, and a channel can.
         let (sender, output) = crossbeam_channel::bounded(1);
         std::thread::spawn(move || {
@@ -74,7 +85,7 @@ impl Worker {
     ) -> Result<Result<Answer, PdfError>, PdfError> {
         let unavailable = |cause: &dyn ToString| PdfError::Unavailable(cause.to_string());
         let mut time_left = time_limit(&job.task);
-        let is_export = matches!(job.task, Task::Bind(_));
+        let is_export = job.task.pages_written().is_some();
         let mut message = Some(ToWorker::Job(job));
         loop {
             message
@@ -113,5 +124,5 @@ impl Drop for Worker {
 fn time_limit(task: &Task) -> Duration {
     let chosen = std::env::var("QUADRILLE_PDF_SECONDS").ok().and_then(|seconds| seconds.trim().parse().ok());
     let limit = Duration::from_secs(chosen.unwrap_or(USUAL_SECONDS).into());
-    if let Task::Bind(leaves) = task { limit * (4 + leaves.len() as u32 / 100) } else { limit }
+    task.pages_written().map_or(limit, |pages| limit * (4 + pages as u32 / 100))
 }

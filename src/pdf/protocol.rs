@@ -71,11 +71,25 @@ pub(super) enum Task {
     Extract(u32),
     Texts(Vec<u32>),
     Bind(Vec<Leaf>),
+    /// The pages to keep, from 0 and in rising order.
+    Prune(Vec<u32>),
+}
+
+impl Task {
+    /// For a task that writes a PDF, how many pages that has.
+    pub fn pages_written(&self) -> Option<usize> {
+        match self {
+            Self::Bind(leaves) => Some(leaves.len()),
+            Self::Prune(pages) => Some(pages.len()),
+            Self::PageSizes | Self::Contents | Self::Render(..) | Self::Extract(_) | Self::Texts(_) => None,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct JobFile {
     pub id: i64,
+    pub name: String,
     pub length: u64,
     pub password: Option<String>,
 }
@@ -113,6 +127,9 @@ pub(super) enum Answer {
     Texts(Vec<Option<PageText>>),
     /// What could not be kept.
     Bound(Vec<String>),
+    Pruned {
+        was_signed: bool,
+    },
 }
 
 pub(super) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -19,7 +19,6 @@ pub(super) struct Links {
     /// For every page, or for none if the export has the right ones already.
     labels: Vec<String>,
     has_new_headings: bool,
-    has_lost_links: bool,
 }
 
 impl Links {
@@ -59,19 +58,13 @@ impl Links {
         if (0..leaves.len()).all(|at| !leaves[at].is_original || is_right(at)) {
             labels.clear();
         }
-        Self { numbers, outline, links: Vec::new(), labels, has_new_headings, has_lost_links: false }
+        Self { numbers, outline, links: Vec::new(), labels, has_new_headings }
     }
 
     /// Notes the links of a copied page, and returns whether it has any.
-    pub fn take_from(
-        &mut self,
-        number: u32,
-        source: RawDocument<'_>,
-        (file, index): PageRef,
-        can_add: bool,
-    ) -> bool {
+    pub fn take_from(&mut self, number: u32, source: RawDocument<'_>, (file, index): PageRef) -> bool {
         let links = source.page(index).map(|page| page.0.inner_links()).unwrap_or_default();
-        self.has_lost_links |= !can_add && !links.is_empty();
+
         self.links.extend(
             links.iter().filter_map(|&(area, to, height)| {
                 Some((number, area, *self.numbers.get(&(file, to))?, height))
@@ -81,26 +74,16 @@ impl Links {
     }
 
     pub fn are_needed(&self) -> bool {
-        self.has_new_headings || self.has_lost_links || !self.links.is_empty()
+        self.has_new_headings || self.has_new_labels() || !self.links.is_empty()
     }
 
-    pub fn has_new_labels(&self) -> bool {
+    fn has_new_labels(&self) -> bool {
         !self.labels.is_empty()
     }
 
     pub fn add_to(self, document: &mut Document) -> anyhow::Result<()> {
         if self.has_new_labels() {
-            let entry = |(at, label): (i64, &String)| {
-                let style = match label.parse::<i32>() {
-                    Ok(number @ 1..) if number.to_string() == *label => {
-                        dictionary! { "S" => "D", "St" => number }
-                    }
-                    _ => dictionary! { "P" => lopdf::text_string(label) },
-                };
-                [Object::Integer(at), style.into()]
-            };
-            let entries: Vec<_> = (0..).zip(&self.labels).flat_map(entry).collect();
-            document.catalog_mut()?.set("PageLabels", dictionary! { "Nums" => entries });
+            set_labels(document, &self.labels)?;
         }
         let pages: Vec<_> = document.page_iter().collect();
         let page = |number: u32| {
@@ -142,4 +125,20 @@ impl Links {
         }
         Ok(())
     }
+}
+
+/// One for each page.
+pub(super) fn set_labels(document: &mut Document, labels: &[String]) -> lopdf::Result<()> {
+    let entry = |(at, label): (i64, &String)| {
+        let style = match label.parse::<i32>() {
+            Ok(number @ 1..) if number.to_string() == *label => {
+                dictionary! { "S" => "D", "St" => number }
+            }
+            _ => dictionary! { "P" => lopdf::text_string(label) },
+        };
+        [Object::Integer(at), style.into()]
+    };
+    let entries: Vec<_> = (0..).zip(labels).flat_map(entry).collect();
+    document.catalog_mut()?.set("PageLabels", dictionary! { "Nums" => entries });
+    Ok(())
 }

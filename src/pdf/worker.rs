@@ -15,11 +15,12 @@ use super::ffi::{RawDocument, RawPage};
 use super::protocol::{self, Answer, FromWorker, JobFile, Task, ToWorker};
 use super::raster::OpenPage;
 use super::remote::{RemoteFile, RemoteOutput};
-use super::{MAX_PAGES, PdfError, extract, library};
+use super::{MAX_PAGES, PdfError, extract, library, prune};
 use crate::document::PageContent;
 
-#[cfg(target_os = "linux")]
 const MEMORY_LIMIT: u64 = 3 << 30;
+/// Writing a PDF anew holds about this many copies of it.
+const COPIES_WHILE_WRITING: u64 = 3;
 const OPEN_FILES: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 /// An open page keeps its parsed objects and decoded images, which its other tiles need.
 const OPEN_PAGES: NonZeroUsize = NonZeroUsize::new(3).unwrap();
@@ -30,13 +31,9 @@ const SIZES_BEFORE_REOPENING: usize = 64;
 
 /// Runs the worker. It ends the process when its input closes, even in the middle of a job.
 pub fn serve() -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-        let limit =
-            getrlimit(Resource::As).current.map_or(MEMORY_LIMIT, |inherited| inherited.min(MEMORY_LIMIT));
-        setrlimit(Resource::As, Rlimit { current: Some(limit), maximum: Some(limit) })?;
-    }
+    crate::log::start_in_worker();
+    let memory = crate::system::MemoryLimit::inherited();
+    memory.set(MEMORY_LIMIT)?;
     let (sender, inbox) = crossbeam_channel::bounded(1);
     std::thread::spawn(move || {
         while protocol::receive(&mut io::stdin().lock()).is_ok_and(|message| sender.send(message).is_ok()) {}
@@ -45,19 +42,23 @@ pub fn serve() -> io::Result<()> {
     let pdfium = library::load();
     let mut files = LruCache::<_, OpenFile<'_>>::new(OPEN_FILES);
     while let Ok(ToWorker::Job(job)) = inbox.recv() {
+        let copied: u64 = job.files.iter().map(|file| file.length).sum();
+        memory.set(MEMORY_LIMIT + job.task.pages_written().map_or(0, |_| COPIES_WHILE_WRITING * copied))?;
         let answer = pdfium.as_ref().map_err(Clone::clone).and_then(|pdfium| {
             files.retain(|_, file| !file.is_worn());
-            if let Task::Bind(leaves) = &job.task {
-                let mut output = io::BufWriter::with_capacity(1 << 20, RemoteOutput);
-                let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
-                return binding::bind(
-                    pdfium,
-                    leaves,
-                    &job.files.iter().map(|file| file.length).collect::<Vec<_>>(),
-                    open_one,
-                    &mut output,
-                )
-                .map(Answer::Bound);
+            let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
+            let output = || io::BufWriter::with_capacity(1 << 20, RemoteOutput);
+            match &job.task {
+                Task::Bind(leaves) => {
+                    return binding::bind(pdfium, leaves, &job.files, open_one, &mut output())
+                        .map(Answer::Bound);
+                }
+                Task::Prune(pages) => {
+                    let was_signed =
+                        prune::prune(open_one(0)?, pages, job.files[0].password.as_deref(), &mut output())?;
+                    return Ok(Answer::Pruned { was_signed });
+                }
+                _ => {}
             }
             let id = job.files[0].id;
             let open = || {
@@ -105,7 +106,7 @@ impl<'a> OpenFile<'a> {
                     indices.into_iter().map(|index| Some(raw.page(index)?.0.text())).collect(),
                 ));
             }
-            Task::Bind(_) => return Err(PdfError::Damaged),
+            Task::Bind(_) | Task::Prune(_) => return Err(PdfError::Damaged),
             Task::PageSizes if pages.len() as usize > MAX_PAGES => {
                 return Err(PdfError::TooManyPages(pages.len() as usize));
             }

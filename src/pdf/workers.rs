@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
@@ -45,11 +46,15 @@ impl PdfWorkers {
         loop {
             match self.run(pdf, Task::PageSizes) {
                 Err(PdfError::Password) => {
+                    self.passwords.lock().remove(&pdf.id);
                     let password = ask(&pdf.name, wrong)?;
                     self.passwords.lock().insert(pdf.id, password);
                     wrong += 1;
                 }
-                Ok(Answer::PageSizes(sizes)) => return Ok(sizes),
+                Ok(Answer::PageSizes(sizes)) => {
+                    pdf.page_count.get_or_init(|| sizes.len() as u32);
+                    return Ok(sizes);
+                }
                 other => return Err(other.err().unwrap_or(PdfError::Crashed).into()),
             }
         }
@@ -113,6 +118,48 @@ impl PdfWorkers {
         Ok(remarks)
     }
 
+    /// A new PDF with only these pages, from 0 and in rising order, and whether that cost a signature.
+    pub fn prune(&self, pdf: &Attachment, pages: &[u32]) -> Result<(Arc<Attachment>, bool), PdfError> {
+        let mut bytes = Vec::new();
+        let Answer::Pruned { was_signed } = self.run_on(&[pdf], Task::Prune(pages.into()), &mut bytes)?
+        else {
+            return Err(PdfError::Crashed);
+        };
+        Ok((self.part_of(pdf, bytes, pages.len())?, was_signed))
+    }
+
+    /// Takes in a PDF that was made from `pdf` and has its password. It must open, with this many
+    /// pages, since it may become the board's only copy.
+    pub fn part_of(
+        &self,
+        pdf: &Attachment,
+        bytes: Vec<u8>,
+        page_count: usize,
+    ) -> Result<Arc<Attachment>, PdfError> {
+        let part = Attachment::in_memory(pdf.name.clone(), bytes);
+        self.share_password(pdf, &part);
+        match self.run(&part, Task::PageSizes)? {
+            Answer::PageSizes(sizes) if sizes.len() == page_count => {
+                part.page_count.get_or_init(|| page_count as u32)
+            }
+            _ => return Err(PdfError::Damaged),
+        };
+        Ok(part)
+    }
+
+    /// Has `other` opened with the password of `pdf`, if that has one.
+    pub fn share_password(&self, pdf: &Attachment, other: &Attachment) {
+        let mut passwords = self.passwords.lock();
+        if let Some(password) = passwords.get(&pdf.id).cloned() {
+            passwords.insert(other.id, password);
+        }
+    }
+
+    /// Whether it was opened with a password.
+    pub fn has_password(&self, pdf: &Attachment) -> bool {
+        self.passwords.lock().contains_key(&pdf.id)
+    }
+
     /// Why a page is not tried again, if it is not.
     pub fn loss(&self, page: &PdfPage) -> Option<PdfError> {
         self.lost_pages.lock().get(&(page.file.id, page.index)).cloned()
@@ -137,6 +184,7 @@ impl PdfWorkers {
 
         let file = |file: &&Attachment| JobFile {
             id: file.id,
+            name: file.name.clone(),
             length: file.length,
             password: self.passwords.lock().get(&file.id).cloned(),
         };
@@ -146,6 +194,14 @@ impl PdfWorkers {
             .and_then(|mut worker| Ok((worker.run(files, job, output)?, worker)));
         let (answer, survivor) =
             outcome.map_or_else(|error| (Err(error), None), |(answer, worker)| (answer, Some(worker)));
+        match &answer {
+            Ok(_) | Err(PdfError::Password) => {}
+            // Its cause may name a user's file.
+            Err(PdfError::Unavailable(_)) => {
+                tracing::error!("a PDF job failed: PDFium or the file is not available")
+            }
+            Err(error) => tracing::warn!(worker_survived = survivor.is_some(), "a PDF job failed: {error}"),
+        }
         self.idle.lock().push(survivor);
         self.freed.notify_one();
         answer

@@ -34,6 +34,11 @@ pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<Extracted, PdfError>
     let drawn_by = if content.understood && matches_pdfium(pdf, &content, assets) {
         DrawnBy::Items
     } else {
+        tracing::info!(
+            page = pdf.number(),
+            extracted_whole = content.understood,
+            "PDFium draws a page in place of its items"
+        );
         DrawnBy::Pdfium
     };
     for mark in content.marks.iter_mut().filter(|_| drawn_by == DrawnBy::Pdfium) {

@@ -37,7 +37,7 @@ pub use paint::paint_directly;
 pub(crate) use pane::Pane;
 pub(crate) use pictures::{Decoded, check_picture};
 pub use pixmap::Pixmap;
-pub(crate) use raster::MAX_PIXELS;
+pub(crate) use raster::{MAX_PIXELS, decode_pixels};
 pub(crate) use renderer::Renderer;
 pub(crate) use scene::{Guide, Lifted, Preview, Scene};
 pub(crate) use still::paint_still;
@@ -47,7 +47,8 @@ pub(crate) use {
     marks::{matrix, outline_path, paint_marks},
     objects::{from_source, paint_drawing, paint_picture},
     paper::{paint_paper, ruling_step},
-    vector::self_contained_svg,
+    vector::{parse_svg, svg_curves},
+    words::{Detail, shown_letters},
 };
 
 /// The colour of the board, as a pixel.

@@ -8,7 +8,7 @@ use super::Decoded;
 use super::conditions::{Conditions, Problem};
 use super::marks::matrix;
 use super::pages::paint_by_pdfium;
-use super::words::paint_text;
+use super::words::{Detail, paint_text};
 use crate::document::{Figure, Object};
 use crate::geometry::{Screen, ScreenRect, Transform, View, World, affine, skia_path, skia_rect};
 
@@ -77,7 +77,7 @@ pub(super) fn paint_object(
             canvas.restore_to_count(saved);
             return is_final;
         }
-        _ => paint_drawing(canvas, view, object),
+        _ => paint_drawing(canvas, view, object, Detail::Screen),
     }
     true
 }
@@ -112,7 +112,7 @@ fn on_canvas(path: &BezPath, view: &View) -> skia_safe::Path {
 }
 
 /// A shape, a note or a text: all that needs no file.
-pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object) {
+pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: Detail) {
     let (style, outline) = (object.style, on_canvas(&object.outline(), view));
     let mut paint = Paint::default();
     paint.set_anti_alias(true);
@@ -143,6 +143,6 @@ pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object) {
         canvas.draw_path(&outline, &paint).restore_to_count(saved);
     }
     if let Some((text, layout, to_world)) = object.layout() {
-        paint_text(canvas, text, layout, to_world.then(&view.transform()).to_untyped());
+        paint_text(canvas, text, layout, to_world.then(&view.transform()).to_untyped(), detail);
     }
 }

@@ -88,7 +88,7 @@ pub(super) fn paint_by_pdfium(
     conditions: &Conditions<'_>,
 ) -> bool {
     render(canvas, (page, is_clear), place, visible, conditions).unwrap_or_else(|error| {
-        let heading = format!("Page {} of {} cannot be shown:", page.index + 1, page.file.name);
+        let heading = format!("Page {} of {} cannot be shown:", page.number(), page.file.name);
         let size = place.width() / 44.0;
         super::words::say(
             canvas,

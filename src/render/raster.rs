@@ -10,8 +10,9 @@ use crate::document::Picture;
 
 pub const MAX_PIXELS: u64 = 500_000_000;
 
-/// Upright, whatever way the camera was held. Of an animation, the first frame.
-pub(super) fn decode_pixels(bytes: &[u8]) -> Result<DynamicImage> {
+/// Upright, whatever way the camera was held. Of an animation, the first frame. It comes with its
+/// colour profile, if it has one.
+pub fn decode_pixels(bytes: &[u8]) -> Result<(DynamicImage, Option<Vec<u8>>)> {
     let damaged =
         |error: image::ImageError| anyhow!("the picture is cut off, damaged or of an unusual kind ({error})");
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
@@ -22,15 +23,16 @@ pub(super) fn decode_pixels(bytes: &[u8]) -> Result<DynamicImage> {
         u64::from(width) * u64::from(height) <= MAX_PIXELS,
         "the picture has {width} x {height} pixels, and the limit is 500 megapixels; reduce it first"
     );
+    let profile = decoder.icc_profile().ok().flatten();
     let orientation = decoder.orientation().map_err(damaged)?;
     let mut picture = DynamicImage::from_decoder(decoder).map_err(damaged)?;
     picture.apply_orientation(orientation);
-    Ok(picture)
+    Ok((picture, profile))
 }
 
 /// Ready to draw.
 pub(super) fn raster(bytes: &[u8]) -> Result<Image> {
-    let picture = decode_pixels(bytes)?;
+    let (picture, _) = decode_pixels(bytes)?;
     let (width, height) = (picture.width() as i32, picture.height() as i32);
     let bgra = if let DynamicImage::ImageRgb8(rgb) = picture {
         // Most photos, in one pass.

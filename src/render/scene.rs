@@ -105,7 +105,7 @@ impl Guide {
                     .set_stroke_width(1.4 * display_scale as f32);
                 canvas.draw_circle(at(centre), radius, &paint);
             }
-            Self::Preview(ref preview) => paint_drawing(canvas, view, &preview.0),
+            Self::Preview(ref preview) => paint_drawing(canvas, view, &preview.0, super::Detail::Screen),
         }
     }
 }

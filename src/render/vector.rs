@@ -10,11 +10,13 @@ use skia_safe::canvas::SaveLayerRec;
 use skia_safe::gradient::{Colors, Gradient, Interpolation, shaders};
 use skia_safe::{
     BlendMode, Canvas, Color, ColorFilter, FilterMode, Matrix, MipmapMode, Paint, PaintCap, PaintJoin,
-    PaintStyle, PathBuilder, PathEffect, PathFillType, PictureRecorder, Rect, SamplingOptions, Shader,
-    TileMode,
+    PaintStyle, PathEffect, PathFillType, PictureRecorder, Rect, SamplingOptions, Shader, TileMode,
 };
 use usvg::tiny_skia_path::PathSegment;
 use usvg::{Group, ImageKind, Node, Transform};
+
+use crate::document::Family;
+use crate::geometry::skia_path;
 
 const DEEPEST: usize = 200;
 
@@ -31,7 +33,7 @@ pub struct Vector {
 
 impl Vector {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
-        let (tree, links) = tree(bytes)?;
+        let (tree, links) = parse_svg(bytes)?;
         let size = Size2D::new(tree.size().width(), tree.size().height());
         let drawing =
             record(Rect::from_wh(size.width, size.height), tree.root()).context("the SVG cannot be drawn")?;
@@ -39,13 +41,8 @@ impl Vector {
     }
 }
 
-/// Written afresh, without scripts or links, for embedding in an export.
-pub fn self_contained_svg(bytes: &[u8]) -> Result<String> {
-    Ok(tree(bytes)?.0.to_string(&usvg::WriteOptions::default()))
-}
-
 /// With the number of other files and addresses that it names.
-fn tree(bytes: &[u8]) -> Result<(usvg::Tree, usize)> {
+pub fn parse_svg(bytes: &[u8]) -> Result<(usvg::Tree, usize)> {
     const NOT_A_PICTURE: &str = "this is not a PNG, JPEG, WebP, GIF or SVG picture, or it is damaged";
     let links = AtomicUsize::new(0);
     let mut resolvers = usvg::Resolvers { font: &*FONTS, ..Default::default() };
@@ -80,16 +77,14 @@ fn depth(text: &str) -> usize {
 
 fn system_fonts() -> usvg::fontdb::Database {
     let mut fonts = usvg::fontdb::Database::new();
+    for file in crate::document::font_files() {
+        fonts.load_font_source(usvg::fontdb::Source::Binary(std::sync::Arc::new(file)));
+    }
     fonts.load_system_fonts();
     // usvg's own defaults are Windows fonts, and text in a missing family would vanish.
-    let installed = |generic| {
-        skia_safe::FontMgr::new()
-            .legacy_make_typeface(generic, Default::default())
-            .map(|face| face.family_name())
-    };
-    installed("serif").into_iter().for_each(|name| fonts.set_serif_family(name));
-    installed("sans-serif").into_iter().for_each(|name| fonts.set_sans_serif_family(name));
-    installed("monospace").into_iter().for_each(|name| fonts.set_monospace_family(name));
+    fonts.set_sans_serif_family(Family::Sans.font_name());
+    fonts.set_serif_family(Family::Serif.font_name());
+    fonts.set_monospace_family(Family::Mono.font_name());
     fonts
 }
 
@@ -154,22 +149,22 @@ fn image(canvas: &Canvas, kind: &ImageKind) {
     }
 }
 
+pub fn svg_curves(path: &usvg::tiny_skia_path::Path) -> kurbo::BezPath {
+    use kurbo::PathEl;
+    let at = |point: usvg::tiny_skia_path::Point| kurbo::Point::new(point.x.into(), point.y.into());
+    let element = |segment| match segment {
+        PathSegment::MoveTo(to) => PathEl::MoveTo(at(to)),
+        PathSegment::LineTo(to) => PathEl::LineTo(at(to)),
+        PathSegment::QuadTo(a, to) => PathEl::QuadTo(at(a), at(to)),
+        PathSegment::CubicTo(a, b, to) => PathEl::CurveTo(at(a), at(b), at(to)),
+        PathSegment::Close => PathEl::ClosePath,
+    };
+    path.segments().map(element).collect()
+}
+
 fn path(canvas: &Canvas, shape: &usvg::Path) {
     let is_even_odd = shape.fill().is_some_and(|fill| fill.rule() == usvg::FillRule::EvenOdd);
-    let mut builder = PathBuilder::new_with_fill_type(if is_even_odd {
-        PathFillType::EvenOdd
-    } else {
-        PathFillType::Winding
-    });
-    for segment in shape.data().segments() {
-        match segment {
-            PathSegment::MoveTo(to) => builder.move_to((to.x, to.y)),
-            PathSegment::LineTo(to) => builder.line_to((to.x, to.y)),
-            PathSegment::QuadTo(a, to) => builder.quad_to((a.x, a.y), (to.x, to.y)),
-            PathSegment::CubicTo(a, b, to) => builder.cubic_to((a.x, a.y), (b.x, b.y), (to.x, to.y)),
-            PathSegment::Close => builder.close(),
-        };
-    }
+    let rule = if is_even_odd { PathFillType::EvenOdd } else { PathFillType::Winding };
     let line = shape.stroke().map(|stroke| {
         let mut paint = paint(stroke.paint(), stroke.opacity().get());
         paint
@@ -190,7 +185,7 @@ fn path(canvas: &Canvas, shape: &usvg::Path) {
     if shape.paint_order() == usvg::PaintOrder::StrokeAndFill {
         paints.reverse();
     }
-    let path = builder.detach();
+    let path = skia_path(&svg_curves(shape.data())).with_fill_type(rule);
     paints.iter().flatten().for_each(|paint| _ = canvas.draw_path(&path, paint));
 }
 

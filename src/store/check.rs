@@ -12,6 +12,7 @@ use super::read::{erased_rows, orphans};
 use super::sql::all;
 use super::write_copy;
 use crate::document::{Attachment, BoardSettings, Chunk, Item, StrokeHead, Tags};
+use crate::files::Access;
 
 /// In units. Moving ink rounds its box and its origin separately.
 const BOUNDS_TOLERANCE: f64 = 1e-3;
@@ -21,23 +22,24 @@ pub struct Check {
     pub damage: Vec<String>,
     survivors: Vec<Item>,
     settings: BoardSettings,
+    access: Access,
 }
 
 impl Check {
     pub fn of(path: &Path) -> Result<Self> {
         let database = Database::open_damaged(path)?;
         let (survivors, rows) = database.items()?;
-        let mut check = Self { damage: structure(&database), survivors, settings: BoardSettings::default() };
+        let mut check = Self {
+            damage: structure(&database),
+            survivors,
+            settings: BoardSettings::default(),
+            access: Access::of_copy([path]),
+        };
         check.damage.extend(rows);
         check.damage.dedup();
         check.read_files();
         check.read_ink(&database)?;
-        match database.settings() {
-            Ok(settings) => check.settings = settings,
-            Err(_) => {
-                check.damage.push("the settings are damaged, which costs the paper and the bookmarks".into())
-            }
-        }
+        check.settings = database.settings().unwrap_or_default();
         Ok(check)
     }
 
@@ -46,7 +48,7 @@ impl Check {
     }
 
     pub fn save_survivors(&self, path: &Path) -> Result<()> {
-        write_copy(&self.survivors, &self.settings, path, false).map(drop)
+        write_copy(&self.survivors, &self.settings, path, self.access).map(drop)
     }
 
     fn read_files(&mut self) {

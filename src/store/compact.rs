@@ -66,7 +66,11 @@ fn sweep(database: &Database) -> Result<()> {
         return Ok(());
     }
     database.delete(|transaction| {
+        let has_checked = transaction.table_exists(None, "checked_files")?;
         files.iter().try_for_each(|file| {
+            if has_checked {
+                run(transaction, "DELETE FROM checked_files WHERE id = ?", [file])?;
+            }
             run(transaction, "DELETE FROM pieces WHERE file = ?", [file])?;
             run(transaction, "DELETE FROM files WHERE id = ?", [file]).map(drop)
         })

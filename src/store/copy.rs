@@ -5,19 +5,20 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{BoardFile, Change, WriterLock, empty_board_beside};
+use super::{BoardFile, Change, claim, empty_board_for};
 use crate::document::{BoardSettings, Item, Strokes, by_chunk, pack_tagged};
+use crate::files::{Access, NewFile};
 
 /// Packed at once, which bounds the memory used.
 const CHUNKS_AT_ONCE: usize = 256;
 
-/// Replaces `path`. If this process `holds_lock` on it, no other is taken. Returns how many items
+/// Replaces `path`. Returns how many items
 /// were left out because they were not in memory and can no longer be read.
-pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, holds_lock: bool) -> Result<u64> {
+pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, access: Access) -> Result<u64> {
     let attempt = || -> Result<u64> {
-        let _lock = (!holds_lock).then(|| WriterLock::take(path)).transpose().map_err(anyhow::Error::msg)?;
-        let temporary = empty_board_beside(path)?;
-        let copy = BoardFile::open(temporary.path())?;
+        let (place, lock) = claim(path)?;
+        let temporary = empty_board_for(&place, access)?;
+        let copy = BoardFile::open_with(&NewFile::temporary_name(&place)?, Ok(lock.clone()))?;
         let stager = copy.stager()?;
         let others = items.iter().filter(|item| item.identity().is_some()).cloned().collect();
         let (mut copied, _) = stager.attachments(others, |_| Ok(()))?;
@@ -39,7 +40,7 @@ pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, holds_l
         )?;
         drop(stager);
         copy.close()?;
-        super::database::put_in_place(temporary, path)?;
+        super::database::put_in_place(temporary, &place, access)?;
         Ok(left_out)
     };
     attempt().with_context(|| format!("{}: cannot save the board there", path.display()))

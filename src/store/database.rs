@@ -4,19 +4,26 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
+use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
-use tempfile::NamedTempFile;
+
+use super::journal;
+use crate::files::{Access, NewFile};
+use crate::system::file_identity;
 
 /// The version of the file format that this build reads and writes.
 pub const FORMAT: i32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"QUAD");
 /// How much of what was read lately stays in memory.
 const RECENT_BYTES: usize = 96 << 20;
+/// A larger board has no snapshot, since reading and saving wait while one is taken.
+const LARGEST_SNAPSHOT: u64 = 100 << 20;
 
 const SCHEMA: &str = "
     CREATE TABLE chunks (
@@ -42,10 +49,33 @@ const SCHEMA: &str = "
 /// Shared by the saver, importers and painters. The input thread never locks it.
 pub(super) struct Database {
     connection: Mutex<Connection>,
-    path: Mutex<PathBuf>,
+    place: Mutex<Place>,
+    /// Whether this process holds the board's lock.
+    is_writer: bool,
+    /// A private copy, from which ink and files can still be read if another program overwrites the board.
+    snapshot: Mutex<Option<Connection>>,
+    pub has_new_bulk: AtomicBool,
     /// Every commit leaves a new random one in the file. Finding another means that someone else wrote.
     stamp: Mutex<i64>,
     recent: Mutex<Recent>,
+}
+
+/// Where the open file was found.
+struct Place {
+    path: PathBuf,
+    journal: PathBuf,
+    identity: Option<(u64, u64)>,
+}
+
+impl Place {
+    fn of(path: &Path) -> Self {
+        Self { path: path.into(), journal: journal::path_for(path), identity: file_identity(path) }
+    }
+
+    /// Whether another file now has this name.
+    fn is_taken(&self) -> bool {
+        file_identity(&self.path).is_some_and(|identity| Some(identity) != self.identity)
+    }
 }
 
 #[derive(Default)]
@@ -55,33 +85,86 @@ struct Recent {
 }
 
 impl Database {
-    pub fn open(path: &Path) -> Result<Arc<Self>> {
+    pub fn open(path: &Path, is_writer: bool) -> Result<Arc<Self>> {
         let open = || {
-            connect(path, false)
-                .and_then(|connection| Ok(Self::new(stamp_in(&connection)?, connection, path.into())))
+            let (place, connection) = (Place::of(path), connect(path, is_writer, false)?);
+            Ok(Self::new(stamp_in(&connection)?, connection, place, is_writer))
         };
         open().map_err(|error| explain(&error)).with_context(|| path.display().to_string())
     }
 
     /// Even if the file is cut off. It is not for writing to.
     pub fn open_damaged(path: &Path) -> Result<Arc<Self>> {
-        let connection = connect(path, true)
+        let connection = connect(path, false, true)
             .map_err(|error| explain(&error))
             .with_context(|| path.display().to_string())?;
-        Ok(Self::new(stamp_in(&connection).unwrap_or_default(), connection, path.into()))
+        Ok(Self::new(stamp_in(&connection).unwrap_or_default(), connection, Place::of(path), false))
     }
 
-    fn new(stamp: i64, connection: Connection, path: PathBuf) -> Arc<Self> {
+    fn new(stamp: i64, connection: Connection, place: Place, is_writer: bool) -> Arc<Self> {
         Arc::new(Self {
             connection: connection.into(),
-            path: path.into(),
+            place: place.into(),
+            is_writer,
+            snapshot: Mutex::default(),
+            has_new_bulk: true.into(),
             stamp: stamp.into(),
             recent: Mutex::default(),
         })
     }
 
     pub fn path(&self) -> PathBuf {
-        self.path.lock().clone()
+        self.place.lock().path.clone()
+    }
+
+    /// The connection, once it is safe to start a transaction on it.
+    fn connection(&self) -> Result<MutexGuard<'_, Connection>> {
+        let (connection, place) = (self.connection.lock(), self.place.lock());
+        // SQLite looks for a journal at the start of every transaction, and a sync client may bring one.
+        if place.journal.exists() {
+            ensure!(!place.is_taken(), CHANGED_ELSEWHERE);
+            journal::remove_if_foreign(&place.path, self.is_writer)?;
+        }
+        Ok(connection)
+    }
+
+    /// Fails if another program has changed the file, or put a different one in its place.
+    pub fn check_unchanged(&self) -> Result<()> {
+        let check = || {
+            let (mut connection, mut place) = (self.connection()?, self.place.lock());
+            if place.is_taken() {
+                // A sync client may put back the very same board, and then we carry on in that.
+                let (new_place, new) = (Place::of(&place.path), connect(&place.path, self.is_writer, false));
+                let same = new.ok().filter(|new| stamp_in(new).ok() == Some(*self.stamp.lock()));
+                (*connection, *place) = (same.context(CHANGED_ELSEWHERE)?, new_place);
+            }
+            // A file copied over this one may pass SQLite's own test of its page cache.
+            connection.release_memory()?;
+            ensure!(stamp_in(&connection).ok() == Some(*self.stamp.lock()), CHANGED_ELSEWHERE);
+            Ok(())
+        };
+        check().map_err(|error| self.failure("save", &error))
+    }
+
+    /// For ink and files, which never change once they are written.
+    pub fn read_bulk<T>(&self, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
+        self.read(&read)
+            .or_else(|error| self.snapshot.lock().as_ref().and_then(|old| read(old).ok()).ok_or(error))
+    }
+
+    /// Renews the snapshot, if ink or files have been stored since the last.
+    pub fn take_snapshot(&self) -> Result<()> {
+        if self.has_new_bulk.swap(false, Ordering::Relaxed)
+            && self.path().metadata()?.len() <= LARGEST_SNAPSHOT
+        {
+            // Without a name, SQLite makes a private temporary file and deletes it by itself.
+            let mut snapshot = Connection::open("")?;
+            self.check_unchanged()?;
+            self.read(|connection| Ok(Backup::new(connection, &mut snapshot)?.step(-1)?))?;
+            snapshot.release_memory()?;
+            *self.snapshot.lock() = Some(snapshot);
+        }
+        Ok(())
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -89,7 +172,7 @@ impl Database {
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let connection = self.connection.lock();
+        let connection = self.connection().map_err(|error| self.failure("read", &error))?;
         read(&connection).map_err(|error| {
             let has_changed = stamp_in(&connection).is_ok_and(|stamp| stamp != *self.stamp.lock());
             self.failure(
@@ -101,17 +184,17 @@ impl Database {
 
     /// One transaction. `action` completes "cannot ... the board".
     pub fn write<T>(&self, action: &str, write: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.check_unchanged()?;
         let attempt = || -> Result<T> {
-            let mut connection = self.connection.lock();
-            // A file copied over this one may pass SQLite's own test of its page cache.
-            connection.release_memory()?;
+            let mut connection = self.connection()?;
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let mut stamp = self.stamp.lock();
             ensure!(stamp_in(&transaction)? == *stamp, CHANGED_ELSEWHERE);
+            // This starts the journal with the old stamp, so that `journal` can tell whose it is.
+            transaction.execute("UPDATE stamp SET value = ~value", [])?;
+            let new_stamp = journal::new_stamp(&self.place.lock().journal);
+            transaction.execute("UPDATE stamp SET value = ?", [new_stamp])?;
             let value = write(&transaction)?;
-            let new_stamp =
-                transaction
-                    .query_row("UPDATE stamp SET value = random() RETURNING value", [], |row| row.get(0))?;
             transaction.commit()?;
             *stamp = new_stamp;
             Ok(value)
@@ -131,19 +214,19 @@ impl Database {
         explain(error).context(format!("{}: cannot {action} the board", self.path().display()))
     }
 
+    /// Writes a copy of the open file, whatever has become of its name.
+    pub fn copy_to(&self, path: &Path, access: Access) -> Result<()> {
+        copy(&*self.connection()?, path, access)
+    }
+
     /// Copies the file to `path` and switches to the copy. Returns the original.
     pub fn continue_at(&self, path: &Path) -> Result<Arc<Self>> {
-        let mut connection = self.connection.lock();
-        ensure!(stamp_in(&connection)? == *self.stamp.lock(), CHANGED_ELSEWHERE);
-        let copy = crate::files::temporary_beside(path)?;
-        connection.backup(MAIN_DB, copy.path(), None::<fn(_)>)?;
-        put_in_place(copy, path)?;
-        let original = std::mem::replace(&mut *connection, connect(path, false)?);
-        Ok(Self::new(
-            *self.stamp.lock(),
-            original,
-            std::mem::replace(&mut *self.path.lock(), path.to_owned()),
-        ))
+        self.check_unchanged()?;
+        let mut connection = self.connection()?;
+        copy(&connection, path, Access::of_copy([&*self.path()]))?;
+        let original = std::mem::replace(&mut *connection, connect(path, true, false)?);
+        let place = std::mem::replace(&mut *self.place.lock(), Place::of(path));
+        Ok(Self::new(*self.stamp.lock(), original, place, true))
     }
 
     /// Keeps `value` alive until newer ones fill the budget.
@@ -166,24 +249,39 @@ pub(super) fn initialise(path: &Path) -> Result<()> {
     Ok(Connection::open(path)?.execute_batch(&format!("{layout} BEGIN; {settings} {SCHEMA} COMMIT;"))?)
 }
 
-/// Makes a complete board the one at `path`.
-pub(super) fn put_in_place(board: NamedTempFile, path: &Path) -> Result<()> {
+fn copy(connection: &Connection, path: &Path, access: Access) -> Result<()> {
+    let copy = NewFile::named(path, access)?;
+    connection.backup(MAIN_DB, NewFile::temporary_name(path)?, None::<fn(_)>)?;
+    put_in_place(copy, path, access)
+}
+
+/// Makes a complete board the one at `path`. The caller holds its lock.
+pub(super) fn put_in_place(board: NewFile, path: &Path, access: Access) -> Result<()> {
+    // It has taken on the permissions of the board that it replaces, which may be too wide.
+    access.restrict(&NewFile::temporary_name(path)?);
     // Until the new board is safe, the old one may need its journal.
-    board.as_file().sync_all()?;
-    remove_stale_journal(path);
-    crate::files::put_in_place(board, path)
+    board.file.sync_all()?;
+    if path.exists() {
+        let _ = std::fs::remove_file(journal::path_for(path));
+    } else {
+        journal::remove_if_foreign(path, true)?;
+    }
+    Ok(board.finish()?)
 }
 
-/// SQLite pairs a journal with its file by name alone, so one that a killed run left for an
-/// earlier board of this name would be rolled back into the new one.
-pub(super) fn remove_stale_journal(board: &Path) {
-    let _ = std::fs::remove_file(board.with_file_name(crate::files::name(board) + "-journal"));
+/// A stranger's file could otherwise run queries without end, through a view or a trigger.
+pub(super) fn distrust(connection: &Connection) -> Result<()> {
+    for feature in [DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER] {
+        connection.set_db_config(feature, false)?;
+    }
+    Ok(())
 }
 
-fn connect(path: &Path, is_damaged: bool) -> Result<Connection> {
+fn connect(path: &Path, is_writer: bool, is_damaged: bool) -> Result<Connection> {
     // SQLite's own message for a missing or unreadable file does not give the cause. We open the
     // file only if SQLite cannot, since closing a handle drops all of this process's locks on it.
     crate::files::length(path)?;
+    journal::remove_if_foreign(path, is_writer)?;
     // Even readers ask to write, in order to roll back the journal of a killed run. SQLite falls
     // back to reading if the file is protected. An absolute path cannot be taken for a URI.
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -192,10 +290,7 @@ fn connect(path: &Path, is_damaged: bool) -> Result<Connection> {
     connection.busy_timeout(Duration::from_secs(10))?;
     // With this, SQLite reads a file that is shorter than its header says.
     connection.pragma_update(None, "writable_schema", is_damaged)?;
-    // A stranger's file could otherwise run queries without end, through a view or a trigger.
-    for feature in [DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER] {
-        connection.set_db_config(feature, false)?;
-    }
+    distrust(&connection)?;
     let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
     if pragma("application_id")? != APPLICATION_ID {
         bail!(NOT_A_BOARD);

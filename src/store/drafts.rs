@@ -1,12 +1,12 @@
 //! Boards without a name, and which boards were open lately. Both live in the user's data folder.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-/// Enough of a file to tell it from another of the same name and length, without a long wait.
-const FINGERPRINT_BYTES: u64 = 64 << 20;
+use super::sources::fingerprint;
+use crate::files::{Access, NewFile, create_private_folder};
 
 const RECENT: &str = "recent-boards";
 const MOST_RECENT: usize = 20;
@@ -24,6 +24,8 @@ impl Drafts {
     }
 
     pub fn within(data_folder: &Path) -> Self {
+        // Version 0.1.0 left the folder open to other users.
+        Access::PRIVATE.restrict(data_folder);
         Self { folder: data_folder.join("drafts") }
     }
 
@@ -33,7 +35,7 @@ impl Drafts {
 
     /// The path of the draft called `name`, which may not exist yet.
     pub fn named(&self, name: &str) -> Result<PathBuf> {
-        std::fs::create_dir_all(&self.folder)
+        self.private_folder("drafts")
             .with_context(|| format!("{}: cannot make the drafts folder", self.folder.display()))?;
         Ok(self.folder.join(format!("{name}.quad")))
     }
@@ -44,22 +46,24 @@ impl Drafts {
         paths.find(|path| !path.as_ref().is_ok_and(|path| path.exists())).expect("the numbers do not run out")
     }
 
-    /// The same files lead to the same draft, so opening a PDF again brings back the notes on it.
+    /// The same files lead to the same draft, whatever they are called by now.
     pub fn for_files(&self, files: &[PathBuf]) -> Result<PathBuf> {
-        let mut fingerprint = crc32fast::Hasher::new();
-        for path in files {
-            let mut read = || -> Result<()> {
-                let (file, length) = crate::files::open(path)?;
-                let mut start = Vec::new();
-                file.take(FINGERPRINT_BYTES).read_to_end(&mut start)?;
-                fingerprint.update(&length.to_le_bytes());
-                fingerprint.update(&start);
-                Ok(())
-            };
-            read().with_context(|| path.display().to_string())?;
-        }
+        let fingerprint = fingerprint(files)?;
         let stem = files.first().and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy();
-        self.named(&format!("{stem:.40} {:08x}", fingerprint.finalize()))
+        self.with_fingerprint(fingerprint)
+            .map_or_else(|| self.named(&format!("{stem:.40} {fingerprint:08x}")), Ok)
+    }
+
+    pub(super) fn with_fingerprint(&self, fingerprint: u32) -> Option<PathBuf> {
+        let ending = format!(" {fingerprint:08x}.quad");
+        let mut drafts = self.folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+        drafts.find(|draft| crate::files::name(draft).ends_with(&ending))
+    }
+
+    /// Makes a folder within the data folder. No other user can look into either.
+    pub fn private_folder(&self, name: &str) -> std::io::Result<PathBuf> {
+        create_private_folder(&self.beside(""))?;
+        create_private_folder(&self.beside(name)).map(|()| self.beside(name))
     }
 
     /// A board's name as it is shown, without the fingerprint that a draft's may end in.
@@ -78,12 +82,14 @@ impl Drafts {
     /// Keeps a small note in the data folder. It is a convenience, so a failure is not worth stopping for.
     pub fn jot(&self, name: &str, contents: &[u8]) {
         let write = || -> Result<()> {
-            std::fs::create_dir_all(&self.folder)?;
-            let mut file = crate::files::temporary_beside(&self.beside(name))?;
-            file.write_all(contents)?;
-            Ok(file.into_temp_path().persist(self.beside(name))?)
+            create_private_folder(&self.beside(""))?;
+            let mut note = NewFile::replacing(&self.beside(name), Access::PRIVATE)?;
+            note.file.write_all(contents)?;
+            Ok(note.finish_unsynced()?)
         };
-        let _ = write();
+        if let Err(error) = write() {
+            tracing::warn!("cannot write {name} in the data folder: {error}");
+        }
     }
 
     /// Those that still exist, the latest first.

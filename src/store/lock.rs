@@ -8,6 +8,12 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
+use crate::files::NewFile;
+
+/// In bytes: the longest name that common file systems take, and the longest path that SQLite does.
+const LONGEST_NAME: usize = 255;
+const LONGEST_PATH: usize = 512;
+
 pub(super) struct WriterLock {
     path: PathBuf,
     _held: Handle,
@@ -26,6 +32,7 @@ impl WriterLock {
 
     /// On failure, the reason, to follow "because".
     pub fn take(board: &Path) -> Result<Self, String> {
+        check_length(board)?;
         let path = Self::path_for(board);
         let unwritable = |error: std::io::Error| format!("its folder cannot be written to: {error}");
         loop {
@@ -40,6 +47,7 @@ impl WriterLock {
             // The last holder may have deleted the file between our opening and locking it.
             let held = Handle::from_file(file).map_err(unwritable)?;
             if Handle::from_path(&path).is_ok_and(|current| current == held) {
+                NewFile::remove_leftover(board);
                 return Ok(Self { path, _held: held });
             }
         }
@@ -51,4 +59,19 @@ impl Drop for WriterLock {
         // A file left behind is harmless: only the lock on it counts.
         let _ = std::fs::remove_file(&self.path);
     }
+}
+
+/// The journal's name is longer than the board's, and must fit too.
+fn check_length(board: &Path) -> Result<(), String> {
+    let journal = super::journal::path_for(&std::path::absolute(board).unwrap_or_else(|_| board.into()));
+    let too_long = |what, limit: usize| {
+        Err(format!("its {what} is too long; the limit is {} bytes", limit - super::journal::SUFFIX.len()))
+    };
+    if journal.file_name().unwrap_or_default().len() > LONGEST_NAME {
+        return too_long("name", LONGEST_NAME);
+    }
+    if journal.as_os_str().len() > LONGEST_PATH {
+        return too_long("path", LONGEST_PATH);
+    }
+    Ok(())
 }

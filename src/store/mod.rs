@@ -6,11 +6,13 @@ mod compact;
 mod copy;
 mod database;
 mod drafts;
+mod journal;
 mod lock;
 mod objects;
 mod read;
 pub(crate) mod record;
 mod saver;
+mod sources;
 mod sql;
 mod versions;
 mod write;
@@ -18,18 +20,19 @@ mod write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use tempfile::NamedTempFile;
+use anyhow::{Context, Result, bail, ensure};
 
 pub use check::Check;
 pub(crate) use copy::write_copy;
 pub(crate) use database::FORMAT;
 pub use drafts::Drafts;
 pub(crate) use saver::{SaveEvent, Saver};
+
 pub(crate) use versions::Version;
 pub(crate) use write::{Change, Stager};
 
 use crate::document::{BoardSettings, DocumentLayer, Item};
+use crate::files::{Access, NewFile};
 use crate::geometry::WorldPoint;
 use database::Database;
 use lock::WriterLock;
@@ -44,24 +47,28 @@ pub type SavedView = (WorldPoint, f64);
 pub struct BoardFile {
     database: Arc<Database>,
     /// Held by the one process that may write; otherwise, why this one may not.
-    lock: Result<WriterLock, String>,
+    lock: Result<Arc<WriterLock>, String>,
 }
 
 impl BoardFile {
     /// Opens a board without changing it or keeping others from doing so.
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { database: Database::open(path)?, lock: Err("it was opened for reading".into()) })
+        Ok(Self { database: Database::open(path, false)?, lock: Err("it was opened for reading".into()) })
     }
 
     /// Opens a board for writing, or else for reading: see [`Self::read_only_reason`].
     pub fn open(path: &Path) -> Result<Self> {
         // The lock comes first, so that no writer changes the file between our reading and owning it.
-        let lock = WriterLock::take(path);
-        let database = Database::open(path)?;
+        Self::open_with(path, WriterLock::take(path).map(Arc::new))
+    }
+
+    fn open_with(path: &Path, lock: Result<Arc<WriterLock>, String>) -> Result<Self> {
+        let database = Database::open(path, lock.is_ok())?;
         let lock = if database.is_read_only() { Err("the file is write-protected".into()) } else { lock };
         let mut file = Self { database, lock };
         // Only a killed run leaves anything to tidy. A board that cannot be tidied still opens.
         if let Err(error) = file.tidy() {
+            tracing::warn!("a board could not be tidied, and opens read-only");
             file.lock = Err(error.root_cause().to_string());
         }
         Ok(file)
@@ -69,15 +76,19 @@ impl BoardFile {
 
     /// Makes a new, empty board. Fails if the file exists.
     pub fn create(path: &Path) -> Result<Self> {
-        let create = || -> Result<()> {
-            if !path.exists() {
-                database::remove_stale_journal(path);
-            }
-            empty_board_beside(path)?.persist_noclobber(path).map_err(|failure| failure.error)?;
-            Ok(())
+        Self::create_for(path, &[])
+    }
+
+    /// The same, for a board that will hold `sources` and so is no more open to others than they are.
+    pub fn create_for(path: &Path, sources: &[&Path]) -> Result<Self> {
+        let create = || -> Result<_> {
+            let ((place, lock), access) = (claim(path)?, Access::of_copy(sources.iter().copied()));
+            ensure!(!place.exists(), "a file of that name exists already");
+            database::put_in_place(empty_board_for(&place, access)?, &place, access)?;
+            Ok(lock)
         };
-        create().with_context(|| format!("{}: cannot create the board", path.display()))?;
-        Self::open(path)
+        let lock = create().with_context(|| format!("{}: cannot create the board", path.display()))?;
+        Self::open_with(path, Ok(lock))
     }
 
     pub fn create_draft(drafts: &Drafts) -> Result<Self> {
@@ -107,6 +118,12 @@ impl BoardFile {
         self.database.items()
     }
 
+    /// The pages, excerpts and pictures that read a stored file.
+    pub fn items_with_files(&self) -> Result<Vec<Item>> {
+        let rows = self.database.read(|connection| self.database.objects(connection, "file NOT NULL"))?;
+        rows.parse().into_iter().collect()
+    }
+
     /// Random, and shared by the board's copies and earlier versions.
     pub fn id(&self) -> i64 {
         self.database
@@ -114,6 +131,7 @@ impl BoardFile {
             .unwrap_or_default()
     }
 
+    /// Damaged settings read as the default ones. [`Self::survivors`] reports them.
     pub fn settings(&self) -> BoardSettings {
         self.database.settings().unwrap_or_default()
     }
@@ -143,9 +161,16 @@ impl BoardFile {
         self.tidy()
     }
 
+    /// Fails if another program has changed the file, or put a different one in its place.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.database.check_unchanged()
+    }
+
     /// Closes the file and deletes it.
     pub fn discard(self) -> Result<()> {
-        let path = self.writable()?.path();
+        // What another program has put there is not ours to delete.
+        self.writable()?.check_unchanged()?;
+        let path = crate::files::destination(&self.path())?;
         drop(self);
         std::fs::remove_file(&path).with_context(|| format!("{}: cannot remove the file", path.display()))
     }
@@ -153,8 +178,8 @@ impl BoardFile {
     /// Carries on in a copy at `path`, and returns the file left behind.
     fn continue_at(&mut self, path: &Path) -> Result<Self> {
         let cannot = || format!("{}: cannot save the board there", path.display());
-        let lock = WriterLock::take(path).map_err(anyhow::Error::msg).with_context(cannot)?;
-        let database = self.writable()?.continue_at(path).with_context(cannot)?;
+        let (place, lock) = claim(path).with_context(cannot)?;
+        let database = self.writable()?.continue_at(&place).with_context(cannot)?;
         Ok(Self { database, lock: std::mem::replace(&mut self.lock, Ok(lock)) })
     }
 
@@ -173,16 +198,29 @@ impl BoardFile {
 /// Whether two paths name one place, even if no file is there. It opens neither: closing any handle
 /// to a board would drop the locks that SQLite holds on it.
 pub fn is_same_place(a: &Path, b: &Path) -> bool {
-    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     place(a) == place(b)
+}
+
+/// One spelling for all the paths that lead to a place.
+fn place(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let in_real_folder = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
+    absolute.canonicalize().ok().or_else(in_real_folder).unwrap_or(absolute.clone())
 }
 
 pub fn is_board_name(path: &Path) -> bool {
     crate::files::extension(path) == "quad"
 }
 
-fn empty_board_beside(path: &Path) -> Result<NamedTempFile> {
-    let file = crate::files::temporary_beside(path)?;
-    database::initialise(file.path())?;
+/// Where a board of this name would be written, at the end of any links, and the lock on that place.
+fn claim(path: &Path) -> Result<(PathBuf, Arc<WriterLock>)> {
+    let place = crate::files::destination(path)?;
+    let lock = WriterLock::take(&place).map_err(anyhow::Error::msg)?;
+    Ok((place, lock.into()))
+}
+
+fn empty_board_for(path: &Path, access: Access) -> Result<NewFile> {
+    let file = NewFile::named(path, access)?;
+    database::initialise(&NewFile::temporary_name(path)?)?;
     Ok(file)
 }

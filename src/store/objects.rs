@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::database::Database;
 use super::record::{Reading, Record, Spelling};
-use super::sql::{each_row, run};
+use super::sql::{all, each_row, run};
 use crate::document::{Attachment, BoardSettings, Identity, Item, ItemId};
 
 /// Fewer are parsed sooner than another thread wakes.
@@ -70,6 +70,21 @@ pub(super) fn write_settings(transaction: &Transaction<'_>, settings: &BoardSett
     run(transaction, "REPLACE INTO settings VALUES (0, ?)", [serde_json::to_string(settings)?]).map(drop)
 }
 
+/// Remembers what is known of a file, which spares reading it again at every closing and export.
+pub(super) fn write_checked(transaction: &Transaction<'_>, file: &Attachment) -> Result<()> {
+    if file.is_stripped || file.page_count.get().is_some() {
+        let table = "CREATE TABLE IF NOT EXISTS checked_files (id INTEGER PRIMARY KEY, page_count INTEGER)";
+        transaction.execute_batch(table)?;
+        run(transaction, "REPLACE INTO checked_files VALUES (?, ?)", (file.id, file.page_count.get()))?;
+    }
+    Ok(())
+}
+
+/// The table is a cache, which a board need not have.
+fn checked_files(connection: &Connection) -> Result<FxHashMap<i64, Option<u32>>> {
+    all(connection, "SELECT id, page_count FROM checked_files", |row| Ok(row.try_into()?))
+}
+
 /// Parsed apart from reading, since the other cores may be waiting for the connection.
 pub(super) struct ObjectRows {
     ids: Ids,
@@ -89,11 +104,18 @@ impl ObjectRows {
 }
 
 impl Database {
-    pub(super) fn objects(self: &Arc<Self>, connection: &Connection) -> Result<ObjectRows> {
+    /// Those that meet an SQL `condition`.
+    pub(super) fn objects(self: &Arc<Self>, connection: &Connection, condition: &str) -> Result<ObjectRows> {
+        let checked = checked_files(connection).unwrap_or_default();
         let file = |row: &Row<'_>| -> Result<_> {
             let (id, length) = (row.get(0)?, row.get::<_, i64>(2)?.try_into()?);
             ensure!(length <= super::MAX_ATTACHMENT_BYTES);
-            Ok((id, Arc::new(Attachment { id, name: row.get(1)?, length, pieces: self.pieces(id) })))
+            let (page_count, is_stripped) = match checked.get(&id) {
+                Some(&Some(count)) => (count.into(), false),
+                known => (Default::default(), known.is_some()),
+            };
+            let (name, pieces) = (row.get(1)?, self.pieces(id));
+            Ok((id, Arc::new(Attachment { id, name, length, pieces, page_count, is_stripped })))
         };
         let files: Vec<_> = each_row(connection, "SELECT id, name, length FROM files", "id", file)?;
         let ids = Ids { files: files.into_iter().flatten().collect() };
@@ -101,7 +123,8 @@ impl Database {
             let id = ItemId { batch: row.get::<_, i64>(0)? as u64, serial: row.get(1)? };
             Ok((Identity { order: row.get(2)?, id }, row.get_ref(3)?.as_bytes()?.to_vec(), row.get(4)?))
         };
-        let query = "SELECT batch, serial, stack_order, record, checksum FROM objects";
+        let query =
+            &format!("SELECT batch, serial, stack_order, record, checksum FROM objects WHERE {condition}");
         Ok(ObjectRows { ids, rows: each_row(connection, query, "batch, serial", row)? })
     }
 

@@ -33,11 +33,14 @@ impl Database {
             if !wet.is_empty() && !WriterLock::is_held(&self.path()) {
                 chunks.extend(wet);
             }
-            Ok((chunks, erased_rows(&snapshot)?, self.objects(&snapshot)?))
+            Ok((chunks, erased_rows(&snapshot)?, self.objects(&snapshot, "true")?))
         })?;
         let mut damage = Vec::new();
         if !is_whole {
             damage.push("the list of erased strokes is damaged, so some may be back".into());
+        }
+        if self.settings().is_err() {
+            damage.push("the settings are damaged, which costs the paper and the bookmarks".into());
         }
         let mut items: Vec<_> = objects
             .parse()
@@ -102,7 +105,7 @@ impl Database {
     }
 
     fn chunk_data(&self, id: ChunkId) -> Result<Vec<u8>> {
-        self.read(|connection| {
+        self.read_bulk(|connection| {
             let blob = connection.blob_open(MAIN_DB, "chunk_data", "data", id.0, true)?;
             let mut bytes = vec![0; blob.len()];
             blob.read_at_exact(&mut bytes, 0)?;
@@ -172,7 +175,7 @@ impl Pieces for StoredPieces {
             ensure!(crc32fast::hash(&piece) == checksum, "a PDF or a picture in it is damaged");
             Ok(piece)
         };
-        self.database.read(read).map_err(unreadable)
+        self.database.read_bulk(read).map_err(unreadable)
     }
 
     fn glance(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {

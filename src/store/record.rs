@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::document::{
     Align, Anchor, Attachment, Family, Figure, Head, Identity, Invalid, Item, ItemId, Line, Object, Page,
-    Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, Text,
+    PageOrigin, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, Text,
 };
 use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
 
@@ -113,6 +113,7 @@ pub struct Record {
     #[serde(deserialize_with = "whole")]
     page: Option<u32>,
     page_size: Option<[f32; 2]>,
+    origin: Option<PageOrigin>,
     part: Option<[f32; 4]>,
     opacity: Option<f32>,
 
@@ -144,7 +145,12 @@ impl Record {
     }
 
     fn with_pdf(self, pdf: &PdfPage) -> Self {
-        Self { page: Some(pdf.index + 1), page_size: Some(pdf.size.to_array()), ..self }
+        Self {
+            page: Some(pdf.index + 1),
+            page_size: Some(pdf.size.to_array()),
+            origin: pdf.origin.clone(),
+            ..self
+        }
     }
 
     fn with_page(mut self, page: &Page) -> Self {
@@ -231,7 +237,12 @@ impl Record {
         let pdf = || -> Result<PdfPage> {
             let size = required(self.page_size, &kind, "page_size")?.into();
             let index = required(self.page, &kind, "page")?.checked_sub(1).context("pages count from 1")?;
-            let pdf = PdfPage { file: required(file.clone(), &kind, "file")?, index, size };
+            let pdf = PdfPage {
+                file: required(file.clone(), &kind, "file")?,
+                index,
+                size,
+                origin: self.origin.clone(),
+            };
             ensure!(pdf.size.is_finite() && !pdf.size.is_empty(), Invalid::Size);
             Ok(pdf)
         };

@@ -1,6 +1,6 @@
 //! The thread that commits edits as they are made, so that there is no unsaved state.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -22,12 +22,14 @@ pub enum SaveEvent {
     Failed(anyhow::Error),
     /// Everything is saved again, after a failure.
     Recovered,
-    Moved(Result<PathBuf>),
+    /// The new path, and the file that was left behind if it is kept. That has yet to be closed.
+    Moved(Result<(PathBuf, Option<BoardFile>)>),
 }
 
 enum Request {
     Save(Vec<Change>),
     Move { to: PathBuf, keep_original: bool },
+    Snapshot,
     Flush(Sender<bool>),
 }
 
@@ -39,7 +41,8 @@ pub struct Saver {
 impl Saver {
     pub fn start(file: BoardFile, drafts: Drafts, report: impl Fn(SaveEvent) + Send + 'static) -> Self {
         let (requests, inbox) = crossbeam_channel::unbounded();
-        Self { requests, thread: std::thread::spawn(move || serve(file, &drafts, &inbox, &report)) }
+        let writer = Writer { file, drafts, pending: Vec::new(), has_edits: false, version_kept: None };
+        Self { requests, thread: std::thread::spawn(move || writer.serve(&inbox, &report)) }
     }
 
     /// The changes of one call are committed together. Never waits.
@@ -50,6 +53,11 @@ impl Saver {
     /// Carries on in a new file. The result comes as [`SaveEvent::Moved`].
     pub fn move_to(&self, to: PathBuf, keep_original: bool) {
         self.send(Request::Move { to, keep_original });
+    }
+
+    /// Takes a private copy of the file, in case another program overwrites it. Never waits.
+    pub fn take_snapshot(&self) {
+        self.send(Request::Snapshot);
     }
 
     /// Waits for a commit, and returns whether everything is saved.
@@ -70,63 +78,90 @@ impl Saver {
     }
 }
 
-fn serve(
-    mut file: BoardFile,
-    drafts: &Drafts,
-    inbox: &Receiver<Request>,
-    report: &dyn Fn(SaveEvent),
-) -> BoardFile {
-    let (mut pending, mut due, mut failing) = (Vec::new(), None::<Instant>, false);
-    let mut version_kept = None::<Instant>;
-    loop {
-        let request = match due {
-            Some(due) if due <= Instant::now() => Err(RecvTimeoutError::Timeout),
-            Some(due) => inbox.recv_deadline(due),
-            None => inbox.recv().map_err(RecvTimeoutError::from),
-        };
-        if let Ok(Request::Save(changes)) = request {
-            let removes = changes.iter().any(|change| matches!(change, Change::Removed(_)));
-            let is_small = || file.path().metadata().is_ok_and(|about| about.len() <= LARGEST_VERSION);
-            if removes && version_kept.is_none_or(|kept| kept.elapsed() > VERSION_INTERVAL) && is_small() {
-                // It is a second line of defence, which must never keep the board itself from being saved.
-                let _ =
-                    file.commit(&pending).map(|()| pending.clear()).and_then(|()| drafts.keep_version(&file));
-                version_kept = Some(Instant::now());
+struct Writer {
+    file: BoardFile,
+    drafts: Drafts,
+    pending: Vec<Change>,
+    /// Whether the file holds work that was done since it was opened.
+    has_edits: bool,
+    version_kept: Option<Instant>,
+}
+
+impl Writer {
+    fn serve(mut self, inbox: &Receiver<Request>, report: &dyn Fn(SaveEvent)) -> BoardFile {
+        let (mut due, mut failing) = (None::<Instant>, false);
+        loop {
+            let request = match due {
+                Some(due) if due <= Instant::now() => Err(RecvTimeoutError::Timeout),
+                Some(due) => inbox.recv_deadline(due),
+                None => inbox.recv().map_err(RecvTimeoutError::from),
+            };
+            if let Ok(Request::Save(changes)) = request {
+                self.take_in(changes);
+                due.get_or_insert(Instant::now() + GATHER);
+                continue;
             }
-            pending.extend(changes);
-            due.get_or_insert(Instant::now() + GATHER);
-            continue;
-        }
-        if let Ok(Request::Move { to, keep_original }) = &request {
-            let moved = file.continue_at(to).map(|original| {
-                // The copy is complete, so trouble with the original loses nothing.
-                let _ = if *keep_original {
-                    original.commit(&pending).and_then(|()| original.close())
-                } else {
-                    original.discard()
-                };
-                to.clone()
-            });
-            report(SaveEvent::Moved(moved));
-        }
-        match if pending.is_empty() { Ok(()) } else { file.commit(&pending) } {
-            Ok(()) => {
-                (pending, due) = (Vec::new(), None);
-                if std::mem::take(&mut failing) {
-                    report(SaveEvent::Recovered);
+            if let Ok(Request::Move { to, keep_original }) = &request {
+                report(SaveEvent::Moved(self.move_to(to, *keep_original)));
+            }
+            match self.commit() {
+                Ok(()) => {
+                    due = None;
+                    if std::mem::take(&mut failing) {
+                        report(SaveEvent::Recovered);
+                    }
+                }
+                Err(error) => {
+                    due = Some(Instant::now() + RETRY);
+                    if !std::mem::replace(&mut failing, true) {
+                        tracing::error!("saving failed: {}", error.root_cause());
+                        report(SaveEvent::Failed(error));
+                    }
                 }
             }
-            Err(error) => {
-                due = Some(Instant::now() + RETRY);
-                if !std::mem::replace(&mut failing, true) {
-                    report(SaveEvent::Failed(error));
+            match request {
+                Ok(Request::Flush(reply)) => drop(reply.send(!failing)),
+                Ok(Request::Snapshot) if self.file.database.take_snapshot().is_err() => {
+                    tracing::warn!("no snapshot of the board could be taken");
                 }
+                Err(RecvTimeoutError::Disconnected) => return self.file,
+                _ => {}
             }
         }
-        match request {
-            Ok(Request::Flush(reply)) => drop(reply.send(!failing)),
-            Err(RecvTimeoutError::Disconnected) => return file,
-            _ => {}
+    }
+
+    fn take_in(&mut self, changes: Vec<Change>) {
+        let removes = changes.iter().any(|change| matches!(change, Change::Removed(_)));
+        let is_due = self.version_kept.is_none_or(|kept| kept.elapsed() > VERSION_INTERVAL);
+        if removes && is_due && self.file.path().metadata().is_ok_and(|about| about.len() <= LARGEST_VERSION)
+        {
+            // It is a second line of defence, which must never keep the board itself from being saved.
+            if self.commit().and_then(|()| self.drafts.keep_version(&self.file)).is_err() {
+                tracing::warn!("no earlier version could be kept");
+            }
+            self.version_kept = Some(Instant::now());
         }
+        self.has_edits |= changes.iter().any(|change| !matches!(change, Change::View(_)));
+        self.pending.extend(changes);
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        if !self.pending.is_empty() {
+            self.file.commit(&self.pending)?;
+            self.pending = Vec::new();
+        }
+        // What was committed is not safe in a file that has since been replaced.
+        if self.has_edits { self.file.check_unchanged() } else { Ok(()) }
+    }
+
+    fn move_to(&mut self, to: &Path, keep_original: bool) -> Result<(PathBuf, Option<BoardFile>)> {
+        self.drafts.keep_before_replacing(to)?;
+        let original = self.file.continue_at(to)?;
+        // The copy is complete, so trouble with the original loses nothing.
+        if keep_original {
+            return Ok((to.into(), original.commit(&self.pending).is_ok().then_some(original)));
+        }
+        let _ = original.discard();
+        Ok((to.into(), None))
     }
 }

@@ -1,13 +1,14 @@
 //! From items to rows. A chunk is written once; after that, edits only flip small markers.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use rusqlite::Transaction;
 
 use super::database::Database;
-use super::objects::{write_object, write_settings};
+use super::objects::{write_checked, write_object, write_settings};
 use super::read::cache_id;
 use super::sql::run;
 use super::{SavedView, codec};
@@ -24,6 +25,8 @@ pub enum Change {
     Removed(Item),
     View(SavedView),
     Settings(BoardSettings),
+    /// More is now known of a PDF or a picture.
+    Checked(Arc<Attachment>),
     /// A stroke that is still being drawn. It joins the board only if the program is killed.
     Wet(Arc<Chunk>),
     Dried(ChunkId),
@@ -39,6 +42,7 @@ impl Change {
             Self::Added(item) => (item, true),
             Self::Removed(item) => (item, false),
             Self::Settings(settings) => return write_settings(transaction, settings),
+            Self::Checked(file) => return write_checked(transaction, file),
             Self::Wet(chunk) => {
                 EncodedChunk::of(chunk)?.insert(transaction, false)?;
                 return run(transaction, "UPDATE chunks SET listed = 2 WHERE id = ?", [chunk.info.id.0])
@@ -127,13 +131,26 @@ impl Stager {
         Self { database }
     }
 
+    fn write(&self, write: impl FnOnce(&Transaction<'_>) -> Result<()>) -> Result<()> {
+        self.database.has_new_bulk.store(true, Ordering::Relaxed);
+        self.database.write("add to", write)
+    }
+
+    /// Whether the board's file has all of this PDF or picture already.
+    pub fn holds(&self, file: &Attachment) -> bool {
+        self.stored_pieces(file).is_ok_and(|count| count >= file.piece_count().max(1))
+    }
+
+    fn stored_pieces(&self, file: &Attachment) -> Result<u32> {
+        let count = "SELECT count(*) FROM pieces WHERE file = ?";
+        self.database.read(|connection| Ok(connection.query_row(count, [file.id], |row| row.get(0))?))
+    }
+
     /// Returns items that read their points from the file, so the memory is freed.
     pub fn chunks(&self, chunks: &[Chunk]) -> Result<Vec<Item>> {
         let encoded: Vec<_> = chunks.par_iter().map(EncodedChunk::of).collect::<Result<_>>()?;
         for batch in encoded.chunks(STAGE_BYTES / USUAL_CHUNK_BYTES) {
-            self.database.write("add to", |transaction| {
-                batch.iter().try_for_each(|chunk| chunk.insert(transaction, false))
-            })?;
+            self.write(|transaction| batch.iter().try_for_each(|chunk| chunk.insert(transaction, false)))?;
         }
         Ok(encoded
             .iter()
@@ -143,7 +160,10 @@ impl Stager {
 
     /// If the file cannot take them now, they stay in memory, and the saver reports the trouble.
     pub fn chunks_or_memory(&self, chunks: Vec<Chunk>) -> Vec<Item> {
-        self.chunks(&chunks).unwrap_or_else(|_| crate::document::keep_in_memory(chunks))
+        self.chunks(&chunks).unwrap_or_else(|_| {
+            tracing::warn!("ink could not be written ahead, and stays in memory");
+            crate::document::keep_in_memory(chunks)
+        })
     }
 
     /// Copies the items' PDFs and pictures into the board, and returns items that read them there.
@@ -180,14 +200,13 @@ impl Stager {
         copied: &mut impl FnMut(u64) -> Result<()>,
     ) -> Result<Attachment> {
         // What is pasted may already be here, whole or from a copy that was cancelled.
-        let count = "SELECT count(*) FROM pieces WHERE file = ?";
-        let present =
-            self.database.read(|connection| Ok(connection.query_row(count, [file.id], |row| row.get(0))?))?;
+        let present = self.stored_pieces(file)?;
         let numbers: Vec<_> = (present..file.piece_count().max(1)).collect();
         for batch in numbers.chunks(STAGE_BYTES / PIECE_BYTES) {
             let pieces =
                 batch.iter().map(|&number| file.pieces.piece(number)).collect::<Result<Vec<_>, _>>()?;
-            self.database.write("add to", |transaction| {
+            self.write(|transaction| {
+                write_checked(transaction, file)?;
                 run(
                     transaction,
                     "REPLACE INTO files VALUES (?, ?, ?)",

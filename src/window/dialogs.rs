@@ -98,11 +98,5 @@ fn with_extension(typed: PathBuf, extension: &str) -> PathBuf {
     if crate::files::extension(&typed) == extension {
         return typed;
     }
-    let numbered = (2..)
-        .map(|number| typed.with_file_name(format!("{} {number}.{extension}", crate::files::name(&typed))));
-    [typed.with_added_extension(extension)]
-        .into_iter()
-        .chain(numbered)
-        .find(|path| !path.exists())
-        .expect("the numbers do not run out")
+    crate::files::unused_name(&typed, &crate::files::name(&typed), extension)
 }

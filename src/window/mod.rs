@@ -20,10 +20,10 @@ use winit::event_loop::{EventLoop, EventLoopProxy};
 use winit::window::WindowId;
 
 pub(crate) use present::PresenterChoice;
-pub use session::{Clipboard, Clipping, Host, Job, Session};
+pub use session::{Clipboard, Clipping, Host, Job, Offer, Session};
 pub(crate) use session::{Notice, Tone};
 
-use crate::formats::Imported;
+use crate::formats::{Imported, Source};
 use crate::geometry::PixelSize;
 use crate::render::Assets;
 use crate::store::{BoardFile, Drafts, SavedView};
@@ -35,6 +35,9 @@ pub struct Launch {
     pub import: Option<Job>,
     /// Shown at first, unless there is a `view`.
     pub just_imported: Imported,
+    pub offer: Option<Offer>,
+    /// The files that the board has taken in already.
+    pub sources: Vec<Source>,
     pub drafts: Drafts,
     pub assets: Assets,
     /// In logical pixels.
@@ -85,8 +88,8 @@ impl Display {
         })
     }
 
-    /// Returns once the window is closed and the board is saved.
-    pub fn run(self, launch: Launch) -> Result<()> {
+    /// Returns once the window is closed and the board is saved, with what the user should hear of.
+    pub fn run(self, launch: Launch) -> Result<Vec<String>> {
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         memory::return_large_buffers();
         let proxy = self.0.create_proxy();
@@ -124,9 +127,13 @@ fn event_loop() -> Result<EventLoop<Message>, winit::error::EventLoopError> {
     input::macos::listen(Message::forwarder(&event_loop.create_proxy()));
     // A compositor without a seat has no pen either.
     #[cfg(target_os = "linux")]
-    let _ = input::wayland::listen(
+    if input::wayland::listen(
         event_loop.owned_display_handle(),
         Message::forwarder(&event_loop.create_proxy()),
-    );
+    )
+    .is_err()
+    {
+        tracing::info!("the compositor offers no tablet, so a pen works as a mouse");
+    }
     Ok(event_loop)
 }

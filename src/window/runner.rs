@@ -14,15 +14,16 @@ pub(super) struct Runner {
     proxy: EventLoopProxy<Message>,
     app: Option<App>,
     failure: Option<anyhow::Error>,
+    remarks: Vec<String>,
 }
 
 impl Runner {
     pub fn new(launch: Launch, proxy: EventLoopProxy<Message>) -> Self {
-        Self { launch: Some(launch), proxy, app: None, failure: None }
+        Self { launch: Some(launch), proxy, app: None, failure: None, remarks: Vec::new() }
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.failure.map_or(Ok(()), Err)
+    pub fn finish(self) -> Result<Vec<String>> {
+        self.failure.map_or(Ok(self.remarks), Err)
     }
 
     fn with_app(&mut self, event_loop: &ActiveEventLoop, act: impl FnOnce(&mut App) -> Result<()>) {
@@ -70,7 +71,7 @@ impl ApplicationHandler<Message> for Runner {
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         if let Some(app) = self.app.take() {
-            self.failure = self.failure.take().or(app.close().err());
+            self.failure = self.failure.take().or(app.close().map(|remarks| self.remarks = remarks).err());
         }
     }
 }

@@ -105,6 +105,10 @@ impl Screen {
         self.frame_interval = frame_interval(&self.window);
     }
 
+    pub fn presenter_name(&self) -> &'static str {
+        self.presenter.name()
+    }
+
     pub fn set_full_screen(&self, is_full: bool) {
         self.window.set_fullscreen(is_full.then_some(Fullscreen::Borderless(None)));
     }

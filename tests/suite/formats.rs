@@ -200,7 +200,7 @@ fn a_background_pdf_is_found_beside_the_notes_or_named_as_missing() {
     folder.write("notes.xopp", notes);
     folder.write("slides.pdf", std::fs::read(SAMPLE_PDF).unwrap());
     let with = Imported::within(folder, "notes.xopp");
-    assert_eq!((&with.all("page")[0]["page"], with.remarks.as_str()), (&json!(2), LAYERS_REMARK));
+    assert_eq!((&with.all("page")[0]["origin"]["page"], with.remarks.as_str()), (&json!(2), LAYERS_REMARK));
 }
 
 #[test]
@@ -275,7 +275,8 @@ fn json_lines_give_back_every_kind_of_item() {
     let first = Imported::new("in.jsonl", lines_of(&items));
     let second = Imported::new("again.jsonl", first.folder.read("out.jsonl"));
     let kinds = |lines: &[Value]| Vec::from_iter(lines.iter().map(|line| line["type"].clone()));
-    assert_eq!(kinds(&first.lines), kinds(&items));
+    // The excerpt's page is not on the board, so it gets a file of its own.
+    assert_eq!(kinds(&first.lines), kinds(&[&items[..2], &items[1..]].concat()));
     assert!(first.lines == second.lines && first.export("out.png") == second.export("out.png"));
 }
 

@@ -7,6 +7,8 @@ mod faults;
 mod formats;
 #[path = "../../benches/support/handwriting.rs"]
 mod handwriting;
+#[cfg(target_os = "linux")]
+mod leaks;
 mod model;
 mod pdf;
 mod pdf_export;
@@ -18,6 +20,7 @@ mod selecting;
 mod sessions;
 mod spatial;
 mod store;
+mod text_layout;
 mod tools;
 mod wayfinding;
 #[cfg(target_os = "linux")]

@@ -8,7 +8,7 @@ use quadrille::formats::Source;
 use quadrille::geometry::WorldRect;
 use quadrille::store::BoardFile;
 
-use crate::rig::{Folder, Rig, direct, look_the_same, plain_png, spelled};
+use crate::rig::{Folder, Rig, in_fresh_tiles, look_the_same, plain_png, spelled};
 
 fn random_edit(rig: &mut Rig, random: &mut fastrand::Rng) {
     let path: Vec<_> = (0..random.usize(2..6))
@@ -82,7 +82,11 @@ fn five_hundred_mixed_edits_undo_redo_save_and_reopen_exactly() {
         states[at + 1..].iter().for_each(|&later| assert_eq!(state(rig.keys("Ctrl+Y")), later));
         let last = rig.keys("Esc").spelled();
         assert!(states.len() > 100 && rig.session.flush() && on_disk() == last);
-        assert!(look_the_same(rig.settle().pixels(), direct(rig.layer(), &rig.view()).pixels(), 800));
+        assert!(look_the_same(
+            rig.settle().pixels(),
+            in_fresh_tiles(rig.layer(), &rig.view()).as_slice(),
+            800
+        ));
         let mut indexed = 0;
         rig.layer().query(WorldRect::zero().inflate(1e9, 1e9), |_, item| indexed += item.count());
         assert_eq!(indexed, rig.layer().item_count());

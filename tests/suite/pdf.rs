@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use pdf_writer::{Pdf, Rect, Ref};
+use quadrille::document::PageFinder;
 use quadrille::document::{DocumentLayer, DrawnBy, Item, MarkKind};
 use quadrille::editor::{Button, Command, SelectionCommand};
 use quadrille::formats::Source;
 use quadrille::geometry::WorldRect;
+use quadrille::geometry::union_of;
 use quadrille::store::BoardFile;
 use quadrille::window::Job;
 use serde_json::json;
@@ -31,7 +33,7 @@ fn pdf_of(rotations: &[i32], content: &str) -> Vec<u8> {
     pdf.finish()
 }
 
-fn page_rects(folder: &Folder, board: &str) -> Vec<WorldRect> {
+pub fn page_rects(folder: &Folder, board: &str) -> Vec<WorldRect> {
     let pages: Vec<[f64; 4]> = serde_json::from_value(folder.json(&["info", board])["pages"].take()).unwrap();
     pages
         .into_iter()
@@ -112,11 +114,11 @@ fn rotated_and_cropped_pages_are_extracted_in_the_right_place() {
 }
 
 #[test]
-fn pages_lie_in_a_column_a_long_document_in_several_and_the_next_beside_it() {
+fn pages_lie_in_one_column_by_default_and_the_next_document_clear_of_their_margins() {
     let folder = Folder::new();
     folder.write("long.pdf", pdf_of(&[0, 90].repeat(60), ""));
     folder.run(&["import", "board.quad", SAMPLE_PDF]);
-    folder.run(&["import", "board.quad", "long.pdf"]);
+    folder.run(&["import", "board.quad", "long.pdf", "--layout", "columns"]);
     let pages = page_rects(&folder, "board.quad");
     assert_eq!(pages.len(), 123);
     assert!(
@@ -131,6 +133,14 @@ fn pages_lie_in_a_column_a_long_document_in_several_and_the_next_beside_it() {
             .enumerate()
             .all(|(index, page)| pages[..index].iter().all(|earlier| !earlier.intersects(page)))
     );
+
+    let margins =
+        |pages: &[WorldRect]| union_of(pages.iter().map(|&page| PageFinder::surroundings(page))).unwrap();
+    assert!(!margins(&pages[..3]).intersects(&margins(&pages[3..])));
+    for (board, layout) in [("default.quad", &[][..]), ("auto.quad", &["--layout", "auto"])] {
+        folder.run(&[&["import", board, "long.pdf"], layout].concat());
+        assert!(page_rects(&folder, board).windows(2).all(|pair| pair[0].max.y < pair[1].min.y));
+    }
 
     folder.write("endless.pdf", pdf_of(&[0; 20_001], ""));
     folder.refuses(&["import", "board.quad", "endless.pdf"], &["endless.pdf", "20,000"]);

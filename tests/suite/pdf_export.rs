@@ -94,7 +94,7 @@ fn layered(view: &str) -> Vec<u8> {
 
 /// The output of another program, which must have no complaint.
 #[track_caller]
-fn tool(folder: &Folder, line: &str) -> String {
+pub fn tool(folder: &Folder, line: &str) -> String {
     let words: Vec<_> = line.split(' ').collect();
     let output = Command::new(words[0]).args(&words[1..]).current_dir(folder.path("")).output();
     let output = output.expect("run scripts/setup --tests");
@@ -313,6 +313,149 @@ fn a_copied_pop_up_still_belongs_to_its_note() {
     );
 }
 
+fn needs_password(folder: &Folder) -> bool {
+    Command::new("qpdf").arg("--requires-password").arg(folder.path("out.pdf")).status().unwrap().success()
+}
+
+#[test]
+fn a_password_outranks_mere_restrictions_and_both_are_reported() {
+    let folder = board_of(&[book("Mine")]);
+    tool(&folder, "qpdf --encrypt  owner 256 --print=none -- 0.pdf restricted.pdf");
+    tool(&folder, &format!("qpdf --encrypt {PASSWORD} owner 256 -- 0.pdf locked.pdf"));
+    let export_with = |name| {
+        remarks_of(&folder, &["import", "board.quad", name], PASSWORD);
+        remarks_of(&folder, &["export", "board.quad", "out.pdf"], PASSWORD)
+    };
+    assert!(
+        export_with("restricted.pdf").contains("no page of the export allows printing")
+            && !needs_password(&folder)
+    );
+    assert!(export_with("locked.pdf").contains("not those of restricted.pdf") && needs_password(&folder));
+}
+
+#[test]
+fn a_signature_is_kept_with_its_bytes_or_left_out_with_a_remark() {
+    let field = "<</Type/Annot/Subtype/Widget/FT/Sig/T(s)/Rect[0 0 9 9]/V 101 0 R>>";
+    let pages = [(&*format!("{SQUARE}/Annots[100 0 R]"), ""), (SQUARE, "")];
+    let signed = pdf(
+        "/AcroForm<</Fields[100 0 R]/SigFlags 3>>",
+        &pages,
+        &[field, "<</Type/Sig/ByteRange[0 9 19 9]/Contents<3082>>>"],
+    );
+    let folder = board_of(std::slice::from_ref(&signed));
+    import_lines(&folder, &[dot([20.0, 20.0])]);
+    export(&folder, &[]);
+    assert!(folder.read("out.pdf").starts_with(&signed));
+
+    folder.write("book.pdf", book("Alpha"));
+    folder.run(&["import", "board.quad", "book.pdf"]);
+    for options in [&[][..], &["--page", "1"]] {
+        let remarks = remarks_of(&folder, &[&["export", "board.quad", "out.pdf"], options].concat(), "");
+        assert!(remarks.contains("the signature of 0.pdf is left out"), "{remarks}");
+        assert!(!structure(&folder, "qpdf").to_string().contains("ByteRange"));
+    }
+}
+
+#[test]
+fn the_source_is_not_replaced_by_fewer_pages_nor_a_protected_file_at_all() {
+    let (folder, source) = (Folder::new(), book("Alpha"));
+    folder.write("book.pdf", &source);
+    folder.write("renamed.pdf", &source);
+    folder.run(&["import", "part.quad", "book.pdf", "--pages", "1"]);
+    folder.run(&["import", "whole.quad", "book.pdf"]);
+    for target in ["book.pdf", "renamed.pdf"] {
+        folder.refuses(&["export", "part.quad", target], &[target, "would lose"]);
+        folder.refuses(&["export", "whole.quad", target, "--page", "2"], &[target, "would lose"]);
+        folder.refuses(&["export", "whole.quad", target, "--view", "0,0,1"], &[target, "would lose"]);
+        assert!(folder.read(target) == source);
+    }
+    folder.run(&["export", "whole.quad", "book.pdf"]);
+    folder.refuses(&["export", "part.quad", "book.pdf"], &["would lose"]);
+    for _ in 0..2 {
+        folder.run(&["export", "part.quad", "first.pdf"]);
+    }
+    std::fs::set_permissions(folder.path("first.pdf"), std::os::unix::fs::PermissionsExt::from_mode(0o444))
+        .unwrap();
+    folder.refuses(&["export", "whole.quad", "first.pdf"], &["write-protected"]);
+}
+
+#[test]
+fn tiny_text_stays_text_and_covered_text_is_reported() {
+    let folder = board_of(&[book("Alpha")]);
+    import_lines(&folder, &[json!({"type": "text", "text": "minute", "font_size": 0.8, "centre": [50, 50]})]);
+    export(&folder, &[]);
+    assert!(tool(&folder, "pdftotext out.pdf -").contains("minute"));
+
+    let cover = |centre| json!({"type": "shape", "shape": "rectangle", "centre": centre, "size": [90, 40], "fill": "#000"});
+    import_lines(&folder, &[cover(on_page(&folder, 1, 200.0, 250.0))]);
+    export(&folder, &[]);
+    import_lines(&folder, &[cover(on_page(&folder, 2, 90.0, 92.0))]);
+    for name in ["out.pdf", "out.svg"] {
+        assert!(
+            remarks_of(&folder, &["export", "board.quad", name], "").contains("covered text, as on page 2")
+        );
+    }
+    import_lines(&folder, &[cover([50.0, 50.0])]);
+    assert!(
+        remarks_of(&folder, &["export", "board.quad", "out.pdf", "--page", "1"], "")
+            .contains("covered text is")
+    );
+}
+
+#[test]
+fn a_pruned_pdf_keeps_the_outline_links_and_labels_of_its_pages() {
+    let link = |target: &str| format!("<</Subtype/Link/Rect[50 190 200 230]/A<</S/GoTo/D({target})>>>>");
+    let heading = |title: &str, rest: &str| format!("<</Title({title})/Dest({title})/Parent 101 0 R{rest}>>");
+    let folder = Folder::new();
+    folder.write("book.pdf", pdf(
+        "/Outlines 101 0 R/PageLabels<</Nums[0<</S/r>>]>>/Names<</Dests<</Names[(Last)[14 0 R/XYZ 0 99 0](Middle)[12 0 R/Fit]]>>>>",
+        &[(&format!("{SQUARE}/Annots[{}{}]", link("Middle"), link("Last")), &words("Start")), (SQUARE, ""), (SQUARE, "")],
+        &["<<>>", "<</First 102 0 R/Last 102 0 R>>", &heading("Middle", "/First 103 0 R/Last 103 0 R"), &heading("Last", "")],
+    ));
+    folder.run(&["import", "board.quad", "book.pdf", "--pages", "1,3"]);
+    export(&folder, &[]);
+    let html = tool(&folder, "pdftohtml -xml -stdout -i out.pdf");
+    assert!(
+        html.contains("#2\">Start</a>") && html.contains("<item page=\"2\">Last") && !html.contains("Middle"),
+        "{html}"
+    );
+    assert_eq!(structure(&folder, "pagelabels")[1]["label"]["/P"], "u:iii");
+    assert!(folder.run(&["info", "board.quad", "--page", "2"]).contains("page 3 of book.pdf"));
+}
+
+#[test]
+#[ignore = "needs the corpus in ../shared"]
+fn every_page_of_the_corpus_looks_the_same_once_its_pdf_is_pruned() {
+    for row in manifest().into_iter().filter(|row| row[0].starts_with("pdf/")) {
+        let (folder, password) = (Folder::new(), row[5].as_str());
+        folder.write("source.pdf", std::fs::read(corpus().join(&row[0])).unwrap());
+        // With one page more, a PDF of a single page has something to lose too.
+        let longer = [
+            "--warning-exit-0",
+            "--no-warn",
+            &format!("--password={password}"),
+            "source.pdf",
+            "--pages",
+            ".",
+            "1-z,1",
+            "--",
+            "long.pdf",
+        ];
+        assert!(Command::new("qpdf").args(longer).current_dir(folder.path("")).status().unwrap().success());
+        let last = row[4].parse::<u32>().unwrap().min(20).to_string();
+        remarks_of(&folder, &["import", "board.quad", "long.pdf", "--pages", &format!("1-{last}")], password);
+        remarks_of(&folder, &["export", "board.quad", "out.pdf"], password);
+        let pictures = |name| {
+            let options = ["-cropbox", "-scale-to", "500", "-l", &last, "-upw", password, name];
+            Command::new("pdftoppm").args(options).current_dir(folder.path("")).output().unwrap().stdout
+        };
+        let [pruned, whole] = ["out.pdf", "long.pdf"].map(pictures);
+        // PDFium rounds numbers as it saves, which can shade an edge.
+        let is_alike = pruned.iter().zip(&whole).all(|(a, b)| a.abs_diff(*b) < 32);
+        assert!(!pruned.is_empty() && pruned.len() == whole.len() && is_alike, "{}", row[0]);
+    }
+}
+
 #[test]
 fn a_password_survives_or_the_export_says_what_it_loses() {
     for cipher in ["128 --use-aes=y", "256"] {
@@ -330,18 +473,27 @@ fn a_password_survives_or_the_export_says_what_it_loses() {
             );
             assert!(tool(&folder, &format!("pdftotext -upw {PASSWORD} out.pdf -")).contains("Secret"));
         }
-        let remarks = run(&["export", "board.quad", "out.pdf", "--view", "200,200,1"]);
         assert!(
-            remarks.contains("locked.pdf is protected") && remarks.contains("without a password"),
-            "{remarks}"
+            run(&["export", "board.quad", "out.pdf", "--view", "200,200,1"]).contains("has its password")
         );
+        assert!(needs_password(&folder));
+        for name in ["out.png", "out.svg"] {
+            assert!(
+                run(&["export", "board.quad", name])
+                    .contains("locked.pdf is protected, but this export shows it without a password")
+            );
+        }
 
         // The open format holds the PDF as it is, so it needs no password.
         folder.run(&["export", "board.quad", "all.jsonl"]);
         folder.run(&["import", "copy.quad", "all.jsonl"]);
 
         run(&["import", "board.quad", "layers.pdf"]);
-        assert!(run(&["export", "board.quad", "out.pdf"]).contains("hidden layers may show"));
+        assert!(
+            run(&["export", "board.quad", "out.pdf"]).contains("has its password") && needs_password(&folder)
+        );
+        tool(&folder, &format!("qpdf --password={PASSWORD} --decrypt --replace-input out.pdf"));
+        assert_eq!([BLUE, RED].map(|color| Shown::page(&folder, 3).around(color).is_some()), [true, false]);
     }
 }
 

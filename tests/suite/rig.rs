@@ -8,7 +8,7 @@ use quadrille::document::{DocumentLayer, Item, Object, Sample, StrokeStyle, Stro
 use quadrille::editor::{Button, Command, Input, Modifiers, Shortcut, Typed};
 use quadrille::formats::{Export, Help, Source};
 use quadrille::geometry::{Camera, Color, PixelSize, View, WorldPoint};
-use quadrille::render::{Pixmap, paint_directly};
+use quadrille::render::{Pixmap, TILE, paint_directly};
 use quadrille::store::{BoardFile, Drafts};
 use quadrille::window::{Host, Job, Session};
 use tempfile::TempDir;
@@ -92,6 +92,19 @@ pub fn direct(layer: &DocumentLayer, view: &View) -> Pixmap {
     pixmap
 }
 
+/// The view's pixels, from tiles that are all painted anew. Skia places a curve up to a quarter of a
+/// pixel differently once a tile's edge has cut it, so [`direct`] is no exact model for shapes.
+pub fn in_fresh_tiles(layer: &DocumentLayer, view: &View) -> Vec<u32> {
+    let (side, mut tiles) = (i64::from(TILE), std::collections::HashMap::new());
+    let mut pixel_at = |x: i64, y: i64| {
+        let origin = (x - x.rem_euclid(side), y - y.rem_euclid(side));
+        let paint = || direct(layer, &View { origin: origin.into(), size: PixelSize::splat(TILE), ..*view });
+        tiles.entry(origin).or_insert_with(paint).pixels()[((y - origin.1) * side + x - origin.0) as usize]
+    };
+    let area = view.pixels();
+    area.y_range().flat_map(|y| area.x_range().map(move |x| (x, y))).map(|(x, y)| pixel_at(x, y)).collect()
+}
+
 /// How far each channel is from white.
 pub fn darkness(pixel: u32) -> [f64; 3] {
     [16, 8, 0].map(|shift| f64::from(!pixel >> shift & 0xff) / 255.0)
@@ -112,6 +125,12 @@ pub fn look_the_same(a: &[u32], b: &[u32], width: u32) -> bool {
         (0..3).for_each(|channel| block[channel] += darkness(a)[channel] - darkness(b)[channel]);
     }
     blocks.values().flatten().all(|difference| difference.abs() < 1.0)
+}
+
+/// Of the channels, in levels out of 255.
+pub fn mean_difference(a: &[u32], b: &[u32]) -> f64 {
+    let [a, b] = [a, b].map(bytemuck::cast_slice::<u32, u8>);
+    a.iter().zip(b).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / (0.75 * a.len() as f64)
 }
 
 pub fn read_png(path: &Path) -> (PixelSize, Vec<u32>) {
@@ -162,9 +181,14 @@ impl Folder {
             .current_dir(self.0.path())
             .env("HOME", self.0.path())
             .stdin(std::process::Stdio::null());
-        for name in
-            ["XDG_DATA_HOME", "XDG_CONFIG_HOME", "DISPLAY", "WAYLAND_DISPLAY", "QUADRILLE_PDF_PASSWORD"]
-        {
+        for name in [
+            "XDG_DATA_HOME",
+            "XDG_CONFIG_HOME",
+            "XDG_STATE_HOME",
+            "DISPLAY",
+            "WAYLAND_DISPLAY",
+            "QUADRILLE_PDF_PASSWORD",
+        ] {
             command.env_remove(name);
         }
         command

@@ -149,13 +149,17 @@ fn the_format_1_fixture_opens_whole() {
     ] {
         assert_eq!(pixels[y * 900 + x] & 0xff_ffff, color, "{what}");
     }
-    // Text is left out of the comparison, since its fonts are the machine's.
+    // The PDF's text is left out of the comparison, since its fonts are not embedded. So is the text
+    // that overflows its box, which was reduced in that picture and is condensed now.
     let (_, reference) = read_png(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1.png").as_ref());
-    let layer = BoardFile::read(&folder.path("old.quad")).unwrap().load().unwrap();
-    let objects = layer.items().filter_map(|(_, item)| item.object()).filter(|object| object.text.is_some());
-    let in_pdf = [[10.0, 25.0, 160.0, 40.0], [795.0, 20.0, 40.0, 150.0], [405.0, 475.0, 150.0, 40.0]]
-        .map(as_box::rect);
-    let texts: Vec<_> = objects.map(|object| object.text_box().inflate(8.0).bounds()).chain(in_pdf).collect();
+    let texts = [
+        [10.0, 25.0, 160.0, 40.0],
+        [795.0, 20.0, 40.0, 150.0],
+        [405.0, 475.0, 150.0, 40.0],
+        [185.0, 355.0, 150.0, 70.0],
+    ]
+    .map(as_box::rect);
+
     let without_text = |pixels: Vec<u32>| -> Vec<_> {
         let is_text =
             |at: i32| texts.iter().any(|text| text.contains(euclid::point2(at % 900, at / 900).cast()));

@@ -4,21 +4,31 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Import;
-use crate::document::Revision;
+use super::{Import, margins};
+use crate::document::{Item, Revision};
+use crate::formats::{Destination, Help};
+use crate::geometry::{WorldVector, union_of};
 use crate::store::BoardFile;
 
-pub(super) fn import(import: &mut Import, path: &Path) -> Result<()> {
+pub(super) fn import(import: &mut Import, path: &Path, help: Help<'_>) -> Result<()> {
     let file = BoardFile::read(path)?;
-    let layer = file.load()?;
-    let Some(extent) = layer.exact_bounds() else { return Ok(()) };
-    // A page that landed on another would take over its ink.
-    let by = import.room_for(extent, layer.pages().next().is_none())?;
-    let copying = Revision::copying(by.to_transform(), import.stamper.split_off(layer.item_count() as u32));
-    let copies = copying.of(&layer.snapshot(), &|chunks| import.stager.chunks_or_memory(chunks))?;
+    let mut items = file.load()?.snapshot();
+    import.trim(&mut items, Destination::Copy, help)?;
+    let by = add_copies(import, &items)?;
     for mut bookmark in file.settings().bookmarks {
         bookmark.area = bookmark.area.translate(by);
         import.result.settings.bookmarks.push(bookmark);
     }
-    import.add_items(copies)
+    Ok(())
+}
+
+/// Returns how far they were moved.
+pub(super) fn add_copies(import: &mut Import, items: &[Item]) -> Result<WorldVector> {
+    let Some(extent) = union_of(items.iter().map(Item::exact_bounds)) else { return Ok(WorldVector::zero()) };
+    // A page that landed on another would take over its ink.
+    let by = import.room_for(extent, margins(items), items.iter().all(|item| item.page().is_none()))?;
+    let stamper = import.stamper.split_off(items.iter().map(Item::count).sum::<u64>() as u32);
+    let copies = Revision::copying(by.to_transform(), stamper)
+        .of(items, &|chunks| import.stager.chunks_or_memory(chunks))?;
+    import.add_items(copies).map(|()| by)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Import;
+use super::{Import, margins};
 use crate::document::{
     Attachment, Family, Figure, Identity, Item, Object, Page, Paper, Revision, Sample, Sheet, StrokeStyle,
     Strokes, Tags, keep_in_memory,
@@ -153,7 +153,10 @@ impl Drawing {
 
 impl Import {
     pub(super) fn add_drawing(&mut self, drawing: Drawing, may_land: bool) -> Result<()> {
-        let by = drawing.bounds().map_or(Ok(Default::default()), |extent| self.room_for(extent, may_land))?;
+        let by = match drawing.bounds() {
+            Some(extent) => self.room_for(extent, margins(&drawing.others), may_land)?,
+            None => WorldVector::zero(),
+        };
         self.add_moved(drawing, by)
     }
 
@@ -171,7 +174,7 @@ impl Import {
 }
 
 /// Base64, with any line breaks.
-pub(super) fn from_base64(text: &str) -> Option<Vec<u8>> {
+pub(in crate::formats) fn from_base64(text: &str) -> Option<Vec<u8>> {
     let digits: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace() && *byte != b'=').collect();
     base64::Engine::decode(&base64::engine::general_purpose::STANDARD_NO_PAD, digits).ok()
 }

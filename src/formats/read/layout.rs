@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::geometry::{WorldPoint, WorldRect, WorldSize};
 
-/// A document up to this long is one column.
+/// In `columns`, a document up to this long is still one column.
 const SHORTEST_COLUMN: usize = 25;
 const PAGE_GAP: f64 = 32.0;
 /// Beside a page, as a share of its width.
@@ -15,10 +15,12 @@ const ROOM_FOR_NOTES: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Layout {
-    /// One column, or several for a long document
+    /// One column, which `auto` means too
     #[default]
-    Auto,
+    #[value(alias = "auto")]
     Column,
+    /// Several columns side by side, past 25 pages
+    Columns,
     Row,
     Grid,
     /// Facing pages, as in a book
@@ -94,7 +96,7 @@ impl Arrangement {
             rects.push(WorldRect::from_origin_and_size(WorldPoint::new(x, y).round(), size))
         };
         match self.layout {
-            Layout::Auto | Layout::Column => {
+            Layout::Column | Layout::Columns => {
                 let columns = if self.layout == Layout::Column {
                     1
                 } else {

@@ -15,17 +15,22 @@ mod unpack;
 mod xournal;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub(super) use drawing::from_base64;
 pub use layout::{Arrangement, Layout};
 
+pub(super) use pdf::on_disk;
 pub use revised::Revised;
 
-use super::Help;
+use super::visible::{Locked, Trimmed};
+use super::{Destination, Help};
 use crate::document::{
-    Attachment, BoardSettings, DocumentLayer, Item, MAX_ITEMS, Stamper, Strokes, Tags, Vacancy, pack_tagged,
+    Attachment, BoardSettings, DocumentLayer, Item, MAX_ITEMS, Page, PageFinder, Revision, Stamper, Strokes,
+    Tags, Vacancy, pack_tagged,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
 use crate::store::{MAX_ATTACHMENT_BYTES, Stager};
@@ -53,7 +58,7 @@ pub const IMPORTED_EXTENSIONS: [&str; 15] = [
 const WAITING_BYTES: usize = 256 << 20;
 /// Copying more takes longer than showing a page does.
 const LONG_COPY_BYTES: u64 = 32 << 20;
-/// Between a document and what was there before it.
+/// Between a document and what was there before it, with the margins of both.
 const DOCUMENT_GAP: f64 = 400.0;
 
 #[derive(Clone)]
@@ -61,6 +66,8 @@ pub enum Source {
     File(PathBuf),
     /// A picture's own bytes, as from the clipboard.
     Picture(Vec<u8>),
+    /// Items that were copied on this very board, and so may keep all that their files hold.
+    Items(Vec<Item>),
     /// Generated handwriting.
     Demo {
         strokes: u32,
@@ -68,6 +75,10 @@ pub enum Source {
 }
 
 impl Source {
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
     /// Whether it is a whole PDF, which a window can show long before it is in the board.
     pub fn is_long_to_copy(&self) -> bool {
         let is_long = |pdf: &Attachment| pdf.length > LONG_COPY_BYTES && pdf::is_whole(pdf).unwrap_or(false);
@@ -102,8 +113,10 @@ pub struct Import {
     pub vacancies: Vec<Vacancy>,
     stager: Stager,
     stamper: Stamper,
-    /// Around what is on the board, with what has been read so far.
+    /// Around what is on the board and the margins of its pages, with what has been read so far.
     occupied: Option<WorldRect>,
+    /// Those on the board, and those that have been read so far.
+    pages: Vec<Arc<Page>>,
     item_count: u64,
     waiting_strokes: Vec<(Tags, Strokes)>,
     waiting_bytes: usize,
@@ -123,7 +136,8 @@ impl Import {
             vacancies: Vec::new(),
             stager,
             stamper: layer.stamper().split_off(2 * MAX_ITEMS as u32),
-            occupied: layer.bounds(),
+            occupied: union_of(layer.pages().map(|(_, page)| with_margins(page)).chain(layer.bounds())),
+            pages: layer.pages().map(|(_, page)| page.clone()).collect(),
             item_count: layer.item_count(),
             waiting_strokes: Vec::new(),
             waiting_bytes: 0,
@@ -139,6 +153,7 @@ impl Import {
         for source in sources {
             match source {
                 Source::Demo { strokes } => demo::import(&mut self, *strokes, help.progress)?,
+                Source::Items(items) => _ = board::add_copies(&mut self, items)?,
                 Source::Picture(bytes) => {
                     picture::import(&mut self, "Pasted picture.png".into(), bytes.clone(), help)?
                 }
@@ -153,36 +168,52 @@ impl Import {
         }
         self.stage_strokes()?;
         self.finish_staging()?;
-        let lengths: rustc_hash::FxHashMap<_, _> = self
-            .waiting_others
-            .iter()
-            .filter_map(Item::attachment)
-            .map(|file| (file.id, file.length))
-            .collect();
-        let bytes = lengths.values().sum();
-        if bytes > LONG_COPY_BYTES {
-            help.progress
-                .preview(self.waiting_others.iter().filter(|item| item.page().is_some()).cloned().collect());
+        let mut others = std::mem::take(&mut self.waiting_others);
+        if bytes_of_files(&others) > LONG_COPY_BYTES {
+            help.progress.preview(others.iter().filter(|item| item.page().is_some()).cloned().collect());
         }
-        help.progress.begin("Copying into the board", bytes);
-        let (others, trouble) = self
-            .stager
-            .attachments(std::mem::take(&mut self.waiting_others), |bytes| help.progress.advance(bytes))?;
+        self.trim(&mut others, Destination::Board, help)?;
+        help.progress.begin("Copying into the board", bytes_of_files(&others));
+        let (others, trouble) = self.stager.attachments(others, |bytes| help.progress.advance(bytes))?;
         trouble.map_or(Ok(()), Err)?;
         self.result.items.extend(others);
         Ok(std::mem::take(&mut self.result))
+    }
+
+    /// Leaves out of new files what the items do not show. Files that the board has already stay as they are.
+    fn trim(&mut self, items: &mut [Item], destination: Destination, help: Help<'_>) -> Result<()> {
+        let mut is_held = rustc_hash::FxHashMap::default();
+        let mut is_new = |item: &Item| {
+            item.attachment()
+                .is_some_and(|file| !*is_held.entry(file.id).or_insert_with(|| self.stager.holds(file)))
+        };
+        let positions: Vec<_> = (0..items.len()).filter(|&position| is_new(&items[position])).collect();
+        let mut new: Vec<_> = positions.iter().map(|&position| items[position].clone()).collect();
+        // Copying a board is no reason to ask for a password.
+        let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
+        let Trimmed { mut remarks, failures } =
+            super::trim(&mut new, destination, Help { ask: &ask, ..help })?;
+        for failure in failures {
+            remarks.push(failure.downcast::<Locked>()?.to_string());
+        }
+        remarks.retain(|remark| !self.result.remarks.iter().any(|said| said.ends_with(remark)));
+        self.result.remarks.extend(remarks);
+        positions.into_iter().zip(new).for_each(|(position, item)| items[position] = item);
+        Ok(())
     }
 
     fn read(&mut self, path: &Path, help: Help<'_>) -> Result<()> {
         let extension = crate::files::extension(path);
         // Closing a second handle to an open board would drop SQLite's locks on it.
         if extension == "quad" {
-            return board::import(self, path);
+            return board::import(self, path, help);
         }
         let (file, length) = crate::files::open(path)?;
         help.progress.begin(&format!("Reading {}", crate::files::name(path)), length);
         let drawing = match extension.as_str() {
-            "jsonl" | "ndjson" => return jsonl::import(self, file, help),
+            "jsonl" | "ndjson" => {
+                return self.keeping_pages_apart(|import| jsonl::import(import, file, help));
+            }
             "svg" | "svgz" if unpack::starts_with(&file, [0x1f, 0x8b])? => {
                 let (name, text) =
                     (crate::files::name(&path.with_extension("svg")), unpack::text(file, help.progress)?);
@@ -193,10 +224,18 @@ impl Import {
                 return picture::import(self, crate::files::name(path), pdf::on_disk(path)?.bytes()?, help);
             }
             "pdf" => {
-                let pages = pdf::read(pdf::on_disk(path)?, &self.arrangement, &mut self.stamper, help)?;
-                if let Some(by) = pages.bounds().and_then(|extent| self.vacancy_for(length, extent)) {
-                    self.result.has_landed = false;
-                    return self.add_moved(pages, by);
+                let all = pdf::pages(pdf::on_disk(path)?, help)?;
+                let pages = pdf::lay_out(&all, &self.arrangement, &mut self.stamper)?;
+                if self.vacancies.iter().any(|vacancy| vacancy.length == length) {
+                    // Version 0.1.0 laid long documents out in columns by default.
+                    let columns = Arrangement { layout: Layout::Columns, ..self.arrangement.clone() };
+                    for arrangement in [self.arrangement.clone(), columns] {
+                        let pages = pdf::lay_out(&all, &arrangement, &mut self.stamper)?;
+                        if let Some(by) = pages.bounds().and_then(|extent| self.vacancy_for(length, extent)) {
+                            self.result.has_landed = false;
+                            return self.add_moved(pages, by);
+                        }
+                    }
                 }
                 pages
             }
@@ -213,6 +252,43 @@ impl Import {
         self.add_drawing(drawing, false)
     }
 
+    /// Has `read` add items at their own coordinates. If a page among them lies on another, they all
+    /// move to free ground instead.
+    fn keeping_pages_apart(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let (old_pages, occupied) = (PageFinder::new(self.pages.clone()), self.occupied);
+        if old_pages.pages.is_empty() {
+            return read(self);
+        }
+        self.finish_staging()?;
+        let earlier_strokes = std::mem::take(&mut self.waiting_strokes);
+        let starts =
+            [self.result.items.len(), self.waiting_others.len(), self.result.settings.bookmarks.len()];
+        read(self)?;
+        if !self.pages[old_pages.pages.len()..].iter().any(|page| old_pages.covers(page.rect)) {
+            self.waiting_strokes.extend(earlier_strokes);
+            return Ok(());
+        }
+        self.stage_strokes()?;
+        self.finish_staging()?;
+        self.waiting_strokes = earlier_strokes;
+        let items =
+            [self.result.items.split_off(starts[0]), self.waiting_others.split_off(starts[1])].concat();
+        self.item_count -= items.iter().map(Item::count).sum::<u64>();
+        (self.pages, self.occupied) = (old_pages.pages, occupied);
+        let extent = union_of(items.iter().map(Item::exact_bounds)).unwrap_or_default();
+        let by = self.room_for(extent, margins(&items), false)?;
+        for bookmark in &mut self.result.settings.bookmarks[starts[2]..] {
+            bookmark.area = bookmark.area.translate(by);
+        }
+        self.result.remarks.push(format!(
+            "its pages would lie on the board's own, so all of it went beside them, moved by ({}, {})",
+            by.x, by.y
+        ));
+        self.add_items(
+            Revision::moving(by.to_transform()).of(&items, &|chunks| self.stager.chunks_or_memory(chunks))?,
+        )
+    }
+
     /// How far a PDF must move to lie where an earlier try showed it, in the same layout.
     fn vacancy_for(&mut self, length: u64, extent: WorldRect) -> Option<WorldVector> {
         let fits = |vacancy: &Vacancy| {
@@ -223,8 +299,13 @@ impl Import {
     }
 
     /// How far something of this extent must move, to lie at the landing if it `may_land`, or else
-    /// beside what is there.
-    fn room_for(&mut self, extent: WorldRect, may_land: bool) -> Result<WorldVector> {
+    /// beside what is there, with the `margins` of its pages clear too.
+    fn room_for(
+        &mut self,
+        extent: WorldRect,
+        margins: Option<WorldRect>,
+        may_land: bool,
+    ) -> Result<WorldVector> {
         self.result.has_landed &= may_land;
         let by = match (self.landing.as_mut().filter(|_| may_land), self.occupied) {
             (Some(landing), _) => {
@@ -234,11 +315,12 @@ impl Import {
             }
             (None, None) => WorldVector::zero(),
             (None, Some(there)) => {
-                let right = there.max.x + DOCUMENT_GAP;
+                let wide = margins.map_or(extent, |margins| margins.union(&extent));
+                let right = there.max.x + DOCUMENT_GAP + (extent.min.x - wide.min.x);
                 let x = if right + extent.width() < WORLD_LIMIT {
                     right
                 } else {
-                    there.min.x - DOCUMENT_GAP - extent.width()
+                    there.min.x - DOCUMENT_GAP - (wide.max.x - extent.min.x)
                 };
                 (WorldPoint::new(
                     x,
@@ -267,6 +349,8 @@ impl Import {
     /// Objects, pages, and strokes that are staged already.
     fn add_items(&mut self, items: Vec<Item>) -> Result<()> {
         self.claim(items.iter().map(Item::count).sum(), items.iter().map(Item::exact_bounds))?;
+        self.occupied = union_of(margins(&items).into_iter().chain(self.occupied));
+        self.pages.extend(items.iter().filter_map(Item::page).cloned());
         self.waiting_others.extend(items);
         Ok(())
     }
@@ -299,6 +383,22 @@ impl Import {
         }
         Ok(())
     }
+}
+
+/// With the room for notes at its sides. Its top stays, since documents are lined up by that.
+fn with_margins(page: &Page) -> WorldRect {
+    page.rect.inflate(page.rect.min.x - PageFinder::surroundings(page.rect).min.x, 0.0)
+}
+
+/// Around the pages among `items`, with their margins.
+fn margins(items: &[Item]) -> Option<WorldRect> {
+    union_of(items.iter().filter_map(Item::page).map(|page| with_margins(page)))
+}
+
+fn bytes_of_files(items: &[Item]) -> u64 {
+    let lengths: rustc_hash::FxHashMap<_, _> =
+        items.iter().filter_map(Item::attachment).map(|file| (file.id, file.length)).collect();
+    lengths.values().sum()
 }
 
 impl Drop for Import {

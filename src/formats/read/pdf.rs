@@ -22,7 +22,7 @@ use crate::store::MAX_ATTACHMENT_BYTES;
 const PAGE_SIDES: std::ops::RangeInclusive<f32> = 0.1..=1e6;
 const A4: [f32; 2] = [595.0, 842.0];
 
-pub(super) fn on_disk(path: &Path) -> Result<Arc<Attachment>> {
+pub(in crate::formats) fn on_disk(path: &Path) -> Result<Arc<Attachment>> {
     let (file, length) = crate::files::open(path)?;
     ensure!(length <= MAX_ATTACHMENT_BYTES, "the limit for a PDF or a picture is 2 GB; split it first");
     let (name, as_opened) = (crate::files::name(path), (length, file.metadata()?.modified()?));
@@ -38,19 +38,11 @@ pub(super) fn pages(file: Arc<Attachment>, help: Help<'_>) -> Result<Vec<PdfPage
     let sound = |size: Option<[f32; 2]>| {
         size.filter(|size| size.iter().all(|side| PAGE_SIDES.contains(side))).unwrap_or(A4)
     };
-    Ok((0..)
-        .zip(sizes)
-        .map(|(index, size)| PdfPage { file: file.clone(), index, size: sound(size).into() })
-        .collect())
+    Ok((0..).zip(sizes).map(|(index, size)| PdfPage::new(file.clone(), index, sound(size).into())).collect())
 }
 
-pub(super) fn read(
-    file: Arc<Attachment>,
-    arrangement: &Arrangement,
-    stamper: &mut Stamper,
-    help: Help<'_>,
-) -> Result<Drawing> {
-    let (all, mut drawing) = (pages(file, help)?, Drawing::default());
+pub(super) fn lay_out(all: &[PdfPage], arrangement: &Arrangement, stamper: &mut Stamper) -> Result<Drawing> {
+    let mut drawing = Drawing::default();
     let chosen: Vec<_> = arrangement.chosen(all.len())?.into_iter().map(|index| all[index].clone()).collect();
     let places = arrangement.places(
         &chosen.iter().map(|page| page.size.to_f64().cast_unit() * UNITS_PER_POINT).collect::<Vec<_>>(),

@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use base64::Engine;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Export, Loaded, Piece, Scope};
+use super::{Export, Loaded, Piece};
 use crate::document::{Attachment, BoardSettings, Figure, Item, ItemId, Sample, Stroke, StrokeHead, Tags};
 use crate::formats::Help;
 use crate::geometry::{Color, Dash};
@@ -73,10 +73,6 @@ impl Spelling for Names {
 }
 
 pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<()> {
-    ensure!(
-        matches!(export.scope, Scope::Whole),
-        "JSON Lines holds the whole board; leave out --page and --view"
-    );
     let (loaded, mut names) = (Loaded::new(export.items.iter())?, Names::default());
     let (pieces, mut files) =
         (loaded.pieces(), Vec::from_iter(loaded.pages.iter().filter_map(|page| Some(&page.pdf()?.file))));

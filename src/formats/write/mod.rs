@@ -1,6 +1,7 @@
 //! An export: items in, one file out, which replaces its target only once it is complete.
 
 mod jsonl;
+mod overwrite;
 mod pdf;
 mod png;
 mod sheets;
@@ -8,18 +9,24 @@ mod svg;
 mod vectors;
 
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
+pub(super) use pdf::figure_as_pdf;
 pub use png::encode_png;
+pub(super) use vectors::curves;
 
 use super::Help;
+use super::visible::{Destination, trim};
 use crate::document::{
-    BoardSettings, Chunk, Identity, Item, Object, Page, PdfPage, Stroke, Strokes, Tags, by_chunk,
+    BoardSettings, Chunk, Identity, Item, ItemId, Object, Page, PageFinder, PdfPage, Stroke, Strokes, Tags,
+    by_chunk,
 };
+use crate::files::{Access, NewFile};
 use crate::geometry::{View, WorldRect, union_of};
 
 pub const EXPORTED_EXTENSIONS: [&str; 4] = ["pdf", "png", "svg", "jsonl"];
@@ -27,6 +34,7 @@ pub const EXPORTED_EXTENSIONS: [&str; 4] = ["pdf", "png", "svg", "jsonl"];
 /// Around the whole board, in pixels of the export.
 const MARGIN: f64 = 16.0;
 const PIECES_A_BLOCK: usize = 2048;
+const EMPTY: &str = "the board is empty, so there is nothing to export";
 
 #[derive(Clone)]
 pub enum Scope {
@@ -46,48 +54,121 @@ pub struct Export {
     pub scale: f64,
     /// Whether ink that is on no page goes on A4 sheets, in a PDF.
     pub on_a4: bool,
+    /// The board's file. A new export is no more open to other users than that is.
+    pub board: Option<PathBuf>,
+    /// A page of each PDF on the board, so that the export does not destroy the file it came from.
+    pub sources: Vec<PdfPage>,
+}
+
+/// What one page of a PDF export has, as decided among all the pages of the board.
+struct PageSheet {
+    area: WorldRect,
+    pieces: FxHashSet<ItemId>,
 }
 
 impl Export {
     pub fn of(items: Vec<Item>, settings: BoardSettings) -> Self {
-        Self { items, settings, scope: Scope::Whole, scale: 1.0, on_a4: false }
+        let sources = Self::sources_among(items.iter());
+        Self { items, settings, scope: Scope::Whole, scale: 1.0, on_a4: false, board: None, sources }
+    }
+
+    pub fn sources_among<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<PdfPage> {
+        let mut seen = FxHashSet::default();
+        items.filter_map(Item::pdf_page).filter(|page| seen.insert(page.file.id)).cloned().collect()
     }
 
     /// The extension chooses the format. Returns what the user should hear of.
-    pub fn write(mut self, path: &Path, help: Help<'_>) -> Result<Vec<String>> {
+    pub fn write(self, path: &Path, help: Help<'_>) -> Result<Vec<String>> {
+        self.write_file(path, help).with_context(|| format!("{}: cannot export", path.display()))
+    }
+
+    fn write_file(mut self, path: &Path, help: Help<'_>) -> Result<Vec<String>> {
         let extension = crate::files::extension(path);
-        let attempt = || -> Result<Vec<String>> {
-            ensure!(
-                EXPORTED_EXTENSIONS.contains(&extension.as_str()),
-                "this kind of file cannot be written; use a name that ends in .{}",
-                EXPORTED_EXTENSIONS.join(", .")
-            );
-            self.items.retain(|item| item.count() > 0);
-            if extension != "jsonl" {
-                self.unlock(help)?;
+        ensure!(
+            EXPORTED_EXTENSIONS.contains(&extension.as_str()),
+            "this kind of file cannot be written; use a name that ends in .{}",
+            EXPORTED_EXTENSIONS.join(", .")
+        );
+        let target = crate::files::destination(path)?;
+        ensure!(crate::files::extension(&target) != "quad", "this is a link to a board; use another name");
+        self.items.retain(|item| item.count() > 0);
+        let sheet = match (extension.as_str(), &self.scope) {
+            ("jsonl", Scope::Whole) => None,
+            ("jsonl", _) => bail!("JSON Lines holds the whole board; leave out --page and --view"),
+            (_, Scope::Whole) => None,
+            ("pdf", Scope::Page(page)) => Some(self.narrow_to_page(&page.clone())?),
+            _ => {
+                // A picture is painted from whole pixels, which reach a little past its area.
+                let margin = if extension == "png" { 8.0 } else { 0.0 };
+                let area = self.area(0.0)?.union(&self.view(self.scale)?.area(margin));
+                self.items.retain(|item| item.exact_bounds().intersects(&area));
+                None
             }
-            help.progress.begin(&format!("Writing {}", crate::files::name(path)), 1);
-            let destination = crate::files::destination(path)?;
-            ensure!(
-                crate::files::extension(&destination) != "quad",
-                "this is a link to a board; use another name"
-            );
-            let file = crate::files::temporary_beside(&destination)?;
-            crate::files::inherit_access(file.as_file(), &destination);
-            let mut output = BufWriter::with_capacity(1 << 20, file.as_file());
-            let remarks = match extension.as_str() {
-                "jsonl" => jsonl::write(&self, &mut output, help).map(|()| Vec::new())?,
-                "png" => png::write(&self, &mut output, help).map(|()| Vec::new())?,
-                "svg" => svg::write(&self, &mut output, help)?,
-                _ => pdf::write(&self, &mut output, help)?,
-            };
-            output.flush()?;
-            drop(output);
-            crate::files::put_in_place(file, &destination)?;
-            Ok(self.lost_pages(help).into_iter().chain(remarks).collect())
         };
-        let mut attempt = attempt;
-        attempt().with_context(|| format!("{}: cannot export", path.display()))
+        let area = match self.scope {
+            Scope::Whole => None,
+            _ => Some(sheet.as_ref().map_or(self.area(0.0), |sheet| Ok(sheet.area))?),
+        };
+        let destination = match (extension.as_str(), &self.scope) {
+            ("png", _) => None,
+            ("jsonl", _) => Some(Destination::Copy),
+            ("svg", _) | (_, Scope::View(_)) => Some(Destination::Drawing(area)),
+            _ => Some(Destination::Pages(area)),
+        };
+        if extension != "jsonl" {
+            ensure!(area.is_some() || !self.items.is_empty(), EMPTY);
+            self.unlock(help)?;
+        }
+        let at_risk =
+            overwrite::incomplete_sources(&self, matches!(destination, Some(Destination::Pages(_))));
+        let mut remarks = match destination {
+            Some(destination) => trim(&mut self.items, destination, help)?.strictly()?,
+            None => Vec::new(),
+        };
+
+        help.progress.begin(&format!("Writing {}", crate::files::name(path)), 1);
+        let new = NewFile::replacing(&target, Access::of_copy(self.board.as_deref()))?;
+        let mut output = BufWriter::with_capacity(1 << 20, &new.file);
+        match extension.as_str() {
+            "jsonl" => jsonl::write(&self, &mut output, help)?,
+            "png" => png::write(&self, &mut output, help)?,
+            "svg" => remarks.extend(svg::write(&self, &mut output, help)?),
+            _ => {
+                let page_count = pdf::write(&self, sheet, &mut output, help, &mut remarks)?;
+                overwrite::refuse_to_lose_pages(&target, &at_risk, page_count, help)?;
+            }
+        }
+        if matches!(extension.as_str(), "png" | "svg") {
+            let protected = Self::sources_among(self.items.iter())
+                .into_iter()
+                .filter(|page| help.assets.workers.has_password(&page.file));
+            remarks.extend(protected.map(|page| {
+                format!("{} is protected, but this export shows it without a password", page.file.name)
+            }));
+        }
+        output.flush()?;
+        drop(output);
+        new.finish()?;
+        Ok(self.lost_pages(help).into_iter().chain(remarks).collect())
+    }
+
+    /// Keeps only `page` and what goes on its sheet. The pages around it decide which notes are its own.
+    fn narrow_to_page(&mut self, page: &Page) -> Result<PageSheet> {
+        let near = PageFinder::surroundings(page.rect);
+        self.items.retain(|item| item.page().is_some() || item.exact_bounds().intersects(&near));
+        let loaded = Loaded::new(self.items.iter())?;
+        let is_own = |other: &Arc<Page>| other.identity == page.identity;
+        let plans = sheets::by_page(&loaded.pages, loaded.pieces()).0;
+        let plan = plans
+            .iter()
+            .find(|plan| plan.page.as_ref().is_some_and(is_own))
+            .context("the page is not on the board")?;
+        let pieces: FxHashSet<_> = plan.pieces.iter().map(|piece| piece.identity().id).collect();
+        self.items.retain(|item| {
+            item.page().is_none_or(is_own)
+                && item.object().is_none_or(|object| pieces.contains(&object.identity.id))
+        });
+        Ok(PageSheet { area: plan.area, pieces })
     }
 
     /// The area that is exported as one picture, at `scale` unless it is a view.
@@ -104,7 +185,7 @@ impl Export {
             Scope::Page(page) => page.rect,
             Scope::Whole => match union_of(self.items.iter().map(Item::exact_bounds)) {
                 Some(all) => all.inflate(margin, margin),
-                None => bail!("the board is empty, so there is nothing to export"),
+                None => bail!(EMPTY),
             },
         })
     }
@@ -114,25 +195,25 @@ impl Export {
     }
 
     fn lost_pages(&self, help: Help<'_>) -> Vec<String> {
-        let shown = self.area(0.0).into_iter().flat_map(|area| self.within(area)).filter_map(Item::pdf_page);
         let remark = |page: &PdfPage| {
             let cause = help.assets.workers.loss(page)?;
-            Some(format!("page {} of {} is not shown: {cause}", page.index + 1, page.file.name))
+            Some(format!("page {} of {} is not shown: {cause}", page.number(), page.file.name))
         };
-        shown.filter_map(remark).collect()
+        self.items.iter().filter_map(Item::pdf_page).filter_map(remark).collect()
     }
 
     /// Asks for the passwords of the PDFs that will be shown.
     fn unlock(&self, help: Help<'_>) -> Result<()> {
-        let pages = self.within(self.area(1.0)?).filter_map(Item::pdf_page);
-        let files: rustc_hash::FxHashMap<_, _> = pages.map(|page| (page.file.id, &page.file)).collect();
-        files.values().try_for_each(|file| help.assets.workers.unlock(file, help.ask).map(drop))
+        for page in Self::sources_among(self.items.iter()) {
+            help.assets.workers.unlock(&page.file, help.ask)?;
+        }
+        Ok(())
     }
 }
 
 /// One stroke or one object.
 #[derive(Clone, Copy)]
-enum Piece<'a> {
+pub(super) enum Piece<'a> {
     Stroke(Stroke<'a>, Tags),
     Object(&'a Arc<Object>),
 }
@@ -145,7 +226,7 @@ impl Piece<'_> {
         }
     }
 
-    fn bounds(self) -> WorldRect {
+    pub fn bounds(self) -> WorldRect {
         match self {
             Self::Stroke(stroke, _) => stroke.head.bounds,
             Self::Object(object) => object.bounds(),

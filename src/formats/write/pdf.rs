@@ -13,15 +13,16 @@ use skia_safe::{BlendMode, Canvas, Data, Image, Paint, PaintCap, PaintJoin, Pain
 
 use super::sheets::{self, Plan};
 use super::vectors::{Art, Cutout, pictured_remark, traces};
-use super::{Export, Loaded, Piece, Scope};
-use crate::document::{Attachment, Figure, Object, Page, PageFinder, Paper, Ruling, Sheet};
+use super::{Export, Loaded, PageSheet, Piece, Scope};
+use crate::document::{Attachment, Figure, Object, Page, Paper, PdfPage, Ruling, Sheet};
 use crate::formats::Help;
 use crate::formats::photo::Jpeg;
+use crate::formats::visible::covered_remark;
 use crate::geometry::{
-    ScreenRect, Transform, UNITS_PER_POINT, View, WorldRect, affine, skia_path, skia_rect,
+    Placement, ScreenRect, Transform, UNITS_PER_POINT, View, WorldRect, affine, skia_path, skia_rect,
 };
 use crate::pdf::{Ink, Leaf};
-use crate::render::{from_source, matrix, paint_drawing, paint_marks, paint_paper, paint_picture};
+use crate::render::{Detail, from_source, matrix, paint_drawing, paint_marks, paint_paper, paint_picture};
 
 /// The longest side that PDF allows, in points.
 const LONGEST_SIDE: f64 = 14_400.0;
@@ -45,29 +46,29 @@ struct Painter<'a> {
     help: Help<'a>,
 }
 
-pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<Vec<String>> {
-    let area = export.area(0.0)?;
-    let loaded = match &export.scope {
-        Scope::Whole => Loaded::new(export.items.iter()),
-        Scope::View(_) => Loaded::new(export.within(area)),
-        // The pages around it decide which of the notes beside it are its own.
-        Scope::Page(_) => Loaded::new(export.items.iter().filter(|item| {
-            item.page().is_some() || item.exact_bounds().intersects(&PageFinder::surroundings(area))
-        })),
-    }?;
+/// Returns how many pages it has. `sheet` is for an export of one page.
+pub(super) fn write(
+    export: &Export,
+    sheet: Option<PageSheet>,
+    output: &mut dyn Write,
+    help: Help<'_>,
+    remarks: &mut Vec<String>,
+) -> Result<usize> {
+    let loaded = Loaded::new(export.items.iter())?;
     let (mut pieces, mut pages) = (loaded.pieces(), &[][..]);
-    let plans = match &export.scope {
-        Scope::View(_) => {
-            pieces.retain(|piece| piece.bounds().intersects(&area));
+    match (&export.scope, &sheet) {
+        (Scope::View(view), _) => pieces.retain(|piece| piece.bounds().intersects(&view.area(0.0))),
+        (_, Some(sheet)) => pieces.retain(|piece| sheet.pieces.contains(&piece.identity().id)),
+        _ => {}
+    }
+    remarks.extend(covered_remark(loaded.pages.iter().map(|page| &**page), &pieces, help));
+    let plans = match (&export.scope, sheet) {
+        (Scope::View(view), _) => {
             pages = &loaded.pages;
-            vec![Plan { page: None, area, pieces }]
+            vec![Plan { page: None, area: view.area(0.0), pieces }]
         }
-        Scope::Page(page) => sheets::by_page(&loaded.pages, pieces)
-            .0
-            .into_iter()
-            .filter(|plan| plan.page.as_ref().is_some_and(|own| own.identity == page.identity))
-            .collect(),
-        Scope::Whole => {
+        (_, Some(sheet)) => vec![Plan { page: loaded.pages.first().cloned(), area: sheet.area, pieces }],
+        (_, None) => {
             let (mut plans, far) = sheets::by_page(&loaded.pages, pieces);
             plans.extend(match far {
                 _ if export.on_a4 => sheets::on_a4(far)?,
@@ -82,14 +83,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
         "that would be more than 20,000 pages; export a part of the board"
     );
 
-    let painter = Painter {
-        ruling: export.settings.paper,
-        pages,
-        pictured: 0.into(),
-        redrawn: Mutex::default(),
-        photos: Mutex::default(),
-        help,
-    };
+    let painter = Painter::new(export.settings.paper, pages, help);
     let drawn: Vec<_> =
         plans.iter().filter(|plan| original(plan).is_none() || !plan.pieces.is_empty()).collect();
     let count: usize = drawn.iter().map(|plan| plan.pieces.len()).sum();
@@ -97,29 +91,27 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
     let per_document =
         drawn.len().div_ceil((count / PIECES_A_DOCUMENT).clamp(1, 2 * rayon::current_num_threads())).max(1);
     help.progress.begin("Drawing the sheets", count as u64);
-    let mut documents =
+    let documents =
         drawn.par_chunks(per_document).map(|plans| painter.document(plans)).collect::<Result<Vec<_>>>()?;
 
-    let mut remarks = Vec::from_iter(pictured_remark(painter.pictured.into_inner()));
+    remarks.extend(pictured_remark(painter.pictured.into_inner()));
     let reduced = drawn.iter().filter(|plan| points_to_a_unit(plan.area) < 1.0 / UNITS_PER_POINT).count();
     remarks.extend(
         (reduced > 0)
             .then(|| format!("{reduced} x sheet larger than PDF's limit of 200 inches, reduced to fit")),
     );
-    let originals: FxHashMap<_, _> =
-        plans.iter().filter_map(original).map(|pdf| (pdf.file.id, &pdf.file)).collect();
-    let exposed: Vec<_> =
-        painter.redrawn.into_inner().into_values().filter(|file| is_protected(file)).collect();
-    if !exposed.is_empty() && !originals.values().any(|file| is_protected(file)) {
-        remarks.extend(
-            exposed.iter().map(|file| {
-                format!("{} is protected, but this export shows it without a password", file.name)
-            }),
-        );
-    }
-    if let ([only], false) = (&mut documents[..], has_originals) {
+    // What is drawn afresh from a protected PDF needs its password too, unless the export has one already.
+    let has_password = |file: &Attachment| help.assets.workers.has_password(file);
+    let is_protected = plans.iter().filter_map(original).any(|pdf| has_password(&pdf.file));
+    let protectors: Vec<_> = painter
+        .redrawn
+        .into_inner()
+        .into_values()
+        .filter(|file| !is_protected && has_password(file))
+        .collect();
+    if let ([only], false, []) = (&documents[..], has_originals, &protectors[..]) {
         output.write_all(only)?;
-        return Ok(remarks);
+        return Ok(plans.len());
     }
     help.progress.begin("Binding the pages", 1);
     let mut files: Vec<_> =
@@ -152,23 +144,48 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
             }
         });
     }
+    files.extend(protectors);
+    let mut seen = rustc_hash::FxHashSet::default();
+    files.retain(|file| seen.insert(file.id));
     remarks.extend(help.assets.workers.bind(
         &files.iter().map(|file| &**file).collect::<Vec<_>>(),
         leaves,
         output,
     )?);
-    Ok(remarks)
+    Ok(plans.len())
 }
 
-fn original<'a>(plan: &'a Plan<'_>) -> Option<&'a crate::document::PdfPage> {
+/// A PDF of one page that has only what an excerpt shows, with the protection of its source.
+pub(in crate::formats) fn figure_as_pdf(
+    excerpt: &Object,
+    help: Help<'_>,
+    remarks: &mut Vec<String>,
+) -> Result<PdfPage> {
+    /// It is drawn at least this much larger, so that what becomes a picture can still be zoomed into.
+    const ENLARGEMENT: f64 = 2.0;
+    const SHORTEST_SIDE: f64 = 8.0;
+    let Cutout { source, part, .. } = Cutout::of_object(excerpt).context("it is not an excerpt")?;
+    let own = part.size().to_f64().cast_unit() * UNITS_PER_POINT;
+    let scale = (excerpt.place.size.width / own.width)
+        .clamp(ENLARGEMENT, 4.0 * ENLARGEMENT)
+        .max(SHORTEST_SIDE / own.width.min(own.height));
+    let area = WorldRect::from_size(own * scale);
+    let upright = Object { place: Placement::upright(area), ..excerpt.clone() }.checked()?;
+    let painter = Painter::new(Ruling::Plain, &[], help);
+    let mut bytes = painter.document(&[&Plan { page: None, area, pieces: vec![Piece::Object(&upright)] }])?;
+    let workers = &help.assets.workers;
+    workers.loss(source).map_or(Ok(()), Err)?;
+    remarks.extend(pictured_remark(painter.pictured.into_inner()));
+    if workers.has_password(&source.file) {
+        let drawn = Attachment::in_memory(String::new(), std::mem::take(&mut bytes));
+        let leaf = Leaf { page: (0, 0), is_original: false, turns: 0, ink: None };
+        workers.bind(&[&drawn, &source.file], vec![leaf], &mut bytes)?;
+    }
+    Ok(PdfPage::new(workers.part_of(&source.file, bytes, 1)?, 0, size_of_sheet(area)))
+}
+
+fn original<'a>(plan: &'a Plan<'_>) -> Option<&'a PdfPage> {
     plan.page.as_ref()?.pdf()
-}
-
-/// A trailer is never encrypted or compressed, and lies at one end of its file.
-fn is_protected(pdf: &Attachment) -> bool {
-    let ends = (0..pdf.piece_count()).filter(|&index| index == 0 || index + 2 >= pdf.piece_count());
-    let bytes: Vec<_> = ends.filter_map(|index| pdf.pieces.piece(index).ok()).collect();
-    memchr::memmem::find(&bytes.concat(), b"/Encrypt").is_some()
 }
 
 /// A sheet is life size unless that is too large, or too small to hold anything.
@@ -181,7 +198,11 @@ fn size_of_sheet(area: WorldRect) -> Size2D<f32> {
     (area.size() * points_to_a_unit(area)).to_f32().to_untyped().max(Size2D::splat(3.0))
 }
 
-impl Painter<'_> {
+impl<'a> Painter<'a> {
+    fn new(ruling: Ruling, pages: &'a [Arc<Page>], help: Help<'a>) -> Self {
+        Self { ruling, pages, pictured: 0.into(), redrawn: Mutex::default(), photos: Mutex::default(), help }
+    }
+
     fn document(&self, plans: &[&Plan<'_>]) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         // Skia rounds a page's size to whole dots at this resolution.
@@ -237,16 +258,16 @@ impl Painter<'_> {
             }
         }
         for block in plan.pieces.chunks(1024) {
-            block.iter().try_for_each(|&piece| self.piece(canvas, &view, piece))?;
+            block.iter().try_for_each(|&piece| self.piece(canvas, &view, plan.area, piece))?;
             self.help.progress.advance(block.len() as u64)?;
         }
         Ok(())
     }
 
-    fn piece(&self, canvas: &Canvas, view: &View, piece: Piece<'_>) -> Result<()> {
+    fn piece(&self, canvas: &Canvas, view: &View, area: WorldRect, piece: Piece<'_>) -> Result<()> {
         match piece {
             Piece::Object(object) if let Some(cutout) = Cutout::of_object(object) => {
-                self.cutout(canvas, view, &cutout)?
+                cutout.within(area).map_or(Ok(()), |cutout| self.cutout(canvas, view, &cutout))?
             }
             Piece::Object(object) if let Figure::Picture { file, part, opacity } = &object.figure => {
                 match self.photo(file)? {
@@ -257,7 +278,7 @@ impl Painter<'_> {
                     }
                 }
             }
-            Piece::Object(object) => paint_drawing(canvas, view, object),
+            Piece::Object(object) => paint_drawing(canvas, view, object, Detail::Exact),
             Piece::Stroke(stroke, _) => {
                 let mut paint = Paint::default();
                 paint.set_anti_alias(true).set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);
@@ -266,7 +287,7 @@ impl Painter<'_> {
                 } else {
                     BlendMode::SrcOver
                 });
-                for trace in traces(stroke) {
+                for trace in traces(stroke, area) {
                     paint
                         .set_color(trace.color)
                         .set_style(trace.width.map_or(PaintStyle::Fill, |_| PaintStyle::Stroke));

@@ -17,13 +17,15 @@ use crate::document::{
 };
 use crate::formats::Help;
 use crate::formats::photo::Jpeg;
+use crate::formats::visible::covered_remark;
 use crate::geometry::{Color, Placement, Transform, WorldRect, WorldVector, polyline};
-use crate::render::{Decoded, from_source, outline_path, ruling_step};
+use crate::render::{Decoded, from_source, outline_path, ruling_step, shown_letters};
 use syntax::{data, image, matrix, paint, png_of, rect, spaced};
 
 const MULTIPLY: &str = r#" style="mix-blend-mode:multiply""#;
 
 struct Svg<'a> {
+    area: WorldRect,
     /// From the board to user space.
     shift: WorldVector,
     /// Pixels to a unit, at which the paper's ruling is chosen.
@@ -35,7 +37,7 @@ struct Svg<'a> {
 
 pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<Vec<String>> {
     let (area, scale) = (export.area(super::MARGIN / export.scale)?, export.view(export.scale)?.scale);
-    let svg = Svg { shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), help };
+    let svg = Svg { area, shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), help };
     let (loaded, size) = (Loaded::new(export.within(area))?, area.size());
     let mut text = Vec::new();
     writeln!(text, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
@@ -49,12 +51,13 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
     )?;
     svg.paper(&mut text, &Paper::white(export.settings.paper), area, Transform::identity())?;
     output.write_all(&text)?;
-    super::spell_all(&loaded.pages, 1, output, help, |page, text| svg.page(text, page, area))?;
+    super::spell_all(&loaded.pages, 1, output, help, |page, text| svg.page(text, page))?;
     let mut pieces = loaded.pieces();
     pieces.retain(|piece| piece.bounds().intersects(&area));
     super::spell_all(&pieces, PIECES_A_BLOCK, output, help, |&piece, text| svg.piece(text, piece))?;
     writeln!(output, "</svg>")?;
-    Ok(pictured_remark(svg.pictured.into_inner()).into_iter().collect())
+    let covered = covered_remark(loaded.pages.iter().map(|page| &**page), &pieces, help);
+    Ok(pictured_remark(svg.pictured.into_inner()).into_iter().chain(covered).collect())
 }
 
 impl Svg<'_> {
@@ -70,7 +73,7 @@ impl Svg<'_> {
         data(on_board, Affine::translate(self.shift.to_tuple()), width)
     }
 
-    fn page(&self, out: &mut Vec<u8>, page: &Page, area: WorldRect) -> Result<()> {
+    fn page(&self, out: &mut Vec<u8>, page: &Page) -> Result<()> {
         let line = 1.0 / self.scale;
         let edge = self
             .path(&polyline(Placement::upright(page.rect.inflate(line / 2.0, line / 2.0)).corners()), line);
@@ -79,7 +82,9 @@ impl Svg<'_> {
             Sheet::Paper(paper) => {
                 self.paper(out, paper, WorldRect::from_size(page.upright_size()), page.to_world())
             }
-            Sheet::Pdf(_) => Cutout::of_page(page, area).map_or(Ok(()), |cutout| self.cutout(out, &cutout)),
+            Sheet::Pdf(_) => {
+                Cutout::of_page(page, self.area).map_or(Ok(()), |cutout| self.cutout(out, &cutout))
+            }
         }
     }
 
@@ -118,7 +123,7 @@ impl Svg<'_> {
             Piece::Stroke(stroke, _) => stroke,
         };
         let blend = if stroke.head.style.highlights { MULTIPLY } else { "" };
-        for trace in traces(stroke) {
+        for trace in traces(stroke, self.area) {
             let path = self.path(&trace.path, stroke.head.style.width.into());
             match trace.width {
                 Some(width) => writeln!(
@@ -135,9 +140,12 @@ impl Svg<'_> {
 
     fn object(&self, out: &mut Vec<u8>, object: &Object) -> Result<()> {
         if let Some(cutout) = Cutout::of_object(object) {
-            return self.cutout(out, &cutout);
+            return cutout.within(self.area).map_or(Ok(()), |cutout| self.cutout(out, &cutout));
         }
         if let Figure::Picture { file, part, opacity } = &object.figure {
+            if *opacity == 0.0 {
+                return Ok(());
+            }
             let (bytes, mut extras) = (file.bytes()?, format!(r#" opacity="{opacity}""#));
             // Readers differ over CMYK and the newer formats, so only the plainest go in as they are.
             let (kind, bytes, stored_size, size) = if let Some(jpeg) = Jpeg::plain(&bytes) {
@@ -146,9 +154,7 @@ impl Svg<'_> {
             } else {
                 let picture = self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
                 let (kind, bytes) = match &*picture {
-                    Decoded::Vector(_) => {
-                        ("svg+xml", crate::render::self_contained_svg(&bytes)?.into_bytes())
-                    }
+                    Decoded::Vector(_) => ("svg+xml", bytes),
                     Decoded::Raster(image) => ("png", png_of(image)?),
                 };
                 (kind, bytes, picture.size(), picture.size())
@@ -201,7 +207,10 @@ impl Svg<'_> {
 
     /// One element a line, since SVG does not wrap.
     fn words(&self, out: &mut Vec<u8>, object: &Object) -> Result<()> {
-        let Some((text, layout, to_world)) = object.layout() else { return Ok(()) };
+        let Some((text, layout, to_world)) = object.layout().filter(|(text, ..)| text.color.is_visible())
+        else {
+            return Ok(());
+        };
         let family = match text.family {
             Family::Sans => "sans-serif",
             Family::Serif => "serif",
@@ -216,15 +225,19 @@ impl Svg<'_> {
         let size = crate::document::LAYOUT_SIZE;
         write!(
             out,
-            r#"<g transform="{}" font-family="{family}" font-size="{size}"{styles}{}>"#,
+            r#"<g transform="{}" font-family="{}, {family}" font-size="{size}"{styles}{}>"#,
             self.placed(to_world),
+            text.family.font_name(),
             paint("fill", text.color)
         )?;
         for line in layout.lines() {
-            let (metrics, words) = (line.metrics(), text.content[line.text_range()].trim_end());
+            let is_shown = |letter: Box2D<f64>| {
+                to_world.outer_transformed_box(&letter.cast_unit()).intersects(&self.area)
+            };
+            let Some(shown) = shown_letters(&line, is_shown) else { continue };
+            let (metrics, words) = (line.metrics(), &text.content[shown.text]);
+            let (left, width) = (shown.span.start, shown.span.end - shown.span.start);
             // The middle is the one anchor that means the same in either direction, to every reader.
-            let width = metrics.advance - metrics.hanging_advance;
-            let left = metrics.offset + if layout.is_rtl() { metrics.hanging_advance } else { 0.0 };
             let (x, anchor) = if layout.is_rtl() || text.align != Align::Start {
                 (left + width / 2.0, r#" text-anchor="middle""#)
             } else {
@@ -273,7 +286,9 @@ impl Svg<'_> {
         for (index, glyph) in content.glyphs.iter().enumerate() {
             write!(out, r#"<path id="g{page}-{index}" d="{}"/>"#, shape(glyph, 0.05))?;
         }
-        for (index, clip) in content.clips.iter().enumerate() {
+        for (index, clip) in
+            content.clips.iter().enumerate().filter(|(_, clip)| !clip.outline.verbs.is_empty())
+        {
             write!(
                 out,
                 r#"<clipPath id="c{page}-{index}"><path d="{}"/></clipPath>"#,

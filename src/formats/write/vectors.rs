@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use euclid::default::Box2D;
-use kurbo::{BezPath, Point};
+use kurbo::{BezPath, ParamCurve, PathEl, Point, Shape};
 use skia_safe::PathVerb;
 
 use crate::document::{DrawnBy, Figure, Identity, ItemId, Object, Page, PageContent, PdfPage, Sheet, Stroke};
 use crate::formats::Help;
+use crate::formats::visible::{clip_marks, subpaths_within};
 use crate::geometry::{Color, Dash, Transform, View, WorldRect, affine, polyline};
 use crate::pdf::Region;
 use crate::render::{Pixmap, extract, from_source, stroke_areas};
@@ -27,7 +28,52 @@ pub(super) struct Trace {
     pub width: Option<f64>,
 }
 
-pub(super) fn traces(stroke: Stroke<'_>) -> Vec<Trace> {
+/// Of a line, only the stretches that reach into `area`.
+pub(super) fn traces(stroke: Stroke<'_>, area: WorldRect) -> Vec<Trace> {
+    let mut traces = whole_traces(stroke);
+    if !area.contains_box(&stroke.head.bounds) {
+        let reach = area.inflate(stroke.head.style.width.into(), stroke.head.style.width.into());
+        let reach = kurbo::Rect::new(reach.min.x, reach.min.y, reach.max.x, reach.max.y);
+        for trace in &mut traces {
+            trace.path = match trace.width {
+                Some(_) => subpaths_within(&trace.path, reach, false),
+                None => flattened_outside(&trace.path, reach),
+            };
+        }
+        traces.retain(|trace| !trace.path.is_empty());
+    }
+    traces
+}
+
+/// Presses the parts of an outline that lie outside `area` onto its edge. It covers the same within.
+fn flattened_outside(outline: &BezPath, area: kurbo::Rect) -> BezPath {
+    let clamped = |point: Point| Point::new(point.x.clamp(area.x0, area.x1), point.y.clamp(area.y0, area.y1));
+    let mut flattened = BezPath::new();
+    for elements in
+        subpaths_within(outline, area, true).elements().chunk_by(|_, next| !matches!(next, PathEl::MoveTo(_)))
+    {
+        for (position, segment) in kurbo::segments(elements.iter().copied()).enumerate() {
+            let is_outside = !segment.bounding_box().overlaps(area);
+            let start = if is_outside { clamped(segment.start()) } else { segment.start() };
+            match flattened.current_position() {
+                _ if position == 0 => flattened.move_to(start),
+                Some(end) if end != start => flattened.line_to(start),
+                _ => {}
+            }
+            flattened.push(if is_outside {
+                PathEl::LineTo(clamped(segment.end()))
+            } else {
+                segment.as_path_el()
+            });
+        }
+        if !flattened.is_empty() {
+            flattened.close_path();
+        }
+    }
+    flattened
+}
+
+fn whole_traces(stroke: Stroke<'_>) -> Vec<Trace> {
     let (style, bounds) = (stroke.head.style, stroke.head.bounds);
     let mut pressures = stroke.samples().map(|sample| sample.pressure).peekable();
     let first = pressures.next().unwrap_or(1.0);
@@ -52,7 +98,7 @@ pub(super) fn traces(stroke: Stroke<'_>) -> Vec<Trace> {
 }
 
 /// Neither format has conics, and one cubic is true to each of ours.
-pub(super) fn curves(path: &skia_safe::Path) -> BezPath {
+pub(in crate::formats) fn curves(path: &skia_safe::Path) -> BezPath {
     let (mut curves, mut weights) = (BezPath::new(), path.conic_weights().iter());
     let mut points = path.points().iter().map(|point| Point::new(point.x.into(), point.y.into()));
     let mut next = || points.next().unwrap_or_default();
@@ -85,7 +131,7 @@ pub(super) struct Cutout<'a> {
 }
 
 pub(super) enum Art {
-    /// The marks that show in the part, and none of the others.
+    /// What shows in the part, and nothing else.
     Marks(PageContent),
     /// It fills the part.
     Picture(Pixmap),
@@ -108,6 +154,12 @@ impl<'a> Cutout<'a> {
         Some(Self { source, part, to_world: from_source(object, part), ground: object.style.fill })
     }
 
+    /// As far as it reaches into an area of the board.
+    pub fn within(self, area: WorldRect) -> Option<Self> {
+        let shown = self.to_world.inverse()?.outer_transformed_box(&area).to_f32().to_untyped();
+        Some(Self { part: self.part.intersection(&shown)?, ..self })
+    }
+
     /// A page that is lost is left blank, and the export says so.
     pub fn art(&self, help: Help<'_>) -> Result<Art> {
         let is_lost = || help.assets.workers.loss(self.source).is_some();
@@ -116,7 +168,7 @@ impl<'a> Cutout<'a> {
 
     fn read(&self, help: Help<'_>) -> Result<Art> {
         let Self { source, part, .. } = *self;
-        let trouble = |error| anyhow!("page {} of {}: {error}", source.index + 1, source.file.name);
+        let trouble = |error| anyhow!("page {} of {}: {error}", source.number(), source.file.name);
         let identity = Identity { order: 0, id: ItemId { batch: 0, serial: 0 } };
         let page = Page {
             identity,
@@ -124,10 +176,9 @@ impl<'a> Cutout<'a> {
             rect: WorldRect::from_size(source.size.to_f64().cast_unit()),
             turns: 0,
         };
-        let mut extracted = extract(&Arc::new(page), help.assets).map_err(trouble)?;
+        let extracted = extract(&Arc::new(page), help.assets).map_err(trouble)?;
         if extracted.drawn_by == DrawnBy::Items {
-            extracted.content.marks.retain(|mark| mark.bounds.inflate(1.0, 1.0).intersects(&part));
-            return Ok(Art::Marks(extracted.content));
+            return Ok(Art::Marks(clip_marks(extracted.content, part)));
         }
         let enlarged = (self.to_world.determinant().abs().sqrt() * 0.75).max(1.0) as f32;
         let scale = (RASTER_SCALE * enlarged)

@@ -8,9 +8,7 @@ use lopdf::{Dictionary, Document, Object, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Leaf;
-
-/// A damaged tree of pages or fields may run in a circle.
-const DEEPEST: usize = 64;
+use crate::pdf::objects::{DEEPEST, append, array, dictionary, entries, inherited, owned, parent};
 
 /// Pages that were copied in one go, and so share their objects.
 struct Graft<'a> {
@@ -58,9 +56,7 @@ impl Graft<'_> {
     ) -> Result<()> {
         let (source, book) = (self.source, &*self.book);
         let (page, copy) = (source.get_dictionary(page)?, book.get_dictionary(copy)?);
-        let resources = std::iter::successors(Some(page), |node| dictionary(source, node, "Parent"))
-            .take(DEEPEST)
-            .find_map(|node| node.get(b"Resources").ok());
+        let resources = inherited(source, page, "Resources");
         let mut waiting = Vec::from_iter(resources.zip(copy.get(b"Resources").ok()));
         // The copy has lost some annotations and gained its ink, but their order is the same.
         let mut originals = array(source, page, "Annots").iter();
@@ -254,32 +250,4 @@ fn kind_and_place<'a>(document: &'a Document, annotation: &'a Object) -> Option<
     let annotation = document.dereference(annotation).ok()?.1.as_dict().ok()?;
     let kind = annotation.get_deref(b"Subtype", document).ok()?.as_name().ok()?;
     Some((kind, array(document, annotation, "Rect")))
-}
-
-fn parent(document: &Document, child: ObjectId) -> Option<ObjectId> {
-    document.get_dictionary(child).ok()?.get(b"Parent").ok()?.as_reference().ok()
-}
-
-fn entries(object: &Object) -> Option<&Dictionary> {
-    object.as_dict().ok().or_else(|| Some(&object.as_stream().ok()?.dict))
-}
-
-fn dictionary<'a>(document: &'a Document, holder: &'a Dictionary, key: &str) -> Option<&'a Dictionary> {
-    holder.get_deref(key.as_bytes(), document).ok()?.as_dict().ok()
-}
-
-/// Empty if there is none.
-fn owned(document: &Document, holder: &Dictionary, key: &str) -> Dictionary {
-    dictionary(document, holder, key).cloned().unwrap_or_default()
-}
-
-fn array<'a>(document: &'a Document, holder: &'a Dictionary, key: &str) -> &'a [Object] {
-    holder.get_deref(key.as_bytes(), document).and_then(Object::as_array).map_or(&[], Vec::as_slice)
-}
-
-fn append(document: &Document, holder: &mut Dictionary, key: &str, more: impl IntoIterator<Item = Object>) {
-    let all: Vec<_> = array(document, holder, key).iter().cloned().chain(more).collect();
-    if !all.is_empty() {
-        holder.set(key, all);
-    }
 }

@@ -128,13 +128,19 @@ impl<'a> RawPage<'a> {
 }
 
 impl RawDocument<'_> {
+    /// What a page calls itself, such as "iv". Empty if the PDF does not say.
+    pub fn label(self, index: i32) -> String {
+        wide_string(|buffer, length| unsafe {
+            self.api.FPDF_GetPageLabel(self.handle, index, buffer, length)
+        })
+    }
+
     pub fn contents(self) -> Contents {
         let (api, document) = (self.api, self.handle);
-        let label = |index| {
-            wide_string(|buffer, length| unsafe { api.FPDF_GetPageLabel(document, index, buffer, length) })
+        let mut contents = Contents {
+            labels: (0..self.page_count()).map(|index| self.label(index)).collect(),
+            outline: Vec::new(),
         };
-        let mut contents =
-            Contents { labels: (0..self.page_count()).map(label).collect(), outline: Vec::new() };
         let mut waiting =
             vec![(0, unsafe { api.FPDFBookmark_GetFirstChild(document, std::ptr::null_mut()) })];
         let mut seen = rustc_hash::FxHashSet::default();

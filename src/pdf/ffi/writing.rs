@@ -36,6 +36,22 @@ impl<'a> RawDocument<'a> {
         unsafe { self.api.FPDF_GetSecurityHandlerRevision(self.handle) >= 0 }
     }
 
+    /// What a reader who is not its owner may not do, in the user's words.
+    pub fn restrictions(self) -> Vec<&'static str> {
+        let allowed = unsafe { self.api.FPDF_GetDocUserPermissions(self.handle) };
+        let rights =
+            [(1 << 2, "printing"), (1 << 3, "changing"), (1 << 4, "copying"), (1 << 5, "commenting")];
+        rights.into_iter().filter(|(bit, _)| allowed & bit == 0).map(|(_, right)| right).collect()
+    }
+
+    /// A signature field that is still empty does not count.
+    pub fn is_signed(self) -> bool {
+        (0..unsafe { self.api.FPDF_GetSignatureCount(self.handle) }).any(|index| unsafe {
+            let signature = self.api.FPDF_GetSignatureObject(self.handle, index);
+            self.api.FPDFSignatureObj_GetContents(signature, std::ptr::null_mut(), 0) > 0
+        })
+    }
+
     pub fn has_xfa_form(self) -> bool {
         const XFA_FULL: c_int = 2;
         unsafe { self.api.FPDF_GetFormType(self.handle) >= XFA_FULL }
@@ -46,8 +62,13 @@ impl<'a> RawDocument<'a> {
         (!page.is_null()).then(|| LoadedPage(RawPage { api: self.api, document: self.handle, page }))
     }
 
-    pub fn delete_page(self, index: i32) {
-        unsafe { self.api.FPDFPage_Delete(self.handle, index) };
+    /// Deletes all the others. `kept` count from 0, in rising order.
+    pub fn keep_pages(self, kept: &[u32]) {
+        for index in
+            (0..self.page_count()).rev().filter(|&index| kept.binary_search(&(index as u32)).is_err())
+        {
+            unsafe { self.api.FPDFPage_Delete(self.handle, index) };
+        }
     }
 
     /// Pages that come in one call share their fonts and images.

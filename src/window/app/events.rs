@@ -49,7 +49,10 @@ impl App {
                 if number == 0 { resize(&mut self.session) } else { self.session.with_parked_pane(resize) }
             }
             WindowEvent::Moved(_) => screen.moved(),
-            WindowEvent::Focused(true) => self.read_settings(),
+            WindowEvent::Focused(true) => {
+                self.read_settings();
+                self.session.check_file();
+            }
             WindowEvent::Focused(false) if number == 0 => self.session.editor.handle(Input::LostFocus),
             WindowEvent::ModifiersChanged(modifiers) => {
                 self.modifiers = keyboard::modifiers(modifiers.state());

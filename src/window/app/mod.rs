@@ -17,6 +17,7 @@ use super::dialogs::Dialogs;
 use super::screen::Screen;
 use super::{Host, Launch, Message, PresenterChoice, Session};
 use crate::editor::{Modifiers, Preferences};
+use crate::formats::Source;
 use crate::render::Frame;
 
 pub(super) struct App {
@@ -38,7 +39,7 @@ pub(super) struct App {
     titled: PathBuf,
     is_remembered: bool,
     /// Of the board that was open before.
-    tidying: Option<JoinHandle<Result<()>>>,
+    tidying: Option<JoinHandle<Result<Vec<String>>>>,
     pub is_closing: bool,
 }
 
@@ -71,6 +72,20 @@ impl App {
         // Painting starts now, while the rest is set up.
         session.update(Instant::now());
         session.remark(&launch.just_imported.remarks);
+        if let Some(offer) = launch.offer {
+            session.offer(offer);
+        }
+        if !launch.sources.is_empty() {
+            let (drafts, board, id) =
+                (session.host.drafts.clone(), session.path().to_owned(), session.board_id);
+            std::thread::spawn(move || {
+                drafts.remember_sources(
+                    &Vec::from_iter(launch.sources.iter().filter_map(Source::path)),
+                    &board,
+                    id,
+                )
+            });
+        }
         if let Some(import) = launch.import {
             session.keeps_view = launch.view.is_some();
             session.start(import);
@@ -97,16 +112,22 @@ impl App {
     }
 
     /// The windows go first, since tidying a large board may take a moment.
-    pub fn close(mut self) -> Result<()> {
+    pub fn close(mut self) -> Result<Vec<String>> {
         self.screens.iter().for_each(|screen| screen.window.set_visible(false));
-        let earlier = self.finish_tidying();
-        self.session.close().and(earlier)
+        let earlier = self.join_tidying();
+        Ok([self.session.close()?, earlier?].concat())
     }
 
-    fn finish_tidying(&mut self) -> Result<()> {
-        self.tidying
-            .take()
-            .map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    fn join_tidying(&mut self) -> Result<Vec<String>> {
+        let Some(thread) = self.tidying.take() else { return Ok(Vec::new()) };
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn finish_tidying(&mut self) {
+        match self.join_tidying() {
+            Ok(remarks) => self.session.remark(&remarks),
+            Err(error) => self.session.fail(&error),
+        }
     }
 
     /// After a mistake in the file, the settings stay as they were.
@@ -124,7 +145,7 @@ impl App {
         self.take_dropped();
         self.open_addresses();
         if self.tidying.as_ref().is_some_and(JoinHandle::is_finished) {
-            self.finish_tidying().unwrap_or_else(|error| self.session.fail(&error));
+            self.finish_tidying();
         }
         (self.session.shows_minimap, self.session.editor.preferences) =
             (self.habits.shows_minimap, self.preferences.clone());

@@ -21,7 +21,12 @@ impl App {
             Request::Shortcut(shortcut) => self.shortcut(event_loop, window, shortcut),
             Request::Open(board) => self.dropped.push(board),
             Request::Restore(version) => {
-                self.switch_board(|drafts| BoardFile::open(&version.restore(drafts)?))
+                self.switch_board(|drafts| BoardFile::open(&version.restore(drafts)?));
+            }
+            Request::OpenAfresh(pdf) => {
+                if self.switch_board(BoardFile::create_draft) {
+                    self.dropped.push(pdf);
+                }
             }
             Request::Import(arrangement) => self.dialogs.import(arrangement),
             Request::Export(choice) => {
@@ -48,7 +53,7 @@ impl App {
             }
             Shortcut::Copy | Shortcut::Cut => session.copy(shortcut == Shortcut::Cut),
             Shortcut::Paste => session.start(Job::Paste),
-            Shortcut::NewBoard => self.switch_board(BoardFile::create_draft),
+            Shortcut::NewBoard => _ = self.switch_board(BoardFile::create_draft),
             Shortcut::OpenBoard => self.dialogs.open_board(session.path()),
             Shortcut::NameBoard => self.dialogs.name_board(&session.suggested_name()),
             Shortcut::Import => self.dialogs.import(Default::default()),
@@ -81,6 +86,20 @@ impl App {
                 Ok(path) => session.say(format!("The settings are in {}", path.display()), Tone::Lasting),
                 Err(error) => session.fail(&error),
             },
+            Shortcut::Log => {
+                // This also makes the file, if nothing has been logged yet.
+                tracing::info!(
+                    "quadrille {} on {}, presenting by {}",
+                    env!("CARGO_PKG_VERSION"),
+                    std::env::consts::OS,
+                    screen.presenter_name()
+                );
+                if let Some(path) = crate::log::path() {
+                    // Saying where it is will do where no editor starts.
+                    let _ = open::that_detached(&path);
+                    session.say(format!("The log is in {}", path.display()), Tone::Lasting);
+                }
+            }
             Shortcut::Quit => self.is_closing = session.may_leave(),
             Shortcut::GoToPage
             | Shortcut::Search
@@ -162,22 +181,25 @@ impl App {
         }
     }
 
-    fn switch_board(&mut self, open: impl FnOnce(&Drafts) -> Result<BoardFile>) {
+    /// Returns whether the present board was left.
+    fn switch_board(&mut self, open: impl FnOnce(&Drafts) -> Result<BoardFile>) -> bool {
         if !self.session.may_leave() {
-            return;
+            return false;
         }
         // The board that is wanted may be the one that is still being tidied.
-        self.finish_tidying().unwrap_or_else(|error| self.session.fail(&error));
+        self.finish_tidying();
         let (host, kit) = (self.session.host.clone(), self.session.editor.kit);
         let session = open(&host.drafts).and_then(|file| {
             Session::open(file, host.clone(), Screen::camera_of(&self.screens[0].window), None)
         });
+        let is_opened = session.is_ok();
         match session.and_then(|session| std::mem::replace(&mut self.session, session).leave()) {
             Ok(tidy) => self.tidying = Some(std::thread::spawn(tidy)),
             Err(error) => self.session.fail(&error),
         }
         self.session.editor.kit = kit;
         self.refit_second_window();
+        is_opened
     }
 
     /// A new session starts with one pane.

@@ -14,7 +14,7 @@ const MENU: [&str; 4] = [
     "new open name versions",
     "import import-pages replace-pdf export",
     "search places present second-window audience-window",
-    "theme settings commands quit",
+    "theme settings log commands quit",
 ];
 const PAPERS: [&str; 4] = ["paper-plain", "paper-ruled", "paper-squared", "paper-dotted"];
 const MOST_RECENT: usize = 6;

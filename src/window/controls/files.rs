@@ -39,7 +39,7 @@ pub(super) fn import(pass: &mut Pass<'_>, ImportChoice { pages, arrangement }: &
         let is_entered =
             pass.field(ui, pages, "All, or a list such as 1-3, 7, 10-", f32::INFINITY).has_focus()
                 && pass.pressed(egui::Key::Enter);
-        let layouts = [Layout::Auto, Layout::Column, Layout::Row, Layout::Grid, Layout::Spreads];
+        let layouts = [Layout::Column, Layout::Columns, Layout::Row, Layout::Grid, Layout::Spreads];
         choice(
             pass,
             ui,
@@ -115,7 +115,7 @@ pub(super) fn versions(pass: &mut Pass<'_>, versions: &[Version]) -> bool {
             for (title, is_own) in [("This board", true), ("Other boards", false)] {
                 let listed: Vec<_> = versions
                     .iter()
-                    .filter(|version| (version.board == pass.session.board_id) == is_own)
+                    .filter(|version| (version.is_of(pass.session.board_id, pass.session.path())) == is_own)
                     .collect();
                 if is_own || !listed.is_empty() {
                     heading(ui, &format!("{title}{}", if listed.is_empty() { " has none yet" } else { "" }));

@@ -1,12 +1,23 @@
-//! egui's own font has Latin, Greek and Cyrillic. Other scripts are borrowed from the system as they turn up.
+//! The controls use the board's fonts. Scripts that those lack are borrowed from the system as they turn up.
 
 use egui::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
-use egui::{Context, FontData, FontFamily};
+use egui::{Context, FontData, FontDefinitions, FontFamily};
 use rustc_hash::FxHashSet;
 use skia_safe::{FontMgr, Typeface};
 
+use crate::document::Family;
+
 /// The system also offers Type 1 and web fonts, on which egui panics.
 const OPEN_TYPE_STARTS: [&[u8; 4]; 4] = [b"\0\x01\0\0", b"OTTO", b"true", b"ttcf"];
+
+pub(super) fn install(context: &Context) {
+    let mut fonts = FontDefinitions::empty();
+    for (kind, family) in [(FontFamily::Proportional, Family::Sans), (FontFamily::Monospace, Family::Mono)] {
+        fonts.font_data.insert(family.font_name().into(), FontData::from_static(family.files()[0]).into());
+        fonts.families.insert(kind, vec![family.font_name().into()]);
+    }
+    context.set_fonts(fonts);
+}
 
 #[derive(Default)]
 pub(super) struct Fallbacks {
@@ -54,6 +65,7 @@ mod tests {
     #[test]
     fn whatever_font_the_system_offers_is_safe_to_use() {
         let (context, mut fallbacks, text) = (Context::default(), Fallbacks::default(), "\u{5d0}\u{f8eb}");
+        install(&context);
         for _ in 0..2 {
             context
                 .run_pass(Default::default(), |context| fallbacks.cover(context, text))

@@ -3,8 +3,9 @@
 use egui::{Align2, Area, Id, Key, Label, Order, ProgressBar, RichText, TextEdit, Ui, vec2};
 
 use super::pass::Pass;
+use super::request::Request;
 use super::style::{BUTTON, INSET, PAST_BAR, Palette, State, card, panel};
-use crate::window::{Session, Tone};
+use crate::window::{Offer, Session, Tone};
 
 const HINT: &str = "Draw anywhere, or drop a PDF here. Everything is saved as you go.\nScroll to move, Ctrl+scroll to zoom, and ? for all the commands.";
 const WIDEST: f32 = 620.0;
@@ -60,14 +61,30 @@ fn notices(ui: &mut Ui, pass: &mut Pass<'_>) {
         let row = egui::Sides::new().height(BUTTON).shrink_left().wrap();
         row.show(ui, contents, |ui| icons.button(ui, "close", tip, State::Enabled).clicked()).1
     };
+    let mut carried = None;
     pass.session.notices.retain(|notice| {
-        !closable(ui, "Dismiss (Esc)", &|ui| {
-            _ = ui.colored_label(
-                if notice.tone == Tone::Error { palette.error } else { palette.text },
-                &notice.text,
-            )
-        })
+        let color = if notice.tone == Tone::Error { palette.error } else { palette.text };
+        let is_dismissed = closable(ui, "Dismiss (Esc)", &|ui| _ = ui.colored_label(color, &notice.text));
+        let Some(offer) = &notice.offer else { return !is_dismissed };
+        let asked = pass.requests.len();
+        ui.horizontal(|ui| match offer {
+            Offer::CarryOver { old, revised } => {
+                if ui.button("Carry the notes over").clicked() {
+                    carried = Some((old.clone(), revised.clone()));
+                }
+                if ui.button("Open it on a new board").clicked() {
+                    pass.requests.push(Request::OpenAfresh(revised.clone()));
+                }
+            }
+            Offer::Open { board, .. } => pass
+                .requests
+                .extend(ui.button("Open the notes").clicked().then(|| Request::Open(board.clone()))),
+        });
+        !is_dismissed && carried.is_none() && pass.requests.len() == asked
     });
+    if let Some((old, revised)) = carried {
+        pass.session.carry_over(&old, revised);
+    }
     if let Some((task, (label, share))) = pass.session.task.as_ref().zip(shown.task.as_ref()) {
         let bar = |ui: &mut Ui| {
             ui.label(label);

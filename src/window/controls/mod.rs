@@ -58,6 +58,7 @@ impl Controls {
             None,
         );
         state.init_accesskit(event_loop, window, proxy);
+        fonts::install(state.egui_ctx());
         Self {
             state,
             layer: Layer::default(),

@@ -10,6 +10,8 @@ use crate::store::Version;
 pub enum Request {
     Shortcut(Shortcut),
     Open(PathBuf),
+    /// A PDF, on a new board whatever notes it has elsewhere.
+    OpenAfresh(PathBuf),
     Restore(Version),
     Import(Arrangement),
     Export(ExportChoice),

@@ -48,6 +48,7 @@ pub(super) fn color(crate::geometry::Color([red, green, blue, _]): crate::geomet
 pub(super) fn apply(context: &Context, is_dark: bool) {
     let palette = Palette::new(is_dark);
     context.set_theme(if is_dark { egui::Theme::Dark } else { egui::Theme::Light });
+
     context.options_mut(|options| options.zoom_with_keyboard = false);
     context.global_style_mut(|style| {
         // An animation would keep drawing frames after the input has stopped.
@@ -69,7 +70,7 @@ pub(super) fn apply(context: &Context, is_dark: bool) {
         style.interaction.selectable_labels = false;
         (style.spacing.button_padding, style.spacing.scroll) =
             (vec2(12.0, 6.0), egui::style::ScrollStyle::thin());
-        style.text_styles.values_mut().for_each(|font| font.size = 14.0);
+        style.text_styles.values_mut().for_each(|font| font.size = 13.0);
     });
 }
 

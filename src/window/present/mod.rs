@@ -38,7 +38,10 @@ impl Presenter {
         let mut active = None;
         match choice {
             None if may_have_gpu() => {
-                drop(std::thread::spawn(move || Gpu::find(false).map(|gpu| drop(sender.send(gpu)))))
+                std::thread::spawn(move || match Gpu::find(false) {
+                    Ok(gpu) => drop(sender.send(gpu)),
+                    Err(error) => tracing::info!("the CPU presents, as no GPU was found: {error:#}"),
+                });
             }
             None | Some(PresenterChoice::Cpu) => {}
             Some(PresenterChoice::Gpu) => {
@@ -60,6 +63,9 @@ impl Presenter {
         if let Ok(gpu) = self.found.try_recv() {
             self.active = None;
             self.active = GpuPresenter::new(gpu, self.window.clone())
+                .inspect_err(|error| {
+                    tracing::warn!("the CPU presents, as the GPU cannot show the window: {error:#}")
+                })
                 .ok()
                 .map(|presenter| Active::Gpu(presenter.into()));
         }
@@ -70,7 +76,10 @@ impl Presenter {
                 // Tiles live in main memory, so a GPU that fails takes nothing with it.
                 Some(Active::Gpu(gpu)) => match gpu.present(frame) {
                     Ok(()) => return Ok(()),
-                    Err(_) => self.active = None,
+                    Err(error) => {
+                        tracing::warn!("the CPU presents from now on, as the GPU failed: {error:#}");
+                        self.active = None;
+                    }
                 },
             }
         }

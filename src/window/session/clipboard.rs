@@ -7,13 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::document::{BoardSettings, DocumentLayer, Item, PdfPage, Ruling};
-use crate::formats::{Help, Source, encode_png};
+use crate::files::Access;
+use crate::formats::{Destination, Help, Source, encode_png, trim};
 use crate::geometry::{PixelSize, View};
 use crate::render::paint_directly;
+use crate::store::{Drafts, write_copy};
 
 /// The picture is this many pixels to a unit as it was seen, up to this many a side.
 const SHARPNESS: f64 = 2.0;
 const LONGEST_SIDE: f64 = 2400.0;
+const FOLDER: &str = "clipboard";
 
 #[derive(Clone)]
 pub enum Clipping {
@@ -43,8 +46,15 @@ pub(super) enum Pasted {
 }
 
 impl Copied {
-    pub(super) fn give_to(self, clipboard: &dyn Clipboard, folder: &Path, help: Help<'_>) -> Result<()> {
+    /// For items, returns them with the board that they were written to.
+    pub(super) fn give_to(
+        self,
+        clipboard: &dyn Clipboard,
+        drafts: &Drafts,
+        help: Help<'_>,
+    ) -> Result<Option<(PathBuf, Vec<Item>)>> {
         help.progress.begin("Copying", 1);
+        let mut written = None;
         let clipping = match self {
             Self::Text(text) => Clipping::Text(text),
             Self::Passage(pages) => {
@@ -65,30 +75,31 @@ impl Copied {
                 );
                 let pixels = paint_directly(&layer, &view, Ruling::Plain, help.assets).0.to_rgba();
                 // Only the latest copy is kept.
-                let _ = std::fs::remove_dir_all(folder);
-                std::fs::create_dir_all(folder).context("cannot copy")?;
-                let left_out = crate::store::write_copy(
-                    &items,
-                    &BoardSettings::default(),
-                    &board_for(view.size, &pixels, folder),
-                    true,
-                )?;
+                let _ = std::fs::remove_dir_all(drafts.beside(FOLDER));
+                let board =
+                    board_for(view.size, &pixels, &drafts.private_folder(FOLDER).context("cannot copy")?);
+                // What cannot be trimmed now is tried again, and reported, when it is pasted.
+                let mut visible = items.clone();
+                trim(&mut visible, Destination::Copy, help)?;
+                let left_out = write_copy(&visible, &BoardSettings::default(), &board, Access::PRIVATE)?;
+                written = Some((board, items));
                 anyhow::ensure!(left_out == 0, "cannot copy: {left_out} of the items cannot be read");
                 Clipping::Picture(view.size, pixels)
             }
         };
-        clipboard.set(clipping).context("cannot reach the clipboard")
+        clipboard.set(clipping).context("cannot reach the clipboard")?;
+        Ok(written)
     }
 }
 
 impl Pasted {
-    pub(super) fn take_from(clipboard: &dyn Clipboard, folder: &Path, wants_text: bool) -> Result<Self> {
+    pub(super) fn take_from(clipboard: &dyn Clipboard, drafts: &Drafts, wants_text: bool) -> Result<Self> {
         Ok(
             match clipboard.get(wants_text).context("the clipboard holds nothing that can be pasted here")? {
                 Clipping::Text(text) => Self::Text(text),
                 Clipping::Files(files) => Self::Sources(files.into_iter().map(Source::File).collect()),
                 Clipping::Picture(size, pixels) => {
-                    Self::Sources(vec![match board_for(size, &pixels, folder) {
+                    Self::Sources(vec![match board_for(size, &pixels, &drafts.beside(FOLDER)) {
                         board if board.exists() => Source::File(board),
                         _ => Source::Picture(encode_png(size.width, size.height, &pixels)?),
                     }])

@@ -20,14 +20,14 @@ use crossbeam_channel::Receiver;
 use rustc_hash::FxHashSet;
 
 pub use clipboard::{Clipboard, Clipping};
-pub use notices::{Notice, Tone};
+pub use notices::{Notice, Offer, Tone};
 pub use progress::Task;
 pub use reading::Search;
 pub use reports::PasswordRequest;
 pub use tasks::Job;
 
-use crate::document::{Attachment, DocumentLayer, keep_in_memory};
-use crate::editor::{Editor, Effect};
+use crate::document::{Attachment, DocumentLayer, Item, keep_in_memory};
+use crate::editor::{Done, Editor, Effect};
 use crate::geometry::Camera;
 use crate::render::{Assets, Pane, Problem};
 use crate::store::{BoardFile, Change, Drafts, SavedView, Saver, Stager};
@@ -66,6 +66,8 @@ pub struct Session {
     saver: Option<Saver>,
     stager: Option<Stager>,
     saved: saving::Saved,
+    /// The latest copy from this board: its file in the data folder, and the items as they are here.
+    copied: Option<(PathBuf, Vec<Item>)>,
     jobs: VecDeque<Job>,
     doing: Doing,
     /// Of the latest job.
@@ -99,11 +101,15 @@ impl Session {
         let notice = reason.map(|reason| Notice {
             text: format!("This board is read-only, because {reason}."),
             tone: if damaged.is_some() { Tone::Error } else { Tone::Lasting },
+            offer: None,
         });
         editor.read_only = notice.is_some();
         let lacks_pdf = !editor.vacancies().is_empty();
-        let notice =
-            notice.or(lacks_pdf.then(|| Notice { text: UNFINISHED_IMPORT.into(), tone: Tone::Passing }));
+        let notice = notice.or(lacks_pdf.then(|| Notice {
+            text: UNFINISHED_IMPORT.into(),
+            tone: Tone::Passing,
+            offer: None,
+        }));
         let (for_saver, wake) = (outbox.clone(), host.wake.clone());
         Ok(Self {
             editor,
@@ -122,6 +128,7 @@ impl Session {
                 for_saver.send(Report::Saver(event))
             })),
             saved,
+            copied: None,
             jobs: VecDeque::new(),
             doing: Doing::Other,
             thread: None,
@@ -159,6 +166,7 @@ impl Session {
         // For its pages' labels, once that keeps PDFium from nothing.
         if self.renderer().is_at_rest() {
             self.contents();
+            self.take_snapshot_if_due();
         }
         for problem in self.renderers().flat_map(|renderer| renderer.take_problems()).collect::<Vec<_>>() {
             match problem {
@@ -205,7 +213,11 @@ impl Session {
                         Some(stager) => stager.chunks_or_memory(chunks),
                         None => keep_in_memory(chunks),
                     };
-                    rayon::spawn(move || outbox.send(Report::Done(work(&put_away))));
+                    // rayon would abort the process at a panic, with the latest edits unsaved.
+                    let work = std::panic::AssertUnwindSafe(move || work(&put_away));
+                    rayon::spawn(move || {
+                        outbox.send(Report::Done(std::panic::catch_unwind(work).unwrap_or(Done::Failed)))
+                    });
                 }
                 Effect::Open(address) => self.addresses.push(address),
                 Effect::Report(report) => self.say(report, Tone::Lasting),
@@ -223,7 +235,10 @@ impl Session {
 
     fn take_in(&mut self, report: Report) {
         match report {
-            Report::Done(done) => self.editor.resume(done),
+            Report::Done(done) => {
+                self.saved.has_snapshot = false;
+                self.editor.resume(done)
+            }
             Report::Password(request) => self.passwords.push(request),
             Report::Unlocked(Ok(())) => {
                 self.contents.clear();
@@ -249,6 +264,7 @@ impl Session {
                 self.keeps_view = false;
                 self.notices.retain(|notice| notice.text != saving::BUSY_WARNING);
             }
+            Report::Offer(offer) => self.offer(offer),
             Report::Saver(event) => self.take_in_save_event(event),
             Report::Found(number, found) => self.take_in_found(number, found),
             Report::Contents(file, contents) => drop(self.contents.insert(file, Some(contents.into()))),

@@ -1,6 +1,8 @@
 //! What a session tells the user.
 
-use super::Session;
+use std::path::PathBuf;
+
+use super::{Job, Session};
 
 const MOST_NOTICES: usize = 4;
 const MOST_REMARKS: usize = 8;
@@ -17,6 +19,16 @@ pub enum Tone {
 pub struct Notice {
     pub text: String,
     pub tone: Tone,
+    pub offer: Option<Offer>,
+}
+
+/// What a notice offers to do.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Offer {
+    /// Move the notes from the board's PDF of this name to the file as it is now.
+    CarryOver { old: String, revised: PathBuf },
+    /// Open another board, which has notes on this PDF.
+    Open { board: PathBuf, pdf: String },
 }
 
 impl Session {
@@ -27,7 +39,33 @@ impl Session {
             self.notices
                 .remove(self.notices.iter().position(|notice| notice.tone != Tone::Error).unwrap_or(0));
         }
-        self.notices.push(Notice { text, tone });
+        self.notices.push(Notice { text, tone, offer: None });
+    }
+
+    pub fn offer(&mut self, offer: Offer) {
+        let text = match &offer {
+            Offer::CarryOver { revised, .. } => {
+                format!(
+                    "{} has changed since you wrote on it. These are your notes on the earlier version.",
+                    crate::files::name(revised)
+                )
+            }
+            Offer::Open { board, pdf } => {
+                format!("You have notes on {pdf} in {}.", self.host.drafts.title(board))
+            }
+        };
+        self.say(text, Tone::Lasting);
+        self.notices.last_mut().expect("it was just said").offer = Some(offer);
+    }
+
+    /// Accepts [`Offer::CarryOver`].
+    pub fn carry_over(&mut self, old: &str, revised: PathBuf) {
+        let pdf =
+            self.editor.layer().pages().find_map(|(_, page)| page.pdf().filter(|pdf| pdf.file.name == old));
+        match pdf.map(|pdf| pdf.file.id) {
+            Some(pdf) => self.start(Job::Replace(pdf, revised)),
+            None => self.say(format!("{old} is no longer on the board."), Tone::Passing),
+        }
     }
 
     pub fn fail(&mut self, error: &anyhow::Error) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, Sender};
 
+use super::Offer;
 use super::clipboard::Pasted;
 use crate::document::Item;
 use crate::editor::Done;
@@ -21,6 +22,7 @@ pub(super) enum Report {
     Preview(Vec<Item>),
     Finished(Result<Finished>),
     Saver(SaveEvent),
+    Offer(Offer),
     /// Of the search with this number: more hits, and how many pages could not be read. `None` ends it.
     Found(u64, Option<(Vec<Hit>, usize)>),
     Contents(i64, Contents),
@@ -31,7 +33,8 @@ pub(super) enum Finished {
     Revised(Revised),
     Exported(PathBuf, Vec<String>),
     Pasted(Pasted),
-    Copied,
+    /// For items: the file that other boards paste them from, and the items themselves.
+    Copied(Option<(PathBuf, Vec<Item>)>),
 }
 
 /// A thread waits for the answer. Dropping this cancels.

@@ -1,14 +1,18 @@
 //! A session's file: saving as it goes, naming it, and leaving it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::tasks::Doing;
 use super::{Job, Session, Tone};
-use crate::document::{BoardSettings, Chunk, ChunkId, Tags};
+use crate::document::{Attachment, BoardSettings, Chunk, ChunkId, Tags};
 use crate::editor::Input;
+use crate::files::{Access, unused_name};
+use crate::formats::{close_board, lacks_pages};
 use crate::store::{BoardFile, Change, SaveEvent, SavedView, Saver, is_same_place, write_copy};
 
 const UNSAVED_WARNING: &str = "Your last changes are not saved. Press Ctrl+S to choose a place, or leave again to put a copy among the drafts.";
@@ -20,12 +24,18 @@ const WET_INTERVAL: Duration = Duration::from_millis(400);
 /// What the file is known to hold, or has been sent.
 #[derive(Default)]
 pub(super) struct Saved {
+    /// How open to other users the file was, which holds for its copies too.
+    access: Access,
     pub view: Option<SavedView>,
     pub settings: BoardSettings,
     /// Why the latest edits are not on disk.
     pub failure: Option<String>,
     /// What to say of a copy among the drafts, while that has all the edits.
     rescued: Option<String>,
+    /// Whether the saver has been asked for a snapshot since the last import or large edit.
+    pub has_snapshot: bool,
+    /// Of the boards that "Name the board" has left behind.
+    closing: Vec<JoinHandle<Result<Vec<String>>>>,
     wet: Option<ChunkId>,
     /// Of the stroke being drawn, so that a pen at rest writes nothing.
     wet_bytes: usize,
@@ -34,7 +44,12 @@ pub(super) struct Saved {
 
 impl Saved {
     pub fn in_file(file: &BoardFile) -> Self {
-        Self { view: file.saved_view(), settings: file.settings(), ..Self::default() }
+        Self {
+            access: Access::of_copy([&*file.path()]),
+            view: file.saved_view(),
+            settings: file.settings(),
+            ..Self::default()
+        }
     }
 }
 
@@ -64,18 +79,42 @@ impl Session {
             "{}: this board is read-only; choose another name",
             path.display()
         );
-        let missing = self.rescue_to(&path, is_own)?;
-        // The new session may need this one's lock.
-        self.saver.take().map(Saver::finish);
+        // What lies there now may be another machine's version, so it is never replaced.
+        let path = if is_own && path.exists() { self.name_for_own_version() } else { path };
+        let is_beside = is_own && !is_same_place(&path, &self.path);
+        let missing = if is_own && !is_beside {
+            // The file is gone, and its lock is ours, so the copy is made elsewhere first.
+            let copy = unused_name(&path, "Recovered", "quad");
+            let missing = self.rescue_to(&copy)?;
+            self.saver.take().map(Saver::finish);
+            std::fs::rename(copy, crate::files::destination(&path)?)?;
+            missing
+        } else {
+            self.host.drafts.keep_before_replacing(&path)?;
+            self.rescue_to(&path)?
+        };
+        self.host.drafts.remember_move(&self.path, &path);
         *self =
             Self::open(BoardFile::open(&path)?, self.host.clone(), self.editor.camera, Some(self.view()))?;
         missing.into_iter().for_each(|missing| self.say(missing, Tone::Error));
+        if is_beside {
+            let name = crate::files::name(&path);
+            self.say(
+                format!("The other file of that name was kept, and your version is now {name}."),
+                Tone::Lasting,
+            );
+        }
         Ok(())
     }
 
+    fn name_for_own_version(&self) -> PathBuf {
+        unused_name(&self.path, &format!("{:.50} (my version)", self.host.drafts.title(&self.path)), "quad")
+    }
+
     /// Returns what the copy lacks, if anything.
-    fn rescue_to(&self, path: &Path, is_own: bool) -> Result<Option<String>> {
-        let left_out = write_copy(&self.editor.layer().snapshot(), &self.editor.settings, path, is_own)?;
+    fn rescue_to(&self, path: &Path) -> Result<Option<String>> {
+        let left_out =
+            write_copy(&self.editor.layer().snapshot(), &self.editor.settings, path, self.saved.access)?;
         Ok((left_out > 0).then(|| {
             format!("{left_out} items are missing from this copy, because the old file no longer had them.")
         }))
@@ -98,7 +137,40 @@ impl Session {
             },
             (true, true) if self.passwords.is_empty() => self.warn(BUSY_WARNING),
             // Naming the board may just have failed.
-            _ => errors(self) <= seen,
+            _ if errors(self) > seen => false,
+            _ => self.locked_leftovers().is_none_or(|warning| self.warn(&warning)),
+        }
+    }
+
+    /// A warning if pages were deleted from a PDF whose password was not given, and so stay in the file.
+    fn locked_leftovers(&self) -> Option<String> {
+        if self.asked_pdfs.is_empty() || self.editor.read_only {
+            return None;
+        }
+        let is_locked = |pdf: &Arc<Attachment>| {
+            self.asked_pdfs.contains(&pdf.id) && !self.host.assets.workers.has_password(pdf)
+        };
+        let pdf = lacks_pages(&self.editor.layer().snapshot()).into_iter().find(is_locked)?;
+        Some(format!(
+            "The deleted pages of {} stay in the board's file until it is opened with that PDF's password. Leave again to go anyway.",
+            pdf.name
+        ))
+    }
+
+    /// Has the saver find out now whether another program has changed the file. Never waits.
+    pub fn check_file(&self) {
+        if let Some(saver) = &self.saver {
+            saver.save(Vec::new());
+        }
+    }
+
+    pub(super) fn take_snapshot_if_due(&mut self) {
+        if let Some(saver) = &self.saver
+            && !self.editor.read_only
+            && !self.is_working()
+            && !std::mem::replace(&mut self.saved.has_snapshot, true)
+        {
+            saver.take_snapshot();
         }
     }
 
@@ -112,8 +184,7 @@ impl Session {
     /// Returns what to tell the user.
     fn rescue_among_drafts(&self) -> Result<String> {
         let (name, copy) = (self.path.display(), self.host.drafts.unused("Recovered")?);
-        let missing =
-            self.rescue_to(&copy, false).with_context(|| format!("{name}: the last changes are lost"))?;
+        let missing = self.rescue_to(&copy).with_context(|| format!("{name}: the last changes are lost"))?;
         self.host.drafts.remember(&copy);
         Ok(format!(
             "{name}: the last changes could not be saved there, so the board was copied to {}{}",
@@ -149,12 +220,13 @@ impl Session {
 
     /// Saves and closes the board. An empty draft is deleted. If saving fails, the work goes into a
     /// new draft, which the error names and the next start opens.
-    pub fn close(self) -> Result<()> {
+    /// Returns what the user should hear of.
+    pub fn close(self) -> Result<Vec<String>> {
         self.leave()?()
     }
 
     /// As far as saving. What it returns tidies the file, which may take a while.
-    pub(in crate::window) fn leave(mut self) -> Result<impl FnOnce() -> Result<()> + Send + use<>> {
+    pub(in crate::window) fn leave(mut self) -> Result<impl FnOnce() -> Result<Vec<String>> + Send + use<>> {
         self.jobs.retain(|job| matches!(job, Job::Copy(_)));
         self.task.iter().filter(|_| self.doing != Doing::Copy).for_each(|task| task.cancel());
         // A cut may be queued behind the cancelled job, which must not go on waiting for a password.
@@ -162,21 +234,41 @@ impl Session {
             session.passwords.clear();
             !session.jobs.is_empty()
         });
+        let closing = std::mem::take(&mut self.saved.closing);
         if !self.flush() {
+            closing.into_iter().for_each(|thread| drop(thread.join()));
             bail!(self.saved.rescued.take().map_or_else(|| self.rescue_among_drafts(), Ok)?);
         }
         if self.saved.view != Some(self.view()) {
             self.save(vec![Change::View(self.view())]);
         }
         let is_unused = self.is_unused_draft() && !self.editor.read_only;
-        let (file, is_sound) = (self.saver.take().map(Saver::finish), !self.editor.read_only);
+        let (mut file, is_sound) = (self.saver.take().map(Saver::finish), !self.editor.read_only);
         let import = self.thread.take().filter(|_| matches!(self.doing, Doing::Import | Doing::Replace));
+        let is_replaced =
+            |file: &BoardFile| is_sound && self.path.exists() && file.check_unchanged().is_err();
+        if file.as_ref().is_some_and(is_replaced) {
+            // Nothing was changed here, but this may be the last copy of the board as it was.
+            self.host
+                .drafts
+                .keep_version_by(self.board_id, &self.path, |path| self.rescue_to(path).map(drop))?;
+            file = None;
+        }
+        let (assets, closing) =
+            (self.host.assets.clone(), closing.into_iter().chain(std::mem::take(&mut self.saved.closing)));
         drop(self);
-        let finish = if is_unused { BoardFile::discard } else { BoardFile::close };
         Ok(move || {
             // A cancelled import may still be writing what is about to be swept away.
-            let _ = import.map(std::thread::JoinHandle::join);
-            file.filter(|_| is_sound).map_or(Ok(()), finish)
+            let _ = import.map(JoinHandle::join);
+            let own = match file.filter(|_| is_sound) {
+                Some(file) if is_unused => file.discard().map(|()| Vec::new()),
+                Some(file) => close_board(file, &assets),
+                None => Ok(Vec::new()),
+            };
+            let earlier: Vec<_> = closing
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect();
+            Ok([own].into_iter().chain(earlier).collect::<Result<Vec<_>>>()?.concat())
         })
     }
 
@@ -184,6 +276,12 @@ impl Session {
     pub(in crate::window) fn suggested_name(&self) -> String {
         let stem = |path: &Path| self.host.drafts.title(path);
         match self.editor.layer().pages().find_map(|(_, page)| page.pdf()) {
+            _ if self.saved.failure.is_some()
+                && self.path.exists()
+                && !self.host.drafts.holds(&self.path) =>
+            {
+                stem(&self.name_for_own_version())
+            }
             _ if !self.host.drafts.holds(&self.path) => stem(&self.path),
             Some(pdf) => format!("{} notes", stem(Path::new(&pdf.file.name))),
             None => "Board".into(),
@@ -241,7 +339,12 @@ impl Session {
                 self.notices
                     .retain(|notice| ![UNSAVED_WARNING, LOSS_WARNING].contains(&notice.text.as_str()));
             }
-            SaveEvent::Moved(Ok(path)) => {
+            SaveEvent::Moved(Ok((path, left_behind))) => {
+                if let Some(file) = left_behind {
+                    let assets = self.host.assets.clone();
+                    self.saved.closing.push(std::thread::spawn(move || close_board(file, &assets)));
+                }
+                self.host.drafts.remember_move(&self.path, &path);
                 self.host.drafts.remember(&path);
                 self.path = path;
             }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Session;
 use super::clipboard::{Copied, Pasted};
 use super::notices::Tone;
 use super::progress::Task;
 use super::reports::{Finished, Report};
+use super::{Offer, Session};
 use crate::editor::{Command, Input, Key, SelectionCommand, Typed};
 use crate::formats::{Arrangement, Export, Help, Import, Imported, Landing, Revised, Source};
 
@@ -94,7 +94,8 @@ impl Session {
     }
 
     fn prepare(&mut self, job: Job) -> Result<Work> {
-        let (clipboard, folder) = (self.host.clipboard.clone(), self.host.drafts.beside("clipboard"));
+        let (clipboard, drafts) = (self.host.clipboard.clone(), self.host.drafts.clone());
+        let (board, board_id) = (self.path.clone(), self.board_id);
         Ok(match job {
             Job::Import(sources, arrangement) => {
                 let mut import = self.importer()?;
@@ -102,28 +103,55 @@ impl Session {
                     (1.0 / self.editor.camera.zoom(), self.editor.camera.view().area(0.0).size() * 0.7);
                 (import.landing, import.arrangement) =
                     (Some(Landing { centre: self.editor.spot(), pixel, room }), arrangement);
-                Box::new(move |help| import.run(&sources, help).map(Finished::Imported))
+                let (outbox, was_empty) = (self.outbox.clone(), self.is_unused_draft());
+                Box::new(move |help| {
+                    let imported = import.run(&sources, help)?;
+                    if let [Source::File(pdf)] = &sources[..]
+                        && was_empty
+                        && crate::files::extension(pdf) == "pdf"
+                        && let Some(notes) = drafts.notes_on(pdf).filter(|notes| !notes.is_outdated)
+                    {
+                        outbox.send(Report::Offer(Offer::Open {
+                            board: notes.board,
+                            pdf: crate::files::name(pdf),
+                        }));
+                    }
+                    drafts.remember_sources(
+                        &Vec::from_iter(sources.iter().filter_map(Source::path)),
+                        &board,
+                        board_id,
+                    );
+                    Ok(Finished::Imported(imported))
+                })
             }
             Job::Replace(pdf, path) => {
                 let (old, import) = (Revised::pages_of(self.editor.layer(), pdf)?, self.importer()?);
-                Box::new(move |help| Revised::read(old, import, path, help).map(Finished::Revised))
+                Box::new(move |help| {
+                    let revised = Revised::read(old, import, path.clone(), help)?;
+                    drafts.remember_sources(&[&path], &board, board_id);
+                    Ok(Finished::Revised(revised))
+                })
             }
-            Job::Export(export, path) => {
+            Job::Export(mut export, path) => {
                 ensure!(
                     !crate::store::is_same_place(&path, &self.path),
                     "{}: this is the board itself; choose another name",
                     path.display()
                 );
+                export.sources = Export::sources_among(self.editor.layer().items().map(|(_, item)| item));
+                export.board = Some(board);
                 Box::new(move |help| {
-                    export.write(&path, help).map(|remarks| Finished::Exported(path, remarks))
+                    let remarks = export.write(&path, help)?;
+                    drafts.remember_export(&path, board_id);
+                    Ok(Finished::Exported(path, remarks))
                 })
             }
             Job::Copy(copied) => {
-                Box::new(move |help| copied.give_to(&*clipboard, &folder, help).map(|()| Finished::Copied))
+                Box::new(move |help| copied.give_to(&*clipboard, &drafts, help).map(Finished::Copied))
             }
             Job::Paste => {
                 let wants_text = self.editor.is_typing();
-                Box::new(move |_| Pasted::take_from(&*clipboard, &folder, wants_text).map(Finished::Pasted))
+                Box::new(move |_| Pasted::take_from(&*clipboard, &drafts, wants_text).map(Finished::Pasted))
             }
         })
     }
@@ -161,6 +189,7 @@ impl Session {
             Finished::Imported(Imported { items, has_landed, settings, remarks }) => {
                 self.editor.settings.merge(settings, &items);
                 self.editor.add(items, has_landed);
+                self.saved.has_snapshot = false;
                 self.remark(&remarks);
             }
             Finished::Revised(revised) => self.editor.replace_pdf(revised.old, revised.new, revised.matches),
@@ -169,10 +198,16 @@ impl Session {
                 self.remark(&remarks);
             }
             Finished::Pasted(Pasted::Text(text)) => self.editor.handle(Input::Type(Typed::Text(text))),
-            Finished::Pasted(Pasted::Sources(sources)) => {
+            Finished::Pasted(Pasted::Sources(mut sources)) => {
+                // On their own board, a picture can still be uncropped and a figure leads to its page.
+                if let (Some((board, items)), [Source::File(pasted)]) = (&self.copied, &sources[..])
+                    && board == pasted
+                {
+                    sources = vec![Source::Items(items.clone())];
+                }
                 self.jobs.push_front(Job::Import(sources, Arrangement::default()))
             }
-            Finished::Copied => {}
+            Finished::Copied(copied) => self.copied = copied,
         }
     }
 }

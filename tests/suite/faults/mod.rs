@@ -6,6 +6,7 @@ mod damage;
 mod limits;
 mod mutations;
 mod saving;
+mod syncing;
 mod workers;
 
 use rusqlite::Connection;

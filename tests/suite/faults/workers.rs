@@ -53,6 +53,8 @@ fn a_page_that_hangs_or_exhausts_its_worker_costs_only_itself() {
         let said = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.success() && said.lines().count() == 1, "{said}");
         assert!(said.contains("page 2 of in.pdf") && said.contains(cause), "{said}");
+        let log = String::from_utf8(folder.read(".local/state/quadrille/quadrille.log")).unwrap();
+        assert!(log.contains(cause) && !log.contains("in.pdf") && !log.contains("board.quad"), "{log}");
         let pixels = read_png(&folder.path("out.png")).1;
         let is_half_black = |third: &[u32]| ink_in(third) > 0.45 * 275.0 * 275.0;
         assert_eq!(

@@ -1,0 +1,117 @@
+//! Text that something opaque hides on the board, but that a PDF or an SVG still holds beneath it.
+
+use euclid::default::Box2D;
+
+use crate::document::{Figure, Object, Page};
+use crate::formats::Help;
+use crate::formats::write::Piece;
+use crate::geometry::hit::Sweep;
+use crate::geometry::{WorldRect, index_box};
+use crate::render::shown_letters;
+use crate::spatial::Quadtree;
+
+/// A thinner line strikes text out, and leaves it readable. In units.
+const THINNEST_COVER: f32 = 6.0;
+const PAGES_AT_ONCE: usize = 16;
+
+/// Says where the first such text is. `pieces` are from the bottom up.
+pub(in crate::formats) fn covered_remark<'a>(
+    pages: impl Iterator<Item = &'a Page>,
+    pieces: &[Piece<'_>],
+    help: Help<'_>,
+) -> Option<String> {
+    let covers: Quadtree<usize> = pieces
+        .iter()
+        .enumerate()
+        .filter(|(_, piece)| is_opaque(**piece))
+        .map(|(position, piece)| (position, index_box(piece.bounds())))
+        .collect();
+    covers.bounds()?;
+    let above = |area: WorldRect, lowest: usize| {
+        let mut found = Vec::new();
+        covers
+            .query(index_box(area), |position| found.extend((position >= lowest).then(|| pieces[position])));
+        found
+    };
+    let is_hidden = |letter: WorldRect, lowest: usize| {
+        above(letter, lowest).into_iter().any(|cover| hides(cover, letter))
+    };
+    let advice = "is still in the export, where it can be copied; export a PNG to be rid of it";
+
+    for (position, piece) in pieces.iter().enumerate() {
+        if let Piece::Object(object) = piece
+            && object.text.is_some()
+            && !above(object.bounds(), position + 1).is_empty()
+            && letters_of(object).into_iter().any(|letter| is_hidden(letter, position + 1))
+        {
+            return Some(format!("covered text {advice}"));
+        }
+    }
+    let covered: Vec<_> = pages
+        .filter(|page| !above(page.rect, 0).is_empty())
+        .filter_map(|page| Some((page, page.pdf()?)))
+        .collect();
+    for batch in
+        covered.chunk_by(|a, b| a.1.file.id == b.1.file.id).flat_map(|pages| pages.chunks(PAGES_AT_ONCE))
+    {
+        let texts = help.assets.workers.texts(&Vec::from_iter(batch.iter().map(|(_, pdf)| *pdf)));
+        for ((page, pdf), text) in batch.iter().zip(texts) {
+            let boxes = text.iter().flat_map(|text| &text.letters).map(|letter| letter.bounds);
+            let letters: Vec<_> =
+                boxes.filter(|bounds| !bounds.is_empty()).map(|bounds| page.place(bounds)).collect();
+            // A scan has no letters to look for, and a filled shape is what people black them out with.
+            let is_shape =
+                |cover: &Piece<'_>| matches!(cover, Piece::Object(object) if object.figure.is_shape());
+            if letters.iter().any(|&letter| is_hidden(letter, 0))
+                || (letters.is_empty() && above(page.rect, 0).iter().any(is_shape))
+            {
+                return Some(format!(
+                    "covered text, as on page {} of {}, {advice}",
+                    pdf.number(),
+                    pdf.file.name
+                ));
+            }
+        }
+    }
+    None
+}
+
+fn is_opaque(piece: Piece<'_>) -> bool {
+    let style = match piece {
+        Piece::Stroke(stroke, _) => stroke.head.style,
+        Piece::Object(object) => match object.figure {
+            Figure::Picture { opacity, .. } => return opacity == 1.0,
+            Figure::Text { .. } => return false,
+            _ => object.style,
+        },
+    };
+    !style.highlights
+        && (style.fill.0[3] == 255 || (style.color.0[3] == 255 && style.width >= THINNEST_COVER))
+}
+
+fn hides(cover: Piece<'_>, letter: WorldRect) -> bool {
+    let middle = Sweep::at(letter.center(), 0.0);
+    let is_wide = |width: f32| f64::from(width) >= letter.height() / 3.0;
+    match cover {
+        Piece::Stroke(stroke, _) if stroke.head.style.fill.0[3] == 255 => {
+            stroke.head.bounds.contains(letter.center())
+        }
+        Piece::Stroke(stroke, _) => is_wide(stroke.head.style.width) && middle.touches(stroke.discs()),
+        Piece::Object(object) if object.figure.is_image() || object.style.fill.0[3] == 255 => {
+            object.encloses(letter.center())
+        }
+        Piece::Object(object) => is_wide(object.style.width) && object.line_touches(&middle),
+    }
+}
+
+fn letters_of(object: &Object) -> Vec<WorldRect> {
+    let Some((_, layout, to_world)) = object.layout() else { return Vec::new() };
+    let mut letters = Vec::new();
+    for line in layout.lines() {
+        shown_letters(&line, |letter: Box2D<f64>| {
+            letters.push(to_world.outer_transformed_box(&letter.cast_unit()));
+            true
+        });
+    }
+    letters
+}

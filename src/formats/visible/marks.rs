@@ -1,0 +1,175 @@
+//! The marks of a PDF's page that show in a part of it: letter by letter, and pixel by pixel.
+
+use euclid::default::{Box2D, Point2D, Size2D, Transform2D};
+use rustc_hash::FxHashMap;
+use skia_safe::{AlphaType, ColorType, ImageInfo, image::CachingHint};
+
+use super::clip::{clear_outside, subpaths_within, whole_pixels};
+use crate::document::{Clip, Mark, MarkKind, Outline, PageContent, Picture};
+use crate::formats::write::curves;
+use crate::geometry::skia_path;
+use crate::render::{matrix, outline_path};
+
+/// Only the largest opaque boxes are checked for what they hide, so that the cost follows the marks.
+const MOST_COVERS: usize = 64;
+/// Shapes are given a little room, in points, since a line is never drawn thinner than a pixel.
+const HAIRLINE: f32 = 0.5;
+
+/// Leaves in `content` only what can be seen within `part` of its page.
+pub(in crate::formats) fn clip_marks(content: PageContent, part: Box2D<f32>) -> PageContent {
+    let PageContent { marks, mut glyphs, clips, .. } = content;
+    let (glyph_boxes, clip_boxes): (Vec<_>, Vec<_>) =
+        (glyphs.iter().map(bounds).collect(), clips.iter().map(|clip| bounds(&clip.outline)).collect());
+    let chain = |innermost: Option<u32>| {
+        let clips = &clips;
+        let known =
+            move |clip: Option<u32>| clip.map(|clip| clip as usize).filter(|&clip| clip < clips.len());
+        std::iter::successors(known(innermost), move |&clip| known(clips[clip].parent)).take(clips.len())
+    };
+    let window = |mark: &Mark| {
+        chain(mark.clip)
+            .try_fold(part, |shown, clip| shown.intersection(&clip_boxes[clip].inflate(HAIRLINE, HAIRLINE)))
+    };
+
+    let is_boxed =
+        |mark: &Mark| chain(mark.clip).all(|clip| outline_path(&clips[clip].outline).is_rect().is_some());
+    let cover = |(position, mark): (usize, &Mark)| {
+        Some((position, opaque_box(mark).filter(|_| is_boxed(mark))?.intersection(&window(mark)?)?))
+    };
+    let mut covers: Vec<_> = marks.iter().enumerate().filter_map(cover).collect();
+    covers.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));
+    covers.truncate(MOST_COVERS);
+
+    let (mut kept, mut new_shapes) = (PageContent::default(), FxHashMap::default());
+    let mut used_clips = vec![false; clips.len()];
+    for (position, mut mark) in marks.into_iter().enumerate() {
+        let Some(window) = window(&mark) else { continue };
+        let shows = |area: Box2D<f32>| {
+            let shown = area.inflate(0.01, 0.01).intersection(&window);
+            shown.is_some_and(|shown| {
+                !covers.iter().any(|(above, cover)| *above > position && cover.contains_box(&shown))
+            })
+        };
+        let is_painted = mark.fill.is_some_and(|fill| fill.is_visible())
+            || mark.line.as_ref().is_some_and(|line| line.color.is_visible());
+        let remains = match &mut mark.kind {
+            MarkKind::Text { text, size, glyphs: run } => {
+                text.clear();
+                run.retain(|glyph| {
+                    let placed = Transform2D::scale(*size, *size)
+                        .then_translate(glyph.origin.into())
+                        .then(&mark.transform);
+                    is_painted
+                        && glyph_boxes
+                            .get(glyph.shape as usize)
+                            .is_some_and(|shape| shows(placed.outer_transformed_box(shape)))
+                });
+                for glyph in run.iter_mut() {
+                    glyph.shape = *new_shapes.entry(glyph.shape).or_insert_with(|| {
+                        kept.glyphs.push(std::mem::take(&mut glyphs[glyph.shape as usize]));
+                        kept.glyphs.len() as u32 - 1
+                    });
+                }
+                !run.is_empty()
+            }
+            _ if !shows(mark.bounds.inflate(HAIRLINE, HAIRLINE)) => false,
+            MarkKind::Path(_) => {
+                is_painted && (window.contains_box(&mark.bounds) || clip_path(&mut mark, window).is_some())
+            }
+            MarkKind::Image(_) => {
+                let outlines = chain(mark.clip).map(|clip| outline_path(&clips[clip].outline));
+                let above = covers.iter().filter(|(above, _)| *above > position).map(|(_, cover)| *cover);
+                crop_image(&mut mark, window, outlines, above).is_some()
+            }
+        };
+        if remains {
+            chain(mark.clip).for_each(|clip| used_clips[clip] = true);
+            kept.marks.push(mark);
+        }
+    }
+    // A clip can have the shape of letters too.
+    let emptied = |(clip, is_used): (Clip, bool)| {
+        if is_used { clip } else { Clip { outline: Outline::default(), parent: None } }
+    };
+    kept.clips = clips.into_iter().zip(used_clips).map(emptied).collect();
+    kept
+}
+
+fn bounds(outline: &Outline) -> Box2D<f32> {
+    Box2D::from_points(outline.points.iter().map(|&point| Point2D::from(point)))
+}
+
+/// On the page, if the mark is an upright box that hides what is under it.
+fn opaque_box(mark: &Mark) -> Option<Box2D<f32>> {
+    let MarkKind::Path(outline) = &mark.kind else { return None };
+    if mark.multiplies || mark.fill?.0[3] < 255 || outline.points.len() > 5 {
+        return None;
+    }
+    let (rect, ..) = outline_path(outline).make_transform(&matrix(mark.transform.cast())).is_rect()?;
+    Some(Box2D::new((rect.left, rect.top).into(), (rect.right, rect.bottom).into()))
+}
+
+/// `None` if nothing of it is left.
+fn clip_path(mark: &mut Mark, window: Box2D<f32>) -> Option<()> {
+    let MarkKind::Path(outline) = &mut mark.kind else { return None };
+    // A mitred corner reaches five widths from its point at most.
+    let reach = mark.line.as_ref().map_or(0.0, |line| 5.0 * line.width);
+    let own = mark
+        .transform
+        .inverse()?
+        .outer_transformed_box(&window.inflate(HAIRLINE, HAIRLINE))
+        .inflate(reach, reach)
+        .to_f64();
+    // Cutting a dashed line would move its dashes.
+    let keeps_subpaths =
+        mark.fill.is_some() || mark.line.as_ref().is_some_and(|line| !line.dashes.is_empty());
+    let area = kurbo::Rect::new(own.min.x, own.min.y, own.max.x, own.max.y);
+    let path = subpaths_within(&curves(&outline_path(outline)), area, keeps_subpaths);
+    *outline = Outline { even_odd: outline.even_odd, ..Outline::of_path(&skia_path(&path)) };
+    (!outline.verbs.is_empty()).then_some(())
+}
+
+/// `None` if nothing of it is left. `clips` and `covers` are on the page.
+fn crop_image(
+    mark: &mut Mark,
+    window: Box2D<f32>,
+    clips: impl Iterator<Item = skia_safe::Path>,
+    covers: impl Iterator<Item = Box2D<f32>>,
+) -> Option<()> {
+    let MarkKind::Image(Some(Picture(image))) = &mark.kind else { return None };
+    let size = Size2D::new(image.width(), image.height()).to_u32();
+    // An image's first row is at the top of the unit square, where y is 1.
+    let to_square = |size: Size2D<u32>| {
+        Transform2D::new(1.0 / f64::from(size.width), 0.0, 0.0, -1.0 / f64::from(size.height), 0.0, 1.0)
+    };
+    let to_page = to_square(size).then(&mark.transform.cast());
+    let crop = whole_pixels(to_page.inverse()?.outer_transformed_box(&window.to_f64()), size)?;
+
+    let info =
+        ImageInfo::new(crop.size().to_i32().to_tuple(), ColorType::BGRA8888, AlphaType::Unpremul, None);
+    let mut pixels = vec![0u8; info.compute_min_byte_size()];
+    image
+        .read_pixels(
+            &info,
+            &mut pixels,
+            info.min_row_bytes(),
+            crop.min.to_i32().to_tuple(),
+            CachingHint::Disallow,
+        )
+        .then_some(())?;
+    let to_page = to_page.pre_translate(crop.min.to_f64().to_vector());
+    let as_path = |area: Box2D<f32>| {
+        skia_safe::Path::rect(skia_safe::Rect::new(area.min.x, area.min.y, area.max.x, area.max.y), None)
+    };
+    let uncovered = covers
+        .filter(|cover| cover.intersects(&mark.bounds))
+        .map(|cover| as_path(cover).with_toggle_inverse_fill_type());
+    let to_pixels = matrix(to_page.inverse()?);
+    let outlines =
+        clips.chain([as_path(window)]).chain(uncovered).map(|outline| outline.make_transform(&to_pixels));
+    clear_outside(pixels.as_chunks_mut().0, crop.size(), outlines);
+
+    mark.transform = to_square(crop.size()).inverse()?.then(&to_page).cast();
+    mark.kind = MarkKind::Image(Some(Picture::ready(info.width(), info.height(), pixels)?));
+    Some(())
+}

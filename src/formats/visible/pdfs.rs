@@ -1,0 +1,162 @@
+//! PDFs of which only some pages, or only some figures, are shown.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+
+use super::{Destination, Trimmed};
+use crate::document::{Attachment, Figure, Item, Object, PageOrigin, PdfPage};
+use crate::formats::Help;
+
+/// The password that pruning needs was not given.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} still holds pages that are not on the board, and will until it is opened with its password")]
+pub(in crate::formats) struct Locked(String);
+
+/// What some items show of one PDF.
+struct Use {
+    file: Arc<Attachment>,
+    /// Its pages that are shown whole, from 0.
+    pages: BTreeSet<u32>,
+    /// The positions of the items.
+    items: Vec<usize>,
+    has_lone_figures: bool,
+}
+
+impl Use {
+    /// Pages that are left out at the end show only once the PDF's length is known.
+    fn is_known_partial(&self) -> bool {
+        let count = self.file.page_count.get().copied().or(self.pages.last().map(|last| last + 1));
+        self.has_lone_figures || count != Some(self.pages.len() as u32)
+    }
+}
+
+fn whole_page(item: &Item) -> Option<&PdfPage> {
+    match item.object().map(|object| &object.figure) {
+        Some(Figure::Excerpt { part, .. }) if *part != Figure::WHOLE => None,
+        _ => item.pdf_page(),
+    }
+}
+
+fn uses<'a>(items: impl Iterator<Item = (usize, &'a Item)> + Clone) -> Vec<Use> {
+    let (mut uses, mut positions) = (Vec::new(), FxHashMap::default());
+    for (position, item) in items.clone() {
+        let Some(page) = item.pdf_page() else { continue };
+        let own = *positions.entry(page.file.id).or_insert_with(|| {
+            uses.push(Use {
+                file: page.file.clone(),
+                pages: BTreeSet::new(),
+                items: Vec::new(),
+                has_lone_figures: false,
+            });
+            uses.len() - 1
+        });
+        uses[own].items.push(position);
+        uses[own].pages.extend(whole_page(item).map(|page| page.index));
+    }
+    for page in items.filter_map(|(_, item)| item.pdf_page()) {
+        let own = &mut uses[positions[&page.file.id]];
+        own.has_lone_figures |= !own.pages.contains(&page.index);
+    }
+    uses
+}
+
+/// The PDFs that are known to have pages which `items` do not show.
+pub(crate) fn lacks_pages(items: &[Item]) -> Vec<Arc<Attachment>> {
+    uses(items.iter().enumerate()).into_iter().filter(Use::is_known_partial).map(|used| used.file).collect()
+}
+
+pub(super) fn trim(
+    items: &mut [Item],
+    destination: Destination,
+    help: Help<'_>,
+    trimmed: &mut Trimmed,
+) -> Result<()> {
+    let takes_file = |item: &Item| match destination {
+        Destination::Board | Destination::Copy => true,
+        Destination::Pages(_) => item.page().is_some(),
+        Destination::Drawing(_) => false,
+    };
+    for used in uses(items.iter().enumerate().filter(|(_, item)| takes_file(item))) {
+        let name = &used.file.name;
+        if !used.is_known_partial() && used.file.page_count.get().is_none() {
+            // Counting the pages of what looks whole is no reason to ask for a password.
+            let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
+            if let Err(error) = help.assets.workers.unlock(&used.file, &ask) {
+                trimmed
+                    .remarks
+                    .push(format!("{name} was not checked for pages that are not on the board: {error:#}"));
+            }
+        }
+        if used.is_known_partial() {
+            help.progress.begin(&format!("Leaving out the rest of {name}"), used.items.len() as u64);
+            match rewrite(items, &used, help, &mut trimmed.remarks) {
+                Ok(new) => used.items.iter().zip(new).for_each(|(&position, item)| items[position] = item),
+                Err(error) if error.is::<Locked>() => trimmed.failures.push(error),
+                Err(error) => trimmed.failures.push(
+                    error.context(format!("the pages of {name} that are not shown cannot be taken out")),
+                ),
+            }
+            help.progress.advance(0)?;
+        }
+    }
+    Ok(())
+}
+
+/// The items of `used`, reading a PDF of their pages alone, or each a PDF of its own figure.
+fn rewrite(items: &[Item], used: &Use, help: Help<'_>, remarks: &mut Vec<String>) -> Result<Vec<Item>> {
+    let (file, workers) = (&used.file, &help.assets.workers);
+    workers.unlock(file, &|name, wrong| (help.ask)(name, wrong).context(Locked(name.into())))?;
+    let kept = Vec::from_iter(used.pages.iter().copied());
+    let mut pruned = None;
+    if !kept.is_empty() {
+        let (part, was_signed) = workers.prune(file, &kept)?;
+        if was_signed {
+            remarks.push(format!(
+                "the signature of {} is left out, as it cannot hold without all its pages",
+                file.name
+            ));
+        }
+        pruned = Some(part);
+    }
+    let mut source_hash = None;
+    let mut rewrite_one = |item: &Item| -> Result<Item> {
+        let old = item.pdf_page().context("it shows no page")?;
+        let origin = match (&old.origin, &source_hash) {
+            (Some(origin), _) => origin.clone(),
+            (None, Some(hash)) => PageOrigin { sha256: Arc::clone(hash), page: old.number() },
+            (None, None) => {
+                PageOrigin { sha256: source_hash.insert(sha256(file)?).clone(), page: old.number() }
+            }
+        };
+        help.progress.advance(1)?;
+        if let (Some(part), Ok(index)) = (&pruned, kept.binary_search(&old.index)) {
+            return Ok(item.with_pdf_page(PdfPage {
+                file: part.clone(),
+                index: index as u32,
+                size: old.size,
+                origin: Some(origin),
+            }));
+        }
+        let object = item.object().context("it is no figure")?;
+        let source =
+            PdfPage { origin: Some(origin), ..crate::formats::write::figure_as_pdf(object, help, remarks)? };
+        Ok(Item::Object(
+            Object { figure: Figure::Excerpt { source, part: Figure::WHOLE }, ..Object::clone(object) }
+                .checked()?,
+        ))
+    };
+    used.items.iter().map(|&position| rewrite_one(&items[position])).collect()
+}
+
+/// In hexadecimal.
+pub(in crate::formats) fn sha256(file: &Attachment) -> Result<Arc<str>> {
+    let mut hasher = Sha256::new();
+    for index in 0..file.piece_count() {
+        hasher.update(file.pieces.piece(index)?);
+    }
+    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
+}

@@ -1,0 +1,182 @@
+//! Pictures: without their metadata, and once they leave their board, without what is cropped away.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use euclid::default::{Box2D, Size2D, Transform2D};
+use image::codecs::{jpeg::JpegEncoder, png::PngEncoder};
+use image::{DynamicImage, ImageEncoder, ImageFormat};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::clip::{clear_outside, whole_pixels};
+use super::{Destination, Trimmed, metadata, svg};
+use crate::document::{Attachment, Figure, Item, Object};
+use crate::formats::Help;
+use crate::geometry::{Placement, WorldRect, affine, polyline, skia_path};
+use crate::render::{decode_pixels, from_source};
+
+const JPEG_QUALITY: u8 = 95;
+
+pub(super) fn trim(
+    items: &mut [Item],
+    destination: Destination,
+    help: Help<'_>,
+    trimmed: &mut Trimmed,
+) -> Result<()> {
+    let area = match destination {
+        Destination::Pages(area) | Destination::Drawing(area) => area,
+        Destination::Board | Destination::Copy => None,
+    };
+    let is_whole = |object: &Object, part: Box2D<f32>| {
+        destination == Destination::Board
+            || (upright(part) == Figure::WHOLE
+                && area.is_none_or(|area| area.contains_box(&object.place.bounds())))
+    };
+    // A file that one item shows whole hides nothing, however the others crop it.
+    let whole: FxHashMap<_, _> = items
+        .iter()
+        .filter_map(picture)
+        .filter(|(object, _, part)| is_whole(object, *part))
+        .map(|(_, file, _)| (file.id, file.clone()))
+        .collect();
+    let stripped = whole
+        .par_iter()
+        .filter(|(_, file)| !file.is_stripped)
+        .map(|(&id, file)| (id, without_metadata(file)));
+    let stripped: FxHashMap<_, _> = stripped.collect();
+    help.progress.advance(0)?;
+
+    let trim_one = |item: &mut Item| -> Result<()> {
+        let Some((object, file, _)) = picture(item) else { return Ok(()) };
+        match stripped.get(&file.id) {
+            Some(Ok(file)) => *item = item.with_attachment(file.clone()),
+            None if !whole.contains_key(&file.id) => {
+                *item = Item::Object(
+                    cropped(object, area).with_context(|| format!("{} cannot be cropped", file.name))?,
+                );
+                help.progress.advance(0)?;
+            }
+            Some(Err(_)) | None => {}
+        }
+        Ok(())
+    };
+    let failures: Vec<_> = items.par_iter_mut().filter_map(|item| trim_one(item).err()).collect();
+    let mut seen = FxHashSet::default();
+    let all = failures.into_iter().chain(stripped.into_values().filter_map(Result::err));
+    trimmed.failures.extend(all.filter(|failure| seen.insert(failure.to_string())));
+    Ok(())
+}
+
+fn picture(item: &Item) -> Option<(&Object, &Arc<Attachment>, Box2D<f32>)> {
+    let object = item.object()?;
+    if let Figure::Picture { file, part, .. } = &object.figure { Some((object, file, *part)) } else { None }
+}
+
+/// A mirrored picture's part has its corners swapped.
+fn upright(part: Box2D<f32>) -> Box2D<f32> {
+    Box2D::from_points([part.min, part.max])
+}
+
+fn stripped_file(name: &str, bytes: Vec<u8>) -> Arc<Attachment> {
+    Arc::new(Attachment {
+        is_stripped: true,
+        ..Arc::unwrap_or_clone(Attachment::in_memory(name.into(), bytes))
+    })
+}
+
+/// It keeps its id if there was nothing to take out.
+fn without_metadata(file: &Attachment) -> Result<Arc<Attachment>> {
+    let bytes = file.bytes()?;
+    let stripped =
+        strip(&bytes).with_context(|| format!("{} cannot be cleared of hidden data", file.name))?;
+    Ok(if stripped == bytes {
+        Arc::new(Attachment { is_stripped: true, ..file.clone() })
+    } else {
+        stripped_file(&file.name, stripped)
+    })
+}
+
+/// Of a picture of any kind.
+pub(super) fn strip(bytes: &[u8]) -> Result<Vec<u8>> {
+    metadata::strip(bytes).map_or_else(|| svg::strip(bytes), Ok)
+}
+
+/// The same picture on the board, from a file that has only what shows within `area`.
+fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
+    let Figure::Picture { file, part, opacity } = &object.figure else {
+        anyhow::bail!("it is not a picture")
+    };
+    let to_shares = from_source(object, *part).inverse().unwrap_or_default().to_untyped();
+    let window = area.map(|area| affine(&to_shares) * polyline(Placement::upright(area).corners()));
+    let (old, own) = (part.to_f64(), upright(*part).to_f64());
+    let in_area =
+        area.map_or(Some(own), |area| to_shares.outer_transformed_box(&area.to_untyped()).intersection(&own));
+    // One that is wholly out of view shrinks to a speck at its corner.
+    let shown = in_area.unwrap_or(Box2D::from_origin_and_size(own.min, own.size() * 1e-5));
+    let (bytes, held) = crop(&file.bytes()?, shown, window)?;
+
+    let mirror = |low: f64, high: f64, is_mirrored: bool| if is_mirrored { (high, low) } else { (low, high) };
+    let (x, y) = (
+        mirror(shown.min.x, shown.max.x, old.width() < 0.0),
+        mirror(shown.min.y, shown.max.y, old.height() < 0.0),
+    );
+    let in_new_file = |x: f64, y: f64| {
+        euclid::point2((x - held.min.x) / held.width(), (y - held.min.y) / held.height())
+            .to_f32()
+            .clamp(Figure::WHOLE.min, Figure::WHOLE.max)
+    };
+    let new_part = Box2D::new(in_new_file(x.0, y.0), in_new_file(x.1, y.1));
+    let mut place = object.place;
+    if shown != own {
+        place.centre = from_source(object, *part).transform_point(shown.center().cast_unit());
+        place.size = euclid::size2(
+            place.size.width * shown.width() / own.width(),
+            place.size.height * shown.height() / own.height(),
+        );
+    }
+    let figure =
+        Figure::Picture { file: stripped_file(&file.name, bytes), part: new_part, opacity: *opacity };
+    Ok(Object { figure, place, ..object.clone() }.checked()?)
+}
+
+/// A file with the `shown` part of a picture, and the part that it has, which ends on whole pixels.
+/// Parts and `window`, which may be turned, are in shares of the picture.
+pub(super) fn crop(
+    file: &[u8],
+    shown: Box2D<f64>,
+    window: Option<kurbo::BezPath>,
+) -> Result<(Vec<u8>, Box2D<f64>)> {
+    let everything = Figure::WHOLE.to_f64();
+    let Ok(format) = image::guess_format(file) else { return Ok((svg::crop(file, shown)?, everything)) };
+    let (picture, profile) = decode_pixels(file)?;
+    let size = Size2D::new(picture.width(), picture.height());
+    let [width, height] = size.to_f64().to_array();
+    let part = whole_pixels(shown.scale(width, height), size).context("nothing of it shows")?;
+    let mut pixels = picture.crop_imm(part.min.x, part.min.y, part.width(), part.height()).into_rgba8();
+    let to_pixels = Transform2D::scale(width, height).then_translate(-part.min.to_f64().to_vector());
+    let outline = window.map(|window| skia_path(&(affine(&to_pixels) * window)));
+    if part.size() == size && outline.is_none() {
+        return Ok((strip(file)?, everything));
+    }
+    clear_outside(pixels.as_chunks_mut().0, part.size(), outline.into_iter());
+    // A colour under full transparency is what an eraser left behind.
+    pixels.pixels_mut().filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.0 = [0; 4]);
+
+    // The new file has three colours, which a profile for grey or for CMYK does not describe.
+    let profile = profile.filter(|profile| profile.get(16..20) == Some(b"RGB "));
+    let (mut bytes, pixels) = (Vec::new(), DynamicImage::from(pixels));
+    if format == ImageFormat::Jpeg {
+        encode(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY), pixels.into_rgb8().into(), profile)?;
+    } else {
+        encode(PngEncoder::new(&mut bytes), pixels, profile)?;
+    }
+    Ok((bytes, part.to_f64().scale(1.0 / width, 1.0 / height)))
+}
+
+fn encode(mut encoder: impl ImageEncoder, picture: DynamicImage, profile: Option<Vec<u8>>) -> Result<()> {
+    if let Some(profile) = profile {
+        encoder.set_icc_profile(profile)?;
+    }
+    Ok(picture.write_with_encoder(encoder)?)
+}

@@ -1,0 +1,65 @@
+//! Reading lopdf's objects, where anything may be missing, indirect or of the wrong type.
+
+use lopdf::{Dictionary, Document, Object, ObjectId};
+
+/// A damaged tree of pages, fields or names may run in a circle.
+pub(super) const DEEPEST: usize = 64;
+
+pub(super) fn parent(document: &Document, child: ObjectId) -> Option<ObjectId> {
+    document.get_dictionary(child).ok()?.get(b"Parent").ok()?.as_reference().ok()
+}
+
+pub(super) fn entries(object: &Object) -> Option<&Dictionary> {
+    object.as_dict().ok().or_else(|| Some(&object.as_stream().ok()?.dict))
+}
+
+pub(super) fn dictionary<'a>(
+    document: &'a Document,
+    holder: &'a Dictionary,
+    key: &str,
+) -> Option<&'a Dictionary> {
+    holder.get_deref(key.as_bytes(), document).ok()?.as_dict().ok()
+}
+
+/// Empty if there is none.
+pub(super) fn owned(document: &Document, holder: &Dictionary, key: &str) -> Dictionary {
+    dictionary(document, holder, key).cloned().unwrap_or_default()
+}
+
+pub(super) fn array<'a>(document: &'a Document, holder: &'a Dictionary, key: &str) -> &'a [Object] {
+    holder.get_deref(key.as_bytes(), document).and_then(Object::as_array).map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn append(
+    document: &Document,
+    holder: &mut Dictionary,
+    key: &str,
+    more: impl IntoIterator<Item = Object>,
+) {
+    let all: Vec<_> = array(document, holder, key).iter().cloned().chain(more).collect();
+    if !all.is_empty() {
+        holder.set(key, all);
+    }
+}
+
+/// Empty if there is none.
+pub(super) fn name<'a>(document: &'a Document, holder: &'a Dictionary, key: &str) -> &'a [u8] {
+    holder.get_deref(key.as_bytes(), document).and_then(Object::as_name).unwrap_or_default()
+}
+
+pub(super) fn numbers<const N: usize>(document: &Document, items: &[Object]) -> Option<[f64; N]> {
+    let number = |item| document.dereference(item).ok()?.1.as_float_f64().ok();
+    items.iter().map(number).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+/// The entry of a page or a field, or else that of its nearest ancestor.
+pub(super) fn inherited<'a>(document: &'a Document, node: &'a Dictionary, key: &str) -> Option<&'a Object> {
+    std::iter::successors(Some(node), |node| dictionary(document, node, "Parent"))
+        .take(DEEPEST)
+        .find_map(|node| node.get(key.as_bytes()).ok())
+}
+
+/// A dictionary with only these entries of `holder`.
+pub(super) fn only(holder: &Dictionary, keys: &[&str]) -> Dictionary {
+    keys.iter().filter_map(|&key| Some((key, holder.get(key.as_bytes()).ok()?.clone()))).collect()
+}
