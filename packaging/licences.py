@@ -22,7 +22,7 @@ def main() -> None:
         if crate["source"] and (crate["name"], f"v{crate['version']}") in built:
             name, folder = f"{crate['name']} {crate['version']}", Path(crate["manifest_path"]).parent
             print(f"{name}: {crate['license']}. {', '.join([*crate['authors'], crate['repository'] or ''])}")
-            for file in sorted([*folder.glob("*"), *folder.glob("*/*")]):
+            for file in sorted([*folder.glob("*"), *folder.glob("*/*"), *folder.glob("assets/*/*")]):
                 if NOTICE.search(file.name) and file.is_file() and file.suffix != ".rs":
                     users[file.read_text(errors="replace").strip()].append(name)
     for text, names in users.items():
