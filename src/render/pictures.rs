@@ -52,7 +52,7 @@ impl Decoded {
     fn memory(&self) -> usize {
         match self {
             Self::Raster(image) => image_memory(image),
-            Self::Vector(vector) => vector.drawing.approximate_bytes_used(),
+            Self::Vector(vector) => 2 * vector.drawing.approximate_bytes_used(),
         }
     }
 }
@@ -96,7 +96,7 @@ impl Pictures {
         outcome
     }
 
-    fn at_hand(&self, file: &Attachment) -> Option<Outcome> {
+    pub fn at_hand(&self, file: &Attachment) -> Option<Outcome> {
         self.whole.lock().get(&file.id)?.get().cloned()
     }
 

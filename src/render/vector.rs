@@ -25,6 +25,7 @@ static FONTS: LazyLock<usvg::FontdbResolver> = LazyLock::new(|| usvg::FontdbReso
 pub struct Vector {
     pub(super) size: Size2D<f32>,
     pub(super) drawing: skia_safe::Picture,
+    pub tree: Box<usvg::Tree>,
     /// Filter effects, such as blurs, which are left out.
     pub filters: usize,
     /// Other files and addresses that it names, which are never loaded.
@@ -37,7 +38,7 @@ impl Vector {
         let size = Size2D::new(tree.size().width(), tree.size().height());
         let drawing =
             record(Rect::from_wh(size.width, size.height), tree.root()).context("the SVG cannot be drawn")?;
-        Ok(Self { size, drawing, filters: tree.filters().len(), links })
+        Ok(Self { size, drawing, filters: tree.filters().len(), links, tree: tree.into() })
     }
 }
 

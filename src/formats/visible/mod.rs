@@ -21,6 +21,7 @@ pub(super) use marks::clip_marks;
 pub(super) use metadata::strip_jpeg;
 pub(crate) use pdfs::lacks_pages;
 pub(super) use pdfs::{Locked, sha256};
+pub(super) use svg::self_contained_svg;
 
 use super::Help;
 use crate::document::Item;

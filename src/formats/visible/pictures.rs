@@ -14,7 +14,7 @@ use super::{Destination, Trimmed, metadata, svg};
 use crate::document::{Attachment, Figure, Item, Object};
 use crate::formats::Help;
 use crate::geometry::{Placement, WorldRect, affine, polyline, skia_path};
-use crate::render::{decode_pixels, from_source};
+use crate::render::{Decoded, decode_pixels, from_source};
 
 const JPEG_QUALITY: u8 = 95;
 
@@ -43,7 +43,7 @@ pub(super) fn trim(
     let stripped = whole
         .par_iter()
         .filter(|(_, file)| !file.is_stripped)
-        .map(|(&id, file)| (id, without_metadata(file)));
+        .map(|(&id, file)| (id, without_metadata(file, help)));
     let stripped: FxHashMap<_, _> = stripped.collect();
     help.progress.advance(0)?;
 
@@ -86,10 +86,13 @@ fn stripped_file(name: &str, bytes: Vec<u8>) -> Arc<Attachment> {
 }
 
 /// It keeps its id if there was nothing to take out.
-fn without_metadata(file: &Attachment) -> Result<Arc<Attachment>> {
+fn without_metadata(file: &Attachment, help: Help<'_>) -> Result<Arc<Attachment>> {
     let bytes = file.bytes()?;
+    let decoded = help.assets.pictures.at_hand(file).and_then(Result::ok);
+    let tree =
+        if let Some(Decoded::Vector(vector)) = decoded.as_deref() { Some(&*vector.tree) } else { None };
     let stripped =
-        strip(&bytes).with_context(|| format!("{} cannot be cleared of hidden data", file.name))?;
+        strip(&bytes, tree).with_context(|| format!("{} cannot be cleared of hidden data", file.name))?;
     Ok(if stripped == bytes {
         Arc::new(Attachment { is_stripped: true, ..file.clone() })
     } else {
@@ -97,9 +100,9 @@ fn without_metadata(file: &Attachment) -> Result<Arc<Attachment>> {
     })
 }
 
-/// Of a picture of any kind.
-pub(super) fn strip(bytes: &[u8]) -> Result<Vec<u8>> {
-    metadata::strip(bytes).map_or_else(|| svg::strip(bytes), Ok)
+/// Of a picture of any kind. An SVG may come with its `tree`.
+pub(super) fn strip(bytes: &[u8], tree: Option<&usvg::Tree>) -> Result<Vec<u8>> {
+    metadata::strip(bytes).map_or_else(|| svg::strip(bytes, tree), Ok)
 }
 
 /// The same picture on the board, from a file that has only what shows within `area`.
@@ -157,7 +160,7 @@ pub(super) fn crop(
     let to_pixels = Transform2D::scale(width, height).then_translate(-part.min.to_f64().to_vector());
     let outline = window.map(|window| skia_path(&(affine(&to_pixels) * window)));
     if part.size() == size && outline.is_none() {
-        return Ok((strip(file)?, everything));
+        return Ok((strip(file, None)?, everything));
     }
     clear_outside(pixels.as_chunks_mut().0, part.size(), outline.into_iter());
     // A colour under full transparency is what an eraser left behind.

@@ -17,7 +17,7 @@ use crate::document::{
 };
 use crate::formats::Help;
 use crate::formats::photo::Jpeg;
-use crate::formats::visible::covered_remark;
+use crate::formats::visible::{covered_remark, self_contained_svg};
 use crate::geometry::{Color, Placement, Transform, WorldRect, WorldVector, polyline};
 use crate::render::{Decoded, from_source, outline_path, ruling_step, shown_letters};
 use syntax::{data, image, matrix, paint, png_of, rect, spaced};
@@ -154,7 +154,7 @@ impl Svg<'_> {
             } else {
                 let picture = self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
                 let (kind, bytes) = match &*picture {
-                    Decoded::Vector(_) => ("svg+xml", bytes),
+                    Decoded::Vector(_) => ("svg+xml", self_contained_svg(&bytes)?),
                     Decoded::Raster(image) => ("png", png_of(image)?),
                 };
                 (kind, bytes, picture.size(), picture.size())

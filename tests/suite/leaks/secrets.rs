@@ -137,7 +137,7 @@ pub fn half_secret_svg() -> Vec<u8> {
 }
 
 /// None of them shows a secret.
-pub fn pictures_with_metadata() -> [(&'static str, Vec<u8>); 5] {
+pub fn pictures_with_metadata() -> [(&'static str, Vec<u8>); 9] {
     let plain =
         |format| encoded(&RgbImage::from_fn(48, 32, |x, y| Rgb([0, 4 * x as u8, 4 * y as u8])), format);
     // Turned by a quarter, and then the rest of the data.
@@ -200,5 +200,18 @@ pub fn pictures_with_metadata() -> [(&'static str, Vec<u8>); 5] {
         ("a.webp", chunk(b"RIFF", &webp)),
         ("a.gif", gif),
         ("a.svg", svg(&hidden.concat())),
+        (
+            "notes.svg",
+            svg(&(hidden[0].clone()
+                + r#"SECRET-loose<text y="20" id="SECRET-id" data-a="SECRET-data">Shown</text>"#)),
+        ),
+        (
+            "style.svg",
+            svg(
+                r#"<rect width="9" height="9"/><text y="20" style="fill:red; display : none">SECRET-style</text>"#,
+            ),
+        ),
+        ("unused.svg", svg(r#"<rect width="9" height="9"/><defs><text y="20">SECRET-unused</text></defs>"#)),
+        ("outside.svg", svg(r#"<rect width="9" height="9"/><text y="200">SECRET-outside</text>"#)),
     ]
 }

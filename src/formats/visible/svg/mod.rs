@@ -3,6 +3,10 @@
 //! usvg keeps nothing but paths and pictures, which rids the file of comments, metadata, scripts and
 //! what is not displayed. What it keeps may still be transparent or out of view, and goes here.
 
+mod plain;
+
+use std::borrow::Cow;
+
 use anyhow::{Context, Result};
 use base64::Engine;
 use euclid::default::{Box2D, Transform2D};
@@ -19,22 +23,40 @@ use crate::render::parse_svg;
 
 const ADDRESS: &str = "xlink:href";
 
-pub(super) fn strip(file: &[u8]) -> Result<Vec<u8>> {
-    // Writing it anew rounds its numbers, so that is done only once.
-    let text = file.len().checked_sub(seal(&[]).len()).map(|length| &file[..length]);
-    if text.is_some_and(|text| file.ends_with(seal(text).as_bytes())) {
+/// `parsed` is the file's tree, if that is at hand.
+pub(super) fn strip(file: &[u8], parsed: Option<&Tree>) -> Result<Vec<u8>> {
+    if is_sealed(file) {
         return Ok(file.into());
     }
-    crop(file, Box2D::from_size((1.0, 1.0).into()))
+    let tree =
+        parsed.map_or_else(|| anyhow::Ok(Cow::Owned(parse_svg(file)?.0)), |tree| Ok(Cow::Borrowed(tree)))?;
+    let window = Rect::new(0.0, 0.0, tree.size().width().into(), tree.size().height().into());
+    let plain =
+        str::from_utf8(file).ok().filter(|_| cuts(&tree, window).is_empty()).and_then(plain::without_notes);
+    plain.map_or_else(|| rewrite(&tree, window), Ok)
+}
+
+/// With its text as outlines, so that it needs nothing from the reader of an export.
+pub(in crate::formats) fn self_contained_svg(file: &[u8]) -> Result<Vec<u8>> {
+    if is_sealed(file) { Ok(file.into()) } else { crop(file, Box2D::from_size((1.0, 1.0).into())) }
+}
+
+/// Writing a file anew rounds its numbers, so that is done only once.
+fn is_sealed(file: &[u8]) -> bool {
+    let text = file.len().checked_sub(seal(&[]).len()).map(|length| &file[..length]);
+    text.is_some_and(|text| file.ends_with(seal(text).as_bytes()))
 }
 
 /// The picture keeps its size, and is empty outside `shown`, which is in shares of it.
 pub(super) fn crop(file: &[u8], shown: Box2D<f64>) -> Result<Vec<u8>> {
     let tree = parse_svg(file)?.0;
     let shown = shown.scale(f64::from(tree.size().width()), f64::from(tree.size().height()));
-    let window = Rect::new(shown.min.x, shown.min.y, shown.max.x, shown.max.y);
-    let mut text = written(&tree);
-    if text.contains("<image") || !cuts(&tree, window).is_empty() {
+    rewrite(&tree, Rect::new(shown.min.x, shown.min.y, shown.max.x, shown.max.y))
+}
+
+fn rewrite(tree: &Tree, window: Rect) -> Result<Vec<u8>> {
+    let mut text = written(tree);
+    if text.contains("<image") || !cuts(tree, window).is_empty() {
         // The tree cannot be changed, so its elements get names by which they can be found in the text.
         let mut count = 0;
         let named = edit(&text, |element, is_definition| {
@@ -174,7 +196,7 @@ fn apply<'a>(element: BytesStart<'a>, cuts: &FxHashMap<String, Cut>) -> Result<O
                     .chain([(ADDRESS, address_of(bytes)), ("preserveAspectRatio", "none".into())]),
             )?
         }
-        (_, Some(picture)) => with(&element, [(ADDRESS, address_of(pictures::strip(&picture)?))])?,
+        (_, Some(picture)) => with(&element, [(ADDRESS, address_of(pictures::strip(&picture, None)?))])?,
         (_, None) => element,
     }))
 }
