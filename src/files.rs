@@ -1,7 +1,7 @@
 //! Opening and replacing the files that users name, with the cause in plain words when that fails.
 
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -170,12 +170,27 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// By its first bytes, or else by its name.
+pub fn is_pdf(path: &Path) -> bool {
+    /// Readers look this far for a PDF's header.
+    const START_BYTES: u64 = 1024;
+    // Closing a second handle to an open board would drop SQLite's locks on it.
+    if extension(path) == "quad" {
+        return false;
+    }
+    let mut start = Vec::new();
+    let _ = open(path).map(|(file, _)| file.take(START_BYTES).read_to_end(&mut start));
+    let is_picture = image::guess_format(&start).is_ok_and(|format| format.reading_enabled());
+    let has_header = start.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"%PDF-"));
+    !is_picture && (has_header || extension(path) == "pdf")
+}
+
 /// Without its folder.
 pub fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// As UTF-8 without a byte-order mark, from that or from UTF-16.
-pub fn decoded(bytes: impl std::io::Read) -> impl std::io::Read {
+pub fn decoded(bytes: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }

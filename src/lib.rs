@@ -15,6 +15,7 @@ mod files;
 pub mod formats;
 #[doc(hidden)]
 pub mod geometry;
+mod jpeg;
 mod log;
 #[doc(hidden)]
 pub mod pdf;

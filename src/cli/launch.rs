@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::arguments::{WindowOptions, stroke_count};
 use super::terminal::{Bar, NoPassword, password_from_environment, tell};
+use crate::files::is_pdf;
 use crate::formats::{Arrangement, Help, Imported, Source};
 use crate::render::Assets;
 use crate::store::{BoardFile, Drafts, is_board_name};
@@ -22,9 +23,14 @@ pub fn open(files: Vec<PathBuf>, options: WindowOptions, assets: Assets) -> Resu
         ([board], _) => import(board, sources, assets),
         ([], []) => Ok(last_board(drafts)?.into()),
         ([], [pdf])
-            if crate::files::extension(pdf) == "pdf"
+            if is_pdf(pdf)
                 && let Some(notes) = drafts.notes_on(pdf) =>
         {
+            if notes.is_guess {
+                let offer =
+                    Some(Offer::Open { board: notes.board, pdf: format!("a PDF called {}", notes.name) });
+                return Ok(Opened { offer, ..draft(&drafts.for_files(&others)?, sources, assets)? });
+            }
             let offer = notes.is_outdated.then(|| Offer::CarryOver { old: notes.name, revised: pdf.clone() });
             Ok(Opened { offer, ..BoardFile::open(&notes.board)?.into() })
         }
@@ -94,9 +100,7 @@ fn draft(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
     if path.exists() {
         let file = BoardFile::open(path)?;
         let layer = file.load()?;
-        let is_pdf =
-            |source: &Source| matches!(source, Source::File(path) if crate::files::extension(path) == "pdf");
-        let has_them = if sources.iter().any(is_pdf) {
+        let has_them = if sources.iter().filter_map(Source::path).any(is_pdf) {
             layer.pages().any(|(_, page)| page.pdf().is_some())
         } else {
             layer.item_count() > 0

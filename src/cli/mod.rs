@@ -19,7 +19,7 @@ use crate::document::{DocumentLayer, Page};
 use crate::formats::{Arrangement, Help, Import, Imported, Source, close_board};
 use crate::pdf::PdfWorkers;
 use crate::render::Assets;
-use crate::store::{BoardFile, Change, is_board_name};
+use crate::store::{BoardFile, Change, Drafts, is_board_name};
 use arguments::{Arguments, Command};
 use terminal::{Bar, ask_password, tell};
 
@@ -59,8 +59,15 @@ fn run(arguments: Arguments) -> Result<()> {
     let help = Help { assets: &assets, ask: &ask_password, progress: &bar };
     let remarks = match arguments.command {
         Some(Command::Import { board, files, arrangement }) => {
-            let (file, imported) =
-                import(&board, &files.into_iter().map(Source::File).collect::<Vec<_>>(), arrangement, help)?;
+            let sources = Vec::from_iter(files.into_iter().map(Source::File));
+            let (file, imported) = import(&board, &sources, arrangement, help)?;
+            if let Ok(drafts) = Drafts::of_user() {
+                drafts.remember_sources(
+                    &Vec::from_iter(sources.iter().filter_map(Source::path)),
+                    &board,
+                    file.id(),
+                );
+            }
             let mut remarks = close_board(file, &assets)?;
             remarks.retain(|remark| !imported.remarks.iter().any(|said| said.ends_with(remark)));
             [imported.remarks, remarks].concat()

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use sha2::{Digest, Sha256};
+
 use super::Unreadable;
 use super::item::random_id;
 
@@ -56,5 +58,14 @@ impl Attachment {
             bytes.extend(self.pieces.piece(index)?);
             Ok(bytes)
         })
+    }
+
+    /// In hexadecimal.
+    pub fn sha256(&self) -> Result<Arc<str>, Unreadable> {
+        let mut hasher = Sha256::new();
+        for index in 0..self.piece_count() {
+            hasher.update(self.pieces.piece(index)?);
+        }
+        Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
     }
 }

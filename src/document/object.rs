@@ -64,7 +64,7 @@ pub struct Object {
     pub style: StrokeStyle,
     /// On a shape, its label.
     pub text: Option<Text>,
-    /// The room for a line's label.
+    /// The room for a label that keeps its own lines: a line's, or an imported one until it is edited.
     pub label_size: WorldSize,
     pub derived: Derived,
 }
@@ -119,6 +119,7 @@ impl Object {
         match &self.text {
             _ if !figure_is_sound || !lengths.into_iter().flatten().all(is_length) => Err(Invalid::Size),
             Some(text) if !(1e-6..=1e8).contains(&text.size) => Err(Invalid::TextSize(text.size)),
+            Some(text) if !Text::LINE_HEIGHTS.contains(&text.line_height) => Err(Invalid::Size),
             Some(text) if text.content.len() > MAX_TEXT_BYTES => Err(Invalid::TextLength),
             _ => {
                 self.derived.bounds = Some(self.measure());
@@ -176,10 +177,17 @@ impl Object {
         )
     }
 
+    /// Whether its text lies in `label_size`, and does not wrap.
+    pub fn has_fixed_label(&self) -> bool {
+        let has_room = matches!(self.figure, Figure::Line(_)) || !self.label_size.is_empty();
+        self.figure.is_shape() && self.text.is_some() && has_room
+    }
+
     /// The room for its text.
     pub fn text_box(&self) -> Placement {
         match &self.figure {
             Figure::Line(line) => Placement { centre: line.middle(), size: self.label_size, angle: 0.0 },
+            _ if self.has_fixed_label() => Placement { size: self.label_size, ..self.place },
             _ => {
                 let inner = self.place.size * self.inner_share();
                 Placement { size: (inner - self.padding()).max(inner / 2.0), ..self.place }
@@ -198,7 +206,7 @@ impl Object {
     }
 
     fn lay_out(&self, text: &Text, height: f64) -> (Layout<()>, Option<f64>) {
-        if matches!(self.figure, Figure::Text { wraps: false } | Figure::Line(_)) {
+        if matches!(self.figure, Figure::Text { wraps: false }) || self.has_fixed_label() {
             return (text.layout(None), None);
         }
         let (layout, width) = text.layout_within(WorldSize::new(self.text_box().size.width, height));
@@ -225,6 +233,7 @@ impl Object {
 
     /// With its box changed to hold its text. A note or a shape only grows.
     pub fn fitted(mut self) -> Self {
+        self.label_size = WorldSize::zero();
         let Some(text) = self.text.as_ref().filter(|text| text.content.len() <= MAX_TEXT_BYTES) else {
             return self;
         };
@@ -243,6 +252,12 @@ impl Object {
         }
         self.derived = Derived { layout: Box::new(layout).into(), bounds: None };
         self
+    }
+
+    /// The room that its text needs at its full size, without wrapping, where another font took `width`.
+    pub fn room_for_lines(text: &Text, width: f64) -> WorldSize {
+        let extent = text.extent(&text.layout(None));
+        WorldSize::new(width.max(extent.width / MOST_CONDENSING), extent.height)
     }
 
     /// If it `keeps_weight`, lines and letters stay the size they are, and text wraps anew.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use euclid::default::{Box2D, Size2D};
 use serde::{Deserialize, Serialize};
 
-use super::{Attachment, Identity};
-use crate::geometry::{Color, Transform, WorldRect, WorldSize};
+use super::{Attachment, Identity, Paper};
+use crate::geometry::{Transform, WorldRect, WorldSize};
 
 /// One page of a PDF, wherever it is shown.
 #[derive(Clone)]
@@ -37,31 +37,6 @@ impl PdfPage {
     /// Its number in the PDF that was imported, from 1.
     pub fn number(&self) -> u32 {
         self.origin.as_ref().map_or(self.index + 1, |origin| origin.page)
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ruling {
-    #[default]
-    Plain,
-    Ruled,
-    Squared,
-    Dotted,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Paper {
-    pub ruling: Ruling,
-    pub color: Color,
-    pub line_color: Color,
-    /// In units.
-    pub spacing: f64,
-}
-
-impl Paper {
-    pub const fn white(ruling: Ruling) -> Self {
-        Self { ruling, color: Color::WHITE, line_color: Color::rgb(0xd3dae6), spacing: 32.0 }
     }
 }
 

@@ -5,11 +5,25 @@ use std::ops::Range;
 use euclid::default::{Box2D, Point2D};
 use serde::{Deserialize, Serialize};
 
+/// It marks where a word was broken at the end of a line.
+pub const SOFT_HYPHEN: char = '\u{ad}';
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Letter {
     pub character: char,
     /// Empty for a space or a line break that is only inferred.
     pub bounds: Box2D<f32>,
+}
+
+impl Letter {
+    pub fn unplaced(character: char) -> Self {
+        Self { character, bounds: Box2D::zero() }
+    }
+}
+
+/// Whether it is Chinese or Japanese, which are written without spaces.
+pub fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{fe30}'..='\u{fe4f}' | '\u{ff00}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,7 +41,7 @@ pub struct Link {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct PageText {
-    /// The page's own text, and then its comments and form fields, which are only searched.
+    /// The text that the page and its annotations show, and then its comments, which are only searched.
     pub letters: Vec<Letter>,
     pub own_count: usize,
     pub links: Vec<Link>,
@@ -49,7 +63,8 @@ impl PageText {
     }
 
     pub fn word_at(&self, index: usize) -> Range<usize> {
-        let is_word = |letter: &&Letter| letter.character.is_alphanumeric();
+        let is_word =
+            |letter: &&Letter| letter.character.is_alphanumeric() || letter.character == SOFT_HYPHEN;
         let (before, after) = self.own().split_at(index);
         index - before.iter().rev().take_while(is_word).count()
             ..index + after.iter().take_while(is_word).count().max(1)
@@ -64,7 +79,7 @@ impl PageText {
         self.letters[range]
             .iter()
             .map(|letter| letter.character)
-            .filter(|&character| character != '\u{ad}')
+            .filter(|&character| character != SOFT_HYPHEN)
             .collect()
     }
 

@@ -1,13 +1,14 @@
 //! Typed text, and its layout by parley: wrapping, right-to-left scripts and font fallback.
 
+use kurbo::BezPath;
 use parley::{
     Alignment, BreakReason, FontFamily, FontFamilyName, FontStyle, FontWeight, Layout, LineHeight,
-    OverflowWrap, PlainEditor, StyleProperty,
+    OverflowWrap, PlainEditor, PositionedLayoutItem, StyleProperty,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Family, drive};
-use crate::geometry::{Color, WorldSize};
+use super::{Family, drive, skia_font, typeface};
+use crate::geometry::{Color, WorldSize, curves};
 
 /// Text is laid out at this size and then scaled, so that it wraps alike at any size and zoom.
 pub const LAYOUT_SIZE: f32 = 32.0;
@@ -38,11 +39,17 @@ pub struct Text {
     pub family: Family,
     pub bold: bool,
     pub italic: bool,
+    /// From one line to the next, in ems.
+    pub line_height: f64,
 }
 
 impl Text {
+    pub const USUAL_LINE_HEIGHT: f64 = 1.25;
+    pub const LINE_HEIGHTS: std::ops::RangeInclusive<f64> = 0.5..=10.0;
+
     pub fn new(content: String, size: f64, color: Color) -> Self {
-        Self { content, size, color, align: Align::Start, family: Family::Sans, bold: false, italic: false }
+        let (align, family, line_height) = (Align::Start, Family::Sans, Self::USUAL_LINE_HEIGHT);
+        Self { content, size, color, align, family, bold: false, italic: false, line_height }
     }
 
     /// Units to one of the layout's own.
@@ -57,7 +64,7 @@ impl Text {
             [self.family, Family::Sans].map(|family| FontFamilyName::Named(family.private_name().into()));
         for style in [
             StyleProperty::FontFamily(FontFamily::List(families.to_vec().into())),
-            StyleProperty::LineHeight(LineHeight::FontSizeRelative(1.25)),
+            StyleProperty::LineHeight(LineHeight::FontSizeRelative(self.line_height as f32)),
             StyleProperty::OverflowWrap(OverflowWrap::BreakWord),
             StyleProperty::FontWeight(if self.bold { FontWeight::BOLD } else { FontWeight::NORMAL }),
             StyleProperty::FontStyle(if self.italic { FontStyle::Italic } else { FontStyle::Normal }),
@@ -111,12 +118,29 @@ impl Text {
 
     /// The room that a layout of this text takes, in units.
     pub fn extent(&self, layout: &Layout<()>) -> WorldSize {
-        WorldSize::new(layout.full_width().into(), layout.height().max(1.25 * LAYOUT_SIZE).into())
-            * self.scale()
+        WorldSize::new(
+            layout.full_width().into(),
+            layout.height().max(self.line_height as f32 * LAYOUT_SIZE).into(),
+        ) * self.scale()
     }
 }
 
 /// With one kind of line break, and spaces for tabs, which fonts have no shape for.
 pub fn tidy_text(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\t', "    ")
+}
+
+/// The shapes of all its letters, in the layout's own space.
+pub fn text_outline(layout: &Layout<()>) -> BezPath {
+    let mut outline = BezPath::new();
+    for item in layout.lines().flat_map(|line| line.items()) {
+        let PositionedLayoutItem::GlyphRun(run) = item else { continue };
+        let Some(font) = typeface(&run).map(|typeface| skia_font(&run, typeface)) else { continue };
+        for glyph in run.positioned_glyphs() {
+            if let Some(shape) = font.get_path(glyph.id as u16) {
+                outline.extend(curves(&shape.with_offset((glyph.x, glyph.y))));
+            }
+        }
+    }
+    outline
 }

@@ -3,9 +3,9 @@
 use euclid::default::{Size2D, Transform2D};
 use image::metadata::Orientation;
 
+use crate::jpeg::{self, END_OF_IMAGE};
+
 const START_OF_IMAGE: [u8; 2] = [0xff, 0xd8];
-const END_OF_IMAGE: u8 = 0xd9;
-const START_OF_SCAN: u8 = 0xda;
 
 /// A JPEG that an export can hold as it is, at a tenth of the size of its pixels.
 pub(super) struct Jpeg {
@@ -24,7 +24,7 @@ impl Jpeg {
             return None;
         }
         let (mut size, mut orientation) = (None, None);
-        for segment in jpeg_segments(file) {
+        for segment in jpeg::segments(file) {
             match (segment[1], segment.get(4..).unwrap_or_default()) {
                 (0xe1, notes) => {
                     let exif = notes.strip_prefix(b"Exif\0\0");
@@ -51,45 +51,15 @@ impl Jpeg {
         let turn = Transform2D::new(a, b, c, d, 0.0, 0.0);
         let turned = turn.outer_transformed_box(&stored_size.into());
         let upright = turn.then_translate(-turned.min.to_vector());
-        Some(Self {
-            bytes: super::visible::strip_jpeg(file, false),
-            stored_size,
-            upright,
-            upright_size: turned.size(),
-        })
+        Some(Self { bytes: jpeg::strip(file, false), stored_size, upright, upright_size: turned.size() })
     }
 }
 
 /// The decoders of these two formats fill in what is missing, and say nothing.
 pub(super) fn is_cut_off(file: &[u8]) -> bool {
     (file.starts_with(&START_OF_IMAGE)
-        && jpeg_segments(file).last().is_none_or(|last| last[1] != END_OF_IMAGE))
+        && jpeg::segments(file).last().is_none_or(|last| last[1] != END_OF_IMAGE))
         || (file.starts_with(b"GIF8") && GifBlocks::of(file).is_none_or(|gif| gif.is_cut_off))
-}
-
-/// Each from its marker on, a scan with its data, up to the end of the image or of the file.
-pub(super) fn jpeg_segments(file: &[u8]) -> Vec<&[u8]> {
-    // These follow 0xff as padding, or within a scan.
-    let is_marker = |byte: &u8| !matches!(byte, 0 | 1 | 0xd0..=0xd8 | 0xff);
-    let next_marker =
-        |bytes: &[u8]| memchr::memchr_iter(0xff, bytes).find(|&at| bytes.get(at + 1).is_some_and(is_marker));
-    let (mut rest, mut segments) = (file, Vec::new());
-    while let Some(start) = next_marker(rest) {
-        rest = &rest[start..];
-        let mut length = match *rest {
-            [_, END_OF_IMAGE, ..] => {
-                segments.push(&rest[..2]);
-                break;
-            }
-            [_, _, high, low, ..] => rest.len().min(2 + usize::from(u16::from_be_bytes([high, low]))),
-            _ => break,
-        };
-        if rest[1] == START_OF_SCAN {
-            length = next_marker(&rest[length..]).map_or(rest.len(), |data| length + data);
-        }
-        segments.extend(rest.split_off(..length));
-    }
-    segments
 }
 
 pub(super) struct GifBlocks<'a> {

@@ -28,6 +28,13 @@ impl Color {
         Self(self.0.map(|channel| 255 - ((255 - u16::from(channel)) * 3 / 10) as u8)).with_alpha(0xff)
     }
 
+    /// `share` of the way to `other`.
+    pub fn mixed_with(self, other: Self, share: f64) -> Self {
+        let mix =
+            |channel: usize| f64::from(self.0[channel]) * (1.0 - share) + f64::from(other.0[channel]) * share;
+        Self(std::array::from_fn(|channel| mix(channel).round() as u8))
+    }
+
     pub const fn rgb(hex: u32) -> Self {
         Self((hex << 8 | 0xff).to_be_bytes())
     }

@@ -126,3 +126,39 @@ pub mod as_box {
         <[f64; 4]>::deserialize(input).map(rect)
     }
 }
+
+/// Each conic becomes one cubic, which is true to the quarter circles that Skia makes.
+pub fn curves(path: &skia_safe::Path) -> kurbo::BezPath {
+    let (mut curves, mut weights) = (kurbo::BezPath::new(), path.conic_weights().iter());
+    let mut points = path.points().iter().map(|point| kurbo::Point::new(point.x.into(), point.y.into()));
+    let mut next = || points.next().unwrap_or_default();
+    for verb in path.verbs() {
+        match verb {
+            skia_safe::PathVerb::Move => curves.move_to(next()),
+            skia_safe::PathVerb::Line => curves.line_to(next()),
+            skia_safe::PathVerb::Quad => curves.quad_to(next(), next()),
+            skia_safe::PathVerb::Cubic => curves.curve_to(next(), next(), next()),
+            skia_safe::PathVerb::Conic => {
+                let (from, control, to) = (curves.current_position().unwrap_or_default(), next(), next());
+                let pull = weights
+                    .next()
+                    .map_or(2.0 / 3.0, |&weight| f64::from(4.0 * weight / (3.0 + 3.0 * weight)));
+                curves.curve_to(from.lerp(control, pull), to.lerp(control, pull), to);
+            }
+            skia_safe::PathVerb::Close => curves.close_path(),
+        }
+    }
+    curves
+}
+
+/// The whole pixels of a picture that `shown` touches.
+pub(crate) fn pixels_touched(
+    shown: euclid::default::Box2D<f64>,
+    size: euclid::default::Size2D<u32>,
+) -> Option<euclid::default::Box2D<u32>> {
+    // A crop that is meant to lie on a pixel's edge must not take in the next through rounding.
+    const SLACK: f64 = 0.01;
+    let within = shown.intersection(&euclid::default::Box2D::from_size(size.to_f64()))?;
+    let inner = within.inflate(-SLACK.min(within.width() / 4.0), -SLACK.min(within.height() / 4.0));
+    Some(inner.round_out().to_u32())
+}

@@ -3,19 +3,22 @@
 //! PDFium is not thread-safe and parses strangers' files. Each worker is this same program with a
 //! hidden command, under limits of time and memory, so a crash or a hang costs one page.
 
+mod appearance;
 mod appendix;
 mod binding;
-mod direction;
+
 mod extract;
 mod ffi;
 mod glyphs;
 mod leaf;
 mod library;
 mod objects;
+mod page_text;
 mod process;
 mod protocol;
 mod prune;
 mod raster;
+mod reading_order;
 mod relink;
 mod remote;
 mod rewrite;

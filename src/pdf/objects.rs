@@ -63,3 +63,12 @@ pub(super) fn inherited<'a>(document: &'a Document, node: &'a Dictionary, key: &
 pub(super) fn only(holder: &Dictionary, keys: &[&str]) -> Dictionary {
     keys.iter().filter_map(|&key| Some((key, holder.get(key.as_bytes()).ok()?.clone()))).collect()
 }
+
+/// Adds to `found` the objects that `object` refers to.
+pub(super) fn references_in(object: &Object, found: &mut Vec<ObjectId>) {
+    match object {
+        Object::Reference(id) => found.push(*id),
+        Object::Array(items) => items.iter().for_each(|item| references_in(item, found)),
+        _ => entries(object).into_iter().flatten().for_each(|(_, value)| references_in(value, found)),
+    }
+}

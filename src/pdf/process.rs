@@ -124,5 +124,10 @@ impl Drop for Worker {
 fn time_limit(task: &Task) -> Duration {
     let chosen = std::env::var("QUADRILLE_PDF_SECONDS").ok().and_then(|seconds| seconds.trim().parse().ok());
     let limit = Duration::from_secs(chosen.unwrap_or(USUAL_SECONDS).into());
-    task.pages_written().map_or(limit, |pages| limit * (4 + pages as u32 / 100))
+    match (task, task.pages_written()) {
+        // Each page of a scan may have to be cropped.
+        (Task::Prune(_), Some(pages)) => limit * (4 + pages as u32 / 10),
+        (_, Some(pages)) => limit * (4 + pages as u32 / 100),
+        (_, None) => limit,
+    }
 }

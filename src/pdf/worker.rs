@@ -1,5 +1,6 @@
 //! The worker process: it answers one job at a time until its input closes.
 
+use std::cell::LazyCell;
 use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -11,11 +12,11 @@ use pdfium_render::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::binding;
-use super::ffi::{RawDocument, RawPage};
+use super::ffi::{LoadedPage, RawDocument, RawPage};
 use super::protocol::{self, Answer, FromWorker, JobFile, Task, ToWorker};
 use super::raster::OpenPage;
 use super::remote::{RemoteFile, RemoteOutput};
-use super::{MAX_PAGES, PdfError, extract, library, prune};
+use super::{MAX_PAGES, PdfError, appearance, extract, library, page_text, prune};
 use crate::document::PageContent;
 
 const MEMORY_LIMIT: u64 = 3 << 30;
@@ -54,8 +55,13 @@ pub fn serve() -> io::Result<()> {
                         .map(Answer::Bound);
                 }
                 Task::Prune(pages) => {
-                    let was_signed =
-                        prune::prune(open_one(0)?, pages, job.files[0].password.as_deref(), &mut output())?;
+                    let was_signed = prune::prune(
+                        pdfium,
+                        open_one(0)?,
+                        pages,
+                        job.files[0].password.as_deref(),
+                        &mut output(),
+                    )?;
                     return Ok(Answer::Pruned { was_signed });
                 }
                 _ => {}
@@ -69,7 +75,7 @@ pub fn serve() -> io::Result<()> {
                     sizes_drawn: FxHashSet::default(),
                 })
             };
-            files.try_get_or_insert_mut(id, open)?.answer(job.task, open)
+            files.try_get_or_insert_mut(id, open)?.answer(pdfium, job.task, open)
         });
         protocol::send(&mut io::stdout(), &FromWorker::Done(answer))?;
     }
@@ -94,17 +100,24 @@ impl<'a> OpenFile<'a> {
     /// `open` opens the file once more.
     fn answer(
         &mut self,
+        pdfium: &Pdfium,
         task: Task,
         open: impl FnOnce() -> Result<Self, PdfError>,
     ) -> Result<Answer, PdfError> {
+        let spare = LazyCell::new(open);
+        let flatten = |index| flattened(pdfium, &spare.as_ref().ok()?.document, index);
         let (pages, raw) = (self.document.pages(), RawDocument::new(&self.document));
         let index = match task {
             Task::Render(index, _) | Task::Extract(index) => index,
             Task::Contents => return Ok(Answer::Contents(raw.contents())),
             Task::Texts(indices) => {
-                return Ok(Answer::Texts(
-                    indices.into_iter().map(|index| Some(raw.page(index)?.0.text())).collect(),
-                ));
+                let text = |index| {
+                    let page = raw.page(index)?;
+                    let shows_text = page.0.shown_annotations().iter().any(|each| each.may_show_text);
+                    let flattened = if shows_text { flatten(index) } else { None };
+                    Some(page_text::read(page.0, flattened.as_ref().map(|page| page.0)))
+                };
+                return Ok(Answer::Texts(indices.into_iter().map(text).collect()));
             }
             Task::Bind(_) | Task::Prune(_) => return Err(PdfError::Damaged),
             Task::PageSizes if pages.len() as usize > MAX_PAGES => {
@@ -116,7 +129,8 @@ impl<'a> OpenFile<'a> {
                 return Ok(Answer::PageSizes(pages.as_range().map(size).collect()));
             }
         };
-        let load = || pages.get(index as PdfPageIndex).map(OpenPage::new).map_err(|_| PdfError::DamagedPage);
+        let load =
+            || load_page(pdfium, &self.document, index).map(OpenPage::new).ok_or(PdfError::DamagedPage);
         let page = self.pages.try_get_or_insert_mut(index, load)?;
         match task {
             Task::Render(_, region) => {
@@ -125,25 +139,34 @@ impl<'a> OpenFile<'a> {
             }
             _ => {
                 let own = RawPage::new(&self.document, &page.page);
-                let marks = if own.shows_annotations() {
-                    flattened(&open()?.document, index).ok_or(PdfError::DamagedPage)?
-                } else {
-                    extract::extract(own)
-                };
-                Ok(Answer::Content(PageContent { text: own.text(), ..marks }))
+                let has_annotations = !own.shown_annotations().is_empty();
+                let flattened =
+                    has_annotations.then(|| flatten(index).ok_or(PdfError::DamagedPage)).transpose()?;
+                let flattened = flattened.as_ref().map(|page| page.0);
+                let marks = extract::extract(flattened.unwrap_or(own));
+                Ok(Answer::Content(PageContent { text: page_text::read(own, flattened), ..marks }))
             }
         }
     }
 }
 
-/// With the marks of its annotations and form fields. This spoils the document for other uses.
-fn flattened(document: &PdfDocument<'_>, index: u32) -> Option<PageContent> {
+fn load_page<'a>(pdfium: &Pdfium, document: &PdfDocument<'a>, index: u32) -> Option<PdfPage<'a>> {
     let page = document.pages().get(index as PdfPageIndex).ok()?;
-    // PDFium gives annotations that have no appearance one when it first draws them.
-    page.render(1, 1, None).ok()?;
+    appearance::add_missing(pdfium, RawDocument::new(document), index, RawPage::new(document, &page));
+    Some(page)
+}
+
+/// The page with its annotations and form fields as part of its content. This spoils the document for other uses.
+fn flattened<'a>(pdfium: &Pdfium, document: &'a PdfDocument<'_>, index: u32) -> Option<LoadedPage<'a>> {
+    let page = load_page(pdfium, document, index)?;
+    // PDFium makes the other missing appearances when it first draws them. Drawing a spot outside the
+    // page does that without decoding any image.
+    let mut pixel = PdfBitmap::empty(1, 1, PdfBitmapFormat::BGRA).ok()?;
+    let outside = PdfRenderConfig::new().set_fixed_size(1, 1).set_origin(-8, -8);
+    page.render_into_bitmap_with_config(&mut pixel, &outside).ok()?;
     RawPage::new(document, &page).flatten();
     drop(page);
-    Some(extract::extract(RawDocument::new(document).page(index)?.0))
+    RawDocument::new(document).page(index)
 }
 
 /// Also gives the count of bytes that it has read.

@@ -112,7 +112,7 @@ fn on_canvas(path: &BezPath, view: &View) -> skia_safe::Path {
 }
 
 /// A shape, a note or a text: all that needs no file.
-pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: Detail) {
+pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: Detail<'_>) {
     let (style, outline) = (object.style, on_canvas(&object.outline(), view));
     let mut paint = Paint::default();
     paint.set_anti_alias(true);

@@ -2,8 +2,8 @@
 
 use skia_safe::{Canvas, Paint};
 
-use crate::document::{Paper, Ruling};
-use crate::geometry::{ScreenPoint, ScreenRect, ScreenVector, skia_rect};
+use crate::document::{Paper, Pattern};
+use crate::geometry::{ScreenPoint, ScreenRect, ScreenVector, WorldPoint, skia_rect};
 
 /// Lines closer than this would make a grey wash, so every fourth is kept. In pixels.
 const CLOSEST: f64 = 9.0;
@@ -14,38 +14,56 @@ pub fn ruling_step(paper: &Paper, scale: f64) -> f64 {
     step * 4f64.powf((CLOSEST / step).log(4.0).ceil().max(0.0))
 }
 
-/// The lines or dots within `visible`, of a pattern that starts at `corner`.
-fn ruling_marks(paper: &Paper, corner: ScreenPoint, scale: f64, visible: ScreenRect) -> Vec<ScreenRect> {
-    let step = ruling_step(paper, scale);
-    let thickness = (scale * if paper.ruling == Ruling::Dotted { 2.0 } else { 1.0 }).round().clamp(1.0, 4.0);
+/// The lines or dots within `area`, of a pattern that passes through `origin`.
+fn pattern_marks(
+    pattern: Pattern,
+    origin: ScreenPoint,
+    step: f64,
+    thickness: f64,
+    area: ScreenRect,
+) -> Vec<ScreenRect> {
     let places = |start: f64, low: f64, high: f64| {
         let range = ((low - thickness - start) / step).floor() as i64..=((high - start) / step).ceil() as i64;
         range.map(move |number| (start + number as f64 * step).round())
     };
-    let columns = || places(corner.x, visible.min.x, visible.max.x);
-    let rows = places(corner.y, visible.min.y, visible.max.y);
-    let mark =
-        |from: ScreenPoint, to: ScreenPoint| ScreenRect::new(from, to + ScreenVector::splat(thickness));
-    let across = |y| mark((visible.min.x, y).into(), (visible.max.x, y).into());
-    let marks: Vec<_> = match paper.ruling {
-        Ruling::Plain => Vec::new(),
-        Ruling::Ruled => rows.map(across).collect(),
-        Ruling::Squared => rows
-            .map(across)
-            .chain(columns().map(|x| mark((x, visible.min.y).into(), (x, visible.max.y).into())))
-            .collect(),
-        Ruling::Dotted => {
-            rows.flat_map(|y| columns().map(move |x| mark((x, y).into(), (x, y).into()))).collect()
-        }
+    let columns = || places(origin.x, area.min.x, area.max.x);
+    let rows = places(origin.y, area.min.y, area.max.y);
+    let mark = |from: (f64, f64), to: (f64, f64)| {
+        ScreenRect::new(from.into(), ScreenPoint::from(to) + ScreenVector::splat(thickness))
     };
-    marks.iter().filter_map(|mark| mark.intersection(&visible)).collect()
+    let marks: Vec<_> = match pattern {
+        Pattern::Rows => rows.map(|y| mark((area.min.x, y), (area.max.x, y))).collect(),
+        Pattern::Columns => columns().map(|x| mark((x, area.min.y), (x, area.max.y))).collect(),
+        Pattern::Dots => rows.flat_map(|y| columns().map(move |x| mark((x, y), (x, y)))).collect(),
+    };
+    marks.iter().filter_map(|mark| mark.intersection(&area)).collect()
 }
 
+/// Paints the `visible` part of a sheet whose top left is at `corner`.
 pub fn paint_paper(canvas: &Canvas, paper: &Paper, corner: ScreenPoint, scale: f64, visible: ScreenRect) {
+    let on_screen = |point: WorldPoint| corner + point.to_vector().cast_unit() * scale;
+    let thickness = |units: f64| (scale * units).round().clamp(1.0, 4.0);
     let mut paint = Paint::default();
     canvas.draw_rect(skia_rect(visible), paint.set_color(paper.color));
     paint.set_color(paper.line_color);
-    ruling_marks(paper, corner, scale, visible)
-        .into_iter()
-        .for_each(|mark| _ = canvas.draw_rect(skia_rect(mark), &paint));
+    for (pattern, area) in paper.patterns() {
+        let Some(area) =
+            ScreenRect::new(on_screen(area.min), on_screen(area.max)).round_out().intersection(&visible)
+        else {
+            continue;
+        };
+        let thickness = thickness(if pattern == Pattern::Dots { 2.0 } else { 1.0 });
+        for mark in
+            pattern_marks(pattern, on_screen(paper.origin()), ruling_step(paper, scale), thickness, area)
+        {
+            canvas.draw_rect(skia_rect(mark), &paint);
+        }
+    }
+    if let Some((x, color)) = paper.margins.and_then(|margins| margins.side_line) {
+        let left = on_screen((x, 0.0).into()).x.round();
+        let line =
+            ScreenRect::new((left, visible.min.y).into(), (left + thickness(1.0), visible.max.y).into());
+        line.intersection(&visible)
+            .inspect(|&line| _ = canvas.draw_rect(skia_rect(line), paint.set_color(color)));
+    }
 }

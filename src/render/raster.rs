@@ -1,4 +1,4 @@
-//! Decoding PNG, JPEG, WebP and GIF.
+//! Decoding PNG, JPEG, WebP, GIF, TIFF and BMP.
 
 use std::io::Cursor;
 
@@ -10,9 +10,11 @@ use crate::document::Picture;
 
 pub const MAX_PIXELS: u64 = 500_000_000;
 
-/// Upright, whatever way the camera was held. Of an animation, the first frame. It comes with its
-/// colour profile, if it has one.
-pub fn decode_pixels(bytes: &[u8]) -> Result<(DynamicImage, Option<Vec<u8>>)> {
+/// In sRGB, and upright whatever way the camera was held. Of several frames or pages, the first.
+pub fn decode_pixels(bytes: &[u8]) -> Result<DynamicImage> {
+    if let Some((grey, palette)) = super::tiff::without_palette(bytes) {
+        return Ok(palette.apply(decode_pixels(&grey)?));
+    }
     let damaged =
         |error: image::ImageError| anyhow!("the picture is cut off, damaged or of an unusual kind ({error})");
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
@@ -23,16 +25,18 @@ pub fn decode_pixels(bytes: &[u8]) -> Result<(DynamicImage, Option<Vec<u8>>)> {
         u64::from(width) * u64::from(height) <= MAX_PIXELS,
         "the picture has {width} x {height} pixels, and the limit is 500 megapixels; reduce it first"
     );
-    let profile = decoder.icc_profile().ok().flatten();
+    let profile = decoder.icc_profile().ok().flatten().or_else(|| super::tiff::profile(bytes));
     let orientation = decoder.orientation().map_err(damaged)?;
-    let mut picture = DynamicImage::from_decoder(decoder).map_err(damaged)?;
+    let stored = DynamicImage::from_decoder(decoder).map_err(damaged)?;
+    let mut picture =
+        profile.and_then(|profile| super::profile::to_srgb(&stored, &profile, bytes)).unwrap_or(stored);
     picture.apply_orientation(orientation);
-    Ok((picture, profile))
+    Ok(picture)
 }
 
 /// Ready to draw.
 pub(super) fn raster(bytes: &[u8]) -> Result<Image> {
-    let (picture, _) = decode_pixels(bytes)?;
+    let picture = decode_pixels(bytes)?;
     let (width, height) = (picture.width() as i32, picture.height() as i32);
     let bgra = if let DynamicImage::ImageRgb8(rgb) = picture {
         // Most photos, in one pass.

@@ -44,7 +44,8 @@ impl Vector {
 
 /// With the number of other files and addresses that it names.
 pub fn parse_svg(bytes: &[u8]) -> Result<(usvg::Tree, usize)> {
-    const NOT_A_PICTURE: &str = "this is not a PNG, JPEG, WebP, GIF or SVG picture, or it is damaged";
+    const NOT_A_PICTURE: &str =
+        "this is not a PNG, JPEG, WebP, GIF, TIFF, BMP or SVG picture, or it is damaged";
     let links = AtomicUsize::new(0);
     let mut resolvers = usvg::Resolvers { font: &*FONTS, ..Default::default() };
     resolvers.image_href.resolve_string = Box::new(|_, _, _| {

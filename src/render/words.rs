@@ -1,31 +1,25 @@
 //! Painting typed text from its layout.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use euclid::default::Box2D;
-use parking_lot::Mutex;
+
 use parley::{GlyphRun, Layout, Line, PositionedLayoutItem};
-use rustc_hash::FxHashMap;
-use skia_safe::font_arguments::VariationPosition;
-use skia_safe::font_arguments::variation_position::Coordinate;
-use skia_safe::{
-    Canvas, Font, FontArguments, FontHinting, FontMgr, Paint, Point, Rect, TextBlobBuilder, Typeface,
-};
+use skia_safe::{Canvas, Paint, Point, Rect, TextBlobBuilder, Typeface};
 
 use super::marks::matrix;
-use crate::document::{LAYOUT_SIZE, Text};
+use crate::document::{LAYOUT_SIZE, Subsets, Text, skia_font, typeface};
 use crate::geometry::{Color, ScreenPoint};
 
 /// Smaller letters are only a grey band, and much quicker drawn as one. In pixels.
 const SMALLEST_LETTERS: f64 = 2.0;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
+#[derive(Clone, Copy)]
+pub enum Detail<'a> {
     /// For pixels, where what is too small to read is only hinted at.
     Screen,
     /// For a PDF, which has every letter that shows however small, and none that does not.
-    Exact,
+    Exact(&'a Subsets),
 }
 
 /// `to_canvas` leads from the layout's own space.
@@ -34,7 +28,7 @@ pub(super) fn paint_text(
     text: &Text,
     layout: &Layout<()>,
     to_canvas: euclid::default::Transform2D<f64>,
-    detail: Detail,
+    detail: Detail<'_>,
 ) {
     let Some(sheet) = canvas.local_clip_bounds() else { return };
     let sheet = Box2D::new((sheet.left, sheet.top).into(), (sheet.right, sheet.bottom).into()).to_f64();
@@ -50,7 +44,7 @@ pub(super) fn paint_text(
         }
         let shown = match detail {
             Detail::Screen => line.text_range(),
-            Detail::Exact => match shown_letters(&line, |letter| {
+            Detail::Exact(_) => match shown_letters(&line, |letter| {
                 to_canvas.outer_transformed_box(&letter).intersects(&sheet)
             }) {
                 Some(shown) => shown.text,
@@ -59,12 +53,18 @@ pub(super) fn paint_text(
         };
         for item in line.items() {
             let PositionedLayoutItem::GlyphRun(run) = item else { continue };
-            if is_tiny && detail == Detail::Screen {
-                let band =
-                    Rect::from_xywh(run.offset(), baseline - height / 2.0, run.advance(), height / 2.0);
-                canvas.draw_rect(band, paint.clone().set_alpha_f(0.35));
-            } else {
-                paint_run(canvas, &text.content, &run, &shown, &paint);
+            let typeface = match detail {
+                Detail::Screen if is_tiny => {
+                    let band =
+                        Rect::from_xywh(run.offset(), baseline - height / 2.0, run.advance(), height / 2.0);
+                    canvas.draw_rect(band, paint.clone().set_alpha_f(0.35));
+                    continue;
+                }
+                Detail::Screen => typeface(&run),
+                Detail::Exact(subsets) => subsets.typeface(&run),
+            };
+            if let Some(typeface) = typeface {
+                paint_run(canvas, &text.content, &run, typeface, &shown, &paint);
             }
         }
     }
@@ -116,14 +116,15 @@ pub(super) fn say(canvas: &Canvas, message: &str, corner: ScreenPoint, size: f64
 }
 
 /// Each glyph goes with the characters that it stands for, which a PDF then keeps as text.
-fn paint_run(canvas: &Canvas, content: &str, run: &GlyphRun<'_, ()>, shown: &Range<usize>, paint: &Paint) {
-    let (Some(typeface), synthesis) = (typeface(run), run.run().synthesis()) else { return };
-    let mut font = Font::new(typeface, run.run().font_size());
-    font.set_subpixel(true)
-        .set_baseline_snap(false)
-        .set_hinting(FontHinting::None)
-        .set_embolden(synthesis.embolden());
-    font.set_skew_x(-synthesis.skew().unwrap_or(0.0).to_radians().tan());
+fn paint_run(
+    canvas: &Canvas,
+    content: &str,
+    run: &GlyphRun<'_, ()>,
+    typeface: Typeface,
+    shown: &Range<usize>,
+    paint: &Paint,
+) {
+    let font = skia_font(run, typeface);
     let own = run.run().text_range();
     let range = own.start.max(shown.start)..own.end.min(shown.end);
     let starts = run.run().visual_clusters().flat_map(|cluster| {
@@ -146,36 +147,4 @@ fn paint_run(canvas: &Canvas, content: &str, run: &GlyphRun<'_, ()>, shown: &Ran
     if let Some(blob) = builder.make() {
         canvas.draw_text_blob(blob, (0, 0), paint);
     }
-}
-
-fn typeface(run: &GlyphRun<'_, ()>) -> Option<Typeface> {
-    /// The font's file, its place there, and where it stands on its axes.
-    type FontId = (u64, u32, Vec<u32>);
-    static KNOWN: LazyLock<Mutex<FxHashMap<FontId, Option<Typeface>>>> = LazyLock::new(Mutex::default);
-
-    let (font, synthesis) = (run.run().font(), run.run().synthesis());
-    let axes = synthesis.variation_settings();
-    let load = || {
-        let coordinates: Vec<_> = axes
-            .iter()
-            .map(|&(tag, value)| Coordinate { axis: u32::from_be_bytes(tag.to_be_bytes()).into(), value })
-            .collect();
-        let plain = FontMgr::new().new_from_data(font.data.data(), font.index as usize)?;
-        if coordinates.is_empty() {
-            return Some(plain);
-        }
-        plain.clone_with_arguments(
-            &FontArguments::new()
-                .set_variation_design_position(VariationPosition { coordinates: &coordinates }),
-        )
-    };
-    let name = (font.data.id(), font.index, axes.iter().map(|axis| axis.1.to_bits()).collect());
-    let load = || {
-        let typeface = load();
-        if typeface.is_none() {
-            tracing::warn!("Skia cannot load a system font, so some letters are not drawn");
-        }
-        typeface
-    };
-    KNOWN.lock().entry(name).or_insert_with(load).clone()
 }

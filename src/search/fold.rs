@@ -2,23 +2,34 @@
 
 use unicode_normalization::char::decompose_compatible;
 
-/// Gives `emit` each folded character, with the position of the one that it came from.
-pub(super) fn fold(characters: impl Iterator<Item = char>, mut emit: impl FnMut(char, usize)) {
-    let (mut last, mut space, mut after_hyphen) = (' ', None, false);
+use crate::document::{SOFT_HYPHEN, is_unspaced};
+
+/// What stands between a letter and the one before it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Gap {
+    None,
+    Space,
+    /// A hyphen, or a space between Chinese or Japanese characters. It matches a space as well as none.
+    Either,
+}
+
+impl Gap {
+    pub fn matches(self, other: Self) -> bool {
+        self == other || self == Self::Either || other == Self::Either
+    }
+}
+
+/// Gives `emit` each folded letter, with the gap before it and the position that it came from.
+pub(super) fn fold(characters: impl Iterator<Item = char>, mut emit: impl FnMut(char, Gap, usize)) {
+    let (mut last, mut gap) = (' ', Gap::None);
     let mut take = |character: char, origin: usize| match character {
-        '\u{ad}' => after_hyphen = true,
-        '-' | '\u{2010}' if last.is_alphabetic() && space.is_none() => after_hyphen = true,
-        '\n' if after_hyphen => {}
-        _ if character.is_whitespace() => space = space.or(Some(origin)),
+        SOFT_HYPHEN => gap = Gap::Either,
+        '-' | '\u{2010}' if last.is_alphabetic() && gap == Gap::None => gap = Gap::Either,
+        _ if character.is_whitespace() => gap = if gap == Gap::None { Gap::Space } else { gap },
         _ => {
-            // Chinese and Japanese have no spaces, so one there is only a line break or a wide setting.
-            if let Some(origin) =
-                space.take().filter(|_| last != ' ' && !is_unspaced(last) && !is_unspaced(character))
-            {
-                emit(' ', origin);
-            }
-            emit(character, origin);
-            (last, after_hyphen) = (character, false);
+            let is_loose = is_unspaced(last) || is_unspaced(character);
+            emit(character, if is_loose { Gap::Either } else { gap }, origin);
+            (last, gap) = (character, Gap::None);
         }
     };
     for (origin, character) in characters.enumerate() {
@@ -42,7 +53,12 @@ pub(super) fn fold(characters: impl Iterator<Item = char>, mut emit: impl FnMut(
 
 pub fn folded(text: &str) -> String {
     let mut folded = String::new();
-    fold(text.chars(), |character, _| folded.push(character));
+    fold(text.chars(), |character, gap, _| {
+        if gap == Gap::Space && !folded.is_empty() {
+            folded.push(' ');
+        }
+        folded.push(character);
+    });
     folded
 }
 
@@ -50,7 +66,7 @@ pub fn folded(text: &str) -> String {
 /// marks, and characters that have no width.
 fn is_accent(character: char) -> bool {
     matches!(character,
-        '\u{300}'..='\u{36f}' | '¨' | '´' | '¸' | '¯' | 'ˆ' | 'ˇ' | '˘'..='˝' | '\u{591}'..='\u{5bd}' | '\u{64b}'..='\u{65f}'
+        '\u{300}'..='\u{36f}' | '¨' | '´' | '¸' | '¯' | 'ˆ' | 'ˇ' | '˘'..='˝' | '\u{591}'..='\u{5bd}' | '\u{5bf}' | '\u{5c1}' | '\u{5c2}' | '\u{670}' | '\u{64b}'..='\u{65f}'
         | '\u{640}' | '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
 }
 
@@ -72,6 +88,25 @@ fn plain(character: char) -> Option<&'static str> {
     })
 }
 
-fn is_unspaced(character: char) -> bool {
-    matches!(character, '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+/// Folded text, ready to be searched or searched for.
+#[derive(Default)]
+pub(super) struct Folded {
+    /// Without spaces.
+    pub letters: String,
+    /// For each byte of the letters.
+    pub gaps: Vec<Gap>,
+    pub origins: Vec<usize>,
+}
+
+impl Folded {
+    pub fn of(characters: impl Iterator<Item = char>) -> Self {
+        let mut folded = Self::default();
+        fold(characters, |character, gap, origin| {
+            folded.letters.push(character);
+            folded.gaps.push(gap);
+            folded.gaps.resize(folded.letters.len(), Gap::None);
+            folded.origins.resize(folded.letters.len(), origin);
+        });
+        folded
+    }
 }

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(crate) use fold::folded;
+use fold::{Folded, Gap};
 pub(crate) use matching::match_pages;
 
 use crate::document::{DocumentLayer, Letter, Object, Page, PageText, PdfPage};
@@ -60,7 +61,13 @@ impl Haystack {
     }
 }
 
+struct Query<'a> {
+    finder: Finder<'a>,
+    gaps: &'a [Gap],
+}
+
 struct Entry {
+    /// Without spaces.
     folded: String,
     text: Option<Arc<PageText>>,
 }
@@ -82,14 +89,14 @@ impl Index {
         workers: &PdfWorkers,
         mut take: impl FnMut(Vec<Hit>, Vec<(usize, PdfError)>) -> bool,
     ) {
-        let query = folded(query);
-        if query.is_empty() {
+        let query = Folded::of(query.chars());
+        if query.letters.is_empty() {
             return;
         }
-        let (finder, owners) =
-            (Finder::new(&query), crate::document::PageFinder::new(haystack.pages.clone()));
+        let query = Query { finder: Finder::new(&query.letters), gaps: &query.gaps };
+        let owners = crate::document::PageFinder::new(haystack.pages.clone());
         let mut typed: Vec<_> =
-            haystack.texts.iter().flat_map(|object| hits_in_object(object, &finder)).collect();
+            haystack.texts.iter().flat_map(|object| hits_in_object(object, &query)).collect();
         for hit in &mut typed {
             hit.page = owners
                 .owner(hit.bounds())
@@ -113,7 +120,7 @@ impl Index {
                 let entries = self.entries(batch.iter().map(|each| each.2).collect(), workers);
                 let hits = |(&(number, page, pdf), entry): (_, Result<Arc<Entry>, _>)| {
                     entry
-                        .and_then(|entry| self.hits_in_page((number, page, pdf), &entry, &finder, workers))
+                        .and_then(|entry| self.hits_in_page((number, page, pdf), &entry, &query, workers))
                         .map_err(|error| (number, error))
                 };
                 batch.iter().zip(entries).map(hits).collect()
@@ -141,7 +148,7 @@ impl Index {
         };
         let keep = |(page, text): (&&PdfPage, Result<PageText, PdfError>)| {
             let (text, mut folded) = (text?, String::new());
-            fold::fold(text.letters.iter().map(|letter| letter.character), |character, _| {
+            fold::fold(text.letters.iter().map(|letter| letter.character), |character, _, _| {
                 folded.push(character)
             });
             let has_room = self.kept_letters.fetch_add(text.letters.len(), Ordering::Relaxed) < KEPT_LETTERS;
@@ -156,10 +163,10 @@ impl Index {
         &self,
         (number, page, pdf): (usize, &Page, &PdfPage),
         entry: &Entry,
-        finder: &Finder<'_>,
+        query: &Query<'_>,
         workers: &PdfWorkers,
     ) -> Result<Vec<Hit>, PdfError> {
-        if finder.find(entry.folded.as_bytes()).is_none() {
+        if query.finder.find(entry.folded.as_bytes()).is_none() {
             return Ok(Vec::new());
         }
         let text = entry.text.clone().map_or_else(|| workers.texts(&[pdf]).remove(0).map(Arc::new), Ok)?;
@@ -173,25 +180,26 @@ impl Index {
             );
             Hit { page: Some(number), boxes, context: context(&characters, range) }
         };
-        Ok(matches(&characters, finder).into_iter().map(hit).collect())
+        Ok(matches(&characters, query).into_iter().map(hit).collect())
     }
 }
 
 /// As positions among `characters`.
-fn matches(characters: &[char], finder: &Finder<'_>) -> Vec<Range<usize>> {
-    let (mut folded, mut origins) =
-        (String::with_capacity(characters.len()), Vec::with_capacity(characters.len()));
-    fold::fold(characters.iter().copied(), |character, origin| {
-        folded.push(character);
-        origins.resize(folded.len(), origin);
-    });
-    finder
-        .find_iter(folded.as_bytes())
-        .map(|start| origins[start]..origins[start + finder.needle().len() - 1] + 1)
-        .collect()
+fn matches(characters: &[char], query: &Query<'_>) -> Vec<Range<usize>> {
+    let (text, length) = (Folded::of(characters.iter().copied()), query.gaps.len());
+    let (mut found, mut from) = (Vec::new(), 0);
+    while let Some(start) = query.finder.find(&text.letters.as_bytes()[from..]).map(|offset| from + offset) {
+        let mut gaps = text.gaps[start..].iter().zip(query.gaps).skip(1);
+        from = start + 1;
+        if gaps.all(|(gap, wanted)| gap.matches(*wanted)) {
+            found.push(text.origins[start]..text.origins[start + length - 1] + 1);
+            from = start + length;
+        }
+    }
+    found
 }
 
-fn hits_in_object(object: &Object, finder: &Finder<'_>) -> Vec<Hit> {
+fn hits_in_object(object: &Object, query: &Query<'_>) -> Vec<Hit> {
     let Some(content) = object.text.as_ref().map(|text| &text.content) else { return Vec::new() };
     let (mut starts, characters): (Vec<_>, Vec<_>) = content.char_indices().unzip();
     starts.push(content.len());
@@ -209,7 +217,7 @@ fn hits_in_object(object: &Object, finder: &Finder<'_>) -> Vec<Hit> {
             context: context(&characters, range),
         })
     };
-    matches(&characters, finder).into_iter().filter_map(hit).collect()
+    matches(&characters, query).into_iter().filter_map(hit).collect()
 }
 
 fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {

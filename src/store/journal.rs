@@ -53,7 +53,10 @@ pub(super) fn remove_if_foreign(board: &Path, is_writer: bool) -> Result<()> {
     let mut boards = siblings.filter(|other| super::is_board_name(other) && !path_for(other).exists());
     let owner = boards.find(|other| {
         !WriterLock::is_held(other)
-            && Stored::open(other).is_ok_and(|mut other| journal.has_stamp_of(&mut other) == Some(true))
+            && Stored::open(other).is_ok_and(|mut other| {
+                // A backup from before the commit has the stamp too, and nothing to roll back.
+                journal.has_stamp_of(&mut other) == Some(true) && journal.would_change(&mut other)
+            })
     });
     drop(journal);
     tracing::warn!(found_its_board = owner.is_some(), "a journal lay beside a board that was not its own");
@@ -131,15 +134,28 @@ impl Journal {
         })
     }
 
+    fn would_change(&mut self, board: &mut Stored) -> bool {
+        let Header { original_pages, page_bytes, .. } = self.header;
+        board.file.metadata().is_ok_and(|about| about.len() != u64::from(original_pages) * page_bytes)
+            || self
+                .find_page(|number, original| board.page(number, page_bytes).as_deref() != Some(original))
+                .is_some()
+    }
+
     /// A page of the database as it was before the transaction, if that changed it.
     fn page(&mut self, wanted: u32) -> Option<Vec<u8>> {
+        self.find_page(|number, _| number == wanted)
+    }
+
+    fn find_page(&mut self, mut is_wanted: impl FnMut(u32, &[u8]) -> bool) -> Option<Vec<u8>> {
         let (Header { sector_bytes, page_bytes, .. }, mut at) = (self.header, 0);
         loop {
             let segment = Header::read(&mut self.file, at).ok().filter(|segment| segment.is_complete)?;
             at += sector_bytes;
             for _ in 0..segment.records {
-                if number_at(&bytes_at(&mut self.file, at, 4).ok()?, 0) == wanted {
-                    return bytes_at(&mut self.file, at + 4, page_bytes).ok();
+                let mut record = bytes_at(&mut self.file, at, 4 + page_bytes).ok()?;
+                if is_wanted(number_at(&record, 0), &record[4..]) {
+                    return Some(record.split_off(4));
                 }
                 at += 4 + page_bytes + 4;
             }

@@ -9,6 +9,7 @@ mod drafts;
 mod journal;
 mod lock;
 mod objects;
+mod on_disk;
 mod read;
 pub(crate) mod record;
 mod saver;
@@ -26,6 +27,7 @@ pub use check::Check;
 pub(crate) use copy::write_copy;
 pub(crate) use database::FORMAT;
 pub use drafts::Drafts;
+pub(crate) use on_disk::on_disk;
 pub(crate) use saver::{SaveEvent, Saver};
 
 pub(crate) use versions::Version;

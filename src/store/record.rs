@@ -10,8 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::document::{
-    Align, Anchor, Attachment, Family, Figure, Head, Identity, Invalid, Item, ItemId, Line, Object, Page,
-    PageOrigin, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, Text,
+    Align, Anchor, Attachment, Family, Figure, Head, Identity, Invalid, Item, ItemId, Line, Margins, Object,
+    Page, PageOrigin, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, Text,
 };
 use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
 
@@ -106,6 +106,7 @@ pub struct Record {
     family: Option<Family>,
     bold: Option<bool>,
     italic: Option<bool>,
+    line_height: Option<f64>,
     wraps: Option<bool>,
     label_size: Option<[f64; 2]>,
 
@@ -123,6 +124,7 @@ pub struct Record {
     turns: Option<u8>,
     ruling: Option<Ruling>,
     spacing: Option<f64>,
+    margins: Option<Margins>,
 }
 
 fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {
@@ -158,7 +160,8 @@ impl Record {
             ("page".into(), Some(as_box::numbers(page.rect)), unless_default(page.turns));
         match page.sheet {
             Sheet::Pdf(ref pdf) => self.with_pdf(pdf),
-            Sheet::Paper(Paper { ruling, color, line_color, spacing }) => Self {
+            Sheet::Paper(Paper { ruling, color, line_color, spacing, margins }) => Self {
+                margins,
                 ruling: Some(ruling),
                 fill: Some(color),
                 color: Some(line_color),
@@ -192,6 +195,8 @@ impl Record {
                 (Some(text.content.clone()), Some(text.size), Some(text.color));
             (self.align, self.family) = (Some(text.align), unless_default(text.family));
             (self.bold, self.italic) = (unless_default(text.bold), unless_default(text.italic));
+            self.line_height = Some(text.line_height).filter(|&height| height != Text::USUAL_LINE_HEIGHT);
+            self.label_size = object.has_fixed_label().then(|| object.label_size.to_array());
         }
         let corners = |part: &Box2D<f32>| {
             (*part != Figure::WHOLE).then_some([part.min.x, part.min.y, part.max.x, part.max.y])
@@ -218,7 +223,7 @@ impl Record {
                         end.map(|end| FileAnchor { to: Name(names.item(end.target)), at: end.focus })
                     })
                 }),
-                label_size: object.text.as_ref().map(|_| object.label_size.to_array()),
+
                 ..self
             },
             Figure::Picture { part, opacity, .. } => {
@@ -281,8 +286,12 @@ impl Record {
     fn paper(&self) -> Result<Paper> {
         let white = Paper::white(self.ruling.unwrap_or_default());
         let spacing = self.spacing.unwrap_or(white.spacing);
-        ensure!((1e-6..=1e9).contains(&spacing), Invalid::Size);
+        ensure!(
+            (1e-6..=1e9).contains(&spacing) && self.margins.is_none_or(|margins| margins.are_sound()),
+            Invalid::Size
+        );
         Ok(Paper {
+            margins: self.margins,
             color: self.fill.unwrap_or(white.color),
             line_color: self.color.unwrap_or(white.line_color),
             spacing,
@@ -325,6 +334,7 @@ impl Record {
             family: self.family.unwrap_or_default(),
             bold: self.bold.unwrap_or(false),
             italic: self.italic.unwrap_or(false),
+            line_height: self.line_height.unwrap_or(Text::USUAL_LINE_HEIGHT),
             ..Text::new(content, self.font_size.unwrap_or(USUAL_FONT_SIZE), self.text_color.unwrap_or(color))
         });
         let mut object = Object {

@@ -1,12 +1,13 @@
 //! Finding the board that holds the notes on a PDF, though either was renamed or the PDF has changed.
 
+use std::cell::LazyCell;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{BoardFile, Drafts, is_board_name, place};
+use super::{BoardFile, Drafts, is_board_name, on_disk, place};
 use crate::document::{Attachment, Item, PIECE_BYTES, PdfPage};
 use crate::files::Access;
 
@@ -35,6 +36,9 @@ pub struct Notes {
     pub name: String,
     /// Whether the PDF has changed since the board took its copy.
     pub is_outdated: bool,
+    /// Whether the board's PDF shares only its name with this one, and may well be another.
+    pub is_guess: bool,
+    board_id: i64,
 }
 
 pub(super) fn fingerprint(files: &[PathBuf]) -> Result<u32> {
@@ -82,14 +86,14 @@ impl Drafts {
         if self.holds(board) {
             Access::of_copy(files.iter().copied()).restrict(board);
         }
-        for pdf in files.iter().filter(|file| crate::files::extension(file) == "pdf") {
-            self.remember_source(pdf, board, board_id);
+        for pdf in files.iter().filter(|file| crate::files::is_pdf(file)) {
+            self.remember_source(pdf, crate::files::name(pdf), board, board_id);
         }
     }
 
-    fn remember_source(&self, pdf: &Path, board: &Path, board_id: i64) {
+    fn remember_source(&self, pdf: &Path, name: String, board: &Path, board_id: i64) {
         let Ok(fingerprint) = fingerprint(&[pdf.into()]) else { return };
-        let (name, mut sources) = (crate::files::name(pdf), self.sources());
+        let mut sources = self.sources();
         let new = Source { path: spelling(pdf), fingerprint, name, board: spelling(board), board_id };
         sources.retain(|old| (&old.path, &old.board) != (&new.path, &new.board));
         sources.insert(0, new);
@@ -124,6 +128,15 @@ impl Drafts {
 
     /// The board with notes on these very bytes, or else on an earlier file in this place.
     pub fn notes_on(&self, pdf: &Path) -> Option<Notes> {
+        let notes = self.find_notes(pdf)?;
+        if !notes.is_outdated {
+            // It may have been renamed, and will next be recompiled under its new name.
+            self.remember_source(pdf, notes.name.clone(), &notes.board, notes.board_id);
+        }
+        Some(notes)
+    }
+
+    fn find_notes(&self, pdf: &Path) -> Option<Notes> {
         let (fingerprint, length) = (fingerprint(&[pdf.into()]).ok()?, crate::files::length(pdf).ok()?);
         let (path, name, sources) = (spelling(pdf), crate::files::name(pdf), self.sources());
         // Boards that were made by a script or by version 0.1.0 are not in the index.
@@ -150,27 +163,31 @@ impl Drafts {
             notes_in(&board, |_, _| true, |page| page.file.name == source.name)
                 .map(|notes| Notes { is_outdated, ..notes })
         };
+        let hash = LazyCell::new(|| on_disk(pdf).ok()?.sha256().ok());
         let by_bytes = |board: &PathBuf| {
-            let is_same = |page: &PdfPage| {
-                page.file.length == length && stored_fingerprint(&page.file) == Some(fingerprint)
+            let is_same = |page: &PdfPage| match &page.origin {
+                Some(origin) => hash.as_ref() == Some(&origin.sha256),
+                None => page.file.length == length && stored_fingerprint(&page.file) == Some(fingerprint),
             };
-            notes_in(board, |_, stored| stored == length, is_same)
+            notes_in(
+                board,
+                |stored_name, stored_length| stored_length == length || stored_name == name,
+                is_same,
+            )
         };
         let by_name = |board: &PathBuf| {
             let is_indexed = sources.iter().any(|source| source.board == spelling(board));
-            let is_near = self.holds(board) || beside.contains(&place(board));
-            // Without some of its pages, a PDF has other bytes though it has not changed.
-            let is_old = |page: &PdfPage| page.file.name == name && page.origin.is_none();
-            let notes =
-                (is_near && !is_indexed).then(|| notes_in(board, |stored, _| stored == name, is_old))?;
-            notes.map(|notes| Notes { is_outdated: true, ..notes })
+            let is_guess = !self.holds(board) && !beside.contains(&place(board));
+            let is_old = |page: &PdfPage| page.file.name == name;
+            let notes = (!is_indexed).then(|| notes_in(board, |stored, _| stored == name, is_old))?;
+            notes.map(|notes| Notes { is_outdated: true, is_guess, ..notes })
         };
         let same_bytes =
             sources.iter().filter(|source| source.fingerprint == fingerprint).find_map(by_source);
         same_bytes
             .or_else(|| others.iter().find_map(by_bytes))
             .or_else(|| sources.iter().filter(|source| source.path == path).find_map(by_source))
-            .or_else(|| others.iter().find_map(by_name))
+            .or_else(|| others.iter().filter_map(by_name).min_by_key(|notes| notes.is_guess))
     }
 }
 
@@ -194,5 +211,11 @@ fn notes_in(
     let mut pages = items.iter().filter_map(Item::pdf_page).filter(|page| seen.insert(page.file.id));
     let name = pages.find(|page| is_wanted(page))?.file.name.clone();
     let has_notes = items.iter().any(|item| item.page().is_none());
-    has_notes.then(|| Notes { board: board.into(), name, is_outdated: false })
+    has_notes.then(|| Notes {
+        board: board.into(),
+        name,
+        is_outdated: false,
+        is_guess: false,
+        board_id: file.id(),
+    })
 }

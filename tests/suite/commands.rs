@@ -71,7 +71,7 @@ fn bad_input_names_the_file_the_line_and_the_cause_and_changes_nothing() {
             third_line(&DOT.replace("[[-300.0,-40.25,1.0]]", &many_points)),
             &["line 3", "1 million"],
         ),
-        ("pdf.jsonl", pdf.clone(), &["line 1", "not JSON"]),
+        ("binary.jsonl", pdf[9..].into(), &["line 1", "not JSON"]),
         ("empty.pdf", vec![], &["empty"]),
         ("text.pdf", LINE.into(), &["not a PDF"]),
         ("half.pdf", pdf[..pdf.len() / 2].into(), &["cut off"]),

@@ -47,7 +47,7 @@ pub fn lines_of(items: &[Value]) -> String {
 }
 
 /// Blue and twice as wide as high, with a red corner at the top left.
-fn encoded(format: ImageFormat) -> Vec<u8> {
+pub fn encoded(format: ImageFormat) -> Vec<u8> {
     let color = |x, y| Rgb(if x < 16 && y < 16 { [255, 0, 0] } else { [0, 0, 255] });
     let mut bytes = Cursor::new(Vec::new());
     RgbImage::from_fn(96, 48, color).write_to(&mut bytes, format).unwrap();
@@ -73,7 +73,7 @@ fn gzipped(text: &str) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-fn base64(bytes: &[u8]) -> String {
+pub fn base64(bytes: &[u8]) -> String {
     base64::prelude::BASE64_STANDARD.encode(bytes)
 }
 
@@ -82,22 +82,22 @@ fn file_line(id: &str, bytes: &[u8]) -> Value {
 }
 
 /// A new board, from one file.
-struct Imported {
-    folder: Folder,
-    remarks: String,
+pub struct Imported {
+    pub folder: Folder,
+    pub remarks: String,
     lines: Vec<Value>,
 }
 
 impl Imported {
     #[track_caller]
-    fn new(name: &str, contents: impl AsRef<[u8]>) -> Self {
+    pub fn new(name: &str, contents: impl AsRef<[u8]>) -> Self {
         let folder = Folder::new();
         folder.write(name, contents);
         Self::within(folder, name)
     }
 
     #[track_caller]
-    fn within(folder: Folder, name: &str) -> Self {
+    pub fn within(folder: Folder, name: &str) -> Self {
         let remarks = remarks_of(&folder, &["import", "board.quad", name], "");
         folder.run(&["export", "board.quad", "out.jsonl"]);
         let lines =
@@ -105,17 +105,17 @@ impl Imported {
         Self { folder, remarks, lines }
     }
 
-    fn all(&self, kind: &str) -> Vec<&Value> {
+    pub fn all(&self, kind: &str) -> Vec<&Value> {
         self.lines.iter().filter(|line| line["type"] == kind).collect()
     }
 
-    fn export(&self, name: &str) -> Vec<u8> {
+    pub fn export(&self, name: &str) -> Vec<u8> {
         self.folder.run(&["export", "board.quad", name]);
         self.folder.read(name)
     }
 
     /// Where the exported PNG has about this colour, from (0, 0) to (1, 1).
-    fn places_of(&self, color: [u8; 3]) -> Vec<(f64, f64)> {
+    pub fn places_of(&self, color: [u8; 3]) -> Vec<(f64, f64)> {
         self.export("out.png");
         let (size, pixels) = read_png(&self.folder.path("out.png"));
         let is_like = |pixel: u32| {
@@ -152,7 +152,14 @@ fn the_notes_and_pictures_of_the_corpus_import_with_their_counts() {
             listed(&["images", "image", "LaTeX formulas", "vector images", "bitmap images"])
                 + usize::from(row[0].starts_with("image/")),
         ];
-        assert_eq!([strokes, shapes, texts + labels, images], expected, "{}", row[0]);
+        // Such a stroke may be left out, or come in several pieces.
+        let uneven = board
+            .remarks
+            .split(" x stroke with parts of no width")
+            .next()
+            .and_then(|start| start.rsplit(' ').next()?.parse().ok());
+        assert!(strokes.abs_diff(expected[0]) <= uneven.unwrap_or(0), "{}: {strokes}", row[0]);
+        assert_eq!([shapes, texts + labels, images], expected[1..], "{}", row[0]);
         assert!(!row[0].starts_with("xournal/") || pages == listed(&["pages"]), "{}", row[0]);
     }
 }
@@ -244,7 +251,7 @@ fn excalidraw_keeps_labels_bindings_and_groups_and_leaves_out_what_was_deleted()
     let [rectangle, ellipse, arrow] = &board.lines[..] else { panic!("{:?}", board.lines) };
     assert_eq!(
         (&rectangle["text"], &rectangle["color"], &ellipse["angle"]),
-        (&json!("two words"), &json!("#ff0000"), &json!(0.5))
+        (&json!("two\nwords"), &json!("#ff0000"), &json!(0.5))
     );
     assert!(rectangle["group"].is_string() && rectangle["group"] == ellipse["group"]);
     assert!(

@@ -4,14 +4,21 @@ mod commands;
 mod document;
 mod editor;
 mod faults;
+#[cfg(target_os = "linux")]
+mod fidelity;
 mod formats;
 #[path = "../../benches/support/handwriting.rs"]
 mod handwriting;
 #[cfg(target_os = "linux")]
 mod leaks;
 mod model;
+#[cfg(target_os = "linux")]
+#[path = "../../benches/support/page_texts.rs"]
+mod page_texts;
 mod pdf;
 mod pdf_export;
+#[cfg(target_os = "linux")]
+mod pdf_text;
 mod picture;
 mod reading;
 mod rig;

@@ -404,12 +404,14 @@ fn tiny_text_stays_text_and_covered_text_is_reported() {
 
 #[test]
 fn a_pruned_pdf_keeps_the_outline_links_and_labels_of_its_pages() {
-    let link = |target: &str| format!("<</Subtype/Link/Rect[50 190 200 230]/A<</S/GoTo/D({target})>>>>");
+    let link = |target: &str, bottom: u32| {
+        format!("<</Subtype/Link/Rect[50 {bottom} 200 {}]/A<</S/GoTo/D({target})>>>>", bottom + 40)
+    };
     let heading = |title: &str, rest: &str| format!("<</Title({title})/Dest({title})/Parent 101 0 R{rest}>>");
     let folder = Folder::new();
     folder.write("book.pdf", pdf(
         "/Outlines 101 0 R/PageLabels<</Nums[0<</S/r>>]>>/Names<</Dests<</Names[(Last)[14 0 R/XYZ 0 99 0](Middle)[12 0 R/Fit]]>>>>",
-        &[(&format!("{SQUARE}/Annots[{}{}]", link("Middle"), link("Last")), &words("Start")), (SQUARE, ""), (SQUARE, "")],
+        &[(&format!("{SQUARE}/Annots[{}{}]", link("Middle", 90), link("Last", 190)), &words("Start")), (SQUARE, ""), (SQUARE, "")],
         &["<<>>", "<</First 102 0 R/Last 102 0 R>>", &heading("Middle", "/First 103 0 R/Last 103 0 R"), &heading("Last", "")],
     ));
     folder.run(&["import", "board.quad", "book.pdf", "--pages", "1,3"]);

@@ -1,6 +1,9 @@
 //! Excalidraw: JSON, with its elements from the bottom of the stack to the top.
 
 mod elements;
+mod embedded;
+mod freehand;
+mod lz_string;
 
 use std::sync::Arc;
 
@@ -10,12 +13,13 @@ use rustc_hash::FxHashMap;
 
 use super::drawing::{Drawing, from_base64};
 use crate::document::{
-    Anchor, Attachment, Figure, Head, Identity, Line, Object, Paper, Ruling, Sample, Stamper, StrokeStyle,
-    Tags, Text, random_id,
+    Anchor, Attachment, Figure, Head, Identity, Line, Object, Paper, Ruling, Stamper, StrokeStyle, Tags,
+    Text, random_id,
 };
 use crate::formats::Help;
 use crate::geometry::{Color, Dash, Placement, WorldPoint, WorldVector};
 use elements::{Crop, Element, File, Picture, color};
+pub(super) use embedded::{scene_in_note, scene_in_picture};
 
 struct Reader<'a> {
     by_id: FxHashMap<&'a str, (Identity, &'a Element)>,
@@ -106,19 +110,25 @@ impl<'a> Reader<'a> {
         let with_text = || self.groups.get(element.container_id.as_deref().unwrap_or(&element.id)).copied();
         let tags =
             Tags { group: outermost.or_else(with_text).unwrap_or(0), locked: element.locked == Some(true) };
-        let (place, style) = (element.place(), self.style(element));
-        for (applies, what) in [
-            (element.link.is_some(), "link on an element, left out"),
-            (
-                element.group_ids.as_ref().is_some_and(|groups| groups.len() > 1),
-                "element of a nested group, now in the outermost",
-            ),
-        ] {
-            applies.then(|| self.drawing.lacks(what));
+        let (mut place, style) = (element.place(), self.style(element));
+        element.losses().for_each(|what| self.drawing.lacks(what));
+        let frame = element
+            .frame_id
+            .as_deref()
+            .and_then(|id| self.by_id.get(id))
+            .map(|frame| frame.1.place().bounds());
+        if element.points.is_none()
+            && frame.is_some_and(|frame| !frame.inflate(1.0, 1.0).contains_box(&place.bounds()))
+        {
+            self.drawing.lacks("element that its frame cut off, now whole");
         }
-        let mut text = self.labels.get(element.id.as_str()).map(|label| label.as_text(true));
+        let label = self.labels.get(element.id.as_str()).copied();
+        let mut text = label.map(Element::as_text);
         let figure = match element.kind.as_str() {
-            "freedraw" | "draw" => return self.freehand(element, identity, tags, style),
+            "freedraw" | "draw" => {
+                let (style, samples) = freehand::stroke(element, style);
+                return self.drawing.stroke(identity, tags, style, samples);
+            }
             "text"
                 if self
                     .labels
@@ -128,7 +138,12 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
             "text" => {
-                text = Some(element.as_text(false));
+                let text = text.insert(element.as_text());
+                let size = Object::room_for_lines(text, place.size.width);
+                // It grows from the side that it is aligned to.
+                let shift = (size.width - place.size.width) * [0.0, 0.5, 1.0][text.align as usize];
+                place = place.resized(size);
+                place.centre = place.to_world().transform_point((-shift, 0.0).into());
                 Figure::Text { wraps: false }
             }
             "rectangle" => Figure::Rectangle { corner_radius: element.corner_radius(place) },
@@ -142,20 +157,20 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
         };
-        if element.text.is_some() && matches!(element.font_family, Some(1 | 5)) {
-            self.drawing.lacks("text in a hand-drawn font, now plain sans");
-        }
-        if figure.is_shape() && element.roughness > Some(0.0) {
-            self.drawing.lacks("shape with sketchy lines, now smooth");
-        }
+
         let is_open =
             matches!(&figure, Figure::Line(line) if element.kind == "arrow" || !is_loop(&line.points));
         let style = StrokeStyle {
             fill: if is_open || !figure.is_shape() { Color::CLEAR } else { style.fill },
             ..style
         };
-        let label_size =
-            self.labels.get(element.id.as_str()).map(|label| label.place().size).unwrap_or_default();
+        let label_size = match (label, &text, &figure) {
+            (Some(_), Some(text), Figure::Line(_)) => text.extent(&text.layout(None)),
+            (Some(label), Some(text), _) => {
+                Object::room_for_lines(text, label.place().size.width.max(element.label_width()))
+            }
+            _ => Default::default(),
+        };
         self.drawing.object(Object { tags, text, label_size, ..Object::new(identity, figure, place, style) })
     }
 
@@ -180,45 +195,11 @@ impl<'a> Reader<'a> {
         style
     }
 
-    /// Excalidraw smooths the points, takes a mouse's pressure from its speed, and thins the line by
-    /// a sine of the pressure.
-    fn freehand(
-        &mut self,
-        element: &Element,
-        identity: Identity,
-        tags: Tags,
-        style: StrokeStyle,
-    ) -> Result<()> {
-        let (points, size) = (element.world_points(), 4.25 * f64::from(style.width));
-        let (mut samples, mut pressure) = (Vec::<Sample>::new(), 0.35);
-        for (index, &point) in points.iter().enumerate() {
-            let last = samples.last().map_or(point, |last| last.position);
-            let position = if index + 1 == points.len() { point } else { last.lerp(point, 0.575) };
-            let speed = (last.distance_to(position) / size).min(1.0);
-            let recorded = element
-                .pressures
-                .as_ref()
-                .filter(|_| element.simulate_pressure != Some(true))
-                .and_then(|all| *all.get(index)?);
-            pressure = recorded.unwrap_or(pressure + (1.0 - speed - pressure) * speed * 0.275);
-            samples.push(Sample {
-                position,
-                pressure: ((0.2 + 0.6 * pressure) * std::f64::consts::FRAC_PI_2).sin(),
-            });
-        }
-        let fill = if is_loop(&points) { style.fill } else { Color::CLEAR };
-        self.drawing.stroke(
-            identity,
-            tags,
-            StrokeStyle { fill, ..StrokeStyle::pen(2.0 * size as f32, style.color) },
-            samples,
-        )
-    }
-
     fn line(&self, element: &Element) -> Line {
         let mut points = element.world_points();
         points.resize(points.len().max(2), element.place().centre);
-        let is_curved = points.len() > 2 && element.corner_radius(element.place()) > 0.0;
+        let is_curved =
+            points.len() > 2 && element.elbowed != Some(true) && element.corner_radius(element.place()) > 0.0;
         let mut line = Line { is_curved, ..Line::through(points) };
         for (end, (head, binding)) in [
             (&element.start_arrowhead, &element.start_binding),

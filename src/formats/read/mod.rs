@@ -6,6 +6,7 @@ mod demo;
 mod drawing;
 mod excalidraw;
 mod jsonl;
+mod kind;
 mod layout;
 mod pdf;
 mod picture;
@@ -18,12 +19,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 pub(super) use drawing::from_base64;
+pub use kind::IMPORTED_EXTENSIONS;
+use kind::Kind;
 pub use layout::{Arrangement, Layout};
 
-pub(super) use pdf::on_disk;
 pub use revised::Revised;
 
 use super::visible::{Locked, Trimmed};
@@ -33,25 +35,7 @@ use crate::document::{
     Tags, Vacancy, pack_tagged,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
-use crate::store::{MAX_ATTACHMENT_BYTES, Stager};
-
-pub const IMPORTED_EXTENSIONS: [&str; 15] = [
-    "pdf",
-    "xopp",
-    "xoj",
-    "rnote",
-    "excalidraw",
-    "jsonl",
-    "ndjson",
-    "png",
-    "jpg",
-    "jpeg",
-    "jfif",
-    "webp",
-    "gif",
-    "svg",
-    "svgz",
-];
+use crate::store::{MAX_ATTACHMENT_BYTES, Stager, on_disk};
 
 /// Strokes are packed and written once this many bytes wait. More makes tighter chunks of input
 /// that jumps about, and a smaller import that fails never touches the board's file.
@@ -66,6 +50,8 @@ pub enum Source {
     File(PathBuf),
     /// A picture's own bytes, as from the clipboard.
     Picture(Vec<u8>),
+    /// What Excalidraw puts on the clipboard.
+    Excalidraw(String),
     /// Items that were copied on this very board, and so may keep all that their files hold.
     Items(Vec<Item>),
     /// Generated handwriting.
@@ -82,7 +68,7 @@ impl Source {
     /// Whether it is a whole PDF, which a window can show long before it is in the board.
     pub fn is_long_to_copy(&self) -> bool {
         let is_long = |pdf: &Attachment| pdf.length > LONG_COPY_BYTES && pdf::is_whole(pdf).unwrap_or(false);
-        matches!(self, Self::File(path) if crate::files::extension(path) == "pdf" && pdf::on_disk(path).is_ok_and(|pdf| is_long(&pdf)))
+        matches!(self, Self::File(path) if crate::files::is_pdf(path) && on_disk(path).is_ok_and(|pdf| is_long(&pdf)))
     }
 }
 
@@ -154,8 +140,12 @@ impl Import {
             match source {
                 Source::Demo { strokes } => demo::import(&mut self, *strokes, help.progress)?,
                 Source::Items(items) => _ = board::add_copies(&mut self, items)?,
+                Source::Excalidraw(scene) => {
+                    let drawing = excalidraw::read(scene, &mut self.stamper, help)?;
+                    self.add_drawing(drawing, true)?
+                }
                 Source::Picture(bytes) => {
-                    picture::import(&mut self, "Pasted picture.png".into(), bytes.clone(), help)?
+                    picture::import(&mut self, "Pasted picture".into(), bytes.clone(), help)?
                 }
                 Source::File(path) => {
                     let said = self.result.remarks.len();
@@ -203,28 +193,27 @@ impl Import {
     }
 
     fn read(&mut self, path: &Path, help: Help<'_>) -> Result<()> {
-        let extension = crate::files::extension(path);
         // Closing a second handle to an open board would drop SQLite's locks on it.
-        if extension == "quad" {
+        if crate::files::extension(path) == "quad" {
             return board::import(self, path, help);
         }
         let (file, length) = crate::files::open(path)?;
         help.progress.begin(&format!("Reading {}", crate::files::name(path)), length);
-        let drawing = match extension.as_str() {
-            "jsonl" | "ndjson" => {
+        let drawing = match Kind::of(path, &file)? {
+            Kind::JsonLines => {
                 return self.keeping_pages_apart(|import| jsonl::import(import, file, help));
             }
-            "svg" | "svgz" if unpack::starts_with(&file, [0x1f, 0x8b])? => {
+            Kind::GzippedSvg => {
                 let (name, text) =
                     (crate::files::name(&path.with_extension("svg")), unpack::text(file, help.progress)?);
                 ensure!(text.len() as u64 <= MAX_ATTACHMENT_BYTES, "the limit for a picture is 2 GB");
                 return picture::import(self, name, text.into_bytes(), help);
             }
-            "png" | "jpg" | "jpeg" | "jfif" | "webp" | "gif" | "svg" | "svgz" => {
-                return picture::import(self, crate::files::name(path), pdf::on_disk(path)?.bytes()?, help);
+            Kind::Picture => {
+                return picture::import(self, crate::files::name(path), on_disk(path)?.bytes()?, help);
             }
-            "pdf" => {
-                let all = pdf::pages(pdf::on_disk(path)?, help)?;
+            Kind::Pdf => {
+                let all = pdf::pages(on_disk(path)?, help)?;
                 let pages = pdf::lay_out(&all, &self.arrangement, &mut self.stamper)?;
                 if self.vacancies.iter().any(|vacancy| vacancy.length == length) {
                     // Version 0.1.0 laid long documents out in columns by default.
@@ -239,15 +228,15 @@ impl Import {
                 }
                 pages
             }
-            "xopp" | "xoj" => xournal::read(path, file, &self.arrangement, &mut self.stamper, help)?,
-            "rnote" => rnote::read(&unpack::text(file, help.progress)?, &mut self.stamper, help)?,
-            "excalidraw" | "json" => {
+            Kind::Xournal => xournal::read(path, file, &self.arrangement, &mut self.stamper, help)?,
+            Kind::Rnote => rnote::read(&unpack::text(file, help.progress)?, &mut self.stamper, help)?,
+            Kind::Excalidraw => {
                 excalidraw::read(&unpack::text(file, help.progress)?, &mut self.stamper, help)?
             }
-            _ => bail!(
-                "this kind of file cannot be imported; use one that ends in .{}",
-                IMPORTED_EXTENSIONS.join(", .")
-            ),
+            Kind::ExcalidrawNote => {
+                let scene = excalidraw::scene_in_note(&unpack::text(file, help.progress)?)?;
+                excalidraw::read(&scene, &mut self.stamper, help)?
+            }
         };
         self.add_drawing(drawing, false)
     }

@@ -1,33 +1,20 @@
 //! Importing a PDF, which reads only its page sizes.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use memchr::memmem::rfind;
-use parking_lot::Mutex;
 
 use super::Arrangement;
 use super::drawing::Drawing;
-use crate::document::{Attachment, PIECE_BYTES, PdfPage, Pieces, Sheet, Stamper, Unreadable};
+use crate::document::{Attachment, PdfPage, Sheet, Stamper};
 use crate::formats::Help;
 use crate::geometry::UNITS_PER_POINT;
 use crate::pdf::PdfError;
-use crate::store::MAX_ATTACHMENT_BYTES;
 
 /// In points. PDF's own limit is 14,400, which some programs pass.
 const PAGE_SIDES: std::ops::RangeInclusive<f32> = 0.1..=1e6;
 const A4: [f32; 2] = [595.0, 842.0];
-
-pub(in crate::formats) fn on_disk(path: &Path) -> Result<Arc<Attachment>> {
-    let (file, length) = crate::files::open(path)?;
-    ensure!(length <= MAX_ATTACHMENT_BYTES, "the limit for a PDF or a picture is 2 GB; split it first");
-    let (name, as_opened) = (crate::files::name(path), (length, file.metadata()?.modified()?));
-    Ok(Attachment::new(name.clone(), length, Arc::new(FilePieces { file: file.into(), name, as_opened })))
-}
 
 pub(super) fn pages(file: Arc<Attachment>, help: Help<'_>) -> Result<Vec<PdfPage>> {
     let sizes = help.assets.workers.unlock(&file, help.ask)?;
@@ -61,36 +48,4 @@ pub(super) fn is_whole(pdf: &Attachment) -> Result<bool> {
     let tail = last_two.map(|index| pdf.pieces.piece(index)).collect::<Result<Vec<_>, _>>()?.concat();
     let last = |word: &str| rfind(&tail, word.as_bytes());
     Ok(last("%%EOF").max(last("startxref")).max(last("trailer")) > last("endobj"))
-}
-
-struct FilePieces {
-    file: Mutex<File>,
-    name: String,
-    /// Its length and the time of its last change.
-    as_opened: (u64, SystemTime),
-}
-
-impl Pieces for FilePieces {
-    fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable> {
-        let read = || -> Result<_> {
-            let (mut file, mut piece) = (self.file.lock(), Vec::with_capacity(PIECE_BYTES));
-            file.seek(SeekFrom::Start(u64::from(index) * PIECE_BYTES as u64))?;
-            file.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut piece)?;
-            // LaTeX rewrites its PDF in place, and pieces of two versions make no file.
-            let about = file.metadata()?;
-            ensure!(
-                (about.len(), about.modified()?) == self.as_opened,
-                "{} was changed while it was being read; try again",
-                self.name
-            );
-            Ok(piece)
-        };
-        read().map_err(|error| Unreadable(error.to_string()))
-    }
-
-    fn glance(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {
-        let (mut file, mut bytes) = (self.file.lock(), vec![0; length]);
-        file.seek(SeekFrom::Start(u64::from(index) * PIECE_BYTES as u64 + start as u64)).ok()?;
-        file.read_exact(&mut bytes).ok().map(|()| bytes)
-    }
 }

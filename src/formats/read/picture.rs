@@ -1,9 +1,9 @@
-//! Importing a picture. The board keeps its original bytes.
+//! Importing a picture. The board keeps its pixels as they were compressed.
 
 use anyhow::{Context, Result, ensure};
 
-use super::Import;
 use super::drawing::Drawing;
+use super::{Import, excalidraw};
 use crate::document::Attachment;
 use crate::formats::{Help, photo};
 use crate::geometry::{Placement, WorldRect};
@@ -11,6 +11,19 @@ use crate::geometry::{Placement, WorldRect};
 pub(super) fn import(import: &mut Import, name: String, bytes: Vec<u8>, help: Help<'_>) -> Result<()> {
     ensure!(!photo::is_cut_off(&bytes), "the picture is cut off before its end; download or copy it again");
     let mut drawing = Drawing::default();
+    if let Some(scene) = excalidraw::scene_in_picture(&bytes) {
+        match scene.and_then(|scene| excalidraw::read(&scene, &mut import.stamper, help)) {
+            Ok(drawing) => return import.add_drawing(drawing, true),
+            Err(error) => drawing
+                .remarks
+                .push(format!("it comes in as a picture, without its Excalidraw drawing: {error:#}")),
+        }
+    }
+    if tiff::decoder::Decoder::new(std::io::Cursor::new(&bytes)).is_ok_and(|tiff| tiff.more_images()) {
+        drawing
+            .remarks
+            .push("only the first page of the TIFF is shown; convert it to a PDF to get them all".into());
+    }
     if is_animated(&bytes) {
         drawing.remarks.push("only the first frame of the animation is shown".into());
     }

@@ -32,7 +32,7 @@ impl Revised {
     }
 
     pub fn read(old: Vec<Arc<Page>>, import: Import, path: PathBuf, help: Help<'_>) -> Result<Self> {
-        ensure!(crate::files::extension(&path) == "pdf", "{}: only a PDF can replace a PDF", path.display());
+        ensure!(crate::files::is_pdf(&path), "{}: only a PDF can replace a PDF", path.display());
         let mut new: Vec<_> =
             import.run(&[Source::File(path)], help)?.items.iter().filter_map(Item::page).cloned().collect();
         new.sort_by_key(|page| page.identity);

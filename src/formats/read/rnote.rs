@@ -17,6 +17,8 @@ use crate::formats::Help;
 use crate::geometry::{Color, Dash, Placement, Transform, WorldPoint, WorldRect, flatten};
 
 const ITEMS_A_BLOCK: usize = 512;
+/// On a narrower line, the shape of its ends does not show.
+const PLAINLY_WIDE: f32 = 4.0;
 
 #[derive(Deserialize)]
 struct File<'a> {
@@ -105,6 +107,7 @@ pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<
                 color: color(&background["color"]),
                 line_color: color(&background["pattern_color"]),
                 spacing,
+                margins: None,
             },
         )?;
     }
@@ -177,6 +180,15 @@ fn add(
         "shapestroke" => {
             style =
                 StrokeStyle { fill: color(&options["fill_color"]), width: style.width.max(0.01), ..style };
+            let is_hatched =
+                options["fill_style"].as_str().is_some_and(|fill| !fill.eq_ignore_ascii_case("solid"));
+            if is_hatched && style.fill.is_visible() {
+                style.fill.0[3] /= 3;
+                drawing.lacks("hatched fill, now a tint");
+            }
+            if options["line_cap"] == "straight" && style.width > PLAINLY_WIDE {
+                drawing.lacks("wide shape with square ends or corners, now round");
+            }
             shape(variant(&item["shape"]), identity, style, drawing)
         }
         "textstroke" => text(item, identity, drawing),
@@ -285,22 +297,32 @@ fn shape(
 fn text(item: &Value, identity: Identity, drawing: &mut Drawing) -> Result<()> {
     let style = &item["text_style"];
     let content = item["text"].as_str().unwrap_or_default();
-    let mut text = Text::new(
-        crate::document::tidy_text(content),
-        style["font_size"].as_f64().unwrap_or(32.0),
-        color(&style["color"]),
-    );
-    text.family = drawing.family(style["font_family"].as_str().unwrap_or_default());
+    let mut text = Text::new(crate::document::tidy_text(content), 32.0, Color::INK);
     text.align = [("center", Align::Center), ("end", Align::End)]
         .into_iter()
         .find(|align| style["alignment"] == align.0)
         .map_or(Align::Start, |align| align.1);
     let ranged = style["ranged_text_attributes"].as_array().into_iter().flatten();
-    let (whole, partial): (Vec<_>, Vec<_>) =
-        ranged.partition(|each| each["range"]["start"] == 0 && each["range"]["end"] == content.len());
+    let is_whole = |range: &Value| range["start"] == 0 && range["end"].as_u64() >= Some(content.len() as u64);
+    let (whole, partial): (Vec<_>, Vec<_>) = ranged.clone().partition(|each| is_whole(&each["range"]));
+    let mut font = "";
     for style in [style].into_iter().chain(whole.iter().map(|each| &each["attribute"])) {
+        font = style["font_family"].as_str().unwrap_or(font);
+        text.size = style["font_size"].as_f64().unwrap_or(text.size);
+        text.color = style.get("color").or(style.get("text_color")).map_or(text.color, color);
         text.bold = style["font_weight"].as_u64().map_or(text.bold, |weight| weight >= 600);
         text.italic = style["font_style"].as_str().map_or(text.italic, |slant| slant == "italic");
+    }
+    text.family = drawing.family(font);
+    for (name, what) in
+        [("underline", "underlined text, now plain"), ("strikethrough", "struck-out text, now plain")]
+    {
+        if ranged.clone().any(|each| each["attribute"][name] == true) {
+            drawing.lacks(what);
+        }
+    }
+    if style["alignment"] == "fill" {
+        drawing.lacks("justified text, now ragged");
     }
     if !partial.is_empty() {
         drawing.lacks("text with several styles, now in one");

@@ -11,6 +11,7 @@ use crate::formats::Progress;
 const MAX_BYTES: u64 = 4_000_000_000;
 /// More than this is measured before any memory is spent on it.
 const TRUSTED_BYTES: u64 = 256 << 20;
+pub(super) const GZIP: [u8; 2] = [0x1f, 0x8b];
 const DAMAGED: &str = "the file is cut off or damaged; try another copy";
 
 /// `open` gives the unpacked bytes from their start, and is called twice for a large file.
@@ -45,18 +46,26 @@ pub(super) fn starts_with(mut file: &File, magic: [u8; 2]) -> Result<bool> {
 }
 
 /// From a plain file or a gzipped one.
+fn open_text(mut file: &File) -> Result<Box<dyn Read + '_>> {
+    let is_gzipped = starts_with(file, GZIP)?;
+    file.rewind()?;
+    let input = BufReader::with_capacity(1 << 16, file);
+    Ok(if is_gzipped {
+        Box::new(crate::files::decoded(MultiGzDecoder::new(input)))
+    } else {
+        Box::new(crate::files::decoded(input))
+    })
+}
+
 pub(super) fn text(file: File, progress: &dyn Progress) -> Result<String> {
-    let is_gzipped = starts_with(&file, [0x1f, 0x8b])?;
-    let open = |take: &mut dyn FnMut(&mut dyn Read) -> Result<()>| {
-        (&file).rewind()?;
-        let input = BufReader::with_capacity(1 << 16, &file);
-        if is_gzipped {
-            take(&mut crate::files::decoded(MultiGzDecoder::new(input)))
-        } else {
-            take(&mut crate::files::decoded(input))
-        }
-    };
-    utf8(within_limit(open, progress)?)
+    utf8(within_limit(|take| take(&mut open_text(&file)?), progress)?)
+}
+
+/// As far as it can be read, without the white space before it.
+pub(super) fn start_of_text(file: &File, length: u64) -> Result<String> {
+    let mut start = Vec::new();
+    let _ = open_text(file)?.take(length).read_to_end(&mut start);
+    Ok(String::from_utf8_lossy(&start).trim_start().into())
 }
 
 pub(super) fn utf8(bytes: Vec<u8>) -> Result<String> {

@@ -1,6 +1,9 @@
 //! Xournal and Xournal++: XML that is plain, gzipped, or in a zip with its pictures. Lengths are in points.
 
 mod elements;
+mod paper;
+mod stroke;
+mod text;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -13,11 +16,10 @@ use zip::ZipArchive;
 use super::drawing::{Drawing, from_base64};
 use super::{Arrangement, pdf, unpack};
 use crate::document::{
-    Attachment, Figure, Identity, Object, Paper, PdfPage, Ruling, Sample, Sheet, Stamper, StrokeStyle, Tags,
-    Text,
+    Attachment, Figure, Identity, Object, Paper, PdfPage, Ruling, Sheet, Stamper, StrokeStyle, Tags,
 };
 use crate::formats::Help;
-use crate::geometry::{Color, Dash, Placement, UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize};
+use crate::geometry::{Color, Placement, UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize};
 use elements::Element;
 
 /// What one thread converts at a time.
@@ -82,11 +84,17 @@ pub(super) fn read(
         for element in &page[1..] {
             match element.name.as_str() {
                 "stroke" => strokes.push((element, stamper.stamp(), place.min)),
-                "text" | "image" | "teximage" => {
-                    element.explain(&text, |element| reader.object(element, stamper.stamp(), place.min))?
+                "text" | "link" => element.explain(&text, |element| {
+                    text::read(element, stamper.stamp(), place.min, &mut reader.drawing)
+                })?,
+                "image" | "teximage" => {
+                    element.explain(&text, |element| reader.picture(element, stamper.stamp(), place.min))?
                 }
                 "background" | "layer" => {}
                 other => reader.drawing.lacks(format!("<{other:.30}> element, left out")),
+            }
+            for name in element.unknown_attributes() {
+                reader.drawing.lacks(format!("\"{name:.30}\" of a {}, left out", element.name));
             }
             if element.attribute("fn").is_some_and(|recording| !recording.is_empty()) {
                 reader.drawing.lacks("link to an audio recording, left out");
@@ -96,7 +104,7 @@ pub(super) fn read(
     let convert = |block: &[(&Element<'_>, Identity, WorldPoint)]| {
         let mut drawing = Drawing::default();
         block.iter().try_for_each(|&(element, identity, corner)| {
-            element.explain(&text, |element| stroke(element, identity, corner, &mut drawing))
+            element.explain(&text, |element| stroke::read(element, identity, corner, &mut drawing))
         })?;
         help.progress.advance(block.len() as u64).map(|()| drawing)
     };
@@ -125,7 +133,7 @@ impl Reader<'_> {
         let attached = PathBuf::from(format!("{}.{last}", self.path.display()));
         let mut places = vec![self.path.with_file_name("").join(named), self.path.with_file_name(last)];
         places.insert(if background.attribute("domain") == Some("attach") { 0 } else { 2 }, attached);
-        Ok(places.iter().find_map(|place| pdf::on_disk(place).ok()))
+        Ok(places.iter().find_map(|place| crate::store::on_disk(place).ok()))
     }
 
     fn sheet(
@@ -175,68 +183,19 @@ impl Reader<'_> {
                 }
                 Ok(None)
             }
-            _ => Ok(Some(Sheet::Paper(self.paper(background)?))),
+            _ => Ok(Some(Sheet::Paper(paper::read(background, place, stamper, &mut self.drawing)?))),
         }
     }
 
-    fn paper(&mut self, background: &Element<'_>) -> Result<Paper> {
-        let style = background.attribute("style").unwrap_or("plain");
-        let (ruling, spacing, line) = match style {
-            "lined" | "ruled" | "staves" => (Ruling::Ruled, 24.0, 0x8fc4ff),
-            "graph" | "isograph" => (Ruling::Squared, 14.17, 0xd4d4d4),
-            "dotted" | "isodotted" => (Ruling::Dotted, 14.17, 0xbdbdbd),
-            _ => (Ruling::Plain, 24.0, 0xbdbdbd),
-        };
-        if !matches!(style, "plain" | "ruled" | "graph" | "dotted") {
-            self.drawing.lacks(format!(
-                "page of \"{style:.20}\" paper, now simply {}",
-                format!("{ruling:?}").to_lowercase()
-            ));
-        }
-        let own_spacing = background
-            .attribute("config")
-            .and_then(|config| config.split(',').find_map(|pair| pair.strip_prefix("r1=")?.parse().ok()));
-        let color = match background.attribute("color").unwrap_or("white") {
-            "blue" => Color::rgb(0xa0e8ff),
-            "pink" => Color::rgb(0xffc0d4),
-            "green" => Color::rgb(0x80ffc0),
-            "orange" => Color::rgb(0xffc080),
-            "yellow" => Color::rgb(0xffff80),
-            other => color(other)?,
-        };
-        let spacing =
-            own_spacing.filter(|spacing| (1.0..1e4).contains(spacing)).unwrap_or(spacing) * UNITS_PER_POINT;
-        Ok(Paper { ruling, color, line_color: Color::rgb(line), spacing })
-    }
-
-    fn object(&mut self, element: &Element<'_>, identity: Identity, corner: WorldPoint) -> Result<()> {
+    fn picture(&mut self, element: &Element<'_>, identity: Identity, corner: WorldPoint) -> Result<()> {
+        let (style, matrix) = (StrokeStyle::pen(1.0, Color::INK), element.matrix(corner)?);
         let at = |x, y| {
             anyhow::Ok(corner + euclid::vec2(element.number(x)?, element.number(y)?) * UNITS_PER_POINT)
         };
-        let style = StrokeStyle::pen(1.0, Color::INK);
-        if element.name == "text" {
-            let font = element.attribute("font").unwrap_or_default().to_lowercase();
-            let content = crate::document::tidy_text(&quick_xml::escape::unescape(element.content)?);
-            let text = Text::new(
-                content,
-                element.number("size")? * UNITS_PER_POINT,
-                color(element.attribute("color").unwrap_or("black"))?,
-            );
-            let text = Text {
-                family: self.drawing.family(&font),
-                bold: font.contains("bold"),
-                italic: font.contains("italic") || font.contains("oblique"),
-                ..text
-            };
-            let place = Placement { centre: at("x", "y")?, ..Placement::default() };
-            let object = Object {
-                text: Some(text),
-                ..Object::new(identity, Figure::Text { wraps: false }, place, style)
-            }
-            .checked()?;
-            return self.drawing.object(Object::clone(&object).fitted());
-        }
-        let place = Placement::upright(WorldRect::from_points([at("left", "top")?, at("right", "bottom")?]));
+        let place = match matrix {
+            Some(_) => Placement::default(),
+            None => Placement::upright(WorldRect::from_points([at("left", "top")?, at("right", "bottom")?])),
+        };
         let bytes = match element.attribute("path") {
             Some(path) => self.entry(path)?,
             None => from_base64(element.content),
@@ -257,53 +216,22 @@ impl Reader<'_> {
         if element.name == "teximage" {
             self.drawing.lacks("formula, kept as a picture without its LaTeX source");
         }
-        object.map_or(Ok(()), |object| self.drawing.object(object))
+        let Some(mut object) = object else { return Ok(()) };
+        if let Some(matrix) = matrix {
+            // The matrix places it at its own size, with a point to each pixel.
+            let size = match &object.figure {
+                Figure::Picture { file, .. } => {
+                    self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?.size()
+                }
+                Figure::Excerpt { source, .. } => source.size,
+                _ => Default::default(),
+            };
+            object.place =
+                Placement::upright(WorldRect::from_size(size.to_f64().cast_unit() * UNITS_PER_POINT));
+            object = object.transformed(&matrix, false);
+        }
+        self.drawing.object(object)
     }
-}
-
-fn stroke(
-    element: &Element<'_>,
-    identity: Identity,
-    corner: WorldPoint,
-    drawing: &mut Drawing,
-) -> Result<()> {
-    // The stroke's own width comes first, and then that of each segment, if they differ.
-    let widths = elements::numbers(element.attribute("width").context("the stroke has no width")?)?;
-    let (&nominal, widths) = widths.split_first().context("the stroke has no width")?;
-    let widest = widths.iter().copied().filter(|&width| width > 0.0 && width.is_finite()).reduce(f64::max);
-    let sample = |(index, &[x, y]): (usize, &[f64; 2])| Sample {
-        position: corner + euclid::vec2(x, y) * UNITS_PER_POINT,
-        pressure: widths
-            .get(index)
-            .or(widths.last())
-            .zip(widest)
-            .map_or(1.0, |(width, widest)| width / widest),
-    };
-    let samples = elements::numbers(element.content)?.as_chunks().0.iter().enumerate().map(sample).collect();
-
-    let (width, color) = (
-        (widest.unwrap_or(nominal) * UNITS_PER_POINT) as f32,
-        color(element.attribute("color").unwrap_or("black"))?,
-    );
-    let mut style = if element.attribute("tool") == Some("highlighter") {
-        StrokeStyle::highlighter(width, color)
-    } else {
-        StrokeStyle::pen(width, color)
-    };
-    if let Some(alpha) = element.attribute("fill").and_then(|alpha| alpha.trim().parse().ok()) {
-        style.fill = color.with_alpha(alpha);
-        style.color = if style.highlights { style.fill } else { style.color };
-    }
-    style.dash = match element.attribute("style") {
-        None | Some("plain") => Dash::Solid,
-        Some("dot") => Dash::Dotted,
-        Some("dashdot") => Dash::DashDot,
-        Some(_) => Dash::Dashed,
-    };
-    if element.attribute("capStyle").is_some_and(|cap| cap != "round") {
-        drawing.lacks("stroke with square ends, now round");
-    }
-    drawing.stroke(identity, Tags::default(), style, samples)
 }
 
 fn color(name: &str) -> Result<Color> {

@@ -1,6 +1,6 @@
 //! Cutting curves and pixels down to what lies in view.
 
-use euclid::default::{Box2D, Size2D};
+use euclid::default::Size2D;
 use kurbo::{BezPath, PathEl, Rect};
 use skia_safe::{Paint, PaintStyle};
 
@@ -36,15 +36,6 @@ pub(in crate::formats) fn subpaths_within(path: &BezPath, area: Rect, is_filled:
     kept
 }
 
-/// The whole pixels of a picture that `shown` touches.
-pub(super) fn whole_pixels(shown: Box2D<f64>, size: Size2D<u32>) -> Option<Box2D<u32>> {
-    // A crop that is meant to lie on a pixel's edge must not take in the next through rounding.
-    const SLACK: f64 = 0.01;
-    let within = shown.intersection(&Box2D::from_size(size.to_f64()))?;
-    let inner = within.inflate(-SLACK.min(within.width() / 4.0), -SLACK.min(within.height() / 4.0));
-    Some(inner.round_out().to_u32())
-}
-
 /// Clears the pixels that lie more than one pixel outside any of `outlines`, which are in pixels too.
 pub(super) fn clear_outside(
     pixels: &mut [[u8; 4]],
@@ -71,7 +62,10 @@ pub(super) fn clear_outside(
 
 #[cfg(test)]
 mod tests {
+    use euclid::default::Box2D;
+
     use super::*;
+    use crate::geometry::pixels_touched;
 
     #[test]
     fn a_line_keeps_only_its_segments_in_view_and_a_fill_keeps_whole_subpaths() {
@@ -85,7 +79,7 @@ mod tests {
     fn a_crop_on_a_pixel_edge_takes_no_more() {
         let shown = Box2D::new((9.9999, 0.5).into(), (200.0001, 900.0).into());
         assert_eq!(
-            whole_pixels(shown, (800, 600).into()),
+            pixels_touched(shown, (800, 600).into()),
             Some(Box2D::new((10, 0).into(), (200, 600).into()))
         );
     }

@@ -1,4 +1,4 @@
-//! Text that something opaque hides on the board, but that a PDF or an SVG still holds beneath it.
+//! Text and pixels that something opaque hides on the board, but that a PDF or an SVG still holds beneath it.
 
 use euclid::default::Box2D;
 
@@ -46,6 +46,12 @@ pub(in crate::formats) fn covered_remark<'a>(
         {
             return Some(format!("covered text {advice}"));
         }
+        if let Piece::Object(object) = piece
+            && object.figure.is_image()
+            && above(object.bounds(), position + 1).into_iter().any(blacks_out)
+        {
+            return Some(format!("a covered part of a picture {advice}"));
+        }
     }
     let covered: Vec<_> = pages
         .filter(|page| !above(page.rect, 0).is_empty())
@@ -59,11 +65,9 @@ pub(in crate::formats) fn covered_remark<'a>(
             let boxes = text.iter().flat_map(|text| &text.letters).map(|letter| letter.bounds);
             let letters: Vec<_> =
                 boxes.filter(|bounds| !bounds.is_empty()).map(|bounds| page.place(bounds)).collect();
-            // A scan has no letters to look for, and a filled shape is what people black them out with.
-            let is_shape =
-                |cover: &Piece<'_>| matches!(cover, Piece::Object(object) if object.figure.is_shape());
+
             if letters.iter().any(|&letter| is_hidden(letter, 0))
-                || (letters.is_empty() && above(page.rect, 0).iter().any(is_shape))
+                || (letters.is_empty() && above(page.rect, 0).into_iter().any(blacks_out))
             {
                 return Some(format!(
                     "covered text, as on page {} of {}, {advice}",
@@ -74,6 +78,18 @@ pub(in crate::formats) fn covered_remark<'a>(
         }
     }
     None
+}
+
+/// A picture has no letters to look for, so there it counts what people blot things out with:
+/// a shape, or a wide stroke in black or white.
+fn blacks_out(cover: Piece<'_>) -> bool {
+    match cover {
+        Piece::Stroke(stroke, _) => {
+            let [red, green, blue, _] = stroke.head.style.color.0;
+            red.max(green).max(blue) < 64 || red.min(green).min(blue) > 240
+        }
+        Piece::Object(object) => object.figure.is_shape(),
+    }
 }
 
 fn is_opaque(piece: Piece<'_>) -> bool {

@@ -4,9 +4,10 @@ use euclid::default::{Box2D, Point2D, Size2D, Transform2D};
 use rustc_hash::FxHashMap;
 use skia_safe::{AlphaType, ColorType, ImageInfo, image::CachingHint};
 
-use super::clip::{clear_outside, subpaths_within, whole_pixels};
+use super::clip::{clear_outside, subpaths_within};
 use crate::document::{Clip, Mark, MarkKind, Outline, PageContent, Picture};
-use crate::formats::write::curves;
+use crate::geometry::curves;
+use crate::geometry::pixels_touched;
 use crate::geometry::skia_path;
 use crate::render::{matrix, outline_path};
 
@@ -143,7 +144,7 @@ fn crop_image(
         Transform2D::new(1.0 / f64::from(size.width), 0.0, 0.0, -1.0 / f64::from(size.height), 0.0, 1.0)
     };
     let to_page = to_square(size).then(&mark.transform.cast());
-    let crop = whole_pixels(to_page.inverse()?.outer_transformed_box(&window.to_f64()), size)?;
+    let crop = pixels_touched(to_page.inverse()?.outer_transformed_box(&window.to_f64()), size)?;
 
     let info =
         ImageInfo::new(crop.size().to_i32().to_tuple(), ColorType::BGRA8888, AlphaType::Unpremul, None);

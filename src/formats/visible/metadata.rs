@@ -4,11 +4,10 @@
 //! these files. What stays is the first frame, its colour profile and its orientation.
 
 use image::ImageFormat;
-use image::metadata::Orientation;
 
-use crate::formats::photo::{GifBlocks, jpeg_segments};
+use crate::formats::photo::GifBlocks;
+use crate::jpeg::{self, only_orientation};
 
-const EXIF_START: &[u8] = b"Exif\0\0";
 const PNG_CHUNKS: [&[u8; 4]; 12] = [
     b"IHDR", b"PLTE", b"IDAT", b"IEND", b"tRNS", b"gAMA", b"cHRM", b"sRGB", b"iCCP", b"cICP", b"sBIT",
     b"pHYs",
@@ -18,53 +17,12 @@ const WEBP_CHUNKS: [&[u8; 4]; 6] = [b"VP8X", b"ICCP", b"ANIM", b"ALPH", b"VP8 ",
 /// A file that is cut off is kept as far as it goes. `None` for a format that is not known here.
 pub(super) fn strip(file: &[u8]) -> Option<Vec<u8>> {
     match image::guess_format(file).ok()? {
-        ImageFormat::Jpeg => Some(strip_jpeg(file, true)),
+        ImageFormat::Jpeg => Some(jpeg::strip(file, true)),
         ImageFormat::Png => Some(strip_png(file)),
         ImageFormat::WebP => Some(strip_webp(file)),
         ImageFormat::Gif => Some(strip_gif(file)),
         _ => None,
     }
-}
-
-/// EXIF data with the orientation of `exif` and nothing else. `None` if the picture is upright as it is.
-fn only_orientation(exif: &[u8]) -> Option<Vec<u8>> {
-    let orientation = Orientation::from_exif_chunk(exif.strip_prefix(EXIF_START).unwrap_or(exif))?;
-    let entry = [0x01, 0x12, 0, 3, 0, 0, 0, 1, 0, orientation.to_exif(), 0, 0];
-    (orientation != Orientation::NoTransforms)
-        .then(|| [&b"MM\0*\0\0\0\x08\0\x01"[..], &entry, &[0; 4]].concat())
-}
-
-pub(in crate::formats) fn strip_jpeg(file: &[u8], keeps_orientation: bool) -> Vec<u8> {
-    let mut kept = file[..2].to_vec();
-    let add = |kept: &mut Vec<u8>, marker: u8, body: &[u8]| {
-        kept.extend(
-            [0xff, marker]
-                .into_iter()
-                .chain((body.len() as u16 + 2).to_be_bytes())
-                .chain(body.iter().copied()),
-        )
-    };
-    for segment in jpeg_segments(file) {
-        match (segment[1], segment.get(4..).unwrap_or_default()) {
-            // The two zeroes are the size of the thumbnail.
-            (0xe0, jfif) if jfif.starts_with(b"JFIF\0") && jfif.len() >= 12 => {
-                add(&mut kept, 0xe0, &[&jfif[..12], &[0, 0]].concat())
-            }
-            (0xe1, exif) if keeps_orientation && exif.starts_with(EXIF_START) => {
-                if let Some(exif) = only_orientation(exif) {
-                    add(&mut kept, 0xe1, &[EXIF_START, &exif].concat());
-                }
-            }
-            (0xe2, profile) if profile.starts_with(b"ICC_PROFILE\0") => kept.extend(segment),
-            // This says how the colours are coded.
-            (0xee, adobe) if adobe.starts_with(b"Adobe") => {
-                add(&mut kept, 0xee, &adobe[..adobe.len().min(12)])
-            }
-            (0xe0..=0xef | 0xfe, _) => {}
-            _ => kept.extend(segment),
-        }
-    }
-    kept
 }
 
 fn strip_png(file: &[u8]) -> Vec<u8> {

@@ -18,9 +18,9 @@ use anyhow::Result;
 pub(super) use clip::subpaths_within;
 pub(super) use covered::covered_remark;
 pub(super) use marks::clip_marks;
-pub(super) use metadata::strip_jpeg;
+
+pub(super) use pdfs::Locked;
 pub(crate) use pdfs::lacks_pages;
-pub(super) use pdfs::{Locked, sha256};
 pub(super) use svg::self_contained_svg;
 
 use super::Help;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
-use sha2::{Digest, Sha256};
 
 use super::{Destination, Trimmed};
 use crate::document::{Attachment, Figure, Item, Object, PageOrigin, PdfPage};
@@ -13,7 +12,7 @@ use crate::formats::Help;
 
 /// The password that pruning needs was not given.
 #[derive(Debug, thiserror::Error)]
-#[error("{0} still holds pages that are not on the board, and will until it is opened with its password")]
+#[error("{0}")]
 pub(in crate::formats) struct Locked(String);
 
 /// What some items show of one PDF.
@@ -83,12 +82,24 @@ pub(super) fn trim(
     for used in uses(items.iter().enumerate().filter(|(_, item)| takes_file(item))) {
         let name = &used.file.name;
         if !used.is_known_partial() && used.file.page_count.get().is_none() {
-            // Counting the pages of what looks whole is no reason to ask for a password.
-            let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
-            if let Err(error) = help.assets.workers.unlock(&used.file, &ask) {
-                trimmed
+            // What stays on its board is no reason to ask for a password.
+            let ask = |name: &str, wrong| {
+                let password = match destination {
+                    Destination::Board => crate::pdf::password_without_asking(wrong),
+                    _ => (help.ask)(name, wrong),
+                };
+                password.with_context(|| {
+                    Locked(format!(
+                        "{name} may hold pages that are not on the board, and checking needs its password"
+                    ))
+                })
+            };
+            match help.assets.workers.unlock(&used.file, &ask) {
+                Ok(_) => {}
+                Err(error) if error.is::<Locked>() => trimmed.failures.push(error),
+                Err(error) => trimmed
                     .remarks
-                    .push(format!("{name} was not checked for pages that are not on the board: {error:#}"));
+                    .push(format!("{name} was not checked for pages that are not on the board: {error:#}")),
             }
         }
         if used.is_known_partial() {
@@ -109,7 +120,9 @@ pub(super) fn trim(
 /// The items of `used`, reading a PDF of their pages alone, or each a PDF of its own figure.
 fn rewrite(items: &[Item], used: &Use, help: Help<'_>, remarks: &mut Vec<String>) -> Result<Vec<Item>> {
     let (file, workers) = (&used.file, &help.assets.workers);
-    workers.unlock(file, &|name, wrong| (help.ask)(name, wrong).context(Locked(name.into())))?;
+    workers.unlock(file, &|name, wrong| (help.ask)(name, wrong).with_context(|| {
+        Locked(format!("{name} still holds pages that are not on the board, and will until it is opened with its password"))
+    }))?;
     let kept = Vec::from_iter(used.pages.iter().copied());
     let mut pruned = None;
     if !kept.is_empty() {
@@ -129,7 +142,7 @@ fn rewrite(items: &[Item], used: &Use, help: Help<'_>, remarks: &mut Vec<String>
             (Some(origin), _) => origin.clone(),
             (None, Some(hash)) => PageOrigin { sha256: Arc::clone(hash), page: old.number() },
             (None, None) => {
-                PageOrigin { sha256: source_hash.insert(sha256(file)?).clone(), page: old.number() }
+                PageOrigin { sha256: source_hash.insert(file.sha256()?).clone(), page: old.number() }
             }
         };
         help.progress.advance(1)?;
@@ -150,13 +163,4 @@ fn rewrite(items: &[Item], used: &Use, help: Help<'_>, remarks: &mut Vec<String>
         ))
     };
     used.items.iter().map(|&position| rewrite_one(&items[position])).collect()
-}
-
-/// In hexadecimal.
-pub(in crate::formats) fn sha256(file: &Attachment) -> Result<Arc<str>> {
-    let mut hasher = Sha256::new();
-    for index in 0..file.piece_count() {
-        hasher.update(file.pieces.piece(index)?);
-    }
-    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
 }

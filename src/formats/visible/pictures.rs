@@ -5,15 +5,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use euclid::default::{Box2D, Size2D, Transform2D};
 use image::codecs::{jpeg::JpegEncoder, png::PngEncoder};
-use image::{DynamicImage, ImageEncoder, ImageFormat};
+use image::{DynamicImage, ImageFormat};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::clip::{clear_outside, whole_pixels};
+use super::clip::clear_outside;
 use super::{Destination, Trimmed, metadata, svg};
 use crate::document::{Attachment, Figure, Item, Object};
 use crate::formats::Help;
-use crate::geometry::{Placement, WorldRect, affine, polyline, skia_path};
+use crate::geometry::{Placement, WorldRect, affine, pixels_touched, polyline, skia_path};
 use crate::render::{Decoded, decode_pixels, from_source};
 
 const JPEG_QUALITY: u8 = 95;
@@ -102,6 +102,14 @@ fn without_metadata(file: &Attachment, help: Help<'_>) -> Result<Arc<Attachment>
 
 /// Of a picture of any kind. An SVG may come with its `tree`.
 pub(super) fn strip(bytes: &[u8], tree: Option<&usvg::Tree>) -> Result<Vec<u8>> {
+    if let Ok(ImageFormat::Tiff | ImageFormat::Bmp) = image::guess_format(bytes) {
+        // A TIFF can hold anything anywhere, and neither is fit for an SVG.
+        let (picture, mut png) = (decode_pixels(bytes)?, Vec::new());
+        let is_floating = matches!(picture, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_));
+        let picture = if is_floating { picture.into_rgba16().into() } else { picture };
+        picture.write_with_encoder(PngEncoder::new(&mut png))?;
+        return Ok(png);
+    }
     metadata::strip(bytes).map_or_else(|| svg::strip(bytes, tree), Ok)
 }
 
@@ -152,10 +160,10 @@ pub(super) fn crop(
 ) -> Result<(Vec<u8>, Box2D<f64>)> {
     let everything = Figure::WHOLE.to_f64();
     let Ok(format) = image::guess_format(file) else { return Ok((svg::crop(file, shown)?, everything)) };
-    let (picture, profile) = decode_pixels(file)?;
+    let picture = decode_pixels(file)?;
     let size = Size2D::new(picture.width(), picture.height());
     let [width, height] = size.to_f64().to_array();
-    let part = whole_pixels(shown.scale(width, height), size).context("nothing of it shows")?;
+    let part = pixels_touched(shown.scale(width, height), size).context("nothing of it shows")?;
     let mut pixels = picture.crop_imm(part.min.x, part.min.y, part.width(), part.height()).into_rgba8();
     let to_pixels = Transform2D::scale(width, height).then_translate(-part.min.to_f64().to_vector());
     let outline = window.map(|window| skia_path(&(affine(&to_pixels) * window)));
@@ -166,20 +174,11 @@ pub(super) fn crop(
     // A colour under full transparency is what an eraser left behind.
     pixels.pixels_mut().filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.0 = [0; 4]);
 
-    // The new file has three colours, which a profile for grey or for CMYK does not describe.
-    let profile = profile.filter(|profile| profile.get(16..20) == Some(b"RGB "));
     let (mut bytes, pixels) = (Vec::new(), DynamicImage::from(pixels));
     if format == ImageFormat::Jpeg {
-        encode(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY), pixels.into_rgb8().into(), profile)?;
+        pixels.into_rgb8().write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))?;
     } else {
-        encode(PngEncoder::new(&mut bytes), pixels, profile)?;
+        pixels.write_with_encoder(PngEncoder::new(&mut bytes))?;
     }
     Ok((bytes, part.to_f64().scale(1.0 / width, 1.0 / height)))
-}
-
-fn encode(mut encoder: impl ImageEncoder, picture: DynamicImage, profile: Option<Vec<u8>>) -> Result<()> {
-    if let Some(profile) = profile {
-        encoder.set_icc_profile(profile)?;
-    }
-    Ok(picture.write_with_encoder(encoder)?)
 }

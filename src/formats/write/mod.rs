@@ -18,7 +18,6 @@ use rustc_hash::FxHashSet;
 
 pub(super) use pdf::figure_as_pdf;
 pub use png::encode_png;
-pub(super) use vectors::curves;
 
 use super::Help;
 use super::visible::{Destination, trim};
@@ -119,8 +118,7 @@ impl Export {
             ensure!(area.is_some() || !self.items.is_empty(), EMPTY);
             self.unlock(help)?;
         }
-        let at_risk =
-            overwrite::incomplete_sources(&self, matches!(destination, Some(Destination::Pages(_))));
+        let at_risk = overwrite::sources(&self, matches!(destination, Some(Destination::Pages(_))));
         let mut remarks = match destination {
             Some(destination) => trim(&mut self.items, destination, help)?.strictly()?,
             None => Vec::new(),

@@ -14,7 +14,7 @@ use skia_safe::{BlendMode, Canvas, Data, Image, Paint, PaintCap, PaintJoin, Pain
 use super::sheets::{self, Plan};
 use super::vectors::{Art, Cutout, pictured_remark, traces};
 use super::{Export, Loaded, PageSheet, Piece, Scope};
-use crate::document::{Attachment, Figure, Object, Page, Paper, PdfPage, Ruling, Sheet};
+use crate::document::{Attachment, Figure, Object, Page, Paper, PdfPage, Ruling, Sheet, Subsets};
 use crate::formats::Help;
 use crate::formats::photo::Jpeg;
 use crate::formats::visible::covered_remark;
@@ -184,6 +184,13 @@ pub(in crate::formats) fn figure_as_pdf(
     Ok(PdfPage::new(workers.part_of(&source.file, bytes, 1)?, 0, size_of_sheet(area)))
 }
 
+fn subsets<'a>(pieces: impl Iterator<Item = &'a Piece<'a>>) -> Subsets {
+    Subsets::of(pieces.filter_map(|piece| match piece {
+        Piece::Object(object) => Some(object.layout()?.1),
+        Piece::Stroke(..) => None,
+    }))
+}
+
 fn original<'a>(plan: &'a Plan<'_>) -> Option<&'a PdfPage> {
     plan.page.as_ref()?.pdf()
 }
@@ -213,16 +220,20 @@ impl<'a> Painter<'a> {
             ..Default::default()
         };
         let mut document = skia_safe::pdf::new_document(&mut bytes, Some(&metadata));
+        // A sheet that is laid on a PDF's page takes a copy of its fonts with it, so it gets fonts of its own.
+        let shared =
+            subsets(plans.iter().filter(|plan| original(plan).is_none()).flat_map(|plan| &plan.pieces));
         for plan in plans {
+            let own = original(plan).map(|_| subsets(plan.pieces.iter()));
             let mut sheet = document.begin_page(size_of_sheet(plan.area).to_tuple(), None);
-            self.sheet(sheet.canvas(), plan)?;
+            self.sheet(sheet.canvas(), plan, own.as_ref().unwrap_or(&shared))?;
             document = sheet.end_page();
         }
         document.close();
         Ok(bytes)
     }
 
-    fn sheet(&self, canvas: &Canvas, plan: &Plan<'_>) -> Result<()> {
+    fn sheet(&self, canvas: &Canvas, plan: &Plan<'_>, fonts: &Subsets) -> Result<()> {
         let view = View::of_area(plan.area, PIXELS * points_to_a_unit(plan.area));
         // A view starts on a whole pixel, and the sheet need not.
         canvas
@@ -258,13 +269,20 @@ impl<'a> Painter<'a> {
             }
         }
         for block in plan.pieces.chunks(1024) {
-            block.iter().try_for_each(|&piece| self.piece(canvas, &view, plan.area, piece))?;
+            block.iter().try_for_each(|&piece| self.piece(canvas, &view, plan.area, piece, fonts))?;
             self.help.progress.advance(block.len() as u64)?;
         }
         Ok(())
     }
 
-    fn piece(&self, canvas: &Canvas, view: &View, area: WorldRect, piece: Piece<'_>) -> Result<()> {
+    fn piece(
+        &self,
+        canvas: &Canvas,
+        view: &View,
+        area: WorldRect,
+        piece: Piece<'_>,
+        fonts: &Subsets,
+    ) -> Result<()> {
         match piece {
             Piece::Object(object) if let Some(cutout) = Cutout::of_object(object) => {
                 cutout.within(area).map_or(Ok(()), |cutout| self.cutout(canvas, view, &cutout))?
@@ -278,7 +296,7 @@ impl<'a> Painter<'a> {
                     }
                 }
             }
-            Piece::Object(object) => paint_drawing(canvas, view, object, Detail::Exact),
+            Piece::Object(object) => paint_drawing(canvas, view, object, Detail::Exact(fonts)),
             Piece::Stroke(stroke, _) => {
                 let mut paint = Paint::default();
                 paint.set_anti_alias(true).set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);

@@ -10,14 +10,15 @@ use anyhow::Result;
 use euclid::default::Box2D;
 use kurbo::{Affine, BezPath};
 
-use super::vectors::{Art, Cutout, curves, pictured_remark, traces};
+use super::vectors::{Art, Cutout, pictured_remark, traces};
 use super::{Export, Loaded, PIECES_A_BLOCK, Piece};
 use crate::document::{
-    Align, Family, Figure, MarkKind, Object, Outline, Page, PageContent, Paper, Ruling, Sheet,
+    Align, Family, Figure, MarkKind, Object, Outline, Page, PageContent, Paper, Pattern, Sheet,
 };
 use crate::formats::Help;
 use crate::formats::photo::Jpeg;
 use crate::formats::visible::{covered_remark, self_contained_svg};
+use crate::geometry::curves;
 use crate::geometry::{Color, Placement, Transform, WorldRect, WorldVector, polyline};
 use crate::render::{Decoded, from_source, outline_path, ruling_step, shown_letters};
 use syntax::{data, image, matrix, paint, png_of, rect, spaced};
@@ -90,31 +91,36 @@ impl Svg<'_> {
 
     /// `area` is in the paper's own space.
     fn paper(&self, out: &mut Vec<u8>, paper: &Paper, area: WorldRect, to_world: Transform) -> Result<()> {
-        let (id, step, line) = (self.id(), ruling_step(paper, self.scale) / self.scale, 1.0 / self.scale);
-        let phase = area.min.to_vector().to_array().map(|start| (-start).rem_euclid(step));
-        let sheet = format!(
-            r#"width="{}" height="{}" transform="{}""#,
-            area.width(),
-            area.height(),
-            self.placed(to_world.pre_translate(area.min.to_vector()))
-        );
-        writeln!(out, "<rect {sheet}{}/>", paint("fill", paper.color))?;
-        let tile = match paper.ruling {
-            Ruling::Plain => return Ok(()),
-            Ruling::Ruled => format!("M0 0H{step}V{line}H0Z"),
-            Ruling::Squared => format!("M0 0H{step}V{line}H{line}V{step}H0Z"),
-            Ruling::Dotted => format!("M0 0H{0}V{0}H0Z", 2.0 * line),
+        let (step, line) = (ruling_step(paper, self.scale) / self.scale, 1.0 / self.scale);
+        let rect = |part: WorldRect| {
+            let placed = self.placed(to_world.pre_translate(part.min.to_vector()));
+            format!(r#"<rect width="{}" height="{}" transform="{placed}""#, part.width(), part.height())
         };
-        write!(
-            out,
-            r#"<pattern id="p{id}" x="{}" y="{}" width="{step}" height="{step}" patternUnits="userSpaceOnUse">"#,
-            phase[0], phase[1]
-        )?;
-        Ok(writeln!(
-            out,
-            r#"<path d="{tile}"{}/></pattern><rect {sheet} fill="url(#p{id})"/>"#,
-            paint("fill", paper.line_color)
-        )?)
+        writeln!(out, "{}{}/>", rect(area), paint("fill", paper.color))?;
+        for (pattern, part) in paper.patterns() {
+            let Some(part) = part.intersection(&area) else { continue };
+            let [x, y] = (paper.origin() - part.min).to_array().map(|start| start.rem_euclid(step));
+            let (width, height) = match pattern {
+                Pattern::Rows => (step, line),
+                Pattern::Columns => (line, step),
+                Pattern::Dots => (2.0 * line, 2.0 * line),
+            };
+            let (id, fill) = (self.id(), paint("fill", paper.line_color));
+            write!(
+                out,
+                r#"<pattern id="p{id}" x="{x}" y="{y}" width="{step}" height="{step}" patternUnits="userSpaceOnUse">"#
+            )?;
+            writeln!(
+                out,
+                r#"<path d="M0 0H{width}V{height}H0Z"{fill}/></pattern>{} fill="url(#p{id})"/>"#,
+                rect(part)
+            )?;
+        }
+        if let Some((x, color)) = paper.margins.and_then(|margins| margins.side_line) {
+            let side = WorldRect::new((x, area.min.y).into(), (x + line, area.max.y).into());
+            writeln!(out, "{}{}/>", rect(side), paint("fill", color))?;
+        }
+        Ok(())
     }
 
     fn piece(&self, out: &mut Vec<u8>, piece: Piece<'_>) -> Result<()> {

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use euclid::default::Box2D;
 use kurbo::{BezPath, ParamCurve, PathEl, Point, Shape};
-use skia_safe::PathVerb;
 
 use crate::document::{DrawnBy, Figure, Identity, ItemId, Object, Page, PageContent, PdfPage, Sheet, Stroke};
 use crate::formats::Help;
 use crate::formats::visible::{clip_marks, subpaths_within};
-use crate::geometry::{Color, Dash, Transform, View, WorldRect, affine, polyline};
+use crate::geometry::{Color, Dash, Transform, View, WorldRect, affine, curves, polyline};
 use crate::pdf::Region;
 use crate::render::{Pixmap, extract, from_source, stroke_areas};
 
@@ -95,30 +94,6 @@ fn whole_traces(stroke: Stroke<'_>) -> Vec<Trace> {
     stroke_areas(stroke, &view)
         .map(|(path, color)| Trace { path: back * curves(&path), color, width: None })
         .collect()
-}
-
-/// Neither format has conics, and one cubic is true to each of ours.
-pub(in crate::formats) fn curves(path: &skia_safe::Path) -> BezPath {
-    let (mut curves, mut weights) = (BezPath::new(), path.conic_weights().iter());
-    let mut points = path.points().iter().map(|point| Point::new(point.x.into(), point.y.into()));
-    let mut next = || points.next().unwrap_or_default();
-    for verb in path.verbs() {
-        match verb {
-            PathVerb::Move => curves.move_to(next()),
-            PathVerb::Line => curves.line_to(next()),
-            PathVerb::Quad => curves.quad_to(next(), next()),
-            PathVerb::Cubic => curves.curve_to(next(), next(), next()),
-            PathVerb::Conic => {
-                let (from, control, to) = (curves.current_position().unwrap_or_default(), next(), next());
-                let pull = weights
-                    .next()
-                    .map_or(2.0 / 3.0, |&weight| f64::from(4.0 * weight / (3.0 + 3.0 * weight)));
-                curves.curve_to(from.lerp(control, pull), to.lerp(control, pull), to);
-            }
-            PathVerb::Close => curves.close_path(),
-        }
-    }
-    curves
 }
 
 /// A part of a PDF's page, and where on the board it is shown.

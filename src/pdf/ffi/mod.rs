@@ -16,12 +16,20 @@ use pdfium_render::prelude::*;
 
 use crate::document::{LineStyle, Outline, Picture, Verb};
 use crate::geometry::Color;
+pub(super) use writing::LoadedPage;
 
 /// Kinds of annotation, as `fpdf_annot.h` numbers them.
 const LINK: i32 = 2;
+const FREE_TEXT: i32 = 3;
+const LINE: i32 = 4;
+const POLYGON: i32 = 7;
+const POLYLINE: i32 = 8;
 const STAMP: i32 = 13;
+const CARET: i32 = 14;
 const POPUP: i32 = 16;
+const FILE_ATTACHMENT: i32 = 17;
 const WIDGET: i32 = 20;
+const WATERMARK: i32 = 24;
 
 #[derive(Clone, Copy)]
 pub(super) struct RawDocument<'a> {

@@ -7,8 +7,12 @@ use std::ffi::{c_ulong, c_void};
 use euclid::default::{Box2D, Point2D, Transform2D};
 use pdfium_render::prelude::*;
 
-use super::{LINK, POPUP, RawDocument, RawPage, WIDGET};
-use crate::document::{Letter, Link, PageText, Target};
+use super::{
+    CARET, FILE_ATTACHMENT, FREE_TEXT, LINE, LINK, POLYGON, POLYLINE, POPUP, RawDocument, RawPage, STAMP,
+    WATERMARK, WIDGET,
+};
+use crate::document::{Link, Target};
+use crate::pdf::reading_order::Glyph;
 use crate::pdf::{Contents, Heading};
 
 /// A damaged outline may run in a circle.
@@ -16,6 +20,17 @@ const MOST_HEADINGS: usize = 20_000;
 const DEEPEST_HEADING: u8 = 16;
 const HIDDEN_FLAG: i32 = 2;
 const NO_RECT: FS_RECTF = FS_RECTF { left: 0.0, top: 0.0, right: 0.0, bottom: 0.0 };
+const NO_MATRIX: FS_MATRIX = FS_MATRIX { a: 1.0, b: 0.0, c: 0.0, d: 1.0, e: 0.0, f: 0.0 };
+
+pub(in crate::pdf) struct Annotation {
+    index: i32,
+    /// In PDF space.
+    pub bounds: Box2D<f32>,
+    pub comment: String,
+    pub may_show_text: bool,
+    /// It has no appearance, and is of a kind for which PDFium makes none.
+    pub needs_appearance: bool,
+}
 
 /// `get` fills a buffer if it is large enough, and returns the length needed, with a closing zero.
 fn bytes(get: impl Fn(*mut c_void, c_ulong) -> c_ulong) -> Vec<u16> {
@@ -44,63 +59,121 @@ impl<'a> RawPage<'a> {
         }
     }
 
-    /// Without what lies outside the crop box.
-    pub fn text(self) -> PageText {
+    /// In the order in which they are drawn, without those outside the crop box.
+    pub fn glyphs(self) -> Vec<Glyph> {
         let (api, to_page, frame) = (self.api, self.page_space(), self.frame().0);
         let text = unsafe { api.FPDFText_LoadPage(self.page) };
-        let (mut letters, mut first_half) = (Vec::new(), None);
+        let (mut glyphs, mut first_half, mut follows_space) = (Vec::<Glyph>::new(), None, false);
         for index in 0..unsafe { api.FPDFText_CountChars(text) } {
-            let (unicode, mut bounds) = (unsafe { api.FPDFText_GetUnicode(text, index) }, NO_RECT);
+            let unicode = unsafe { api.FPDFText_GetUnicode(text, index) };
             let character = match (unicode, first_half.take()) {
                 (0xd800..0xdc00, _) => {
                     first_half = Some(unicode as u16);
                     continue;
                 }
                 (0xdc00..0xe000, Some(first)) => char::decode_utf16([first, unicode as u16]).flatten().next(),
-                // PDFium's mark for a hyphen at the end of a line, whose break it leaves out.
-                (2 | 0xfffe, _) => Some('\u{ad}'),
-                // Some versions of Office write a tab between words.
-                (9, _) => Some(' '),
-                _ => {
-                    char::from_u32(unicode).filter(|&character| character == '\n' || !character.is_control())
-                }
+                // PDFium's marks for a hyphen at the end of a line.
+                (2 | 0xfffe, _) => Some('-'),
+                _ => char::from_u32(unicode),
             };
-            let Some(character) = character else { continue };
-            if !character.is_whitespace() {
-                unsafe { api.FPDFText_GetLooseCharBox(text, index, &mut bounds) };
+            follows_space |= character.is_some_and(char::is_whitespace);
+            let Some(character) = character.filter(|each| !each.is_whitespace() && !each.is_control()) else {
+                continue;
+            };
+            let (mut bounds, mut matrix, [mut x, mut y]) = (NO_RECT, NO_MATRIX, [0.0; 2]);
+            unsafe {
+                api.FPDFText_GetLooseCharBox(text, index, &mut bounds);
+                api.FPDFText_GetCharOrigin(text, index, &mut x, &mut y);
+                api.FPDFText_GetMatrix(text, index, &mut matrix);
             }
-            if rect(bounds).is_empty() || rect(bounds).intersects(&frame) {
-                letters.push(Letter { character, bounds: to_page.outer_transformed_box(&rect(bounds)) });
+            if !rect(bounds).inflate(0.01, 0.01).intersects(&frame) {
+                continue;
+            }
+            let bounds = self.widened(text, index, rect(bounds), matrix);
+            let angle = to_page.transform_vector(euclid::vec2(matrix.a, matrix.b)).angle_from_x_axis();
+            let glyph = Glyph {
+                text: character.into(),
+                bounds: to_page.outer_transformed_box(&bounds),
+                origin: to_page.transform_point(Point2D::new(x, y).to_f32()),
+                quarter_turns: ((angle.to_degrees() / 90.0).round() as i32).rem_euclid(4) as u8,
+                follows_space: std::mem::take(&mut follows_space),
+            };
+            match glyphs.last_mut() {
+                // The characters of a ligature share its place.
+                Some(last)
+                    if (last.bounds, last.origin, false)
+                        == (glyph.bounds, glyph.origin, glyph.follows_space) =>
+                {
+                    last.text.push(character)
+                }
+                _ => glyphs.push(glyph),
             }
         }
         unsafe { api.FPDFText_ClosePage(text) };
+        glyphs
+    }
 
-        letters
-            .split_mut(|letter| letter.character == '\n')
-            .for_each(crate::pdf::direction::put_in_reading_order);
-        let (own_count, mut links) = (letters.len(), Vec::new());
+    /// For a glyph that the file spells out by itself, PDFium gives the box of its ink. That leaves gaps
+    /// within a word, so it gets the usual room around it.
+    fn widened(self, text: FPDF_TEXTPAGE, index: i32, bounds: Box2D<f32>, matrix: FS_MATRIX) -> Box2D<f32> {
+        let ([mut left, mut right, mut bottom, mut top], [mut x, mut y]) = ([0.0; 4], [0.0; 2]);
+        unsafe { self.api.FPDFText_GetCharBox(text, index, &mut left, &mut right, &mut bottom, &mut top) };
+        if Box2D::new((left, bottom).into(), (right, top).into()).to_f32() != bounds
+            || matrix.b != 0.0
+            || matrix.a.min(matrix.d) <= 0.0
+        {
+            return bounds;
+        }
+        let em = unsafe { self.api.FPDFText_GetFontSize(text, index) } as f32 * matrix.a;
+        unsafe { self.api.FPDFText_GetCharOrigin(text, index, &mut x, &mut y) };
+        let line = Box2D::new(
+            (bounds.min.x, y as f32 - 0.2 * em).into(),
+            (bounds.max.x, y as f32 + 0.9 * em).into(),
+        );
+        line.inflate(0.05 * em, 0.0).union(&bounds)
+    }
+
+    /// In page space.
+    pub fn links(self) -> Vec<Link> {
+        let (to_page, mut links) = (self.page_space(), Vec::new());
         self.each_annotation(|_, annotation, area| {
             let bounds = to_page.outer_transformed_box(&area);
             links.extend(self.link_of(annotation).map(|target| Link { bounds, target }));
-            if let Some(kind) = self.shown_kind(annotation) {
-                let key = if kind == WIDGET { "V" } else { "Contents" };
-                let words = wide_string(|buffer, length| unsafe {
-                    api.FPDFAnnot_GetStringValue(annotation, key, buffer.cast(), length)
-                });
-                if !words.is_empty() && words != "Off" {
-                    letters
-                        .extend(" \n".chars().map(|character| Letter { character, bounds: Box2D::zero() }));
-                    letters.extend(words.chars().map(|character| Letter { character, bounds }));
-                }
-            }
         });
-        PageText { letters, own_count, links }
+        links
     }
 
-    pub fn shows_annotations(self) -> bool {
-        let mut shows = false;
-        self.each_annotation(|_, annotation, _| shows |= self.shown_kind(annotation).is_some());
-        shows
+    /// Those that are drawn on the page.
+    pub fn shown_annotations(self) -> Vec<Annotation> {
+        let (api, mut shown) = (self.api, Vec::new());
+        self.each_annotation(|index, annotation, bounds| {
+            let Some(kind) = self.shown_kind(annotation) else { return };
+            let comment = wide_string(|buffer, length| unsafe {
+                api.FPDFAnnot_GetStringValue(annotation, "Contents", buffer.cast(), length)
+            });
+            shown.push(Annotation {
+                index,
+                bounds,
+                comment: if kind == WIDGET { String::new() } else { comment },
+                may_show_text: matches!(kind, FREE_TEXT | STAMP | WIDGET | WATERMARK),
+                needs_appearance: matches!(
+                    kind,
+                    FREE_TEXT | LINE | POLYGON | POLYLINE | STAMP | CARET | FILE_ATTACHMENT
+                ) && unsafe { api.FPDFAnnot_HasKey(annotation, "AP") } == 0,
+            });
+        });
+        shown
+    }
+
+    /// `content` is a content stream that needs no resources, in the page's PDF space.
+    pub fn set_appearance(self, annotation: &Annotation, content: &str) {
+        const NORMAL: i32 = 0;
+        let content: Vec<_> = content.encode_utf16().chain([0]).collect();
+        unsafe {
+            let annotation = self.api.FPDFPage_GetAnnot(self.page, annotation.index);
+            self.api.FPDFAnnot_SetAP(annotation, NORMAL, content.as_ptr());
+            self.api.FPDFPage_CloseAnnot(annotation);
+        }
     }
 
     fn shown_kind(self, annotation: FPDF_ANNOTATION) -> Option<i32> {

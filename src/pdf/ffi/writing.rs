@@ -57,6 +57,19 @@ impl<'a> RawDocument<'a> {
         unsafe { self.api.FPDF_GetFormType(self.handle) >= XFA_FULL }
     }
 
+    /// In ems, for the letters of one of the 14 standard fonts.
+    pub fn standard_widths(self, font_name: &str, letters: std::ops::Range<u32>) -> Option<Vec<(u32, f64)>> {
+        let font = unsafe { self.api.FPDFText_LoadStandardFont(self.handle, font_name) };
+        let measure = |letter| {
+            let mut width = 0.0;
+            let is_known = unsafe { self.api.FPDFFont_GetGlyphWidth(font, letter, 1.0, &mut width) } != 0;
+            is_known.then_some((letter, f64::from(width)))
+        };
+        let widths = letters.map(measure).collect();
+        unsafe { self.api.FPDFFont_Close(font) };
+        widths
+    }
+
     pub fn page(self, index: u32) -> Option<LoadedPage<'a>> {
         let page = unsafe { self.api.FPDF_LoadPage(self.handle, index as c_int) };
         (!page.is_null()).then(|| LoadedPage(RawPage { api: self.api, document: self.handle, page }))
@@ -86,6 +99,7 @@ impl<'a> RawDocument<'a> {
         struct Sink<'w> {
             header: FPDF_FILEWRITE,
             output: &'w mut dyn Write,
+            lacks_version_2: bool,
         }
         /// SAFETY: PDFium passes back the pointer that it was given, which is to a whole `Sink`, and
         /// `length` bytes of its own.
@@ -94,16 +108,25 @@ impl<'a> RawDocument<'a> {
             bytes: *const c_void,
             length: c_ulong,
         ) -> c_int {
-            (length == 0
-                || unsafe {
-                    (*sink.cast::<Sink<'_>>())
-                        .output
-                        .write_all(std::slice::from_raw_parts(bytes.cast(), length as usize))
-                        .is_ok()
-                })
-            .into()
+            if length == 0 {
+                return 1;
+            }
+            let (sink, mut bytes) = unsafe {
+                (&mut *sink.cast::<Sink<'_>>(), std::slice::from_raw_parts(bytes.cast(), length as usize))
+            };
+            let mut start: &[u8] = b"";
+            // PDFium writes only the last digit of the version, so 2.0 comes out as 1.0.
+            if std::mem::take(&mut sink.lacks_version_2)
+                && let Some(rest) = bytes.strip_prefix(b"%PDF-1.0")
+            {
+                (start, bytes) = (b"%PDF-2.0", rest);
+            }
+            [start, bytes].into_iter().all(|part| sink.output.write_all(part).is_ok()).into()
         }
-        let mut sink = Sink { header: FPDF_FILEWRITE { version: 1, WriteBlock: Some(write) }, output };
+        let mut version = 0;
+        unsafe { self.api.FPDF_GetFileVersion(self.handle, &mut version) };
+        let header = FPDF_FILEWRITE { version: 1, WriteBlock: Some(write) };
+        let mut sink = Sink { header, output, lacks_version_2: version == 20 };
         let flags = if is_incremental { 1 } else { 2 };
         (unsafe { self.api.FPDF_SaveAsCopy(self.handle, (&raw mut sink).cast(), flags) } != 0).then_some(())
     }

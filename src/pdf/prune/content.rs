@@ -1,270 +1,345 @@
-//! Taking out of a content stream what it draws on a hidden layer, or wholly outside the page.
+//! Taking out of a content stream what it draws on a hidden layer, or outside the areas that show.
 //!
 //! Boxes are generous, since nothing that shows may go. Operations that only change the graphics
 //! state stay, because what follows may depend on them.
 
 use euclid::default::{Box2D, Point2D, Transform2D};
 use lopdf::content::Operation;
-use lopdf::{Dictionary, Document, Object};
+use lopdf::{Dictionary, Object, ObjectId};
 
-use super::{Layers, rectangle};
-use crate::pdf::objects::{array, dictionary, entries, name, numbers};
+use super::areas::{Areas, EVERYWHERE, UNIT_SQUARE, overlap};
+use super::resources::{Category, Resources};
+use super::text::{TextPosition, TextStyle};
+use super::{Source, rectangle};
+use crate::pdf::objects::{array, entries, name, numbers, only};
 
-/// No glyph is taken to reach further than this from its origin, in ems.
-const GLYPH_REACH: f64 = 2.0;
 /// A mitred corner reaches this many line widths by default.
 const MITRE_REACH: f64 = 10.0;
+/// What may stay of the properties of marked content.
+const PROPERTIES: [&str; 3] = ["ActualText", "Lang", "MCID"];
 
-#[derive(Clone, Copy)]
+#[derive(Default)]
+pub(super) struct Seen {
+    pub operations: Vec<Operation>,
+    pub has_changed: bool,
+    /// The parts of forms, patterns and pictures that the operations show.
+    pub parts: Vec<(ObjectId, Box2D<f64>)>,
+}
+
+#[derive(Clone)]
 struct State {
     transform: Transform2D<f64>,
+    /// Around the clipping path. `None` if that leaves nothing.
+    clip: Option<Box2D<f64>>,
     line_width: f64,
-    font_size: f64,
-    /// Whether the font's glyphs are of the usual size and run from left to right.
-    is_font_plain: bool,
-    is_text_a_clip: bool,
-    /// Between letters, and after a word.
-    spacing: [f64; 2],
-    horizontal_scale: f64,
-    leading: f64,
-    rise: f64,
+    /// For filling, and for stroking.
+    patterns: [Option<ObjectId>; 2],
+    text: TextStyle,
 }
 
-struct Interpreter<'a> {
-    source: &'a Document,
-    layers: &'a Layers,
-    resources: &'a Dictionary,
-    frame: Option<Box2D<f64>>,
+/// An open stretch of marked content.
+struct Mark {
+    is_hidden: bool,
+    /// The position of its operation, unless it marks a layer.
+    start: Option<usize>,
+}
+
+#[derive(Default)]
+struct Subpath {
+    operations: Vec<Operation>,
+    points: Vec<Point2D<f64>>,
+}
+
+struct Interpreter<'a, 'b> {
+    source: &'b Source<'a>,
+    resources: Resources<'a>,
+    areas: &'b Areas,
     state: State,
     saved: Vec<State>,
-    /// For each open stretch of marked content, whether it is hidden.
-    marked: Vec<bool>,
-    /// The operations that have built the current path, and its points on the page.
-    path: (Vec<usize>, Vec<Point2D<f64>>),
-    is_clipping: bool,
-    line_start: Transform2D<f64>,
-    /// How far back and forward the text position can have moved along the line.
-    advance: [f64; 2],
-    /// Unseen text since the last that shows on this line. It goes unless more that shows depends on its width.
-    unseen_text: Vec<usize>,
-    unseen: Vec<usize>,
+    marks: Vec<Mark>,
+    path: Vec<Subpath>,
+    /// The operation that makes the current path a clip.
+    clipping: Option<Operation>,
+    position: TextPosition,
+    seen: Seen,
 }
 
-/// Returns whether anything was removed.
-pub(super) fn remove_unseen(
-    operations: &mut Vec<Operation>,
-    source: &Document,
-    layers: &Layers,
-    resources: &Dictionary,
-    frame: Option<Box2D<f64>>,
-) -> bool {
+pub(super) fn remove_unseen<'a>(
+    operations: Vec<Operation>,
+    source: &Source<'a>,
+    resources: Resources<'a>,
+    areas: &Areas,
+) -> Seen {
     let state = State {
         transform: Transform2D::identity(),
+        clip: Some(EVERYWHERE),
         line_width: 1.0,
-        font_size: 0.0,
-        is_font_plain: false,
-        is_text_a_clip: false,
-        spacing: [0.0; 2],
-        horizontal_scale: 1.0,
-        leading: 0.0,
-        rise: 0.0,
+        patterns: [None; 2],
+        text: TextStyle::default(),
     };
     let mut interpreter = Interpreter {
         source,
-        layers,
         resources,
-        frame,
+        areas,
         state,
         saved: Vec::new(),
-        marked: Vec::new(),
-        path: Default::default(),
-        is_clipping: false,
-        line_start: Transform2D::identity(),
-        advance: [0.0; 2],
-        unseen_text: Vec::new(),
-        unseen: Vec::new(),
+        marks: Vec::new(),
+        path: Vec::new(),
+        clipping: None,
+        position: TextPosition::default(),
+        seen: Seen::default(),
     };
-    operations.iter().enumerate().for_each(|(index, operation)| interpreter.run(index, operation));
-    interpreter.start_line(Transform2D::identity());
-    for &index in &interpreter.unseen {
-        match &mut operations[index] {
-            // These also move to the next line, so they stay and show nothing.
-            Operation { operator, operands } if matches!(operator.as_str(), "'" | "\"") => {
-                operands.pop();
-                operands.push(Object::string_literal(""));
-            }
-            operation => operation.operator.clear(),
-        }
-    }
-    operations.retain(|operation| !operation.operator.is_empty());
-    !interpreter.unseen.is_empty()
+    operations.into_iter().for_each(|operation| interpreter.run(operation));
+    interpreter.seen
 }
 
-impl<'a> Interpreter<'a> {
-    fn run(&mut self, index: usize, Operation { operator, operands }: &Operation) {
-        let number =
-            |at: usize| operands.get(at).and_then(|operand| operand.as_float_f64().ok()).unwrap_or(0.0);
-        let matrix = || Transform2D::from_array(std::array::from_fn(number));
+pub(super) fn number_at(operands: &[Object], position: usize) -> f64 {
+    operands.get(position).and_then(|operand| operand.as_float_f64().ok()).unwrap_or(0.0)
+}
 
-        match operator.as_str() {
-            "q" => self.saved.push(self.state),
-            "Q" => self.state = self.saved.pop().unwrap_or(self.state),
-            "cm" => self.state.transform = matrix().then(&self.state.transform),
-            "w" => self.state.line_width = number(0),
-            "gs" => {
-                let Some(set) = self.resource("ExtGState", operands.first()).and_then(entries) else {
-                    return;
-                };
-                let width = set.get_deref(b"LW", self.source).and_then(Object::as_float_f64);
-                self.state.line_width = width.unwrap_or(self.state.line_width);
-                self.state.is_font_plain &= !set.has(b"Font");
+impl Interpreter<'_, '_> {
+    fn run(&mut self, mut operation: Operation) {
+        match operation.operator.as_str() {
+            "m" | "l" | "c" | "v" | "y" | "h" | "re" => self.extend_path(operation),
+            "W" | "W*" => self.clipping = Some(operation),
+            "S" | "s" | "f" | "F" | "f*" | "B" | "B*" | "b" | "b*" | "n" => self.end_path(operation),
+            "sh" => self.keep_if(self.is_seen(EVERYWHERE), operation),
+            "BI" => {
+                self.show_patterns(EVERYWHERE);
+                self.keep_if(
+                    self.is_seen(self.state.transform.outer_transformed_box(&UNIT_SQUARE)),
+                    operation,
+                )
             }
-            "BMC" | "BDC" => {
-                let is_layer =
-                    operands.first().is_some_and(|tag| tag.as_name().is_ok_and(|tag| tag == b"OC"));
-                let layer = dictionary(self.source, self.resources, "Properties")
-                    .and_then(|all| all.get(operands.get(1)?.as_name().ok()?).ok());
-                let is_hidden = is_layer && layer.is_some_and(|layer| self.layers.hides(self.source, layer));
-                self.marked.push(is_hidden || self.is_hidden());
+            "Do" => {
+                let is_seen = self.show_object(operation.operands.first());
+                self.keep_if(is_seen, operation);
             }
-            "EMC" => _ = self.marked.pop(),
-
-            "m" | "l" | "c" | "v" | "y" | "h" => {
-                let points =
-                    (0..operands.len() / 2).map(|pair| Point2D::new(number(2 * pair), number(2 * pair + 1)));
-                self.extend_path(index, points);
-            }
-            "re" => {
-                let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)];
-                self.extend_path(
-                    index,
-                    corners
-                        .into_iter()
-                        .map(|(x, y)| Point2D::new(number(0) + x * number(2), number(1) + y * number(3))),
-                );
-            }
-            "W" | "W*" => self.is_clipping = true,
-            "S" | "s" | "f" | "F" | "f*" | "B" | "B*" | "b" | "b*" | "n" => self.end_path(index),
-
-            "sh" if self.is_hidden() => self.unseen.push(index),
-            "BI" if self.is_unseen(Box2D::from_size((1.0, 1.0).into()), Transform2D::identity()) => {
-                self.unseen.push(index)
-            }
-            "Do" if self.is_object_unseen(operands.first()) => self.unseen.push(index),
-
-            "Tf" => {
-                self.state.font_size = number(1);
-                let font = self.resource("Font", operands.first()).and_then(entries);
-                self.state.is_font_plain =
-                    font.is_some_and(|font| match name(self.source, font, "Subtype") {
-                        b"Type0" => name(self.source, font, "Encoding").ends_with(b"H"),
-                        kind => kind != b"Type3",
-                    });
-            }
-            "Tr" => self.state.is_text_a_clip = number(0) >= 4.0,
-            "Tc" => self.state.spacing[0] = number(0),
-            "Tw" => self.state.spacing[1] = number(0),
-            "Tz" => self.state.horizontal_scale = number(0) / 100.0,
-            "TL" => self.state.leading = number(0),
-            "Ts" => self.state.rise = number(0),
-            "BT" => self.start_line(Transform2D::identity()),
-            "Tm" => self.start_line(matrix()),
-            "Td" => self.move_line(number(0), number(1)),
-            "TD" => {
-                self.state.leading = -number(1);
-                self.move_line(number(0), number(1));
-            }
-            "T*" => self.move_line(0.0, -self.state.leading),
+            "Tj" | "TJ" => self.show_text(operation),
             "'" | "\"" => {
-                if operator == "\"" {
-                    self.state.spacing = [number(1), number(0)];
+                let string = Vec::from_iter(operation.operands.pop());
+                for (operator, spacing) in ["Tw", "Tc"].into_iter().zip(operation.operands) {
+                    self.run(Operation::new(operator, vec![spacing]));
                 }
-                self.move_line(0.0, -self.state.leading);
-                self.show_text(index, &operands[operands.len().saturating_sub(1)..]);
+                self.run(Operation::new("T*", Vec::new()));
+                self.show_text(Operation::new("Tj", string));
             }
-            "Tj" => self.show_text(index, operands),
-            "TJ" => self.show_text(
-                index,
-                operands.first().and_then(|parts| parts.as_array().ok()).map_or(&[], Vec::as_slice),
-            ),
-            _ => {}
+            "BMC" | "BDC" => self.begin_mark(operation),
+            "DP" => self.seen.has_changed = true,
+            _ => {
+                self.change_state(&operation);
+                self.seen.operations.push(operation);
+            }
         }
     }
 
-    fn resource(&self, category: &str, key: Option<&Object>) -> Option<&'a Object> {
-        dictionary(self.source, self.resources, category)?.get_deref(key?.as_name().ok()?, self.source).ok()
+    fn change_state(&mut self, operation: &Operation) {
+        let (operands, document) = (&operation.operands, self.source.document);
+        let number = |at| number_at(operands, at);
+        let resource = |category| self.resources.find(document, category, operands.first()?);
+        let pattern = || self.resources.find(document, Category::Pattern, operands.last()?)?.0;
+        match operation.operator.as_str() {
+            "q" => self.saved.push(self.state.clone()),
+            "Q" => self.state = self.saved.pop().unwrap_or_else(|| self.state.clone()),
+            "cm" => {
+                self.state.transform =
+                    Transform2D::from_array(std::array::from_fn(number)).then(&self.state.transform)
+            }
+            "w" => self.state.line_width = number(0),
+            "gs" => {
+                let Some((_, set)) = resource(Category::ExtGState) else { return };
+                let width = set.get_deref(b"LW", document).and_then(Object::as_float_f64);
+                self.state.line_width = width.unwrap_or(self.state.line_width);
+                if set.has(b"Font") {
+                    self.state.text.font = Default::default();
+                }
+            }
+            "scn" | "sc" | "cs" | "g" | "rg" | "k" => self.state.patterns[0] = pattern(),
+            "SCN" | "SC" | "CS" | "G" | "RG" | "K" => self.state.patterns[1] = pattern(),
+            "EMC" => _ = self.marks.pop(),
+            "Tf" => {
+                self.state.text.size = number(1);
+                self.state.text.font =
+                    resource(Category::Font).map(|(_, font)| self.source.metrics(font)).unwrap_or_default();
+            }
+            _ => self.position.follow(&mut self.state.text, operation),
+        }
+    }
+
+    fn begin_mark(&mut self, mut operation: Operation) {
+        let document = self.source.document;
+        let outer_is_hidden = self.is_hidden();
+        let mut mark = Mark { is_hidden: outer_is_hidden, start: Some(self.seen.operations.len()) };
+        if let [tag, properties] = &mut operation.operands[..] {
+            let listed =
+                properties.as_name().ok().and_then(|key| self.resources.get(Category::Properties, key));
+            if let Some(layer) = listed.filter(|_| tag.as_name().is_ok_and(|tag| tag == b"OC")) {
+                let is_hidden = outer_is_hidden || self.source.layers.hides(document, layer);
+                mark = Mark { is_hidden, start: None };
+            } else {
+                let all =
+                    document.dereference(listed.unwrap_or(properties)).ok().and_then(|(_, all)| entries(all));
+                let kept = all.map(|all| only(all, &PROPERTIES)).unwrap_or_default();
+                self.seen.has_changed |= listed.is_some() || all.is_none_or(|all| all.len() != kept.len());
+                *properties = kept.into();
+            }
+        }
+        self.marks.push(mark);
+        self.seen.operations.push(operation);
+        if outer_is_hidden {
+            self.note_removal();
+        }
+    }
+
+    /// The properties of the open marks go too, since they may spell out what was removed.
+    fn note_removal(&mut self) {
+        self.seen.has_changed = true;
+        for start in self.marks.iter_mut().filter_map(|mark| mark.start.take()) {
+            if let Some(properties) = self.seen.operations[start].operands.get_mut(1) {
+                *properties = Dictionary::new().into();
+            }
+        }
+    }
+
+    fn keep_if(&mut self, is_seen: bool, operation: Operation) {
+        if is_seen { self.seen.operations.push(operation) } else { self.note_removal() }
     }
 
     fn is_hidden(&self) -> bool {
-        self.marked.last() == Some(&true)
+        self.marks.last().is_some_and(|mark| mark.is_hidden)
     }
 
-    fn is_off_page(&self, area: Box2D<f64>) -> bool {
-        area.area().is_finite() && self.frame.is_some_and(|frame| !frame.intersects(&area.inflate(1.0, 1.0)))
+    /// `bounds` and the parts are in the stream's first coordinates.
+    fn seen_parts(&self, bounds: Box2D<f64>) -> impl Iterator<Item = Box2D<f64>> {
+        let clipped = self.state.clip.filter(|_| !self.is_hidden()).and_then(|clip| overlap(clip, bounds));
+        self.areas.iter().filter_map(move |area| overlap(area, clipped?))
     }
 
-    /// `placed` leads from the space of `area` to the current one.
-    fn is_unseen(&self, area: Box2D<f64>, placed: Transform2D<f64>) -> bool {
-        self.is_hidden() || self.is_off_page(placed.then(&self.state.transform).outer_transformed_box(&area))
+    fn is_seen(&self, bounds: Box2D<f64>) -> bool {
+        self.seen_parts(bounds).next().is_some()
     }
 
-    fn is_object_unseen(&self, key: Option<&Object>) -> bool {
-        let Some(object) = self.resource("XObject", key).and_then(entries) else { return false };
-        let placed = numbers(self.source, array(self.source, object, "Matrix")).map(Transform2D::from_array);
-        self.layers.hides_object(self.source, object)
-            || match (name(self.source, object, "Subtype"), rectangle(self.source, object, "BBox")) {
-                (b"Image", _) => self.is_unseen(Box2D::from_size((1.0, 1.0).into()), Transform2D::identity()),
-                (_, Some(area)) => self.is_unseen(area, placed.unwrap_or_default()),
-                (_, None) => self.is_hidden(),
-            }
+    fn matrix_of(&self, object: &Dictionary) -> Transform2D<f64> {
+        let document = self.source.document;
+        numbers(document, array(document, object, "Matrix")).map(Transform2D::from_array).unwrap_or_default()
     }
 
-    fn extend_path(&mut self, index: usize, points: impl Iterator<Item = Point2D<f64>>) {
-        self.path.0.push(index);
-        self.path.1.extend(points.map(|point| self.state.transform.transform_point(point)));
+    /// Returns whether any of the picture or form is seen.
+    fn show_object(&mut self, key: Option<&Object>) -> bool {
+        let document = self.source.document;
+        let Some((Some(id), object)) =
+            key.and_then(|key| self.resources.find(document, Category::XObject, key))
+        else {
+            return true;
+        };
+        let (own, placed) = match name(document, object, "Subtype") {
+            b"Image" => (UNIT_SQUARE, self.state.transform),
+            _ => (
+                rectangle(document, object, "BBox").unwrap_or(EVERYWHERE),
+                self.matrix_of(object).then(&self.state.transform),
+            ),
+        };
+        let parts = Vec::from_iter(self.seen_parts(placed.outer_transformed_box(&own)));
+        if parts.is_empty() || self.source.layers.hides_object(document, object) {
+            return false;
+        }
+        let back = placed.inverse();
+        let in_object =
+            |part| back.and_then(|back| overlap(back.outer_transformed_box(&part), own)).unwrap_or(own);
+        // Rounding must not make a new area of each use of something that shows whole.
+        let is_whole =
+            |part: &Box2D<f64>| part.inflate(own.width() * 1e-6, own.height() * 1e-6).contains_box(&own);
+        let parts = parts.into_iter().map(in_object).map(|part| if is_whole(&part) { own } else { part });
+        self.seen.parts.extend(parts.map(|part| (id, part)));
+        self.show_patterns(EVERYWHERE);
+        true
     }
 
-    fn end_path(&mut self, index: usize) {
-        let (operations, points) = std::mem::take(&mut self.path);
-        let stretch: f64 = self.state.transform.to_array()[..4].iter().map(|part| part.abs()).sum();
-        let reach = MITRE_REACH * self.state.line_width.abs() * stretch;
-        if !std::mem::take(&mut self.is_clipping)
-            && !points.is_empty()
-            && (self.is_hidden() || self.is_off_page(Box2D::from_points(points).inflate(reach, reach)))
-        {
-            self.unseen.extend(operations.into_iter().chain([index]));
+    /// Notes that the current patterns paint within `bounds`.
+    fn show_patterns(&mut self, bounds: Box2D<f64>) {
+        let document = self.source.document;
+        for id in self.state.patterns.into_iter().flatten() {
+            let Some(pattern) = document.get_object(id).ok().and_then(entries) else { continue };
+            let step =
+                |key: &[u8]| pattern.get_deref(key, document).and_then(Object::as_float_f64).unwrap_or(0.0);
+            let cell = rectangle(document, pattern, "BBox").unwrap_or(EVERYWHERE);
+            // No other copy of the cell reaches in here, give or take rounding.
+            let alone = cell.inflate(
+                1.001 * step(b"XStep").abs() - cell.width(),
+                1.001 * step(b"YStep").abs() - cell.height(),
+            );
+            let back = self.matrix_of(pattern).inverse();
+            let in_cell = |part| {
+                back.map(|back| back.outer_transformed_box(&part)).filter(|part| alone.contains_box(part))
+            };
+            let parts =
+                Vec::from_iter(self.seen_parts(bounds).map(|part| (id, in_cell(part).unwrap_or(EVERYWHERE))));
+            self.seen.parts.extend(parts);
         }
     }
 
-    fn move_line(&mut self, x: f64, y: f64) {
-        self.start_line(self.line_start.pre_translate((x, y).into()));
-    }
-
-    fn start_line(&mut self, start: Transform2D<f64>) {
-        (self.line_start, self.advance) = (start, [0.0; 2]);
-        self.unseen.append(&mut self.unseen_text);
-    }
-
-    fn show_text(&mut self, index: usize, parts: &[Object]) {
-        let State { font_size, spacing, horizontal_scale, rise, .. } = self.state;
-        for part in parts {
-            let letters = part.as_str().map_or(0, <[u8]>::len) as f64;
-            let kerning = -part.as_float_f64().unwrap_or(0.0) / 1000.0 * font_size;
-            for step in
-                [letters * GLYPH_REACH * font_size, letters * spacing[0], letters * spacing[1], kerning]
-            {
-                self.advance[usize::from(step * horizontal_scale > 0.0)] += step * horizontal_scale;
-            }
+    fn extend_path(&mut self, operation: Operation) {
+        let number = |at| number_at(&operation.operands, at);
+        if self.path.is_empty() || matches!(operation.operator.as_str(), "m" | "re") {
+            self.path.push(Subpath::default());
         }
-        let reach = GLYPH_REACH * font_size.abs();
-        let area = Box2D::new((self.advance[0], rise).into(), (self.advance[1], rise).into())
-            .inflate(reach * horizontal_scale.abs(), reach);
-        let is_unseen =
-            if self.state.is_font_plain { self.is_unseen(area, self.line_start) } else { self.is_hidden() };
-        if is_unseen && !self.state.is_text_a_clip {
-            self.unseen_text.push(index);
+        let (subpath, transform) = (self.path.last_mut().expect("one was begun"), self.state.transform);
+        if operation.operator == "re" {
+            let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)];
+            let corners =
+                corners.map(|(x, y)| Point2D::new(number(0) + x * number(2), number(1) + y * number(3)));
+            subpath.points.extend(corners.map(|corner| transform.transform_point(corner)));
         } else {
-            self.unseen_text.clear();
+            let points = (0..operation.operands.len() / 2)
+                .map(|pair| Point2D::new(number(2 * pair), number(2 * pair + 1)));
+            subpath.points.extend(points.map(|point| transform.transform_point(point)));
+        }
+        subpath.operations.push(operation);
+    }
+
+    fn end_path(&mut self, painting: Operation) {
+        let (path, clipping) = (std::mem::take(&mut self.path), self.clipping.take());
+        let stretch: f64 = self.state.transform.to_array()[..4].iter().map(|part| part.abs()).sum();
+        let is_stroked = painting.operator.starts_with(['S', 's', 'B', 'b']);
+        let reach =
+            if is_stroked { MITRE_REACH * self.state.line_width.abs().max(1.0) * stretch } else { 0.0 };
+        let bounds = Box2D::from_points(path.iter().flat_map(|subpath| &subpath.points));
+        let (is_empty, before) = (path.is_empty(), self.seen.operations.len());
+        for subpath in path {
+            if clipping.is_some() || self.is_seen(Box2D::from_points(subpath.points).inflate(reach, reach)) {
+                self.seen.operations.extend(subpath.operations);
+            } else {
+                self.note_removal();
+            }
+        }
+        if self.seen.operations.len() == before && !is_empty {
+            return;
+        }
+        if painting.operator != "n" {
+            self.show_patterns(bounds.inflate(reach, reach));
+        }
+        if clipping.is_some() && !is_empty {
+            self.state.clip = self.state.clip.and_then(|clip| overlap(clip, bounds));
+        }
+        self.seen.operations.extend(clipping.into_iter().chain([painting]));
+    }
+
+    fn show_text(&mut self, operation: Operation) {
+        let parts = match &operation.operands[..] {
+            [Object::Array(parts)] => parts,
+            string => string,
+        };
+        let mut position = std::mem::take(&mut self.position);
+        let is_seen = |bounds| self.is_seen(self.state.transform.outer_transformed_box(&bounds));
+        let shortened = position.show(&self.state.text, parts, is_seen);
+        self.position = position;
+        self.show_patterns(EVERYWHERE);
+        match shortened {
+            Some(parts) => {
+                self.note_removal();
+                self.seen.operations.push(Operation::new("TJ", vec![parts.into()]));
+            }
+            None => self.seen.operations.push(operation),
         }
     }
 }

@@ -5,33 +5,43 @@
 //! is left out.
 
 mod annotations;
+mod areas;
 mod content;
 mod layers;
+mod metrics;
 mod navigation;
+mod pictures;
+mod reachable;
 mod resources;
+mod text;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::rc::Rc;
 
 use euclid::default::{Box2D, Point2D};
 use lopdf::{Dictionary, Document, Object, ObjectId, Stream, dictionary};
-use pdfium_render::prelude::PdfDocument;
+use pdfium_render::prelude::{PdfDocument, Pdfium};
+use rustc_hash::FxHashMap;
 
 use super::ffi::RawDocument;
-use super::objects::{entries, inherited, name, numbers, only, owned};
+use super::objects::{inherited, numbers, only};
 use super::{PdfError, relink, rewrite};
+use areas::{Areas, EVERYWHERE};
 use layers::Layers;
+use metrics::Metrics;
 use navigation::Destinations;
+use reachable::Collector;
+use resources::Resources;
 
-const CATALOG_ENTRIES: [&str; 3] = ["Lang", "OutputIntents", "Extensions"];
+const CATALOG_ENTRIES: [&str; 4] = ["Version", "Lang", "OutputIntents", "Extensions"];
 const PAGE_ENTRIES: [&str; 7] = ["Contents", "Group", "UserUnit", "BleedBox", "TrimBox", "ArtBox", "Tabs"];
-const INHERITED_ENTRIES: [&str; 4] = ["Resources", "MediaBox", "CropBox", "Rotate"];
-/// What a picture, a form or a font may carry besides what it draws.
-const UNSEEN_ENTRIES: [&str; 8] =
-    ["Metadata", "PieceInfo", "Alternates", "OPI", "AF", "Ref", "PTEX.FileName", "PTEX.InfoDict"];
+const INHERITED_ENTRIES: [&str; 3] = ["MediaBox", "CropBox", "Rotate"];
 
 /// `kept` are pages from 0, in rising order. Returns whether a signature was lost.
 pub(super) fn prune(
+    pdfium: &Pdfium,
     document: PdfDocument<'_>,
     kept: &[u32],
     password: Option<&str>,
@@ -47,11 +57,27 @@ pub(super) fn prune(
     if pages.len() != kept.len() {
         return Err(PdfError::Damaged);
     }
-    rebuild(&mut document, &pages).map_err(|_| PdfError::Damaged)?;
+    rebuild(pdfium, &mut document, &pages)?;
     if labels.iter().any(|label| !label.is_empty()) {
         relink::set_labels(&mut document, &labels).map_err(|_| PdfError::Damaged)?;
     }
     rewrite::save(document, output).map(|()| was_signed)
+}
+
+/// The document that is being pruned.
+struct Source<'a> {
+    pdfium: &'a Pdfium,
+    document: &'a Document,
+    layers: Layers,
+    /// By the address of the font's dictionary, since a font need not be an object of its own.
+    fonts: RefCell<FxHashMap<*const Dictionary, Rc<Metrics>>>,
+}
+
+impl Source<'_> {
+    fn metrics(&self, font: &Dictionary) -> Rc<Metrics> {
+        let measure = || Rc::new(Metrics::of(self.pdfium, self.document, font));
+        self.fonts.borrow_mut().entry(font).or_insert_with(measure).clone()
+    }
 }
 
 /// The objects that replace those of the source, or are added to them.
@@ -77,25 +103,33 @@ impl Changes {
     }
 }
 
-fn rebuild(document: &mut Document, pages: &[ObjectId]) -> lopdf::Result<()> {
+fn rebuild(pdfium: &Pdfium, document: &mut Document, pages: &[ObjectId]) -> Result<(), PdfError> {
     let (source, mut changes) =
         (&*document, Changes { objects: BTreeMap::new(), last_number: document.max_id });
-    let (layers, destinations) = (Layers::of(source), Destinations::to(source, pages));
+    let context = Source { pdfium, document: source, layers: Layers::of(source), fonts: RefCell::default() };
+    let (mut collector, destinations) = (Collector::new(&context), Destinations::to(source, pages));
     let (tree, mut widgets) = (changes.new_id(), Vec::new());
     for &id in pages {
-        let old = source.get_dictionary(id)?;
+        let old = source.get_dictionary(id).map_err(|_| PdfError::Damaged)?;
         let mut page = only(old, &PAGE_ENTRIES);
         for key in INHERITED_ENTRIES {
             if let Some(value) = inherited(source, old, key) {
                 page.set(key, value.clone());
             }
         }
-        let (frame, resources) = (visible_box(source, &page), owned(source, &page, "Resources"));
-        let used = resources::trim(source, &layers, &source.get_page_content(id), &resources, frame);
+        let listed = inherited(source, old, "Resources")
+            .and_then(|all| source.dereference(all).ok()?.1.as_dict().ok());
+        let (frame, resources) = (visible_box(source, &page), Resources::default().overlaid(source, listed));
+        let used = collector.trim_content(
+            &source.get_page_content(id),
+            resources,
+            &Areas::of(frame.unwrap_or(EVERYWHERE)),
+        );
         if let Some(content) = used.content {
             page.set("Contents", changes.add(compressed(Dictionary::new(), content)));
         }
-        let annotations = annotations::shown(source, old, frame, &layers, &destinations, &mut changes);
+        let annotations =
+            annotations::shown(source, old, frame, &context.layers, &destinations, &mut changes);
         widgets.extend(&annotations);
         page.set("Annots", annotations.into_iter().map(Object::from).collect::<Vec<_>>());
         page.set("Resources", used.resources);
@@ -106,7 +140,7 @@ fn rebuild(document: &mut Document, pages: &[ObjectId]) -> lopdf::Result<()> {
     let kids: Vec<_> = pages.iter().copied().map(Object::from).collect();
     changes.set(tree, dictionary! { "Type" => "Pages", "Count" => kids.len() as i64, "Kids" => kids });
 
-    let mut catalog = only(source.catalog()?, &CATALOG_ENTRIES);
+    let mut catalog = only(source.catalog().map_err(|_| PdfError::Damaged)?, &CATALOG_ENTRIES);
     catalog.set("Type", "Catalog");
     catalog.set("Pages", tree);
     if let Some(form) = annotations::form(source, &widgets, &mut changes) {
@@ -117,11 +151,12 @@ fn rebuild(document: &mut Document, pages: &[ObjectId]) -> lopdf::Result<()> {
     }
     let root = changes.add(catalog);
 
+    let (kept, layers) = (collector.collect(root, &mut changes)?, context.layers);
+    kept.replace_objects_of(document);
     document.max_id = changes.last_number;
-    keep_reachable(document, root, changes.objects, &layers);
     document.trailer = only(&document.trailer, &["ID"]);
     document.trailer.set("Root", root);
-    layers.list_in(document)
+    layers.list_in(document).map_err(|_| PdfError::Damaged)
 }
 
 /// The part of a page that viewers show, in its own space.
@@ -142,75 +177,4 @@ fn compressed(entries: Dictionary, content: Vec<u8>) -> Stream {
     // It is as good uncompressed.
     let _ = stream.compress();
     stream
-}
-
-/// Leaves in the document only what `root` leads to, trimming each object on the way.
-fn keep_reachable(
-    document: &mut Document,
-    root: ObjectId,
-    mut changed: BTreeMap<ObjectId, Object>,
-    layers: &Layers,
-) {
-    let (mut kept, mut waiting, mut unchanged_streams) = (BTreeMap::new(), vec![root], Vec::new());
-    while let Some(id) = waiting.pop() {
-        if kept.contains_key(&id) {
-            continue;
-        }
-        let mut object = match (changed.remove(&id), document.objects.get(&id)) {
-            (Some(new), _) => new,
-            (None, Some(old)) if !belongs_elsewhere(document, old) => match old {
-                Object::Stream(stream) => resources::trim_stream(document, layers, stream)
-                    .unwrap_or_else(|entries| {
-                        unchanged_streams.push(id);
-                        Stream::new(entries, Vec::new())
-                    })
-                    .into(),
-                old => old.clone(),
-            },
-            (None, _) => Object::Null,
-        };
-        trim_entries(document, layers, &mut object, &mut waiting);
-        kept.insert(id, object);
-    }
-    // Their bytes are moved, not copied, since a scan is little else.
-    for id in unchanged_streams {
-        if let (Some(Object::Stream(new)), Some(Object::Stream(old))) =
-            (kept.get_mut(&id), document.objects.remove(&id))
-        {
-            new.set_content(old.content);
-        }
-    }
-    document.objects = kept;
-}
-
-/// Whether it is a page, an annotation, a field or a part of the document's structure. Those that
-/// are kept have been written anew, so any other must not come along through a stray reference.
-fn belongs_elsewhere(source: &Document, object: &Object) -> bool {
-    object.as_dict().is_ok_and(|entries| {
-        let kind = name(source, entries, "Type");
-        matches!(kind, b"Catalog" | b"Pages" | b"Page" | b"StructElem" | b"StructTreeRoot" | b"Outlines")
-            || (entries.has(b"Rect") && entries.has(b"Subtype"))
-            || !name(source, entries, "FT").is_empty()
-    })
-}
-
-/// Takes the unseen entries out of an object, and adds what it still refers to to `references`.
-fn trim_entries(source: &Document, layers: &Layers, object: &mut Object, references: &mut Vec<ObjectId>) {
-    // Other dictionaries may have any keys, such as the names of glyphs.
-    let has_fixed_keys = object.as_stream().is_ok()
-        || entries(object).is_some_and(|entries| !name(source, entries, "Subtype").is_empty());
-    let entries = match object {
-        Object::Reference(id) => return references.push(*id),
-        Object::Array(items) => {
-            return items.iter_mut().for_each(|item| trim_entries(source, layers, item, references));
-        }
-        Object::Dictionary(entries) => entries,
-        Object::Stream(stream) => &mut stream.dict,
-        _ => return,
-    };
-    if has_fixed_keys {
-        UNSEEN_ENTRIES.iter().for_each(|key| _ = entries.remove(key.as_bytes()));
-        resources::trim_font(source, layers, entries);
-    }
-    entries.iter_mut().for_each(|(_, value)| trim_entries(source, layers, value, references));
 }

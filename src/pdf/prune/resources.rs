@@ -2,77 +2,97 @@
 
 use euclid::default::Box2D;
 use lopdf::content::{Content, Operation};
-use lopdf::{Dictionary, Document, Object, Stream};
-use rustc_hash::FxHashSet;
+use lopdf::{Dictionary, Document, Object, ObjectId, Stream};
 
-use super::{Layers, compressed, content};
-use crate::pdf::objects::{dictionary, entries, name, owned};
+use super::areas::{Areas, EVERYWHERE};
+use super::{Source, content};
+use crate::pdf::objects::{dictionary, entries, name};
 
-const CATEGORIES: [&str; 7] =
-    ["XObject", "Font", "ExtGState", "ColorSpace", "Pattern", "Shading", "Properties"];
 /// These colour spaces apply without being named.
 const DEFAULT_SPACES: [&str; 3] = ["DefaultGray", "DefaultRGB", "DefaultCMYK"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Category {
+    XObject,
+    Font,
+    ExtGState,
+    ColorSpace,
+    Pattern,
+    Shading,
+    Properties,
+}
+
+const CATEGORIES: [(Category, &str); 7] = [
+    (Category::XObject, "XObject"),
+    (Category::Font, "Font"),
+    (Category::ExtGState, "ExtGState"),
+    (Category::ColorSpace, "ColorSpace"),
+    (Category::Pattern, "Pattern"),
+    (Category::Shading, "Shading"),
+    (Category::Properties, "Properties"),
+];
+
+/// What a content stream can refer to by name.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Resources<'a>([Option<&'a Dictionary>; CATEGORIES.len()]);
+
+impl<'a> Resources<'a> {
+    /// A category that is not `listed` comes from these, as a form takes it from what draws it.
+    pub fn overlaid(self, source: &'a Document, listed: Option<&'a Dictionary>) -> Self {
+        Self(CATEGORIES.map(|(category, key)| {
+            listed.and_then(|listed| dictionary(source, listed, key)).or(self.0[category as usize])
+        }))
+    }
+
+    pub fn get(self, category: Category, key: &[u8]) -> Option<&'a Object> {
+        self.0[category as usize]?.get(key).ok()
+    }
+
+    pub fn find(
+        self,
+        source: &'a Document,
+        category: Category,
+        key: &Object,
+    ) -> Option<(Option<ObjectId>, &'a Dictionary)> {
+        let (id, object) = source.dereference(self.get(category, key.as_name().ok()?)?).ok()?;
+        Some((id, entries(object)?))
+    }
+}
 
 pub(super) struct Trimmed {
     /// `None` if all of it can be seen, and it stays as it is.
     pub content: Option<Vec<u8>>,
     pub resources: Dictionary,
+    /// The parts of forms, patterns and pictures that it shows.
+    pub parts: Vec<(ObjectId, Box2D<f64>)>,
 }
 
-/// Leaves out of a content stream what is hidden or outside `frame`, and gives the resources that the rest uses.
-pub(super) fn trim(
-    source: &Document,
-    layers: &Layers,
+/// Leaves out of a content stream what is hidden or outside `areas`, and gives the resources that the rest uses.
+pub(super) fn trim<'a>(
+    source: &Source<'a>,
     bytes: &[u8],
-    resources: &Dictionary,
-    frame: Option<Box2D<f64>>,
+    resources: Resources<'a>,
+    areas: &Areas,
 ) -> Trimmed {
-    let mut used = Used {
-        source,
-        resources,
-        kept: Default::default(),
-        seen: FxHashSet::default(),
-        borrowers: Vec::new(),
+    let mut used = Used::new(source.document, resources);
+    let Ok(Content { operations }) = Content::decode_strict(bytes) else {
+        used.unparsed.push(bytes.into());
+        return used.finish(None);
     };
-    let mut trimmed = None;
-    match Content::decode_strict(bytes) {
-        Ok(Content { mut operations }) => {
-            if content::remove_unseen(&mut operations, source, layers, resources, frame) {
-                trimmed = Content { operations: &operations }.encode().ok();
-            }
-            operations.iter().for_each(|operation| used.add_operands(operation));
-        }
-        Err(_) => used.add_words(bytes),
-    }
-    DEFAULT_SPACES.iter().for_each(|space| used.add("ColorSpace", space.as_bytes()));
-    while let Some(borrower) = used.borrowers.pop() {
-        used.add_words(&borrower);
-    }
-    let kept = CATEGORIES.into_iter().zip(used.kept).filter(|(_, kept)| !kept.is_empty());
-    Trimmed {
-        content: trimmed,
-        resources: kept.map(|(category, kept)| (category, Object::from(kept))).collect(),
-    }
-}
-
-/// The same for a form or a pattern. If its bytes stay as they are, gives only its new entries.
-pub(super) fn trim_stream(source: &Document, layers: &Layers, stream: &Stream) -> Result<Stream, Dictionary> {
-    let mut entries = stream.dict.clone();
-    let Some(resources) = dictionary(source, &stream.dict, "Resources") else { return Err(entries) };
-    let trimmed = trim(source, layers, &plain(stream), resources, None);
-    entries.set("Resources", trimmed.resources);
-    match trimmed.content {
-        Some(content) => Ok(compressed(entries, content)),
-        None => Err(entries),
-    }
+    let seen = content::remove_unseen(operations, source, resources, areas);
+    seen.operations.iter().for_each(|operation| used.add_operands(operation));
+    used.parts = seen.parts;
+    // Writing it anew also drops its comments.
+    let is_new = seen.has_changed || bytes.contains(&b'%');
+    used.finish(is_new.then(|| Content { operations: &seen.operations }.encode().ok()).flatten())
 }
 
 /// The same for a Type 3 font, whose glyphs are content streams.
-pub(super) fn trim_font(source: &Document, layers: &Layers, font: &mut Dictionary) {
-    if font.has(b"CharProcs") && font.has(b"Resources") {
-        let trimmed = trim(source, layers, &glyphs(source, font), &owned(source, font, "Resources"), None);
-        font.set("Resources", trimmed.resources);
-    }
+pub(super) fn trim_font(source: &Document, font: &Dictionary) -> Option<Trimmed> {
+    let listed = dictionary(source, font, "Resources").filter(|_| font.has(b"CharProcs"))?;
+    let mut used = Used::new(source, Resources::default().overlaid(source, Some(listed)));
+    used.unparsed.push(glyphs(source, font));
+    Some(used.finish(None))
 }
 
 fn glyphs(source: &Document, font: &Dictionary) -> Vec<u8> {
@@ -82,37 +102,50 @@ fn glyphs(source: &Document, font: &Dictionary) -> Vec<u8> {
 }
 
 /// Like PDFium, takes a stream that cannot be decoded as it stands.
-fn plain(stream: &Stream) -> Vec<u8> {
+pub(super) fn plain(stream: &Stream) -> Vec<u8> {
     stream.get_plain_content().unwrap_or_else(|_| stream.content.clone())
 }
 
 struct Used<'a> {
     source: &'a Document,
-    resources: &'a Dictionary,
-    /// For each of the categories.
+    resources: Resources<'a>,
     kept: [Dictionary; CATEGORIES.len()],
-    seen: FxHashSet<(&'static str, Vec<u8>)>,
-    /// The content of forms and fonts that have no resources of their own, and so use these.
-    borrowers: Vec<Vec<u8>>,
+    parts: Vec<(ObjectId, Box2D<f64>)>,
+    /// Content that may use any resource whose name it has, and all of that resource.
+    unparsed: Vec<Vec<u8>>,
 }
 
-impl Used<'_> {
+impl<'a> Used<'a> {
+    fn new(source: &'a Document, resources: Resources<'a>) -> Self {
+        Self { source, resources, kept: Default::default(), parts: Vec::new(), unparsed: Vec::new() }
+    }
+
+    fn finish(mut self, content: Option<Vec<u8>>) -> Trimmed {
+        DEFAULT_SPACES.iter().for_each(|space| self.add(Category::ColorSpace, space.as_bytes()));
+        while let Some(unparsed) = self.unparsed.pop() {
+            self.add_words(&unparsed);
+        }
+        let kept = CATEGORIES.into_iter().zip(self.kept).filter(|(_, kept)| !kept.is_empty());
+        let resources = kept.map(|((_, key), kept)| (key, Object::from(kept))).collect();
+        Trimmed { content, resources, parts: self.parts }
+    }
+
     fn add_operands(&mut self, operation: &Operation) {
         let category = match (operation.operator.as_str(), &operation.operands[..]) {
-            ("Do", _) => "XObject",
-            ("Tf", _) => "Font",
-            ("gs", _) => "ExtGState",
-            ("cs" | "CS", _) => "ColorSpace",
-            ("scn" | "SCN", _) => "Pattern",
-            ("sh", _) => "Shading",
-            ("BDC" | "DP", [_, Object::Name(key)]) => return self.add("Properties", key),
+            ("Do", _) => Category::XObject,
+            ("Tf", _) => Category::Font,
+            ("gs", _) => Category::ExtGState,
+            ("cs" | "CS", _) => Category::ColorSpace,
+            ("scn" | "SCN", _) => Category::Pattern,
+            ("sh", _) => Category::Shading,
+            ("BDC", [_, Object::Name(key)]) => return self.add(Category::Properties, key),
             ("BI", [Object::Stream(image)]) => {
                 let space = image.dict.get(b"CS").or_else(|_| image.dict.get(b"ColorSpace")).into_iter();
                 let parts = space
                     .flat_map(|space| space.as_array().map_or(std::slice::from_ref(space), Vec::as_slice));
                 return parts
                     .filter_map(|part| part.as_name().ok())
-                    .for_each(|key| self.add("ColorSpace", key));
+                    .for_each(|key| self.add(Category::ColorSpace, key));
             }
             _ => return,
         };
@@ -121,46 +154,44 @@ impl Used<'_> {
         }
     }
 
-    /// For content that is not parsed: any word after a slash may be a resource's name.
+    /// Any word after a slash may be a resource's name.
     fn add_words(&mut self, bytes: &[u8]) {
         for rest in bytes.split(|&byte| byte == b'/').skip(1) {
             let word = rest.split(|byte| b"\0\t\n\x0c\r ()<>[]{}%".contains(byte)).next().unwrap_or_default();
             // lopdf undoes the escapes in a name.
             let Ok(parsed) = Content::decode(&[b"/", word, b" Do"].concat()) else { continue };
-            for key in parsed
-                .operations
-                .iter()
-                .flat_map(|operation| &operation.operands)
-                .filter_map(|key| key.as_name().ok())
-            {
-                CATEGORIES.iter().for_each(|category| self.add(category, key));
+            for key in parsed.operations.iter().flat_map(|operation| &operation.operands) {
+                let Ok(text) = key.as_name() else { continue };
+                for (category, _) in CATEGORIES {
+                    self.add(category, text);
+                    if let Category::XObject | Category::Pattern = category
+                        && let Some((Some(id), _)) = self.resources.find(self.source, category, key)
+                    {
+                        self.parts.push((id, EVERYWHERE));
+                    }
+                }
             }
         }
     }
 
-    fn add(&mut self, category: &'static str, key: &[u8]) {
-        let source = self.source;
-        let Some(resource) = dictionary(source, self.resources, category).and_then(|all| all.get(key).ok())
-        else {
+    fn add(&mut self, category: Category, key: &[u8]) {
+        let (source, kept) = (self.source, &mut self.kept[category as usize]);
+        let Some(resource) = self.resources.get(category, key).filter(|_| !kept.has(key)) else { return };
+        kept.set(key, resource.clone());
+        let Some(own) = source.dereference(resource).ok().and_then(|(_, object)| entries(object)) else {
             return;
         };
-        if !self.seen.insert((category, key.into())) {
-            return;
-        }
-        let position = CATEGORIES.iter().position(|&known| known == category).expect("it is one of them");
-        self.kept[position].set(key, resource.clone());
-        let Ok((_, mut object)) = source.dereference(resource) else { return };
-        if let Some(mask) = entries(object).and_then(|state| dictionary(source, state, "SMask")) {
-            object = mask.get_deref(b"G", source).unwrap_or(object);
-        }
-        match object {
-            _ if entries(object)
-                .is_some_and(|entries| dictionary(source, entries, "Resources").is_some()) => {}
-            Object::Stream(image) if name(source, &image.dict, "Subtype") == b"Image" => {
-                self.add("ColorSpace", name(source, &image.dict, "ColorSpace"))
+        // A font or a soft mask without resources of its own uses these.
+        let borrows = |holder| dictionary(source, holder, "Resources").is_none();
+        match category {
+            Category::XObject => self.add(Category::ColorSpace, name(source, own, "ColorSpace")),
+            Category::Font if borrows(own) => self.unparsed.push(glyphs(source, own)),
+            Category::ExtGState => {
+                let mask =
+                    dictionary(source, own, "SMask").and_then(|mask| mask.get_deref(b"G", source).ok());
+                let mask = mask.and_then(|mask| mask.as_stream().ok()).filter(|mask| borrows(&mask.dict));
+                self.unparsed.extend(mask.map(plain));
             }
-            Object::Stream(form) if form.dict.has(b"BBox") => self.borrowers.push(plain(form)),
-            Object::Dictionary(font) => self.borrowers.push(glyphs(source, font)),
             _ => {}
         }
     }

@@ -108,7 +108,7 @@ impl Session {
                     let imported = import.run(&sources, help)?;
                     if let [Source::File(pdf)] = &sources[..]
                         && was_empty
-                        && crate::files::extension(pdf) == "pdf"
+                        && crate::files::is_pdf(pdf)
                         && let Some(notes) = drafts.notes_on(pdf).filter(|notes| !notes.is_outdated)
                     {
                         outbox.send(Report::Offer(Offer::Open {

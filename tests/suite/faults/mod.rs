@@ -50,7 +50,9 @@ fn strokes_in(folder: &Folder, board: &str) -> u64 {
 }
 
 fn names_in(folder: &Folder) -> std::collections::BTreeSet<std::ffi::OsString> {
-    folder.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect()
+    let names = folder.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    // The folder is also the program's home.
+    names.filter(|name| name != ".local").collect()
 }
 
 /// Like [`Folder::refuses`], with the shell's words `before` the program's name.

@@ -30,6 +30,9 @@ fn a_journal_is_rolled_back_into_its_own_board_and_into_no_other() {
     folder.write("newer.quad", &original);
     folder.run(&["import", "newer.quad", "dot.jsonl"]);
     let newer = folder.read("newer.quad");
+    for backup in ["a.quad", "backup.quad", "z.quad"] {
+        folder.write(backup, &original);
+    }
     for write in [1, 2, 4, 6, 8, 10] {
         for is_renamed in [true, false] {
             folder.write("board.quad", &original);
@@ -191,6 +194,31 @@ fn a_pdf_leads_back_to_its_notes() {
     assert_eq!(notes_on("b.pdf"), None);
     folder.run(&["import", "scripted.quad", "b.pdf", "dot.jsonl"]);
     assert_eq!(notes_on("b.pdf"), Some((folder.path("scripted.quad"), false)));
+
+    // A PDF that is renamed, opened and then recompiled is known by its new name.
+    std::fs::rename(folder.path("b.pdf"), folder.path("c.pdf")).unwrap();
+    assert_eq!(notes_on("c.pdf"), Some((folder.path("scripted.quad"), false)));
+    folder.write("c.pdf", version("Second, recompiled"));
+    assert_eq!(notes_on("c.pdf"), Some((folder.path("scripted.quad"), true)));
+
+    // Boards with some of the pages: one in another folder, and one that came from another machine.
+    folder.write("d.pdf", std::fs::read(SAMPLE_PDF).unwrap());
+    folder.run(&["import", "notes/part.quad", "d.pdf", "dot.jsonl", "--pages", "2"]);
+    assert_eq!(notes_on("d.pdf"), Some((folder.path("notes/part.quad"), false)));
+    std::fs::remove_file(drafts.beside("sources.json")).unwrap();
+    std::fs::rename(folder.path("notes/part.quad"), folder.path("part.quad")).unwrap();
+    assert_eq!(notes_on("d.pdf"), Some((folder.path("part.quad"), false)));
+}
+
+#[test]
+fn an_export_does_not_replace_a_source_that_has_grown() {
+    let (folder, page) = (Folder::new(), ("/MediaBox[0 0 300 300]", ""));
+    folder.write("paper.pdf", pdf("", &[page], &[]));
+    folder.write("dot.jsonl", DOT);
+    folder.run(&["import", "board.quad", "paper.pdf", "dot.jsonl"]);
+    (0..2).for_each(|_| _ = folder.run(&["export", "board.quad", "paper.pdf"]));
+    folder.write("paper.pdf", pdf("", &[page; 2], &[]));
+    folder.refuses(&["export", "board.quad", "paper.pdf"], &["would lose"]);
 }
 
 #[test]

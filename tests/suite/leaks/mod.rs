@@ -109,6 +109,66 @@ fn pages_that_are_left_out_are_neither_stored_nor_exported() {
 }
 
 #[test]
+fn a_page_keeps_only_its_own_part_of_what_it_shares_with_another() {
+    for (number, sheet) in secrets::split_sheets().into_iter().enumerate() {
+        let folder = Folder::new();
+        assert!(!secrets_in(&sheet).is_empty(), "{number}");
+        folder.write("sheet.pdf", sheet);
+        folder.run(&["import", "whole.quad", "sheet.pdf"]);
+        folder.run(&["import", "part.quad", "sheet.pdf", "--pages", "1"]);
+        assert_clean(&folder, "part.quad", &format!("sheet {number}"));
+        let [whole, part] =
+            ["whole.quad", "part.quad"].map(|board| picture_of(&folder, board, &["--page", "1"]).1);
+        assert!(crate::rig::ink_in(&whole) > 50.0 && mean_difference(&whole, &part) < 0.6, "{number}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus in ../shared"]
+fn the_first_page_of_each_real_pdf_looks_the_same_without_the_others() {
+    for row in crate::formats::manifest()
+        .into_iter()
+        .filter(|row| row[0].ends_with(".pdf") && !row[0].contains("password"))
+    {
+        let (folder, source) = (Folder::new(), crate::formats::corpus().join(&row[0]));
+        folder.write("source.pdf", std::fs::read(source).unwrap());
+        tool(&folder, "qpdf --warning-exit-0 --no-warn source.pdf --pages . 1,1 -- twice.pdf");
+        folder.run(&["import", "whole.quad", "twice.pdf"]);
+        folder.run(&["import", "part.quad", "twice.pdf", "--pages", "1"]);
+        let [whole, part] = ["whole.quad", "part.quad"]
+            .map(|board| picture_of(&folder, board, &["--page", "1", "--dpi", "50"]).1);
+        assert!(mean_difference(&whole, &part) < 0.3, "{}: {}", row[0], mean_difference(&whole, &part));
+    }
+}
+
+#[test]
+fn what_is_blacked_out_on_a_picture_is_reported() {
+    let picture = json!({"type": "image", "file": "f", "centre": [0, 0], "size": [80, 80]});
+    let covers = [
+        (
+            json!({"type": "shape", "shape": "rectangle", "centre": [0, 0], "size": [30, 9], "fill": "#000"}),
+            true,
+        ),
+        (json!({"type": "stroke", "points": [[0, 0], [30, 0]], "width": 12, "color": "#000"}), true),
+        (json!({"type": "stroke", "points": [[0, 0], [30, 0]], "width": 2, "color": "#000"}), false),
+    ];
+    for (cover, hides) in covers {
+        let folder = Folder::new();
+        folder.write(
+            "in.jsonl",
+            lines_of(&[file_line(&secrets::half_secret(image::ImageFormat::Png)), picture.clone(), cover]),
+        );
+        folder.run(&["import", "board.quad", "in.jsonl"]);
+        for name in ["out.pdf", "out.svg"] {
+            assert_eq!(
+                remarks_of(&folder, &["export", "board.quad", name], "").contains("covered part"),
+                hides
+            );
+        }
+    }
+}
+
+#[test]
 fn deleted_pages_are_gone_once_the_board_is_closed_and_its_figures_keep_only_themselves() {
     let folder = Folder::new();
     folder.write("exam.pdf", secrets::exam());

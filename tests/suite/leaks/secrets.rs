@@ -109,6 +109,64 @@ pub fn exam() -> Vec<u8> {
     pdf(catalog, &pages, &others.each_ref().map(String::as_str))
 }
 
+/// Two pages that are the halves of one sheet, as a poster is cut. Only the lower half is secret.
+pub fn split_sheets() -> Vec<Vec<u8>> {
+    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>() + ">";
+    let picture = |filters: &str, bytes: &[u8]| {
+        stream(
+            &format!(
+                "/Subtype/Image/Width 80/Height 80/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter[/ASCIIHexDecode{filters}]"
+            ),
+            &hex(bytes),
+        )
+    };
+    let pixels = image::load_from_memory(&half_secret(ImageFormat::Png)).unwrap().into_bytes();
+    let (scan, words) =
+        ("300 0 0 300 0 0 cm/Scan Do", "BT/F 14 Tf 20 250 Td(Top)Tj 0 -200 Td(SECRET-below)Tj ET ");
+    let resources = "/Resources<</Font<</F 3 0 R>>/Properties<</L 100 0 R>>/Pattern<</Tile 105 0 R>>\
+        /XObject<</Scan 101 0 R/Photo 102 0 R/Sheet 103 0 R/Layered 104 0 R/Logo 106 0 R>>>>";
+    let others = [
+        "<</Type/OCG/Name(Answers)>>".into(),
+        picture("", &pixels),
+        picture("/DCTDecode", &half_secret(ImageFormat::Jpeg)),
+        stream(&format!("/Subtype/Form/BBox[0 0 300 300]{resources}"), &format!("{words}{scan}")),
+        stream(
+            "/Subtype/Form/BBox[0 0 300 300]",
+            "/OC/L BDC BT/F 14 Tf 20 200 Td(SECRET-layer)Tj ET EMC 20 250 9 9 re f",
+        ),
+        stream(
+            &format!(
+                "/PatternType 1/PaintType 1/TilingType 1/BBox[0 0 300 300]/XStep 300/YStep 300{resources}"
+            ),
+            scan,
+        ),
+        picture("/DCTDecode", &pictures_with_metadata()[0].1)
+            .replace("Width 80/Height 80", "Width 48/Height 32"),
+    ];
+    let contents = [
+        scan,
+        &scan.replace("Scan", "Photo"),
+        "/Sheet Do",
+        "/Layered Do",
+        "/Pattern cs/Tile scn 0 0 300 300 re f",
+        "48 0 0 32 20 200 cm/Logo Do % SECRET-comment\n",
+        "BT/F 14 Tf 0 -1 1 0 20 290 Tm(Down the side of the sheet and SECRET-on)Tj ET",
+        "BT/F 14 Tf 20 250 Td(The answer is )Tj/OC/L BDC(SECRET-inline)Tj EMC( or so)Tj ET",
+        &format!("/Span<</ActualText(SECRET-spelled)>>BDC {words} EMC"),
+        "q 0 200 100 99 re W n BT/F 14 Tf 20 250 Td(In the window and SECRET-clipped)Tj ET Q",
+    ];
+    let halves = ["0 165 300 300", "0 0 300 165"].map(|half| format!("/MediaBox[{half}]{resources}"));
+    let layers = "/OCProperties<</OCGs[100 0 R]/D<</OFF[100 0 R]>>>>";
+    let sheet = |content| {
+        pdf(
+            layers,
+            &halves.each_ref().map(|half| (half.as_str(), content)),
+            &others.each_ref().map(String::as_str),
+        )
+    };
+    contents.into_iter().map(sheet).collect()
+}
+
 fn encoded(picture: &RgbImage, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     picture.write_to(&mut bytes, format).unwrap();
@@ -137,7 +195,7 @@ pub fn half_secret_svg() -> Vec<u8> {
 }
 
 /// None of them shows a secret.
-pub fn pictures_with_metadata() -> [(&'static str, Vec<u8>); 9] {
+pub fn pictures_with_metadata() -> [(&'static str, Vec<u8>); 12] {
     let plain =
         |format| encoded(&RgbImage::from_fn(48, 32, |x, y| Rgb([0, 4 * x as u8, 4 * y as u8])), format);
     // Turned by a quarter, and then the rest of the data.
@@ -185,6 +243,7 @@ pub fn pictures_with_metadata() -> [(&'static str, Vec<u8>); 9] {
     let gif = [&gif[..gif.len() - 1], b"!\xfe\x0eSECRET-comment\0;SECRET-trailer"].concat();
 
     let magenta = r##"width="9" height="9" fill="#ff00ff""##;
+    let half = embedded(r#"width="80" height="80""#, "png", &half_secret(ImageFormat::Png));
     let hidden = [
         "<!-- SECRET-comment --><metadata>SECRET-metadata</metadata><desc>SECRET-description</desc><script>SECRET-script</script>".into(),
         r#"<text display="none">SECRET-undisplayed</text><g id="SECRET-name"><rect id="SECRET-id" width="5" height="5"/></g>"#.into(),
@@ -209,6 +268,24 @@ pub fn pictures_with_metadata() -> [(&'static str, Vec<u8>); 9] {
             "style.svg",
             svg(
                 r#"<rect width="9" height="9"/><text y="20" style="fill:red; display : none">SECRET-style</text>"#,
+            ),
+        ),
+        (
+            "pattern.svg",
+            svg(&format!(
+                r#"<pattern id="p" width="1" height="1">{half}</pattern><rect width="80" height="32" fill="url(#p)"/>"#
+            )),
+        ),
+        (
+            "mask.svg",
+            svg(&format!(
+                r##"<mask id="m"><rect width="80" height="32" fill="#fff"/></mask><g mask="url(#m)">{half}</g>"##
+            )),
+        ),
+        (
+            "tiny.svg",
+            svg(
+                r#"<rect width="9" height="9"/><text y="20" style="font-size: 0px;fill:red">SECRET-tiny</text>"#,
             ),
         ),
         ("unused.svg", svg(r#"<rect width="9" height="9"/><defs><text y="20">SECRET-unused</text></defs>"#)),

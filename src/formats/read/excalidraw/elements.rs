@@ -54,6 +54,9 @@ pub(super) struct Element {
     pub points: Option<Vec<Vec<Option<f64>>>>,
     pub pressures: Option<Vec<Option<f64>>>,
     pub simulate_pressure: Option<bool>,
+    pub stroke_options: Option<StrokeOptions>,
+    pub elbowed: Option<bool>,
+    pub frame_id: Option<String>,
     pub start_binding: Option<Binding>,
     pub end_binding: Option<Binding>,
     pub start_arrowhead: Option<String>,
@@ -62,6 +65,8 @@ pub(super) struct Element {
     pub end_arrowhead: Option<String>,
     pub text: Option<String>,
     pub original_text: Option<String>,
+    pub line_height: Option<f64>,
+    pub label_position: Option<serde::de::IgnoredAny>,
     pub font_size: Option<f64>,
     pub font_family: Option<u32>,
     pub text_align: Option<String>,
@@ -81,6 +86,13 @@ fn usual_head() -> Option<String> {
 pub(super) struct Roundness {
     #[serde(default, rename = "type")]
     pub kind: u8,
+    pub value: Option<f64>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct StrokeOptions {
+    pub variability: Option<String>,
+    pub streamline: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -127,10 +139,58 @@ impl Element {
     pub fn corner_radius(&self, place: Placement) -> f64 {
         let quarter = place.size.width.min(place.size.height).max(1e-3) / 4.0;
         match &self.roundness {
-            Some(Roundness { kind: 3 }) => quarter.min(32.0),
+            Some(Roundness { kind: 3, value }) => quarter.min(value.unwrap_or(32.0).max(0.0)),
             None if self.stroke_sharpness.as_deref() != Some("round") => 0.0,
             _ => quarter,
         }
+    }
+
+    /// How wide Excalidraw lets a label in this element be.
+    pub fn label_width(&self) -> f64 {
+        const PADDING: f64 = 5.0;
+        let share = match self.kind.as_str() {
+            "rectangle" => 1.0,
+            "ellipse" => std::f64::consts::FRAC_1_SQRT_2,
+            _ => 0.5,
+        };
+        self.place().size.width * share - 2.0 * PADDING
+    }
+
+    /// What of it cannot be carried over, whatever else is in the drawing.
+    pub fn losses(&self) -> impl Iterator<Item = &'static str> {
+        let is = |kinds: &[&str]| kinds.contains(&self.kind.as_str());
+        let heads = [&self.start_arrowhead, &self.end_arrowhead]
+            .map(|head| head.as_deref().filter(|_| is(&["arrow"])));
+        let has_head = |part: &str| heads.iter().flatten().any(|head| head.contains(part));
+        let is_shape = is(&["rectangle", "ellipse", "diamond", "line", "arrow"]);
+        let losses = [
+            (self.link.is_some(), "link on an element, left out"),
+            (
+                self.group_ids.as_ref().is_some_and(|groups| groups.len() > 1),
+                "element of a nested group, now in the outermost",
+            ),
+            (is_shape && self.roughness > Some(0.0), "shape with sketchy lines, now smooth"),
+            (
+                is(&["text"]) && matches!(self.font_family, Some(1 | 5)),
+                "text in a hand-drawn font, now plain sans",
+            ),
+            (
+                is(&["text"]) && matches!(self.font_family, Some(6..=8)),
+                "text in a named font, now plain sans, serif or mono",
+            ),
+            (
+                has_head("crowfoot") || has_head("cardinality"),
+                "arrow with a crow's foot or another cardinality, now a plain head",
+            ),
+            (has_head("outline"), "arrow with an outlined head, now filled"),
+            (self.elbowed == Some(true), "elbow arrow, now a line whose corners stay where they are"),
+            (self.label_position.is_some(), "label that was moved along its arrow, now in the middle"),
+            (
+                is(&["image", "diamond"]) && self.corner_radius(self.place()) > 0.0,
+                "picture or diamond with round corners, now sharp",
+            ),
+        ];
+        losses.into_iter().filter_map(|(applies, what)| applies.then_some(what))
     }
 
     pub fn opacity(&self) -> f64 {
@@ -142,25 +202,23 @@ impl Element {
         color.with_alpha((f64::from(color.0[3]) * self.opacity()).round() as u8)
     }
 
-    /// `text` has the line breaks that Excalidraw's own wrapping made, which a label does not need.
-    pub fn as_text(&self, is_label: bool) -> Text {
-        let content = self
-            .original_text
-            .as_ref()
-            .filter(|_| is_label)
-            .or(self.text.as_ref())
-            .map_or("", String::as_str);
+    /// With the line breaks that Excalidraw's own wrapping made.
+    pub fn as_text(&self) -> Text {
+        let content = self.text.as_ref().or(self.original_text.as_ref()).map_or("", String::as_str);
+        let size = self.font_size.unwrap_or(20.0);
+        // Old files say it only through their height.
+        let line_height =
+            self.line_height.or(self.height.map(|height| height / size / content.split('\n').count() as f64));
         let align = [("center", Align::Center), ("right", Align::End)]
             .into_iter()
             .find(|align| self.text_align.as_deref() == Some(align.0));
         Text {
             align: align.map_or(Align::Start, |align| align.1),
             family: if matches!(self.font_family, Some(3 | 8)) { Family::Mono } else { Family::Sans },
-            ..Text::new(
-                crate::document::tidy_text(content),
-                self.font_size.unwrap_or(20.0),
-                self.tint(&self.stroke_color, Color::INK),
-            )
+            line_height: line_height
+                .filter(|height| Text::LINE_HEIGHTS.contains(height))
+                .unwrap_or(Text::USUAL_LINE_HEIGHT),
+            ..Text::new(crate::document::tidy_text(content), size, self.tint(&self.stroke_color, Color::INK))
         }
     }
 }

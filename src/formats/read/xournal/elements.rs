@@ -5,6 +5,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
+use crate::geometry::{Transform, UNITS_PER_POINT, WorldPoint};
+
 /// Real notes nest five deep.
 const DEEPEST: usize = 64;
 
@@ -28,6 +30,27 @@ impl Element<'_> {
             .copied()
             .filter(|number| number.is_finite())
             .with_context(|| format!("the {} has no number for \"{name}\"", self.name))
+    }
+
+    /// Those that are neither carried over nor reported by name. Unknown elements are reported whole.
+    pub fn unknown_attributes(&self) -> impl Iterator<Item = &str> {
+        let known = match self.name.as_str() {
+            "stroke" => "tool color width pressures fill capStyle style fn ts",
+            "text" | "link" => "font size x y matrix color wrap align justify url fn ts",
+            "image" | "teximage" => "left top right bottom matrix natural_size path text texlength",
+            "background" => "name type color style config domain filename pageno",
+            _ => "",
+        };
+        let names = self.attributes.iter().map(|attribute| &*attribute.0);
+        names.filter(move |&name| !known.is_empty() && !known.split(' ').any(|known| known == name))
+    }
+
+    /// For what is turned or stretched: from its own space, in units, to the board.
+    pub fn matrix(&self, page_corner: WorldPoint) -> Result<Option<Transform>> {
+        let Some(matrix) = self.attribute("matrix") else { return Ok(None) };
+        let [a, b, c, d, x, y] = numbers(matrix)?.try_into().ok().context("a matrix needs six numbers")?;
+        let shift = page_corner + euclid::vec2(x, y) * UNITS_PER_POINT;
+        Ok(Some(Transform::new(a, b, c, d, shift.x, shift.y)))
     }
 
     /// Names the line, if `read` fails.

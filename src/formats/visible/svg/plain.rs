@@ -73,6 +73,12 @@ fn kept(
         let attribute = attribute.ok()?;
         let (key, value) = (attribute.key.0, &*attribute.value);
         let prefix = key.split([':', '-']).next().unwrap_or(key);
+        // usvg drops text of no size, so that no cut tells of it.
+        let size = if key == "font-size" { Some(value) } else { value.split("font-size").nth(1) };
+        let mut size = svgtypes::LengthListParser::from(size.unwrap_or("").trim_start_matches([':', ' ']));
+        if size.next().is_some_and(|size| size.is_ok_and(|size| size.number <= 0.0)) {
+            return None;
+        }
         match key {
             "id" if referred_to.contains(value) => is_used = true,
             "style"
