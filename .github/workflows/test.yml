@@ -31,8 +31,13 @@ jobs:
 
       # The tests of the real window, of injected faults and of exported PDFs run on Linux alone.
       - if: runner.os == 'macOS'
-        run: brew install qpdf
+        run: brew install qpdf librsvg
       - if: runner.os == 'Windows'
-        run: choco install --yes qpdf
+        run: choco install --yes qpdf innosetup
       - if: runner.os != 'Linux'
-        run: scripts/setup && cargo test --locked
+        run: scripts/setup && cargo test --locked && scripts/installer
+
+      - uses: actions/upload-artifact@v4
+        with:
+          name: quadrille-${{ runner.os }}
+          path: target/dist

@@ -10,15 +10,15 @@ use quadrille::store::{BoardFile, Drafts};
 use quadrille::window::{Clipboard, Clipping, Host};
 
 #[derive(Default)]
-struct MemoryClipboard(Mutex<Option<Clipping>>);
+struct MemoryClipboard(Mutex<Clipping>);
 
 impl Clipboard for MemoryClipboard {
     fn set(&self, clipping: Clipping) -> Result<()> {
-        *self.0.lock().unwrap() = Some(clipping);
+        *self.0.lock().unwrap() = clipping;
         Ok(())
     }
 
-    fn get(&self, _: bool) -> Option<Clipping> {
+    fn get(&self, _: bool) -> Clipping {
         self.0.lock().unwrap().clone()
     }
 }

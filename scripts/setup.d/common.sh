@@ -40,5 +40,17 @@ install_packages() {
 # pip_install FOLDER ARG...: unpacks wheels into FOLDER, leaving the user's Python alone.
 pip_install() {
     rm -rf "$1"
-    python3 -m pip install --quiet --root-user-action ignore --only-binary :all: --target "$@"
+    # A pip older than 22.1 would refuse this as an option.
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --only-binary :all: --target "$@"
+}
+
+# stage_docs FOLDER: the manual and the licences that every package carries. Needs pdfium.sh.
+stage_docs() {
+    mkdir -p "$1"/{docs,third-party}
+    cp README.md CHANGELOG.md CONTRIBUTING.md LICENSE-MIT LICENSE-APACHE "$1"
+    cp docs/* "$1/docs"
+    python3 packaging/licences.py >"$1/third-party/rust-crates.txt"
+    # shellcheck disable=SC2154
+    cp -R "$pdfium/licenses" "$1/third-party/pdfium"
+    cp packaging/skia-licence.txt "$1/third-party/skia.txt"
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::document::MAX_ITEMS;
+use crate::editor::PresenterChoice;
 use crate::formats::Arrangement;
 use crate::geometry::{MAX_ZOOM, MIN_ZOOM, PixelSize, WorldPoint, is_on_board};
-use crate::window::PresenterChoice;
 
 /// A whiteboard: real PDFs and handwriting on an endless canvas.
 #[derive(Parser)]

@@ -25,6 +25,18 @@ use terminal::{Bar, ask_password, tell};
 
 /// Runs the program. The status is 1 for a failure and 2 for wrong usage.
 pub fn main() -> ExitCode {
+    main_reporting(tell)
+}
+
+/// The same for a program that has no terminal, where a failure shows in a message box.
+pub fn main_without_terminal() -> ExitCode {
+    main_reporting(|error| {
+        let dialog = rfd::MessageDialog::new().set_title("quadrille").set_level(rfd::MessageLevel::Error);
+        dialog.set_description(format!("{error:#}")).show();
+    })
+}
+
+fn main_reporting(report: fn(anyhow::Error)) -> ExitCode {
     terminal::report_a_file_size_limit();
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
@@ -38,14 +50,26 @@ pub fn main() -> ExitCode {
     if !matches!(arguments.command, Some(Command::PdfWorker)) {
         crate::log::start();
     }
-    let Err(error) = run(arguments) else { return ExitCode::SUCCESS };
+    let supervised = match &arguments.command {
+        None => crate::window::run_supervised(arguments.window.presenter),
+        Some(Command::Demo { window, .. }) => crate::window::run_supervised(window.presenter),
+        Some(_) => Ok(None),
+    };
+    let error = match supervised {
+        Ok(Some(status)) => return status,
+        Ok(None) => match run(arguments) {
+            Ok(()) => return ExitCode::SUCCESS,
+            Err(error) => error,
+        },
+        Err(error) => error,
+    };
     if error
         .downcast_ref::<std::io::Error>()
         .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
     {
         return ExitCode::SUCCESS;
     }
-    tell(error);
+    report(error);
     ExitCode::FAILURE
 }
 

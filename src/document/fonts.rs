@@ -73,13 +73,20 @@ pub fn font_files() -> impl Iterator<Item = &'static [u8]> {
     Family::ALL.into_iter().flat_map(Family::files)
 }
 
-/// Lets `act` work on an editor with the fonts. The first call has to find the system's.
-pub fn drive<T>(editor: &mut PlainEditor<()>, act: impl FnOnce(&mut PlainEditorDriver<'_, ()>) -> T) -> T {
+/// The first call has to find the system's fonts.
+pub(super) fn with_fonts<T>(act: impl FnOnce(&mut FontContext, &mut LayoutContext<()>) -> T) -> T {
     let (fonts, scratch) = &mut *FONTS.lock();
-    let mut driver = editor.driver(fonts, scratch);
-    let result = act(&mut driver);
-    driver.refresh_layout();
-    result
+    act(fonts, scratch)
+}
+
+/// Lets `act` work on an editor with the fonts.
+pub fn drive<T>(editor: &mut PlainEditor<()>, act: impl FnOnce(&mut PlainEditorDriver<'_, ()>) -> T) -> T {
+    with_fonts(|fonts, scratch| {
+        let mut driver = editor.driver(fonts, scratch);
+        let result = act(&mut driver);
+        driver.refresh_layout();
+        result
+    })
 }
 
 /// Worth calling ahead of time, on another thread.

@@ -3,6 +3,7 @@
 mod attachment;
 mod chunk;
 mod content;
+mod emoji;
 mod fonts;
 mod history;
 mod invalid;
@@ -51,4 +52,4 @@ pub use stroke::{Sample, Stroke, StrokeStyle, Strokes};
 pub(crate) use summary::Summary;
 pub use text::{Align, Text, text_outline};
 pub(crate) use text::{LAYOUT_SIZE, MAX_TEXT_BYTES, tidy_text};
-pub(crate) use typefaces::{Subsets, skia_font, typeface};
+pub(crate) use typefaces::{Subsets, has_colors, skia_font, typeface};

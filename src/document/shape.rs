@@ -168,7 +168,8 @@ impl Object {
     }
 
     pub fn line_touches(&self, sweep: &Sweep) -> bool {
-        let radius = if self.figure.is_shape() { f64::from(self.style.width) / 2.0 } else { 0.0 };
+        let radius =
+            if self.figure.is_shape() { f64::from(self.style.width) / 2.0 } else { f64::MIN_POSITIVE };
         self.contours()
             .into_iter()
             .any(|contour| sweep.touches(contour.into_iter().map(|centre| Disc { centre, radius })))

@@ -2,12 +2,14 @@
 
 use kurbo::BezPath;
 use parley::{
-    Alignment, BreakReason, FontFamily, FontFamilyName, FontStyle, FontWeight, Layout, LineHeight,
-    OverflowWrap, PlainEditor, PositionedLayoutItem, StyleProperty,
+    Alignment, BreakReason, FontFamily, FontFamilyName, FontStyle, FontWeight, GenericFamily, Layout,
+    LineHeight, OverflowWrap, PlainEditor, PositionedLayoutItem, StyleProperty,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Family, drive, skia_font, typeface};
+use super::emoji::emoji_ranges;
+use super::fonts::with_fonts;
+use super::{Family, skia_font, typeface};
 use crate::geometry::{Color, WorldSize, curves};
 
 /// Text is laid out at this size and then scaled, so that it wraps alike at any size and zoom.
@@ -57,27 +59,38 @@ impl Text {
         self.size / f64::from(LAYOUT_SIZE)
     }
 
-    /// Gives an editor this text's style, and wraps it at `width` units.
-    pub fn dress(&self, editor: &mut PlainEditor<()>, width: Option<f64>) {
-        // The sans has the most scripts, so it stands in for the other two before the system does.
-        let families =
-            [self.family, Family::Sans].map(|family| FontFamilyName::Named(family.private_name().into()));
-        for style in [
-            StyleProperty::FontFamily(FontFamily::List(families.to_vec().into())),
+    fn styles(&self) -> [StyleProperty<'static, ()>; 5] {
+        [
+            self.fonts_after(None),
             StyleProperty::LineHeight(LineHeight::FontSizeRelative(self.line_height as f32)),
             StyleProperty::OverflowWrap(OverflowWrap::BreakWord),
             StyleProperty::FontWeight(if self.bold { FontWeight::BOLD } else { FontWeight::NORMAL }),
             StyleProperty::FontStyle(if self.italic { FontStyle::Italic } else { FontStyle::Normal }),
-        ] {
-            editor.edit_styles().insert(style);
-        }
-        editor.set_quantize(false);
-        editor.set_width(width.map(|width| (width / self.scale()) as f32));
-        editor.set_alignment(match self.align {
+        ]
+    }
+
+    fn fonts_after(&self, first: Option<FontFamilyName<'static>>) -> StyleProperty<'static, ()> {
+        // The sans has the most scripts, so it stands in for the other two before the system does.
+        let own =
+            [self.family, Family::Sans].map(|family| FontFamilyName::Named(family.private_name().into()));
+        StyleProperty::FontFamily(FontFamily::List(first.into_iter().chain(own).collect()))
+    }
+
+    fn alignment(&self) -> Alignment {
+        match self.align {
             Align::Start => Alignment::Start,
             Align::Center => Alignment::Center,
             Align::End => Alignment::End,
-        });
+        }
+    }
+
+    /// Gives an editor this text's style, and wraps it at `width` units. An editor has one font for
+    /// all of its text, so what is shown and pointed at is [`Self::layout`].
+    pub fn dress(&self, editor: &mut PlainEditor<()>, width: Option<f64>) {
+        self.styles().into_iter().for_each(|style| _ = editor.edit_styles().insert(style));
+        editor.set_quantize(false);
+        editor.set_width(width.map(|width| (width / self.scale()) as f32));
+        editor.set_alignment(self.alignment());
     }
 
     pub fn editor(&self, width: Option<f64>) -> PlainEditor<()> {
@@ -89,8 +102,22 @@ impl Text {
 
     pub fn layout(&self, width: Option<f64>) -> Layout<()> {
         // Fonts have no shape for these, and a space keeps every letter's position in the text.
-        let shown = Self { content: self.content.replace(['\t', '\r'], " "), ..*self };
-        drive(&mut shown.editor(width), |driver| driver.layout().clone())
+        let shown = self.content.replace(['\t', '\r'], " ");
+        let mut layout = with_fonts(|fonts, scratch| {
+            let mut builder = scratch.ranged_builder(fonts, &shown, 1.0, false);
+            builder.push_default(StyleProperty::FontSize(LAYOUT_SIZE));
+            self.styles().into_iter().for_each(|style| builder.push_default(style));
+            for range in emoji_ranges(&shown) {
+                builder.push(self.fonts_after(Some(GenericFamily::Emoji.into())), range.clone());
+                // An emoji font has no bold or italic, and a synthetic one smears it.
+                builder.push(StyleProperty::FontWeight(FontWeight::NORMAL), range.clone());
+                builder.push(StyleProperty::FontStyle(FontStyle::Normal), range);
+            }
+            builder.build(&shown)
+        });
+        layout.set_alignment(self.alignment(), Default::default());
+        layout.break_all_lines(width.map(|width| (width / self.scale()) as f32));
+        layout
     }
 
     /// Wraps at `room`'s width if that breaks no word and fits its height. Otherwise the text may have

@@ -33,6 +33,14 @@ pub fn typeface(run: &GlyphRun<'_, ()>) -> Option<Typeface> {
     KNOWN.lock().entry(font_id(run)).or_insert_with(load).clone()
 }
 
+/// Whether its font draws in colours of its own, as those for emoji do.
+pub fn has_colors(run: &GlyphRun<'_, ()>) -> bool {
+    let font = FontRef::from_index(run.run().font().data.data(), run.run().font().index);
+    font.is_ok_and(|font| {
+        [b"CBDT", b"COLR", b"sbix"].into_iter().any(|tag| font.table_data(Tag::new(tag)).is_some())
+    })
+}
+
 /// On macOS, Skia loads only the first font of a collection, so any other is copied out of it.
 fn load_alone(font: &FontData) -> Option<Typeface> {
     if font.index == 0 {

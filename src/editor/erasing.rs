@@ -3,9 +3,11 @@
 use super::Editor;
 use super::effects::Missing;
 use crate::document::{
-    Figure, Identity, ItemKey, Object, Sample, Stroke, StrokeHead, Strokes, Tags, keep_in_memory, pack_tagged,
+    Figure, Identity, Item, ItemKey, Object, Sample, Stroke, StrokeHead, StrokeStyle, Strokes, Tags,
+    keep_in_memory, pack_tagged,
 };
 use crate::geometry::hit::Sweep;
+use crate::geometry::{Color, WorldRect};
 
 impl Editor {
     pub(super) fn erase(&mut self, sweep: Sweep, parts: bool) -> Result<(), Missing> {
@@ -13,19 +15,24 @@ impl Editor {
             Figure::Text { .. } => !parts && object.touches(&sweep),
             // Cutting a shape turns it into strokes, which have no label.
             ref figure => {
-                figure.is_shape() && !(parts && object.text.is_some()) && object.line_touches(&sweep)
+                let can_be_cut = object.text.is_none() && object.style.color.is_visible();
+                figure.is_shape() && (can_be_cut || !parts) && object.line_touches(&sweep)
             }
         })?;
         keys.retain(|&key| !self.is_locked(key));
-        let mut pieces = Vec::new();
+        let (mut pieces, mut fills) = (Vec::new(), Vec::new());
         if parts {
+            keys.retain(|&key| {
+                self.with_stroke(key, |stroke| stroke.head.style.color.is_visible()) != Some(false)
+            });
             // A stroke that is no longer at hand is loaded again. It must not go without its pieces.
             let wholes = Missing::gather(keys.iter().map(|&key| self.strokes_to_cut(key)))?;
             let readable = keys.into_iter().zip(wholes).filter_map(|(key, whole)| Some((key, whole?)));
             (keys, pieces) =
                 readable.map(|(key, (tags, whole))| (key, (tags, self.pieces_of(&whole, &sweep)))).unzip();
+            fills.extend(keys.iter().filter_map(|&key| fill_of(self.layer.get(key)?.object()?)));
         }
-        self.replace(keys, keep_in_memory(pack_tagged(&pieces)));
+        self.replace(keys, [fills, keep_in_memory(pack_tagged(&pieces))].concat());
         Ok(())
     }
 
@@ -43,14 +50,54 @@ impl Editor {
     fn pieces_of(&mut self, whole: &Strokes, sweep: &Sweep) -> Strokes {
         let mut pieces = Strokes::default();
         for stroke in whole.iter() {
-            for samples in spared(stroke, sweep) {
-                let identity = Identity { id: self.layer.stamper().stamp().id, ..stroke.head.identity };
+            // Only the line is cut. A fill stays whole, just beneath it.
+            let (style, order) = (stroke.head.style, stroke.head.identity.order);
+            let fill =
+                style.fill.is_visible().then(|| (order - 1, without_line(style), stroke.samples().collect()));
+            let line = StrokeStyle { fill: Color::CLEAR, ..style };
+            let cut = joined_where_they_cross(spared(stroke, sweep), style)
+                .into_iter()
+                .map(|samples| (order, line, samples));
+            for (order, style, samples) in fill.into_iter().chain(cut) {
                 // Only a piece that rounds past the board's edge fails, and it was being erased.
-                let _ = pieces.push(identity, stroke.head.style, &samples);
+                let _ = pieces.push(Identity { id: self.layer.stamper().stamp().id, order }, style, &samples);
             }
         }
         pieces
     }
+}
+
+fn without_line(style: StrokeStyle) -> StrokeStyle {
+    StrokeStyle { color: Color::CLEAR, ..style }
+}
+
+fn fill_of(shape: &Object) -> Option<Item> {
+    let identity = Identity { order: shape.identity.order - 1, ..shape.identity };
+    let fill = shape.style.fill.is_visible().then(|| Object {
+        identity,
+        style: without_line(shape.style),
+        ..shape.clone()
+    });
+    fill?.checked().ok().map(Item::Object)
+}
+
+/// Two translucent strokes are darker where they cross, and one stroke is not. So pieces that may
+/// cross stay one stroke, which passes from each to the next with no width.
+fn joined_where_they_cross(pieces: Vec<Vec<Sample>>, style: StrokeStyle) -> Vec<Vec<Sample>> {
+    let reach = f64::from(style.width) / 2.0;
+    let bounds = |piece: &Vec<Sample>| {
+        WorldRect::from_points(piece.iter().map(|sample| sample.position)).inflate(reach, reach)
+    };
+    let boxes = Vec::from_iter(pieces.iter().map(bounds));
+    let may_cross =
+        boxes.iter().enumerate().any(|(index, one)| boxes[..index].iter().any(|other| one.intersects(other)));
+    if (style.color.0[3] == 0xff && !style.highlights) || !may_cross {
+        return pieces;
+    }
+    let lifted = |sample: &Sample| Sample { pressure: 0.0, ..*sample };
+    let with_ends =
+        |piece: &Vec<Sample>| [&[lifted(&piece[0])], &piece[..], &[lifted(&piece[piece.len() - 1])]].concat();
+    vec![pieces.iter().flat_map(with_ends).collect()]
 }
 
 fn as_strokes(object: &Object) -> Strokes {
@@ -58,7 +105,7 @@ fn as_strokes(object: &Object) -> Strokes {
     for contour in object.contours() {
         let samples: Vec<_> =
             contour.into_iter().map(|position| Sample { position, pressure: 1.0 }).collect();
-        let _ = strokes.push(object.identity, object.style, &samples);
+        let _ = strokes.push(object.identity, StrokeStyle { fill: Color::CLEAR, ..object.style }, &samples);
     }
     strokes
 }
@@ -79,5 +126,10 @@ fn spared(stroke: Stroke<'_>, sweep: &Sweep) -> Vec<Vec<Sample>> {
         let inner = (from.floor() as u32 + 1..to.ceil() as u32).map(f64::from);
         [from].into_iter().chain(inner).chain([to]).map(at).collect()
     };
-    wider.spares(&stroke.discs().collect::<Vec<_>>()).into_iter().map(piece).collect()
+    wider
+        .spares(&stroke.discs().collect::<Vec<_>>())
+        .into_iter()
+        .map(piece)
+        .filter(|piece: &Vec<Sample>| piece.iter().any(|sample| sample.pressure > 0.0))
+        .collect()
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Editor;
 use super::effects::Missing;
-use crate::document::{Chunk, Identity, Item, ItemKey, Object, Page, PageFinder, Stroke, Strokes};
+use crate::document::{Chunk, Figure, Identity, Item, ItemKey, Object, Page, PageFinder, Stroke, Strokes};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Lasso, WorldPoint, WorldRect, union_of, world_rect};
 
@@ -124,11 +124,30 @@ impl Editor {
         self.layer.get(key)?.identity().or_else(|| self.with_stroke(key, |stroke| stroke.head.identity))
     }
 
-    /// The topmost stroke or object at a point. One that is not locked goes first.
+    /// The topmost stroke or object at a point. One that is not locked goes first, and the empty inside
+    /// of a shape gives way to what lies within it.
     pub(super) fn pick(&mut self, at: WorldPoint, pixel: f64) -> Result<Option<ItemKey>, Missing> {
         let sweep = Sweep::at(at, REACH * pixel);
-        let keys = self.touched_by(sweep, |object| object.touches(&sweep))?;
-        Ok(keys.into_iter().max_by_key(|&key| (!self.is_locked(key), self.identity_of(key))))
+        let is_hollow = |object: &Object| {
+            matches!(object.figure, Figure::Rectangle { .. } | Figure::Ellipse | Figure::Diamond)
+                && !object.style.fill.is_visible()
+                && object.encloses(at)
+                && !object.line_touches(&sweep)
+        };
+        let mut keys = self.touched_by(sweep, |object| object.touches(&sweep) || is_hollow(object))?;
+        keys.sort_by_cached_key(|&key| (!self.is_locked(key), self.identity_of(key)));
+        let object = |key| self.layer.get(key).and_then(Item::object);
+        let is_touched = |key: &ItemKey| object(*key).is_none_or(|object| object.touches(&sweep));
+        let Some(mut picked) = keys.iter().copied().rfind(is_touched) else { return Ok(None) };
+        for &key in keys.iter().rev() {
+            let Some(outer) = object(picked).filter(|outer| is_hollow(outer)) else { break };
+            let is_within =
+                self.layer.get(key).is_some_and(|item| outer.bounds().contains_box(&item.exact_bounds()));
+            if is_within && self.is_locked(key) <= self.is_locked(picked) {
+                picked = key;
+            }
+        }
+        Ok(Some(picked))
     }
 
     pub(super) fn is_locked(&self, key: ItemKey) -> bool {

@@ -3,20 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::smoothing::{curve_through, smooth_steps, smooth_tremor};
 use crate::document::{Figure, Identity, Line, Object, Sample, StrokeStyle, Strokes};
-use crate::geometry::{Placement, Recognised, WORLD_LIMIT, WorldPoint, WorldRect, WorldVector, recognise};
+use crate::geometry::{Placement, Recognised, WORLD_LIMIT, WorldPoint, WorldRect, recognise};
 
 /// The lightest touch still leaves this share of the width.
 const PRESSURE_FLOOR: f64 = 0.3;
 const PRESSURE_CURVE: f64 = 0.75;
+/// A dot goes this share of the way to the full width, or that of an i would hardly show.
+const DOT_BOOST: f64 = 0.65;
 /// A longer stroke goes on as another, which bounds a frame's work and what a crash can cost.
 const MOST_SAMPLES: usize = 4000;
-/// The cosine of the sharpest turn that is rounded. Sharper ones are meant as corners.
-const CORNER: f64 = 0.45;
-/// How far the stored polyline may stray from the curve, in pixels.
-const FLATNESS: f64 = 0.04;
-/// How far a pen's sample may be moved to smooth the line, in pixels.
-const PEN_NOISE: f64 = 0.35;
 
 /// A pen that stays within this many pixels for this long is being held still.
 const STILL_PIXELS: f64 = 4.0;
@@ -121,6 +118,10 @@ impl Inking {
         let mut samples = self.samples.clone();
         (if self.is_mouse { smooth_steps } else { smooth_tremor })(&mut samples, self.pixel);
         let mut samples = curve_through(&samples, self.pixel);
+        let extent =
+            WorldRect::from_points(samples.iter().map(|sample| sample.position)).size().to_vector().length();
+        let boost = DOT_BOOST * (2.0 - extent / f64::from(self.style.width)).clamp(0.0, 1.0);
+        samples.iter_mut().for_each(|sample| sample.pressure += (1.0 - sample.pressure) * boost);
         // A stored point may round outward by a share of the width, and must still be on the board.
         let edge = WorldPoint::splat(WORLD_LIMIT - f64::from(self.style.width) / 50.0);
         samples.iter_mut().for_each(|sample| sample.position = sample.position.clamp(-edge, edge));
@@ -132,66 +133,4 @@ impl Inking {
         }
         strokes
     }
-}
-
-/// A mouse reports whole pixels, so a slow diagonal arrives as stairs. Each sample may move half a
-/// pixel toward the line between its neighbours, which is no more than it was rounded by.
-fn smooth_steps(samples: &mut [Sample], pixel: f64) {
-    let reported: Vec<_> = samples.iter().map(|sample| sample.position).collect();
-    for _ in 0..3 {
-        let before: Vec<_> = samples.iter().map(|sample| sample.position).collect();
-        for (index, &[previous, here, next]) in (1..).zip(before.array_windows()) {
-            let (back, ahead) = (here.distance_to(previous), here.distance_to(next));
-            if back.max(ahead) < 8.0 * pixel && back + ahead > 0.0 {
-                let relaxed = here.lerp(previous.lerp(next, back / (back + ahead)), 0.5);
-                samples[index].position =
-                    reported[index] + (relaxed - reported[index]).with_max_length(0.5 * pixel);
-            }
-        }
-    }
-}
-
-/// Moves each sample toward the parabola through it and its four neighbours (Savitzky-Golay). That
-/// leaves a clean curve as it is, so small letters do not shrink, and the limit keeps corners. The
-/// ends stay, so there is no lag at the tip.
-fn smooth_tremor(samples: &mut [Sample], pixel: f64) {
-    let reported: Vec<_> = samples.iter().map(|sample| sample.position).collect();
-    for _ in 0..4 {
-        let before: Vec<_> = samples.iter().map(|sample| sample.position).collect();
-        for (index, &[a, b, c, d, e]) in (2..).zip(before.array_windows()) {
-            if a.distance_to(c).max(c.distance_to(e)) < 8.0 * pixel {
-                let tremor = ((a - c) + (e - c) - ((b - c) + (d - c)) * 4.0) * (3.0 / 35.0);
-                samples[index].position =
-                    reported[index] + (c - tremor - reported[index]).with_max_length(PEN_NOISE * pixel);
-            }
-        }
-    }
-}
-
-/// Adds points along a cubic between samples that lie far apart on a bend.
-fn curve_through(samples: &[Sample], pixel: f64) -> Vec<Sample> {
-    let chord = |index: usize| Some(samples.get(index.checked_add(1)?)?.position - samples[index].position);
-    // How the curve's velocity at one end differs from the chord, given the chord beyond that end.
-    let bend = |own: WorldVector, beyond: Option<WorldVector>| {
-        let bend = || {
-            let (direction, other) = (own.try_normalize()?, beyond?.try_normalize()?);
-            let reach = own.length().min(beyond?.length());
-            (direction.dot(other) > CORNER).then(|| ((direction + other).normalize() - direction) * reach)
-        };
-        bend().unwrap_or_default()
-    };
-    let mut curve = Vec::with_capacity(samples.len());
-    for (index, &[from, to]) in samples.array_windows().enumerate() {
-        let own = to.position - from.position;
-        let (leaving, arriving) = (bend(own, chord(index.wrapping_sub(1))), bend(own, chord(index + 1)));
-        let bulge = (leaving.length() + arriving.length()) / 8.0 / pixel;
-        let pieces = (bulge / FLATNESS).sqrt().ceil().clamp(1.0, 32.0);
-        curve.extend((0..pieces as u32).map(|piece| {
-            let t = f64::from(piece) / pieces;
-            let position = from.position + own * t + (leaving * (1.0 - t) - arriving * t) * (t * (1.0 - t));
-            Sample { position, pressure: (from.pressure + (to.pressure - from.pressure) * t).min(1.0) }
-        }));
-    }
-    curve.extend(samples.last());
-    curve
 }

@@ -29,6 +29,7 @@ mod reseating;
 mod scene;
 mod selection;
 mod shaping;
+mod smoothing;
 mod spot;
 mod styling;
 #[cfg(test)]
@@ -47,7 +48,7 @@ pub(crate) use keys::Chord;
 pub use keys::Key;
 pub(crate) use kit::Kit;
 pub(crate) use navigation::Viewpoint;
-pub use preferences::{Preferences, SETTINGS_TEMPLATE, Wheel};
+pub use preferences::{Preferences, PresenterChoice, SETTINGS_TEMPLATE, Wheel};
 pub use scene::Cursor;
 pub(crate) use scene::Viewer;
 pub(crate) use selection::Contents;

@@ -34,7 +34,21 @@ pub enum Wheel {
     Zoom,
 }
 
+/// What puts finished frames on the screen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum PresenterChoice {
+    /// The GPU, if there is a real one and its driver has not failed before
+    #[default]
+    Auto,
+    /// Any GPU, even one in software
+    Gpu,
+    /// Never the GPU
+    Cpu,
+}
+
 pub struct Preferences {
+    pub presenter: PresenterChoice,
     /// With Ctrl, it does the other.
     pub wheel: Wheel,
     pub barrel: [Tool; 2],
@@ -48,6 +62,7 @@ pub struct Preferences {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
+    presenter: PresenterChoice,
     wheel: Wheel,
     barrel: Barrel,
     keys: BTreeMap<Spanned<String>, Spanned<toml::Value>>,
@@ -83,7 +98,14 @@ impl Default for Preferences {
         let bindings = Action::all()
             .flat_map(|action| keys[action.name].iter().map(|&chord| (chord, action.shortcut)))
             .collect();
-        Self { wheel: Wheel::Pan, barrel: [Tool::Hand, Tool::Lasso], presets: PRESETS, bindings, keys }
+        Self {
+            presenter: PresenterChoice::Auto,
+            wheel: Wheel::Pan,
+            barrel: [Tool::Hand, Tool::Lasso],
+            presets: PRESETS,
+            bindings,
+            keys,
+        }
     }
 }
 
@@ -95,7 +117,7 @@ impl Preferences {
         };
         let file: File = toml::from_str(text)
             .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
-        let mut preferences = Self { wheel: file.wheel, ..Self::default() };
+        let mut preferences = Self { wheel: file.wheel, presenter: file.presenter, ..Self::default() };
         preferences.barrel = [
             file.barrel.lower.unwrap_or(preferences.barrel[0]),
             file.barrel.upper.unwrap_or(preferences.barrel[1]),

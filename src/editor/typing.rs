@@ -1,7 +1,7 @@
 //! Typing in a text, a note or a shape's label. Every keystroke is an edit, and so is saved, and
 //! together they are one undo step.
 
-use parley::{BoundingBox, PlainEditor, PlainEditorDriver};
+use parley::{BoundingBox, Cursor, PlainEditor, PlainEditorDriver, Selection};
 
 use super::spot::Spot;
 use super::{Editor, Key, Modifiers, Tool, Typed};
@@ -56,8 +56,18 @@ impl Typing {
         self.object.layout().map(|layout| layout.2).unwrap_or_default()
     }
 
-    fn in_layout(&self, at: WorldPoint) -> (f32, f32) {
-        self.to_world().inverse().unwrap_or_default().transform_point(at).to_f32().to_tuple()
+    /// `select` gets the selection so far, the layout that is shown, and the point in that.
+    fn select_at(
+        &mut self,
+        at: WorldPoint,
+        select: impl FnOnce(&Selection, &parley::Layout<()>, f32, f32) -> Selection,
+    ) {
+        let Some((_, layout, to_world)) = self.object.layout().filter(|_| !self.editor.is_composing()) else {
+            return;
+        };
+        let (x, y) = to_world.inverse().unwrap_or_default().transform_point(at).to_f32().to_tuple();
+        let selection = select(self.editor.raw_selection(), layout, x, y);
+        drive(&mut self.editor, |driver| driver.set_selection(selection));
     }
 
     fn corners(&self, rect: BoundingBox) -> [WorldPoint; 4] {
@@ -67,7 +77,8 @@ impl Typing {
     }
 
     pub fn guides(&self) -> Vec<Guide> {
-        let selected = self.editor.selection_geometry().into_iter();
+        let Some((_, layout, _)) = self.object.layout() else { return Vec::new() };
+        let selected = self.editor.raw_selection().geometry(layout).into_iter();
         let mut guides: Vec<_> = selected
             .map(|(rect, _)| Guide::Patch {
                 corners: self.corners(rect),
@@ -78,16 +89,14 @@ impl Typing {
         guides.extend(
             self.editor
                 .cursor_geometry(0.0)
-                .map(|caret| self.corners(caret))
+                .map(|_| self.corners(self.editor.raw_selection().focus().geometry(layout, 0.0)))
                 .map(|[top, _, _, bottom]| line([top, bottom])),
         );
-        if let Some((composing, layout)) = self.editor.raw_compose().as_ref().zip(self.editor.try_layout()) {
+        if let Some(composing) = self.editor.raw_compose() {
             let [from, to] = [composing.start, composing.end]
-                .map(|index| parley::Cursor::from_byte_index(layout, index, Default::default()));
-            let underlined = parley::Selection::new(from, to)
-                .geometry(layout)
-                .into_iter()
-                .map(|(rect, _)| self.corners(rect));
+                .map(|index| Cursor::from_byte_index(layout, index, Default::default()));
+            let underlined =
+                Selection::new(from, to).geometry(layout).into_iter().map(|(rect, _)| self.corners(rect));
             guides.extend(underlined.map(|[_, _, right, left]| line([left, right])));
         }
         guides
@@ -181,19 +190,17 @@ impl Editor {
         let is_inside =
             |typing: &&mut Typing| typing.object.text_box().inflate(6.0 * spot.pixel).contains(spot.at);
         let Some(typing) = self.typing.as_mut().filter(is_inside) else { return false };
-        let (x, y) = typing.in_layout(spot.at);
-        drive(&mut typing.editor, |driver| match (is_double, spot.shift) {
-            (true, _) => driver.select_word_at_point(x, y),
-            (_, true) => driver.shift_click_extension(x, y),
-            _ => driver.move_to_point(x, y),
+        typing.select_at(spot.at, |selection, layout, x, y| match (is_double, spot.shift) {
+            (true, _) => Selection::word_from_point(layout, x, y),
+            (_, true) => selection.shift_click_extension(layout, x, y),
+            _ => Selection::from_point(layout, x, y),
         });
         true
     }
 
     pub(super) fn drag_in_text(&mut self, at: WorldPoint) {
         if let Some(typing) = &mut self.typing {
-            let (x, y) = typing.in_layout(at);
-            drive(&mut typing.editor, |driver| driver.extend_selection_to_point(x, y));
+            typing.select_at(at, |selection, layout, x, y| selection.extend_to_point(layout, x, y));
         }
     }
 
@@ -211,6 +218,8 @@ impl Editor {
             Typed::Text(text) if text.len() + typing.editor.raw_text().len() > MAX_TEXT_BYTES => {
                 return self.refuse(Invalid::TextLength);
             }
+            // An input method answers each move of the caret with this, and it must not move the view back.
+            Typed::Composing(text, _) if text.is_empty() && !typing.editor.is_composing() => return,
             _ => {}
         }
         let (before, was_composing) = (typing.wording(), typing.editor.is_composing());
@@ -312,6 +321,18 @@ impl Editor {
     }
 }
 
+/// In the order of the text, in which left is forward for a right-to-left script.
+fn step_by_word(driver: &mut PlainEditorDriver<'_, ()>, is_right: bool, extends: bool) {
+    let selection = *driver.editor.raw_selection();
+    let (layout, focus) = (driver.layout(), selection.focus());
+    let focus = if is_right != layout.is_rtl() {
+        focus.next_logical_word(layout)
+    } else {
+        focus.previous_logical_word(layout)
+    };
+    driver.set_selection(if extends { selection.extend(focus) } else { focus.into() });
+}
+
 fn press_key(driver: &mut PlainEditorDriver<'_, ()>, key: Key, Modifiers { shift, command, alt }: Modifiers) {
     let by_word = command || alt;
     match (key, shift) {
@@ -322,13 +343,13 @@ fn press_key(driver: &mut PlainEditorDriver<'_, ()>, key: Key, Modifiers { shift
         (Key::Backspace, _) => driver.backdelete(),
         (Key::Delete, _) if by_word => driver.delete_word(),
         (Key::Delete, _) => driver.delete(),
-        (Key::Left, false) if by_word => driver.move_word_left(),
+        (Key::Left | Key::Right, _) if by_word => step_by_word(driver, key == Key::Right, shift),
         (Key::Left, false) => driver.move_left(),
-        (Key::Left, true) if by_word => driver.select_word_left(),
+
         (Key::Left, true) => driver.select_left(),
-        (Key::Right, false) if by_word => driver.move_word_right(),
+
         (Key::Right, false) => driver.move_right(),
-        (Key::Right, true) if by_word => driver.select_word_right(),
+
         (Key::Right, true) => driver.select_right(),
         (Key::Up, false) => driver.move_up(),
         (Key::Up, true) => driver.select_up(),

@@ -28,8 +28,11 @@ impl Sweep {
 
     pub fn touches(&self, mut stroke: impl Iterator<Item = Disc<World>>) -> bool {
         let Some(mut previous) = stroke.next() else { return false };
-        self.reaches(previous)
-            || stroke.any(|disc| self.touches_segment(std::mem::replace(&mut previous, disc), disc))
+        // A stretch of no width is a gap that the eraser has left.
+        let touches =
+            |a: Disc<World>, b: Disc<World>| (a.radius > 0.0 || b.radius > 0.0) && self.touches_segment(a, b);
+        touches(previous, previous)
+            || stroke.any(|disc| touches(std::mem::replace(&mut previous, disc), disc))
     }
 
     /// What is left of a stroke, as runs of positions along it: 1.5 is half way from its second

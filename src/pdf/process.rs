@@ -34,9 +34,8 @@ impl Worker {
         command.arg(WORKER_COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Printing a backtrace needs memory, and could hang a worker that has run out of it.
         command.env_remove("RUST_BACKTRACE");
-        // Its own group, so that Ctrl+C reaches only the program, which then ends the worker.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        // Ctrl+C must reach only the program, which then ends the worker.
+        crate::system::shield_from_interrupts(&mut command);
         let mut process = command
             .spawn()
             .map_err(|error| PdfError::Unavailable(format!("the PDF worker cannot start: {error}")))?;

@@ -33,8 +33,7 @@ const SIZES_BEFORE_REOPENING: usize = 64;
 /// Runs the worker. It ends the process when its input closes, even in the middle of a job.
 pub fn serve() -> io::Result<()> {
     crate::log::start_in_worker();
-    let memory = crate::system::MemoryLimit::inherited();
-    memory.set(MEMORY_LIMIT)?;
+    let memory = crate::system::MemoryLimit::new();
     let (sender, inbox) = crossbeam_channel::bounded(1);
     std::thread::spawn(move || {
         while protocol::receive(&mut io::stdin().lock()).is_ok_and(|message| sender.send(message).is_ok()) {}
@@ -44,8 +43,9 @@ pub fn serve() -> io::Result<()> {
     let mut files = LruCache::<_, OpenFile<'_>>::new(OPEN_FILES);
     while let Ok(ToWorker::Job(job)) = inbox.recv() {
         let copied: u64 = job.files.iter().map(|file| file.length).sum();
-        memory.set(MEMORY_LIMIT + job.task.pages_written().map_or(0, |_| COPIES_WHILE_WRITING * copied))?;
-        let answer = pdfium.as_ref().map_err(Clone::clone).and_then(|pdfium| {
+        let limit = MEMORY_LIMIT + job.task.pages_written().map_or(0, |_| COPIES_WHILE_WRITING * copied);
+        let answer = || {
+            let pdfium = pdfium.as_ref().map_err(Clone::clone)?;
             files.retain(|_, file| !file.is_worn());
             let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
             let output = || io::BufWriter::with_capacity(1 << 20, RemoteOutput);
@@ -76,8 +76,8 @@ pub fn serve() -> io::Result<()> {
                 })
             };
             files.try_get_or_insert_mut(id, open)?.answer(pdfium, job.task, open)
-        });
-        protocol::send(&mut io::stdout(), &FromWorker::Done(answer))?;
+        };
+        protocol::send(&mut io::stdout(), &FromWorker::Done(memory.during(limit, answer)?))?;
     }
     Ok(())
 }

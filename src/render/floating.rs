@@ -34,7 +34,8 @@ impl Floating {
         Arc::ptr_eq(&self.items, &lifted.items)
     }
 
-    pub fn update(&mut self, by: &Transform, view: &View, now: Instant) -> Option<Instant> {
+    pub fn update(&mut self, by: &Transform, view: &View, is_dark: bool, now: Instant) -> Option<Instant> {
+        self.renderer.set_dark(is_dark);
         let source = self.source(by, view)?;
         self.renderer.update(&mut self.layer, &source, now)
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::dark::DARK_PAPER;
 use super::{PAPER, Pixmap};
 use crate::geometry::{PixelPoint, PixelRect, PixelSize, ScreenRect};
 
@@ -39,7 +40,7 @@ pub struct Frame {
     pub board: Vec<Placed>,
     /// Translucent, from the bottom up: what a tool lays over the board.
     pub ink: Vec<Placed>,
-    /// Whether the board and the ink are shown in night colours.
+    /// Whether plain paper is dark.
     pub is_dark: bool,
     /// The controls: translucent and never scaled, from the bottom up.
     pub overlays: Vec<Placed>,
@@ -48,6 +49,11 @@ pub struct Frame {
 impl Frame {
     /// The most areas worth telling apart.
     const MOST_DAMAGE: usize = 12;
+
+    /// As a pixel.
+    pub fn paper(&self) -> u32 {
+        if self.is_dark { DARK_PAPER } else { PAPER }
+    }
 
     pub fn area(&self) -> PixelRect {
         PixelRect::from_size(self.size.to_i64())
@@ -83,19 +89,10 @@ impl Frame {
     pub fn compose(&self, area: PixelRect, target: &mut [u32]) {
         let stride = self.size.width as usize;
         for placed in &self.board {
-            place(placed, area, target, stride, <[u32]>::copy_from_slice);
+            place(placed, area, target, stride, self.paper(), <[u32]>::copy_from_slice);
         }
-        self.ink.iter().for_each(|placed| place(placed, area, target, stride, blend));
-        if self.is_dark {
-            let area = area.to_usize();
-            target
-                .chunks_mut(stride)
-                .take(area.max.y)
-                .skip(area.min.y)
-                .for_each(|row| darken(&mut row[area.x_range()]));
-        }
-        for placed in &self.overlays {
-            place(placed, area, target, stride, blend);
+        for placed in self.ink.iter().chain(&self.overlays) {
+            place(placed, area, target, stride, self.paper(), blend);
         }
     }
 
@@ -111,6 +108,7 @@ fn place(
     area: PixelRect,
     target: &mut [u32],
     stride: usize,
+    paper: u32,
     put: impl Fn(&mut [u32], &[u32]),
 ) {
     let Some(area) = placed.clip.intersection(&area).map(|area| area.to_usize()) else { return };
@@ -118,7 +116,7 @@ fn place(
         .chunks_mut(stride)
         .map(|row| &mut row[area.x_range()])
         .zip(area.y_range());
-    let Some(image) = &placed.image else { return rows.for_each(|(row, _)| row.fill(PAPER)) };
+    let Some(image) = &placed.image else { return rows.for_each(|(row, _)| row.fill(paper)) };
 
     let (size, corner) = (image.size().to_f64(), placed.place.min);
     let (across, down) = (size.width / placed.place.width(), size.height / placed.place.height());
@@ -137,17 +135,6 @@ fn place(
     for (row, y) in rows {
         let source: &[u32; super::TILE as usize] = source(y).try_into().expect("only tiles are scaled");
         row.iter_mut().zip(&columns).for_each(|(pixel, &column)| *pixel = source[usize::from(column)]);
-    }
-}
-
-/// Night colours: light and dark change places, and hues stay. `place.wgsl` does the same.
-fn darken(pixels: &mut [u32]) {
-    for pixel in pixels {
-        let [blue, green, red, _] = pixel.to_le_bytes().map(i16::from);
-        let shift = 255 - ((38 * red + 75 * green + 15 * blue) >> 6);
-        let [red, green, blue] =
-            [red, green, blue].map(|channel| (27 + (((channel + shift).clamp(0, 255) * 103) >> 7)) as u32);
-        *pixel = 0xff00_0000 | red << 16 | green << 8 | blue;
     }
 }
 

@@ -3,6 +3,7 @@
 mod assets;
 mod check;
 mod conditions;
+mod dark;
 mod floating;
 mod frame;
 mod ink;
@@ -33,6 +34,7 @@ mod words;
 pub use assets::Assets;
 pub(crate) use check::extract;
 pub(crate) use conditions::Problem;
+pub(crate) use dark::in_dark_theme;
 pub use frame::Frame;
 pub(crate) use frame::Placed;
 pub use paint::paint_directly;

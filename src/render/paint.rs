@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use super::conditions::{BLEED, Conditions, Problem};
+use super::dark::Exemptions;
 use super::ink::{InkPainter, is_outlined};
 use super::objects::paint_object;
 use super::pages::paint_page;
@@ -29,8 +30,13 @@ pub fn paint_directly(
     paper: Ruling,
     assets: &Assets,
 ) -> (Pixmap, Vec<Problem>) {
-    let painted =
-        paint(view, hits(layer, view), Some(paper), Conditions::new(assets, true, &AtomicBool::new(false)));
+    let painted = paint(
+        view,
+        hits(layer, view),
+        Some(paper),
+        false,
+        Conditions::new(assets, true, &AtomicBool::new(false)),
+    );
     (painted.pixmap, painted.problems)
 }
 
@@ -39,6 +45,8 @@ pub(super) struct Painted {
     /// False for a draft that lacks something.
     pub complete: bool,
     pub problems: Vec<Problem>,
+    /// In the dark theme, those of what keeps its colours.
+    pub exempt_outlines: Vec<kurbo::BezPath>,
 }
 
 /// Without `paper`, the picture is see-through.
@@ -46,6 +54,7 @@ pub(super) fn paint(
     view: &View,
     mut hits: Vec<Item>,
     paper: Option<Ruling>,
+    is_dark: bool,
     conditions: Conditions<'_>,
 ) -> Painted {
     let mut pixmap = Pixmap::filled(view.size, paper.map_or(0, |_| PAPER));
@@ -53,6 +62,7 @@ pub(super) fn paint(
     let mut left_out =
         if conditions.patient { 0 } else { stack.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
     let mut complete = left_out == 0;
+    let mut exemptions = is_dark.then(|| Exemptions::new(view));
     pixmap.draw(|canvas| {
         if let Some(ruling) = paper.filter(|&ruling| ruling != Ruling::Plain) {
             paint_paper(
@@ -70,15 +80,20 @@ pub(super) fn paint(
         for layer in stack.layers().take_while(|_| !conditions.is_cancelled()) {
             match layer {
                 Layer::Stroke(stroke) if left_out > 0 && is_outlined(stroke, view.scale) => left_out -= 1,
-                Layer::Stroke(stroke) => ink.stroke(stroke),
+                Layer::Stroke(stroke) => {
+                    ink.stroke(stroke);
+                    exemptions.iter_mut().for_each(|exemptions| exemptions.add_stroke(stroke));
+                }
                 Layer::Summary(summary) => ink.summary(summary),
                 Layer::Object(object) => {
                     ink.settle(object.bounds());
                     complete &= paint_object(canvas, view, object, &conditions);
+                    exemptions.iter_mut().for_each(|exemptions| exemptions.add_object(object));
                 }
             }
         }
         ink.finish();
     });
-    Painted { pixmap, complete, problems: conditions.into_problems() }
+    let exempt_outlines = exemptions.map(|exemptions| exemptions.darken(&mut pixmap)).unwrap_or_default();
+    Painted { pixmap, complete, problems: conditions.into_problems(), exempt_outlines }
 }

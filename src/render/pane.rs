@@ -12,6 +12,7 @@ use crate::document::{DocumentLayer, Ruling};
 use crate::geometry::{Camera, View};
 
 pub struct Pane {
+    pub is_dark: bool,
     board: Renderer,
     minimap: Option<(Renderer, View)>,
     floating: Option<Floating>,
@@ -32,6 +33,7 @@ impl Pane {
 
     fn around(board: Renderer) -> Self {
         Self {
+            is_dark: false,
             board,
             minimap: None,
             floating: None,
@@ -77,8 +79,10 @@ impl Pane {
             .floating
             .as_mut()
             .zip(lifted)
-            .and_then(|(floating, lifted)| floating.update(&lifted.by, view, now));
+            .and_then(|(floating, lifted)| floating.update(&lifted.by, view, self.is_dark, now));
         self.board.set_paper(paper);
+        let is_dark = self.is_dark;
+        self.renderers().for_each(|renderer| renderer.set_dark(is_dark));
         let board = self.board.update(layer, view, now);
         let minimap = self.minimap.as_mut().and_then(|(renderer, view)| renderer.update(layer, view, now));
         [floating, board, minimap].into_iter().flatten().min()
@@ -95,7 +99,7 @@ impl Pane {
             &view,
             &self.board,
         ));
-        ink.extend(self.guides.overlays(&scene.guides, &view, camera.display_scale()));
+        ink.extend(self.guides.overlays(&scene.guides, &view, camera.display_scale(), self.is_dark));
         Frame { ink, ..self.board.frame(&view) }
     }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::conditions::Conditions;
+use super::dark::DARK_PAPER;
 use super::nearby::Nearby;
 use super::pages::needs_pdfium;
 use super::paint::{Painted, hits, paint};
@@ -51,6 +52,7 @@ pub(super) enum Role {
 pub struct Renderer {
     role: Role,
     paper: Ruling,
+    is_dark: bool,
     /// Whether the last update found every visible tile up to date.
     is_sharp: bool,
     assets: Arc<Assets>,
@@ -81,6 +83,7 @@ impl Renderer {
         Self {
             role,
             paper: Ruling::Plain,
+            is_dark: false,
             is_sharp: false,
             assets,
             painters,
@@ -122,8 +125,14 @@ impl Renderer {
             // What is out of view waits for what is in it: there are few cores to share.
             if is_wanting && tile.ticket.is_none() && !full[usize::from(urgent)] && (urgent || sharp) {
                 self.cut_short |= started.elapsed() > QUERY_BUDGET;
-                let job =
-                    TileJob { id, urgent, patient: !drafts_will_do, is_exact: id.scale == view.scale, paper };
+                let job = TileJob {
+                    id,
+                    urgent,
+                    patient: !drafts_will_do,
+                    is_exact: id.scale == view.scale,
+                    paper,
+                    is_dark: self.is_dark,
+                };
                 full[usize::from(urgent)] = self.cut_short
                     || !job.start(tile, layer, &self.painters, &self.assets, &mut self.statistics);
             }
@@ -143,7 +152,7 @@ impl Renderer {
     pub(super) fn frame(&mut self, view: &View) -> Frame {
         let (board, sharp, soft) = self.tiles.cover(view);
         (self.statistics.sharp, self.statistics.soft) = (sharp, soft);
-        Frame { size: view.size, board, ..Frame::default() }
+        Frame { size: view.size, board, is_dark: self.is_dark, ..Frame::default() }
     }
 
     pub(super) fn tiles_over(&self, view: &View) -> Vec<Placed> {
@@ -154,6 +163,18 @@ impl Renderer {
         if std::mem::replace(&mut self.paper, paper) != paper {
             self.repaint_all();
         }
+    }
+
+    /// Tiles of the other theme are no use even as stand-ins.
+    pub(super) fn set_dark(&mut self, is_dark: bool) {
+        if std::mem::replace(&mut self.is_dark, is_dark) != is_dark {
+            (self.tiles, self.is_sharp) = (Tiles::default(), false);
+        }
+    }
+
+    /// `None` in the light theme. Otherwise the outlines of what keeps its colours in `view`.
+    pub(super) fn exempt_outlines(&self, view: &View) -> Option<Vec<kurbo::BezPath>> {
+        self.is_dark.then(|| self.tiles.within(view).flat_map(|tile| tile.exempt_outlines.clone()).collect())
     }
 
     pub fn is_sharp(&self) -> bool {
@@ -170,12 +191,13 @@ impl Renderer {
         self.tiles.damage(stroke.head.bounds, |id, tile| {
             tile.ticket = None;
             if tile.quality != Quality::Missing {
-                let view = id.view();
-                paint_onto(
-                    Arc::make_mut(tile.pixels.get_or_insert_with(|| Pixmap::filled(view.size, PAPER).into())),
-                    stroke,
-                    &view,
-                );
+                let (view, paper) = (id.view(), if self.is_dark { DARK_PAPER } else { PAPER });
+                let pixels =
+                    Arc::make_mut(tile.pixels.get_or_insert_with(|| Pixmap::filled(view.size, paper).into()));
+                paint_onto(pixels, stroke, &view, self.is_dark.then_some(&tile.exempt_outlines));
+                if self.is_dark {
+                    tile.outdate();
+                }
             }
         });
     }
@@ -222,8 +244,8 @@ impl Renderer {
                 let Some(ticket) = tile.ticket.take_if(|ticket| Arc::ptr_eq(&ticket.cancelled, &flag)) else {
                     return;
                 };
-                let Painted { pixmap, complete, problems } = painted;
-                tile.pixels = Some(pixmap.into());
+                let Painted { pixmap, complete, problems, exempt_outlines } = painted;
+                (tile.pixels, tile.exempt_outlines) = (Some(pixmap.into()), exempt_outlines);
                 tile.quality = match complete {
                     _ if ticket.outdated => Quality::Stale,
                     true => Quality::Fresh,
@@ -259,6 +281,7 @@ struct TileJob {
     patient: bool,
     is_exact: bool,
     paper: Option<Ruling>,
+    is_dark: bool,
 }
 
 impl TileJob {
@@ -274,7 +297,7 @@ impl TileJob {
         let view = self.id.view();
         let hits = hits(layer, &view);
         if hits.is_empty() && self.paper.is_none_or(|paper| paper == Ruling::Plain) {
-            (tile.pixels, tile.quality) = (None, Quality::Fresh);
+            (tile.pixels, tile.quality, tile.exempt_outlines) = (None, Quality::Fresh, Vec::new());
             return true;
         }
         // A backdrop's pages are drafted first. In view, blank pages would hide a better stand-in.
@@ -291,7 +314,7 @@ impl TileJob {
         painters.run(lane, self.urgent, move || {
             let (started, conditions) = (Instant::now(), Conditions::new(&assets, patient, &cancelled));
             let painted = (!cancelled.load(Ordering::Relaxed))
-                .then(|| (paint(&view, hits, self.paper, conditions), started.elapsed()));
+                .then(|| (paint(&view, hits, self.paper, self.is_dark, conditions), started.elapsed()));
             Outcome::Tile(self.id, cancelled, painted)
         });
         true

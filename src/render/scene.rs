@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use skia_safe::{Canvas, Paint, PaintCap, PaintJoin, PaintStyle};
 
+use super::dark::Exemptions;
 use super::objects::paint_drawing;
 use super::tiles::each_in;
 use super::{Pixmap, Placed};
@@ -117,7 +118,8 @@ pub(super) fn small_tile(at: (i64, i64), scale: f64) -> View {
 /// The guides as small tiles. One is painted again only when the guides that touch it change.
 #[derive(Default)]
 pub(super) struct GuideTiles {
-    scales: (f64, f64),
+    /// The view's scale, the display's, and whether the theme is dark.
+    look: (f64, f64, bool),
     tiles: FxHashMap<(i64, i64), PaintedGuides>,
 }
 
@@ -128,9 +130,16 @@ struct PaintedGuides {
 }
 
 impl GuideTiles {
-    pub fn overlays(&mut self, guides: &[Guide], view: &View, display_scale: f64) -> Vec<Placed> {
+    pub fn overlays(
+        &mut self,
+        guides: &[Guide],
+        view: &View,
+        display_scale: f64,
+        is_dark: bool,
+    ) -> Vec<Placed> {
         let mut earlier = std::mem::take(&mut self.tiles);
-        if std::mem::replace(&mut self.scales, (view.scale, display_scale)) != (view.scale, display_scale) {
+        let look = (view.scale, display_scale, is_dark);
+        if std::mem::replace(&mut self.look, look) != look {
             earlier.clear();
         }
         let mut touched = FxHashMap::<_, Vec<_>>::default();
@@ -157,6 +166,15 @@ impl GuideTiles {
                     pixmap.draw(|canvas| {
                         guides.iter().for_each(|guide| guide.paint(canvas, &tile, display_scale))
                     });
+                    if is_dark {
+                        let mut exemptions = Exemptions::new(&tile);
+                        for guide in &guides {
+                            if let Guide::Preview(preview) = guide {
+                                exemptions.add_object(&preview.0);
+                            }
+                        }
+                        exemptions.darken(&mut pixmap);
+                    }
                     PaintedGuides { guides, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
                 });
             overlays.extend(

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use kurbo::BezPath;
 use rustc_hash::FxHashMap;
 
+use super::dark::paint_stroke_on_dark;
 use super::ink::InkPainter;
 use super::scene::{SIDE, small_tile};
 use super::{Frame, Pixmap, Placed, Renderer};
@@ -48,9 +50,15 @@ impl WetInk {
             let tile = small_tile(at, view.scale);
             if tile.pixels().intersects(&view.pixels()) {
                 // A highlighter tints what is under it, so it is painted on a copy of that.
-                let under = if stroke.head.style.highlights { board.tiles_over(&tile) } else { Vec::new() };
+                let exempt = board.exempt_outlines(&tile);
+                let under = if stroke.head.style.highlights && exempt.is_none() {
+                    board.tiles_over(&tile)
+                } else {
+                    Vec::new()
+                };
                 pixels.take_if(|(_, painted_on)| *painted_on != under);
-                let (pixels, _) = pixels.get_or_insert_with(|| (paint(stroke, &tile, &under).into(), under));
+                let (pixels, _) = pixels
+                    .get_or_insert_with(|| (paint(stroke, &tile, &under, exempt.as_deref()).into(), under));
                 overlays.push(Placed::at(pixels.clone(), tile.origin - view.origin.to_vector()));
             }
         }
@@ -67,16 +75,20 @@ impl WetInk {
     }
 }
 
-fn paint(stroke: Stroke<'_>, tile: &View, under: &[Placed]) -> Pixmap {
+fn paint(stroke: Stroke<'_>, tile: &View, under: &[Placed], exempt: Option<&[BezPath]>) -> Pixmap {
     let mut pixmap = Pixmap::filled(tile.size, 0);
     let frame = Frame { size: tile.size, board: under.to_vec(), ..Frame::default() };
     frame.compose(frame.area(), pixmap.pixels_mut());
-    paint_onto(&mut pixmap, stroke, tile);
+    paint_onto(&mut pixmap, stroke, tile, exempt);
     pixmap
 }
 
-pub(super) fn paint_onto(pixmap: &mut Pixmap, stroke: Stroke<'_>, view: &View) {
+/// In the dark theme, `exempt` has the outlines of what keeps its colours.
+pub(super) fn paint_onto(pixmap: &mut Pixmap, stroke: Stroke<'_>, view: &View, exempt: Option<&[BezPath]>) {
     pixmap.draw(|canvas| {
+        if let Some(outlines) = exempt {
+            return paint_stroke_on_dark(canvas, view, stroke, outlines);
+        }
         let mut ink = InkPainter::new(canvas, view);
         ink.stroke(stroke);
         ink.finish();

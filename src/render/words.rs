@@ -8,7 +8,7 @@ use parley::{GlyphRun, Layout, Line, PositionedLayoutItem};
 use skia_safe::{Canvas, Paint, Point, Rect, TextBlobBuilder, Typeface};
 
 use super::marks::matrix;
-use crate::document::{LAYOUT_SIZE, Subsets, Text, skia_font, typeface};
+use crate::document::{LAYOUT_SIZE, Subsets, Text, has_colors, skia_font, typeface};
 use crate::geometry::{Color, ScreenPoint};
 
 /// Smaller letters are only a grey band, and much quicker drawn as one. In pixels.
@@ -18,6 +18,8 @@ const SMALLEST_LETTERS: f64 = 2.0;
 pub enum Detail<'a> {
     /// For pixels, where what is too small to read is only hinted at.
     Screen,
+    /// Only the letters that have colours of their own.
+    Emoji,
     /// For a PDF, which has every letter that shows however small, and none that does not.
     Exact(&'a Subsets),
 }
@@ -43,7 +45,7 @@ pub(super) fn paint_text(
             continue;
         }
         let shown = match detail {
-            Detail::Screen => line.text_range(),
+            Detail::Screen | Detail::Emoji => line.text_range(),
             Detail::Exact(_) => match shown_letters(&line, |letter| {
                 to_canvas.outer_transformed_box(&letter).intersects(&sheet)
             }) {
@@ -61,6 +63,7 @@ pub(super) fn paint_text(
                     continue;
                 }
                 Detail::Screen => typeface(&run),
+                Detail::Emoji => typeface(&run).filter(|_| !is_tiny && has_colors(&run)),
                 Detail::Exact(subsets) => subsets.typeface(&run),
             };
             if let Some(typeface) = typeface {

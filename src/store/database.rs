@@ -229,6 +229,12 @@ impl Database {
         Ok(Self::new(*self.stamp.lock(), original, place, true))
     }
 
+    /// Closes the file, though items may still refer to it. Windows removes no file that SQLite has open.
+    pub fn let_go(&self) -> Result<()> {
+        *self.connection()? = Connection::open_in_memory()?;
+        Ok(())
+    }
+
     /// Keeps `value` alive until newer ones fill the budget.
     pub fn keep<T: Any + Send + Sync>(&self, bytes: usize, value: T) -> Arc<T> {
         let (value, mut recent) = (Arc::new(value), self.recent.lock());

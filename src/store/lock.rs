@@ -36,7 +36,14 @@ impl WriterLock {
         let path = Self::path_for(board);
         let unwritable = |error: std::io::Error| format!("its folder cannot be written to: {error}");
         loop {
-            let file = File::options().append(true).create(true).open(&path).map_err(unwritable)?;
+            // Windows locks only a file that is open for reading or writing, and appending is neither.
+            let file = File::options()
+                .read(true)
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&path)
+                .map_err(unwritable)?;
             match file.try_lock() {
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => {

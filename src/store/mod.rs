@@ -173,7 +173,7 @@ impl BoardFile {
         // What another program has put there is not ours to delete.
         self.writable()?.check_unchanged()?;
         let path = crate::files::destination(&self.path())?;
-        drop(self);
+        self.database.let_go()?;
         std::fs::remove_file(&path).with_context(|| format!("{}: cannot remove the file", path.display()))
     }
 

@@ -3,7 +3,8 @@
 use std::fs::{File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 
 /// The device and the inode, which stay with a file when it is renamed.
 pub fn file_identity(path: &Path) -> Option<(u64, u64)> {
@@ -70,23 +71,25 @@ pub fn sync_folder(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
-/// The limit on this process's own memory.
-pub struct MemoryLimit(rustix::process::Rlimit);
+/// From the bytes that `as_encoded_bytes` gave. `None` if there are none.
+pub fn path_from_bytes(bytes: Vec<u8>) -> Option<PathBuf> {
+    (!bytes.is_empty())
+        .then(|| <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into())
+}
 
-impl MemoryLimit {
-    pub fn inherited() -> Self {
-        Self(rustix::process::getrlimit(rustix::process::Resource::As))
-    }
+/// Puts a child in a group of its own, so that Ctrl+C reaches only its parent.
+pub fn shield_from_interrupts(command: &mut Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
 
-    /// It never rises above the inherited one. Only Linux enforces it.
-    pub fn set(&self, bytes: u64) -> io::Result<()> {
-        let current = Some(self.0.current.map_or(bytes, |inherited| inherited.min(bytes)));
-        if cfg!(target_os = "linux") {
-            rustix::process::setrlimit(
-                rustix::process::Resource::As,
-                rustix::process::Rlimit { current, ..self.0 },
-            )?;
-        }
-        Ok(())
-    }
+/// Whether somebody ended the process on purpose.
+pub fn was_killed(status: ExitStatus) -> bool {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM};
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+    matches!(signal, Some(SIGHUP | SIGINT | SIGQUIT | SIGKILL | SIGTERM))
+}
+
+/// Without running any library's clean-up.
+pub fn exit_at_once() -> ! {
+    signal_hook::low_level::exit(1)
 }

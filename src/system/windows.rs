@@ -2,7 +2,8 @@
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 
 /// None is needed: SQLite opens a board without `FILE_SHARE_DELETE`, so it cannot be replaced.
 pub fn file_identity(_: &Path) -> Option<(u64, u64)> {
@@ -40,14 +41,20 @@ pub fn name_file(_: &File, _: &Path) -> io::Result<()> {
 /// A folder cannot be synced here. NTFS journals its renames.
 pub fn sync_folder(_: &Path) {}
 
-pub struct MemoryLimit;
+pub fn path_from_bytes(bytes: Vec<u8>) -> Option<PathBuf> {
+    String::from_utf8(bytes).ok().filter(|path| !path.is_empty()).map(PathBuf::from)
+}
 
-impl MemoryLimit {
-    pub fn inherited() -> Self {
-        Self
-    }
+pub fn shield_from_interrupts(command: &mut Command) {
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
+}
 
-    pub fn set(&self, _: u64) -> io::Result<()> {
-        Ok(())
-    }
+/// The Task Manager ends a process with status 1, and a crash with an `NTSTATUS`.
+pub fn was_killed(status: ExitStatus) -> bool {
+    status.code() == Some(1)
+}
+
+pub fn exit_at_once() -> ! {
+    std::process::abort()
 }

@@ -8,6 +8,8 @@ use crate::editor::{Cursor as Shape, ERASER_RADIUS, Tool};
 use crate::geometry::PixelSize;
 use crate::render::Pixmap;
 
+pub(super) const PEN_RADIUS: f32 = 1.5;
+
 #[derive(Default)]
 pub(super) struct Cursors {
     shown: Option<(Option<Shape>, f64)>,
@@ -22,10 +24,10 @@ impl Cursors {
         }
         let icon = match shape {
             Some(Shape::Tool(Tool::Pen | Tool::Highlighter | Tool::Laser)) => {
-                return window.set_cursor(ring(event_loop, 1.5, wanted.1 as f32));
+                return window.set_cursor(ring_cursor(event_loop, PEN_RADIUS, wanted.1 as f32));
             }
             Some(Shape::Tool(Tool::Eraser | Tool::PartEraser)) => {
-                return window.set_cursor(ring(event_loop, ERASER_RADIUS as f32, wanted.1 as f32));
+                return window.set_cursor(ring_cursor(event_loop, ERASER_RADIUS as f32, wanted.1 as f32));
             }
             None | Some(Shape::Tool(Tool::Select)) => CursorIcon::Default,
             Some(Shape::Tool(Tool::Hand) | Shape::Turn) => CursorIcon::Grab,
@@ -42,8 +44,17 @@ impl Cursors {
     }
 }
 
+fn ring_cursor(event_loop: &ActiveEventLoop, radius: f32, display_scale: f32) -> Cursor {
+    // winit takes a cursor's pixels for logical ones on macOS and on Wayland.
+    let is_logical = cfg!(target_os = "macos") || super::is_wayland(event_loop);
+    let ring = ring(radius, if is_logical { 1.0 } else { display_scale });
+    let side = ring.size().width as u16;
+    CustomCursor::from_rgba(ring.to_rgba(), side, side, side / 2, side / 2)
+        .map_or(CursorIcon::Crosshair.into(), |image| event_loop.create_custom_cursor(image).into())
+}
+
 /// Dark within a light rim, so that it shows on any page.
-fn ring(event_loop: &ActiveEventLoop, radius: f32, display_scale: f32) -> Cursor {
+pub(super) fn ring(radius: f32, display_scale: f32) -> Pixmap {
     let middle = ((radius + 2.5) * display_scale).ceil() as u16;
     let side = 2 * middle + 1;
     let mut pixmap = Pixmap::filled(PixelSize::splat(side.into()), 0);
@@ -62,6 +73,5 @@ fn ring(event_loop: &ActiveEventLoop, radius: f32, display_scale: f32) -> Cursor
             );
         }
     });
-    CustomCursor::from_rgba(pixmap.to_rgba(), side, side, middle, middle)
-        .map_or(CursorIcon::Crosshair.into(), |image| event_loop.create_custom_cursor(image).into())
+    pixmap
 }

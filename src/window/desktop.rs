@@ -1,62 +1,13 @@
-//! What the desktop does for the window: the clipboard, and the user's settings and habits.
+//! The user's settings file, and the habits that the window remembers.
 
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::{Clipboard, Clipping};
 use crate::editor::{Preferences, SETTINGS_TEMPLATE};
-use crate::geometry::PixelSize;
 use crate::store::Drafts;
-
-/// Connected when it is first used, and kept, since on Linux what was copied lasts only as long.
-#[derive(Default)]
-pub struct DesktopClipboard(Mutex<Option<arboard::Clipboard>>);
-
-impl DesktopClipboard {
-    fn with<T>(&self, act: impl FnOnce(&mut arboard::Clipboard) -> Result<T, arboard::Error>) -> Result<T> {
-        let mut kept = self.0.lock();
-        let clipboard = kept.take().map_or_else(arboard::Clipboard::new, Ok)?;
-        Ok(act(kept.insert(clipboard))?)
-    }
-}
-
-impl Clipboard for DesktopClipboard {
-    fn set(&self, clipping: Clipping) -> Result<()> {
-        self.with(|clipboard| match clipping {
-            Clipping::Text(text) => clipboard.set_text(text),
-            Clipping::Files(files) => clipboard.set().file_list(&files),
-            Clipping::Picture(size, pixels) => clipboard.set_image(arboard::ImageData {
-                width: size.width as usize,
-                height: size.height as usize,
-                bytes: pixels.into(),
-            }),
-        })
-    }
-
-    fn get(&self, wants_text: bool) -> Option<Clipping> {
-        let text = || self.with(|clipboard| clipboard.get_text()).ok().map(Clipping::Text);
-        // The list has CRLF line ends, of which arboard removes only half.
-        let trimmed =
-            |path: PathBuf| path.to_str().map_or(path.clone(), |text| text.trim_end_matches('\r').into());
-        let files = || {
-            let files: Vec<_> =
-                self.with(|clipboard| clipboard.get().file_list()).ok()?.into_iter().map(trimmed).collect();
-            (!files.is_empty()).then_some(Clipping::Files(files))
-        };
-        let picture = || {
-            let image = self.with(|clipboard| clipboard.get_image()).ok()?;
-            Some(Clipping::Picture(
-                PixelSize::new(image.width as u32, image.height as u32),
-                image.bytes.into(),
-            ))
-        };
-        if wants_text { text() } else { files().or_else(picture).or_else(text) }
-    }
-}
 
 pub(super) struct SettingsFile {
     path: Option<PathBuf>,
@@ -81,6 +32,10 @@ impl SettingsFile {
         };
         (std::mem::replace(&mut self.read_at, changed) != changed)
             .then(|| read().with_context(|| path.display().to_string()))
+    }
+
+    pub fn changed_at(&self) -> Option<SystemTime> {
+        self.read_at
     }
 
     /// In the desktop's text editor. Returns where it is.

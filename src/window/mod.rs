@@ -1,6 +1,7 @@
 //! The winit loop: input from each platform, the controls, and presenting frames.
 
 mod app;
+mod clipboard;
 mod controls;
 mod cursors;
 mod desktop;
@@ -10,19 +11,23 @@ mod inspector;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod memory;
 mod present;
+mod recovery;
 mod runner;
 mod screen;
 mod session;
+
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use egui_winit::accesskit_winit;
 use winit::event_loop::{EventLoop, EventLoopProxy};
 use winit::window::WindowId;
 
-pub(crate) use present::PresenterChoice;
+pub(crate) use recovery::run_supervised;
 pub use session::{Clipboard, Clipping, Host, Job, Offer, Session};
 pub(crate) use session::{Notice, Tone};
 
+use crate::editor::PresenterChoice;
 use crate::formats::{Imported, Source};
 use crate::geometry::PixelSize;
 use crate::render::Assets;
@@ -43,7 +48,7 @@ pub struct Launch {
     /// In logical pixels.
     pub size: Option<PixelSize>,
     pub view: Option<SavedView>,
-    /// `None` takes the GPU if there is a real one.
+    /// `None` leaves it to the settings.
     pub presenter: Option<PresenterChoice>,
 }
 
@@ -73,12 +78,15 @@ impl From<accesskit_winit::Event> for Message {
 }
 
 /// A connection to the desktop, made first so that nothing is imported for a window that cannot open.
-pub struct Display(EventLoop<Message>);
+pub struct Display {
+    event_loop: EventLoop<Message>,
+    clipboard: Arc<dyn Clipboard>,
+}
 
 impl Display {
     pub fn connect() -> Result<Self> {
         let advice = "Without one, `quadrille import BOARD.quad FILE` and `quadrille export BOARD.quad OUT.png` still work";
-        event_loop().map(Self).map_err(|error| {
+        connect().map_err(|error| {
             // Without the place in winit's source, which it puts first.
             let error = error.to_string();
             anyhow!(
@@ -92,17 +100,36 @@ impl Display {
     pub fn run(self, launch: Launch) -> Result<Vec<String>> {
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         memory::return_large_buffers();
-        let proxy = self.0.create_proxy();
+        let proxy = self.event_loop.create_proxy();
         let quit = proxy.clone();
         ctrlc::set_handler(move || drop(quit.send_event(Message::Quit)))?;
-        let mut runner = runner::Runner::new(launch, proxy);
-        self.0.run_app(&mut runner)?;
+        let recovery = recovery::Recovery::of_this_process(proxy.clone());
+        let mut runner = runner::Runner::new(
+            launch,
+            Links { proxy, clipboard: self.clipboard, recovery: recovery.clone() },
+        );
+        // A driver's mistake can end the connection to the desktop, so that failure calls for a restart.
+        self.event_loop.run_app(&mut runner)?;
+        recovery.end();
         runner.finish()
     }
 }
 
+/// What the windows share.
+#[derive(Clone)]
+struct Links {
+    proxy: EventLoopProxy<Message>,
+    clipboard: Arc<dyn Clipboard>,
+    recovery: Arc<recovery::Recovery>,
+}
+
+fn is_wayland(event_loop: &winit::event_loop::ActiveEventLoop) -> bool {
+    use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
+    event_loop.display_handle().is_ok_and(|display| matches!(display.as_raw(), RawDisplayHandle::Wayland(_)))
+}
+
 /// With the platform's pen listened to.
-fn event_loop() -> Result<EventLoop<Message>, winit::error::EventLoopError> {
+fn connect() -> Result<Display, winit::error::EventLoopError> {
     let mut builder = EventLoop::with_user_event();
     // The hook is set before there is a loop to forward to.
     #[cfg(windows)]
@@ -125,15 +152,14 @@ fn event_loop() -> Result<EventLoop<Message>, winit::error::EventLoopError> {
     proxy.get_or_init(|| event_loop.create_proxy());
     #[cfg(target_os = "macos")]
     input::macos::listen(Message::forwarder(&event_loop.create_proxy()));
-    // A compositor without a seat has no pen either.
     #[cfg(target_os = "linux")]
-    if input::wayland::listen(
+    match input::wayland::listen(
         event_loop.owned_display_handle(),
         Message::forwarder(&event_loop.create_proxy()),
-    )
-    .is_err()
-    {
-        tracing::info!("the compositor offers no tablet, so a pen works as a mouse");
+    ) {
+        Ok(Some(clipboard)) => return Ok(Display { event_loop, clipboard }),
+        Ok(None) => {}
+        Err(error) => tracing::info!("the compositor offers no pen and no clipboard: {error:#}"),
     }
-    Ok(event_loop)
+    Ok(Display { event_loop, clipboard: clipboard::of_desktop() })
 }

@@ -3,23 +3,23 @@
 use anyhow::Result;
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::WindowId;
 
 use super::app::App;
-use super::{Launch, Message};
+use super::{Launch, Links, Message};
 
 pub(super) struct Runner {
     launch: Option<Launch>,
-    proxy: EventLoopProxy<Message>,
+    links: Links,
     app: Option<App>,
     failure: Option<anyhow::Error>,
     remarks: Vec<String>,
 }
 
 impl Runner {
-    pub fn new(launch: Launch, proxy: EventLoopProxy<Message>) -> Self {
-        Self { launch: Some(launch), proxy, app: None, failure: None, remarks: Vec::new() }
+    pub fn new(launch: Launch, links: Links) -> Self {
+        Self { launch: Some(launch), links, app: None, failure: None, remarks: Vec::new() }
     }
 
     pub fn finish(self) -> Result<Vec<String>> {
@@ -37,7 +37,7 @@ impl Runner {
 
 impl ApplicationHandler<Message> for Runner {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match self.launch.take().map(|launch| App::new(event_loop, launch, &self.proxy)) {
+        match self.launch.take().map(|launch| App::new(event_loop, launch, self.links.clone())) {
             None => {}
             Some(Ok(app)) => self.app = Some(app),
             Some(Err(error)) => {
@@ -48,10 +48,15 @@ impl ApplicationHandler<Message> for Runner {
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, window: WindowId, event: WindowEvent) {
+        let must_draw = event == WindowEvent::RedrawRequested;
         self.with_app(event_loop, |app| {
             app.window_event(event_loop, window, event);
             Ok(())
         });
+        // While a window is being resized on Windows, the loop never gets to wait.
+        if must_draw {
+            self.about_to_wait(event_loop);
+        }
     }
 
     fn user_event(&mut self, event_loop: &ActiveEventLoop, message: Message) {

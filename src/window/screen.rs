@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize};
-use winit::event_loop::{ActiveEventLoop, EventLoopProxy};
+use winit::event_loop::ActiveEventLoop;
 use winit::window::{Fullscreen, Window};
 
 use super::controls::Controls;
@@ -13,13 +13,17 @@ use super::cursors::Cursors;
 use super::input::Pointer;
 use super::inspector::Inspector;
 use super::present::Presenter;
-use super::{Message, PresenterChoice, Session};
+use super::{Links, Session};
+use crate::editor::PresenterChoice;
 use crate::geometry::{Camera, PixelRect, PixelSize};
 use crate::render::Frame;
 
 const USUAL_SIZE: PixelSize = PixelSize::new(1280, 860);
 /// For a display that reports no rate of its own.
 const USUAL_MILLIHERTZ: u32 = 240_000;
+
+/// A hidden window gets no callbacks, and its controls must still run now and then.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 pub(super) struct Screen {
     pub window: Arc<Window>,
@@ -34,6 +38,9 @@ pub(super) struct Screen {
     shown: Option<Frame>,
     frame_interval: Duration,
     pub next_frame: Instant,
+    /// Wayland says when it wants a frame, and has no rate to go by before the window shows.
+    has_frame_callbacks: bool,
+    awaits_callback: bool,
     /// What the last frame took, for F3.
     frame_time: Duration,
     was_presenting: bool,
@@ -65,17 +72,20 @@ impl Screen {
     pub fn new(
         event_loop: &ActiveEventLoop,
         window: Arc<Window>,
-        presenter: Option<PresenterChoice>,
-        proxy: &EventLoopProxy<Message>,
-    ) -> Result<Self> {
+        presenter: PresenterChoice,
+        links: &Links,
+    ) -> Self {
+        let proxy = &links.proxy;
         let controls = Controls::new(event_loop, &window, proxy.clone());
         window.set_visible(true);
         #[cfg(target_os = "linux")]
-        let devices = super::input::x11::connect(&window, Message::forwarder(proxy));
+        let devices = super::input::x11::connect(&window, super::Message::forwarder(proxy));
         #[cfg(not(target_os = "linux"))]
         let devices = None;
-        Ok(Self {
-            presenter: Presenter::new(window.clone(), presenter)?,
+        Self {
+            presenter: Presenter::new(window.clone(), presenter, links.recovery.clone()),
+            has_frame_callbacks: super::is_wayland(event_loop),
+            awaits_callback: false,
             frame_interval: frame_interval(&window),
             pointer: Pointer::new(devices),
             inspector: None,
@@ -88,7 +98,7 @@ impl Screen {
             caret: None,
             controls,
             window,
-        })
+        }
     }
 
     pub fn camera_of(window: &Window) -> Camera {
@@ -98,6 +108,13 @@ impl Screen {
 
     pub fn exposed(&mut self) {
         self.shown = None;
+    }
+
+    pub fn redraw_requested(&mut self) {
+        self.next_frame = self.next_frame.min(Instant::now());
+        if !std::mem::take(&mut self.awaits_callback) || self.presenter.has_news() {
+            self.exposed();
+        }
     }
 
     /// It may now be on a display with another rate.
@@ -147,10 +164,16 @@ impl Screen {
     pub fn show(&mut self, mut frame: Frame, started: Instant) -> Result<()> {
         frame.overlays.extend(self.controls.overlays());
         if self.shown.as_ref() != Some(&frame) {
+            self.window.pre_present_notify();
             self.presenter.present(&frame, self.shown.is_none())?;
             self.shown = Some(frame);
             // Counted from the last due time, so that a late frame does not delay all later ones.
             self.next_frame = (self.next_frame + self.frame_interval).max(started + self.frame_interval / 2);
+            if self.has_frame_callbacks {
+                // winit holds this back until the compositor's callback.
+                self.window.request_redraw();
+                (self.next_frame, self.awaits_callback) = (started + LONGEST_WAIT, true);
+            }
             self.frame_time = started.elapsed();
         }
         Ok(())

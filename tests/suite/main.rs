@@ -1,5 +1,6 @@
 //! One binary for all the tests, since each would link Skia anew.
 
+mod appearance;
 mod commands;
 mod document;
 mod editor;

@@ -5,7 +5,7 @@ use pdf_writer::{Name, Pdf, Rect, Ref, Str, TextStr};
 use quadrille::document::Figure;
 use quadrille::geometry::{WorldPoint, WorldRect};
 use quadrille::store::BoardFile;
-use quadrille::window::{Clipping, Job};
+use quadrille::window::Job;
 use serde_json::json;
 
 use crate::formats::lines_of;
@@ -138,7 +138,7 @@ fn a_passage_is_copied_in_reading_order_highlighted_by_line_and_lifted() {
     let across = [(43.0, 54.0), (100.0, 70.0), (186.0, 84.0)];
     drag_on(rig.keys("V"), 0, &across);
     let copied = rig.keys("Ctrl+C").session.host.clipboard.get(true);
-    assert!(matches!(copied, Some(Clipping::Text(text)) if text == SLIDES[0].replace('|', "\n")));
+    assert_eq!(copied.text, Some(SLIDES[0].replace('|', "\n")));
     assert_eq!(starts(rig.keys("Ctrl+M")).len(), 2);
     drag_on(rig.keys("Ctrl+Z Shift+M M"), 0, &across);
     assert_eq!(starts(&rig).len(), 2);

@@ -128,6 +128,7 @@ pub fn look_the_same(a: &[u32], b: &[u32], width: u32) -> bool {
 }
 
 /// Of the channels, in levels out of 255.
+#[cfg(target_os = "linux")]
 pub fn mean_difference(a: &[u32], b: &[u32]) -> f64 {
     let [a, b] = [a, b].map(bytemuck::cast_slice::<u32, u8>);
     a.iter().zip(b).map(|(a, b)| f64::from(a.abs_diff(*b))).sum::<f64>() / (0.75 * a.len() as f64)

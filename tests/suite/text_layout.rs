@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::formats::lines_of;
-use crate::rig::{Folder, read_png};
+use crate::rig::Folder;
 
 /// The text's lines, and how much it is scaled across and down, from an SVG of it.
 fn laid_out(item: serde_json::Value) -> (Vec<String>, [f64; 2]) {
@@ -62,6 +62,6 @@ fn a_board_looks_the_same_without_any_system_font() {
                 .success()
         );
     }
-    let usual = read_png(&folder.path("usual.png"));
-    assert!(usual == read_png(&folder.path("bare.png")) && crate::rig::ink_in(&usual.1) > 5000.0);
+    let usual = crate::rig::read_png(&folder.path("usual.png"));
+    assert!(usual == crate::rig::read_png(&folder.path("bare.png")) && crate::rig::ink_in(&usual.1) > 5000.0);
 }

@@ -345,10 +345,10 @@ fn what_other_programs_copied_is_pasted_as_a_picture_or_a_text() {
     rig.session
         .host
         .clipboard
-        .set(Clipping::Picture((40, 30).into(), [200, 0, 0, 255].repeat(1200)))
+        .set(Clipping { picture: Some(plain_png(40, 30, [200, 0, 0])), ..Clipping::default() })
         .unwrap();
     rig.input(Input::Move { at: (100.0, 100.0).into(), pressure: None }).keys("Ctrl+V");
-    rig.session.host.clipboard.set(Clipping::Text("one\r\ntwo\r\n".into())).unwrap();
+    rig.session.host.clipboard.set(Clipping::of_text("one\r\ntwo\r\n".into())).unwrap();
     rig.input(Input::Move { at: (500.0, 300.0).into(), pressure: None }).keys("Ctrl+V");
     assert_eq!(
         (color_at(&rig.settle(), (100.0, 100.0)), text_of(&rig.objects()[1])),
@@ -369,9 +369,9 @@ fn a_copy_gives_other_programs_a_picture_and_another_board_everything() {
             .stroke(&[(300.0, 100.0 * number as f64), (500.0, 400.0)]);
     }
     let expected = first.keys("Ctrl+A Ctrl+C").spelled();
-    assert!(
-        matches!(first.session.host.clipboard.get(false), Some(Clipping::Picture(size, pixels)) if size.width > 500 && pixels.contains(&0))
-    );
+    let Clipping { picture, svg, .. } = first.session.host.clipboard.get(false);
+    assert!(image::load_from_memory(&picture.unwrap()).unwrap().width() > 500);
+    assert!(svg.unwrap().ends_with(b"</svg>\n"));
 
     let mut second = Rig::with_host(other.board(&[]), first.session.host.clone());
     second.keys("Ctrl+V");

@@ -81,6 +81,16 @@ impl Export {
         self.write_file(path, help).with_context(|| format!("{}: cannot export", path.display()))
     }
 
+    /// All the items, for the clipboard.
+    pub fn into_svg(mut self, help: Help<'_>) -> Result<Vec<u8>> {
+        let mut text = Vec::new();
+        self.unlock(help)?;
+        trim(&mut self.items, Destination::Drawing(None), help)?.strictly()?;
+        // Nobody would see the remark on covered text, so there is no SVG then.
+        ensure!(svg::write(&self, &mut text, help)?.covered.is_none(), "it would hold covered text");
+        Ok(text)
+    }
+
     fn write_file(mut self, path: &Path, help: Help<'_>) -> Result<Vec<String>> {
         let extension = crate::files::extension(path);
         ensure!(
@@ -130,7 +140,10 @@ impl Export {
         match extension.as_str() {
             "jsonl" => jsonl::write(&self, &mut output, help)?,
             "png" => png::write(&self, &mut output, help)?,
-            "svg" => remarks.extend(svg::write(&self, &mut output, help)?),
+            "svg" => {
+                let svg::Remarks { pictured, covered } = svg::write(&self, &mut output, help)?;
+                remarks.extend(pictured.into_iter().chain(covered));
+            }
             _ => {
                 let page_count = pdf::write(&self, sheet, &mut output, help, &mut remarks)?;
                 overwrite::refuse_to_lose_pages(&target, &at_risk, page_count, help)?;

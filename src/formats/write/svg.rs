@@ -36,7 +36,12 @@ struct Svg<'a> {
     help: Help<'a>,
 }
 
-pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<Vec<String>> {
+pub(super) struct Remarks {
+    pub pictured: Option<String>,
+    pub covered: Option<String>,
+}
+
+pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<Remarks> {
     let (area, scale) = (export.area(super::MARGIN / export.scale)?, export.view(export.scale)?.scale);
     let svg = Svg { area, shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), help };
     let (loaded, size) = (Loaded::new(export.within(area))?, area.size());
@@ -58,7 +63,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
     super::spell_all(&pieces, PIECES_A_BLOCK, output, help, |&piece, text| svg.piece(text, piece))?;
     writeln!(output, "</svg>")?;
     let covered = covered_remark(loaded.pages.iter().map(|page| &**page), &pieces, help);
-    Ok(pictured_remark(svg.pictured.into_inner()).into_iter().chain(covered).collect())
+    Ok(Remarks { pictured: pictured_remark(svg.pictured.into_inner()), covered })
 }
 
 impl Svg<'_> {

@@ -47,6 +47,9 @@ fn rect(FS_RECTF { left, top, right, bottom }: FS_RECTF) -> Box2D<f32> {
     Box2D::from_points([Point2D::new(left, bottom), Point2D::new(right, top)])
 }
 
+/// A glyph's box and its origin.
+type Place = (Box2D<f32>, Point2D<f32>);
+
 impl<'a> RawPage<'a> {
     /// From PDF space, where y grows upward, to the page as it is shown.
     pub fn page_space(self) -> Transform2D<f32> {
@@ -89,12 +92,13 @@ impl<'a> RawPage<'a> {
             if !rect(bounds).inflate(0.01, 0.01).intersects(&frame) {
                 continue;
             }
-            let bounds = self.widened(text, index, rect(bounds), matrix);
+            let (bounds, origin) =
+                self.corrected(text, index, (rect(bounds), Point2D::new(x, y).to_f32()), matrix);
             let angle = to_page.transform_vector(euclid::vec2(matrix.a, matrix.b)).angle_from_x_axis();
             let glyph = Glyph {
                 text: character.into(),
                 bounds: to_page.outer_transformed_box(&bounds),
-                origin: to_page.transform_point(Point2D::new(x, y).to_f32()),
+                origin: to_page.transform_point(origin),
                 quarter_turns: ((angle.to_degrees() / 90.0).round() as i32).rem_euclid(4) as u8,
                 follows_space: std::mem::take(&mut follows_space),
             };
@@ -113,24 +117,31 @@ impl<'a> RawPage<'a> {
         glyphs
     }
 
-    /// For a glyph that the file spells out by itself, PDFium gives the box of its ink. That leaves gaps
-    /// within a word, so it gets the usual room around it.
-    fn widened(self, text: FPDF_TEXTPAGE, index: i32, bounds: Box2D<f32>, matrix: FS_MATRIX) -> Box2D<f32> {
-        let ([mut left, mut right, mut bottom, mut top], [mut x, mut y]) = ([0.0; 4], [0.0; 2]);
+    /// For a glyph that the file spells out by itself, PDFium gives the box of its ink, and forgets any
+    /// form that it lies in. This puts it on the page, with the usual room so that a word has no gaps.
+    fn corrected(self, text: FPDF_TEXTPAGE, index: i32, (bounds, origin): Place, matrix: FS_MATRIX) -> Place {
+        let [mut left, mut right, mut bottom, mut top] = [0.0; 4];
         unsafe { self.api.FPDFText_GetCharBox(text, index, &mut left, &mut right, &mut bottom, &mut top) };
-        if Box2D::new((left, bottom).into(), (right, top).into()).to_f32() != bounds
-            || matrix.b != 0.0
-            || matrix.a.min(matrix.d) <= 0.0
-        {
-            return bounds;
+        if Box2D::new((left, bottom).into(), (right, top).into()).to_f32() != bounds {
+            return (bounds, origin);
+        }
+        let own =
+            super::Object { page: self, handle: unsafe { self.api.FPDFText_GetTextObject(text, index) } }
+                .matrix();
+        let FS_MATRIX { a, b, c, d, e, f } = matrix;
+        let form = own.inverse().filter(|_| origin == Point2D::new(own.m31, own.m32));
+        let form =
+            form.map_or(Transform2D::identity(), |back| back.then(&Transform2D::new(a, b, c, d, e, f)));
+        let (bounds, origin) = (form.outer_transformed_box(&bounds), form.transform_point(origin));
+        if b != 0.0 || a.min(d) <= 0.0 {
+            return (bounds, origin);
         }
         let em = unsafe { self.api.FPDFText_GetFontSize(text, index) } as f32 * matrix.a;
-        unsafe { self.api.FPDFText_GetCharOrigin(text, index, &mut x, &mut y) };
         let line = Box2D::new(
-            (bounds.min.x, y as f32 - 0.2 * em).into(),
-            (bounds.max.x, y as f32 + 0.9 * em).into(),
+            (bounds.min.x, origin.y - 0.2 * em).into(),
+            (bounds.max.x, origin.y + 0.9 * em).into(),
         );
-        line.inflate(0.05 * em, 0.0).union(&bounds)
+        (line.inflate(0.05 * em, 0.0).union(&bounds), origin)
     }
 
     /// In page space.

@@ -115,7 +115,7 @@ fn encoded(
     };
     let bits = |is_set: fn(&[u8; 4]) -> bool| {
         let byte = |eight: &[[u8; 4]]| {
-            (0..).zip(eight).map(|(bit, pixel)| u8::from(is_set(pixel)) << (7 - bit)).sum()
+            (0..).zip(eight).map(|(bit, pixel)| u8::from(is_set(pixel)) << (7 - bit)).sum::<u8>()
         };
         pixels.chunks(size.width as usize).flat_map(|row| row.chunks(8).map(byte)).collect()
     };

@@ -79,6 +79,8 @@ impl Drop for Ticket {
 pub(super) struct Tile {
     /// `None` is plain paper.
     pub pixels: Option<Arc<Pixmap>>,
+    /// In the dark theme, those of the pictures and notes in it, on which new ink keeps its colour.
+    pub exempt_outlines: Vec<kurbo::BezPath>,
     pub quality: Quality,
     pub ticket: Option<Ticket>,
     /// The last round in which the plan named it.
@@ -116,6 +118,12 @@ impl Tiles {
 
     pub fn get_mut(&mut self, id: TileId) -> Option<&mut Tile> {
         self.levels.iter_mut().find(|level| level.scale == id.scale)?.tiles.get_mut(&id.at)
+    }
+
+    /// Those that there are of a view, at its own scale.
+    pub fn within(&self, view: &View) -> impl Iterator<Item = &Tile> {
+        let level = self.levels.iter().find(|level| level.scale == view.scale);
+        each_in(tiles_of(view)).filter_map(move |at| level?.tiles.get(&at))
     }
 
     /// Cancels work that is no longer wanted, and drops the oldest tiles past `budget` bytes.

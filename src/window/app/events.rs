@@ -41,7 +41,8 @@ impl App {
         match event {
             WindowEvent::Destroyed => self.is_closing = true,
             WindowEvent::CloseRequested => self.close_window(window),
-            WindowEvent::RedrawRequested | WindowEvent::Occluded(false) => screen.exposed(),
+            WindowEvent::RedrawRequested => screen.redraw_requested(),
+            WindowEvent::Occluded(false) => screen.exposed(),
             WindowEvent::Resized(_) | WindowEvent::ScaleFactorChanged { .. } => {
                 let camera = Screen::camera_of(&screen.window);
                 let resize =

@@ -10,15 +10,15 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use anyhow::Result;
-use winit::event_loop::{ActiveEventLoop, DeviceEvents, EventLoopProxy};
+use winit::event_loop::{ActiveEventLoop, DeviceEvents};
 
-use super::desktop::{DesktopClipboard, Habits, SettingsFile};
+use super::desktop::{Habits, SettingsFile};
 use super::dialogs::Dialogs;
+use super::recovery::{Recovery, choose_presenter};
 use super::screen::Screen;
-use super::{Host, Launch, Message, PresenterChoice, Session};
-use crate::editor::{Modifiers, Preferences};
+use super::{Host, Launch, Links, Message, Session, Tone};
+use crate::editor::{Modifiers, Preferences, PresenterChoice};
 use crate::formats::Source;
-use crate::render::Frame;
 
 pub(super) struct App {
     /// The editor works in the first. A second shows the session's parked pane.
@@ -28,8 +28,8 @@ pub(super) struct App {
     settings_file: SettingsFile,
     preferences: Arc<Preferences>,
     habits: Habits,
-    presenter: Option<PresenterChoice>,
-    proxy: EventLoopProxy<Message>,
+    presenter: PresenterChoice,
+    links: Links,
     /// So that one message wakes the loop, however many workers call.
     wake_is_pending: Arc<AtomicBool>,
     modifiers: Modifiers,
@@ -44,11 +44,8 @@ pub(super) struct App {
 }
 
 impl App {
-    pub fn new(
-        event_loop: &ActiveEventLoop,
-        launch: Launch,
-        proxy: &EventLoopProxy<Message>,
-    ) -> Result<Self> {
+    pub fn new(event_loop: &ActiveEventLoop, launch: Launch, links: Links) -> Result<Self> {
+        let (proxy, presenter) = (&links.proxy, choose_presenter(launch.presenter, &launch.drafts));
         event_loop.listen_device_events(DeviceEvents::Never);
         let (window, wake_is_pending) =
             (Screen::create_window(event_loop, launch.size)?, Arc::new(AtomicBool::new(false)));
@@ -62,13 +59,14 @@ impl App {
         let host = Host {
             assets: launch.assets.into(),
             drafts: launch.drafts,
-            clipboard: Arc::new(DesktopClipboard::default()),
+            clipboard: links.clipboard.clone(),
             wake,
         };
         let mut session = Session::open(launch.file, host, Screen::camera_of(&window), launch.view)?;
         if launch.view.is_none() {
             session.editor.show(&launch.just_imported.items);
         }
+        session.is_dark = habits.is_dark;
         // Painting starts now, while the rest is set up.
         session.update(Instant::now());
         session.remark(&launch.just_imported.remarks);
@@ -90,13 +88,17 @@ impl App {
             session.keeps_view = launch.view.is_some();
             session.start(import);
         }
+        links.recovery.note_board(session.path());
+        if let Some(notice) = Recovery::note_restart(&session.host.drafts) {
+            session.say(notice.into(), Tone::Lasting);
+        }
         let mut app = Self {
-            screens: vec![Screen::new(event_loop, window, launch.presenter, proxy)?],
+            screens: vec![Screen::new(event_loop, window, presenter, &links)],
             preferences: session.editor.preferences.clone(),
             dialogs: Dialogs::new(proxy.clone()),
             settings_file: SettingsFile::of_user(),
-            presenter: launch.presenter,
-            proxy: proxy.clone(),
+            presenter,
+            links: links.clone(),
             modifiers: Modifiers::default(),
             dropped: Vec::new(),
             titled: PathBuf::new(),
@@ -114,6 +116,9 @@ impl App {
     /// The windows go first, since tidying a large board may take a moment.
     pub fn close(mut self) -> Result<Vec<String>> {
         self.screens.iter().for_each(|screen| screen.window.set_visible(false));
+        // The stroke under way may be what makes a draft worth remembering.
+        self.session.flush();
+        self.retitle();
         let earlier = self.join_tidying();
         Ok([self.session.close()?, earlier?].concat())
     }
@@ -149,6 +154,7 @@ impl App {
         }
         (self.session.shows_minimap, self.session.editor.preferences) =
             (self.habits.shows_minimap, self.preferences.clone());
+        self.session.is_dark = self.habits.is_dark;
         let started = Instant::now();
         let mut again = Vec::from_iter(self.session.update(started));
         let is_due = |screen: &Screen| started >= screen.next_frame;
@@ -158,9 +164,8 @@ impl App {
             self.screens.iter_mut().enumerate().filter(|(_, screen)| is_due(screen) && !screen.is_audience)
         {
             let readout = screen.inspector.as_ref().map(|inspector| inspector.readout());
-            let mut run = |session: &mut Session| {
-                screen.controls.run(&screen.window, session, self.habits.is_dark, readout.clone())
-            };
+            let mut run =
+                |session: &mut Session| screen.controls.run(&screen.window, session, readout.clone());
             let asked = if number == 0 { run(&mut self.session) } else { self.session.with_parked_pane(run) };
             requests.extend(asked.into_iter().map(|request| (screen.window.id(), request)));
         }
@@ -180,8 +185,7 @@ impl App {
                 continue;
             }
             let frame = if number == 0 { Some(self.session.frame()) } else { self.session.parked_frame() };
-            let mut frame =
-                Frame { is_dark: self.habits.is_dark && !screen.is_audience, ..frame.unwrap_or_default() };
+            let mut frame = frame.unwrap_or_default();
             if number == 0 {
                 screen.follow_editor(event_loop, &self.session);
                 again.extend(screen.inspect(&mut frame, &self.session).then_some(started));
@@ -204,6 +208,7 @@ impl App {
                 let state = states.into_iter().find(|state| state.0).map_or("", |state| state.1);
                 screen.window.set_title(&format!("{}{state} - quadrille", drafts.title(path)));
             }
+            self.links.recovery.note_board(path);
             (self.titled, self.is_remembered) = (path.into(), false);
         }
         // An empty draft will be deleted, and must not displace the last real board.

@@ -127,8 +127,8 @@ impl App {
                 event_loop,
                 Screen::create_window(event_loop, None)?,
                 self.presenter,
-                &self.proxy,
-            )?;
+                &self.links,
+            );
             screen.is_audience = is_audience;
             self.session.open_second_pane(Screen::camera_of(&screen.window), is_audience);
             self.screens.push(screen);

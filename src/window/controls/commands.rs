@@ -22,7 +22,7 @@ const MOST_RECENT: usize = 6;
 /// Returns whether it stays open, as all panels do.
 pub(super) fn menu(pass: &mut Pass<'_>, recent: &[PathBuf]) -> bool {
     let (asked, left) = (pass.requests.len(), (pass.context.content_rect().width() / 2.0 - 368.0).max(12.0));
-    panel(pass.context, "menu", (Align2::LEFT_TOP, vec2(left, PAST_BAR)), 290.0, |ui| {
+    panel(pass.context, "menu", (Align2::LEFT_TOP, vec2(left, PAST_BAR)), 330.0, |ui| {
         scrolling(ui, PAST_BAR + 40.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for group in MENU {

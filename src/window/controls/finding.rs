@@ -1,7 +1,7 @@
 //! The panels that lead somewhere: search, bookmarks with the outline, and going to a page.
 
 use egui::text::{LayoutJob, TextFormat};
-use egui::{Align2, FontId, Key, Ui, vec2};
+use egui::{Align2, Key, Ui, vec2};
 
 use super::pass::Pass;
 use super::style::{INSET, PAST_BAR, Palette, ROW, State, heading, panel, scrolling};
@@ -72,7 +72,7 @@ fn hits(pass: &mut Pass<'_>, ui: &mut Ui, has_stepped: bool) {
                 (&hit.context[1], palette.text),
                 (&hit.context[2], palette.faint),
             ] {
-                words.append(part, 0.0, TextFormat::simple(FontId::proportional(14.0), color));
+                words.append(part, 0.0, TextFormat::simple(egui::TextStyle::Body.resolve(ui.style()), color));
             }
             let page = hit
                 .page

@@ -1,5 +1,6 @@
 //! The floating controls: laid out by egui, painted by Skia, and left alone unless they change.
 
+mod bidi;
 mod commands;
 mod files;
 mod finding;
@@ -135,7 +136,7 @@ impl Controls {
                         .as_ref()
                         .is_none_or(|text| text.eq_ignore_ascii_case("v") || !text.is_ascii())
                     && self.widgets.is_commanding;
-                if let Some(Clipping::Text(text)) = may_paste.then(|| clipboard.get(true)).flatten() {
+                if let Some(text) = may_paste.then(|| clipboard.get(true).text).flatten() {
                     self.state.set_clipboard_text(text);
                 }
                 true
@@ -248,14 +249,9 @@ impl Controls {
     }
 
     /// Brings the controls up to date, and returns what was asked for.
-    pub fn run(
-        &mut self,
-        window: &Window,
-        session: &mut Session,
-        is_dark: bool,
-        readout: Option<String>,
-    ) -> Vec<Request> {
-        let (shown, now, mut requests) = (Shown::of(session, is_dark, readout), Instant::now(), Vec::new());
+    pub fn run(&mut self, window: &Window, session: &mut Session, readout: Option<String>) -> Vec<Request> {
+        let is_dark = session.is_dark;
+        let (shown, now, mut requests) = (Shown::of(session, readout), Instant::now(), Vec::new());
         if self.shown.as_ref() == Some(&shown) && self.next_run.is_none_or(|due| now < due) {
             return requests;
         }
@@ -270,7 +266,7 @@ impl Controls {
                 session
                     .host
                     .clipboard
-                    .set(Clipping::Text(text.clone()))
+                    .set(Clipping::of_text(text.clone()))
                     .unwrap_or_else(|error| session.fail(&error));
             }
         }

@@ -1,7 +1,8 @@
 //! One run over the controls, and the pieces that panels are made of.
 
-use egui::{Align2, Context, FontId, Key, Response, Role, TextEdit, Ui, WidgetInfo, vec2};
+use egui::{Align2, Color32, Context, FontId, Key, Response, Role, TextEdit, Ui, WidgetInfo, vec2};
 
+use super::bidi;
 use super::fonts::Fallbacks;
 use super::icons::Icons;
 use super::request::Request;
@@ -53,12 +54,14 @@ impl Pass<'_> {
                 font,
                 Palette::of(ui).faint,
             );
-            let words = label.into_galley(
-                ui,
-                Some(egui::TextWrapMode::Truncate),
-                rect.width() - taken.width() - 8.0,
-                egui::TextStyle::Body,
-            );
+            let job = label.into_layout_job(ui.style(), egui::TextStyle::Body.into(), egui::Align::Center);
+            let words = egui::WidgetText::from(bidi::in_visual_order(std::sync::Arc::unwrap_or_clone(job)))
+                .into_galley(
+                    ui,
+                    Some(egui::TextWrapMode::Truncate),
+                    rect.width() - taken.width() - 8.0,
+                    egui::TextStyle::Body,
+                );
             ui.painter().galley(rect.left_center() - vec2(0.0, words.size().y / 2.0), words, color);
         });
         self.offer_focus(ui, response.id);
@@ -76,13 +79,30 @@ impl Pass<'_> {
     /// A line to type in.
     pub fn field(&mut self, ui: &mut Ui, text: &mut String, name: &str, width: f32) -> Response {
         self.fallbacks.cover(self.context, text);
-        let response = ui.add(
-            TextEdit::singleline(text)
-                .hint_text(name)
-                .desired_width(width)
-                .margin(vec2(8.0, 6.0))
-                .return_key(None),
-        );
+        let is_drawn_by_us = bidi::has_right_to_left(text);
+        let mut field = TextEdit::singleline(text)
+            .hint_text(name)
+            .desired_width(width)
+            .margin(vec2(8.0, 6.0))
+            .return_key(None);
+        let field = ui.scope(|ui| {
+            if is_drawn_by_us {
+                let visuals = ui.visuals_mut();
+                (visuals.text_cursor.stroke.color, visuals.selection.bg_fill) =
+                    (Color32::TRANSPARENT, Color32::TRANSPARENT);
+                visuals.selection.stroke.color = Color32::TRANSPARENT;
+                field = field.text_color(Color32::TRANSPARENT);
+            }
+            field.show(ui)
+        });
+        let response = Response::clone(&field.inner.response);
+        match (is_drawn_by_us, bidi::has_right_to_left(text)) {
+            (true, true) => {
+                bidi::show_field(ui, text, &egui::TextStyle::Body.resolve(ui.style()), field.inner)
+            }
+            (false, false) => {}
+            _ => ui.ctx().request_repaint(),
+        }
         response.widget_info(|| WidgetInfo::labeled(Role::TextInput, true, name));
         self.offer_focus(ui, response.id);
         response

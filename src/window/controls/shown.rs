@@ -39,11 +39,11 @@ pub(super) struct Shown {
 }
 
 impl Shown {
-    pub fn of(session: &Session, is_dark: bool, readout: Option<String>) -> Self {
+    pub fn of(session: &Session, readout: Option<String>) -> Self {
         let (editor, view) = (&session.editor, session.editor.camera.view());
         let ((back, forward), page) = (editor.can_retrace(), editor.current_page());
         Self {
-            is_dark,
+            is_dark: session.is_dark,
             size: view.size,
             tool: editor.tool(),
             kit: editor.kit,

@@ -6,7 +6,7 @@ use egui::{Align2, FontId, Sense, Ui, Vec2, vec2};
 use super::panel::Panel;
 use super::pass::Pass;
 use super::request::Request;
-use super::style::{BUTTON, INSET, PAST_BAR, Palette, State, button, card, color};
+use super::style::{BUTTON, INSET, PAST_BAR, State, button, card, color};
 use crate::document::{Align, Restyle};
 use crate::editor::{Action, Command, Shortcut, Tool};
 use crate::geometry::{Color, Dash};
@@ -329,9 +329,14 @@ fn style_button(pass: &mut Pass<'_>, ui: &mut Ui, restyle: Restyle, name: &'stat
     let size = Vec2::splat(BUTTON);
     match restyle {
         Restyle::Color(ink) => button(ui, size, name, state, |ui, rect, _| {
-            let ink =
-                if ui.visuals().dark_mode && ink == Color::INK { Palette::of(ui).text } else { color(ink) };
-            ui.painter().circle_filled(rect.center(), 8.5, ink);
+            // Each swatch has the colour that the board will show.
+            let shown = match pass.shown.tool {
+                Tool::Note if pass.shown.selection.count == 0 => ink.as_paper(),
+                Tool::Highlighter if pass.shown.selection.count == 0 => Color::WHITE.mixed_with(ink, 0.5),
+                _ if pass.shown.is_dark => crate::render::in_dark_theme(ink),
+                _ => ink,
+            };
+            ui.painter().circle_filled(rect.center(), 8.5, color(shown));
         }),
         Restyle::Width(_) => {
             let radius = [1.8, 3.2, 5.4][SIZE_NAMES.iter().position(|size| *size == name).unwrap_or(0)];

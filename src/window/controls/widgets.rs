@@ -148,7 +148,7 @@ mod tests {
     fn every_control_has_an_accessible_name_and_fits_a_small_window() {
         let folder = tempfile::tempdir().unwrap();
         let assets = Arc::new(crate::render::Assets::new(crate::pdf::PdfWorkers::new("unused".into())));
-        let clipboard = Arc::new(crate::window::desktop::DesktopClipboard::default());
+        let clipboard = crate::window::clipboard::of_desktop();
         let host = Host { assets, drafts: Drafts::within(folder.path()), clipboard, wake: Arc::new(|| ()) };
         let file = BoardFile::create_draft(&host.drafts).unwrap();
         let mut session =
@@ -168,7 +168,7 @@ mod tests {
             let mut run = || {
                 let (input, shown) = (
                     egui::RawInput { screen_rect: Some(screen), ..Default::default() },
-                    Shown::of(&session, false, None),
+                    Shown::of(&session, None),
                 );
                 let mut output =
                     context.run_pass(input, |context| drop(widgets.show(context, &shown, &mut session)));

@@ -3,7 +3,12 @@
 use winit::event::KeyEvent;
 use winit::keyboard::{Key as Logical, KeyCode, ModifiersState, NamedKey, PhysicalKey};
 
+use winit::platform::modifier_supplement::KeyEventExtModifierSupplement;
+
 use crate::editor::{Chord, Key, Modifiers, Preferences, Shortcut, Typed};
+
+/// Greek starts here, after the Latin letters and their accents.
+const FIRST_NON_LATIN: char = '\u{370}';
 
 pub fn modifiers(state: ModifiersState) -> Modifiers {
     let command = if cfg!(target_os = "macos") { state.super_key() } else { state.control_key() };
@@ -21,7 +26,7 @@ fn readings(event: &KeyEvent) -> impl Iterator<Item = Key> {
         Logical::Character(text) => text
             .chars()
             .next()
-            .filter(char::is_ascii)
+            .filter(|letter| letter.is_ascii() && !is_on_non_latin_layout(event))
             .map(|letter| Key::Character(letter.to_ascii_lowercase())),
         // winit names these keys as the settings do, but for "ArrowLeft" and the like.
         Logical::Named(key) => {
@@ -33,6 +38,17 @@ fn readings(event: &KeyEvent) -> impl Iterator<Item = Key> {
     let by_position = position(event.physical_key)
         .filter(|letter| is_character && (printed.is_none() || letter.is_ascii_digit()));
     printed.into_iter().chain(by_position.map(Key::Character))
+}
+
+/// Whether it is a letter's key on a layout without Latin letters, whose signs there are no shortcuts.
+fn is_on_non_latin_layout(event: &KeyEvent) -> bool {
+    let Logical::Character(plain) = event.key_without_modifiers() else { return false };
+    match (position(event.physical_key), &*plain) {
+        // Hebrew and Greek have too few letters for these keys.
+        (Some('q'), "/" | ";") | (Some('w'), "'") => true,
+        (Some('a'..='z'), plain) => plain.chars().any(|letter| letter >= FIRST_NON_LATIN),
+        _ => false,
+    }
 }
 
 pub fn shortcut(event: &KeyEvent, modifiers: Modifiers, preferences: &Preferences) -> Option<Shortcut> {

@@ -30,7 +30,7 @@ pub fn listen(forward: impl Fn(WindowId, Native) + 'static) {
         if is(NSEventType::TabletProximity, NSEventSubtype::TabletProximity) {
             is_eraser.set(event.pointingDeviceType() == NSPointingDeviceType::Eraser);
             last_window
-                .get()
+                .take()
                 .filter(|_| !event.isEnteringProximity())
                 .into_iter()
                 .for_each(|window| forward(window, Native::PenLeft));
@@ -39,6 +39,9 @@ pub fn listen(forward: impl Fn(WindowId, Native) + 'static) {
         {
             last_window.set(Some(window));
             forward(window, Native::Pen(sample));
+        } else if let Some(window) = last_window.take() {
+            // This is the mouse or the trackpad. Some drivers never say that the pen has left.
+            forward(window, Native::PenLeft);
         }
         pointer.as_ptr()
     });

@@ -15,6 +15,9 @@ const PEN_LINGERS: Duration = Duration::from_millis(700);
 /// How often X11 is asked whether a hovering pointer is a pen.
 const ASKING_INTERVAL: Duration = Duration::from_millis(100);
 
+/// As a share of full pressure, at which the wacom driver too takes the tip to be down.
+const LIGHTEST_TOUCH: f64 = 0.013;
+
 /// A pen whose events come through winit, as a mouse's with one more axis.
 pub(in crate::window) struct Pen {
     pub pressure_axis: u32,
@@ -26,6 +29,8 @@ pub(in crate::window) struct Pen {
 pub(in crate::window) trait Devices {
     /// `None` for a mouse.
     fn pen(&self) -> Option<Pen>;
+    /// The same for the device that has just pressed a button at this place, however long ago that was.
+    fn pen_that_pressed(&mut self, at: ScreenPoint) -> Option<Pen>;
     /// Whether this wheel event is a second report of the one before.
     fn is_echo(&mut self) -> bool;
 }
@@ -158,8 +163,11 @@ impl Pointer {
             (MouseButton::Right, Button::Secondary),
         ];
         let Some(number) = known.iter().position(|known| known.0 == button) else { return };
-        if is_pressed && self.buttons == [false; 3] {
-            self.ask_for_pen();
+        if let Some(devices) = self.devices.as_mut().filter(|_| is_pressed) {
+            let pen = devices.pen_that_pressed(self.position);
+            if self.buttons == [false; 3] {
+                (self.pen, self.asked) = (pen, Some(Instant::now()));
+            }
         }
         self.buttons[number] = is_pressed;
         match self.sample() {
@@ -179,7 +187,9 @@ impl Pointer {
     fn sample(&self) -> Option<PenSample> {
         let Pen { pressure_axis, pressure_range: range, is_eraser } = self.pen.as_ref()?;
         let pressure = (self.axes.get(*pressure_axis as usize)? - range.start) / (range.end - range.start);
-        let [is_down, barrel @ ..] = self.buttons;
+        let [tip, barrel @ ..] = self.buttons;
+        // With wacom's TPCButton, a side button comes in the place of the tip's.
+        let is_down = tip || (barrel.contains(&true) && pressure > LIGHTEST_TOUCH);
         Some(PenSample {
             at: self.position.to_array(),
             is_logical: false,

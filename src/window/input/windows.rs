@@ -9,7 +9,7 @@ use windows_sys::Win32::Foundation::{POINT, RECT};
 use windows_sys::Win32::Graphics::Gdi::ClientToScreen;
 use windows_sys::Win32::UI::Input::Pointer::{
     GetPointerDeviceRects, GetPointerPenInfo, GetPointerPenInfoHistory, POINTER_FLAG_INCONTACT,
-    POINTER_FLAG_INRANGE, POINTER_PEN_INFO,
+    POINTER_FLAG_INRANGE, POINTER_FLAG_THIRDBUTTON, POINTER_PEN_INFO,
 };
 use windows_sys::Win32::UI::WindowsAndMessaging::{
     MSG, PEN_FLAG_BARREL, PEN_FLAG_ERASER, PEN_FLAG_INVERTED, PEN_MASK_PRESSURE, WM_POINTERDOWN,
@@ -65,7 +65,10 @@ fn events(message: &MSG) -> Vec<Native> {
             },
             is_down: pen.pointerInfo.pointerFlags & POINTER_FLAG_INCONTACT != 0,
             is_eraser: pen.penFlags & (PEN_FLAG_ERASER | PEN_FLAG_INVERTED) != 0,
-            barrel: [pen.penFlags & PEN_FLAG_BARREL != 0, false],
+            barrel: [
+                pen.penFlags & PEN_FLAG_BARREL != 0,
+                pen.pointerInfo.pointerFlags & POINTER_FLAG_THIRDBUTTON != 0,
+            ],
         })
     };
     history.iter().rev().map(sample).collect()

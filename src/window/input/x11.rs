@@ -1,9 +1,9 @@
-//! What winit 0.30 leaves out on X11, asked over a second connection: pens, wheels and pinches.
+//! What winit 0.30 leaves out on X11, asked over connections of our own: pens, wheels and pinches.
 //!
-//! Pen events are not selected on this connection. Its master device would fall silent while the
-//! tip is down, and a slave device's coordinates lag by one event.
+//! A pen's movement is not selected here. Its master device would fall silent while the tip is down,
+//! and a slave device's coordinates lag by one event. Only presses are, to learn which device made each.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -11,18 +11,25 @@ use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use winit::window::{Window, WindowId};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
-use x11rb::protocol::xinput::{self, ConnectionExt as _, DeviceClass, DeviceType, Fp3232};
+use x11rb::protocol::xinput::{self, ConnectionExt as _, DeviceClass, DeviceType, Fp3232, XIEventMask};
 use x11rb::protocol::xproto::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
 use super::Native;
 use super::pointer::{Devices, Pen};
+use crate::geometry::ScreenPoint;
 
 /// Wheel events this close together are taken to come from one device.
 const ONE_TURN: Duration = Duration::from_millis(300);
 
+/// A press that lies this many pixels from one of winit's is taken to be that one.
+const SAME_PRESS: f64 = 32.0;
+
 struct X11 {
-    connection: Arc<RustConnection>,
+    connection: RustConnection,
+    window: u32,
+    /// Those that winit has not reported yet, each with its device.
+    presses: VecDeque<(u16, ScreenPoint)>,
     /// When the wheel last turned, and whether it is one that echoes.
     wheel: Option<(Instant, bool)>,
     expects_echo: bool,
@@ -34,13 +41,18 @@ pub(in crate::window) fn connect(
     forward: impl Fn(WindowId, Native) + Send + 'static,
 ) -> Option<Box<dyn Devices>> {
     let RawWindowHandle::Xlib(handle) = window.window_handle().ok()?.as_raw() else { return None };
-    let connection = Arc::new(x11rb::connect(None).ok()?.0);
-    let version = connection.xinput_xi_query_version(2, 4).ok()?.reply().ok()?;
-    if version.minor_version >= 4 {
-        let (connection, id, window) = (connection.clone(), window.id(), handle.window as u32);
-        std::thread::spawn(move || forward_pinches(&connection, window, |pinch| forward(id, pinch)));
+    let connect = || {
+        let connection = x11rb::connect(None).ok()?.0;
+        let version = connection.xinput_xi_query_version(2, 4).ok()?.reply().ok()?;
+        Some((connection, version.minor_version))
+    };
+    let ((connection, minor_version), id, window) = (connect()?, window.id(), handle.window as u32);
+    if minor_version >= 4 {
+        std::thread::spawn(move || forward_pinches(&connect()?.0, window, |pinch| forward(id, pinch)).ok());
     }
-    Some(Box::new(X11 { connection, wheel: None, expects_echo: false }))
+    let devices = X11 { connection, window, presses: VecDeque::new(), wheel: None, expects_echo: false };
+    devices.select_presses().ok()?;
+    Some(Box::new(devices))
 }
 
 impl X11 {
@@ -54,9 +66,47 @@ impl X11 {
             .collect())
     }
 
-    fn find_pen(&self) -> Result<Option<Pen>> {
-        let label = self.connection.intern_atom(false, b"Abs Pressure")?;
-        let (classes, label) = (self.classes_in_use()?, label.reply()?.atom);
+    fn select_presses(&self) -> Result<()> {
+        let devices = self.connection.xinput_xi_query_device(xinput::Device::ALL)?.reply()?.infos;
+        let select = |deviceid, kind| xinput::EventMask { deviceid, mask: vec![kind] };
+        let slaves = devices.iter().filter(|device| device.type_ == DeviceType::SLAVE_POINTER);
+        let presses = slaves.map(|device| select(device.deviceid, XIEventMask::BUTTON_PRESS));
+        let masks =
+            Vec::from_iter(presses.chain([select(xinput::Device::ALL.into(), XIEventMask::HIERARCHY)]));
+        Ok(self.connection.xinput_xi_select_events(self.window, &masks)?.check()?)
+    }
+
+    fn device_that_pressed(&mut self, at: ScreenPoint) -> Result<Option<u16>> {
+        // Once this is answered, every earlier event has arrived.
+        self.connection.get_input_focus()?.reply()?;
+        while let Some(event) = self.connection.poll_for_event()? {
+            match event {
+                Event::XinputButtonPress(press) if press.detail <= 3 => {
+                    let at = ScreenPoint::new(press.event_x.into(), press.event_y.into()) / 65536.0;
+                    self.presses.push_back((press.sourceid, at));
+                }
+                Event::XinputHierarchy(_) => self.select_presses()?,
+                _ => {}
+            }
+        }
+        // A window manager may have kept earlier ones from winit.
+        let Some(own) = self.presses.iter().position(|press| press.1.distance_to(at) <= SAME_PRESS) else {
+            self.presses.pop_front();
+            return Ok(None);
+        };
+        Ok(self.presses.drain(..=own).next_back().map(|press| press.0))
+    }
+
+    /// Without a `device`, it is the one in use now.
+    fn find_pen(&self, device: Option<u16>) -> Result<Option<Pen>> {
+        let label = self.connection.intern_atom(false, b"Abs Pressure")?.reply()?.atom;
+        let classes = match device {
+            Some(device) => {
+                let devices = self.connection.xinput_xi_query_device(device)?.reply()?.infos;
+                devices.into_iter().flat_map(|device| device.classes).collect()
+            }
+            None => self.classes_in_use()?,
+        };
         let pressure = classes.iter().find_map(|class| {
             Some((class.sourceid, class.data.as_valuator().filter(|axis| axis.label == label)?))
         });
@@ -78,7 +128,12 @@ impl X11 {
 
 impl Devices for X11 {
     fn pen(&self) -> Option<Pen> {
-        self.find_pen().ok().flatten()
+        self.find_pen(None).ok().flatten()
+    }
+
+    fn pen_that_pressed(&mut self, at: ScreenPoint) -> Option<Pen> {
+        let device = self.device_that_pressed(at).ok().flatten();
+        self.find_pen(device).ok().flatten()
     }
 
     /// A device without scroll axes (VNC, XTEST, old drivers) sends a notch as a button, and winit

@@ -25,8 +25,17 @@ impl Gpu {
     /// A software adapter is slower than softbuffer, so it is taken only if `any` will do.
     pub fn find(any: bool) -> Result<Self> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        Self::among(instance, any, None)
+    }
+
+    fn among(
+        instance: wgpu::Instance,
+        any: bool,
+        compatible_surface: Option<&wgpu::Surface<'_>>,
+    ) -> Result<Self> {
         let options = wgpu::RequestAdapterOptions {
             power_preference: wgpu::PowerPreference::LowPower,
+            compatible_surface,
             ..Default::default()
         };
         let adapter = pollster::block_on(instance.request_adapter(&options))?;
@@ -53,8 +62,8 @@ impl Gpu {
     }
 }
 
-/// Where on the screen, and where in the image, each from 0 to 1. Then 1 for night colours.
-type Quad = [[f32; 4]; 3];
+/// Where on the screen, and where in the image, each from 0 to 1.
+type Quad = [[f32; 4]; 2];
 
 pub struct GpuPresenter {
     surface: wgpu::Surface<'static>,
@@ -70,8 +79,12 @@ pub struct GpuPresenter {
 }
 
 impl GpuPresenter {
-    pub fn new(gpu: Gpu, window: Arc<Window>) -> Result<Self> {
+    pub fn new(mut gpu: Gpu, window: Arc<Window>) -> Result<Self> {
         let surface = gpu.instance.create_surface(window.clone())?;
+        // Only this thread may make a surface, so the adapter was chosen without. A laptop may have another.
+        if !gpu.adapter.is_surface_supported(&surface) {
+            gpu = Gpu::among(gpu.instance.clone(), false, Some(&surface))?;
+        }
         let abilities = surface.get_capabilities(&gpu.adapter);
         let mut configuration = surface
             .get_default_config(&gpu.adapter, 1, 1)
@@ -88,7 +101,7 @@ impl GpuPresenter {
             if has_mailbox { wgpu::PresentMode::Mailbox } else { wgpu::PresentMode::Fifo };
 
         let module = &gpu.device.create_shader_module(wgpu::include_wgsl!("place.wgsl"));
-        let attributes = &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4];
+        let attributes = &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4];
         let quads = wgpu::VertexBufferLayout {
             array_stride: size_of::<Quad>() as u64,
             step_mode: wgpu::VertexStepMode::Instance,
@@ -151,9 +164,8 @@ impl GpuPresenter {
             .board
             .iter()
             .chain(&frame.ink)
-            .map(|placed| (placed, frame.is_dark))
-            .chain(frame.overlays.iter().map(|placed| (placed, false)))
-            .filter_map(|(placed, is_dark)| Some((placed.image.as_ref()?, quad(placed, frame, is_dark))))
+            .chain(&frame.overlays)
+            .filter_map(|placed| Some((placed.image.as_ref()?, quad(placed, frame))))
             .collect();
         shown.iter().for_each(|(image, _)| self.upload(image));
 
@@ -172,7 +184,7 @@ impl GpuPresenter {
             device.create_command_encoder(&Default::default()),
             &target.texture.create_view(&Default::default()),
         );
-        let paper = if frame.is_dark { 27.0 / 255.0 } else { 1.0 };
+        let paper = f64::from(frame.paper() as u8) / 255.0;
         let ops = wgpu::Operations {
             load: wgpu::LoadOp::Clear(wgpu::Color { r: paper, g: paper, b: paper, a: 1.0 }),
             store: wgpu::StoreOp::Store,
@@ -258,12 +270,11 @@ impl GpuPresenter {
     }
 }
 
-fn quad(placed: &Placed, frame: &Frame, is_dark: bool) -> Quad {
+fn quad(placed: &Placed, frame: &Frame) -> Quad {
     let clip = placed.clip.to_f64();
-    let [on_screen, in_image] = [frame.area().to_f64(), placed.place].map(|whole: ScreenRect| {
+    [frame.area().to_f64(), placed.place].map(|whole: ScreenRect| {
         let share =
             clip.translate(-whole.min.to_vector()).scale(1.0 / whole.width(), 1.0 / whole.height()).to_f32();
         [share.min.x, share.min.y, share.max.x, share.max.y]
-    });
-    [on_screen, in_image, [f32::from(is_dark); 4]]
+    })
 }

@@ -5,19 +5,15 @@ mod gpu;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use crossbeam_channel::Receiver;
 use winit::window::Window;
 
+use super::recovery::Recovery;
+use crate::editor::PresenterChoice;
 use crate::render::Frame;
 use cpu::CpuPresenter;
 use gpu::{Gpu, GpuPresenter};
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum PresenterChoice {
-    Gpu,
-    Cpu,
-}
 
 enum Active {
     Cpu(CpuPresenter),
@@ -26,6 +22,7 @@ enum Active {
 
 pub(super) struct Presenter {
     window: Arc<Window>,
+    recovery: Arc<Recovery>,
     /// Made when needed. A window can have only one at a time.
     active: Option<Active>,
     /// Waking a driver takes longer than opening a board, so softbuffer shows the first frames.
@@ -33,63 +30,62 @@ pub(super) struct Presenter {
 }
 
 impl Presenter {
-    pub fn new(window: Arc<Window>, choice: Option<PresenterChoice>) -> Result<Self> {
+    pub fn new(window: Arc<Window>, choice: PresenterChoice, recovery: Arc<Recovery>) -> Self {
         let (sender, found) = crossbeam_channel::bounded(1);
-        let mut active = None;
-        match choice {
-            None if may_have_gpu() => {
-                std::thread::spawn(move || match Gpu::find(false) {
-                    Ok(gpu) => drop(sender.send(gpu)),
-                    Err(error) => tracing::info!("the CPU presents, as no GPU was found: {error:#}"),
-                });
-            }
-            None | Some(PresenterChoice::Cpu) => {}
-            Some(PresenterChoice::Gpu) => {
-                let presenter = Gpu::find(true).and_then(|gpu| GpuPresenter::new(gpu, window.clone()));
-                active = Some(Active::Gpu(
-                    presenter.context("no GPU can show it; leave out --presenter gpu")?.into(),
-                ));
-            }
+        if choice != PresenterChoice::Cpu {
+            let (recovery, window) = (recovery.clone(), Arc::downgrade(&window));
+            std::thread::spawn(move || match recovery.timing(|| Gpu::find(choice == PresenterChoice::Gpu)) {
+                Ok(gpu) => {
+                    let _ = sender.send(gpu);
+                    window.upgrade().inspect(|window| window.request_redraw());
+                }
+                Err(error) => tracing::info!("the CPU presents, as no GPU was found: {error:#}"),
+            });
         }
-        Ok(Self { window, active, found })
+        Self { window, recovery, active: None, found }
     }
 
     pub fn name(&self) -> &'static str {
         if let Some(Active::Gpu(_)) = self.active { "gpu" } else { "cpu" }
     }
 
+    /// Whether the GPU is ready to take over.
+    pub fn has_news(&self) -> bool {
+        !self.found.is_empty()
+    }
+
     /// `is_exposed` means that the screen has lost what it showed.
     pub fn present(&mut self, frame: &Frame, is_exposed: bool) -> Result<()> {
         if let Ok(gpu) = self.found.try_recv() {
             self.active = None;
-            self.active = GpuPresenter::new(gpu, self.window.clone())
-                .inspect_err(|error| {
+            match self.recovery.timing(|| GpuPresenter::new(gpu, self.window.clone())) {
+                Ok(presenter) => self.active = Some(Active::Gpu(presenter.into())),
+                Err(error) => {
                     tracing::warn!("the CPU presents, as the GPU cannot show the window: {error:#}")
-                })
-                .ok()
-                .map(|presenter| Active::Gpu(presenter.into()));
+                }
+            }
         }
         loop {
             match &mut self.active {
                 None => self.active = Some(Active::Cpu(CpuPresenter::new(self.window.clone())?)),
                 Some(Active::Cpu(cpu)) => return cpu.present(frame, is_exposed),
-                // Tiles live in main memory, so a GPU that fails takes nothing with it.
-                Some(Active::Gpu(gpu)) => match gpu.present(frame) {
-                    Ok(()) => return Ok(()),
-                    Err(error) => {
-                        tracing::warn!("the CPU presents from now on, as the GPU failed: {error:#}");
-                        self.active = None;
+                Some(Active::Gpu(gpu)) => {
+                    let Err(error) = self.recovery.timing(|| gpu.present(frame)) else { return Ok(()) };
+                    tracing::warn!("the CPU presents from now on, as the GPU failed: {error:#}");
+                    // Tiles live in main memory, so a GPU that fails takes nothing with it. But on Windows,
+                    // softbuffer never works again in a window that has had a swap chain.
+                    self.recovery.timing(|| self.active = None);
+                    if cfg!(windows) && self.recovery.restart() {
+                        return Ok(());
                     }
-                },
+                }
             }
         }
     }
 }
 
-/// Linux reaches a GPU through one of these. Without any, loading the drivers only costs memory.
-fn may_have_gpu() -> bool {
-    !cfg!(target_os = "linux")
-        || ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"]
-            .iter()
-            .any(|device| std::path::Path::new(device).exists())
+impl Drop for Presenter {
+    fn drop(&mut self) {
+        self.recovery.timing(|| self.active = None);
+    }
 }

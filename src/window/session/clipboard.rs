@@ -1,5 +1,5 @@
-//! Copy and paste. Other programs get a picture. The items themselves go into a small board in the
-//! data folder, named after that picture, so any quadrille that finds the picture finds them too.
+//! Copy and paste. Other programs get a PNG, an SVG and the text. The items themselves go into a
+//! small board in the data folder, named after the PNG, so any quadrille that finds that finds them too.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::document::{BoardSettings, DocumentLayer, Item, PdfPage, Ruling};
 use crate::files::Access;
-use crate::formats::{Destination, Help, Source, encode_png, trim};
+use crate::formats::{Destination, Export, Help, Source, encode_png, trim};
 use crate::geometry::{PixelSize, View};
 use crate::render::paint_directly;
 use crate::store::{Drafts, write_copy};
@@ -16,21 +16,33 @@ use crate::store::{Drafts, write_copy};
 /// The picture is this many pixels to a unit as it was seen, up to this many a side.
 const SHARPNESS: f64 = 2.0;
 const LONGEST_SIDE: f64 = 2400.0;
+/// More strokes would slow the copy down, and hang the program that takes it. A page or a picture
+/// counts as `FILE_WEIGHT` of them.
+const LARGEST_SVG: u64 = 20_000;
+const FILE_WEIGHT: u64 = 2000;
 const FOLDER: &str = "clipboard";
 
-#[derive(Clone)]
-pub enum Clipping {
-    Text(String),
-    /// As RGBA that is not premultiplied.
-    Picture(PixelSize, Vec<u8>),
-    Files(Vec<PathBuf>),
+/// The forms in which something is on the clipboard.
+#[derive(Clone, Default)]
+pub struct Clipping {
+    pub files: Vec<PathBuf>,
+    /// A PNG or a JPEG.
+    pub picture: Option<Vec<u8>>,
+    pub svg: Option<Vec<u8>>,
+    pub text: Option<String>,
+}
+
+impl Clipping {
+    pub fn of_text(text: String) -> Self {
+        Self { text: Some(text), ..Self::default() }
+    }
 }
 
 /// The desktop's.
 pub trait Clipboard: Send + Sync {
     fn set(&self, clipping: Clipping) -> Result<()>;
     /// If it `wants_text`, that and nothing else.
-    fn get(&self, wants_text: bool) -> Option<Clipping>;
+    fn get(&self, wants_text: bool) -> Clipping;
 }
 
 pub enum Copied {
@@ -56,14 +68,14 @@ impl Copied {
         help.progress.begin("Copying", 1);
         let mut written = None;
         let clipping = match self {
-            Self::Text(text) => Clipping::Text(text),
+            Self::Text(text) => Clipping::of_text(text),
             Self::Passage(pages) => {
                 let spell = |(page, range): (PdfPage, _)| {
                     help.progress.advance(0)?;
                     let text = help.assets.workers.texts(&[&page]).remove(0)?;
                     Ok(text.spell(text.own_range(range)))
                 };
-                Clipping::Text(pages.into_iter().map(spell).collect::<Result<Vec<_>>>()?.join("\n"))
+                Clipping::of_text(pages.into_iter().map(spell).collect::<Result<Vec<_>>>()?.join("\n"))
             }
             Self::Items(items, zoom) => {
                 let layer = DocumentLayer::of_copies(items.iter());
@@ -82,9 +94,13 @@ impl Copied {
                 let mut visible = items.clone();
                 trim(&mut visible, Destination::Copy, help)?;
                 let left_out = write_copy(&visible, &BoardSettings::default(), &board, Access::PRIVATE)?;
-                written = Some((board, items));
+
                 anyhow::ensure!(left_out == 0, "cannot copy: {left_out} of the items cannot be read");
-                Clipping::Picture(view.size, pixels)
+                let picture = Some(encode_png(view.size.width, view.size.height, &pixels)?);
+                let clipping =
+                    Clipping { files: Vec::new(), picture, text: text_of(&items), svg: svg_of(&items, help) };
+                written = Some((board, items));
+                clipping
             }
         };
         clipboard.set(clipping).context("cannot reach the clipboard")?;
@@ -94,19 +110,60 @@ impl Copied {
 
 impl Pasted {
     pub(super) fn take_from(clipboard: &dyn Clipboard, drafts: &Drafts, wants_text: bool) -> Result<Self> {
-        Ok(
-            match clipboard.get(wants_text).context("the clipboard holds nothing that can be pasted here")? {
-                Clipping::Text(text) => Self::Text(text),
-                Clipping::Files(files) => Self::Sources(files.into_iter().map(Source::File).collect()),
-                Clipping::Picture(size, pixels) => {
-                    Self::Sources(vec![match board_for(size, &pixels, &drafts.beside(FOLDER)) {
-                        board if board.exists() => Source::File(board),
-                        _ => Source::Picture(encode_png(size.width, size.height, &pixels)?),
-                    }])
-                }
-            },
-        )
+        let Clipping { files, picture, svg, text } = clipboard.get(wants_text);
+        let own_board = |picture: &Vec<u8>| {
+            let pixels =
+                image::load_from_memory_with_format(picture, image::ImageFormat::Png).ok()?.into_rgba8();
+            Some(board_for(pixels.dimensions().into(), &pixels, &drafts.beside(FOLDER)))
+                .filter(|board| board.exists())
+        };
+        if !wants_text && !files.is_empty() {
+            return Ok(Self::Sources(files.into_iter().map(Source::File).collect()));
+        }
+        let source = match (picture.as_ref().and_then(own_board), svg.or(picture), text) {
+            (_, _, Some(text)) if wants_text => return Ok(Self::Text(text)),
+            (Some(board), ..) => Source::File(board),
+            (_, _, Some(text)) if is_excalidraw(&text) => Source::Excalidraw(text),
+            (_, Some(picture), _) => Source::Picture(picture),
+            (_, _, Some(text)) if is_svg(&text) => Source::Picture(text.into()),
+            (_, _, Some(text)) => return Ok(Self::Text(text)),
+            (None, None, None) => anyhow::bail!("the clipboard holds nothing that can be pasted here"),
+        };
+        Ok(Self::Sources(vec![source]))
     }
+}
+
+fn is_excalidraw(text: &str) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Scene {
+        #[serde(rename = "type")]
+        kind: String,
+    }
+    serde_json::from_str(text).is_ok_and(|scene: Scene| scene.kind.starts_with("excalidraw"))
+}
+
+/// Design tools copy an SVG as its source.
+fn is_svg(text: &str) -> bool {
+    let text = text.trim();
+    text.starts_with('<') && text.ends_with("</svg>") && crate::render::parse_svg(text.as_bytes()).is_ok()
+}
+
+/// From the top down.
+fn text_of(items: &[Item]) -> Option<String> {
+    let objects = items.iter().filter_map(Item::object);
+    let mut texts = Vec::from_iter(
+        objects.filter_map(|object| Some((object.bounds().min, &*object.text.as_ref()?.content))),
+    );
+    texts.sort_by(|(a, _), (b, _)| a.y.total_cmp(&b.y).then(a.x.total_cmp(&b.x)));
+    (!texts.is_empty()).then(|| Vec::from_iter(texts.into_iter().map(|(_, text)| text)).join("\n"))
+}
+
+fn svg_of(items: &[Item], help: Help<'_>) -> Option<Vec<u8>> {
+    let size: u64 =
+        items.iter().map(|item| if item.attachment().is_some() { FILE_WEIGHT } else { item.count() }).sum();
+    let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
+    let export = (size <= LARGEST_SVG).then(|| Export::of(items.into(), BoardSettings::default()))?;
+    export.into_svg(Help { ask: &ask, ..help }).inspect_err(|_| tracing::info!("a copy has no SVG")).ok()
 }
 
 fn board_for(size: PixelSize, pixels: &[u8], folder: &Path) -> PathBuf {

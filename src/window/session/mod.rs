@@ -55,6 +55,7 @@ pub struct Session {
     pub task: Option<Arc<Task>>,
     pub search: Search,
     pub shows_minimap: bool,
+    pub is_dark: bool,
     /// Links that the user has clicked, for the window to open.
     pub addresses: Vec<String>,
     pub host: Host,
@@ -118,6 +119,7 @@ impl Session {
             task: None,
             search: Search::default(),
             shows_minimap: false,
+            is_dark: false,
             addresses: Vec::new(),
             board_id: file.id(),
             pane: Pane::new(host.assets.clone(), move || wake()),

@@ -98,10 +98,12 @@ impl Session {
             if *is_audience {
                 viewpoint.camera.fill_with(self.editor.area_on_show());
             }
+            pane.is_dark = self.is_dark && !*is_audience;
             pane.set_minimap(minimap(&viewpoint.camera).filter(|_| !*is_audience));
             next =
                 pane.update(self.editor.layer_mut(), &viewpoint.camera.view(), paper, lifted.as_ref(), now);
         }
+        self.pane.is_dark = self.is_dark;
         self.pane.set_minimap(minimap(&camera));
         let own = self.pane.update(self.editor.layer_mut(), &camera.view(), paper, lifted.as_ref(), now);
         if self.pane.renderer().is_sharp() {

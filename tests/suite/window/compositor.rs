@@ -28,7 +28,11 @@ struct State {
     tools: Vec<tool::ZwpTabletToolV2>,
     pinch: Option<pinch::ZwpPointerGesturePinchV1>,
     attached: Option<wl_buffer::WlBuffer>,
+    pen_cursor: Option<wl_surface::WlSurface>,
+    /// The surfaces that have been given a picture.
+    filled: Vec<wl_surface::WlSurface>,
     frames: u32,
+    callbacks: Vec<wl_callback::WlCallback>,
 }
 
 pub struct Compositor {
@@ -60,6 +64,7 @@ impl Compositor {
             self.display.handle().insert_client(stream, Arc::new(())).unwrap();
         }
         self.display.dispatch_clients(&mut self.state).unwrap();
+        self.state.callbacks.drain(..).for_each(|callback| callback.done(0));
         self.display.flush_clients().unwrap();
         self.state.frames > 0 && self.state.pinch.is_some() && !self.state.tools.is_empty()
     }
@@ -79,6 +84,10 @@ impl Compositor {
         pen.proximity_out();
         pen.frame(0);
         self.serve();
+    }
+
+    pub fn pen_has_cursor(&self) -> bool {
+        self.state.pen_cursor.as_ref().is_some_and(|cursor| self.state.filled.contains(cursor))
     }
 
     pub fn pinch(&mut self, factor: f64) {
@@ -112,12 +121,12 @@ globals! {
 
 /// Requests that are not listed need no answer.
 macro_rules! requests {
-    ($state:ident, $init:ident, $client:ident, $handle:ident; $($interface:ty { $($request:pat => $answer:expr),* })*) => {$(
+    ($state:ident, $own:ident, $init:ident, $client:ident, $handle:ident; $($interface:ty { $($request:pat $(if $guard:expr)? => $answer:expr),* })*) => {$(
         impl Dispatch<$interface, ()> for State {
             #[allow(unused_variables, unreachable_patterns, clippy::single_match, clippy::match_single_binding, reason = "one pattern serves every interface")]
-            fn request($state: &mut Self, $client: &Client, _: &$interface, request: <$interface as Resource>::Request, _: &(), $handle: &DisplayHandle, $init: &mut DataInit<'_, Self>) {
+            fn request($state: &mut Self, $client: &Client, $own: &$interface, request: <$interface as Resource>::Request, _: &(), $handle: &DisplayHandle, $init: &mut DataInit<'_, Self>) {
                 match request {
-                    $($request => {
+                    $($request $(if $guard)? => {
                         let _ = $answer;
                     })*
                     _ => {}
@@ -128,13 +137,14 @@ macro_rules! requests {
 }
 
 requests! {
-    state, init, client, handle;
+    state, own, init, client, handle;
     wl_compositor::WlCompositor {
         wl_compositor::Request::CreateSurface { id } => init.init(id, ()),
         wl_compositor::Request::CreateRegion { id } => init.init(id, ())
     }
     wl_surface::WlSurface {
-        wl_surface::Request::Frame { callback } => init.init(callback, ()).done(0),
+        wl_surface::Request::Frame { callback } => state.callbacks.push(init.init(callback, ())),
+        wl_surface::Request::Attach { buffer: Some(_), .. } if state.window.as_ref() != Some(own) => state.filled.push(own.clone()),
         wl_surface::Request::Attach { buffer, .. } => std::mem::replace(&mut state.attached, buffer).map(|old| (old.release(), state.frames += 1)),
         wl_surface::Request::Commit => state.toplevel.take().map(|surface| surface.configure(1))
     }
@@ -167,6 +177,6 @@ requests! {
     xdg_toplevel::XdgToplevel {}
     tablet_seat::ZwpTabletSeatV2 {}
     tablet::ZwpTabletV2 {}
-    tool::ZwpTabletToolV2 {}
+    tool::ZwpTabletToolV2 { tool::Request::SetCursor { surface, .. } => state.pen_cursor = surface }
     pinch::ZwpPointerGesturePinchV1 {}
 }

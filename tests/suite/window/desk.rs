@@ -18,7 +18,7 @@ use crate::rig::{Folder, wait_for};
 pub struct Desk {
     pub folder: Folder,
     /// For the program, besides the display.
-    pub environment: Vec<(&'static str, &'static str)>,
+    pub environment: Vec<(&'static str, String)>,
     /// The command that starts the program, if any.
     pub wrapper: Vec<&'static str>,
     pen: Child,
@@ -40,7 +40,7 @@ impl Desk {
         let replies = BufReader::new(pen.stdout.take().unwrap());
         let mut desk = Self {
             folder: Folder::new(),
-            environment: vec![("WINIT_X11_SCALE_FACTOR", "1")],
+            environment: vec![("WINIT_X11_SCALE_FACTOR", "1".into())],
             wrapper: Vec::new(),
             pen,
             replies,
@@ -48,6 +48,8 @@ impl Desk {
             program: None,
             window: 0,
         };
+        // These tests watch and kill one process, whether or not the machine has a GPU.
+        desk.folder.drafts().jot("gpu-failed", b"");
         desk.display = desk.play(&json!({"sleep": 0}));
         desk
     }
@@ -82,6 +84,10 @@ impl Desk {
     /// The window lies at the screen's corner, and shows its controls by the time this returns.
     pub fn open(&mut self, arguments: &[&str]) {
         self.start(arguments);
+        self.wait_for_controls();
+    }
+
+    pub fn wait_for_controls(&self) {
         wait_for("the controls show", || {
             self.screenshot([0, 0, 800, 60]).iter().any(|&pixel| pixel & 0xff_ffff == 0xe0_e8fd)
         });
@@ -89,6 +95,11 @@ impl Desk {
 
     /// Without waiting for the controls.
     pub fn start(&mut self, arguments: &[&str]) {
+        self.launch(arguments);
+        self.find_window();
+    }
+
+    pub fn launch(&mut self, arguments: &[&str]) {
         self.program = Some(
             self.folder
                 .command_under(&self.wrapper, arguments)
@@ -97,6 +108,9 @@ impl Desk {
                 .spawn()
                 .unwrap(),
         );
+    }
+
+    pub fn find_window(&mut self) {
         self.window = self.xdotool("search --sync --onlyvisible --name .quadrille").trim().parse().unwrap();
         self.xdotool("windowmove WINDOW 0 0 windowfocus --sync WINDOW");
     }

@@ -93,7 +93,7 @@ fn closing_the_window_at_once_keeps_the_last_stroke_and_the_pdf() {
 #[test]
 fn a_panic_finishes_the_pending_writes() {
     let mut desk = Desk::with_board(&[]);
-    desk.environment.push(("QUADRILLE_PANICS", "1"));
+    desk.environment.push(("QUADRILLE_PANICS", "1".into()));
     desk.open(&OPEN);
     desk.xdotool("mousemove 200 300 mousedown 1 mousemove 800 300 mouseup 1 key F3");
     assert_eq!((desk.exit_status(), desk.strokes_in(OPEN[0])), (Some(101), 1));

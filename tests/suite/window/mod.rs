@@ -2,8 +2,10 @@
 
 mod compositor;
 mod desk;
+mod drivers;
 mod faults;
 mod pens;
+mod sway;
 
 use std::path::PathBuf;
 
@@ -18,6 +20,14 @@ use desk::Desk;
 const STYLE_BAR: usize = 160;
 
 impl Desk {
+    /// A window that uses the GPU is a child of the process that was started.
+    fn has_gpu_driver(&self) -> bool {
+        let read =
+            |id: &str, name: &str| std::fs::read_to_string(format!("/proc/{id}/{name}")).unwrap_or_default();
+        let children = read(&self.process_id().to_string(), &format!("task/{}/children", self.process_id()));
+        children.split_whitespace().any(|child| read(child, "maps").contains("libvulkan"))
+    }
+
     fn last_board(&self) -> PathBuf {
         wait_for("a board is remembered", || self.folder.drafts().last_board().is_some());
         self.folder.drafts().last_board().unwrap()
@@ -110,7 +120,7 @@ fn import_write_pan_zoom_quit_and_find_it_all_again() {
 #[test]
 fn the_window_is_right_at_another_scale_and_after_a_resize() {
     let mut desk = Desk::new();
-    desk.environment = vec![("WINIT_X11_SCALE_FACTOR", "1.5")];
+    desk.environment = vec![("WINIT_X11_SCALE_FACTOR", "1.5".into())];
     desk.open(&[SAMPLE_PDF, "--size", "600x400", "--view", "500,300,1"]);
     desk.shows("500,300,1.5", [900, 600]);
     desk.xdotool("windowsize --sync WINDOW 1301 901");
@@ -200,8 +210,7 @@ fn the_gpu_and_softbuffer_give_the_same_picture() {
     let mut desk = Desk::new();
     let [on_cpu, on_gpu] = ["cpu", "gpu"].map(|presenter| {
         desk.open(&[SAMPLE_PDF, "--size", "900x700", "--view", "500,300,1", "--presenter", presenter]);
-        let mapped = std::fs::read_to_string(format!("/proc/{}/maps", desk.process_id())).unwrap();
-        assert_eq!(mapped.contains("libvulkan"), presenter == "gpu");
+        wait_for("the presenter is ready", || desk.has_gpu_driver() == (presenter == "gpu"));
         desk.xdotool(
             "windowsize --sync WINDOW 1000 800 mousemove 500 400 keydown ctrl click 4 keyup ctrl click 5",
         );

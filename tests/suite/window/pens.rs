@@ -39,6 +39,7 @@ fn on_wayland_a_pen_draws_erases_and_pans_and_a_touchpad_pinches() {
     compositor.pinch(2.0);
     compositor.stroke(false, None, &[[700.0, 400.0, 0.5]]);
     assert_eq!(strokes(&mut compositor, 1)[0][0].position.to_tuple(), (700.0, 400.0));
+    assert!(compositor.pen_has_cursor());
     program.kill().unwrap();
     program.wait().unwrap();
 }
@@ -74,12 +75,70 @@ fn a_palm_is_ignored_while_the_pen_is_near_and_the_barrel_buttons_pan_and_select
     desk.strokes(1);
 }
 
+#[test]
+fn after_a_stall_each_stroke_has_the_tool_that_made_it() {
+    let mut desk = Desk::new();
+    desk.open(&["--size", "1000x800", "--view", "500,400,1"]);
+    let signal = |desk: &mut Desk, name: &str| {
+        desk.play(&json!({"run": ["sh", "-c", format!("kill -{name} {}", desk.process_id())]}))
+    };
+    signal(&mut desk, "STOP");
+    desk.play(&json!({"points": [[200, 300, 0.5], [400, 300, 0.5]]}));
+    desk.play(&json!({"points": [[200, 500, 0.5], [400, 500, 0.5]]}));
+    desk.play(&json!({"points": [[300, 450, 0.5], [300, 550, 0.5], [600, 600, 0]], "tool": "eraser"}));
+    signal(&mut desk, "CONT");
+    wait_for("the first stroke shows", || ink_in(&desk.screenshot([300, 295, 1, 10])) > 1.0);
+    desk.quit();
+    assert_eq!(desk.strokes(1)[0][0].position.y.round(), 300.0);
+}
+
+#[test]
+fn a_side_button_that_comes_in_the_place_of_the_tip_has_its_tool() {
+    let mut desk = Desk::new();
+    desk.open(&["--size", "1000x800", "--view", "500,400,1"]);
+    desk.play(&json!({"points": [[200, 300, 0.5], [300, 300, 0.5]]}));
+    desk.strokes(1);
+    desk.play(&json!({"points": [[150, 280, 1], [350, 280, 1], [350, 320, 1], [150, 320, 1]], "tip": 3}));
+    desk.xdotool("key Delete");
+    desk.strokes(0);
+}
+
+#[test]
+fn large_contents_pass_through_the_x11_clipboard_in_every_form() {
+    let mut desk = Desk::new();
+    let mut random = fastrand::Rng::with_seed(3);
+    image::RgbImage::from_fn(700, 500, |_, _| image::Rgb([random.u8(..), 0, random.u8(..)]))
+        .save(desk.folder.path("noise.png"))
+        .unwrap();
+    desk.open(&["--size", "1000x800", "--view", "500,400,1"]);
+    let shell = |desk: &mut Desk, line: &str| {
+        desk.play(&json!({"run": ["sh", "-c", format!("cd {}; {line}", desk.folder.path("").display())]}))
+    };
+    shell(&mut desk, "xclip -selection clipboard -t image/png noise.png >/dev/null 2>&1");
+    desk.xdotool("mousemove 500 400 key ctrl+v");
+    wait_for("the picture is pasted", || ink_in(&desk.screenshot([450, 350, 100, 100])) > 5000.0);
+    desk.xdotool("key t mousemove 300 100 click 1 type word");
+    desk.xdotool("key Escape ctrl+a ctrl+c");
+    wait_for("the text is on offer", || {
+        shell(&mut desk, "xclip -selection clipboard -o >text 2>&1; true");
+        desk.folder.read("text") == b"word"
+    });
+    shell(
+        &mut desk,
+        "xclip -selection clipboard -o -t image/png >out.png; xclip -selection clipboard -o -t image/svg+xml >out.svg",
+    );
+    assert!(image::open(desk.folder.path("out.png")).unwrap().width() > 1000);
+    assert!(
+        desk.folder.read("out.svg").len() > 500_000 && desk.folder.read("out.svg").ends_with(b"</svg>\n")
+    );
+}
+
 /// Pitfall 27.
 #[test]
 fn ink_lands_under_the_pointer_at_every_display_scale() {
     let mut desk = Desk::new();
     for (count, scale) in (1..).zip(["1.25", "2"]) {
-        desk.environment = vec![("WINIT_X11_SCALE_FACTOR", scale)];
+        desk.environment = vec![("WINIT_X11_SCALE_FACTOR", scale.into())];
         desk.open(&["--size", "640x480", "--view", "0,0,1"]);
         desk.xdotool("key ctrl+plus key ctrl+0 key shift+1 key ctrl+0 mousemove 700 300 click 1");
         desk.strokes(count);
@@ -99,6 +158,19 @@ fn shortcuts_work_on_other_layouts_and_typing_never_switches_tools() {
         desk.strokes(2);
         desk.play(&json!({"run": ["setxkbmap", layout]}));
         desk.xdotool(&format!("keydown 37 key {undo} keyup 37"));
+        desk.strokes(1);
+    }
+    for layout in ["ara", "th", "il", "gr"] {
+        desk.play(&json!({"run": ["setxkbmap", layout]}));
+        desk.xdotool("key 33 mousemove 300 300 mousedown 1 mousemove 400 300 mouseup 1");
+        desk.strokes(2);
+        desk.xdotool("keydown 37 key 52 keyup 37");
+        desk.strokes(1);
+        desk.xdotool("keydown 37 keydown 50 key 52 keyup 50 keyup 37");
+        desk.strokes(2);
+        // Q is the lasso.
+        desk.xdotool("key 24 mousemove 250 250 mousedown 1 mousemove 450 250 mousemove 450 350 mousemove 250 350 mouseup 1");
+        desk.xdotool("key 119");
         desk.strokes(1);
     }
     desk.play(&json!({"run": ["setxkbmap", "ru"]}));
