@@ -168,9 +168,12 @@ fn shortcuts_work_on_other_layouts_and_typing_never_switches_tools() {
         desk.strokes(1);
         desk.xdotool("keydown 37 keydown 50 key 52 keyup 50 keyup 37");
         desk.strokes(2);
-        // Q is the lasso.
-        desk.xdotool("key 24 mousemove 250 250 mousedown 1 mousemove 450 250 mousemove 450 350 mousemove 250 350 mouseup 1");
-        desk.xdotool("key 119");
+        // Q is the lasso. The X server merges moves that are not waited for.
+        desk.xdotool(
+            "key 24 mousemove 250 250 mousedown 1 mousemove --sync 450 250 mousemove --sync 450 350",
+        );
+        desk.xdotool("mousemove --sync 250 350 mouseup 1");
+        desk.xdotool("key Delete");
         desk.strokes(1);
     }
     desk.play(&json!({"run": ["setxkbmap", "ru"]}));
