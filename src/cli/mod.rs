@@ -85,14 +85,13 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Import { board, files, arrangement }) => {
             let sources = Vec::from_iter(files.into_iter().map(Source::File));
             let (file, imported) = import(&board, &sources, arrangement, help)?;
-            if let Ok(drafts) = Drafts::of_user() {
-                drafts.remember_sources(
-                    &Vec::from_iter(sources.iter().filter_map(Source::path)),
-                    &board,
-                    file.id(),
-                );
-            }
-            let mut remarks = close_board(file, &assets)?;
+            let (paths, board_id) = (Vec::from_iter(sources.iter().filter_map(Source::path)), file.id());
+            let remember =
+                || Drafts::of_user().map(|drafts| drafts.remember_sources(&paths, &board, board_id));
+            let mut remarks = std::thread::scope(|threads| {
+                threads.spawn(remember);
+                close_board(file, &assets)
+            })?;
             remarks.retain(|remark| !imported.remarks.iter().any(|said| said.ends_with(remark)));
             [imported.remarks, remarks].concat()
         }

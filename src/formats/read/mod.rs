@@ -199,7 +199,12 @@ impl Import {
         }
         let (file, length) = crate::files::open(path)?;
         help.progress.begin(&format!("Reading {}", crate::files::name(path)), length);
-        let drawing = match Kind::of(path, &file)? {
+        let kind = Kind::of(path, &file)?;
+        if matches!(kind, Kind::Excalidraw | Kind::ExcalidrawNote) {
+            // Its labels must be measured, and finding the fonts takes as long as parsing it.
+            std::thread::spawn(crate::document::find_fonts);
+        }
+        let drawing = match kind {
             Kind::JsonLines => {
                 return self.keeping_pages_apart(|import| jsonl::import(import, file, help));
             }
