@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -39,8 +40,10 @@ pub fn serve() -> io::Result<()> {
         while protocol::receive(&mut io::stdin().lock()).is_ok_and(|message| sender.send(message).is_ok()) {}
         std::process::exit(0);
     });
-    let pdfium = library::load();
-    let mut files = LruCache::<_, OpenFile<'_>>::new(OPEN_FILES);
+    // Out of memory, PDFium throws a C++ exception, which leaves pdfium-render's lock held. Closing
+    // these on the way out would wait for that lock, and the worker would hang instead of ending.
+    let pdfium = ManuallyDrop::new(library::load());
+    let mut files = ManuallyDrop::new(LruCache::<_, OpenFile<'_>>::new(OPEN_FILES));
     while let Ok(ToWorker::Job(job)) = inbox.recv() {
         let copied: u64 = job.files.iter().map(|file| file.length).sum();
         let limit = MEMORY_LIMIT + job.task.pages_written().map_or(0, |_| COPIES_WHILE_WRITING * copied);

@@ -222,6 +222,8 @@ fn the_clipboard_works_without_x11_or_data_control() {
             .unwrap()
             .success()
     );
+    // A picture that covered the text would keep the copy from having an SVG.
+    sway.run("wtype -k Next");
     sway.run("wtype -M ctrl v");
     sway.holds("the pasted picture", |layer| layer.item_count() == 2);
 
