@@ -5,8 +5,8 @@
 mod course;
 #[path = "support/driver.rs"]
 mod driver;
-#[path = "support/makings.rs"]
-mod makings;
+#[path = "support/generators.rs"]
+mod generators;
 #[path = "support/sessions.rs"]
 mod sessions;
 

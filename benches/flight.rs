@@ -5,10 +5,10 @@
 
 #[path = "support/boards.rs"]
 mod boards;
+#[path = "support/generators.rs"]
+mod generators;
 #[path = "support/handwriting.rs"]
 mod handwriting;
-#[path = "support/makings.rs"]
-mod makings;
 #[path = "support/sessions.rs"]
 mod sessions;
 

@@ -301,10 +301,10 @@ fn main() {
     }
 }
 
-fn three_digits(figure: f64) -> String {
-    if figure.is_nan() {
+fn three_digits(kind: f64) -> String {
+    if kind.is_nan() {
         "-".into()
     } else {
-        format!("{figure:.*}", (2.0 - figure.log10().floor()).max(0.0) as usize)
+        format!("{kind:.*}", (2.0 - kind.log10().floor()).max(0.0) as usize)
     }
 }

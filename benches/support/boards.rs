@@ -6,7 +6,7 @@ use quadrille::formats::Source;
 use quadrille::geometry::Color;
 use quadrille::store::BoardFile;
 
-use super::makings::{book, scribble};
+use super::generators::{book, scribble};
 use super::sessions::import;
 
 /// Fills an empty board, or returns `None` if what it needs is not here.
@@ -59,7 +59,7 @@ fn draw(file: &BoardFile, lines: impl Iterator<Item = Vec<[f64; 2]>>) -> Result<
     for points in lines {
         let samples: Vec<_> =
             points.into_iter().map(|point| Sample { position: point.into(), pressure: 1.0 }).collect();
-        strokes.push(layer.stamper().stamp(), StrokeStyle::pen(2.0, Color::INK), &samples)?;
+        strokes.push(layer.ids().allocate(), StrokeStyle::pen(2.0, Color::INK), &samples)?;
     }
     file.add(file.stager()?.chunks(&pack(strokes.iter(), Default::default()))?)
 }

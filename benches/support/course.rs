@@ -9,7 +9,7 @@ use anyhow::Result;
 use base64::Engine;
 use serde_json::json;
 
-use super::makings::{book, scribble};
+use super::generators::{book, scribble};
 
 /// Writes `course.jsonl`, its PDF as `slides.pdf`, and that with a new first page as `revised.pdf`.
 pub fn write(folder: &Path, lectures: u32) -> Result<()> {

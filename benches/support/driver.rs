@@ -64,7 +64,7 @@ impl Driver {
     }
 
     pub fn rest(&mut self) {
-        while (self.turn(|_| ()), !self.session.is_at_rest()).1 {
+        while (self.turn(|_| ()), !self.session.is_idle()).1 {
             std::thread::park_timeout(Duration::from_millis(2));
         }
     }

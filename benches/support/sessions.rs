@@ -3,22 +3,22 @@
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use quadrille::formats::{Help, Import, Source};
+use quadrille::formats::{Import, IoContext, Source};
 use quadrille::pdf::PdfWorkers;
 use quadrille::render::Assets;
 use quadrille::store::{BoardFile, Drafts};
-use quadrille::window::{Clipboard, Clipping, Host};
+use quadrille::window::{Clipboard, ClipboardData, Host};
 
 #[derive(Default)]
-struct MemoryClipboard(Mutex<Clipping>);
+struct MemoryClipboard(Mutex<ClipboardData>);
 
 impl Clipboard for MemoryClipboard {
-    fn set(&self, clipping: Clipping) -> Result<()> {
-        *self.0.lock().unwrap() = clipping;
+    fn set(&self, data: ClipboardData) -> Result<()> {
+        *self.0.lock().unwrap() = data;
         Ok(())
     }
 
-    fn get(&self, _: bool) -> Clipping {
+    fn get(&self, _: bool) -> ClipboardData {
         self.0.lock().unwrap().clone()
     }
 }
@@ -39,6 +39,7 @@ pub fn host(board: &std::path::Path, wake: impl Fn() + Send + Sync + 'static) ->
 }
 
 pub fn import(file: &BoardFile, source: Source) -> Result<()> {
-    let help = Help { assets: &assets(), ask: &|_, _| anyhow::bail!("no password is needed"), progress: &() };
-    file.add(Import::new(&mut file.load()?, file.stager()?).run(&[source], help)?.items)
+    let io =
+        IoContext { assets: &assets(), ask: &|_, _| anyhow::bail!("no password is needed"), progress: &() };
+    file.add(Import::new(&mut file.load()?, file.stager()?).run(&[source], io)?.items)
 }

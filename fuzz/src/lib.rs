@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use quadrille::document::DocumentLayer;
-use quadrille::formats::{Help, Import, Source};
+use quadrille::formats::{Import, IoContext, Source};
 use quadrille::geometry::{View, WorldRect};
 use quadrille::pdf::PdfWorkers;
 use quadrille::render::{Assets, paint_directly};
@@ -23,9 +23,9 @@ pub fn import(extension: &str, bytes: &[u8]) -> anyhow::Result<()> {
     let [source, board] = [extension, "quad"].map(|extension| folder.path().join(format!("in.{extension}")));
     std::fs::write(&source, bytes).unwrap();
     let file = BoardFile::create(&board).unwrap();
-    let help = Help { assets: &ASSETS, ask: &|_, _| anyhow::bail!("there is no password"), progress: &() };
+    let io = IoContext { assets: &ASSETS, ask: &|_, _| anyhow::bail!("there is no password"), progress: &() };
     let import = Import::new(&mut DocumentLayer::default(), file.stager().unwrap());
-    file.add(import.run(&[Source::File(source)], help)?.items).unwrap();
+    file.add(import.run(&[Source::File(source)], io)?.items).unwrap();
     inspect(&file.load().unwrap());
     assert_eq!(Check::of(&board).unwrap().damage, [""; 0]);
     Ok(())
@@ -46,7 +46,7 @@ pub fn read_chunk(bytes: &[u8]) {
         connection.execute(&format!("UPDATE {table} SET data = ?"), [&sealed]).unwrap();
     }
     inspect(&BoardFile::read(&board).unwrap().load().unwrap());
-    Check::of(&board).unwrap().save_survivors(&repaired).unwrap();
+    Check::of(&board).unwrap().save_readable_items(&repaired).unwrap();
     inspect(&BoardFile::read(&repaired).unwrap().load().unwrap());
 }
 

@@ -16,12 +16,12 @@ const MOST_NAMED: usize = 20;
 /// With `repair`, where the survivors go, if that is given.
 pub fn check(board: &Path, repair: Option<Option<PathBuf>>, assets: &Assets) -> Result<()> {
     let (check, name) = (Check::of(board)?, board.display());
-    let (faults, survivors) = (check.damage.len(), check.survivor_count());
+    let (faults, readable_items) = (check.damage.len(), check.readable_count());
     check.damage.iter().take(MOST_NAMED).try_for_each(|fault| print(format!("{name}: {fault}")))?;
     match (repair, check.damage.first()) {
-        (None, None) => print(format!("{name}: sound, with {survivors} items"))?,
+        (None, None) => print(format!("{name}: sound, with {readable_items} items"))?,
         (None, Some(first)) => bail!(
-            "{name}: {faults} fault(s), the first being that {first}; add --repair to write the {survivors} items that survive to a new file"
+            "{name}: {faults} fault(s), the first being that {first}; add --repair to write the {readable_items} items that survive to a new file"
         ),
         (Some(target), _) => {
             let target = target.unwrap_or_else(|| board.with_extension("repaired.quad"));
@@ -30,9 +30,9 @@ pub fn check(board: &Path, repair: Option<Option<PathBuf>>, assets: &Assets) -> 
                 "{}: this file exists already; give --repair another name",
                 target.display()
             );
-            check.save_survivors(&target)?;
+            check.save_readable_items(&target)?;
             close_board(BoardFile::open(&target)?, assets)?.into_iter().for_each(tell);
-            print(format!("{}: written, with the {survivors} items that survive", target.display()))?;
+            print(format!("{}: written, with the {readable_items} items that survive", target.display()))?;
         }
     }
     Ok(())

@@ -3,12 +3,12 @@
 use anyhow::{Result, ensure};
 
 use super::arguments::ExportOptions;
-use crate::formats::{Export, Help, Scope};
+use crate::formats::{Export, IoContext, Scope};
 use crate::geometry::{Camera, MAX_ZOOM, MIN_ZOOM, PixelSize};
 use crate::store::{BoardFile, Drafts, is_same_place};
 
 /// Returns what the user should hear of.
-pub fn export(options: &ExportOptions, help: Help<'_>) -> Result<Vec<String>> {
+pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>> {
     let (file, out) = (BoardFile::read(&options.board)?, options.out.display());
     let layer = file.load()?;
     ensure!(
@@ -29,11 +29,11 @@ pub fn export(options: &ExportOptions, help: Help<'_>) -> Result<Vec<String>> {
         (None, None) => Scope::Whole,
     };
     let board = Some(options.board.clone());
-    let remarks =
+    let warnings =
         Export { scope, scale, on_a4: options.a4, board, ..Export::of(layer.snapshot(), file.settings()) }
-            .write(&options.out, help)?;
+            .write(&options.out, io)?;
     if let Ok(drafts) = Drafts::of_user() {
         drafts.remember_export(&options.out, file.id());
     }
-    Ok(remarks.into_iter().map(|remark| format!("{out}: {remark}")).collect())
+    Ok(warnings.into_iter().map(|warning| format!("{out}: {warning}")).collect())
 }

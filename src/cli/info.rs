@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::terminal::{ask_password, print, printable};
-use crate::document::{DrawnBy, MarkKind, Object};
+use crate::document::{DrawnBy, Object, PdfItemKind};
 use crate::geometry::as_box::numbers;
 use crate::render::{Assets, extract};
 use crate::store::{BoardFile, FORMAT};
@@ -40,12 +40,13 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
         let extracted =
             assets.workers.unlock(&pdf.file, &ask_password).and_then(|_| Ok(extract(&page, assets)?));
         let extracted = extracted.with_context(|| format!("{}: page {number}", board.display()))?;
-        let count =
-            |is: fn(&MarkKind) -> bool| extracted.content.marks.iter().filter(|mark| is(&mark.kind)).count();
+        let count = |is: fn(&PdfItemKind) -> bool| {
+            extracted.content.pdf_items.iter().filter(|pdf_item| is(&pdf_item.kind)).count()
+        };
         let info @ PageInfo { text_items, path_items, image_items, drawn_by } = PageInfo {
-            text_items: count(|kind| matches!(kind, MarkKind::Text { .. })),
-            path_items: count(|kind| matches!(kind, MarkKind::Path(_))),
-            image_items: count(|kind| matches!(kind, MarkKind::Image(_))),
+            text_items: count(|kind| matches!(kind, PdfItemKind::Text { .. })),
+            path_items: count(|kind| matches!(kind, PdfItemKind::Path(_))),
+            image_items: count(|kind| matches!(kind, PdfItemKind::Image(_))),
             drawn_by: extracted.drawn_by,
         };
         let drawn_by = if drawn_by == DrawnBy::Items { "items" } else { "pdfium" };
@@ -59,9 +60,9 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
             layer.items().filter(|(_, item)| item.object().is_some_and(|object| is(object))).count()
         };
         let (shapes, texts, images) = (
-            count(|object| object.figure.is_shape()),
+            count(|object| object.kind.is_shape()),
             count(|object| object.text.is_some()),
-            count(|object| object.figure.is_image()),
+            count(|object| object.kind.is_image()),
         );
         let (strokes, bounds) = (layer.stroke_count(), layer.exact_bounds().map(numbers));
         let pages: Vec<_> = layer.pages().map(|(_, page)| numbers(page.rect)).collect();

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::arguments::{WindowOptions, stroke_count};
 use super::terminal::{Bar, NoPassword, password_from_environment, tell};
 use crate::files::is_pdf;
-use crate::formats::{Arrangement, Help, Imported, Source};
+use crate::formats::{Arrangement, Imported, IoContext, Source};
 use crate::render::Assets;
 use crate::store::{BoardFile, Drafts, is_board_name};
 use crate::window::{Display, Job, Launch, Offer};
@@ -116,8 +116,8 @@ fn draft(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
 /// window: one that needs a password, which only it can be relied on to ask for, and a long one.
 fn import(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
     if !sources.iter().any(Source::is_long_to_copy) {
-        let help = Help { assets, ask: &password_from_environment, progress: &Bar::default() };
-        match super::import(path, &sources, Arrangement::default(), help) {
+        let io = IoContext { assets, ask: &password_from_environment, progress: &Bar::default() };
+        match super::import(path, &sources, Arrangement::default(), io) {
             Err(error) if error.is::<NoPassword>() => {}
             outcome => {
                 return outcome.map(|(file, just_imported)| Opened { just_imported, sources, ..file.into() });

@@ -16,7 +16,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
 
 use crate::document::{DocumentLayer, Page};
-use crate::formats::{Arrangement, Help, Import, Imported, Source, close_board};
+use crate::formats::{Arrangement, Import, Imported, IoContext, Source, close_board};
 use crate::pdf::PdfWorkers;
 use crate::render::Assets;
 use crate::store::{BoardFile, Change, Drafts, is_board_name};
@@ -45,7 +45,7 @@ fn main_reporting(report: fn(anyhow::Error)) -> ExitCode {
             error.to_string().lines().for_each(|line| eprintln!("{}", terminal::printable(line)));
             return ExitCode::from(2);
         }
-        Err(help) => help.exit(),
+        Err(io) => io.exit(),
     };
     if !matches!(arguments.command, Some(Command::PdfWorker)) {
         crate::log::start();
@@ -80,23 +80,23 @@ fn run(arguments: Arguments) -> Result<()> {
         terminal::cancel_on_interrupt()?;
     }
     let bar = Bar::default();
-    let help = Help { assets: &assets, ask: &ask_password, progress: &bar };
-    let remarks = match arguments.command {
+    let io = IoContext { assets: &assets, ask: &ask_password, progress: &bar };
+    let warnings = match arguments.command {
         Some(Command::Import { board, files, arrangement }) => {
             let sources = Vec::from_iter(files.into_iter().map(Source::File));
-            let (file, imported) = import(&board, &sources, arrangement, help)?;
+            let (file, imported) = import(&board, &sources, arrangement, io)?;
             let (paths, board_id) = (Vec::from_iter(sources.iter().filter_map(Source::path)), file.id());
             let remember =
                 || Drafts::of_user().map(|drafts| drafts.remember_sources(&paths, &board, board_id));
-            let mut remarks = std::thread::scope(|threads| {
+            let mut warnings = std::thread::scope(|threads| {
                 threads.spawn(remember);
                 close_board(file, &assets)
             })?;
-            remarks.retain(|remark| !imported.remarks.iter().any(|said| said.ends_with(remark)));
-            [imported.remarks, remarks].concat()
+            warnings.retain(|warning| !imported.warnings.iter().any(|said| said.ends_with(warning)));
+            [imported.warnings, warnings].concat()
         }
-        Some(Command::Export(options)) => export::export(&options, help)?,
-        Some(Command::Replace { board, pdf, page }) => replace::replace(&board, pdf, page, help)?,
+        Some(Command::Export(options)) => export::export(&options, io)?,
+        Some(Command::Replace { board, pdf, page }) => replace::replace(&board, pdf, page, io)?,
         None => return launch::open(arguments.files, arguments.window, assets),
         Some(Command::Demo { strokes, window }) => return launch::demo(strokes, window, assets),
         Some(Command::Info { board, page, json }) => return info::info(&board, page, json, &assets),
@@ -117,7 +117,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::PdfWorker) => return Ok(crate::pdf::serve()?),
     };
     drop(bar);
-    remarks.into_iter().for_each(tell);
+    warnings.into_iter().for_each(tell);
     Ok(())
 }
 
@@ -136,7 +136,7 @@ fn import(
     board: &Path,
     sources: &[Source],
     arrangement: Arrangement,
-    help: Help<'_>,
+    io: IoContext<'_>,
 ) -> Result<(BoardFile, Imported)> {
     let is_new = !board.exists();
     ensure!(
@@ -148,10 +148,10 @@ fn import(
     let run = || -> Result<Imported> {
         let (mut layer, mut settings) = (file.load()?, file.settings());
         let mut import = Import::new(&mut layer, file.stager()?);
-        settings.prune_vacancies(&layer);
-        (import.arrangement, import.vacancies) = (arrangement, settings.vacancies.clone());
+        settings.prune_pending_imports(&layer);
+        (import.arrangement, import.pending_imports) = (arrangement, settings.pending_imports.clone());
         drop(layer);
-        let imported = import.run(sources, help)?;
+        let imported = import.run(sources, io)?;
         settings.merge(imported.settings.clone(), &imported.items);
         file.commit(
             &imported

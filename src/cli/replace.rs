@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::editor::{Editor, Effect};
-use crate::formats::{Help, Import, Revised, close_board};
+use crate::formats::{Import, IoContext, RevisedPdf, close_board};
 use crate::geometry::{Camera, PixelSize};
 use crate::store::{BoardFile, Change, Drafts};
 
 /// Returns what the user should hear of, starting with how the pages were matched.
-pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<Vec<String>> {
+pub fn replace(board: &Path, pdf: PathBuf, page: u32, io: IoContext<'_>) -> Result<Vec<String>> {
     let file = BoardFile::open(board)?;
     let attempt = || -> Result<String> {
         let (mut editor, stager) =
             (Editor::new(file.load()?, Camera::new(PixelSize::splat(1), 1.0)), file.stager()?);
-        let old = Revised::pdf_at(editor.layer(), page as usize - 1)
-            .and_then(|pdf| Revised::pages_of(editor.layer(), pdf))
+        let old = RevisedPdf::pdf_at(editor.layer(), page as usize - 1)
+            .and_then(|pdf| RevisedPdf::pages_of(editor.layer(), pdf))
             .with_context(|| format!("{}: page {page}", board.display()))?;
-        let revised = Revised::read(old, Import::new(editor.layer_mut(), stager.clone()), pdf, help)?;
+        let revised = RevisedPdf::read(old, Import::new(editor.layer_mut(), stager.clone()), pdf, io)?;
         let (mut summary, mut changes) = (String::new(), Vec::new());
         editor.replace_pdf(revised.old, revised.new, revised.matches);
         while let effects = editor.take_effects()
@@ -41,7 +41,7 @@ pub fn replace(board: &Path, pdf: PathBuf, page: u32, help: Help<'_>) -> Result<
         file.commit(&changes).map(|()| summary)
     };
     match attempt() {
-        Ok(summary) => Ok([vec![summary], close_board(file, help.assets)?].concat()),
+        Ok(summary) => Ok([vec![summary], close_board(file, io.assets)?].concat()),
         Err(error) => file.close().and(Err(error)),
     }
 }

@@ -40,7 +40,7 @@ pub fn search(board: &Path, text: &str, json: bool, assets: &Assets) -> Result<(
             }
         }
         let mut output = BufWriter::new(std::io::stdout().lock());
-        hits.iter().try_for_each(|hit| writeln!(output, "{}", printable(&spell(hit, json))))?;
+        hits.iter().try_for_each(|hit| writeln!(output, "{}", printable(&serialize(hit, json))))?;
         failures.iter().for_each(|(page, error)| {
             tell(format!("{}: page {} was not searched: {error}", board.display(), page + 1))
         });
@@ -48,7 +48,7 @@ pub fn search(board: &Path, text: &str, json: bool, assets: &Assets) -> Result<(
     }
 }
 
-fn spell(hit: &Hit, json: bool) -> String {
+fn serialize(hit: &Hit, json: bool) -> String {
     let (page, rect, text) = (hit.page.map(|page| page + 1), hit.bounds(), hit.context.concat());
     // A hit may run over several lines.
     let text = text.trim().replace(char::is_control, " ");

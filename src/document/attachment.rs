@@ -14,7 +14,7 @@ pub trait Pieces: Send + Sync {
     fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable>;
 
     /// A short part of a piece, if that is quicker to read alone. It is not checked for damage.
-    fn glance(&self, _index: u32, _start: usize, _length: usize) -> Option<Vec<u8>> {
+    fn read_unchecked(&self, _index: u32, _start: usize, _length: usize) -> Option<Vec<u8>> {
         None
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Weak};
 use parking_lot::Mutex;
 
 use super::item::random_id;
-use super::{Stroke, Strokes, Summary, Tags};
+use super::{ChunkLod, Stroke, Strokes, Tags};
 use crate::geometry::{WorldPoint, WorldRect};
 
 pub const MOST_STROKES: usize = 1024;
@@ -35,7 +35,7 @@ pub struct ChunkInfo {
     pub lowest_order: i64,
     pub highest_order: i64,
     /// The side of a cell in the finest summary. No stroke is wider.
-    pub summary_side: Option<f64>,
+    pub lod_side: Option<f64>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -46,21 +46,21 @@ pub struct Unreadable(pub String);
 pub trait ChunkSource: Send + Sync {
     fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable>;
     /// Summaries are a cache, so one may be missing.
-    fn summaries(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<Summary>>>;
+    fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>>;
 }
 
-enum Home {
-    Memory(Arc<Strokes>, Vec<Arc<Summary>>),
+enum Storage {
+    Memory(Arc<Strokes>, Vec<Arc<ChunkLod>>),
     Stored(Arc<dyn ChunkSource>),
 }
 
 pub struct Chunk {
     pub info: ChunkInfo,
-    home: Home,
+    storage: Storage,
     /// Held while the disk is read, so that two painters share one reading. Nothing else waits for it.
     loading: Mutex<()>,
     loaded: Mutex<Weak<Strokes>>,
-    loaded_summaries: Mutex<[Weak<Summary>; Summary::LEVELS as usize]>,
+    loaded_lods: Mutex<[Weak<ChunkLod>; ChunkLod::LEVELS as usize]>,
 }
 
 impl Chunk {
@@ -74,40 +74,40 @@ impl Chunk {
             tags,
             count: strokes.heads.len() as u32,
             bounds,
-            lowest_order: heads().map(|head| head.identity.order).min().unwrap_or_default(),
-            highest_order: heads().map(|head| head.identity.order).max().unwrap_or_default(),
-            summary_side: Summary::finest_side(bounds, strokes.heads.len(), widest),
+            lowest_order: heads().map(|head| head.z_key.order).min().unwrap_or_default(),
+            highest_order: heads().map(|head| head.z_key.order).max().unwrap_or_default(),
+            lod_side: ChunkLod::finest_side(bounds, strokes.heads.len(), widest),
         };
-        let summaries = info
-            .summary_side
+        let lods = info
+            .lod_side
             .into_iter()
-            .flat_map(|side| Summary::all_levels(&strokes, bounds, side))
+            .flat_map(|side| ChunkLod::all_levels(&strokes, bounds, side))
             .map(Arc::new)
             .collect();
-        Self::at(info, Home::Memory(Arc::new(strokes), summaries))
+        Self::at(info, Storage::Memory(Arc::new(strokes), lods))
     }
 
     pub fn stored(info: ChunkInfo, source: Arc<dyn ChunkSource>) -> Self {
-        Self::at(info, Home::Stored(source))
+        Self::at(info, Storage::Stored(source))
     }
 
-    fn at(info: ChunkInfo, home: Home) -> Self {
+    fn at(info: ChunkInfo, storage: Storage) -> Self {
         Self {
             info,
-            home,
+            storage,
             loading: Mutex::default(),
             loaded: Mutex::default(),
-            loaded_summaries: Mutex::default(),
+            loaded_lods: Mutex::default(),
         }
     }
 
-    /// May read the disk, so the input thread uses [`Self::strokes_at_hand`].
+    /// May read the disk, so the input thread uses [`Self::cached_strokes`].
     pub fn strokes(&self) -> Result<Arc<Strokes>, Unreadable> {
-        match &self.home {
-            Home::Memory(strokes, _) => Ok(strokes.clone()),
-            Home::Stored(source) => {
+        match &self.storage {
+            Storage::Memory(strokes, _) => Ok(strokes.clone()),
+            Storage::Stored(source) => {
                 let _loading = self.loading.lock();
-                let strokes = self.strokes_at_hand().map_or_else(|| source.strokes(&self.info), Ok)?;
+                let strokes = self.cached_strokes().map_or_else(|| source.strokes(&self.info), Ok)?;
                 *self.loaded.lock() = Arc::downgrade(&strokes);
                 Ok(strokes)
             }
@@ -115,43 +115,43 @@ impl Chunk {
     }
 
     /// The strokes, if they can be had without waiting.
-    pub fn strokes_at_hand(&self) -> Option<Arc<Strokes>> {
-        match &self.home {
-            Home::Memory(strokes, _) => Some(strokes.clone()),
-            Home::Stored(_) => self.loaded.lock().upgrade(),
+    pub fn cached_strokes(&self) -> Option<Arc<Strokes>> {
+        match &self.storage {
+            Storage::Memory(strokes, _) => Some(strokes.clone()),
+            Storage::Stored(_) => self.loaded.lock().upgrade(),
         }
     }
 
     /// The coarsest summary whose cells are no larger than a pixel at `scale`.
-    pub fn summary_level(&self, scale: f64) -> Option<u8> {
-        let cells_per_pixel = 1.0 / (self.info.summary_side? * scale);
-        (cells_per_pixel >= 1.0).then(|| (cells_per_pixel.log2() as u8).min(Summary::LEVELS - 1))
+    pub fn lod_level(&self, scale: f64) -> Option<u8> {
+        let cells_per_pixel = 1.0 / (self.info.lod_side? * scale);
+        (cells_per_pixel >= 1.0).then(|| (cells_per_pixel.log2() as u8).min(ChunkLod::LEVELS - 1))
     }
 
     /// A summary, if it can be had without reading the disk.
-    pub fn summary_at_hand(&self, level: u8) -> Option<Arc<Summary>> {
-        match &self.home {
-            Home::Memory(_, summaries) => summaries.get(usize::from(level)).cloned(),
-            Home::Stored(_) => self.loaded_summaries.lock().get(usize::from(level))?.upgrade(),
+    pub fn cached_lod(&self, level: u8) -> Option<Arc<ChunkLod>> {
+        match &self.storage {
+            Storage::Memory(_, lods) => lods.get(usize::from(level)).cloned(),
+            Storage::Stored(_) => self.loaded_lods.lock().get(usize::from(level))?.upgrade(),
         }
     }
 
     /// A summary for each chunk and level. Each is small, so those not at hand are read together.
-    pub fn summaries(wanted: &[(&Self, u8)]) -> Vec<Option<Arc<Summary>>> {
-        let mut found: Vec<_> = wanted.iter().map(|(chunk, level)| chunk.summary_at_hand(*level)).collect();
+    pub fn lods(wanted: &[(&Self, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
+        let mut found: Vec<_> = wanted.iter().map(|(chunk, level)| chunk.cached_lod(*level)).collect();
         let source_of = |index: usize| {
-            if let Home::Stored(source) = &wanted[index].0.home { Some((index, source)) } else { None }
+            if let Storage::Stored(source) = &wanted[index].0.storage { Some((index, source)) } else { None }
         };
         let missing: Vec<_> =
             (0..wanted.len()).filter(|&index| found[index].is_none()).filter_map(source_of).collect();
         for batch in missing.chunk_by(|a, b| Arc::ptr_eq(a.1, b.1)) {
             let names: Vec<_> =
                 batch.iter().map(|&(index, _)| (wanted[index].0.info.id, wanted[index].1)).collect();
-            for (&(index, _), summary) in batch.iter().zip(batch[0].1.summaries(&names)) {
+            for (&(index, _), lod) in batch.iter().zip(batch[0].1.lods(&names)) {
                 let (chunk, level) = wanted[index];
-                chunk.loaded_summaries.lock()[usize::from(level)] =
-                    summary.as_ref().map(Arc::downgrade).unwrap_or_default();
-                found[index] = summary;
+                chunk.loaded_lods.lock()[usize::from(level)] =
+                    lod.as_ref().map(Arc::downgrade).unwrap_or_default();
+                found[index] = lod;
             }
         }
         found
@@ -166,15 +166,15 @@ pub fn pack<'a>(strokes: impl Iterator<Item = Stroke<'a>>, tags: Tags) -> Vec<Ch
 }
 
 /// A stroke's centre and its reach, copied out so that sorting does not chase pointers.
-type Placed<'a> = ([f64; 2], f64, Stroke<'a>);
+type Entry<'a> = ([f64; 2], f64, Stroke<'a>);
 
 /// Width counts for much, since one wide stroke makes its whole chunk's summaries coarse.
 fn reach(stroke: Stroke<'_>) -> f64 {
     stroke.head.bounds.width().max(stroke.head.bounds.height()).max(64.0 * stroke.head.breadth())
 }
 
-fn split(strokes: &mut [Placed<'_>], tags: Tags) -> Vec<Chunk> {
-    let fits = |strokes: &[Placed<'_>]| {
+fn split(strokes: &mut [Entry<'_>], tags: Tags) -> Vec<Chunk> {
+    let fits = |strokes: &[Entry<'_>]| {
         strokes.len() <= MOST_STROKES
             && strokes.iter().map(|placed| placed.2.bytes.len()).sum::<usize>() <= MOST_BYTES
     };
@@ -182,12 +182,12 @@ fn split(strokes: &mut [Placed<'_>], tags: Tags) -> Vec<Chunk> {
         return Vec::new();
     }
     if strokes.len() == 1 || fits(strokes) {
-        strokes.sort_unstable_by_key(|placed| placed.2.head.identity);
+        strokes.sort_unstable_by_key(|placed| placed.2.head.z_key);
         return vec![Chunk::new(strokes.iter().map(|placed| placed.2).collect(), tags)];
     }
     let spread = WorldRect::from_points(strokes.iter().map(|placed| WorldPoint::from(placed.0))).size();
     // Strokes that reach across the whole group would stretch every chunk that they landed in.
-    let is_small = |placed: &Placed<'_>| placed.1 <= spread.width.max(spread.height) / 2.0;
+    let is_small = |placed: &Entry<'_>| placed.1 <= spread.width.max(spread.height) / 2.0;
     let mut middle = strokes.iter().filter(|placed| is_small(placed)).count();
     if 0 < middle && middle < strokes.len() {
         strokes.sort_unstable_by_key(|placed| !is_small(placed));

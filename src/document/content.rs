@@ -18,15 +18,16 @@ pub enum DrawnBy {
     Pdfium,
 }
 
-pub struct Extracted {
+pub struct ExtractedPage {
     pub page: Arc<Page>,
     pub content: PageContent,
     pub drawn_by: DrawnBy,
 }
 
-impl Extracted {
-    pub fn bounds_of(&self, mark: u32) -> WorldRect {
-        let (rect, placed) = (self.page.rect, self.page.place(self.content.marks[mark as usize].bounds));
+impl ExtractedPage {
+    pub fn bounds_of(&self, pdf_item: u32) -> WorldRect {
+        let (rect, placed) =
+            (self.page.rect, self.page.place(self.content.pdf_items[pdf_item as usize].bounds));
         let inside = |point: WorldPoint| {
             if point.is_finite() { point.clamp(rect.min, rect.max) } else { rect.min }
         };
@@ -37,7 +38,7 @@ impl Extracted {
 #[derive(Default, Serialize, Deserialize)]
 pub struct PageContent {
     /// In painting order.
-    pub marks: Vec<Mark>,
+    pub pdf_items: Vec<PdfItem>,
     /// Glyph shapes, one em high, shared by the text runs.
     pub glyphs: Vec<Outline>,
     pub clips: Vec<Clip>,
@@ -50,22 +51,26 @@ impl PageContent {
     /// Roughly, with the marks' slots in the layer.
     pub fn memory(&self) -> usize {
         let outline = |outline: &Outline| 9 * outline.points.len();
-        let mark = |mark: &Mark| match &mark.kind {
-            MarkKind::Text { glyphs, .. } => glyphs.len() * (size_of::<Glyph>() + 2),
-            MarkKind::Path(path) => outline(path),
-            MarkKind::Image(picture) => {
+        let pdf_item = |pdf_item: &PdfItem| match &pdf_item.kind {
+            PdfItemKind::Text { glyphs, .. } => glyphs.len() * (size_of::<Glyph>() + 2),
+            PdfItemKind::Path(path) => outline(path),
+            PdfItemKind::Image(picture) => {
                 picture.as_ref().map_or(0, |picture| picture.0.image_info().compute_min_byte_size() * 4 / 3)
             }
         };
         let shapes = self.glyphs.iter().chain(self.clips.iter().map(|clip| &clip.outline)).map(outline);
-        self.marks.iter().map(|each| size_of::<Mark>() + 96 + mark(each)).chain(shapes).sum::<usize>()
+        self.pdf_items
+            .iter()
+            .map(|each| size_of::<PdfItem>() + 96 + pdf_item(each))
+            .chain(shapes)
+            .sum::<usize>()
             + self.text.letters.len() * size_of::<Letter>()
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Mark {
-    pub kind: MarkKind,
+pub struct PdfItem {
+    pub kind: PdfItemKind,
     /// In page space.
     pub bounds: Box2D<f32>,
     /// From the mark's own space to page space.
@@ -79,7 +84,7 @@ pub struct Mark {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum MarkKind {
+pub enum PdfItemKind {
     /// A scan's hidden text has neither fill nor line.
     Text {
         text: String,

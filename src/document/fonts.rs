@@ -80,7 +80,10 @@ pub(super) fn with_fonts<T>(act: impl FnOnce(&mut FontContext, &mut LayoutContex
 }
 
 /// Lets `act` work on an editor with the fonts.
-pub fn drive<T>(editor: &mut PlainEditor<()>, act: impl FnOnce(&mut PlainEditorDriver<'_, ()>) -> T) -> T {
+pub fn with_driver<T>(
+    editor: &mut PlainEditor<()>,
+    act: impl FnOnce(&mut PlainEditorDriver<'_, ()>) -> T,
+) -> T {
     with_fonts(|fonts, scratch| {
         let mut driver = editor.driver(fonts, scratch);
         let result = act(&mut driver);

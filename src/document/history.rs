@@ -1,6 +1,6 @@
 //! Undo and redo: stacks of inverse edits, grouped into steps.
 
-use super::{Applied, DocumentLayer, Edit};
+use super::{AppliedEdit, DocumentLayer, Edit};
 
 /// A step's edits, in the order in which their originals were applied.
 type Step = Vec<Edit>;
@@ -15,7 +15,7 @@ pub struct History {
 
 impl History {
     /// Applies an edit as part of the current step, and keeps its inverse.
-    pub fn apply(&mut self, layer: &mut DocumentLayer, edit: Edit) -> Applied {
+    pub fn apply(&mut self, layer: &mut DocumentLayer, edit: Edit) -> AppliedEdit {
         let mut applied = layer.apply(edit);
         if !applied.inverse.is_empty() {
             self.redo.drain(..).flatten().for_each(|edit| layer.forget(edit));
@@ -36,7 +36,7 @@ impl History {
 
     /// Applies an edit as a step of its own, as if it had come when the history had this depth.
     /// The steps since must not depend on it.
-    pub fn apply_earlier(&mut self, depth: usize, layer: &mut DocumentLayer, edit: Edit) -> Applied {
+    pub fn apply_earlier(&mut self, depth: usize, layer: &mut DocumentLayer, edit: Edit) -> AppliedEdit {
         let mut applied = layer.apply(edit);
         let closed = self.undo.len() - usize::from(self.step_is_open);
         self.undo.insert(depth.min(closed), vec![std::mem::take(&mut applied.inverse)]);
@@ -60,18 +60,18 @@ impl History {
         !self.redo.is_empty()
     }
 
-    pub fn undo(&mut self, layer: &mut DocumentLayer) -> Vec<Applied> {
+    pub fn undo(&mut self, layer: &mut DocumentLayer) -> Vec<AppliedEdit> {
         self.end_step();
         reverse(layer, &mut self.undo, &mut self.redo)
     }
 
-    pub fn redo(&mut self, layer: &mut DocumentLayer) -> Vec<Applied> {
+    pub fn redo(&mut self, layer: &mut DocumentLayer) -> Vec<AppliedEdit> {
         self.end_step();
         reverse(layer, &mut self.redo, &mut self.undo)
     }
 }
 
-fn reverse(layer: &mut DocumentLayer, from: &mut Vec<Step>, to: &mut Vec<Step>) -> Vec<Applied> {
+fn reverse(layer: &mut DocumentLayer, from: &mut Vec<Step>, to: &mut Vec<Step>) -> Vec<AppliedEdit> {
     let Some(step) = from.pop() else { return Vec::new() };
     let mut applied: Vec<_> = step.into_iter().rev().map(|edit| layer.apply(edit)).collect();
     to.push(applied.iter_mut().map(|applied| std::mem::take(&mut applied.inverse)).collect());

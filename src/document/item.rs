@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use skia_safe::Rect;
 
-use super::{Attachment, Chunk, DrawnBy, Extracted, Figure, Object, Page, PdfPage, Sheet};
+use super::{Attachment, Chunk, DrawnBy, ExtractedPage, Object, ObjectKind, Page, PdfPage, Sheet};
 use crate::geometry::{WorldRect, index_box, world_rect};
 
 slotmap::new_key_type! {
@@ -22,7 +22,7 @@ pub struct ItemId {
 
 /// Sorts items from the bottom of the stack to the top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Identity {
+pub struct ZKey {
     /// Has gaps, and the id breaks ties, so no item ever needs renumbering.
     pub order: i64,
     pub id: ItemId,
@@ -37,16 +37,16 @@ pub struct Tags {
 
 /// Gives out identities that stack upward.
 #[derive(Clone, Copy, Debug)]
-pub struct Stamper {
-    next: Identity,
+pub struct IdAllocator {
+    next: ZKey,
 }
 
-impl Stamper {
+impl IdAllocator {
     const GAP: i64 = 64;
 
     pub fn above(order: i64) -> Self {
         Self {
-            next: Identity {
+            next: ZKey {
                 order: order.saturating_add(Self::GAP),
                 id: ItemId { batch: random_id(), serial: 0 },
             },
@@ -63,7 +63,7 @@ impl Stamper {
         self.next.order.saturating_add(Self::GAP * number as i64)
     }
 
-    pub fn stamp(&mut self) -> Identity {
+    pub fn allocate(&mut self) -> ZKey {
         self.split_off(1).next
     }
 
@@ -102,8 +102,8 @@ pub enum Item {
         drawn_by: Option<DrawnBy>,
     },
     /// A text run, path or image extracted from a page.
-    Mark {
-        extracted: Arc<Extracted>,
+    PdfItem {
+        extracted: Arc<ExtractedPage>,
         index: u32,
     },
 }
@@ -129,12 +129,12 @@ impl Item {
     pub fn exact_bounds(&self) -> WorldRect {
         match self {
             Self::Stroke { chunk, index, bounds } if chunk.info.count > 1 => {
-                chunk.strokes_at_hand().map_or(world_rect(*bounds), |strokes| strokes.get(*index).head.bounds)
+                chunk.cached_strokes().map_or(world_rect(*bounds), |strokes| strokes.get(*index).head.bounds)
             }
             Self::Stroke { chunk, .. } | Self::Packed(chunk) => chunk.info.bounds,
             Self::Object(object) => object.bounds(),
             Self::Page { page, .. } => page.rect,
-            Self::Mark { extracted, index } => extracted.bounds_of(*index),
+            Self::PdfItem { extracted, index } => extracted.bounds_of(*index),
         }
     }
 
@@ -142,7 +142,7 @@ impl Item {
     pub fn count(&self) -> u64 {
         match self {
             Self::Packed(chunk) => chunk.info.count.into(),
-            Self::Mark { .. } => 0,
+            Self::PdfItem { .. } => 0,
             _ => 1,
         }
     }
@@ -156,8 +156,8 @@ impl Item {
     }
 
     /// Of an object or a page. A stroke's is in its chunk.
-    pub fn identity(&self) -> Option<Identity> {
-        self.object().map(|object| object.identity).or(self.page().map(|page| page.identity))
+    pub fn z_key(&self) -> Option<ZKey> {
+        self.object().map(|object| object.z_key).or(self.page().map(|page| page.z_key))
     }
 
     pub fn object(&self) -> Option<&Arc<Object>> {
@@ -170,8 +170,8 @@ impl Item {
 
     /// What a page or an excerpt shows.
     pub fn pdf_page(&self) -> Option<&PdfPage> {
-        match self.object().map(|object| &object.figure) {
-            Some(Figure::Excerpt { source, .. }) => Some(source),
+        match self.object().map(|object| &object.kind) {
+            Some(ObjectKind::Excerpt { source, .. }) => Some(source),
             _ => self.page()?.pdf(),
         }
     }
@@ -187,7 +187,7 @@ impl Item {
         }
         let mut item = self.clone();
         if let Self::Object(object) = &mut item
-            && let Figure::Picture { file, .. } = &mut Arc::make_mut(object).figure
+            && let ObjectKind::Picture { file, .. } = &mut Arc::make_mut(object).kind
         {
             *file = new;
         }
@@ -198,7 +198,7 @@ impl Item {
     pub fn with_pdf_page(&self, new: PdfPage) -> Self {
         let mut item = self.clone();
         if let Self::Object(object) = &mut item
-            && let Figure::Excerpt { source, .. } = &mut Arc::make_mut(object).figure
+            && let ObjectKind::Excerpt { source, .. } = &mut Arc::make_mut(object).kind
         {
             *source = new;
         } else if let Self::Page { page, drawn_by } = &mut item {

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SlotMap;
 
-use super::{ChunkId, Item, ItemKey, Page, Stamper};
+use super::{ChunkId, IdAllocator, Item, ItemKey, Page};
 use crate::geometry::{WorldRect, index_box, union_of, world_rect};
 use crate::spatial::Quadtree;
-use derived::{PageMarks, Unpacked};
+use derived::{PageItems, Unpacked};
 
 pub const MAX_ITEMS: u64 = 50_000_000;
 
@@ -50,7 +50,7 @@ impl Edit {
 /// What an edit did. Undo, saving and repainting all follow from it.
 #[must_use]
 #[derive(Default)]
-pub struct Applied {
+pub struct AppliedEdit {
     pub inverse: Edit,
     pub removed: Vec<Item>,
     pub added: Vec<Item>,
@@ -58,7 +58,7 @@ pub struct Applied {
     pub keys: Vec<ItemKey>,
 }
 
-impl Applied {
+impl AppliedEdit {
     /// The areas whose picture changed.
     pub fn damage(&self) -> impl Iterator<Item = WorldRect> {
         self.removed.iter().chain(&self.added).map(|item| world_rect(item.bounds()))
@@ -68,7 +68,7 @@ impl Applied {
 pub struct DocumentLayer {
     items: SlotMap<ItemKey, Item>,
     index: Quadtree<ItemKey>,
-    stamper: Stamper,
+    ids: IdAllocator,
     /// No item has a lower order.
     bottom: i64,
     strokes: u64,
@@ -78,14 +78,14 @@ pub struct DocumentLayer {
     hidden: FxHashSet<ItemKey>,
     /// Chunks that stay packed or unpacked as they are, since a selection holds their keys.
     held: FxHashSet<ChunkId>,
-    pages: std::collections::BTreeMap<super::Identity, ItemKey>,
+    pages: std::collections::BTreeMap<super::ZKey, ItemKey>,
     unpacked: FxHashMap<ChunkId, Unpacked>,
     /// The keys that unpacked chunks had, which the history may still hold.
     packed_keys: FxHashMap<ItemKey, ChunkId>,
     /// Unpacked chunks that no edit has touched, oldest first.
     unedited: VecDeque<ChunkId>,
     /// Oldest first.
-    marks: VecDeque<PageMarks>,
+    pdf_items: VecDeque<PageItems>,
 }
 
 impl Default for DocumentLayer {
@@ -98,10 +98,10 @@ impl DocumentLayer {
     pub fn new(items: Vec<Item>) -> Self {
         let top = items.iter().filter_map(|item| match item {
             Item::Stroke { chunk, .. } | Item::Packed(chunk) => Some(chunk.info.highest_order),
-            _ => item.identity().map(|identity| identity.order),
+            _ => item.z_key().map(|z_key| z_key.order),
         });
         let mut layer = Self {
-            stamper: Stamper::above(top.max().unwrap_or_default()),
+            ids: IdAllocator::above(top.max().unwrap_or_default()),
             items: SlotMap::with_capacity_and_key(items.len()),
             index: Quadtree::new(),
             bottom: 0,
@@ -114,7 +114,7 @@ impl DocumentLayer {
             unpacked: Default::default(),
             packed_keys: Default::default(),
             unedited: VecDeque::new(),
-            marks: VecDeque::new(),
+            pdf_items: VecDeque::new(),
         };
         for item in items {
             let key = layer.items.insert(item);
@@ -193,13 +193,13 @@ impl DocumentLayer {
     }
 
     /// The source of identities for new items, which stack above all present ones.
-    pub fn stamper(&mut self) -> &mut Stamper {
-        &mut self.stamper
+    pub fn ids(&mut self) -> &mut IdAllocator {
+        &mut self.ids
     }
 
     /// Identities for `count` items that are to lie under all present ones.
-    pub fn stamper_below(&self, count: u32) -> Stamper {
-        Stamper::below(self.bottom, count)
+    pub fn ids_below(&self, count: u32) -> IdAllocator {
+        IdAllocator::below(self.bottom, count)
     }
 
     pub fn group(&self, group: u64) -> impl Iterator<Item = ItemKey> {
@@ -225,30 +225,30 @@ impl DocumentLayer {
     ///
     /// # Panics
     /// If `edit` is the inverse of an edit to another layer.
-    pub fn apply(&mut self, edit: Edit) -> Applied {
-        let mut applied = Applied::default();
+    pub fn apply(&mut self, edit: Edit) -> AppliedEdit {
+        let mut applied = AppliedEdit::default();
         for key in edit.remove {
             match self.packed_keys.get(&key) {
                 Some(&chunk) if !self.unpacked[&chunk].edited => {
                     self.unedited.retain(|&other| other != chunk);
                     self.repack(chunk);
-                    self.take_out(key, &mut applied);
+                    self.detach(key, &mut applied);
                 }
                 Some(chunk) => self.unpacked[chunk]
                     .strokes
                     .clone()
                     .into_iter()
-                    .for_each(|key| self.take_out(key, &mut applied)),
-                None => self.take_out(key, &mut applied),
+                    .for_each(|key| self.detach(key, &mut applied)),
+                None => self.detach(key, &mut applied),
             }
         }
         for (key, item) in edit.restore {
             self.items.reattach(key, item);
-            self.put_in(key, &mut applied);
+            self.attach(key, &mut applied);
         }
         for item in edit.insert {
             let key = self.items.insert(item);
-            self.put_in(key, &mut applied);
+            self.attach(key, &mut applied);
         }
         applied
     }
@@ -274,12 +274,12 @@ impl DocumentLayer {
         Edit { remove, ..earlier }
     }
 
-    fn take_out(&mut self, key: ItemKey, applied: &mut Applied) {
+    fn detach(&mut self, key: ItemKey, applied: &mut AppliedEdit) {
         match self.items.get(key) {
-            None | Some(Item::Mark { .. }) => return,
+            None | Some(Item::PdfItem { .. }) => return,
             Some(Item::Page { page, .. }) => {
-                self.pages.remove(&page.identity);
-                self.drop_marks(key);
+                self.pages.remove(&page.z_key);
+                self.drop_pdf_items(key);
             }
             Some(Item::Object(_)) => self.objects -= 1,
             Some(Item::Packed(chunk)) => self.strokes -= u64::from(chunk.info.count),
@@ -294,7 +294,7 @@ impl DocumentLayer {
         applied.inverse.restore.push((key, item));
     }
 
-    fn put_in(&mut self, key: ItemKey, applied: &mut Applied) {
+    fn attach(&mut self, key: ItemKey, applied: &mut AppliedEdit) {
         self.count_in(key);
         self.list(key);
         applied.added.push(self.items[key].clone());
@@ -304,15 +304,15 @@ impl DocumentLayer {
 
     fn count_in(&mut self, key: ItemKey) {
         match &self.items[key] {
-            Item::Page { page, .. } => drop(self.pages.insert(page.identity, key)),
+            Item::Page { page, .. } => drop(self.pages.insert(page.z_key, key)),
             Item::Object(object) => {
-                (self.objects, self.bottom) = (self.objects + 1, self.bottom.min(object.identity.order))
+                (self.objects, self.bottom) = (self.objects + 1, self.bottom.min(object.z_key.order))
             }
             item @ (Item::Stroke { chunk, .. } | Item::Packed(chunk)) => {
                 (self.strokes, self.bottom) =
                     (self.strokes + item.count(), self.bottom.min(chunk.info.lowest_order))
             }
-            Item::Mark { .. } => {}
+            Item::PdfItem { .. } => {}
         }
     }
 

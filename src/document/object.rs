@@ -6,16 +6,14 @@ use euclid::default::Box2D;
 use parley::Layout;
 
 use super::text::MOST_CONDENSING;
-use super::{
-    Attachment, Identity, Invalid, Line, MAX_POINTS, MAX_TEXT_BYTES, PdfPage, StrokeStyle, Tags, Text,
-};
+use super::{Attachment, Invalid, Line, MAX_POINTS, MAX_TEXT_BYTES, PdfPage, StrokeStyle, Tags, Text, ZKey};
 use crate::geometry::{Placement, Transform, WorldRect, WorldSize, growth, is_on_board};
 
 /// Around the text of a note or a shape, in ems.
 const PADDING: f64 = 0.5;
 
 #[derive(Clone)]
-pub enum Figure {
+pub enum ObjectKind {
     /// Unless it wraps, its box is as wide as its longest line.
     Text {
         wraps: bool,
@@ -42,7 +40,7 @@ pub enum Figure {
     },
 }
 
-impl Figure {
+impl ObjectKind {
     pub const WHOLE: Box2D<f32> = Box2D::new(euclid::point2(0.0, 0.0), euclid::point2(1.0, 1.0));
 
     pub fn is_shape(&self) -> bool {
@@ -56,9 +54,9 @@ impl Figure {
 
 #[derive(Clone)]
 pub struct Object {
-    pub identity: Identity,
+    pub z_key: ZKey,
     pub tags: Tags,
-    pub figure: Figure,
+    pub kind: ObjectKind,
     pub place: Placement,
     /// A shape's line and fill, or a note's paper.
     pub style: StrokeStyle,
@@ -85,14 +83,14 @@ impl Clone for Derived {
 }
 
 impl Object {
-    pub fn new(identity: Identity, figure: Figure, place: Placement, style: StrokeStyle) -> Self {
+    pub fn new(z_key: ZKey, kind: ObjectKind, place: Placement, style: StrokeStyle) -> Self {
         let (tags, label_size, derived) = Default::default();
-        Self { identity, tags, figure, place, style, text: None, label_size, derived }
+        Self { z_key, tags, kind, place, style, text: None, label_size, derived }
     }
 
     /// The only way in for objects, so no bad number can enter a board.
     pub fn checked(mut self) -> Result<Arc<Self>, Invalid> {
-        if let Figure::Line(line) = &self.figure {
+        if let ObjectKind::Line(line) = &self.kind {
             if !(2..=MAX_POINTS).contains(&line.points.len()) {
                 return Err(Invalid::LinePoints(line.points.len()));
             }
@@ -104,20 +102,20 @@ impl Object {
         self.place.corners().into_iter().try_for_each(Invalid::check_point)?;
         let is_length = |length: f64| length >= 0.0 && is_on_board((length / 2.0, 0.0).into());
         let is_part = |part: &Box2D<f32>| {
-            [part.min, part.max].iter().all(|&corner| Figure::WHOLE.contains_inclusive(corner))
+            [part.min, part.max].iter().all(|&corner| ObjectKind::WHOLE.contains_inclusive(corner))
                 && part.area().abs() > 1e-12
         };
-        let figure_is_sound = match &self.figure {
-            Figure::Rectangle { corner_radius } => is_length(*corner_radius),
-            Figure::Picture { part, opacity, .. } => is_part(part) && (0.0..=1.0).contains(opacity),
-            Figure::Excerpt { part, source } => {
+        let figure_is_valid = match &self.kind {
+            ObjectKind::Rectangle { corner_radius } => is_length(*corner_radius),
+            ObjectKind::Picture { part, opacity, .. } => is_part(part) && (0.0..=1.0).contains(opacity),
+            ObjectKind::Excerpt { part, source } => {
                 is_part(part) && !part.is_empty() && source.size.is_finite() && !source.size.is_empty()
             }
             _ => true,
         };
         let lengths = [self.place.size, self.label_size].map(WorldSize::to_array);
         match &self.text {
-            _ if !figure_is_sound || !lengths.into_iter().flatten().all(is_length) => Err(Invalid::Size),
+            _ if !figure_is_valid || !lengths.into_iter().flatten().all(is_length) => Err(Invalid::Size),
             Some(text) if !(1e-6..=1e8).contains(&text.size) => Err(Invalid::TextSize(text.size)),
             Some(text) if !Text::LINE_HEIGHTS.contains(&text.line_height) => Err(Invalid::Size),
             Some(text) if text.content.len() > MAX_TEXT_BYTES => Err(Invalid::TextLength),
@@ -134,18 +132,18 @@ impl Object {
     }
 
     fn measure(&self) -> WorldRect {
-        let around = match &self.figure {
-            Figure::Line(_) => {
+        let around = match &self.kind {
+            ObjectKind::Line(_) => {
                 let rect = kurbo::Shape::bounding_box(&self.outline());
                 WorldRect::new((rect.x0, rect.y0).into(), (rect.x1, rect.y1).into())
             }
             _ => self.place.bounds(),
         };
-        let reach = match &self.figure {
-            Figure::Line(line) if line.has_heads() => {
+        let reach = match &self.kind {
+            ObjectKind::Line(line) if line.has_heads() => {
                 line.head_length(self.style.width) + f64::from(self.style.width)
             }
-            figure => f64::from(u8::from(figure.is_shape())) * f64::from(self.style.width) / 2.0,
+            kind => f64::from(u8::from(kind.is_shape())) * f64::from(self.style.width) / 2.0,
         };
         // Accents and italics reach past their boxes.
         let text = self.text.iter().flat_map(|text| self.text_box().inflate(text.size / 3.0).corners());
@@ -154,24 +152,26 @@ impl Object {
     }
 
     pub fn attachment(&self) -> Option<&Arc<Attachment>> {
-        match &self.figure {
-            Figure::Picture { file, .. } | Figure::Excerpt { source: PdfPage { file, .. }, .. } => Some(file),
+        match &self.kind {
+            ObjectKind::Picture { file, .. } | ObjectKind::Excerpt { source: PdfPage { file, .. }, .. } => {
+                Some(file)
+            }
             _ => None,
         }
     }
 
     /// The share of each side that text may use.
     fn inner_share(&self) -> f64 {
-        match self.figure {
-            Figure::Ellipse => 0.75,
-            Figure::Diamond => 0.6,
+        match self.kind {
+            ObjectKind::Ellipse => 0.75,
+            ObjectKind::Diamond => 0.6,
             _ => 1.0,
         }
     }
 
     /// Both sides together.
     fn padding(&self) -> WorldSize {
-        let is_padded = matches!(self.figure, Figure::Note | Figure::Rectangle { .. });
+        let is_padded = matches!(self.kind, ObjectKind::Note | ObjectKind::Rectangle { .. });
         WorldSize::splat(
             self.text.as_ref().filter(|_| is_padded).map_or(0.0, |text| 2.0 * PADDING * text.size),
         )
@@ -179,14 +179,14 @@ impl Object {
 
     /// Whether its text lies in `label_size`, and does not wrap.
     pub fn has_fixed_label(&self) -> bool {
-        let has_room = matches!(self.figure, Figure::Line(_)) || !self.label_size.is_empty();
-        self.figure.is_shape() && self.text.is_some() && has_room
+        let has_room = matches!(self.kind, ObjectKind::Line(_)) || !self.label_size.is_empty();
+        self.kind.is_shape() && self.text.is_some() && has_room
     }
 
     /// The room for its text.
     pub fn text_box(&self) -> Placement {
-        match &self.figure {
-            Figure::Line(line) => Placement { centre: line.middle(), size: self.label_size, angle: 0.0 },
+        match &self.kind {
+            ObjectKind::Line(line) => Placement { centre: line.middle(), size: self.label_size, angle: 0.0 },
             _ if self.has_fixed_label() => Placement { size: self.label_size, ..self.place },
             _ => {
                 let inner = self.place.size * self.inner_share();
@@ -206,7 +206,7 @@ impl Object {
     }
 
     fn lay_out(&self, text: &Text, height: f64) -> (Layout<()>, Option<f64>) {
-        if matches!(self.figure, Figure::Text { wraps: false }) || self.has_fixed_label() {
+        if matches!(self.kind, ObjectKind::Text { wraps: false }) || self.has_fixed_label() {
             return (text.layout(None), None);
         }
         let (layout, width) = text.layout_within(WorldSize::new(self.text_box().size.width, height));
@@ -224,7 +224,7 @@ impl Object {
         let fit_across = fit.min(room.size.width / extent.width);
         let slack = room.size - WorldSize::new(extent.width * fit_across, extent.height * fit);
         let across = [0.0, 0.5, 1.0][text.align as usize];
-        let down = if self.figure.is_shape() { 0.5 } else { 0.0 };
+        let down = if self.kind.is_shape() { 0.5 } else { 0.0 };
         let corner =
             room.local_rect().min.to_vector() + euclid::vec2(slack.width * across, slack.height * down);
         let scaled = Transform::scale(text.scale() * fit_across, text.scale() * fit);
@@ -239,12 +239,12 @@ impl Object {
         };
         let (layout, size) = (self.lay_out(text, f64::INFINITY), self.place.size);
         let extent = text.extent(&layout.0);
-        match self.figure {
-            Figure::Line(_) => self.label_size = extent,
-            Figure::Text { wraps: true } => {
+        match self.kind {
+            ObjectKind::Line(_) => self.label_size = extent,
+            ObjectKind::Text { wraps: true } => {
                 self.place = self.place.resized(WorldSize::new(size.width, extent.height))
             }
-            Figure::Text { wraps: false } => self.place = self.place.resized(extent),
+            ObjectKind::Text { wraps: false } => self.place = self.place.resized(extent),
             _ => {
                 let needed = (extent.height + self.padding().height) / self.inner_share();
                 self.place = self.place.resized(WorldSize::new(size.width, size.height.max(needed)));
@@ -268,10 +268,10 @@ impl Object {
         moved.label_size *= growth;
         moved.text.iter_mut().for_each(|text| text.size *= growth);
         let is_resized = keeps_weight && moved.place.size != self.place.size;
-        match &mut moved.figure {
-            Figure::Text { wraps } => *wraps |= is_resized,
-            Figure::Rectangle { corner_radius } => *corner_radius *= growth,
-            Figure::Line(line) => {
+        match &mut moved.kind {
+            ObjectKind::Text { wraps } => *wraps |= is_resized,
+            ObjectKind::Rectangle { corner_radius } => *corner_radius *= growth,
+            ObjectKind::Line(line) => {
                 let foci = line.anchors.iter_mut().flatten().map(|anchor| &mut anchor.focus);
                 line.points.iter_mut().chain(foci).for_each(|point| *point = by.transform_point(*point));
             }

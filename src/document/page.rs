@@ -5,7 +5,7 @@ use std::sync::Arc;
 use euclid::default::{Box2D, Size2D};
 use serde::{Deserialize, Serialize};
 
-use super::{Attachment, Identity, Paper};
+use super::{Attachment, Paper, ZKey};
 use crate::geometry::{Transform, WorldRect, WorldSize};
 
 /// One page of a PDF, wherever it is shown.
@@ -48,7 +48,7 @@ pub enum Sheet {
 
 #[derive(Clone)]
 pub struct Page {
-    pub identity: Identity,
+    pub z_key: ZKey,
     pub sheet: Sheet,
     pub rect: WorldRect,
     /// Quarter turns clockwise, from 0 to 3.

@@ -75,7 +75,7 @@ impl PageText {
         range.start.min(self.own().len())..range.end.min(self.own().len())
     }
 
-    pub fn spell(&self, range: Range<usize>) -> String {
+    pub fn to_text(&self, range: Range<usize>) -> String {
         self.letters[range]
             .iter()
             .map(|letter| letter.character)

@@ -40,7 +40,7 @@ pub struct Margins {
 }
 
 impl Margins {
-    pub fn are_sound(&self) -> bool {
+    pub fn are_valid(&self) -> bool {
         let side = WorldPoint::new(self.side_line.map_or(0.0, |line| line.0), 0.0);
         [self.lines.min, self.lines.max, self.ends.min, self.ends.max, side].into_iter().all(is_on_board)
     }

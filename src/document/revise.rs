@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{
-    Align, Chunk, Figure, Identity, Invalid, Item, ItemId, Object, Stamper, Stroke, StrokeStyle, Strokes,
-    Tags, by_chunk, pack,
+    Align, Chunk, IdAllocator, Invalid, Item, ItemId, Object, ObjectKind, Stroke, StrokeStyle, Strokes, Tags,
+    ZKey, by_chunk, pack,
 };
 use crate::geometry::{Color, Dash, Transform, growth, is_shift};
 
@@ -42,14 +42,14 @@ impl Restyle {
     }
 
     pub fn apply_to(self, mut object: Object) -> Object {
-        match (self, &object.figure, &mut object.text) {
-            (Self::Color(color), Figure::Note, _) => object.style.fill = color.as_paper(),
+        match (self, &object.kind, &mut object.text) {
+            (Self::Color(color), ObjectKind::Note, _) => object.style.fill = color.as_paper(),
             (Self::Color(color), _, Some(text)) => text.color = color,
             (Self::TextSize(size), _, Some(text)) => text.size = size,
             (Self::Align(align), _, Some(text)) => text.align = align,
             _ => {}
         }
-        if object.figure.is_shape() {
+        if object.kind.is_shape() {
             self.apply(&mut object.style);
         }
         if let Self::TextSize(_) = self { object.fitted() } else { object }
@@ -57,7 +57,7 @@ impl Restyle {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Revision {
+pub struct ItemPatch {
     pub by: Transform,
     /// Whether shapes and text keep the weight of their lines and letters.
     pub keeps_weight: bool,
@@ -65,58 +65,56 @@ pub struct Revision {
     pub group: Option<u64>,
     pub locked: Option<bool>,
     /// Gives new places in the stack, in the old order.
-    pub restack: Option<Stamper>,
+    pub restack: Option<IdAllocator>,
     /// Not zero for copies. It changes every id alike, so arrows and groups hold among them.
     pub salt: u64,
 }
 
 /// Where finished chunks go: into the board's file if there is one, which frees their memory.
-pub type PutAway<'a> = &'a (dyn Fn(Vec<Chunk>) -> Vec<Item> + Sync);
+pub type ChunkSink<'a> = &'a (dyn Fn(Vec<Chunk>) -> Vec<Item> + Sync);
 
 pub fn keep_in_memory(chunks: Vec<Chunk>) -> Vec<Item> {
     chunks.into_iter().map(|chunk| Item::of_chunk(chunk.into())).collect()
 }
 
-impl Revision {
+impl ItemPatch {
     pub fn moving(by: Transform) -> Self {
         Self { by, ..Self::default() }
     }
 
-    /// `stamper` needs an identity for each of the originals.
-    pub fn copying(by: Transform, stamper: Stamper) -> Self {
-        Self { by, restack: Some(stamper), salt: super::random_id() | 1, ..Self::default() }
+    /// `ids` needs an identity for each of the originals.
+    pub fn copying(by: Transform, ids: IdAllocator) -> Self {
+        Self { by, restack: Some(ids), salt: super::random_id() | 1, ..Self::default() }
     }
 
     /// May read the disk.
-    pub fn of(&self, items: &[Item], put_away: PutAway<'_>) -> anyhow::Result<Vec<Item>> {
+    pub fn of(&self, items: &[Item], sink: ChunkSink<'_>) -> anyhow::Result<Vec<Item>> {
         let chunks = by_chunk(items);
         let mut ranked = Vec::new();
         if self.restack.is_some() {
-            ranked.extend(items.iter().filter_map(Item::identity));
+            ranked.extend(items.iter().filter_map(Item::z_key));
             for (chunk, indices) in &chunks {
                 let strokes = chunk.strokes()?;
-                ranked.extend(indices.iter().map(|&index| strokes.get(index).head.identity));
+                ranked.extend(indices.iter().map(|&index| strokes.get(index).head.z_key));
             }
             ranked.par_sort_unstable();
         }
-        let identity = |old: Identity| Identity {
+        let z_key = |old: ZKey| ZKey {
             order: self
                 .restack
-                .map_or(old.order, |stamper| stamper.order_of(ranked.partition_point(|&other| other < old))),
+                .map_or(old.order, |ids| ids.order_of(ranked.partition_point(|&other| other < old))),
             id: self.id(old.id),
         };
 
         let mut revised = Vec::new();
         for item in items {
             match item {
-                Item::Object(object) => {
-                    revised.push(Item::Object(self.object(object, identity(object.identity))?))
-                }
+                Item::Object(object) => revised.push(Item::Object(self.object(object, z_key(object.z_key))?)),
                 Item::Page { page, .. } => {
                     let mut page = page.transformed(&self.by);
                     Invalid::check_sheet(page.rect)?;
                     // A page's place in the stack is its number, which only a copy changes.
-                    page.identity = if self.salt == 0 { page.identity } else { identity(page.identity) };
+                    page.z_key = if self.salt == 0 { page.z_key } else { z_key(page.z_key) };
                     revised.push(Item::of_page(page));
                 }
                 _ => {}
@@ -126,7 +124,7 @@ impl Revision {
             let revise = |(chunk, indices): &(Arc<Chunk>, Vec<u32>)| -> anyhow::Result<_> {
                 let (old, mut new) = (chunk.strokes()?, Strokes::default());
                 for stroke in indices.iter().map(|&index| old.get(index)) {
-                    self.stroke(stroke, identity(stroke.head.identity), &mut new)?;
+                    self.stroke(stroke, z_key(stroke.head.z_key), &mut new)?;
                 }
                 Ok((self.tags(chunk.info.tags), new))
             };
@@ -136,7 +134,7 @@ impl Revision {
             } else {
                 batch.iter().map(revise).collect()
             };
-            revised.extend(put_away(pack_tagged(&strokes?)));
+            revised.extend(sink(pack_tagged(&strokes?)));
         }
         Ok(revised)
     }
@@ -150,28 +148,28 @@ impl Revision {
         Tags { group, locked: self.locked.unwrap_or(tags.locked) }
     }
 
-    fn object(&self, old: &Object, identity: Identity) -> Result<Arc<Object>, Invalid> {
+    fn object(&self, old: &Object, z_key: ZKey) -> Result<Arc<Object>, Invalid> {
         let mut new =
-            Object { identity, tags: self.tags(old.tags), ..old.transformed(&self.by, self.keeps_weight) };
-        if let Figure::Line(line) = &mut new.figure {
+            Object { z_key, tags: self.tags(old.tags), ..old.transformed(&self.by, self.keeps_weight) };
+        if let ObjectKind::Line(line) = &mut new.kind {
             line.anchors.iter_mut().flatten().for_each(|anchor| anchor.target = self.id(anchor.target));
         }
         self.restyle.into_iter().fold(new, |new, restyle| restyle.apply_to(new)).checked()
     }
 
-    fn stroke(&self, stroke: Stroke<'_>, identity: Identity, into: &mut Strokes) -> Result<(), Invalid> {
+    fn stroke(&self, stroke: Stroke<'_>, z_key: ZKey, into: &mut Strokes) -> Result<(), Invalid> {
         let mut style =
             StrokeStyle { width: stroke.head.style.width * growth(&self.by) as f32, ..stroke.head.style };
         self.restyle.inspect(|restyle| restyle.apply(&mut style));
         if is_shift(&self.by) && style.width == stroke.head.style.width {
             // The points are relative to the first, so they stay exactly as they are.
             let head = into.push_copy(stroke);
-            (head.identity, head.style) = (identity, style);
+            (head.z_key, head.style) = (z_key, style);
             return head.shift((self.by.m31, self.by.m32).into());
         }
         let mut samples: Vec<_> = stroke.samples().collect();
         samples.iter_mut().for_each(|sample| sample.position = self.by.transform_point(sample.position));
-        into.push(identity, style, &samples)
+        into.push(z_key, style, &samples)
     }
 }
 

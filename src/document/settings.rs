@@ -14,8 +14,8 @@ const NOTES_REACH: f64 = 300.0;
 pub struct BoardSettings {
     pub paper: Ruling,
     pub bookmarks: Vec<Bookmark>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub vacancies: Vec<Vacancy>,
+    #[serde(rename = "vacancies", skip_serializing_if = "Vec::is_empty")]
+    pub pending_imports: Vec<PendingImportArea>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,21 +29,21 @@ pub struct Bookmark {
 /// Where a PDF's pages were shown by an import that has not finished. Notes made on them are saved,
 /// so another try must put the pages there again.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Vacancy {
+pub struct PendingImportArea {
     /// Of the PDF, in bytes.
     pub length: u64,
     #[serde(rename = "box", with = "crate::geometry::as_box")]
     pub area: WorldRect,
 }
 
-impl Vacancy {
+impl PendingImportArea {
     /// One for each PDF that has pages among `items`.
     fn all_of(items: &[Item]) -> impl Iterator<Item = Self> {
         let mut by_file = FxHashMap::<_, Self>::default();
         for (page, pdf) in items.iter().filter_map(Item::page).filter_map(|page| Some((page, page.pdf()?))) {
-            let vacancy =
+            let pending_import =
                 by_file.entry(pdf.file.id).or_insert(Self { length: pdf.file.length, area: page.rect });
-            vacancy.area = union_of([vacancy.area, page.rect]).unwrap_or(page.rect);
+            pending_import.area = union_of([pending_import.area, page.rect]).unwrap_or(page.rect);
         }
         by_file.into_values()
     }
@@ -56,21 +56,22 @@ impl BoardSettings {
         if self.paper == Ruling::Plain {
             self.paper = other.paper;
         }
-        self.forget_vacancies(imported);
+        self.forget_pending_imports(imported);
     }
 
     pub fn keep_room_for(&mut self, pages: &[Item]) {
-        self.forget_vacancies(pages);
-        self.vacancies.extend(Vacancy::all_of(pages));
+        self.forget_pending_imports(pages);
+        self.pending_imports.extend(PendingImportArea::all_of(pages));
     }
 
-    fn forget_vacancies(&mut self, pages: &[Item]) {
-        Vacancy::all_of(pages).for_each(|new| self.vacancies.retain(|old| old.length != new.length));
+    fn forget_pending_imports(&mut self, pages: &[Item]) {
+        PendingImportArea::all_of(pages)
+            .for_each(|new| self.pending_imports.retain(|old| old.length != new.length));
     }
 
     /// Keeps those that have notes, and that no other pages have taken.
-    pub fn prune_vacancies(&mut self, layer: &DocumentLayer) {
-        self.vacancies.retain(|Vacancy { area, .. }| {
+    pub fn prune_pending_imports(&mut self, layer: &DocumentLayer) {
+        self.pending_imports.retain(|PendingImportArea { area, .. }| {
             let mut has_notes = false;
             let with_margin = area.union(&area.translate((area.width(), 0.0).into()));
             layer.query(with_margin.inflate(NOTES_REACH, NOTES_REACH), |_, _| has_notes = true);

@@ -3,13 +3,13 @@
 use kurbo::{BezPath, ParamCurve, Shape};
 use serde::{Deserialize, Serialize};
 
-use super::{Figure, ItemId, Object};
+use super::{ItemId, Object, ObjectKind};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Disc, WorldPoint, WorldRect, WorldVector, affine, flatten, polyline, spline};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Head {
+pub enum ArrowHead {
     #[default]
     None,
     Arrow,
@@ -33,7 +33,7 @@ pub struct Line {
     pub points: Vec<WorldPoint>,
     pub is_curved: bool,
     /// At the first point and at the last.
-    pub heads: [Head; 2],
+    pub heads: [ArrowHead; 2],
     pub anchors: [Option<Anchor>; 2],
 }
 
@@ -43,7 +43,7 @@ impl Line {
     }
 
     pub fn has_heads(&self) -> bool {
-        self.heads != [Head::None; 2]
+        self.heads != [ArrowHead::None; 2]
     }
 
     /// The position of an end among the points, and of its neighbour.
@@ -66,7 +66,7 @@ impl Line {
         anchored.iter().for_each(|&(_, (tip, _), focus)| self.points[tip] = focus);
         let unclipped = self.points.clone();
         for (end, (tip, neighbour), focus) in anchored {
-            let Some(target) = targets[end].filter(|target| !target.figure.is_image()) else { continue };
+            let Some(target) = targets[end].filter(|target| !target.kind.is_image()) else { continue };
             let (from, outline) = (unclipped[neighbour], target.outline());
             let ray = kurbo::Line::new(from.to_tuple(), focus.to_tuple());
             let crossings = outline.segments().flat_map(|segment| segment.intersect_line(ray));
@@ -84,14 +84,14 @@ impl Object {
         let (local, place) = (self.place.local_rect(), self.place);
         let rect = kurbo::Rect::new(local.min.x, local.min.y, local.max.x, local.max.y);
         let tolerance = (rect.width() + rect.height()).max(1e-9) * 1e-6;
-        let mut path = match &self.figure {
-            Figure::Line(line) if line.is_curved => return spline(&line.points),
-            Figure::Line(line) => return polyline(line.points.iter().copied()),
-            Figure::Diamond => {
+        let mut path = match &self.kind {
+            ObjectKind::Line(line) if line.is_curved => return spline(&line.points),
+            ObjectKind::Line(line) => return polyline(line.points.iter().copied()),
+            ObjectKind::Diamond => {
                 polyline([(0.0, -1.0), (1.0, 0.0), (0.0, 1.0), (-1.0, 0.0)].map(|(x, y)| place.at(x, y)))
             }
-            Figure::Ellipse => affine(&place.to_world()) * rect.to_ellipse().to_path(tolerance),
-            &Figure::Rectangle { corner_radius } if corner_radius > 0.0 => {
+            ObjectKind::Ellipse => affine(&place.to_world()) * rect.to_ellipse().to_path(tolerance),
+            &ObjectKind::Rectangle { corner_radius } if corner_radius > 0.0 => {
                 affine(&place.to_world()) * rect.to_rounded_rect(corner_radius).to_path(tolerance)
             }
             _ => polyline(place.corners()),
@@ -104,13 +104,13 @@ impl Object {
 
     /// Where a line is left out, to make room for its label.
     pub fn label_gap(&self) -> Option<BezPath> {
-        let label = self.text.as_ref().filter(|_| matches!(self.figure, Figure::Line(_)))?;
+        let label = self.text.as_ref().filter(|_| matches!(self.kind, ObjectKind::Line(_)))?;
         Some(polyline(self.text_box().inflate(label.size / 5.0).corners()))
     }
 
     /// The curve of each head of an arrow, and whether it is closed and filled.
     pub fn heads(&self) -> Vec<(BezPath, bool)> {
-        let (Figure::Line(line), mut heads) = (&self.figure, Vec::new()) else { return Vec::new() };
+        let (ObjectKind::Line(line), mut heads) = (&self.kind, Vec::new()) else { return Vec::new() };
         let (outline, length) = (self.outline(), line.head_length(self.style.width));
         let segments = [outline.segments().next(), outline.segments().last().map(|last| last.reverse())];
         for (head, segment) in line.heads.into_iter().zip(segments) {
@@ -124,17 +124,17 @@ impl Object {
                     + (back * along + WorldVector::new(-back.y, back.x) * aside) * length
             };
             let corners: &[_] = match head {
-                Head::None => continue,
-                Head::Dot => {
+                ArrowHead::None => continue,
+                ArrowHead::Dot => {
                     heads.push((kurbo::Circle::new(tip, length / 4.0).to_path(length * 1e-4 + 1e-12), true));
                     continue;
                 }
-                Head::Arrow => &[(0.9, 0.42), (0.0, 0.0), (0.9, -0.42)],
-                Head::Triangle => &[(0.8, 0.35), (0.0, 0.0), (0.8, -0.35)],
-                Head::Diamond => &[(0.5, 0.28), (0.0, 0.0), (0.5, -0.28), (1.0, 0.0)],
-                Head::Bar => &[(0.0, 0.5), (0.0, -0.5)],
+                ArrowHead::Arrow => &[(0.9, 0.42), (0.0, 0.0), (0.9, -0.42)],
+                ArrowHead::Triangle => &[(0.8, 0.35), (0.0, 0.0), (0.8, -0.35)],
+                ArrowHead::Diamond => &[(0.5, 0.28), (0.0, 0.0), (0.5, -0.28), (1.0, 0.0)],
+                ArrowHead::Bar => &[(0.0, 0.5), (0.0, -0.5)],
             };
-            let is_closed = matches!(head, Head::Triangle | Head::Diamond);
+            let is_closed = matches!(head, ArrowHead::Triangle | ArrowHead::Diamond);
             heads.push((
                 polyline(corners.iter().chain(corners.first().filter(|_| is_closed)).map(at)),
                 is_closed,
@@ -162,14 +162,13 @@ impl Object {
 
     /// Whether its inside counts as part of it.
     pub fn is_solid(&self) -> bool {
-        !self.figure.is_shape()
+        !self.kind.is_shape()
             || self.style.fill.is_visible()
-            || (self.text.is_some() && !matches!(self.figure, Figure::Line(_)))
+            || (self.text.is_some() && !matches!(self.kind, ObjectKind::Line(_)))
     }
 
     pub fn line_touches(&self, sweep: &Sweep) -> bool {
-        let radius =
-            if self.figure.is_shape() { f64::from(self.style.width) / 2.0 } else { f64::MIN_POSITIVE };
+        let radius = if self.kind.is_shape() { f64::from(self.style.width) / 2.0 } else { f64::MIN_POSITIVE };
         self.contours()
             .into_iter()
             .any(|contour| sweep.touches(contour.into_iter().map(|centre| Disc { centre, radius })))

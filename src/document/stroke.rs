@@ -6,8 +6,8 @@
 use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
-use super::{Identity, Invalid};
-use crate::geometry::wash::{Wash, ink_of};
+use super::{Invalid, ZKey};
+use crate::geometry::coverage::{CoverageBuffer, ink_of};
 use crate::geometry::{
     Color, Dash, Disc, Screen, View, World, WorldPoint, WorldRect, WorldVector, is_on_board,
 };
@@ -53,7 +53,7 @@ impl StrokeStyle {
 /// Everything about a stroke but its points.
 #[derive(Clone, Debug)]
 pub struct StrokeHead {
-    pub identity: Identity,
+    pub z_key: ZKey,
     pub style: StrokeStyle,
     pub origin: WorldPoint,
     /// Around the ink, not just the points.
@@ -101,7 +101,7 @@ impl StrokeHead {
     }
 
     /// Whether every number is one that [`Strokes::push`] could have made.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         WIDTHS.contains(&self.style.width) && is_on_board(self.origin) && self.ink_area.is_finite()
     }
 }
@@ -155,16 +155,16 @@ impl<'a> Stroke<'a> {
 
     /// Adds the stroke to a wash whose cells are the pixels of `view`.
     #[inline]
-    pub(crate) fn add_to(self, wash: &mut Wash, view: &View) {
+    pub(crate) fn add_to(self, buffer: &mut CoverageBuffer, view: &View) {
         let (head, ink) = (self.head, ink_of(self.head.style.color));
         if head.bounds.width().max(head.bounds.height()) * view.scale <= DOT_PIXELS {
-            wash.add(
+            buffer.add(
                 view.to_screen(head.bounds.center()),
                 ink * (head.ink_area * (view.scale * view.scale) as f32),
             );
         } else {
             let offset = view.to_screen(head.origin).to_vector();
-            wash.trace(
+            buffer.trace(
                 self.scaled_discs(view.scale).map(|disc| Disc { centre: disc.centre + offset, ..disc }),
                 ink,
             );
@@ -205,12 +205,7 @@ impl Strokes {
     }
 
     /// The only way in for new strokes, so no bad number can enter a board.
-    pub fn push(
-        &mut self,
-        identity: Identity,
-        style: StrokeStyle,
-        samples: &[Sample],
-    ) -> Result<(), Invalid> {
+    pub fn push(&mut self, z_key: ZKey, style: StrokeStyle, samples: &[Sample]) -> Result<(), Invalid> {
         check(style, samples)?;
         let (origin, grain) = (samples[0].position, StrokeHead::grain_for(style.width));
         let (step, radius) = (StrokeHead::step(grain), f64::from(style.width) / 2.0);
@@ -240,7 +235,7 @@ impl Strokes {
         let in_steps = extent.translate(-origin.to_vector()).scale(1.0 / step, 1.0 / step).round_out();
         let bounds = in_steps.inflate(1.0, 1.0).scale(step, step).translate(origin.to_vector());
         self.heads.push(StrokeHead {
-            identity,
+            z_key,
             style,
             origin,
             bounds,

@@ -86,7 +86,7 @@ impl Text {
 
     /// Gives an editor this text's style, and wraps it at `width` units. An editor has one font for
     /// all of its text, so what is shown and pointed at is [`Self::layout`].
-    pub fn dress(&self, editor: &mut PlainEditor<()>, width: Option<f64>) {
+    pub fn configure(&self, editor: &mut PlainEditor<()>, width: Option<f64>) {
         self.styles().into_iter().for_each(|style| _ = editor.edit_styles().insert(style));
         editor.set_quantize(false);
         editor.set_width(width.map(|width| (width / self.scale()) as f32));
@@ -96,7 +96,7 @@ impl Text {
     pub fn editor(&self, width: Option<f64>) -> PlainEditor<()> {
         let mut editor = PlainEditor::new(LAYOUT_SIZE);
         editor.set_text(&self.content);
-        self.dress(&mut editor, width);
+        self.configure(&mut editor, width);
         editor
     }
 
@@ -153,7 +153,7 @@ impl Text {
 }
 
 /// With one kind of line break, and spaces for tabs, which fonts have no shape for.
-pub fn tidy_text(text: &str) -> String {
+pub fn normalize_text(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\t', "    ")
 }
 

@@ -11,10 +11,10 @@ use super::dragging::Phase;
 use super::effects::{Done, Effect, Missing};
 use super::previewing::Previewed;
 use super::reseating::Replacement;
-use super::spot::Spot;
+use super::spot::PointerSample;
 use super::{Editor, SelectionCommand, Tool, Typed};
 use crate::document::{
-    Applied, Chunk, ChunkId, Edit, Item, ItemKey, MAX_ITEMS, Object, PutAway, Restyle, Strokes, Tags,
+    AppliedEdit, Chunk, ChunkId, ChunkSink, Edit, Item, ItemKey, MAX_ITEMS, Object, Restyle, Strokes, Tags,
 };
 use crate::geometry::hit::Sweep;
 
@@ -33,7 +33,7 @@ pub(super) enum Step {
         sweep: Sweep,
         parts: bool,
     },
-    Drag(Phase, Spot),
+    Drag(Phase, PointerSample),
     Type(Typed),
     Restyle(Restyle),
     Selection(SelectionCommand),
@@ -87,7 +87,7 @@ impl Editor {
         }
     }
 
-    pub(super) fn wait_for(&mut self, work: impl FnOnce(PutAway<'_>) -> Done + Send + 'static) {
+    pub(super) fn wait_for(&mut self, work: impl FnOnce(ChunkSink<'_>) -> Done + Send + 'static) {
         self.waiting.is_waiting = true;
         self.effects.push(Effect::Work(Box::new(work)));
     }
@@ -192,7 +192,7 @@ impl Editor {
         &mut self,
         keys: Vec<ItemKey>,
         items: Vec<Item>,
-        effect: fn(Applied) -> Effect,
+        effect: fn(AppliedEdit) -> Effect,
     ) -> Vec<ItemKey> {
         if self.allows(&keys, &items) && !(keys.is_empty() && items.is_empty()) {
             let mut applied = self.history.apply(&mut self.layer, Edit::replace(keys, items));

@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::carrying::Tether;
+use super::carrying::ArrowBinding;
 use super::effects::{Done, Effect, Missing};
 use super::previewing::Previewed;
 use super::{Editor, SelectionCommand as Command, Tool};
-use crate::document::{Edit, Figure, Item, ItemKey, PutAway, Revision, keep_in_memory, random_id};
+use crate::document::{ChunkSink, Edit, Item, ItemKey, ItemPatch, ObjectKind, keep_in_memory, random_id};
 use crate::geometry::{Transform, WorldRect, WorldVector, index_box, union_of};
 use crate::spatial::Quadtree;
 
@@ -44,7 +44,10 @@ impl Editor {
             },
             _ if self.selection.is_empty() => {}
             Command::ToggleLock => {
-                self.revise_selection(Revision { locked: Some(!contents.is_locked), ..Revision::default() });
+                self.revise_selection(ItemPatch {
+                    locked: Some(!contents.is_locked),
+                    ..ItemPatch::default()
+                });
             }
             Command::Duplicate => {
                 // A page's copy goes beside it, since on top it would take the original's ink too.
@@ -54,8 +57,8 @@ impl Editor {
                     .filter(|_| contents.has_pages)
                     .map(|all| WorldVector::new(all.width() * 1.05, 0.0));
                 let by = beside.unwrap_or(WorldVector::splat(DUPLICATE_OFFSET * pixel)).to_transform();
-                let copying = Revision::copying(by, self.layer.stamper().split_off(count));
-                self.revise_selection(Revision { locked: Some(false), ..copying });
+                let copying = ItemPatch::copying(by, self.layer.ids().split_off(count));
+                self.revise_selection(ItemPatch { locked: Some(false), ..copying });
             }
             _ if contents.is_locked => self.refuse("the selection is locked; unlock it first"),
             Command::Delete => {
@@ -64,18 +67,18 @@ impl Editor {
                 self.deselect();
             }
             Command::ToFront | Command::ToBack => {
-                let stamper = if command == Command::ToFront {
-                    self.layer.stamper().split_off(count)
+                let ids = if command == Command::ToFront {
+                    self.layer.ids().split_off(count)
                 } else {
-                    self.layer.stamper_below(count)
+                    self.layer.ids_below(count)
                 };
-                self.revise_selection(Revision { restack: Some(stamper), ..Revision::default() });
+                self.revise_selection(ItemPatch { restack: Some(ids), ..ItemPatch::default() });
             }
             Command::Group => {
-                self.revise_selection(Revision { group: Some(random_id() | 1), ..Revision::default() })
+                self.revise_selection(ItemPatch { group: Some(random_id() | 1), ..ItemPatch::default() })
             }
             Command::Ungroup if !contents.has_groups => {}
-            Command::Ungroup => self.revise_selection(Revision { group: Some(0), ..Revision::default() }),
+            Command::Ungroup => self.revise_selection(ItemPatch { group: Some(0), ..ItemPatch::default() }),
             Command::Align { axis, share } => self.align(axis, share)?,
             Command::Nudge(x, y) => self.transform((Transform::translation(x * pixel, y * pixel), false))?,
             Command::Stretch(across, down) if contents.has_pages && across != down => {}
@@ -134,7 +137,7 @@ impl Editor {
         };
         let file = |page: &crate::document::Page| page.pdf().map(|pdf| pdf.file.id);
         let is_wanted = |page: &crate::document::Page| {
-            page.identity == current.identity || (whole_document && file(page) == file(&current))
+            page.z_key == current.z_key || (whole_document && file(page) == file(&current))
         };
         self.select_pages(
             self.layer.pages().filter(|(_, page)| is_wanted(page)).map(|(key, _)| key).collect(),
@@ -146,9 +149,9 @@ impl Editor {
 
     /// An excerpt leads back to its source, and anything else that can hold text is typed in.
     pub(super) fn activate(&mut self, key: ItemKey) {
-        match self.layer.get(key).and_then(Item::object).map(|object| object.figure.clone()) {
-            Some(Figure::Excerpt { source, part }) => self.show_source(&source, part),
-            Some(Figure::Picture { .. }) | None => {}
+        match self.layer.get(key).and_then(Item::object).map(|object| object.kind.clone()) {
+            Some(ObjectKind::Excerpt { source, part }) => self.show_source(&source, part),
+            Some(ObjectKind::Picture { .. }) | None => {}
             Some(_) => self.edit_text(key),
         }
     }
@@ -157,7 +160,7 @@ impl Editor {
         let (keys, tethers) =
             (self.selection.keys.iter().copied().collect(), self.tethers(&self.selection.keys, true)?);
         self.revise(
-            vec![(keys, Revision { by, keeps_weight, ..Revision::default() })],
+            vec![(keys, ItemPatch { by, keeps_weight, ..ItemPatch::default() })],
             tethers,
             Default::default(),
         );
@@ -173,7 +176,7 @@ impl Editor {
         let moved = |(keys, bounds)| {
             let mut by = [0.0; 2];
             by[axis] = goal - line(bounds);
-            (keys, Revision::moving(WorldVector::from(by).to_transform()))
+            (keys, ItemPatch::moving(WorldVector::from(by).to_transform()))
         };
         self.revise(blocks.into_iter().map(moved).collect(), tethers, Default::default());
         Ok(())
@@ -223,7 +226,7 @@ impl Editor {
         blocks.into_values().collect()
     }
 
-    pub(super) fn revise_selection(&mut self, revision: Revision) {
+    pub(super) fn revise_selection(&mut self, revision: ItemPatch) {
         self.revise(
             vec![(self.selection.keys.iter().copied().collect(), revision)],
             Vec::new(),
@@ -235,8 +238,8 @@ impl Editor {
     /// The arrows follow and `others` take the place of `remove` in the same edit, which ends an undo step.
     pub(super) fn revise(
         &mut self,
-        parts: Vec<(Vec<ItemKey>, Revision)>,
-        tethers: Vec<Tether>,
+        parts: Vec<(Vec<ItemKey>, ItemPatch)>,
+        tethers: Vec<ArrowBinding>,
         (remove, others): (Vec<ItemKey>, Vec<Item>),
     ) {
         if parts.iter().any(|(keys, _)| self.previewed.is_touched(keys, &[])) {
@@ -273,19 +276,19 @@ impl Editor {
         }
         let items = || work.iter().flat_map(|(items, _)| items);
         let is_quick = items().map(Item::count).sum::<u64>() <= MOST_AT_ONCE
-            && items().filter_map(Item::strokes).all(|(chunk, _)| chunk.strokes_at_hand().is_some());
+            && items().filter_map(Item::strokes).all(|(chunk, _)| chunk.cached_strokes().is_some());
         self.layer.hold(pending.remove.iter().chain(&self.selection.keys).copied());
         self.waiting.revision = Some(pending);
-        let run = move |put_away: PutAway<'_>| -> anyhow::Result<Vec<Item>> {
+        let run = move |sink: ChunkSink<'_>| -> anyhow::Result<Vec<Item>> {
             work.iter().try_fold(Vec::new(), |mut revised, (items, revision)| {
-                revised.extend(revision.of(items, put_away)?);
+                revised.extend(revision.of(items, sink)?);
                 Ok(revised)
             })
         };
         if is_quick {
             self.finish_revision(run(&keep_in_memory))
         } else {
-            self.wait_for(move |put_away| Done::Revised(run(put_away)))
+            self.wait_for(move |sink| Done::Revised(run(sink)))
         }
     }
 

@@ -8,36 +8,36 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Editor;
 use super::effects::{Effect, Missing};
-use super::selection::Grip;
-use super::spot::{EVEN_ANGLE, Spot};
-use crate::document::{Anchor, Figure, Item, ItemKey, Object, Revision};
+use super::selection::Handle;
+use super::spot::{EVEN_ANGLE, PointerSample};
+use crate::document::{Anchor, Item, ItemKey, ItemPatch, Object, ObjectKind};
 use crate::geometry::{Transform, WorldPoint, WorldRect, about, union_of, world_rect};
-use crate::render::{Guide, Lifted, Preview, Scene};
+use crate::render::{DraggedItems, Overlay, OverlayShape, Preview};
 
 /// Up to this many shapes and texts are drawn afresh as they move. More are carried as tiles.
 const MOST_PREVIEWS: usize = 60;
 
 /// An arrow with an end on something that is moving.
-pub(super) struct Tether {
+pub(super) struct ArrowBinding {
     pub key: ItemKey,
     arrow: Arc<Object>,
     /// What each end is attached to, and the object if it is one.
     targets: [Option<(ItemKey, Option<Arc<Object>>)>; 2],
 }
 
-impl Tether {
+impl ArrowBinding {
     /// The arrow once each item has had its revision, if it has one.
-    pub fn follow(&self, revision_of: impl Fn(ItemKey) -> Option<Revision>) -> Option<Arc<Object>> {
+    pub fn follow(&self, revision_of: impl Fn(ItemKey) -> Option<ItemPatch>) -> Option<Arc<Object>> {
         let ends = self.targets.each_ref().map(|target| revision_of(target.as_ref()?.0));
         let together = ends[0].filter(|first| ends[1].is_some_and(|second| second.by == first.by));
         let whole = revision_of(self.key).or(together).unwrap_or_default();
         let mut arrow = self.arrow.transformed(&whole.by, whole.keeps_weight);
-        let (Figure::Line(line), Figure::Line(old)) = (&mut arrow.figure, &self.arrow.figure) else {
+        let (ObjectKind::Line(line), ObjectKind::Line(old)) = (&mut arrow.kind, &self.arrow.kind) else {
             return None;
         };
         let mut targets = [None, None];
         for end in 0..2 {
-            let Revision { by, keeps_weight, .. } = ends[end].unwrap_or_default();
+            let ItemPatch { by, keeps_weight, .. } = ends[end].unwrap_or_default();
             let target = self.targets[end].as_ref();
             line.anchors[end] = old.anchors[end]
                 .filter(|_| target.is_some())
@@ -56,8 +56,8 @@ pub(super) struct Carried {
     keys: FxHashSet<ItemKey>,
     lifted: Option<Arc<Vec<Item>>>,
     drawn_afresh: Vec<Arc<Object>>,
-    tethers: Vec<Tether>,
-    pub revision: Revision,
+    tethers: Vec<ArrowBinding>,
+    pub revision: ItemPatch,
     previews: Vec<Arc<Object>>,
 }
 
@@ -70,7 +70,7 @@ impl Carried {
     }
 
     pub fn move_to(&mut self, by: Transform, keeps_weight: bool) {
-        self.revision = Revision { by, keeps_weight, ..Revision::default() };
+        self.revision = ItemPatch { by, keeps_weight, ..ItemPatch::default() };
         let moved = self
             .drawn_afresh
             .iter()
@@ -81,12 +81,14 @@ impl Carried {
             .take(MOST_PREVIEWS)
             .filter_map(|tether| tether.follow(|key| self.keys.contains(&key).then_some(self.revision)));
         self.previews = moved.chain(arrows).collect();
-        self.previews.sort_by_key(|object| object.identity);
+        self.previews.sort_by_key(|object| object.z_key);
     }
 
-    pub fn add_to(&self, scene: &mut Scene) {
-        scene.lifted = self.lifted.clone().map(|items| Lifted { items, by: self.revision.by });
-        scene.guides.extend(self.previews.iter().map(|object| Guide::Preview(Preview(object.clone()))));
+    pub fn add_to(&self, scene: &mut Overlay) {
+        scene.lifted = self.lifted.clone().map(|items| DraggedItems { items, by: self.revision.by });
+        scene
+            .guides
+            .extend(self.previews.iter().map(|object| OverlayShape::Preview(Preview(object.clone()))));
     }
 }
 
@@ -96,7 +98,7 @@ impl Editor {
         &self,
         keys: &FxHashSet<ItemKey>,
         move_as_one: bool,
-    ) -> Result<Vec<Tether>, Missing> {
+    ) -> Result<Vec<ArrowBinding>, Missing> {
         if move_as_one && self.selection.contents.count == self.layer.item_count() {
             return Ok(Vec::new());
         }
@@ -106,11 +108,11 @@ impl Editor {
         area.inspect(|&area| {
             self.layer.query(area.inflate(area.width() / 4.0, area.height() / 4.0), |key, item| {
                 let Some(object) = item.object() else { return };
-                match &object.figure {
-                    Figure::Line(line) if line.anchors != [None; 2] => {
+                match &object.kind {
+                    ObjectKind::Line(line) if line.anchors != [None; 2] => {
                         arrows.push((key, object, line.anchors))
                     }
-                    _ => drop(others.insert(object.identity.id, (key, item))),
+                    _ => drop(others.insert(object.z_key.id, (key, item))),
                 }
             })
         });
@@ -131,7 +133,7 @@ impl Editor {
             let moves = || targets.iter().flatten().map(|target| keys.contains(&target.0));
             let goes_along = move_as_one && keys.contains(&key) && moves().all(|moves| moves);
             if moves().any(|moves| moves) && !goes_along {
-                tethers.push(Tether { key, arrow: arrow.clone(), targets });
+                tethers.push(ArrowBinding { key, arrow: arrow.clone(), targets });
             }
         }
         Ok(tethers)
@@ -146,10 +148,10 @@ impl Editor {
         near.sort_by_key(|(_, item)| item.strokes().is_some());
         for (key, item) in near {
             let is_target = match item.strokes() {
-                None => item.identity().is_some_and(|identity| identity.id == target),
+                None => item.z_key().is_some_and(|z_key| z_key.id == target),
                 Some((chunk, mut range)) => self
                     .strokes_of(chunk)?
-                    .is_some_and(|strokes| range.any(|index| strokes.get(index).head.identity.id == target)),
+                    .is_some_and(|strokes| range.any(|index| strokes.get(index).head.z_key.id == target)),
             };
             if is_target {
                 return Ok(Some((key, item.object().cloned())));
@@ -167,7 +169,7 @@ impl Editor {
             .iter()
             .map(|item| {
                 item.object()
-                    .filter(|object| items.len() <= MOST_PREVIEWS && !object.figure.is_image())
+                    .filter(|object| items.len() <= MOST_PREVIEWS && !object.kind.is_image())
                     .cloned()
             })
             .collect();
@@ -205,17 +207,22 @@ impl Editor {
     }
 
     /// What dragging a grip from `start` does, and whether lines and letters keep their weight.
-    pub(super) fn transform_for(&self, grip: Grip, start: WorldPoint, spot: Spot) -> (Transform, bool) {
+    pub(super) fn transform_for(
+        &self,
+        grip: Handle,
+        start: WorldPoint,
+        spot: PointerSample,
+    ) -> (Transform, bool) {
         let Some(frame) = self.selection.frame() else { return Default::default() };
         let mut moved = spot.at - start;
         match grip {
-            Grip::Inside | Grip::Point(_) => {
+            Handle::Inside | Handle::Point(_) => {
                 if spot.shift {
                     *(if moved.x.abs() > moved.y.abs() { &mut moved.y } else { &mut moved.x }) = 0.0;
                 }
                 (moved.to_transform(), false)
             }
-            Grip::Turn => {
+            Handle::Turn => {
                 let bearing = |point: WorldPoint| (point.y - frame.centre.y).atan2(point.x - frame.centre.x);
                 let angle = bearing(spot.at) - bearing(start);
                 (
@@ -227,7 +234,7 @@ impl Editor {
                     false,
                 )
             }
-            Grip::Edge(x, y) => {
+            Handle::Edge(x, y) => {
                 let (pulled, size) =
                     (frame.to_local(frame.centre + moved), frame.size.max(euclid::Size2D::splat(spot.pixel)));
                 // It stops short of nothing, from which it could not be scaled back.
@@ -246,7 +253,7 @@ impl Editor {
         self.selection
             .single
             .as_ref()
-            .is_some_and(|(_, object)| object.figure.is_shape() || matches!(object.figure, Figure::Note))
+            .is_some_and(|(_, object)| object.kind.is_shape() || matches!(object.kind, ObjectKind::Note))
     }
 
     /// Along the frame's own axes.

@@ -1,13 +1,13 @@
 //! Everything that a key or a control can do: its name in the settings, its label and its keys.
 
-use Shortcut::*;
+use AppCommand::*;
 
 use super::{Command, SelectionCommand as Of, Tool};
 use crate::document::Ruling;
 
 /// All but the first are the window's to carry out.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shortcut {
+pub enum AppCommand {
     Editor(Command),
     Copy,
     Cut,
@@ -42,7 +42,7 @@ pub struct Action {
     pub label: &'static str,
     /// The default keys, with spaces between them.
     pub(super) keys: &'static str,
-    pub shortcut: Shortcut,
+    pub shortcut: AppCommand,
 }
 
 impl Action {
@@ -55,15 +55,15 @@ impl Action {
     }
 }
 
-const fn action(name: &'static str, label: &'static str, keys: &'static str, shortcut: Shortcut) -> Action {
+const fn action(name: &'static str, label: &'static str, keys: &'static str, shortcut: AppCommand) -> Action {
     Action { name, label, keys, shortcut }
 }
 
-const fn tool(tool: Tool) -> Shortcut {
+const fn tool(tool: Tool) -> AppCommand {
     Editor(Command::Choose(tool))
 }
 
-const fn selection(command: Of) -> Shortcut {
+const fn selection(command: Of) -> AppCommand {
     Editor(Command::Selection(command))
 }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::carrying::Carried;
 use super::effects::Missing;
-use super::selection::Grip;
-use super::spot::{CLICK_SLACK, Spot};
+use super::selection::Handle;
+use super::spot::{CLICK_SLACK, PointerSample};
 use super::{Editor, Tool};
 use crate::document::{ItemKey, Object};
 use crate::geometry::{Lasso, Placement, WorldPoint, WorldRect};
@@ -22,7 +22,7 @@ pub(super) enum Phase {
 }
 
 pub(super) struct Drag {
-    pub start: Spot,
+    pub start: PointerSample,
     pub at: WorldPoint,
     /// Whether it has gone further than a click does.
     pub has_moved: bool,
@@ -33,7 +33,7 @@ pub(super) enum Kind {
     Box,
     Lasso(Vec<WorldPoint>),
     /// Carries the selection once it has moved.
-    Grip(Grip, Option<Box<Carried>>),
+    Handle(Handle, Option<Box<Carried>>),
     Shaping {
         tool: Tool,
         preview: Option<Arc<Object>>,
@@ -61,7 +61,7 @@ impl Drag {
 }
 
 impl Editor {
-    pub(super) fn drag(&mut self, phase: Phase, spot: Spot) -> Result<(), Missing> {
+    pub(super) fn drag(&mut self, phase: Phase, spot: PointerSample) -> Result<(), Missing> {
         if let Phase::Start { tool, is_double } = phase {
             let kind = self.start_drag(tool, is_double, spot)?;
             self.drag = Some(Drag { start: spot, at: spot.at, has_moved: false, kind });
@@ -80,7 +80,7 @@ impl Editor {
         outcome
     }
 
-    fn start_drag(&mut self, tool: Tool, is_double: bool, spot: Spot) -> Result<Kind, Missing> {
+    fn start_drag(&mut self, tool: Tool, is_double: bool, spot: PointerSample) -> Result<Kind, Missing> {
         if self.press_in_text(spot, is_double) {
             return Ok(Kind::Caret);
         }
@@ -107,7 +107,7 @@ impl Editor {
         })
     }
 
-    fn start_selecting(&mut self, tool: Tool, is_double: bool, spot: Spot) -> Result<Kind, Missing> {
+    fn start_selecting(&mut self, tool: Tool, is_double: bool, spot: PointerSample) -> Result<Kind, Missing> {
         let picked = self.pick(spot.at, spot.pixel)?.filter(|&key| !self.is_locked(key));
         self.stop_typing();
         if is_double {
@@ -116,12 +116,12 @@ impl Editor {
         }
         self.passage = None;
         match (self.selection.grip_at(spot.at, spot.pixel), picked) {
-            (Some(Grip::Point(point)), _) => return Ok(Kind::Bending { point, preview: None }),
-            (Some(grip), _) => return Ok(Kind::Grip(grip, None)),
+            (Some(Handle::Point(point)), _) => return Ok(Kind::Bending { point, preview: None }),
+            (Some(grip), _) => return Ok(Kind::Handle(grip, None)),
             (None, Some(key)) if tool == Tool::Select && !spot.alt => {
                 self.select_more([key], spot.shift);
                 self.selection.just_added = Some(key);
-                return Ok(Kind::Grip(Grip::Inside, None));
+                return Ok(Kind::Handle(Handle::Inside, None));
             }
             _ if !spot.shift => self.deselect(),
             _ => {}
@@ -141,7 +141,7 @@ impl Editor {
         self.select(keys);
     }
 
-    fn double_click(&mut self, picked: Option<ItemKey>, spot: Spot) -> Result<(), Missing> {
+    fn double_click(&mut self, picked: Option<ItemKey>, spot: PointerSample) -> Result<(), Missing> {
         let picked = picked.or_else(|| self.text_holder_at(spot.at, Tool::Text));
         let is_object = |key| self.layer.get(key).is_some_and(|item| item.object().is_some());
         match picked.map(|key| (key, is_object(key))) {
@@ -166,14 +166,14 @@ impl Editor {
         Ok(())
     }
 
-    fn continue_drag(&mut self, drag: &mut Drag, spot: Spot) -> Result<(), Missing> {
+    fn continue_drag(&mut self, drag: &mut Drag, spot: PointerSample) -> Result<(), Missing> {
         drag.at = spot.at;
         drag.has_moved |= drag.start.at.distance_to(spot.at) > CLICK_SLACK * spot.pixel;
         match &mut drag.kind {
             Kind::Lasso(points) => points.push(spot.at),
             _ if !drag.has_moved => {}
-            Kind::Grip(..) | Kind::Bending { .. } if self.read_only => {}
-            Kind::Grip(grip, carried) => {
+            Kind::Handle(..) | Kind::Bending { .. } if self.read_only => {}
+            Kind::Handle(grip, carried) => {
                 let carried = match carried {
                     Some(carried) => carried,
                     None => carried.insert(self.pick_up()?.into()),
@@ -195,7 +195,7 @@ impl Editor {
         Ok(())
     }
 
-    fn end_drag(&mut self, drag: &mut Drag, spot: Spot) -> Result<(), Missing> {
+    fn end_drag(&mut self, drag: &mut Drag, spot: PointerSample) -> Result<(), Missing> {
         let (rect, start) = (drag.rect(), drag.start);
         match &mut drag.kind {
             Kind::Box | Kind::Lasso(_) | Kind::Passage { highlights: false } if !drag.has_moved => {
@@ -203,8 +203,10 @@ impl Editor {
             }
             Kind::Box => self.select_within(Placement::upright(rect).corners().into(), 1.0, start.shift)?,
             Kind::Lasso(points) => self.select_within(points.clone(), LASSO_SHARE, start.shift)?,
-            Kind::Grip(Grip::Inside, None) if !drag.has_moved => self.click_in_selection(start)?,
-            Kind::Grip(_, carried) => carried.take().into_iter().for_each(|carried| self.put_down(*carried)),
+            Kind::Handle(Handle::Inside, None) if !drag.has_moved => self.click_in_selection(start)?,
+            Kind::Handle(_, carried) => {
+                carried.take().into_iter().for_each(|carried| self.put_down(*carried))
+            }
             Kind::Shaping { preview, .. } => {
                 preview.take().into_iter().for_each(|object| self.place(object));
                 self.history.end_step();
@@ -230,7 +232,7 @@ impl Editor {
     }
 
     /// Only a click selects something locked, so that it can be unlocked.
-    fn click(&mut self, spot: Spot) -> Result<(), Missing> {
+    fn click(&mut self, spot: PointerSample) -> Result<(), Missing> {
         self.passage = None;
         match self.pick(spot.at, spot.pixel)? {
             Some(key) => self.select_more([key], spot.shift && !self.is_locked(key)),
@@ -239,7 +241,7 @@ impl Editor {
         Ok(())
     }
 
-    fn click_in_selection(&mut self, spot: Spot) -> Result<(), Missing> {
+    fn click_in_selection(&mut self, spot: PointerSample) -> Result<(), Missing> {
         let picked = self.pick(spot.at, spot.pixel)?.filter(|&key| !self.is_locked(key));
         let members = self.with_groups(picked);
         if !spot.shift {

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::document::{Applied, Chunk, ChunkId, Item, PutAway, Strokes};
+use crate::document::{AppliedEdit, Chunk, ChunkId, ChunkSink, Item, Strokes};
 use crate::geometry::WorldRect;
 
 /// What the editor's host must do.
 pub enum Effect {
     /// Save and repaint.
-    Changed(Applied),
+    Changed(AppliedEdit),
     /// The same, for a new stroke above all else, whose points are at hand.
-    Drawn(Applied),
+    Drawn(AppliedEdit),
     Repaint(WorldRect),
     /// Run this off the input thread, and pass what it returns to [`Editor::resume`].
-    Work(Box<dyn FnOnce(PutAway<'_>) -> Done + Send>),
+    Work(Box<dyn FnOnce(ChunkSink<'_>) -> Done + Send>),
     /// The user has clicked a link to this address.
     Open(String),
     /// What came of an edit, where that is not plain to see.

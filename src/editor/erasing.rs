@@ -3,7 +3,7 @@
 use super::Editor;
 use super::effects::Missing;
 use crate::document::{
-    Figure, Identity, Item, ItemKey, Object, Sample, Stroke, StrokeHead, StrokeStyle, Strokes, Tags,
+    Item, ItemKey, Object, ObjectKind, Sample, Stroke, StrokeHead, StrokeStyle, Strokes, Tags, ZKey,
     keep_in_memory, pack_tagged,
 };
 use crate::geometry::hit::Sweep;
@@ -11,8 +11,8 @@ use crate::geometry::{Color, WorldRect};
 
 impl Editor {
     pub(super) fn erase(&mut self, sweep: Sweep, parts: bool) -> Result<(), Missing> {
-        let mut keys = self.touched_by(sweep, |object| match object.figure {
-            Figure::Text { .. } => !parts && object.touches(&sweep),
+        let mut keys = self.touched_by(sweep, |object| match object.kind {
+            ObjectKind::Text { .. } => !parts && object.touches(&sweep),
             // Cutting a shape turns it into strokes, which have no label.
             ref figure => {
                 let can_be_cut = object.text.is_none() && object.style.color.is_visible();
@@ -51,7 +51,7 @@ impl Editor {
         let mut pieces = Strokes::default();
         for stroke in whole.iter() {
             // Only the line is cut. A fill stays whole, just beneath it.
-            let (style, order) = (stroke.head.style, stroke.head.identity.order);
+            let (style, order) = (stroke.head.style, stroke.head.z_key.order);
             let fill =
                 style.fill.is_visible().then(|| (order - 1, without_line(style), stroke.samples().collect()));
             let line = StrokeStyle { fill: Color::CLEAR, ..style };
@@ -60,7 +60,7 @@ impl Editor {
                 .map(|samples| (order, line, samples));
             for (order, style, samples) in fill.into_iter().chain(cut) {
                 // Only a piece that rounds past the board's edge fails, and it was being erased.
-                let _ = pieces.push(Identity { id: self.layer.stamper().stamp().id, order }, style, &samples);
+                let _ = pieces.push(ZKey { id: self.layer.ids().allocate().id, order }, style, &samples);
             }
         }
         pieces
@@ -72,9 +72,9 @@ fn without_line(style: StrokeStyle) -> StrokeStyle {
 }
 
 fn fill_of(shape: &Object) -> Option<Item> {
-    let identity = Identity { order: shape.identity.order - 1, ..shape.identity };
+    let z_key = ZKey { order: shape.z_key.order - 1, ..shape.z_key };
     let fill = shape.style.fill.is_visible().then(|| Object {
-        identity,
+        z_key,
         style: without_line(shape.style),
         ..shape.clone()
     });
@@ -105,7 +105,7 @@ fn as_strokes(object: &Object) -> Strokes {
     for contour in object.contours() {
         let samples: Vec<_> =
             contour.into_iter().map(|position| Sample { position, pressure: 1.0 }).collect();
-        let _ = strokes.push(object.identity, StrokeStyle { fill: Color::CLEAR, ..object.style }, &samples);
+        let _ = strokes.push(object.z_key, StrokeStyle { fill: Color::CLEAR, ..object.style }, &samples);
     }
     strokes
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Editor;
 use super::effects::Missing;
-use crate::document::{Chunk, Figure, Identity, Item, ItemKey, Object, Page, PageFinder, Stroke, Strokes};
+use crate::document::{Chunk, Item, ItemKey, Object, ObjectKind, Page, PageFinder, Stroke, Strokes, ZKey};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Lasso, WorldPoint, WorldRect, union_of, world_rect};
 
@@ -34,7 +34,7 @@ impl Editor {
     /// `Ok(None)` if the chunk cannot be read.
     pub(super) fn strokes_of(&self, chunk: &Arc<Chunk>) -> Result<Option<Arc<Strokes>>, Missing> {
         let loaded = self.waiting.loaded.get(&chunk.info.id).cloned();
-        loaded.or_else(|| chunk.strokes_at_hand().map(Some)).ok_or_else(|| Missing(vec![chunk.clone()]))
+        loaded.or_else(|| chunk.cached_strokes().map(Some)).ok_or_else(|| Missing(vec![chunk.clone()]))
     }
 
     /// The strokes and objects in `area` that pass. `coarse` may decide from a box alone, which
@@ -47,7 +47,7 @@ impl Editor {
     ) -> Result<Vec<ItemKey>, Missing> {
         let (mut found, mut partly, mut missing) = (Vec::new(), Vec::new(), FxHashMap::default());
         self.layer.query(area, |key, item| match (item, item.strokes()) {
-            (Item::Page { .. } | Item::Mark { .. }, _) => {}
+            (Item::Page { .. } | Item::PdfItem { .. }, _) => {}
             _ if let Some(passes) = coarse(world_rect(item.bounds())) => found.extend(passes.then_some(key)),
             (Item::Object(object), _) => found.extend(exact(Candidate::Object(object)).then_some(key)),
             (_, None) => {}
@@ -120,8 +120,8 @@ impl Editor {
         Some(look(self.strokes_of(chunk).ok()??.get(range.start)))
     }
 
-    pub(super) fn identity_of(&self, key: ItemKey) -> Option<Identity> {
-        self.layer.get(key)?.identity().or_else(|| self.with_stroke(key, |stroke| stroke.head.identity))
+    pub(super) fn z_key_of(&self, key: ItemKey) -> Option<ZKey> {
+        self.layer.get(key)?.z_key().or_else(|| self.with_stroke(key, |stroke| stroke.head.z_key))
     }
 
     /// The topmost stroke or object at a point. One that is not locked goes first, and the empty inside
@@ -129,13 +129,13 @@ impl Editor {
     pub(super) fn pick(&mut self, at: WorldPoint, pixel: f64) -> Result<Option<ItemKey>, Missing> {
         let sweep = Sweep::at(at, REACH * pixel);
         let is_hollow = |object: &Object| {
-            matches!(object.figure, Figure::Rectangle { .. } | Figure::Ellipse | Figure::Diamond)
+            matches!(object.kind, ObjectKind::Rectangle { .. } | ObjectKind::Ellipse | ObjectKind::Diamond)
                 && !object.style.fill.is_visible()
                 && object.encloses(at)
                 && !object.line_touches(&sweep)
         };
         let mut keys = self.touched_by(sweep, |object| object.touches(&sweep) || is_hollow(object))?;
-        keys.sort_by_cached_key(|&key| (!self.is_locked(key), self.identity_of(key)));
+        keys.sort_by_cached_key(|&key| (!self.is_locked(key), self.z_key_of(key)));
         let object = |key| self.layer.get(key).and_then(Item::object);
         let is_touched = |key: &ItemKey| object(*key).is_none_or(|object| object.touches(&sweep));
         let Some(mut picked) = keys.iter().copied().rfind(is_touched) else { return Ok(None) };
@@ -196,7 +196,7 @@ impl Editor {
         self.layer.query(WorldRect::new(at, at), |key, item| {
             pages.extend(item.page().filter(|page| page.rect.contains(at)).map(|page| (key, page)))
         });
-        pages.into_iter().max_by_key(|(_, page)| page.identity).map(|(key, page)| (key, page.clone()))
+        pages.into_iter().max_by_key(|(_, page)| page.z_key).map(|(key, page)| (key, page.clone()))
     }
 
     /// The strokes that touch this one or nearly do, and those that touch them, and so on.

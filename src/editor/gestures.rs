@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::actions::Step;
 use super::dragging::Phase;
 use super::inking::Inking;
-use super::spot::{CLICK_SLACK, Spot};
+use super::spot::{CLICK_SLACK, PointerSample};
 use super::{Button, ERASER_RADIUS, Editor, Tool};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{ScreenPoint, WorldPoint};
@@ -80,7 +80,7 @@ impl Editor {
             Tool::Eraser | Tool::PartEraser => Gesture::Erasing { last: point },
             Tool::Pen | Tool::Highlighter if !snaps => {
                 let style = self.kit.style(tool, self.pixel());
-                Gesture::Drawing(Inking::new(self.layer.stamper().stamp(), style, 1.0 / view.scale).into())
+                Gesture::Drawing(Inking::new(self.layer.ids().allocate(), style, 1.0 / view.scale).into())
             }
             _ => Gesture::Dragging { last: at },
         };
@@ -120,7 +120,7 @@ impl Editor {
                 if !inking.is_full() {
                     return;
                 }
-                Step::Draw(inking.continue_as(self.layer.stamper().stamp()))
+                Step::Draw(inking.continue_as(self.layer.ids().allocate()))
             }
         };
         self.enqueue(step);
@@ -178,8 +178,8 @@ impl Editor {
         from.distance_to(to) <= CLICK_SLACK * self.camera.display_scale()
     }
 
-    fn spot_at(&self, at: ScreenPoint) -> Spot {
+    fn spot_at(&self, at: ScreenPoint) -> PointerSample {
         let (pixel, shift) = (self.pixel(), self.modifiers.shift || self.kit.constrains);
-        Spot { at: self.camera.view().to_world(at), pixel, shift, alt: self.modifiers.alt }
+        PointerSample { at: self.camera.view().to_world(at), pixel, shift, alt: self.modifiers.alt }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::smoothing::{curve_through, smooth_steps, smooth_tremor};
-use crate::document::{Figure, Identity, Line, Object, Sample, StrokeStyle, Strokes};
+use crate::document::{Line, Object, ObjectKind, Sample, StrokeStyle, Strokes, ZKey};
 use crate::geometry::{Placement, Recognised, WORLD_LIMIT, WorldPoint, WorldRect, recognise};
 
 /// The lightest touch still leaves this share of the width.
@@ -33,7 +33,7 @@ pub(super) struct Inking {
     rest: Option<(WorldPoint, Hold)>,
     /// Whether its beginning is on the board already.
     is_continued: bool,
-    identity: Identity,
+    z_key: ZKey,
     style: StrokeStyle,
     /// The size of a device pixel when the stroke began.
     pixel: f64,
@@ -42,8 +42,8 @@ pub(super) struct Inking {
 }
 
 impl Inking {
-    pub fn new(identity: Identity, style: StrokeStyle, pixel: f64) -> Self {
-        Self { rest: None, is_continued: false, identity, style, pixel, samples: Vec::new(), is_mouse: true }
+    pub fn new(z_key: ZKey, style: StrokeStyle, pixel: f64) -> Self {
+        Self { rest: None, is_continued: false, z_key, style, pixel, samples: Vec::new(), is_mouse: true }
     }
 
     pub fn add(&mut self, position: WorldPoint, pressure: Option<f64>, now: Instant) {
@@ -77,14 +77,14 @@ impl Inking {
             is_large && points.len() >= FEWEST_SHAPE_SAMPLES && !self.is_continued && !self.style.highlights;
         let shape = may_be_shape.then(|| recognise(&points)).flatten().and_then(|shape| {
             let (figure, place) = match shape {
-                Recognised::Lines(points) => (Figure::Line(Line::through(points)), Placement::default()),
-                Recognised::Rectangle(place) => (Figure::Rectangle { corner_radius: 0.0 }, place),
-                Recognised::Ellipse(place) => (Figure::Ellipse, place),
+                Recognised::Lines(points) => (ObjectKind::Line(Line::through(points)), Placement::default()),
+                Recognised::Rectangle(place) => (ObjectKind::Rectangle { corner_radius: 0.0 }, place),
+                Recognised::Ellipse(place) => (ObjectKind::Ellipse, place),
             };
             let pressure =
                 self.samples.iter().map(|sample| sample.pressure).sum::<f64>() / points.len() as f64;
             Object::new(
-                self.identity,
+                self.z_key,
                 figure,
                 place,
                 StrokeStyle { width: self.style.width * pressure as f32, ..self.style },
@@ -106,10 +106,10 @@ impl Inking {
     }
 
     /// Returns the stroke so far, and starts another where it ends.
-    pub fn continue_as(&mut self, identity: Identity) -> Strokes {
+    pub fn continue_as(&mut self, z_key: ZKey) -> Strokes {
         let stroke = self.stroke();
         self.samples.drain(..self.samples.len() - 1);
-        (self.identity, self.is_continued) = (identity, true);
+        (self.z_key, self.is_continued) = (z_key, true);
         stroke
     }
 
@@ -128,7 +128,7 @@ impl Inking {
         let mut strokes = Strokes::default();
         if !samples.is_empty() {
             strokes
-                .push(self.identity, self.style, &samples)
+                .push(self.z_key, self.style, &samples)
                 .expect("the samples were brought within the limits");
         }
         strokes

@@ -6,7 +6,7 @@ use crate::geometry::Color;
 use super::Tool;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Kit {
+pub struct ToolSettings {
     pub pen: StrokeStyle,
     pub highlighter: StrokeStyle,
     /// Text has its colour too.
@@ -20,7 +20,7 @@ pub struct Kit {
     pub snaps: bool,
 }
 
-impl Default for Kit {
+impl Default for ToolSettings {
     fn default() -> Self {
         Self {
             pen: StrokeStyle::pen(3.0, Color::INK),
@@ -35,7 +35,7 @@ impl Default for Kit {
     }
 }
 
-impl Kit {
+impl ToolSettings {
     /// In units, for a gesture at which a logical pixel is `pixel` of them.
     pub fn style(&self, tool: Tool, pixel: f64) -> StrokeStyle {
         let style = match tool {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crate::geometry::{Color, WorldPoint};
-use crate::render::Guide;
+use crate::render::OverlayShape;
 
 const LIFETIME: Duration = Duration::from_millis(1200);
 const FADE_STEP: Duration = Duration::from_millis(16);
@@ -36,18 +36,18 @@ impl Laser {
     }
 
     /// With a dot at the pointer, which is all that an audience sees of it.
-    pub fn guides(&self, pointer: Option<WorldPoint>, now: Instant) -> impl Iterator<Item = Guide> {
+    pub fn guides(&self, pointer: Option<WorldPoint>, now: Instant) -> impl Iterator<Item = OverlayShape> {
         let trail = self.pieces.iter().map(move |&(ends, drawn)| {
             let left = 1.0 - (now - drawn).div_duration_f64(LIFETIME);
             // In steps, so that most frames repaint only the tip.
-            Guide::Line {
+            OverlayShape::Line {
                 ends,
                 width: WIDTH * ((2.0 * left).min(1.0) * 10.0).ceil().max(1.0) / 10.0,
                 color: RED,
             }
         });
         let dot = |at| {
-            [(3.6, RED.with_alpha(0x48)), (1.8, RED)].map(|(size, color)| Guide::Line {
+            [(3.6, RED.with_alpha(0x48)), (1.8, RED)].map(|(size, color)| OverlayShape::Line {
                 ends: [at; 2],
                 width: size * WIDTH,
                 color,

@@ -41,12 +41,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub(crate) use catalogue::CATALOGUE;
-pub use catalogue::{Action, Shortcut};
+pub use catalogue::{Action, AppCommand};
 pub(crate) use effects::{Done, Effect};
 pub use input::{Button, Command, Input, Modifiers, SelectionCommand, Tool, Typed};
 pub(crate) use keys::Chord;
 pub use keys::Key;
-pub(crate) use kit::Kit;
+pub(crate) use kit::ToolSettings;
 pub(crate) use navigation::Viewpoint;
 pub use preferences::{Preferences, PresenterChoice, SETTINGS_TEMPLATE, Wheel};
 pub use scene::Cursor;
@@ -64,7 +64,7 @@ pub const ERASER_RADIUS: f64 = 8.0;
 
 pub struct Editor {
     pub camera: Camera,
-    pub kit: Kit,
+    pub kit: ToolSettings,
     pub settings: BoardSettings,
     pub preferences: Arc<Preferences>,
     /// A read-only board can be looked at and copied from, and the tools that draw pan instead.
@@ -100,7 +100,7 @@ impl Editor {
     pub fn new(layer: DocumentLayer, camera: Camera) -> Self {
         Self {
             camera,
-            kit: Kit::default(),
+            kit: ToolSettings::default(),
             settings: BoardSettings::default(),
             preferences: Arc::default(),
             read_only: false,

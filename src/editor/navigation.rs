@@ -251,7 +251,7 @@ impl Editor {
 
 fn show<'a>(camera: &mut Camera, items: impl Iterator<Item = &'a Item>) {
     let items: Vec<_> = items.collect();
-    if let Some(page) = items.iter().filter_map(|item| item.page()).min_by_key(|page| page.identity) {
+    if let Some(page) = items.iter().filter_map(|item| item.page()).min_by_key(|page| page.z_key) {
         show_page(camera, page.rect, reading_zoom(camera, page.rect));
     } else if let Some(all) = union_of(items.iter().map(|item| world_rect(item.bounds()))) {
         camera.look_at(all.center(), camera.zoom_to_fit(all).min(1.0));

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Action, Chord, Shortcut, Tool};
+use super::{Action, AppCommand, Chord, Tool};
 use crate::document::StrokeStyle;
 use crate::geometry::Color;
 
@@ -54,7 +54,7 @@ pub struct Preferences {
     pub barrel: [Tool; 2],
     /// Widths are in logical pixels.
     pub presets: [StrokeStyle; 9],
-    bindings: FxHashMap<Chord, Shortcut>,
+    bindings: FxHashMap<Chord, AppCommand>,
     /// By the action's name.
     keys: FxHashMap<&'static str, Vec<Chord>>,
 }
@@ -171,7 +171,7 @@ impl Preferences {
         self.keys.insert(action.name, chords);
     }
 
-    pub fn shortcut(&self, chord: Chord) -> Option<Shortcut> {
+    pub fn shortcut(&self, chord: Chord) -> Option<AppCommand> {
         self.bindings.get(&chord).copied()
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Editor, Tool};
 use crate::geometry::{Color, WorldRect, nearest};
-use crate::render::Guide;
+use crate::render::OverlayShape;
 
 pub(super) struct Presentation {
     /// The pages, or else the bookmarks.
@@ -67,7 +67,7 @@ impl Editor {
     }
 
     /// While a slide is shown, these cover the slides around it.
-    pub(super) fn curtains(&self) -> Vec<Guide> {
+    pub(super) fn curtains(&self) -> Vec<OverlayShape> {
         let Some((presentation, slide)) =
             self.presentation.as_ref().filter(|presentation| presentation.are_pages).zip(self.slide())
         else {
@@ -77,7 +77,9 @@ impl Editor {
         let others =
             presentation.stops.iter().filter(|other| !other.intersects(&slide) && other.intersects(&around));
         others
-            .map(|other| Guide::patch(other.inflate(4.0 * self.pixel(), 4.0 * self.pixel()), Color::WHITE))
+            .map(|other| {
+                OverlayShape::patch(other.inflate(4.0 * self.pixel(), 4.0 * self.pixel()), Color::WHITE)
+            })
             .collect()
     }
 }

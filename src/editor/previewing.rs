@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Editor, Effect};
-use crate::document::{Edit, History, Item, ItemKey, Vacancy};
+use crate::document::{Edit, History, Item, ItemKey, PendingImportArea};
 use crate::geometry::union_of;
 
 #[derive(Default)]
@@ -48,9 +48,9 @@ impl Editor {
     }
 
     /// Where earlier previews have left notes without their pages.
-    pub(crate) fn vacancies(&mut self) -> &[Vacancy] {
-        self.settings.prune_vacancies(&self.layer);
-        &self.settings.vacancies
+    pub(crate) fn pending_imports(&mut self) -> &[PendingImportArea] {
+        self.settings.prune_pending_imports(&self.layer);
+        &self.settings.pending_imports
     }
 
     pub fn previewed_pages(&self) -> usize {
@@ -65,7 +65,7 @@ impl Editor {
             self.select(Vec::new());
         }
         self.apply_unsaved(Edit::remove(keys.into_iter().collect()));
-        self.settings.prune_vacancies(&self.layer);
+        self.settings.prune_pending_imports(&self.layer);
         self.insert_beneath(depth, items);
     }
 

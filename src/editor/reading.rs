@@ -9,11 +9,11 @@ use euclid::default::{Box2D, Point2D};
 use super::effects::Effect;
 use super::{Editor, Tool};
 use crate::document::{
-    Extracted, Figure, Identity, Item, MarkKind, Object, Page, PdfPage, Sample, StrokeStyle, Strokes, Tags,
-    Target, keep_in_memory, pack,
+    ExtractedPage, Item, Object, ObjectKind, Page, PdfItemKind, PdfPage, Sample, StrokeStyle, Strokes, Tags,
+    Target, ZKey, keep_in_memory, pack,
 };
 use crate::geometry::{Color, Placement, WorldPoint, WorldRect, WorldVector, union_of};
-use crate::render::Guide;
+use crate::render::OverlayShape;
 
 /// How near a letter a press must be, in points.
 const LETTER_REACH: f32 = 3.0;
@@ -23,7 +23,7 @@ const FIGURE_MARGIN: f64 = 4.0;
 const LIFT_GAP: f64 = 32.0;
 
 /// A page and a letter of it.
-type Position = (Identity, usize);
+type Position = (ZKey, usize);
 
 /// Both ends are in it.
 #[derive(Clone, Copy)]
@@ -35,14 +35,14 @@ pub(super) struct Passage {
 impl Passage {
     fn on(self, page: &Page) -> Option<Range<usize>> {
         let (first, last) = (self.anchor.min(self.focus), self.anchor.max(self.focus));
-        let start = if page.identity == first.0 { first.1 } else { 0 };
-        let end = if page.identity == last.0 { last.1 + 1 } else { usize::MAX };
-        (first.0..=last.0).contains(&page.identity).then_some(start..end)
+        let start = if page.z_key == first.0 { first.1 } else { 0 };
+        let end = if page.z_key == last.0 { last.1 + 1 } else { usize::MAX };
+        (first.0..=last.0).contains(&page.z_key).then_some(start..end)
     }
 }
 
 impl Editor {
-    fn extracted_at(&self, at: WorldPoint) -> Option<(&Arc<Extracted>, Point2D<f32>)> {
+    fn extracted_at(&self, at: WorldPoint) -> Option<(&Arc<ExtractedPage>, Point2D<f32>)> {
         let (key, page) = self.page_at(at)?;
         Some((
             self.layer.extracted(key)?,
@@ -54,7 +54,7 @@ impl Editor {
     pub(super) fn letter_at(&self, at: WorldPoint, close: bool) -> Option<Position> {
         let (extracted, at) = self.extracted_at(at)?;
         let (index, distance) = extracted.content.text.nearest(at)?;
-        (!close || distance <= LETTER_REACH).then_some((extracted.page.identity, index))
+        (!close || distance <= LETTER_REACH).then_some((extracted.page.z_key, index))
     }
 
     pub(super) fn start_passage(&mut self, at: WorldPoint, whole_word: bool) -> Option<()> {
@@ -84,7 +84,7 @@ impl Editor {
     /// Each line of the passage, with its page.
     fn passage_lines(&self) -> Vec<(&Arc<Page>, WorldRect)> {
         let mut lines = Vec::new();
-        for Extracted { page, content, .. } in self.layer.all_extracted() {
+        for ExtractedPage { page, content, .. } in self.layer.all_extracted() {
             let range = self
                 .passage
                 .and_then(|passage| passage.on(page))
@@ -94,15 +94,16 @@ impl Editor {
         lines
     }
 
-    pub(super) fn passage_guides(&self) -> Vec<Guide> {
+    pub(super) fn passage_guides(&self) -> Vec<OverlayShape> {
         use super::dragging::Kind;
         let highlights =
             matches!(self.drag.as_ref().map(|drag| &drag.kind), Some(Kind::Passage { highlights: true }));
-        let color = if highlights { self.kit.highlighter.color } else { Guide::ACCENT }.with_alpha(0x48);
+        let color =
+            if highlights { self.kit.highlighter.color } else { OverlayShape::ACCENT }.with_alpha(0x48);
         self.passage
             .iter()
             .flat_map(|_| self.passage_lines())
-            .map(|(_, line)| Guide::patch(line, color))
+            .map(|(_, line)| OverlayShape::patch(line, color))
             .collect()
     }
 
@@ -117,7 +118,7 @@ impl Editor {
             let samples = [-half, half].map(|end| Sample { position: line.center() + end, pressure: 1.0 });
             let style = StrokeStyle { width: width as f32, ..self.kit.highlighter };
             strokes
-                .push(self.layer.stamper().stamp(), style, &samples)
+                .push(self.layer.ids().allocate(), style, &samples)
                 .unwrap_or_else(|cause| self.refuse(cause));
         }
         self.passage = None;
@@ -186,10 +187,10 @@ impl Editor {
     /// The part of it that is on its first page.
     pub(super) fn lift_passage(&mut self) {
         let lines = self.passage_lines();
-        let Some(first) = lines.iter().map(|line| line.0).min_by_key(|page| page.identity).cloned() else {
+        let Some(first) = lines.iter().map(|line| line.0).min_by_key(|page| page.z_key).cloned() else {
             return;
         };
-        let area = union_of(lines.iter().filter(|line| line.0.identity == first.identity).map(|line| line.1));
+        let area = union_of(lines.iter().filter(|line| line.0.z_key == first.z_key).map(|line| line.1));
         self.lift(&first, area.unwrap_or_default().inflate(1.0, 1.0));
     }
 
@@ -206,20 +207,23 @@ impl Editor {
     fn figure_at(&self, at: WorldPoint) -> Option<WorldRect> {
         let page = self.page_at(at)?.1;
         let touching = |area: WorldRect, with_text: bool| {
-            let mut marks = Vec::new();
+            let mut pdf_items = Vec::new();
             self.layer.query(area, |_, item| {
-                if let Item::Mark { extracted, index } = item
-                    && extracted.page.identity == page.identity
+                if let Item::PdfItem { extracted, index } = item
+                    && extracted.page.z_key == page.z_key
                     && (with_text
-                        || !matches!(extracted.content.marks[*index as usize].kind, MarkKind::Text { .. }))
+                        || !matches!(
+                            extracted.content.pdf_items[*index as usize].kind,
+                            PdfItemKind::Text { .. }
+                        ))
                 {
                     // A slide's background is no part of a figure.
-                    marks.extend(
-                        Some(item.exact_bounds()).filter(|mark| mark.area() < 0.8 * page.rect.area()),
+                    pdf_items.extend(
+                        Some(item.exact_bounds()).filter(|pdf_item| pdf_item.area() < 0.8 * page.rect.area()),
                     );
                 }
             });
-            union_of(marks)
+            union_of(pdf_items)
         };
         let grown = |area: WorldRect| area.inflate(FIGURE_MARGIN, FIGURE_MARGIN);
         let mut figure = touching(grown(WorldRect::new(at, at)), false)?;
@@ -240,14 +244,16 @@ impl Editor {
             .to_f32()
             .to_untyped()
             .scale(1.0 / source.size.width, 1.0 / source.size.height);
-        let figure =
-            Figure::Excerpt { source: source.clone(), part: part.intersection_unchecked(&Figure::WHOLE) };
+        let figure = ObjectKind::Excerpt {
+            source: source.clone(),
+            part: part.intersection_unchecked(&ObjectKind::WHOLE),
+        };
         let size = if page.turns % 2 == 1 { area.size().to_vector().yx().to_size() } else { area.size() };
         let centre = WorldPoint::new(page.rect.max.x + LIFT_GAP + area.width() / 2.0, area.center().y);
         let place = Placement { centre, size, angle: f64::from(page.turns) * std::f64::consts::FRAC_PI_2 };
         self.deselect();
         match Object::new(
-            self.layer.stamper().stamp(),
+            self.layer.ids().allocate(),
             figure,
             place,
             StrokeStyle { fill: Color::WHITE, ..StrokeStyle::pen(1.0, Color::INK) },

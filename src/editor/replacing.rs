@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Editor;
 use super::effects::{Effect, Missing};
 use super::reseating::{GAP, Replacement, Seating, onto};
-use crate::document::{Figure, Invalid, Item, Object, Page, PageFinder, Revision, StrokeStyle, Text};
+use crate::document::{Invalid, Item, ItemPatch, Object, ObjectKind, Page, PageFinder, StrokeStyle, Text};
 use crate::geometry::{Color, Dash, Placement, WorldRect, WorldVector, union_of};
 
 impl Editor {
@@ -45,7 +45,7 @@ impl Editor {
             .map(|page| PageFinder::surroundings(page.rect));
         let left = union_of(margins.chain(self.layer.bounds())).unwrap_or(all).min.x;
         let (mut parts, mut added, mut aside) =
-            (Vec::<(Vec<_>, Revision)>::new(), Vec::new(), Vec::<WorldRect>::new());
+            (Vec::<(Vec<_>, ItemPatch)>::new(), Vec::new(), Vec::<WorldRect>::new());
         for ((page, keys), matched) in
             old.iter().zip(notes).zip(matches).filter(|((_, keys), _)| !keys.is_empty())
         {
@@ -66,7 +66,7 @@ impl Editor {
             // Each part is a commit of its own, and a run of pages mostly moves alike.
             match parts.last_mut().filter(|(_, last)| last.by == by) {
                 Some((earlier, _)) => earlier.extend(keys),
-                None => parts.push((keys, Revision::moving(by))),
+                None => parts.push((keys, ItemPatch::moving(by))),
             }
         }
         let moving: FxHashSet<_> = parts.iter().flat_map(|(keys, _)| keys).copied().collect();
@@ -94,8 +94,8 @@ impl Editor {
         let (grey, size) = (Color::rgb(0x6b707b), rect.width() / 36.0);
         let style = StrokeStyle { dash: Dash::Dashed, ..StrokeStyle::pen((size / 12.0) as f32, grey) };
         let frame = Object::new(
-            self.layer.stamper().stamp(),
-            Figure::Rectangle { corner_radius: 0.0 },
+            self.layer.ids().allocate(),
+            ObjectKind::Rectangle { corner_radius: 0.0 },
             Placement::upright(rect),
             style,
         );
@@ -103,7 +103,8 @@ impl Editor {
             page.pdf().map(|pdf| format!("Notes from page {} of the old {}", pdf.number(), pdf.file.name));
         let place =
             Placement { centre: rect.min - WorldVector::new(0.0, 1.6 * size), ..Placement::default() };
-        let caption = Object::new(self.layer.stamper().stamp(), Figure::Text { wraps: false }, place, style);
+        let caption =
+            Object::new(self.layer.ids().allocate(), ObjectKind::Text { wraps: false }, place, style);
         let caption = Object { text: words.map(|words| Text::new(words, size, grey)), ..caption }.fitted();
         [frame, caption].into_iter().filter_map(|object| object.checked().ok()).map(Item::Object).collect()
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Editor;
 use super::effects::Missing;
 use super::finding::Candidate;
-use crate::document::{Identity, ItemKey, Page, PageFinder};
+use crate::document::{ItemKey, Page, PageFinder, ZKey};
 use crate::geometry::{
     Transform, WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, index_box, union_of,
 };
@@ -30,7 +30,7 @@ pub(super) struct Seating {
     pub notes: Vec<Vec<ItemKey>>,
 }
 
-struct Seat {
+struct PageSlot {
     page: Page,
     /// Whether it reaches beyond the place of an old page.
     has_outgrown: bool,
@@ -46,7 +46,7 @@ impl Editor {
     ) -> Result<Seating, Missing> {
         let Replacement { old, matches, .. } = replacement;
         let mut seats = reseat(as_they_were_shown(replacement), if in_one_column { &old[..1] } else { old });
-        let stays = |page: &Page, matched: &Option<usize>, seats: &[Seat]| {
+        let stays = |page: &Page, matched: &Option<usize>, seats: &[PageSlot]| {
             let place = matched.map(|number| seats[number].page.rect);
             place.is_some_and(|place| place.min == page.rect.min && place.max.approx_eq(&page.rect.max))
         };
@@ -88,7 +88,7 @@ impl Editor {
     /// first room below. `staying` has each old page, and whether its notes stay.
     fn clear_of_the_rest(
         &mut self,
-        seats: &mut [Seat],
+        seats: &mut [PageSlot],
         finder: &PageFinder,
         staying: &FxHashMap<*const Page, bool>,
     ) -> Result<(), Missing> {
@@ -143,14 +143,14 @@ pub(super) fn onto(from: WorldRect, to: WorldRect) -> Transform {
 }
 
 /// Into the places of the `old` pages, which may be only the first of them.
-fn reseat(pages: Vec<Page>, old: &[Arc<Page>]) -> Vec<Seat> {
+fn reseat(pages: Vec<Page>, old: &[Arc<Page>]) -> Vec<PageSlot> {
     // A row is laid out as a column, in a mirror.
     let is_row = old.len() > 1 && old.iter().all(|page| page.rect.min.y == old[0].rect.min.y);
     let mirrored = |rect: WorldRect| if is_row { WorldRect::new(rect.min.yx(), rect.max.yx()) } else { rect };
     let places: Vec<_> = old.iter().map(|page| mirrored(page.rect)).collect();
     let seats = down_a_column(&places, !is_row, pages.iter().map(|page| mirrored(page.rect).size()));
     let seat =
-        |(page, (rect, has_outgrown))| Seat { page: Page { rect: mirrored(rect), ..page }, has_outgrown };
+        |(page, (rect, has_outgrown))| PageSlot { page: Page { rect: mirrored(rect), ..page }, has_outgrown };
     pages.into_iter().zip(seats).map(seat).collect()
 }
 
@@ -174,8 +174,8 @@ fn as_they_were_shown(Replacement { old, new, matches }: &Replacement) -> Vec<Pa
     );
     let shown = |(page, look): (&Arc<Page>, Option<(f64, u8)>)| {
         let (scale, turns) = look.unwrap_or(usual);
-        let identity = Identity { order: old[0].identity.order, ..page.identity };
-        Page { identity, rect: WorldRect::from_size(turned(page, turns) * scale), turns, ..Page::clone(page) }
+        let z_key = ZKey { order: old[0].z_key.order, ..page.z_key };
+        Page { z_key, rect: WorldRect::from_size(turned(page, turns) * scale), turns, ..Page::clone(page) }
     };
     new.iter().zip(looks).map(shown).collect()
 }

@@ -2,10 +2,10 @@
 
 use super::dragging::{Drag, Kind};
 use super::gestures::{Gesture, Held};
-use super::selection::Grip;
+use super::selection::Handle;
 use super::{Editor, Selection, Tool};
 use crate::geometry::{Placement, Transform};
-use crate::render::{Guide, Lifted, Preview, Scene};
+use crate::render::{DraggedItems, Overlay, OverlayShape, Preview};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cursor {
@@ -38,8 +38,8 @@ impl Editor {
         Some(inking.stroke())
     }
 
-    pub fn scene(&self, viewer: Viewer) -> Scene {
-        let mut scene = Scene::default();
+    pub fn scene(&self, viewer: Viewer) -> Overlay {
+        let mut scene = Overlay::default();
         self.carried().inspect(|carried| carried.add_to(&mut scene));
         let mut preview = match self.drag.as_ref().map(|drag| &drag.kind) {
             Some(Kind::Shaping { preview, .. } | Kind::Bending { preview, .. }) => preview.clone(),
@@ -49,7 +49,7 @@ impl Editor {
             preview = inking.shape();
             scene.wet = preview.is_none().then(|| inking.stroke());
         }
-        scene.guides.extend(preview.map(|object| Guide::Preview(Preview(object))));
+        scene.guides.extend(preview.map(|object| OverlayShape::Preview(Preview(object))));
         scene.guides.extend(self.curtains().into_iter().filter(|_| viewer != Viewer::Other));
         scene.guides.extend(self.passage_guides());
         if viewer != Viewer::Audience {
@@ -61,22 +61,22 @@ impl Editor {
         scene
     }
 
-    pub fn lifted(&self) -> Option<Lifted> {
-        let mut scene = Scene::default();
+    pub fn lifted(&self) -> Option<DraggedItems> {
+        let mut scene = Overlay::default();
         self.carried()?.add_to(&mut scene);
         scene.lifted
     }
 
     fn carried(&self) -> Option<&super::carrying::Carried> {
         match &self.drag {
-            Some(Drag { kind: Kind::Grip(_, Some(carried)), .. }) => Some(carried),
+            Some(Drag { kind: Kind::Handle(_, Some(carried)), .. }) => Some(carried),
             _ => self.landing.as_ref(),
         }
     }
 
-    fn add_selection(&self, guides: &mut Vec<Guide>) {
+    fn add_selection(&self, guides: &mut Vec<OverlayShape>) {
         let around = |frame: Placement| {
-            Guide::path(&[&frame.corners()[..], &frame.corners()[..1]].concat()).collect::<Vec<_>>()
+            OverlayShape::path(&[&frame.corners()[..], &frame.corners()[..1]].concat()).collect::<Vec<_>>()
         };
         let is_moving = match self.drag.as_ref().filter(|drag| drag.has_moved).map(|drag| (drag, &drag.kind))
         {
@@ -85,11 +85,11 @@ impl Editor {
                 false
             }
             Some((_, Kind::Lasso(points))) => {
-                guides.extend(Guide::path(points));
+                guides.extend(OverlayShape::path(points));
                 false
             }
             Some((_, Kind::Bending { .. })) => return,
-            Some((_, Kind::Grip(..))) => true,
+            Some((_, Kind::Handle(..))) => true,
             _ => self.waiting.revision.is_some(),
         };
         let Some(frame) = self.selection.frame() else { return };
@@ -107,22 +107,22 @@ impl Editor {
                 .handles(self.pixel())
                 .into_iter()
                 .filter(|_| !is_moving)
-                .map(|handle| Guide::Handle(handle.1)),
+                .map(|handle| OverlayShape::Handle(handle.1)),
         );
     }
 
     pub fn cursor(&self) -> Cursor {
         let (tool, at) = (self.active_tool(), self.spot());
         let grip = match self.drag.as_ref().map(|drag| &drag.kind) {
-            Some(Kind::Grip(grip, _)) => Some(*grip),
+            Some(Kind::Handle(grip, _)) => Some(*grip),
             Some(Kind::Caret | Kind::Passage { .. }) => return Cursor::Text,
             _ if self.gesture.is_some() => return Cursor::Tool(tool),
             _ => self.selection.grip_at(at, self.pixel()).filter(|_| tool != Tool::Hand),
         };
         match grip {
-            Some(Grip::Inside | Grip::Point(_)) => Cursor::Move,
-            Some(Grip::Turn) => Cursor::Turn,
-            Some(Grip::Edge(x, y)) => {
+            Some(Handle::Inside | Handle::Point(_)) => Cursor::Move,
+            Some(Handle::Turn) => Cursor::Turn,
+            Some(Handle::Edge(x, y)) => {
                 let angle = y.atan2(x) + self.selection.frame().map_or(0.0, |frame| frame.angle);
                 Cursor::Resize((angle / std::f64::consts::FRAC_PI_4).round().rem_euclid(4.0) as u8)
             }

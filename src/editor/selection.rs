@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Editor;
-use crate::document::{DocumentLayer, Figure, Item, ItemKey, Object};
+use crate::document::{DocumentLayer, Item, ItemKey, Object, ObjectKind};
 use crate::geometry::{Placement, WorldPoint, WorldVector, union_of};
 
 /// In logical pixels: from the items to the frame, from the frame to the handle that turns it, and
@@ -41,7 +41,7 @@ pub struct Selection {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Grip {
+pub(super) enum Handle {
     Inside,
     /// A corner or the middle of a side: each is -1, 0 or 1.
     Edge(f64, f64),
@@ -57,7 +57,7 @@ impl Selection {
         for item in items() {
             contents.count += item.count();
             contents.has_ink |= item.strokes().is_some();
-            contents.has_shapes |= item.object().is_some_and(|object| object.figure.is_shape());
+            contents.has_shapes |= item.object().is_some_and(|object| object.kind.is_shape());
             contents.has_text |= item.object().is_some_and(|object| object.text.is_some());
             contents.has_pages |= item.page().is_some();
             contents.has_groups |= item.tags().group != 0;
@@ -69,7 +69,7 @@ impl Selection {
             .filter(|_| keys.len() == 1)
             .and_then(|&key| Some((key, layer.get(key)?.object()?.clone())));
         let frame = match &single {
-            Some((_, object)) if !matches!(object.figure, Figure::Line(_)) => Some(object.place),
+            Some((_, object)) if !matches!(object.kind, ObjectKind::Line(_)) => Some(object.place),
             _ => union_of(items().map(Item::exact_bounds)).map(Placement::upright),
         };
         Self { keys, contents, frame, single, spares_pages: false, just_added: None }
@@ -111,19 +111,19 @@ impl Selection {
 
     /// The points of a single line that is simple enough to be edited by them.
     pub(super) fn line_points(&self) -> Option<&[WorldPoint]> {
-        let Figure::Line(line) = &self.single.as_ref()?.1.figure else { return None };
+        let ObjectKind::Line(line) = &self.single.as_ref()?.1.kind else { return None };
         (line.points.len() <= 12).then_some(&line.points[..])
     }
 
-    pub(super) fn handles(&self, pixel: f64) -> Vec<(Grip, WorldPoint)> {
+    pub(super) fn handles(&self, pixel: f64) -> Vec<(Handle, WorldPoint)> {
         let Some(frame) = self.frame.filter(|_| !self.contents.is_locked) else { return Vec::new() };
         if let Some(points) = self.line_points() {
-            return points.iter().enumerate().map(|(index, &point)| (Grip::Point(index), point)).collect();
+            return points.iter().enumerate().map(|(index, &point)| (Handle::Point(index), point)).collect();
         }
         let outline = Self::outline(frame, pixel);
         let up = outline.to_world().transform_vector(WorldVector::new(0.0, -TURN_HANDLE * pixel));
         let is_plain_text =
-            self.single.as_ref().is_some_and(|(_, object)| matches!(object.figure, Figure::Text { .. }));
+            self.single.as_ref().is_some_and(|(_, object)| matches!(object.kind, ObjectKind::Text { .. }));
         let has_room = |length: f64| length > 40.0 * pixel && !self.contents.has_pages;
         let mut edges = vec![(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
         edges.extend(
@@ -132,11 +132,11 @@ impl Selection {
         edges.extend(
             [(0.0, -1.0), (0.0, 1.0)].into_iter().filter(|_| !is_plain_text && has_room(outline.size.width)),
         );
-        let edges = edges.into_iter().map(|(x, y)| (Grip::Edge(x, y), outline.at(x, y)));
-        edges.chain([(Grip::Turn, outline.at(0.0, -1.0) + up)]).collect()
+        let edges = edges.into_iter().map(|(x, y)| (Handle::Edge(x, y), outline.at(x, y)));
+        edges.chain([(Handle::Turn, outline.at(0.0, -1.0) + up)]).collect()
     }
 
-    pub(super) fn grip_at(&self, at: WorldPoint, pixel: f64) -> Option<Grip> {
+    pub(super) fn grip_at(&self, at: WorldPoint, pixel: f64) -> Option<Handle> {
         let frame = self.frame.filter(|_| !self.contents.is_locked)?;
         let nearest = self
             .handles(pixel)
@@ -146,7 +146,7 @@ impl Selection {
         let is_well_inside = self.line_points().is_none() && frame.inflate(-pixel).contains(at);
         let handle =
             nearest.filter(|handle| !is_well_inside && handle.1.distance_to(at) <= GRIP_REACH * pixel);
-        handle.map(|handle| handle.0).or(Self::outline(frame, pixel).contains(at).then_some(Grip::Inside))
+        handle.map(|handle| handle.0).or(Self::outline(frame, pixel).contains(at).then_some(Handle::Inside))
     }
 }
 

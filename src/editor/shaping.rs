@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::carrying::Carried;
 use super::effects::Missing;
 use super::finding::REACH;
-use super::spot::{EVEN_ANGLE, Spot};
+use super::spot::{EVEN_ANGLE, PointerSample};
 use super::{Editor, Tool};
-use crate::document::{Anchor, Figure, Head, Item, Line, Object};
+use crate::document::{Anchor, ArrowHead, Item, Line, Object, ObjectKind};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Placement, WorldPoint, WorldRect, WorldVector};
 
@@ -20,8 +20,8 @@ impl Editor {
     pub(super) fn shape(
         &mut self,
         tool: Tool,
-        start: Spot,
-        end: Spot,
+        start: PointerSample,
+        end: PointerSample,
     ) -> Result<Option<Arc<Object>>, Missing> {
         let (style, reach) = (self.kit.style(tool, start.pixel), end.at - start.at);
         let side = reach.x.abs().max(reach.y.abs());
@@ -31,21 +31,21 @@ impl Editor {
             end.at
         };
         let figure = match tool {
-            Tool::Rectangle => Figure::Rectangle { corner_radius: CORNER_RADIUS * start.pixel },
-            Tool::Ellipse => Figure::Ellipse,
+            Tool::Rectangle => ObjectKind::Rectangle { corner_radius: CORNER_RADIUS * start.pixel },
+            Tool::Ellipse => ObjectKind::Ellipse,
             _ => {
                 let mut line = Line::through(vec![start.at, at_even_angle(start.at, end)]);
                 if tool == Tool::Arrow {
-                    line.heads[1] = Head::Arrow;
+                    line.heads[1] = ArrowHead::Arrow;
                     line.anchors =
                         [self.anchor_at(start.at, start.pixel)?, self.anchor_at(line.points[1], end.pixel)?];
                     self.aim(&mut line, style.width)?;
                 }
-                Figure::Line(line)
+                ObjectKind::Line(line)
             }
         };
         let place = Placement::upright(WorldRect::from_points([start.at, corner]));
-        Ok(Object::new(self.layer.stamper().stamp(), figure, place, style).checked().ok())
+        Ok(Object::new(self.layer.ids().allocate(), figure, place, style).checked().ok())
     }
 
     /// Joins the current undo step.
@@ -63,7 +63,7 @@ impl Editor {
         } else {
             HALF_SHAPE
         } * pixel;
-        let spot = |at| Spot { at, pixel, shift: false, alt: false };
+        let spot = |at| PointerSample { at, pixel, shift: false, alt: false };
         if matches!(self.tool, Tool::Text | Tool::Note) {
             self.start_text(self.tool, WorldRect::new(centre, centre), pixel);
         } else if self.tool.is_shape()
@@ -77,11 +77,11 @@ impl Editor {
     }
 
     /// The selected line, with one of its points at the pointer.
-    pub(super) fn bend(&mut self, point: usize, spot: Spot) -> Result<Option<Arc<Object>>, Missing> {
+    pub(super) fn bend(&mut self, point: usize, spot: PointerSample) -> Result<Option<Arc<Object>>, Missing> {
         let Some(mut object) = self.selection.single.as_ref().map(|single| Object::clone(&single.1)) else {
             return Ok(None);
         };
-        let Figure::Line(line) = &mut object.figure else { return Ok(None) };
+        let ObjectKind::Line(line) = &mut object.kind else { return Ok(None) };
         let (last, was_at) = (line.points.len() - 1, line.points[point]);
         let to = at_even_angle(line.points[if point == 0 { 1 } else { point - 1 }], spot);
         // A closed outline stays closed.
@@ -116,18 +116,19 @@ impl Editor {
     fn anchor_at(&mut self, at: WorldPoint, pixel: f64) -> Result<Option<Anchor>, Missing> {
         let sweep = Sweep::at(at, 2.0 * REACH * pixel);
         let keys = self.touched_by(sweep, |object| {
-            !matches!(object.figure, Figure::Line(_)) && (object.encloses(at) || object.line_touches(&sweep))
+            !matches!(object.kind, ObjectKind::Line(_))
+                && (object.encloses(at) || object.line_touches(&sweep))
         })?;
         let sized = keys.into_iter().filter_map(|key| Some((key, self.layer.get(key)?)));
         let smallest = sized.min_by(|a, b| a.1.exact_bounds().area().total_cmp(&b.1.exact_bounds().area()));
         let Some((key, item)) = smallest else {
-            return Ok(self.page_at(at).map(|(_, page)| Anchor { target: page.identity.id, focus: at }));
+            return Ok(self.page_at(at).map(|(_, page)| Anchor { target: page.z_key.id, focus: at }));
         };
         let bounds = item.exact_bounds();
         let focus = match item.object() {
             // From its edge or near its middle, an arrow is meant for the shape as a whole.
             Some(object)
-                if !object.figure.is_image()
+                if !object.kind.is_image()
                     && (!object.encloses(at)
                         || at.distance_to(object.place.centre)
                             < 0.2 * bounds.width().min(bounds.height())) =>
@@ -136,11 +137,11 @@ impl Editor {
             }
             _ => at.clamp(bounds.min.lerp(bounds.max, 0.01), bounds.min.lerp(bounds.max, 0.99)),
         };
-        Ok(self.identity_of(key).map(|identity| Anchor { target: identity.id, focus }))
+        Ok(self.z_key_of(key).map(|z_key| Anchor { target: z_key.id, focus }))
     }
 }
 
-fn at_even_angle(from: WorldPoint, to: Spot) -> WorldPoint {
+fn at_even_angle(from: WorldPoint, to: PointerSample) -> WorldPoint {
     let reach = to.at - from;
     let (sine, cosine) = ((reach.y.atan2(reach.x) / EVEN_ANGLE).round() * EVEN_ANGLE).sin_cos();
     if to.shift { from + WorldVector::new(cosine, sine) * reach.length() } else { to.at }

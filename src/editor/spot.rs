@@ -8,7 +8,7 @@ pub(super) const CLICK_SLACK: f64 = 4.0;
 pub(super) const EVEN_ANGLE: f64 = std::f64::consts::PI / 12.0;
 
 #[derive(Clone, Copy)]
-pub(super) struct Spot {
+pub(super) struct PointerSample {
     pub at: WorldPoint,
     /// Units to a logical pixel.
     pub pixel: f64,

@@ -2,7 +2,7 @@
 
 use super::Editor;
 use super::typing::Typing;
-use crate::document::{Figure, Restyle, Revision};
+use crate::document::{ItemPatch, ObjectKind, Restyle};
 
 impl Editor {
     /// Of the text being typed, or of the selection, or else of the tool.
@@ -16,7 +16,7 @@ impl Editor {
             self.kit.restyle(self.tool, restyle);
             self.restyle_typing(in_units);
         } else if !self.selection.contents.is_locked {
-            self.revise_selection(Revision { restyle: Some(in_units), ..Revision::default() });
+            self.revise_selection(ItemPatch { restyle: Some(in_units), ..ItemPatch::default() });
         }
     }
 
@@ -40,7 +40,7 @@ impl Editor {
             }
         };
         let in_pixels = |units: f64| (units * zoom * 10.0).round() / 10.0;
-        let is_text = object.is_some_and(|object| matches!(object.figure, Figure::Text { .. }));
+        let is_text = object.is_some_and(|object| matches!(object.kind, ObjectKind::Text { .. }));
         let color = text.filter(|_| is_text).map_or(style.color, |text| text.2);
         let of_line = [
             Restyle::Color(color.with_alpha(0xff)),

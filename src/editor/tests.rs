@@ -6,16 +6,17 @@ use crossbeam_channel::{Receiver, Sender};
 
 use super::*;
 use crate::document::{
-    Chunk, ChunkId, ChunkInfo, ChunkSource, Sample, StrokeStyle, Strokes, Summary, Unreadable, keep_in_memory,
+    Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, Sample, StrokeStyle, Strokes, Unreadable,
+    keep_in_memory,
 };
 use crate::geometry::{Color, PixelSize};
 
 fn editor_with(chunk: impl FnOnce(Strokes) -> Chunk, count: u32) -> Editor {
-    let (mut stamper, mut strokes) = (crate::document::Stamper::above(0), Strokes::default());
+    let (mut ids, mut strokes) = (crate::document::IdAllocator::above(0), Strokes::default());
     for row in 0..count {
         let samples =
             [-100.0, 100.0].map(|x| Sample { position: (x, 20.0 * f64::from(row)).into(), pressure: 1.0 });
-        strokes.push(stamper.stamp(), StrokeStyle::pen(2.0, Color::INK), &samples).unwrap();
+        strokes.push(ids.allocate(), StrokeStyle::pen(2.0, Color::INK), &samples).unwrap();
     }
     let mut camera = Camera::new(PixelSize::splat(400), 1.0);
     camera.look_at(WorldPoint::zero(), 1.0);
@@ -110,7 +111,7 @@ impl ChunkSource for SlowDisk {
         Ok(self.0.clone())
     }
 
-    fn summaries(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<Summary>>> {
+    fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
         vec![None; wanted.len()]
     }
 }

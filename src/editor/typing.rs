@@ -3,11 +3,13 @@
 
 use parley::{BoundingBox, Cursor, PlainEditor, PlainEditorDriver, Selection};
 
-use super::spot::Spot;
+use super::spot::PointerSample;
 use super::{Editor, Key, Modifiers, Tool, Typed};
-use crate::document::{Align, Figure, Invalid, Item, ItemKey, MAX_TEXT_BYTES, Object, Restyle, drive};
+use crate::document::{
+    Align, Invalid, Item, ItemKey, MAX_TEXT_BYTES, Object, ObjectKind, Restyle, with_driver,
+};
 use crate::geometry::{Color, Placement, Transform, WorldPoint, WorldRect, WorldSize};
-use crate::render::Guide;
+use crate::render::OverlayShape;
 
 /// In logical pixels: a new note's side, and the width at which long pasted text wraps.
 const NOTE_SIDE: f64 = 200.0;
@@ -31,7 +33,7 @@ type Wording = (String, usize);
 impl Typing {
     fn new(key: Option<ItemKey>, object: Object) -> Option<Self> {
         let mut editor = object.text.as_ref()?.editor(object.wrap_width());
-        drive(&mut editor, |driver| driver.move_to_text_end());
+        with_driver(&mut editor, |driver| driver.move_to_text_end());
         Some(Self { key, object, editor, earlier: Vec::new(), later: Vec::new(), is_in_word: false })
     }
 
@@ -67,7 +69,7 @@ impl Typing {
         };
         let (x, y) = to_world.inverse().unwrap_or_default().transform_point(at).to_f32().to_tuple();
         let selection = select(self.editor.raw_selection(), layout, x, y);
-        drive(&mut self.editor, |driver| driver.set_selection(selection));
+        with_driver(&mut self.editor, |driver| driver.set_selection(selection));
     }
 
     fn corners(&self, rect: BoundingBox) -> [WorldPoint; 4] {
@@ -76,16 +78,16 @@ impl Typing {
             .map(|corner| to_world.transform_point(corner.into()))
     }
 
-    pub fn guides(&self) -> Vec<Guide> {
+    pub fn guides(&self) -> Vec<OverlayShape> {
         let Some((_, layout, _)) = self.object.layout() else { return Vec::new() };
         let selected = self.editor.raw_selection().geometry(layout).into_iter();
         let mut guides: Vec<_> = selected
-            .map(|(rect, _)| Guide::Patch {
+            .map(|(rect, _)| OverlayShape::Patch {
                 corners: self.corners(rect),
-                color: Guide::ACCENT.with_alpha(0x48),
+                color: OverlayShape::ACCENT.with_alpha(0x48),
             })
             .collect();
-        let line = |ends| Guide::Line { ends, width: 1.5, color: Guide::ACCENT };
+        let line = |ends| OverlayShape::Line { ends, width: 1.5, color: OverlayShape::ACCENT };
         guides.extend(
             self.editor
                 .cursor_geometry(0.0)
@@ -124,15 +126,15 @@ impl Editor {
         let mut holders = Vec::new();
         self.layer.query(WorldRect::new(at, at), |key, item| {
             let Some(object) = item.object().filter(|object| !object.tags.locked) else { return };
-            let holds = match object.figure {
-                Figure::Note => object.place.contains(at),
-                _ if tool == Tool::Note || object.figure.is_image() => false,
-                Figure::Text { .. } | Figure::Line(_) => {
+            let holds = match object.kind {
+                ObjectKind::Note => object.place.contains(at),
+                _ if tool == Tool::Note || object.kind.is_image() => false,
+                ObjectKind::Text { .. } | ObjectKind::Line(_) => {
                     object.text.is_some() && object.text_box().contains(at)
                 }
                 _ => Placement { size: object.place.size / 2.0, ..object.place }.contains(at),
             };
-            holders.extend(holds.then_some((object.identity, key)));
+            holders.extend(holds.then_some((object.z_key, key)));
         });
         holders.into_iter().max().map(|holder| holder.1)
     }
@@ -144,22 +146,20 @@ impl Editor {
         let text = self.kit.text(pixel, if tool == Tool::Note { Color::INK } else { style.color });
         let (figure, place) = match tool {
             Tool::Note if is_point => (
-                Figure::Note,
+                ObjectKind::Note,
                 Placement { centre: rect.min, size: WorldSize::splat(NOTE_SIDE * pixel), angle: 0.0 },
             ),
-            Tool::Note => (Figure::Note, Placement::upright(rect)),
+            Tool::Note => (ObjectKind::Note, Placement::upright(rect)),
             // The pointer is at the middle of the first line.
             _ if is_point => (
-                Figure::Text { wraps: false },
+                ObjectKind::Text { wraps: false },
                 Placement { centre: rect.min - euclid::vec2(0.0, text.size * 0.625), ..Placement::default() },
             ),
-            _ => (Figure::Text { wraps: true }, Placement::upright(rect)),
+            _ => (ObjectKind::Text { wraps: true }, Placement::upright(rect)),
         };
         if !self.read_only {
-            let object = Object {
-                text: Some(text),
-                ..Object::new(self.layer.stamper().stamp(), figure, place, style)
-            };
+            let object =
+                Object { text: Some(text), ..Object::new(self.layer.ids().allocate(), figure, place, style) };
             self.typing = Typing::new(None, object);
             self.keep_typed();
         }
@@ -186,7 +186,7 @@ impl Editor {
     }
 
     /// Returns whether the press is within the text being typed.
-    pub(super) fn press_in_text(&mut self, spot: Spot, is_double: bool) -> bool {
+    pub(super) fn press_in_text(&mut self, spot: PointerSample, is_double: bool) -> bool {
         let is_inside =
             |typing: &&mut Typing| typing.object.text_box().inflate(6.0 * spot.pixel).contains(spot.at);
         let Some(typing) = self.typing.as_mut().filter(is_inside) else { return false };
@@ -226,10 +226,10 @@ impl Editor {
         let is_letter =
             matches!(typed, Typed::Text(text) if text.chars().count() == 1 && !text.trim().is_empty());
         typing.is_in_word = was_composing || (typing.is_in_word && is_letter);
-        drive(&mut typing.editor, |driver| match typed {
+        with_driver(&mut typing.editor, |driver| match typed {
             Typed::Text(text) => {
                 driver.clear_compose();
-                driver.insert_or_replace_selection(&crate::document::tidy_text(text));
+                driver.insert_or_replace_selection(&crate::document::normalize_text(text));
             }
             Typed::Composing(text, _) if text.is_empty() => driver.clear_compose(),
             Typed::Composing(text, cursor) => driver.set_compose(text, *cursor),
@@ -259,7 +259,7 @@ impl Editor {
         to.push(now);
         typing.is_in_word = false;
         typing.editor.set_text(&text);
-        drive(&mut typing.editor, |driver| driver.move_to_byte(caret));
+        with_driver(&mut typing.editor, |driver| driver.move_to_byte(caret));
         self.keep_typed();
         true
     }
@@ -294,12 +294,16 @@ impl Editor {
         let is_blank = content.trim().is_empty();
         typing.object.text.iter_mut().for_each(|text| text.content.clone_from(&content));
         typing.object = typing.object.fitted();
-        typing.object.text.iter().for_each(|text| text.dress(&mut typing.editor, typing.object.wrap_width()));
-        drive(&mut typing.editor, |_| ());
+        typing
+            .object
+            .text
+            .iter()
+            .for_each(|text| text.configure(&mut typing.editor, typing.object.wrap_width()));
+        with_driver(&mut typing.editor, |_| ());
 
         let mut kept = typing.object.clone();
-        kept.text.take_if(|_| is_blank && kept.figure.is_shape());
-        let is_nothing = is_blank && matches!(kept.figure, Figure::Text { .. });
+        kept.text.take_if(|_| is_blank && kept.kind.is_shape());
+        let is_nothing = is_blank && matches!(kept.kind, ObjectKind::Text { .. });
         match kept.checked() {
             Ok(kept) => {
                 typing.key = self

@@ -7,7 +7,7 @@ mod write;
 
 use anyhow::Result;
 
-pub(crate) use read::{Arrangement, IMPORTED_EXTENSIONS, Landing, Revised};
+pub(crate) use read::{Arrangement, DropTarget, IMPORTED_EXTENSIONS, RevisedPdf};
 pub use read::{Import, Imported, Layout, Source};
 pub use visible::close_board;
 pub(crate) use visible::{Destination, lacks_pages, trim};
@@ -35,7 +35,7 @@ impl Progress for () {
 
 /// What reading and writing need from their caller.
 #[derive(Clone, Copy)]
-pub struct Help<'a> {
+pub struct IoContext<'a> {
     pub assets: &'a crate::render::Assets,
     pub ask: crate::pdf::AskPassword<'a>,
     pub progress: &'a dyn Progress,

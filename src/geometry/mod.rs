@@ -4,13 +4,13 @@
 
 mod camera;
 mod color;
+pub(crate) mod coverage;
 mod dash;
 pub(crate) mod hit;
 mod lasso;
 pub mod outline;
 mod placement;
 mod recognise;
-pub(crate) mod wash;
 
 pub(crate) use camera::HEADROOM;
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM, View};

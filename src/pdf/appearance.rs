@@ -198,7 +198,7 @@ impl Annotation<'_> {
         };
         let text = Text {
             align,
-            ..Text::new(crate::document::tidy_text(&self.string("Contents")), size, Color::INK)
+            ..Text::new(crate::document::normalize_text(&self.string("Contents")), size, Color::INK)
         };
         content + &self.line(&self.points("CL"), "s") + &words(&text, frame.inset(-self.width() - 1.0))
     }

@@ -6,13 +6,13 @@ use std::io::{self, Write};
 use memchr::memmem::rfind;
 
 /// Passes on the original bytes, and holds back what is appended to them.
-pub(super) struct Appendix<'a> {
+pub(super) struct XrefRepair<'a> {
     output: &'a mut dyn Write,
     original_left: u64,
     appended: Vec<u8>,
 }
 
-impl<'a> Appendix<'a> {
+impl<'a> XrefRepair<'a> {
     pub fn after(original_length: u64, output: &'a mut dyn Write) -> Self {
         Self { output, original_left: original_length, appended: Vec::new() }
     }
@@ -23,7 +23,7 @@ impl<'a> Appendix<'a> {
     }
 }
 
-impl Write for Appendix<'_> {
+impl Write for XrefRepair<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let (original, appended) = bytes.split_at(self.original_left.min(bytes.len() as u64) as usize);
         self.original_left -= original.len() as u64;

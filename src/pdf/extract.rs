@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::ffi::{Kind, Object, RawPage};
 use super::text::TextRuns;
-use crate::document::{Clip, LineStyle, Mark, MarkKind, PageContent};
+use crate::document::{Clip, LineStyle, PageContent, PdfItem, PdfItemKind};
 use crate::geometry::Color;
 
 /// Past these, PDFium draws the page, which bounds what one page can cost in memory.
-const MOST_MARKS: usize = 100_000;
+const MOST_PDF_ITEMS: usize = 100_000;
 const MOST_PIXELS: u64 = 12_000_000;
 
 /// The marks of the page's own content, without its annotations.
@@ -44,7 +44,7 @@ struct Extractor<'a> {
 
 impl<'a> Extractor<'a> {
     fn object(&mut self, object: Object<'a>, outer: Outer) {
-        if self.content.marks.len() == MOST_MARKS {
+        if self.content.pdf_items.len() == MOST_PDF_ITEMS {
             self.content.understood = false;
             return;
         }
@@ -61,11 +61,11 @@ impl<'a> Extractor<'a> {
             Kind::Other => return self.content.understood = false,
             Kind::Path => {
                 let (outline, filled, stroked) = object.path();
-                (MarkKind::Path(outline), filled, stroked)
+                (PdfItemKind::Path(outline), filled, stroked)
             }
             Kind::Image => {
-                self.images.push((self.content.marks.len(), object));
-                (MarkKind::Image(None), false, false)
+                self.images.push((self.content.pdf_items.len(), object));
+                (PdfItemKind::Image(None), false, false)
             }
             Kind::Text => {
                 let mode = object.text_mode();
@@ -82,13 +82,13 @@ impl<'a> Extractor<'a> {
         // Multiply is by far the commonest, and the check against PDFium's picture catches the rest.
         let multiplies = object.has_transparency() && fill.0[3] == 255 && line.color.0[3] == 255;
         self.content.understood &=
-            !matches!(kind, MarkKind::Image(_)) || (!multiplies && outer.opacity == 1.0);
+            !matches!(kind, PdfItemKind::Image(_)) || (!multiplies && outer.opacity == 1.0);
         let bounds = outer.to_page.outer_transformed_box(&object.bounds());
         let (fill, line) = (
             filled.then(|| faded(fill)),
             stroked.then(|| Box::new(LineStyle { color: faded(line.color), ..line })),
         );
-        self.content.marks.push(Mark { kind, bounds, transform, fill, multiplies, line, clip });
+        self.content.pdf_items.push(PdfItem { kind, bounds, transform, fill, multiplies, line, clip });
     }
 
     fn clip(&mut self, object: Object<'a>, outer: Transform2D<f32>, outer_clip: Option<u32>) -> Option<u32> {
@@ -117,10 +117,10 @@ impl<'a> Extractor<'a> {
             .map(|(_, image)| image.pixel_size().map(u64::from))
             .fold(0u64, |sum, [width, height]| sum.saturating_add(width * height));
         content.understood &= pixels <= MOST_PIXELS;
-        for (mark, image) in images {
+        for (pdf_item, image) in images {
             let picture = content.understood.then(|| image.picture()).flatten();
             content.understood = picture.is_some();
-            content.marks[mark].kind = MarkKind::Image(picture);
+            content.pdf_items[pdf_item].kind = PdfItemKind::Image(picture);
         }
         content
     }

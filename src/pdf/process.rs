@@ -9,7 +9,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use lru::LruCache;
 
-use super::protocol::{self, Answer, FromWorker, Job, Task, ToWorker};
+use super::protocol::{self, Answer, FromWorker, PdfRequest, Task, ToWorker};
 use super::remote::BLOCK_BYTES;
 use super::{PdfError, WORKER_COMMAND};
 use crate::document::{Attachment, PIECE_BYTES, Unreadable};
@@ -66,8 +66,10 @@ impl Worker {
         must_be_checked: bool,
     ) -> Result<Vec<u8>, Unreadable> {
         let (index, start) = ((start / PIECE_BYTES as u64) as u32, start as usize % PIECE_BYTES);
-        let may_glance = !must_be_checked && file.length > LARGEST_CHECKED_FILE && length <= BLOCK_BYTES;
-        if let Some(bytes) = may_glance.then(|| file.pieces.glance(index, start, length as usize)).flatten() {
+        let may_skip_check = !must_be_checked && file.length > LARGEST_CHECKED_FILE && length <= BLOCK_BYTES;
+        if let Some(bytes) =
+            may_skip_check.then(|| file.pieces.read_unchecked(index, start, length as usize)).flatten()
+        {
             return Ok(bytes);
         }
         let piece = self.pieces.try_get_or_insert((file.id, index), || file.pieces.piece(index))?;
@@ -79,13 +81,13 @@ impl Worker {
     pub fn run(
         &mut self,
         files: &[&Attachment],
-        job: Job,
+        job: PdfRequest,
         output: &mut dyn Write,
     ) -> Result<Result<Answer, PdfError>, PdfError> {
         let unavailable = |cause: &dyn ToString| PdfError::Unavailable(cause.to_string());
         let mut time_left = time_limit(&job.task);
         let is_export = job.task.pages_written().is_some();
-        let mut message = Some(ToWorker::Job(job));
+        let mut message = Some(ToWorker::PdfRequest(job));
         loop {
             message
                 .iter()

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Leaf;
+use super::OutputPage;
 use crate::document::{PageContent, PageText, Target};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ impl Region {
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Contents {
+pub struct TableOfContents {
     pub outline: Vec<Heading>,
     /// What each page calls itself, such as "iv". Empty where the PDF does not say.
     pub labels: Vec<String>,
@@ -66,11 +66,11 @@ pub struct Heading {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Task {
     PageSizes,
-    Contents,
+    TableOfContents,
     Render(u32, Region),
     Extract(u32),
     Texts(Vec<u32>),
-    Bind(Vec<Leaf>),
+    Assemble(Vec<OutputPage>),
     /// The pages to keep, from 0 and in rising order.
     Prune(Vec<u32>),
 }
@@ -79,15 +79,19 @@ impl Task {
     /// For a task that writes a PDF, how many pages that has.
     pub fn pages_written(&self) -> Option<usize> {
         match self {
-            Self::Bind(leaves) => Some(leaves.len()),
+            Self::Assemble(output_pages) => Some(output_pages.len()),
             Self::Prune(pages) => Some(pages.len()),
-            Self::PageSizes | Self::Contents | Self::Render(..) | Self::Extract(_) | Self::Texts(_) => None,
+            Self::PageSizes
+            | Self::TableOfContents
+            | Self::Render(..)
+            | Self::Extract(_)
+            | Self::Texts(_) => None,
         }
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct JobFile {
+pub(super) struct RequestFile {
     pub id: i64,
     pub name: String,
     pub length: u64,
@@ -95,15 +99,15 @@ pub(super) struct JobFile {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Job {
+pub(super) struct PdfRequest {
     /// One, except for binding.
-    pub files: Vec<JobFile>,
+    pub files: Vec<RequestFile>,
     pub task: Task,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum ToWorker {
-    Job(Job),
+    PdfRequest(PdfRequest),
     Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
@@ -122,11 +126,11 @@ pub(super) enum Answer {
     PageSizes(Vec<Option<[f32; 2]>>),
     Pixels(#[serde(with = "serde_bytes")] Vec<u8>),
     Content(PageContent),
-    Contents(Contents),
+    TableOfContents(TableOfContents),
     /// A damaged page has none.
     Texts(Vec<Option<PageText>>),
     /// What could not be kept.
-    Bound(Vec<String>),
+    Assembled(Vec<String>),
     Pruned {
         was_signed: bool,
     },

@@ -6,7 +6,7 @@ use lopdf::{Bookmark, Document, Object, dictionary};
 use rustc_hash::FxHashMap;
 
 use super::ffi::RawDocument;
-use super::leaf::{Leaf, PageRef};
+use super::output_page::{OutputPage, PageRef};
 use crate::document::Target;
 
 /// Pages are those of the export, from 0.
@@ -23,9 +23,13 @@ pub(super) struct Links {
 
 impl Links {
     /// The `base` has its own outline still, which is replaced only if another has one too.
-    pub fn new(leaves: &[Leaf], sources: &[RawDocument<'_>], base: Option<usize>) -> Self {
-        let numbers: FxHashMap<_, _> =
-            leaves.iter().enumerate().rev().map(|(number, leaf)| (leaf.page, number as u32)).collect();
+    pub fn new(output_pages: &[OutputPage], sources: &[RawDocument<'_>], base: Option<usize>) -> Self {
+        let numbers: FxHashMap<_, _> = output_pages
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(number, output_page)| (output_page.page, number as u32))
+            .collect();
         let (mut outline, mut has_new_headings) = (Vec::new(), false);
         let mut own_labels = Vec::new();
         for (file, source) in sources.iter().enumerate() {
@@ -44,9 +48,10 @@ impl Links {
         let shown = |label: Option<&String>, at: usize| {
             label.filter(|label| !label.is_empty()).cloned().unwrap_or_else(|| (at + 1).to_string())
         };
-        let wanted =
-            |(at, leaf): (usize, &Leaf)| shown(own_labels[leaf.page.0].get(leaf.page.1 as usize), at);
-        let mut labels: Vec<_> = leaves.iter().enumerate().map(wanted).collect();
+        let wanted = |(at, output_page): (usize, &OutputPage)| {
+            shown(own_labels[output_page.page.0].get(output_page.page.1 as usize), at)
+        };
+        let mut labels: Vec<_> = output_pages.iter().enumerate().map(wanted).collect();
         // The export itself is not asked, as an incremental save writes again all that was read of it.
         let present =
             base.map(|base| &own_labels[base]).filter(|own| own.iter().any(|label| !label.is_empty()));
@@ -55,7 +60,7 @@ impl Links {
             None => labels[at] == shown(None, at),
         };
         // Labels that run on over our own sheets are not worth writing a whole book anew.
-        if (0..leaves.len()).all(|at| !leaves[at].is_original || is_right(at)) {
+        if (0..output_pages.len()).all(|at| !output_pages[at].is_original || is_right(at)) {
             labels.clear();
         }
         Self { numbers, outline, links: Vec::new(), labels, has_new_headings }

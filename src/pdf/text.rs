@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::ffi::{Character, Object};
 use super::glyphs::FontShapes;
-use crate::document::{Glyph, MarkKind, Outline};
+use crate::document::{Glyph, Outline, PdfItemKind};
 
 /// How far a glyph's edges may lie from the reported box, in ems.
 const TOLERANCE: f32 = 0.08;
@@ -50,7 +50,7 @@ impl TextRuns {
         object: Object<'_>,
         transform: Transform2D<f32>,
         visible: bool,
-    ) -> (MarkKind, bool) {
+    ) -> (PdfItemKind, bool) {
         let characters = self.by_object.remove(&object.id()).unwrap_or_default();
         let (size, mut glyphs) = (object.font_size(), Vec::new());
         let mut whole = !visible || !characters.is_empty() || object.bounds().is_empty();
@@ -68,7 +68,7 @@ impl TextRuns {
                 let near = |a: Point2D<f32>, b: Point2D<f32>| {
                     (a - b).abs().to_array().iter().all(|&gap| gap <= TOLERANCE * em)
                 };
-                let spelling = spell(cluster);
+                let spelling = to_text(cluster);
                 let found = candidates(&spelling).map(|character| self.shape(object, character)).find(
                     |(_, bounds)| {
                         let actual = placed.outer_transformed_box(bounds);
@@ -87,7 +87,7 @@ impl TextRuns {
                 glyphs.extend(found.map(|shape| Glyph { shape, origin: origin.to_array() }));
             }
         }
-        (MarkKind::Text { text: spell(&characters), size, glyphs }, whole)
+        (PdfItemKind::Text { text: to_text(&characters), size, glyphs }, whole)
     }
 
     fn shape(&mut self, object: Object<'_>, character: char) -> (u32, Box2D<f32>) {
@@ -101,7 +101,7 @@ impl TextRuns {
 }
 
 /// PDFium gives whole characters or halves of surrogate pairs, depending on the font.
-fn spell(characters: &[Character]) -> String {
+fn to_text(characters: &[Character]) -> String {
     let units = characters.iter().flat_map(|character| match char::from_u32(character.unicode) {
         Some(whole) => whole.encode_utf16(&mut [0; 2]).to_vec(),
         None => vec![character.unicode as u16],

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::binding;
 use super::ffi::{LoadedPage, RawDocument, RawPage};
-use super::protocol::{self, Answer, FromWorker, JobFile, Task, ToWorker};
+use super::protocol::{self, Answer, FromWorker, RequestFile, Task, ToWorker};
 use super::raster::OpenPage;
 use super::remote::{RemoteFile, RemoteOutput};
 use super::{MAX_PAGES, PdfError, appearance, extract, library, page_text, prune};
@@ -44,18 +44,18 @@ pub fn serve() -> io::Result<()> {
     // these on the way out would wait for that lock, and the worker would hang instead of ending.
     let pdfium = ManuallyDrop::new(library::load());
     let mut files = ManuallyDrop::new(LruCache::<_, OpenFile<'_>>::new(OPEN_FILES));
-    while let Ok(ToWorker::Job(job)) = inbox.recv() {
+    while let Ok(ToWorker::PdfRequest(job)) = inbox.recv() {
         let copied: u64 = job.files.iter().map(|file| file.length).sum();
         let limit = MEMORY_LIMIT + job.task.pages_written().map_or(0, |_| COPIES_WHILE_WRITING * copied);
         let answer = || {
             let pdfium = pdfium.as_ref().map_err(Clone::clone)?;
-            files.retain(|_, file| !file.is_worn());
+            files.retain(|_, file| !file.needs_reopening());
             let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
             let output = || io::BufWriter::with_capacity(1 << 20, RemoteOutput);
             match &job.task {
-                Task::Bind(leaves) => {
-                    return binding::bind(pdfium, leaves, &job.files, open_one, &mut output())
-                        .map(Answer::Bound);
+                Task::Assemble(output_pages) => {
+                    return binding::assemble(pdfium, output_pages, &job.files, open_one, &mut output())
+                        .map(Answer::Assembled);
                 }
                 Task::Prune(pages) => {
                     let was_signed = prune::prune(
@@ -95,7 +95,7 @@ struct OpenFile<'a> {
 }
 
 impl<'a> OpenFile<'a> {
-    fn is_worn(&self) -> bool {
+    fn needs_reopening(&self) -> bool {
         self.bytes_read.load(Ordering::Relaxed) >= BYTES_BEFORE_REOPENING
             || self.sizes_drawn.len() >= SIZES_BEFORE_REOPENING
     }
@@ -112,7 +112,7 @@ impl<'a> OpenFile<'a> {
         let (pages, raw) = (self.document.pages(), RawDocument::new(&self.document));
         let index = match task {
             Task::Render(index, _) | Task::Extract(index) => index,
-            Task::Contents => return Ok(Answer::Contents(raw.contents())),
+            Task::TableOfContents => return Ok(Answer::TableOfContents(raw.contents())),
             Task::Texts(indices) => {
                 let text = |index| {
                     let page = raw.page(index)?;
@@ -122,7 +122,7 @@ impl<'a> OpenFile<'a> {
                 };
                 return Ok(Answer::Texts(indices.into_iter().map(text).collect()));
             }
-            Task::Bind(_) | Task::Prune(_) => return Err(PdfError::Damaged),
+            Task::Assemble(_) | Task::Prune(_) => return Err(PdfError::Damaged),
             Task::PageSizes if pages.len() as usize > MAX_PAGES => {
                 return Err(PdfError::TooManyPages(pages.len() as usize));
             }
@@ -146,8 +146,8 @@ impl<'a> OpenFile<'a> {
                 let flattened =
                     has_annotations.then(|| flatten(index).ok_or(PdfError::DamagedPage)).transpose()?;
                 let flattened = flattened.as_ref().map(|page| page.0);
-                let marks = extract::extract(flattened.unwrap_or(own));
-                Ok(Answer::Content(PageContent { text: page_text::read(own, flattened), ..marks }))
+                let pdf_items = extract::extract(flattened.unwrap_or(own));
+                Ok(Answer::Content(PageContent { text: page_text::read(own, flattened), ..pdf_items }))
             }
         }
     }
@@ -175,7 +175,7 @@ fn flattened<'a>(pdfium: &Pdfium, document: &'a PdfDocument<'_>, index: u32) -> 
 /// Also gives the count of bytes that it has read.
 fn open<'a>(
     pdfium: &'a Pdfium,
-    file: &JobFile,
+    file: &RequestFile,
     inbox: &Receiver<ToWorker>,
 ) -> Result<(PdfDocument<'a>, Arc<AtomicUsize>), PdfError> {
     let reader = RemoteFile::new(file.id, file.length, inbox.clone());

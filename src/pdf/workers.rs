@@ -8,8 +8,8 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::process::Worker;
-use super::protocol::{Answer, Job, JobFile, Task};
-use super::{AskPassword, Contents, Leaf, PdfError, Region};
+use super::protocol::{Answer, PdfRequest, RequestFile, Task};
+use super::{AskPassword, OutputPage, PdfError, Region, TableOfContents};
 use crate::document::{Attachment, PageContent, PageText, PdfPage};
 
 pub struct PdfWorkers {
@@ -79,8 +79,8 @@ impl PdfWorkers {
         Ok(content)
     }
 
-    pub fn contents(&self, pdf: &Attachment) -> Result<Contents, PdfError> {
-        let Answer::Contents(contents) = self.run(pdf, Task::Contents)? else {
+    pub fn contents(&self, pdf: &Attachment) -> Result<TableOfContents, PdfError> {
+        let Answer::TableOfContents(contents) = self.run(pdf, Task::TableOfContents)? else {
             return Err(PdfError::Crashed);
         };
         Ok(contents)
@@ -106,16 +106,16 @@ impl PdfWorkers {
     }
 
     /// Writes a PDF of pages from `files`. Returns what could not be kept.
-    pub fn bind(
+    pub fn assemble(
         &self,
         files: &[&Attachment],
-        leaves: Vec<Leaf>,
+        output_pages: Vec<OutputPage>,
         output: &mut dyn Write,
     ) -> Result<Vec<String>, PdfError> {
-        let Answer::Bound(remarks) = self.run_on(files, Task::Bind(leaves), output)? else {
+        let Answer::Assembled(warnings) = self.run_on(files, Task::Assemble(output_pages), output)? else {
             return Err(PdfError::Crashed);
         };
-        Ok(remarks)
+        Ok(warnings)
     }
 
     /// A new PDF with only these pages, from 0 and in rising order, and whether that cost a signature.
@@ -182,13 +182,13 @@ impl PdfWorkers {
         let place = idle.pop().flatten();
         drop(idle);
 
-        let file = |file: &&Attachment| JobFile {
+        let file = |file: &&Attachment| RequestFile {
             id: file.id,
             name: file.name.clone(),
             length: file.length,
             password: self.passwords.lock().get(&file.id).cloned(),
         };
-        let job = Job { files: files.iter().map(file).collect(), task };
+        let job = PdfRequest { files: files.iter().map(file).collect(), task };
         let outcome = place
             .map_or_else(|| Worker::start(&self.program), Ok)
             .and_then(|mut worker| Ok((worker.run(files, job, output)?, worker)));

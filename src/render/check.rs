@@ -4,9 +4,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::marks::paint_marks;
+use super::pdf_items::paint_pdf_items;
 use super::{Assets, PAPER, Pixmap};
-use crate::document::{DrawnBy, Extracted, MarkKind, Page, PageContent, PdfPage};
+use crate::document::{DrawnBy, ExtractedPage, Page, PageContent, PdfItemKind, PdfPage};
 use crate::geometry::{PixelSize, ScreenRect, View, WorldRect};
 use crate::pdf::{PdfError, Region};
 
@@ -25,7 +25,7 @@ const WINDOW: usize = 16;
 const LIMIT: u32 = 7;
 
 /// Extracts a page's marks and checks them. This waits for PDFium.
-pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<Extracted, PdfError> {
+pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<ExtractedPage, PdfError> {
     let pdf = page.pdf().ok_or(PdfError::DamagedPage)?;
     let mut content = match assets.workers.extract(pdf) {
         Err(error @ (PdfError::Password | PdfError::Unavailable(_))) => return Err(error),
@@ -41,12 +41,12 @@ pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<Extracted, PdfError>
         );
         DrawnBy::Pdfium
     };
-    for mark in content.marks.iter_mut().filter(|_| drawn_by == DrawnBy::Pdfium) {
-        if let MarkKind::Image(picture) = &mut mark.kind {
+    for pdf_item in content.pdf_items.iter_mut().filter(|_| drawn_by == DrawnBy::Pdfium) {
+        if let PdfItemKind::Image(picture) = &mut pdf_item.kind {
             *picture = None;
         }
     }
-    Ok(Extracted { page: page.clone(), content, drawn_by })
+    Ok(ExtractedPage { page: page.clone(), content, drawn_by })
 }
 
 fn matches_pdfium(page: &PdfPage, content: &PageContent, assets: &Assets) -> bool {
@@ -63,7 +63,7 @@ fn matches_pdfium(page: &PdfPage, content: &PageContent, assets: &Assets) -> boo
         let Ok(theirs) = assets.workers.render(page, region) else { return false };
         let mut ours = Pixmap::filled(size, PAPER);
         let place = ScreenRect::from_origin_and_size((0.0, -f64::from(top)).into(), whole.to_f64());
-        ours.draw(|canvas| paint_marks(canvas, page, place, content, 0..content.marks.len()));
+        ours.draw(|canvas| paint_pdf_items(canvas, page, place, content, 0..content.pdf_items.len()));
         look_alike(bytemuck::cast_slice(ours.pixels()), &theirs, size.width as usize)
     };
     whole.to_u64().area() <= MOST_PIXELS

@@ -6,15 +6,15 @@ use skia_safe::{Canvas, ClipOp, Paint};
 
 use super::Pixmap;
 use super::ink::{is_outlined, stroke_areas};
-use super::words::{Detail, paint_text};
-use crate::document::{Figure, Object, Stroke};
+use super::words::{TextQuality, paint_text};
+use crate::document::{Object, ObjectKind, Stroke};
 use crate::geometry::{Color, View, affine, skia_path};
 
 /// What white becomes, as a pixel.
 pub const DARK_PAPER: u32 = 0xff1b_1b1b;
 
 /// What keeps its colours in one view.
-pub(super) struct Exemptions {
+pub(super) struct DarkThemeMask {
     view: View,
     /// Its alpha says how much of each pixel does.
     mask: Option<Pixmap>,
@@ -22,7 +22,7 @@ pub(super) struct Exemptions {
     outlines: Vec<BezPath>,
 }
 
-impl Exemptions {
+impl DarkThemeMask {
     pub fn new(view: &View) -> Self {
         Self { view: *view, mask: None, outlines: Vec::new() }
     }
@@ -43,7 +43,7 @@ impl Exemptions {
 
     pub fn add_object(&mut self, object: &Object) {
         let to_screen = self.view.transform();
-        if matches!(object.figure, Figure::Picture { .. } | Figure::Note) {
+        if matches!(object.kind, ObjectKind::Picture { .. } | ObjectKind::Note) {
             let outline = object.outline();
             self.add_area(&skia_path(&(affine(&to_screen) * &outline)));
             self.outlines.push(outline);
@@ -51,7 +51,7 @@ impl Exemptions {
             object.layout().filter(|layout| !layout.0.content.is_ascii())
         {
             let placed = to_world.then(&to_screen).to_untyped();
-            self.mask().draw(|canvas| paint_text(canvas, text, layout, placed, Detail::Emoji));
+            self.mask().draw(|canvas| paint_text(canvas, text, layout, placed, TextQuality::Emoji));
         }
     }
 

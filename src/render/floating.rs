@@ -6,31 +6,31 @@ use std::time::Instant;
 
 use skia_safe::{FilterMode, SamplingOptions};
 
-use super::marks::matrix;
-use super::{Frame, Lifted, Pixmap, Placed, Renderer};
+use super::pdf_items::matrix;
+use super::{DraggedItems, Frame, Pixmap, Renderer, Sprite};
 use crate::document::{DocumentLayer, Item};
 use crate::geometry::{ScreenPoint, Transform, View, growth, is_shift};
 
 /// Skia's smooth scaling is too slow for a larger picture to follow the pointer. In pixels.
 const LARGEST_SMOOTH: u32 = 400_000;
 
-type Warp = (Vec<Placed>, Transform, View);
+type Warp = (Vec<Sprite>, Transform, View);
 
-pub(super) struct Floating {
+pub(super) struct DragRenderer {
     items: Arc<Vec<Item>>,
     layer: DocumentLayer,
     renderer: Renderer,
     /// The last picture that had to be turned or stretched, and what it was made from.
-    warped: Option<(Warp, Placed)>,
+    warped: Option<(Warp, Sprite)>,
 }
 
-impl Floating {
-    pub fn new(lifted: &Lifted, renderer: Renderer) -> Self {
+impl DragRenderer {
+    pub fn new(lifted: &DraggedItems, renderer: Renderer) -> Self {
         let layer = DocumentLayer::of_copies(lifted.items.iter());
         Self { items: lifted.items.clone(), layer, renderer, warped: None }
     }
 
-    pub fn shows(&self, lifted: &Lifted) -> bool {
+    pub fn shows(&self, lifted: &DraggedItems) -> bool {
         Arc::ptr_eq(&self.items, &lifted.items)
     }
 
@@ -53,10 +53,10 @@ impl Floating {
         Some(View::of_area(area, view.scale * (growth(by).min(finest / view.scale)).log2().round().exp2()))
     }
 
-    pub fn overlays(&mut self, by: &Transform, view: &View) -> Vec<Placed> {
+    pub fn overlays(&mut self, by: &Transform, view: &View) -> Vec<Sprite> {
         let Some(source) = self.source(by, view) else { return Vec::new() };
         let mut tiles = self.renderer.tiles_over(&source);
-        tiles.retain(|placed| placed.image.is_some());
+        tiles.retain(|sprite| sprite.image.is_some());
         if is_shift(by) {
             return tiles;
         }
@@ -83,7 +83,7 @@ impl Floating {
                     None,
                 );
             });
-            self.warped = Some((made_from, Placed::at(pixmap.into(), area.min.to_i64())));
+            self.warped = Some((made_from, Sprite::at(pixmap.into(), area.min.to_i64())));
         }
         self.warped.iter().map(|warped| warped.1.clone()).collect()
     }

@@ -7,7 +7,7 @@ use super::{PAPER, Pixmap};
 use crate::geometry::{PixelPoint, PixelRect, PixelSize, ScreenRect};
 
 #[derive(Clone)]
-pub struct Placed {
+pub struct Sprite {
     /// `None` is plain paper.
     pub image: Option<Arc<Pixmap>>,
     /// Where the whole image would lie.
@@ -16,7 +16,7 @@ pub struct Placed {
     pub clip: PixelRect,
 }
 
-impl Placed {
+impl Sprite {
     /// At its own size.
     pub fn at(image: Arc<Pixmap>, corner: PixelPoint) -> Self {
         let clip = PixelRect::from_origin_and_size(corner, image.size().to_i64());
@@ -24,9 +24,9 @@ impl Placed {
     }
 }
 
-impl PartialEq for Placed {
+impl PartialEq for Sprite {
     fn eq(&self, other: &Self) -> bool {
-        let version = |placed: &Self| placed.image.as_ref().map(|image| image.version());
+        let version = |sprite: &Self| sprite.image.as_ref().map(|image| image.version());
         self.clip == other.clip
             && version(self) == version(other)
             && (self.image.is_none() || self.place == other.place)
@@ -37,13 +37,13 @@ impl PartialEq for Placed {
 pub struct Frame {
     pub size: PixelSize,
     /// Opaque. Together they cover every pixel exactly once.
-    pub board: Vec<Placed>,
+    pub board: Vec<Sprite>,
     /// Translucent, from the bottom up: what a tool lays over the board.
-    pub ink: Vec<Placed>,
+    pub ink: Vec<Sprite>,
     /// Whether plain paper is dark.
     pub is_dark: bool,
     /// The controls: translucent and never scaled, from the bottom up.
-    pub overlays: Vec<Placed>,
+    pub overlays: Vec<Sprite>,
 }
 
 impl Frame {
@@ -61,11 +61,11 @@ impl Frame {
 
     /// The areas in which this frame differs from `earlier`.
     pub fn damage_since(&self, earlier: &Self) -> Vec<PixelRect> {
-        let only_in = |these: &[Placed], those: &[Placed]| -> Vec<_> {
+        let only_in = |these: &[Sprite], those: &[Sprite]| -> Vec<_> {
             these
                 .iter()
-                .filter(|placed| !those.contains(placed))
-                .filter_map(|placed| placed.clip.intersection(&self.area()))
+                .filter(|sprite| !those.contains(sprite))
+                .filter_map(|sprite| sprite.clip.intersection(&self.area()))
                 .take(Self::MOST_DAMAGE + 1)
                 .collect()
         };
@@ -88,11 +88,11 @@ impl Frame {
     /// Fills `area` of `target`, which has the frame's size.
     pub fn compose(&self, area: PixelRect, target: &mut [u32]) {
         let stride = self.size.width as usize;
-        for placed in &self.board {
-            place(placed, area, target, stride, self.paper(), <[u32]>::copy_from_slice);
+        for sprite in &self.board {
+            place(sprite, area, target, stride, self.paper(), <[u32]>::copy_from_slice);
         }
-        for placed in self.ink.iter().chain(&self.overlays) {
-            place(placed, area, target, stride, self.paper(), blend);
+        for sprite in self.ink.iter().chain(&self.overlays) {
+            place(sprite, area, target, stride, self.paper(), blend);
         }
     }
 
@@ -104,28 +104,28 @@ impl Frame {
 }
 
 fn place(
-    placed: &Placed,
+    sprite: &Sprite,
     area: PixelRect,
     target: &mut [u32],
     stride: usize,
     paper: u32,
     put: impl Fn(&mut [u32], &[u32]),
 ) {
-    let Some(area) = placed.clip.intersection(&area).map(|area| area.to_usize()) else { return };
+    let Some(area) = sprite.clip.intersection(&area).map(|area| area.to_usize()) else { return };
     let rows = target[area.min.y * stride..]
         .chunks_mut(stride)
         .map(|row| &mut row[area.x_range()])
         .zip(area.y_range());
-    let Some(image) = &placed.image else { return rows.for_each(|(row, _)| row.fill(paper)) };
+    let Some(image) = &sprite.image else { return rows.for_each(|(row, _)| row.fill(paper)) };
 
-    let (size, corner) = (image.size().to_f64(), placed.place.min);
-    let (across, down) = (size.width / placed.place.width(), size.height / placed.place.height());
+    let (size, corner) = (image.size().to_f64(), sprite.place.min);
+    let (across, down) = (size.width / sprite.place.width(), size.height / sprite.place.height());
     let column = |x: usize| (((x as f64 + 0.5 - corner.x) * across) as usize).min(size.width as usize - 1);
     let source = |y: usize| {
         let row = (((y as f64 + 0.5 - corner.y) * down) as usize).min(size.height as usize - 1);
         &image.pixels()[row * size.width as usize..][..size.width as usize]
     };
-    if placed.place.size() == size {
+    if sprite.place.size() == size {
         let first = column(area.min.x);
         return rows.for_each(|(row, y)| put(row, &source(y)[first..first + row.len()]));
     }

@@ -3,9 +3,9 @@
 use skia_safe::{BlendMode, Canvas, Paint, Path, PathBuilder};
 use wide::f32x4;
 
-use crate::document::{Stroke, Summary};
+use crate::document::{ChunkLod, Stroke};
+use crate::geometry::coverage::CoverageBuffer;
 use crate::geometry::outline::outline;
-use crate::geometry::wash::Wash;
 use crate::geometry::{Color, Dash, View, WorldRect, affine, polyline, skia_path};
 
 /// Strokes at least this many pixels wide are outlined by Skia. Finer ones go into a wash.
@@ -47,36 +47,37 @@ pub fn paint_stroke(canvas: &Canvas, view: &View, stroke: Stroke<'_>) {
 pub(super) struct InkPainter<'a> {
     canvas: &'a Canvas,
     view: &'a View,
-    wash: Option<Wash>,
+    buffer: Option<CoverageBuffer>,
 }
 
 impl<'a> InkPainter<'a> {
     pub fn new(canvas: &'a Canvas, view: &'a View) -> Self {
-        Self { canvas, view, wash: None }
+        Self { canvas, view, buffer: None }
     }
 
     #[inline]
     pub fn stroke(&mut self, stroke: Stroke<'_>) {
         if !is_outlined(stroke, self.view.scale) {
-            return stroke.add_to(self.wash.get_or_insert_with(|| Wash::new(self.view.size)), self.view);
+            return stroke
+                .add_to(self.buffer.get_or_insert_with(|| CoverageBuffer::new(self.view.size)), self.view);
         }
-        self.settle(stroke.head.bounds);
+        self.flush(stroke.head.bounds);
         paint_stroke(self.canvas, self.view, stroke);
     }
 
-    pub fn summary(&mut self, summary: &Summary) {
-        summary.add_to(self.wash.get_or_insert_with(|| Wash::new(self.view.size)), self.view);
+    pub fn lod(&mut self, lod: &ChunkLod) {
+        lod.add_to(self.buffer.get_or_insert_with(|| CoverageBuffer::new(self.view.size)), self.view);
     }
 
     /// Moves the fine ink within `area` onto the canvas.
-    pub fn settle(&mut self, area: WorldRect) {
-        let Some(wash) = &mut self.wash else { return };
+    pub fn flush(&mut self, area: WorldRect) {
+        let Some(buffer) = &mut self.buffer else { return };
         let Some(area) = self.view.rect_to_screen(area).round_out().intersection(&self.view.surface()) else {
             return;
         };
         let top_layer = self.canvas.access_top_layer_pixels().expect("the canvas is a pixmap's");
         let (pixels, width) = (top_layer.pixels.as_chunks_mut::<4>().0, self.view.size.width as usize);
-        wash.drain(area.to_i64(), |x, y, ink| {
+        buffer.drain(area.to_i64(), |x, y, ink| {
             let ([red, green, blue, coverage], pixel) = (ink.to_array(), &mut pixels[y * width + x]);
             let below = f32x4::from_array(pixel.map(f32::from));
             let blended = below * (1.0 - coverage) + f32x4::from_array([blue, green, red, 255.0 * coverage]);
@@ -85,6 +86,6 @@ impl<'a> InkPainter<'a> {
     }
 
     pub fn finish(mut self) {
-        self.settle(self.view.area(1.0));
+        self.flush(self.view.area(1.0));
     }
 }

@@ -4,18 +4,18 @@ use std::hash::Hash;
 
 use lru::LruCache;
 
-pub(super) struct Kept<Key, Value, const BUDGET: usize> {
+pub(super) struct ByteLru<Key, Value, const BUDGET: usize> {
     entries: LruCache<Key, (Value, usize)>,
     bytes: usize,
 }
 
-impl<Key: Hash + Eq, Value, const BUDGET: usize> Default for Kept<Key, Value, BUDGET> {
+impl<Key: Hash + Eq, Value, const BUDGET: usize> Default for ByteLru<Key, Value, BUDGET> {
     fn default() -> Self {
         Self { entries: LruCache::unbounded(), bytes: 0 }
     }
 }
 
-impl<Key: Hash + Eq, Value: Clone, const BUDGET: usize> Kept<Key, Value, BUDGET> {
+impl<Key: Hash + Eq, Value: Clone, const BUDGET: usize> ByteLru<Key, Value, BUDGET> {
     pub fn get(&mut self, key: &Key) -> Option<Value> {
         self.entries.get(key).map(|entry| entry.0.clone())
     }

@@ -2,22 +2,22 @@
 
 mod assets;
 mod check;
-mod conditions;
+mod context;
 mod dark;
 mod floating;
 mod frame;
 mod ink;
 mod kept;
-mod marks;
 mod nearby;
 mod objects;
 mod pages;
 mod paint;
-mod painters;
 mod pane;
 mod paper;
+mod pdf_items;
 mod pictures;
 mod pixmap;
+mod pool;
 mod profile;
 mod raster;
 mod renderer;
@@ -33,26 +33,26 @@ mod words;
 
 pub use assets::Assets;
 pub(crate) use check::extract;
-pub(crate) use conditions::Problem;
+pub(crate) use context::Problem;
 pub(crate) use dark::in_dark_theme;
 pub use frame::Frame;
-pub(crate) use frame::Placed;
+pub(crate) use frame::Sprite;
 pub use paint::paint_directly;
 pub(crate) use pane::Pane;
 pub(crate) use pictures::{Decoded, check_picture};
 pub use pixmap::Pixmap;
 pub(crate) use raster::{MAX_PIXELS, decode_pixels};
 pub(crate) use renderer::Renderer;
-pub(crate) use scene::{Guide, Lifted, Preview, Scene};
-pub(crate) use still::paint_still;
+pub(crate) use scene::{DraggedItems, Overlay, OverlayShape, Preview};
+pub(crate) use still::paint_offscreen;
 pub use tiles::TILE;
 pub(crate) use {
     ink::stroke_areas,
-    marks::{matrix, outline_path, paint_marks},
     objects::{from_source, paint_drawing, paint_picture},
     paper::{paint_paper, ruling_step},
+    pdf_items::{matrix, outline_path, paint_pdf_items},
     vector::{parse_svg, svg_curves},
-    words::{Detail, shown_letters},
+    words::{TextQuality, shown_letters},
 };
 
 /// The colour of the board, as a pixel.

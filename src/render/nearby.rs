@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::pages::length_on_screen;
-use super::painters::{Lane, Outcome, Painters};
+use super::pool::{Lane, Outcome, PaintPool};
 use super::{Assets, extract};
 use crate::document::{DocumentLayer, Item, ItemKey, Page};
 use crate::geometry::{View, WorldRect};
@@ -41,7 +41,7 @@ pub(super) fn pages_to_extract(
 }
 
 #[derive(Default)]
-pub(super) struct Nearby {
+pub(super) struct DetailLoader {
     /// The view that was last looked at. Nothing is done twice for it.
     surveyed: Option<View>,
     loading: FxHashSet<ItemKey>,
@@ -50,8 +50,8 @@ pub(super) struct Nearby {
     waiting_pages: Vec<(ItemKey, Arc<Page>)>,
 }
 
-impl Nearby {
-    pub fn look_again(&mut self) {
+impl DetailLoader {
+    pub fn invalidate(&mut self) {
         self.surveyed = None;
     }
 
@@ -71,7 +71,7 @@ impl Nearby {
         &mut self,
         layer: &mut DocumentLayer,
         view: &View,
-        painters: &Painters,
+        pool: &PaintPool,
         assets: &Arc<Assets>,
     ) {
         let area = surroundings(view);
@@ -79,7 +79,7 @@ impl Nearby {
         if self.surveyed.replace(*view) != Some(*view) {
             self.waiting_pages = pages_to_extract(layer, area, view.scale);
             self.waiting_pages.reverse();
-            self.unpack(layer, area, painters);
+            self.unpack(layer, area, pool);
         }
         // One at a time, which leaves a worker free for tiles.
         while !self.extracting
@@ -88,12 +88,12 @@ impl Nearby {
             if let Some(Item::Page { drawn_by: None, .. }) = layer.get(key) {
                 self.extracting = true;
                 let assets = assets.clone();
-                painters.run(Lane::Patient, false, move || Outcome::Page(key, extract(&page, &assets)));
+                pool.run(Lane::Blocking, false, move || Outcome::Page(key, extract(&page, &assets)));
             }
         }
     }
 
-    fn unpack(&mut self, layer: &DocumentLayer, area: WorldRect, painters: &Painters) {
+    fn unpack(&mut self, layer: &DocumentLayer, area: WorldRect, pool: &PaintPool) {
         let (mut packed, mut in_view) = (Vec::new(), FxHashSet::default());
         layer.query(area, |key, item| {
             in_view.extend(
@@ -111,7 +111,7 @@ impl Nearby {
         for (key, chunk) in packed {
             if in_view.len() <= MOST_CHUNKS && self.loading.insert(key) {
                 let chunk = chunk.clone();
-                painters.run(Lane::Quick, false, move || Outcome::Chunk(key, chunk.strokes()));
+                pool.run(Lane::Quick, false, move || Outcome::Chunk(key, chunk.strokes()));
             }
         }
     }

@@ -5,11 +5,11 @@ use kurbo::BezPath;
 use skia_safe::{Canvas, ClipOp, Color, Paint, PaintCap, PaintJoin, PaintStyle, PathEffect};
 
 use super::Decoded;
-use super::conditions::{Conditions, Problem};
-use super::marks::matrix;
+use super::context::{PaintContext, Problem};
 use super::pages::paint_by_pdfium;
-use super::words::{Detail, paint_text};
-use crate::document::{Figure, Object};
+use super::pdf_items::matrix;
+use super::words::{TextQuality, paint_text};
+use crate::document::{Object, ObjectKind};
 use crate::geometry::{Screen, ScreenRect, Transform, View, World, affine, skia_path, skia_rect};
 
 const PLACEHOLDER: Color = Color::new(0xffe8_eaee);
@@ -19,15 +19,15 @@ pub(super) fn paint_object(
     canvas: &Canvas,
     view: &View,
     object: &Object,
-    conditions: &Conditions<'_>,
+    context: &PaintContext<'_>,
 ) -> bool {
-    match &object.figure {
-        Figure::Picture { file, part, .. } => {
+    match &object.kind {
+        ObjectKind::Picture { file, part, .. } => {
             let size = object.place.size * view.scale;
             let length = (size.width / f64::from(part.width()))
                 .abs()
                 .max((size.height / f64::from(part.height())).abs());
-            match conditions.assets.pictures.shown_at(file, length, conditions.patient) {
+            match context.assets.pictures.shown_at(file, length, context.blocking) {
                 Some((Ok(picture), is_final)) => {
                     paint_picture(canvas, view, object, &picture);
                     return is_final;
@@ -38,11 +38,11 @@ pub(super) fn paint_object(
                         Paint::default().set_color(PLACEHOLDER),
                     );
                     let Some((Err(cause), _)) = failed else { return false };
-                    conditions.report(Problem::Unreadable(format!("{}: {cause}", file.name)));
+                    context.report(Problem::Unreadable(format!("{}: {cause}", file.name)));
                 }
             }
         }
-        Figure::Excerpt { source, part } => {
+        ObjectKind::Excerpt { source, part } => {
             // PDFium draws the page upright at the size that it has here, and the canvas turns it.
             let whole = ScreenRect::from_size(object.place.size.cast_unit() * view.scale)
                 .scale(1.0 / f64::from(part.width()), 1.0 / f64::from(part.height()))
@@ -72,18 +72,18 @@ pub(super) fn paint_object(
                 (source, !object.style.fill.is_visible()),
                 whole.translate(shift),
                 visible.translate(shift).inflate(2.0, 2.0),
-                conditions,
+                context,
             );
             canvas.restore_to_count(saved);
             return is_final;
         }
-        _ => paint_drawing(canvas, view, object, Detail::Screen),
+        _ => paint_drawing(canvas, view, object, TextQuality::Screen),
     }
     true
 }
 
 pub fn paint_picture(canvas: &Canvas, view: &View, object: &Object, picture: &Decoded) {
-    let Figure::Picture { part, opacity, .. } = object.figure else { return };
+    let ObjectKind::Picture { part, opacity, .. } = object.kind else { return };
     let (size, saved) = (picture.size(), canvas.save());
     let part = part.scale(size.width, size.height);
     canvas.concat(&matrix(from_source(object, part).then(&view.transform()).to_untyped()));
@@ -112,14 +112,14 @@ fn on_canvas(path: &BezPath, view: &View) -> skia_safe::Path {
 }
 
 /// A shape, a note or a text: all that needs no file.
-pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: Detail<'_>) {
+pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: TextQuality<'_>) {
     let (style, outline) = (object.style, on_canvas(&object.outline(), view));
     let mut paint = Paint::default();
     paint.set_anti_alias(true);
     if style.fill.is_visible() {
         canvas.draw_path(&outline, paint.set_color(style.fill));
     }
-    if object.figure.is_shape() && style.color.is_visible() {
+    if object.kind.is_shape() && style.color.is_visible() {
         let width = f64::from(style.width) * view.scale;
         paint
             .set_color(style.color)

@@ -2,13 +2,13 @@
 
 use skia_safe::{Canvas, Color, Paint};
 
-use super::conditions::{Conditions, Problem};
-use super::marks::{matrix, paint_marks};
+use super::context::{PaintContext, Problem};
 use super::paper::paint_paper;
+use super::pdf_items::{matrix, paint_pdf_items};
 use super::pixmap::{draw_image, image_of};
 use super::thumbnails::{LARGEST_THUMBNAIL, SMALLEST_THUMBNAIL};
 use super::{PAPER, Pixmap};
-use crate::document::{DrawnBy, Extracted, Page, PdfPage, Sheet, turned_square};
+use crate::document::{DrawnBy, ExtractedPage, Page, PdfPage, Sheet, turned_square};
 use crate::geometry::{ScreenRect, ScreenVector, View, skia_rect};
 use crate::pdf::{PdfError, Region};
 
@@ -33,8 +33,8 @@ pub(super) fn paint_page(
     canvas: &Canvas,
     view: &View,
     (page, drawn_by): (&Page, Option<DrawnBy>),
-    marks: &[(&Extracted, u32)],
-    conditions: &Conditions<'_>,
+    pdf_items: &[(&ExtractedPage, u32)],
+    context: &PaintContext<'_>,
 ) -> bool {
     let place = View::of_area(page.rect, view.scale).pixels().translate(-view.origin.to_vector()).to_f64();
     for (ring, color) in (0..=EDGE.len()).rev().zip(EDGE.into_iter().chain([Color::WHITE])) {
@@ -47,14 +47,18 @@ pub(super) fn paint_page(
         let saved = canvas.save();
         canvas.clip_rect(skia_rect(visible), None, false);
         let mut is_final = true;
-        match (&page.sheet, marks.first()) {
+        match (&page.sheet, pdf_items.first()) {
             (Sheet::Paper(paper), _) => paint_paper(canvas, paper, place.min, view.scale, visible),
             (Sheet::Pdf(pdf), _) if needs_pdfium(page, drawn_by, view.scale) => {
-                is_final = paint_by_pdfium(canvas, (pdf, false), place, visible, conditions)
+                is_final = paint_by_pdfium(canvas, (pdf, false), place, visible, context)
             }
-            (Sheet::Pdf(pdf), Some((extracted, _))) => {
-                paint_marks(canvas, pdf, place, &extracted.content, marks.iter().map(|mark| mark.1 as usize))
-            }
+            (Sheet::Pdf(pdf), Some((extracted, _))) => paint_pdf_items(
+                canvas,
+                pdf,
+                place,
+                &extracted.content,
+                pdf_items.iter().map(|pdf_item| pdf_item.1 as usize),
+            ),
             (Sheet::Pdf(_), None) => {}
         }
         canvas.restore_to_count(saved);
@@ -85,9 +89,9 @@ pub(super) fn paint_by_pdfium(
     (page, is_clear): (&PdfPage, bool),
     place: ScreenRect,
     visible: ScreenRect,
-    conditions: &Conditions<'_>,
+    context: &PaintContext<'_>,
 ) -> bool {
-    render(canvas, (page, is_clear), place, visible, conditions).unwrap_or_else(|error| {
+    render(canvas, (page, is_clear), place, visible, context).unwrap_or_else(|error| {
         let heading = format!("Page {} of {} cannot be shown:", page.number(), page.file.name);
         let size = place.width() / 44.0;
         super::words::say(
@@ -97,8 +101,8 @@ pub(super) fn paint_by_pdfium(
             size,
         );
         match error {
-            PdfError::Password => conditions.report(Problem::NeedsPassword(page.file.clone())),
-            PdfError::Unavailable(cause) => conditions.report(Problem::Unreadable(cause)),
+            PdfError::Password => context.report(Problem::NeedsPassword(page.file.clone())),
+            PdfError::Unavailable(cause) => context.report(Problem::Unreadable(cause)),
             _ => {}
         }
         true
@@ -110,15 +114,15 @@ fn render(
     (page, is_clear): (&PdfPage, bool),
     place: ScreenRect,
     visible: ScreenRect,
-    conditions: &Conditions<'_>,
+    context: &PaintContext<'_>,
 ) -> Result<bool, PdfError> {
-    let (assets, length) = (conditions.assets, place.width().max(place.height()));
+    let (assets, length) = (context.assets, place.width().max(place.height()));
     let wanted = (length.min(LONGEST_RENDERING).ceil() as u32).next_power_of_two().max(SMALLEST_THUMBNAIL);
     // Only the wanted size is final, so that a view looks the same whatever came before it.
-    let at_hand = assets.thumbnails.at_hand(page, wanted).filter(|_| !is_clear);
-    let will_do = at_hand.as_ref().is_some_and(|(length, _)| *length == wanted);
-    if will_do || !conditions.patient {
-        at_hand.inspect(|(_, thumbnail)| draw_image(canvas, thumbnail, place));
+    let cached = assets.thumbnails.cached(page, wanted).filter(|_| !is_clear);
+    let will_do = cached.as_ref().is_some_and(|(length, _)| *length == wanted);
+    if will_do || !context.blocking {
+        cached.inspect(|(_, thumbnail)| draw_image(canvas, thumbnail, place));
         return Ok(will_do);
     }
     if wanted <= LARGEST_THUMBNAIL && !is_clear {

@@ -2,13 +2,13 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::conditions::{BLEED, Conditions, Problem};
-use super::dark::Exemptions;
+use super::context::{BLEED, PaintContext, Problem};
+use super::dark::DarkThemeMask;
 use super::ink::{InkPainter, is_outlined};
 use super::objects::paint_object;
 use super::pages::paint_page;
 use super::paper::paint_paper;
-use super::stack::{Layer, Stack};
+use super::stack::{DrawList, Layer};
 use super::{Assets, PAPER, Pixmap};
 use crate::document::{DocumentLayer, Item, Paper, Ruling};
 use crate::geometry::{View, WorldPoint};
@@ -35,7 +35,7 @@ pub fn paint_directly(
         hits(layer, view),
         Some(paper),
         false,
-        Conditions::new(assets, true, &AtomicBool::new(false)),
+        PaintContext::new(assets, true, &AtomicBool::new(false)),
     );
     (painted.pixmap, painted.problems)
 }
@@ -46,7 +46,7 @@ pub(super) struct Painted {
     pub complete: bool,
     pub problems: Vec<Problem>,
     /// In the dark theme, those of what keeps its colours.
-    pub exempt_outlines: Vec<kurbo::BezPath>,
+    pub undarkened_outlines: Vec<kurbo::BezPath>,
 }
 
 /// Without `paper`, the picture is see-through.
@@ -55,14 +55,14 @@ pub(super) fn paint(
     mut hits: Vec<Item>,
     paper: Option<Ruling>,
     is_dark: bool,
-    conditions: Conditions<'_>,
+    context: PaintContext<'_>,
 ) -> Painted {
     let mut pixmap = Pixmap::filled(view.size, paper.map_or(0, |_| PAPER));
-    let stack = Stack::load(view, &mut hits, &conditions);
+    let stack = DrawList::load(view, &mut hits, &context);
     let mut left_out =
-        if conditions.patient { 0 } else { stack.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
+        if context.blocking { 0 } else { stack.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
     let mut complete = left_out == 0;
-    let mut exemptions = is_dark.then(|| Exemptions::new(view));
+    let mut mask = is_dark.then(|| DarkThemeMask::new(view));
     pixmap.draw(|canvas| {
         if let Some(ruling) = paper.filter(|&ruling| ruling != Ruling::Plain) {
             paint_paper(
@@ -73,27 +73,27 @@ pub(super) fn paint(
                 view.surface(),
             );
         }
-        for &page in stack.pages.iter().take_while(|_| !conditions.is_cancelled()) {
-            complete &= paint_page(canvas, view, page, stack.marks_of(page.0), &conditions);
+        for &page in stack.pages.iter().take_while(|_| !context.is_cancelled()) {
+            complete &= paint_page(canvas, view, page, stack.pdf_items_of(page.0), &context);
         }
         let mut ink = InkPainter::new(canvas, view);
-        for layer in stack.layers().take_while(|_| !conditions.is_cancelled()) {
+        for layer in stack.layers().take_while(|_| !context.is_cancelled()) {
             match layer {
                 Layer::Stroke(stroke) if left_out > 0 && is_outlined(stroke, view.scale) => left_out -= 1,
                 Layer::Stroke(stroke) => {
                     ink.stroke(stroke);
-                    exemptions.iter_mut().for_each(|exemptions| exemptions.add_stroke(stroke));
+                    mask.iter_mut().for_each(|mask| mask.add_stroke(stroke));
                 }
-                Layer::Summary(summary) => ink.summary(summary),
+                Layer::ChunkLod(lod) => ink.lod(lod),
                 Layer::Object(object) => {
-                    ink.settle(object.bounds());
-                    complete &= paint_object(canvas, view, object, &conditions);
-                    exemptions.iter_mut().for_each(|exemptions| exemptions.add_object(object));
+                    ink.flush(object.bounds());
+                    complete &= paint_object(canvas, view, object, &context);
+                    mask.iter_mut().for_each(|mask| mask.add_object(object));
                 }
             }
         }
         ink.finish();
     });
-    let exempt_outlines = exemptions.map(|exemptions| exemptions.darken(&mut pixmap)).unwrap_or_default();
-    Painted { pixmap, complete, problems: conditions.into_problems(), exempt_outlines }
+    let undarkened_outlines = mask.map(|mask| mask.darken(&mut pixmap)).unwrap_or_default();
+    Painted { pixmap, complete, problems: context.into_problems(), undarkened_outlines }
 }

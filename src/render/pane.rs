@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::floating::Floating;
+use super::floating::DragRenderer;
 use super::renderer::Role;
-use super::scene::GuideTiles;
+use super::scene::OverlayTiles;
 use super::wet_ink::WetInk;
-use super::{Assets, Frame, Lifted, Renderer, Scene};
+use super::{Assets, DraggedItems, Frame, Overlay, Renderer};
 use crate::document::{DocumentLayer, Ruling};
 use crate::geometry::{Camera, View};
 
@@ -15,9 +15,9 @@ pub struct Pane {
     pub is_dark: bool,
     board: Renderer,
     minimap: Option<(Renderer, View)>,
-    floating: Option<Floating>,
+    floating: Option<DragRenderer>,
     wet_ink: WetInk,
-    guides: GuideTiles,
+    guides: OverlayTiles,
 }
 
 impl Pane {
@@ -38,7 +38,7 @@ impl Pane {
             minimap: None,
             floating: None,
             wet_ink: WetInk::default(),
-            guides: GuideTiles::default(),
+            guides: OverlayTiles::default(),
         }
     }
 
@@ -67,13 +67,13 @@ impl Pane {
         layer: &mut DocumentLayer,
         view: &View,
         paper: Ruling,
-        lifted: Option<&Lifted>,
+        lifted: Option<&DraggedItems>,
         now: Instant,
     ) -> Option<Instant> {
         let kept = self.floating.take();
         self.floating = lifted.map(|lifted| {
             kept.filter(|floating| floating.shows(lifted))
-                .unwrap_or_else(|| Floating::new(lifted, self.board.sibling(Role::Floating)))
+                .unwrap_or_else(|| DragRenderer::new(lifted, self.board.sibling(Role::DragRenderer)))
         });
         let floating = self
             .floating
@@ -89,7 +89,7 @@ impl Pane {
     }
 
     /// The board as well as it can be shown now.
-    pub fn frame(&mut self, camera: &Camera, scene: &Scene) -> Frame {
+    pub fn frame(&mut self, camera: &Camera, scene: &Overlay) -> Frame {
         let (view, mut ink) = (camera.view(), Vec::new());
         if let Some((floating, lifted)) = self.floating.as_mut().zip(scene.lifted.as_ref()) {
             ink.extend(floating.overlays(&lifted.by, &view));
@@ -104,7 +104,7 @@ impl Pane {
     }
 
     /// Whether the last update left nothing to do until the view or the board changes.
-    pub fn is_at_rest(&self) -> bool {
-        self.board.is_at_rest() && self.minimap.as_ref().is_none_or(|minimap| minimap.0.is_at_rest())
+    pub fn is_idle(&self) -> bool {
+        self.board.is_idle() && self.minimap.as_ref().is_none_or(|minimap| minimap.0.is_idle())
     }
 }

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use skia_safe::{Canvas, FilterMode, Image, MipmapMode, Paint, SamplingOptions};
 
-use super::kept::Kept;
+use super::kept::ByteLru;
 use super::pixmap::{image_memory, resized};
 use super::raster::{decode_pixels, raster};
 use super::vector::Vector;
@@ -62,9 +62,9 @@ type Outcome = Result<Arc<Decoded>, String>;
 #[derive(Default)]
 pub struct Pictures {
     /// By file. Tiles that want one picture at once share one decoding.
-    whole: Mutex<Kept<i64, Arc<OnceLock<Outcome>>, WHOLE_BYTES>>,
+    whole: Mutex<ByteLru<i64, Arc<OnceLock<Outcome>>, WHOLE_BYTES>>,
     /// By file, and how often it was halved. A view of many photos needs only these.
-    reduced: Mutex<Kept<(i64, u32), Arc<Decoded>, REDUCED_BYTES>>,
+    reduced: Mutex<ByteLru<(i64, u32), Arc<Decoded>, REDUCED_BYTES>>,
     /// Of the rasters that have been decoded.
     sizes: Mutex<FxHashMap<i64, PixelSize>>,
 }
@@ -77,7 +77,7 @@ impl Pictures {
         if let Some(copy) = self.halvings(file, length).and_then(copy) {
             return Some((Ok(copy), true));
         }
-        let whole = if waits { Some(self.decoded(file)) } else { self.at_hand(file) };
+        let whole = if waits { Some(self.decoded(file)) } else { self.cached(file) };
         let Some(whole) = whole else {
             let size = *self.sizes.lock().get(&file.id)?;
             return (1..=longest(size).ilog2()).find_map(copy).map(|copy| (Ok(copy), false));
@@ -96,7 +96,7 @@ impl Pictures {
         outcome
     }
 
-    pub fn at_hand(&self, file: &Attachment) -> Option<Outcome> {
+    pub fn cached(&self, file: &Attachment) -> Option<Outcome> {
         self.whole.lock().get(&file.id)?.get().cloned()
     }
 

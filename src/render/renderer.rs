@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::conditions::Conditions;
+use super::context::PaintContext;
 use super::dark::DARK_PAPER;
-use super::nearby::Nearby;
+use super::nearby::DetailLoader;
 use super::pages::needs_pdfium;
 use super::paint::{Painted, hits, paint};
-use super::painters::{Lane, Outcome, Painters};
-use super::tiles::{Planner, Quality, Ticket, Tile, TileId, Tiles, Urgency};
+use super::pool::{Lane, Outcome, PaintPool};
+use super::tiles::{JobHandle, Planner, Priority, Quality, Tile, TileId, Tiles};
 use super::wet_ink::paint_onto;
-use super::{Assets, Frame, PAPER, Pixmap, Placed, Problem};
-use crate::document::{Applied, DocumentLayer, DrawnBy, Item, Ruling, Stroke};
+use super::{Assets, Frame, PAPER, Pixmap, Problem, Sprite};
+use crate::document::{AppliedEdit, DocumentLayer, DrawnBy, Item, Ruling, Stroke};
 use crate::geometry::{View, WORLD_LIMIT, WorldRect};
 
 /// What one round may spend on the quadtree.
@@ -46,7 +46,7 @@ pub(super) enum Role {
     /// Paints only what is in view, and brings nothing into the layer.
     Minimap,
     /// Has see-through tiles, and brings nothing into the layer.
-    Floating,
+    DragRenderer,
 }
 
 pub struct Renderer {
@@ -56,10 +56,10 @@ pub struct Renderer {
     /// Whether the last update found every visible tile up to date.
     is_sharp: bool,
     assets: Arc<Assets>,
-    painters: Painters,
+    pool: PaintPool,
     planner: Planner,
     tiles: Tiles,
-    nearby: Nearby,
+    nearby: DetailLoader,
     /// Whether any wanted tile is not yet as good as it should be.
     behind: bool,
     /// Whether the last round ran out of time, so that no outcome may come to prompt another.
@@ -71,25 +71,25 @@ pub struct Renderer {
 impl Renderer {
     /// `wake` is called from other threads when [`Self::update`] has something to do.
     pub(super) fn new(assets: Arc<Assets>, wake: impl Fn() + Send + Sync + 'static) -> Self {
-        Self::with(Role::Window, assets, Painters::start(Arc::new(wake)))
+        Self::with(Role::Window, assets, PaintPool::start(Arc::new(wake)))
     }
 
     /// Another, which shares this one's threads.
     pub(super) fn sibling(&self, role: Role) -> Self {
-        Self::with(role, self.assets.clone(), self.painters.sibling())
+        Self::with(role, self.assets.clone(), self.pool.sibling())
     }
 
-    fn with(role: Role, assets: Arc<Assets>, painters: Painters) -> Self {
+    fn with(role: Role, assets: Arc<Assets>, pool: PaintPool) -> Self {
         Self {
             role,
             paper: Ruling::Plain,
             is_dark: false,
             is_sharp: false,
             assets,
-            painters,
+            pool,
             planner: Planner::default(),
             tiles: Tiles::default(),
-            nearby: Nearby::default(),
+            nearby: DetailLoader::default(),
 
             behind: true,
             cut_short: false,
@@ -100,51 +100,52 @@ impl Renderer {
 
     /// Takes in finished work and hands out more. Returns when to call again, if not woken before.
     pub(super) fn update(&mut self, layer: &mut DocumentLayer, view: &View, now: Instant) -> Option<Instant> {
-        while let Some(outcome) = self.painters.next_outcome() {
+        while let Some(outcome) = self.pool.next_outcome() {
             self.take_in(outcome, layer);
         }
         let (started, mut sharp) = (Instant::now(), true);
         (self.behind, self.cut_short) = (false, false);
         self.tiles.begin_round();
         // Once a lane is full, tiles of that urgency are not even queried.
-        let paper = (self.role != Role::Floating).then_some(self.paper);
+        let paper = (self.role != Role::DragRenderer).then_some(self.paper);
         let mut full = [false; 2];
         let has_pages = self.role == Role::Window && layer.page_count() > 0;
-        for (id, urgency) in self.planner.plan(view, now, has_pages) {
-            if urgency != Urgency::Visible
-                && (self.role == Role::Minimap || (self.role == Role::Floating && urgency != Urgency::Near))
+        for (id, priority) in self.planner.plan(view, now, has_pages) {
+            if priority != Priority::Visible
+                && (self.role == Role::Minimap
+                    || (self.role == Role::DragRenderer && priority != Priority::Near))
             {
                 continue;
             }
             let tile = self.tiles.want(id);
-            let drafts_will_do = matches!(urgency, Urgency::Backdrop | Urgency::Passing | Urgency::Far)
+            let drafts_will_do = matches!(priority, Priority::Backdrop | Priority::Passing | Priority::Far)
                 || (self.role == Role::Minimap && layer.page_count() > MOST_PAGES_ON_MINIMAP);
             let is_wanting =
                 !(tile.quality == Quality::Fresh || (tile.quality == Quality::Draft && drafts_will_do));
-            let urgent = !matches!(urgency, Urgency::Near | Urgency::Far);
+            let urgent = !matches!(priority, Priority::Near | Priority::Far);
             // What is out of view waits for what is in it: there are few cores to share.
-            if is_wanting && tile.ticket.is_none() && !full[usize::from(urgent)] && (urgent || sharp) {
+            if is_wanting && tile.job.is_none() && !full[usize::from(urgent)] && (urgent || sharp) {
                 self.cut_short |= started.elapsed() > QUERY_BUDGET;
                 let job = TileJob {
                     id,
                     urgent,
-                    patient: !drafts_will_do,
+                    blocking: !drafts_will_do,
                     is_exact: id.scale == view.scale,
                     paper,
                     is_dark: self.is_dark,
                 };
-                full[usize::from(urgent)] = self.cut_short
-                    || !job.start(tile, layer, &self.painters, &self.assets, &mut self.statistics);
+                full[usize::from(urgent)] =
+                    self.cut_short || !job.start(tile, layer, &self.pool, &self.assets, &mut self.statistics);
             }
             self.behind |= is_wanting && tile.quality != Quality::Fresh;
             sharp &=
-                !matches!(urgency, Urgency::Visible | Urgency::Passing) || tile.quality == Quality::Fresh;
+                !matches!(priority, Priority::Visible | Priority::Passing) || tile.quality == Quality::Fresh;
         }
         self.tiles.end_round(LEAST_TILE_BYTES.max(SCREENS_KEPT * 4 * view.size.to_usize().area()));
         let next_change = self.planner.next_change();
         self.is_sharp = sharp;
         if sharp && self.planner.has_arrived() && self.role == Role::Window {
-            self.nearby.advance(layer, view, &self.painters, &self.assets);
+            self.nearby.advance(layer, view, &self.pool, &self.assets);
         }
         self.cut_short.then_some(now).or(next_change)
     }
@@ -155,7 +156,7 @@ impl Renderer {
         Frame { size: view.size, board, is_dark: self.is_dark, ..Frame::default() }
     }
 
-    pub(super) fn tiles_over(&self, view: &View) -> Vec<Placed> {
+    pub(super) fn tiles_over(&self, view: &View) -> Vec<Sprite> {
         self.tiles.cover(view).0
     }
 
@@ -173,8 +174,9 @@ impl Renderer {
     }
 
     /// `None` in the light theme. Otherwise the outlines of what keeps its colours in `view`.
-    pub(super) fn exempt_outlines(&self, view: &View) -> Option<Vec<kurbo::BezPath>> {
-        self.is_dark.then(|| self.tiles.within(view).flat_map(|tile| tile.exempt_outlines.clone()).collect())
+    pub(super) fn undarkened_outlines(&self, view: &View) -> Option<Vec<kurbo::BezPath>> {
+        self.is_dark
+            .then(|| self.tiles.within(view).flat_map(|tile| tile.undarkened_outlines.clone()).collect())
     }
 
     pub fn is_sharp(&self) -> bool {
@@ -182,19 +184,19 @@ impl Renderer {
     }
 
     /// Whether the last update left nothing to do until the view or the board changes.
-    pub fn is_at_rest(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         !self.behind && !self.nearby.is_busy() && self.planner.next_change().is_none()
     }
 
     /// A finished stroke, which lies above all else, goes straight into the tiles that it touches.
     pub fn add_on_top(&mut self, stroke: Stroke<'_>) {
         self.tiles.damage(stroke.head.bounds, |id, tile| {
-            tile.ticket = None;
+            tile.job = None;
             if tile.quality != Quality::Missing {
                 let (view, paper) = (id.view(), if self.is_dark { DARK_PAPER } else { PAPER });
                 let pixels =
                     Arc::make_mut(tile.pixels.get_or_insert_with(|| Pixmap::filled(view.size, paper).into()));
-                paint_onto(pixels, stroke, &view, self.is_dark.then_some(&tile.exempt_outlines));
+                paint_onto(pixels, stroke, &view, self.is_dark.then_some(&tile.undarkened_outlines));
                 if self.is_dark {
                     tile.outdate();
                 }
@@ -203,21 +205,21 @@ impl Renderer {
     }
 
     /// Has whatever an edit changed repainted.
-    pub fn repaint(&mut self, applied: &Applied) {
+    pub fn repaint(&mut self, applied: &AppliedEdit) {
         if applied.removed.len() + applied.added.len() > MOST_DAMAGE_AREAS {
             self.damage(WorldRect::from_points(applied.damage().flat_map(|area| [area.min, area.max])));
         } else {
             applied.damage().for_each(|area| self.damage(area));
         }
         if applied.added.iter().any(|item| matches!(item, Item::Packed(_) | Item::Page { .. })) {
-            self.nearby.look_again();
+            self.nearby.invalidate();
         }
     }
 
     /// For when pages can be read that could not before.
     pub fn repaint_all(&mut self) {
         self.damage(WorldRect::zero().inflate(1e3 * WORLD_LIMIT, 1e3 * WORLD_LIMIT));
-        self.nearby.look_again();
+        self.nearby.invalidate();
     }
 
     pub fn take_problems(&mut self) -> Vec<Problem> {
@@ -241,13 +243,13 @@ impl Renderer {
         match outcome {
             Outcome::Tile(id, flag, painted) => {
                 let Some((tile, (painted, took))) = self.tiles.get_mut(id).zip(painted) else { return };
-                let Some(ticket) = tile.ticket.take_if(|ticket| Arc::ptr_eq(&ticket.cancelled, &flag)) else {
+                let Some(job) = tile.job.take_if(|job| Arc::ptr_eq(&job.cancelled, &flag)) else {
                     return;
                 };
-                let Painted { pixmap, complete, problems, exempt_outlines } = painted;
-                (tile.pixels, tile.exempt_outlines) = (Some(pixmap.into()), exempt_outlines);
+                let Painted { pixmap, complete, problems, undarkened_outlines } = painted;
+                (tile.pixels, tile.undarkened_outlines) = (Some(pixmap.into()), undarkened_outlines);
                 tile.quality = match complete {
-                    _ if ticket.outdated => Quality::Stale,
+                    _ if job.outdated => Quality::Stale,
                     true => Quality::Fresh,
                     false => Quality::Draft,
                 };
@@ -269,7 +271,7 @@ impl Renderer {
                 if extracted.drawn_by == DrawnBy::Items {
                     self.damage(extracted.page.rect);
                 }
-                layer.add_marks(key, extracted);
+                layer.add_pdf_items(key, extracted);
             }
         }
     }
@@ -278,7 +280,7 @@ impl Renderer {
 struct TileJob {
     id: TileId,
     urgent: bool,
-    patient: bool,
+    blocking: bool,
     is_exact: bool,
     paper: Option<Ruling>,
     is_dark: bool,
@@ -290,31 +292,31 @@ impl TileJob {
         self,
         tile: &mut Tile,
         layer: &DocumentLayer,
-        painters: &Painters,
+        pool: &PaintPool,
         assets: &Arc<Assets>,
         statistics: &mut Statistics,
     ) -> bool {
         let view = self.id.view();
         let hits = hits(layer, &view);
         if hits.is_empty() && self.paper.is_none_or(|paper| paper == Ruling::Plain) {
-            (tile.pixels, tile.quality, tile.exempt_outlines) = (None, Quality::Fresh, Vec::new());
+            (tile.pixels, tile.quality, tile.undarkened_outlines) = (None, Quality::Fresh, Vec::new());
             return true;
         }
         // A backdrop's pages are drafted first. In view, blank pages would hide a better stand-in.
         let waits = |item: &Item| matches!(item, Item::Page { page, drawn_by } if needs_pdfium(page, *drawn_by, view.scale));
-        let patient = self.patient
+        let blocking = self.blocking
             && (tile.quality == Quality::Draft || ((self.urgent || self.is_exact) && hits.iter().any(waits)));
-        let lane = if patient { Lane::Patient } else { Lane::Quick };
-        if !painters.has_room(lane, self.urgent) {
+        let lane = if blocking { Lane::Blocking } else { Lane::Quick };
+        if !pool.has_room(lane, self.urgent) {
             return false;
         }
         statistics.items_visited += hits.len() as u64;
         let (cancelled, assets) = (Arc::new(AtomicBool::new(false)), assets.clone());
-        tile.ticket = Some(Ticket { cancelled: cancelled.clone(), outdated: false });
-        painters.run(lane, self.urgent, move || {
-            let (started, conditions) = (Instant::now(), Conditions::new(&assets, patient, &cancelled));
+        tile.job = Some(JobHandle { cancelled: cancelled.clone(), outdated: false });
+        pool.run(lane, self.urgent, move || {
+            let (started, context) = (Instant::now(), PaintContext::new(&assets, blocking, &cancelled));
             let painted = (!cancelled.load(Ordering::Relaxed))
-                .then(|| (paint(&view, hits, self.paper, self.is_dark, conditions), started.elapsed()));
+                .then(|| (paint(&view, hits, self.paper, self.is_dark, context), started.elapsed()));
             Outcome::Tile(self.id, cancelled, painted)
         });
         true

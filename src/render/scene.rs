@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use skia_safe::{Canvas, Paint, PaintCap, PaintJoin, PaintStyle};
 
-use super::dark::Exemptions;
+use super::dark::DarkThemeMask;
 use super::objects::paint_drawing;
 use super::tiles::each_in;
-use super::{Pixmap, Placed};
+use super::{Pixmap, Sprite};
 use crate::document::{Item, Object, Strokes};
 use crate::geometry::hit::clip_segment;
 use crate::geometry::{
@@ -19,23 +19,23 @@ use crate::geometry::{
 pub(super) const SIDE: i64 = 128;
 
 #[derive(Default)]
-pub struct Scene {
+pub struct Overlay {
     /// The stroke being drawn.
     pub wet: Option<Strokes>,
-    pub lifted: Option<Lifted>,
-    pub guides: Vec<Guide>,
+    pub lifted: Option<DraggedItems>,
+    pub guides: Vec<OverlayShape>,
 }
 
 /// Items that are being dragged.
 #[derive(Clone)]
-pub struct Lifted {
+pub struct DraggedItems {
     pub items: Arc<Vec<Item>>,
     pub by: Transform,
 }
 
 /// Widths are in logical pixels.
 #[derive(Clone, PartialEq)]
-pub enum Guide {
+pub enum OverlayShape {
     Line {
         ends: [WorldPoint; 2],
         width: f64,
@@ -59,7 +59,7 @@ impl PartialEq for Preview {
     }
 }
 
-impl Guide {
+impl OverlayShape {
     pub const ACCENT: Color = Color::rgb(0x3b6cf0);
     const HANDLE_RADIUS: f64 = 4.5;
 
@@ -106,7 +106,7 @@ impl Guide {
                     .set_stroke_width(1.4 * display_scale as f32);
                 canvas.draw_circle(at(centre), radius, &paint);
             }
-            Self::Preview(ref preview) => paint_drawing(canvas, view, &preview.0, super::Detail::Screen),
+            Self::Preview(ref preview) => paint_drawing(canvas, view, &preview.0, super::TextQuality::Screen),
         }
     }
 }
@@ -117,26 +117,26 @@ pub(super) fn small_tile(at: (i64, i64), scale: f64) -> View {
 
 /// The guides as small tiles. One is painted again only when the guides that touch it change.
 #[derive(Default)]
-pub(super) struct GuideTiles {
+pub(super) struct OverlayTiles {
     /// The view's scale, the display's, and whether the theme is dark.
     look: (f64, f64, bool),
-    tiles: FxHashMap<(i64, i64), PaintedGuides>,
+    tiles: FxHashMap<(i64, i64), PaintedShapes>,
 }
 
-struct PaintedGuides {
-    guides: Vec<Guide>,
+struct PaintedShapes {
+    guides: Vec<OverlayShape>,
     /// `None` if they left no mark there.
     pixels: Option<Arc<Pixmap>>,
 }
 
-impl GuideTiles {
+impl OverlayTiles {
     pub fn overlays(
         &mut self,
-        guides: &[Guide],
+        guides: &[OverlayShape],
         view: &View,
         display_scale: f64,
         is_dark: bool,
-    ) -> Vec<Placed> {
+    ) -> Vec<Sprite> {
         let mut earlier = std::mem::take(&mut self.tiles);
         let look = (view.scale, display_scale, is_dark);
         if std::mem::replace(&mut self.look, look) != look {
@@ -152,7 +152,7 @@ impl GuideTiles {
                     clip_segment(from, to, small_tile(at, view.scale).area(width * display_scale + 2.0))
                         .is_none()
                 };
-                if !matches!(guide, Guide::Line { ends, width, .. } if misses(ends, *width)) {
+                if !matches!(guide, OverlayShape::Line { ends, width, .. } if misses(ends, *width)) {
                     touched.entry(at).or_default().push(guide.clone());
                 }
             }
@@ -167,25 +167,25 @@ impl GuideTiles {
                         guides.iter().for_each(|guide| guide.paint(canvas, &tile, display_scale))
                     });
                     if is_dark {
-                        let mut exemptions = Exemptions::new(&tile);
+                        let mut mask = DarkThemeMask::new(&tile);
                         for guide in &guides {
-                            if let Guide::Preview(preview) = guide {
-                                exemptions.add_object(&preview.0);
+                            if let OverlayShape::Preview(preview) = guide {
+                                mask.add_object(&preview.0);
                             }
                         }
-                        exemptions.darken(&mut pixmap);
+                        mask.darken(&mut pixmap);
                     }
-                    PaintedGuides { guides, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
+                    PaintedShapes { guides, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
                 });
             overlays.extend(
                 painted
                     .pixels
                     .clone()
-                    .map(|pixels| Placed::at(pixels, tile.origin - view.origin.to_vector())),
+                    .map(|pixels| Sprite::at(pixels, tile.origin - view.origin.to_vector())),
             );
             self.tiles.insert(at, painted);
         }
-        overlays.sort_unstable_by_key(|placed| placed.clip.min.to_tuple());
+        overlays.sort_unstable_by_key(|sprite| sprite.clip.min.to_tuple());
         overlays
     }
 }

@@ -2,43 +2,43 @@
 
 use std::sync::Arc;
 
-use super::conditions::{BLEED, Conditions, Problem};
+use super::context::{BLEED, PaintContext, Problem};
 use super::ink::is_outlined;
 use crate::document::{
-    Chunk, DrawnBy, Extracted, Identity, Item, ItemId, Object, Page, Stroke, Strokes, Summary,
+    Chunk, ChunkLod, DrawnBy, ExtractedPage, Item, ItemId, Object, Page, Stroke, Strokes, ZKey,
 };
 use crate::geometry::{View, WorldRect};
 
 pub(super) enum Layer<'a> {
     Stroke(Stroke<'a>),
-    Summary(&'a Summary),
+    ChunkLod(&'a ChunkLod),
     Object(&'a Object),
 }
 
 #[derive(Default)]
-pub(super) struct Stack<'a> {
+pub(super) struct DrawList<'a> {
     area: WorldRect,
     /// Each chunk's strokes, with the items that say which of them are on the board.
     strokes: Vec<(Arc<Strokes>, &'a [Item])>,
-    summaries: Vec<(i64, Arc<Summary>)>,
+    lods: Vec<(i64, Arc<ChunkLod>)>,
     objects: Vec<&'a Object>,
     /// From the bottom up. They lie under all the layers.
     pub pages: Vec<(&'a Page, Option<DrawnBy>)>,
     /// By page, and then in painting order.
-    marks: Vec<(&'a Extracted, u32)>,
+    pdf_items: Vec<(&'a ExtractedPage, u32)>,
     /// The stacking orders and boxes of objects and outlined strokes, which hide what is under them.
     /// Fine ink only adds up, in any order.
     covers: Vec<(i64, WorldRect)>,
 }
 
-impl<'a> Stack<'a> {
-    pub fn load(view: &View, hits: &'a mut [Item], conditions: &Conditions<'_>) -> Self {
+impl<'a> DrawList<'a> {
+    pub fn load(view: &View, hits: &'a mut [Item], context: &PaintContext<'_>) -> Self {
         let mut stack = Self { area: view.area(BLEED), ..Self::default() };
-        let load = |stack: &mut Self, chunk: &Chunk, items| match (!conditions.is_cancelled())
+        let load = |stack: &mut Self, chunk: &Chunk, items| match (!context.is_cancelled())
             .then(|| chunk.strokes())
         {
             Some(Ok(strokes)) => stack.strokes.push((strokes, items)),
-            Some(Err(error)) => conditions.report(Problem::Unreadable(error.0)),
+            Some(Err(error)) => context.report(Problem::Unreadable(error.0)),
             None => {}
         };
         let chunk_id = |item: &Item| item.strokes().map(|(chunk, _)| chunk.info.id);
@@ -48,31 +48,30 @@ impl<'a> Stack<'a> {
         let mut far = Vec::new();
         for items in hits.chunk_by(|a, b| chunk_id(a).is_some() && chunk_id(a) == chunk_id(b)) {
             match &items[0] {
-                Item::Packed(chunk) if let Some(level) = chunk.summary_level(view.scale) => {
+                Item::Packed(chunk) if let Some(level) = chunk.lod_level(view.scale) => {
                     far.push((&**chunk, level, items))
                 }
                 Item::Packed(chunk) | Item::Stroke { chunk, .. } => load(&mut stack, chunk, items),
                 Item::Object(object) => stack.objects.push(object),
                 Item::Page { page, drawn_by } => stack.pages.push((page, *drawn_by)),
-                Item::Mark { extracted, index } => stack.marks.push((extracted, *index)),
+                Item::PdfItem { extracted, index } => stack.pdf_items.push((extracted, *index)),
             }
         }
-        stack.pages.sort_unstable_by_key(|(page, _)| page.identity);
-        stack.marks.sort_unstable_by_key(|(extracted, index)| (extracted.page.identity, *index));
+        stack.pages.sort_unstable_by_key(|(page, _)| page.z_key);
+        stack.pdf_items.sort_unstable_by_key(|(extracted, index)| (extracted.page.z_key, *index));
         let outlined = stack
             .visible()
             .filter(|&stroke| is_outlined(stroke, view.scale))
-            .map(|stroke| (stroke.head.identity.order, stroke.head.bounds));
+            .map(|stroke| (stroke.head.z_key.order, stroke.head.bounds));
         stack.covers = outlined
-            .chain(stack.objects.iter().map(|object| (object.identity.order, object.bounds())))
+            .chain(stack.objects.iter().map(|object| (object.z_key.order, object.bounds())))
             .collect();
         stack.covers.sort_unstable_by_key(|cover| cover.0);
 
-        let summaries =
-            Chunk::summaries(&far.iter().map(|&(chunk, level, _)| (chunk, level)).collect::<Vec<_>>());
-        for ((chunk, _, items), summary) in far.into_iter().zip(summaries) {
-            match summary.filter(|_| !stack.is_split(chunk)) {
-                Some(summary) => stack.summaries.push((chunk.info.lowest_order, summary)),
+        let lods = Chunk::lods(&far.iter().map(|&(chunk, level, _)| (chunk, level)).collect::<Vec<_>>());
+        for ((chunk, _, items), lod) in far.into_iter().zip(lods) {
+            match lod.filter(|_| !stack.is_split(chunk)) {
+                Some(lod) => stack.lods.push((chunk.info.lowest_order, lod)),
                 None => load(&mut stack, chunk, items),
             }
         }
@@ -81,13 +80,13 @@ impl<'a> Stack<'a> {
 
     /// From the bottom up, wherever order shows.
     pub fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
-        let objects = self.objects.iter().map(|&object| (object.identity, Layer::Object(object)));
-        let summaries = self.summaries.iter().map(|(order, summary)| {
-            (Identity { order: *order, id: ItemId { batch: 0, serial: 0 } }, Layer::Summary(summary))
+        let objects = self.objects.iter().map(|&object| (object.z_key, Layer::Object(object)));
+        let lods = self.lods.iter().map(|(order, lod)| {
+            (ZKey { order: *order, id: ItemId { batch: 0, serial: 0 } }, Layer::ChunkLod(lod))
         });
         let mut all = objects
-            .chain(summaries)
-            .chain(self.visible().map(|stroke| (stroke.head.identity, Layer::Stroke(stroke))));
+            .chain(lods)
+            .chain(self.visible().map(|stroke| (stroke.head.z_key, Layer::Stroke(stroke))));
         let mut sorted: Vec<_> = if self.covers.is_empty() { Vec::new() } else { all.by_ref().collect() };
         sorted.sort_by_key(|layer| layer.0);
         sorted.into_iter().chain(all).map(|(_, layer)| layer)
@@ -97,9 +96,10 @@ impl<'a> Stack<'a> {
         self.covers.len()
     }
 
-    pub fn marks_of(&self, page: &Page) -> &[(&'a Extracted, u32)] {
-        let from_own = &self.marks[self.marks.partition_point(|mark| mark.0.page.identity < page.identity)..];
-        &from_own[..from_own.partition_point(|mark| mark.0.page.identity == page.identity)]
+    pub fn pdf_items_of(&self, page: &Page) -> &[(&'a ExtractedPage, u32)] {
+        let from_own =
+            &self.pdf_items[self.pdf_items.partition_point(|pdf_item| pdf_item.0.page.z_key < page.z_key)..];
+        &from_own[..from_own.partition_point(|pdf_item| pdf_item.0.page.z_key == page.z_key)]
     }
 
     /// The exact phase: index boxes are coarse far out, and a packed item is a whole chunk.

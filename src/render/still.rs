@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::nearby::pages_to_extract;
 use super::tiles::{TileId, tiles_of};
-use super::{Assets, Frame, Pixmap, Placed, Problem, extract, paint_directly};
+use super::{Assets, Frame, Pixmap, Problem, Sprite, extract, paint_directly};
 use crate::document::{DocumentLayer, Ruling};
 use crate::geometry::{PixelRect, View};
 
@@ -12,7 +12,7 @@ use crate::geometry::{PixelRect, View};
 const MOST_PAGES_EXTRACTED: usize = 32;
 
 /// Gives `take` the picture in strips, from the top down, so that memory follows its width.
-pub fn paint_still(
+pub fn paint_offscreen(
     layer: &mut DocumentLayer,
     view: &View,
     paper: Ruling,
@@ -24,7 +24,7 @@ pub fn paint_still(
         // A page that cannot be extracted shows its trouble when it is painted.
         let extracted: Vec<_> =
             readable.par_iter().filter_map(|(key, page)| Some((*key, extract(page, assets).ok()?))).collect();
-        extracted.into_iter().for_each(|(key, extracted)| layer.add_marks(key, extracted));
+        extracted.into_iter().for_each(|(key, extracted)| layer.add_pdf_items(key, extracted));
     }
     let (range, layer) = (tiles_of(view), &*layer);
     for row in range.y_range() {
@@ -33,7 +33,7 @@ pub fn paint_still(
             .intersection_unchecked(&view.pixels());
         let paint = |tile: View| match paint_directly(layer, &tile, paper, assets) {
             (_, mut problems) if !problems.is_empty() => Err(problems.swap_remove(0)),
-            (pixmap, _) => Ok(Placed::at(pixmap.into(), tile.origin - strip.min.to_vector())),
+            (pixmap, _) => Ok(Sprite::at(pixmap.into(), tile.origin - strip.min.to_vector())),
         };
         let board: Result<_, _> = range.x_range().into_par_iter().map(tile).map(paint).collect();
         take(

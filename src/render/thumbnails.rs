@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 use skia_safe::Image;
 
-use super::kept::Kept;
+use super::kept::ByteLru;
 use super::pixmap::{image_memory, image_of, resized};
 use crate::document::PdfPage;
 use crate::geometry::PixelSize;
@@ -18,11 +18,11 @@ const KEPT_BYTES: usize = 64 << 20;
 type ThumbnailId = (i64, u32, u32);
 
 #[derive(Default)]
-pub(super) struct Thumbnails(Mutex<Kept<ThumbnailId, Image, KEPT_BYTES>>);
+pub(super) struct Thumbnails(Mutex<ByteLru<ThumbnailId, Image, KEPT_BYTES>>);
 
 impl Thumbnails {
     /// The one of the wanted length, or else the largest, with its length.
-    pub fn at_hand(&self, page: &PdfPage, wanted: u32) -> Option<(u32, Image)> {
+    pub fn cached(&self, page: &PdfPage, wanted: u32) -> Option<(u32, Image)> {
         let mut kept = self.0.lock();
         let others = (SMALLEST_THUMBNAIL.ilog2()..=LARGEST_THUMBNAIL.ilog2()).rev().map(|power| 1 << power);
         [wanted]

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 use super::dark::paint_stroke_on_dark;
 use super::ink::InkPainter;
 use super::scene::{SIDE, small_tile};
-use super::{Frame, Pixmap, Placed, Renderer};
+use super::{Frame, Pixmap, Renderer, Sprite};
 use crate::document::Stroke;
 use crate::geometry::{Disc, View, World, WorldRect};
 
 /// Its pixels, and the tiles of the board that it was painted on.
-type WetTile = (Arc<Pixmap>, Vec<Placed>);
+type WetTile = (Arc<Pixmap>, Vec<Sprite>);
 
 #[derive(Default)]
 pub(super) struct WetInk {
@@ -25,7 +25,7 @@ pub(super) struct WetInk {
 
 impl WetInk {
     /// Repaints only where `stroke` differs from the last call's.
-    pub fn overlays(&mut self, stroke: Option<Stroke<'_>>, view: &View, board: &Renderer) -> Vec<Placed> {
+    pub fn overlays(&mut self, stroke: Option<Stroke<'_>>, view: &View, board: &Renderer) -> Vec<Sprite> {
         if stroke.is_none() || self.scale != view.scale {
             *self = Self { scale: view.scale, ..Self::default() };
         }
@@ -50,7 +50,7 @@ impl WetInk {
             let tile = small_tile(at, view.scale);
             if tile.pixels().intersects(&view.pixels()) {
                 // A highlighter tints what is under it, so it is painted on a copy of that.
-                let exempt = board.exempt_outlines(&tile);
+                let exempt = board.undarkened_outlines(&tile);
                 let under = if stroke.head.style.highlights && exempt.is_none() {
                     board.tiles_over(&tile)
                 } else {
@@ -59,7 +59,7 @@ impl WetInk {
                 pixels.take_if(|(_, painted_on)| *painted_on != under);
                 let (pixels, _) = pixels
                     .get_or_insert_with(|| (paint(stroke, &tile, &under, exempt.as_deref()).into(), under));
-                overlays.push(Placed::at(pixels.clone(), tile.origin - view.origin.to_vector()));
+                overlays.push(Sprite::at(pixels.clone(), tile.origin - view.origin.to_vector()));
             }
         }
         overlays
@@ -75,7 +75,7 @@ impl WetInk {
     }
 }
 
-fn paint(stroke: Stroke<'_>, tile: &View, under: &[Placed], exempt: Option<&[BezPath]>) -> Pixmap {
+fn paint(stroke: Stroke<'_>, tile: &View, under: &[Sprite], exempt: Option<&[BezPath]>) -> Pixmap {
     let mut pixmap = Pixmap::filled(tile.size, 0);
     let frame = Frame { size: tile.size, board: under.to_vec(), ..Frame::default() };
     frame.compose(frame.area(), pixmap.pixels_mut());

@@ -7,7 +7,7 @@ use euclid::default::Box2D;
 use parley::{GlyphRun, Layout, Line, PositionedLayoutItem};
 use skia_safe::{Canvas, Paint, Point, Rect, TextBlobBuilder, Typeface};
 
-use super::marks::matrix;
+use super::pdf_items::matrix;
 use crate::document::{LAYOUT_SIZE, Subsets, Text, has_colors, skia_font, typeface};
 use crate::geometry::{Color, ScreenPoint};
 
@@ -15,7 +15,7 @@ use crate::geometry::{Color, ScreenPoint};
 const SMALLEST_LETTERS: f64 = 2.0;
 
 #[derive(Clone, Copy)]
-pub enum Detail<'a> {
+pub enum TextQuality<'a> {
     /// For pixels, where what is too small to read is only hinted at.
     Screen,
     /// Only the letters that have colours of their own.
@@ -30,7 +30,7 @@ pub(super) fn paint_text(
     text: &Text,
     layout: &Layout<()>,
     to_canvas: euclid::default::Transform2D<f64>,
-    detail: Detail<'_>,
+    detail: TextQuality<'_>,
 ) {
     let Some(sheet) = canvas.local_clip_bounds() else { return };
     let sheet = Box2D::new((sheet.left, sheet.top).into(), (sheet.right, sheet.bottom).into()).to_f64();
@@ -45,8 +45,8 @@ pub(super) fn paint_text(
             continue;
         }
         let shown = match detail {
-            Detail::Screen | Detail::Emoji => line.text_range(),
-            Detail::Exact(_) => match shown_letters(&line, |letter| {
+            TextQuality::Screen | TextQuality::Emoji => line.text_range(),
+            TextQuality::Exact(_) => match shown_letters(&line, |letter| {
                 to_canvas.outer_transformed_box(&letter).intersects(&sheet)
             }) {
                 Some(shown) => shown.text,
@@ -56,15 +56,15 @@ pub(super) fn paint_text(
         for item in line.items() {
             let PositionedLayoutItem::GlyphRun(run) = item else { continue };
             let typeface = match detail {
-                Detail::Screen if is_tiny => {
+                TextQuality::Screen if is_tiny => {
                     let band =
                         Rect::from_xywh(run.offset(), baseline - height / 2.0, run.advance(), height / 2.0);
                     canvas.draw_rect(band, paint.clone().set_alpha_f(0.35));
                     continue;
                 }
-                Detail::Screen => typeface(&run),
-                Detail::Emoji => typeface(&run).filter(|_| !is_tiny && has_colors(&run)),
-                Detail::Exact(subsets) => subsets.typeface(&run),
+                TextQuality::Screen => typeface(&run),
+                TextQuality::Emoji => typeface(&run).filter(|_| !is_tiny && has_colors(&run)),
+                TextQuality::Exact(subsets) => subsets.typeface(&run),
             };
             if let Some(typeface) = typeface {
                 paint_run(canvas, &text.content, &run, typeface, &shown, &paint);
@@ -115,7 +115,7 @@ pub(super) fn say(canvas: &Canvas, message: &str, corner: ScreenPoint, size: f64
     let text = Text::new(message.into(), size, Color::rgb(0x444444));
     let placed = euclid::Transform2D::scale(text.scale(), text.scale())
         .then_translate(corner.to_vector().to_untyped());
-    paint_text(canvas, &text, &text.layout(Some(38.0 * size)), placed, Detail::Screen);
+    paint_text(canvas, &text, &text.layout(Some(38.0 * size)), placed, TextQuality::Screen);
 }
 
 /// Each glyph goes with the characters that it stands for, which a PDF then keeps as text.

@@ -18,7 +18,7 @@ const RARE: usize = 12;
 const LIKE_WITH_WORDS: f32 = 0.4;
 const LIKE_WITHOUT: f32 = 0.62;
 
-struct Portrait {
+struct PageSignature {
     /// Words and pairs of words, with weights whose squares add up to 1.
     words: FxHashMap<u64, f32>,
     look: Vec<f32>,
@@ -34,12 +34,12 @@ pub fn match_pages(
     let mut portraits = old
         .par_iter()
         .chain(new)
-        .map(|page| read().map(|()| portrait(page, workers)))
+        .map(|page| read().map(|()| signature(page, workers)))
         .collect::<Result<Vec<_>>>()?;
     let holders = weigh_words(&mut portraits);
     // What all the slides share says nothing about which one this is.
     let usual = |cell: usize| {
-        let mut values: Vec<_> = portraits.iter().map(|portrait| portrait.look[cell]).collect();
+        let mut values: Vec<_> = portraits.iter().map(|signature| signature.look[cell]).collect();
         if values.len() < 6 {
             0.0
         } else {
@@ -79,11 +79,11 @@ pub fn match_pages(
 }
 
 /// A page that cannot be read is blank.
-fn portrait(page: &PdfPage, workers: &PdfWorkers) -> Portrait {
+fn signature(page: &PdfPage, workers: &PdfWorkers) -> PageSignature {
     let text = workers
         .texts(&[page])
         .remove(0)
-        .map(|text| folded(&text.spell(0..text.own_count)))
+        .map(|text| folded(&text.to_text(0..text.own_count)))
         .unwrap_or_default();
     let is_letter = |character: char| character.is_alphanumeric();
     // A script without spaces counts letter by letter.
@@ -99,19 +99,19 @@ fn portrait(page: &PdfPage, workers: &PdfWorkers) -> Portrait {
         look[at / (SIDE * BLOCK * BLOCK) * SIDE + at % (SIDE * BLOCK) / BLOCK] +=
             darkness / (BLOCK * BLOCK) as f32;
     }
-    Portrait {
+    PageSignature {
         words: words.windows(1).chain(words.windows(2)).map(|words| (hash(words), 1.0)).collect(),
         look,
     }
 }
 
 /// The fewer pages have a word, the more it counts. Returns the pages that have each.
-fn weigh_words(portraits: &mut [Portrait]) -> FxHashMap<u64, Vec<usize>> {
+fn weigh_words(portraits: &mut [PageSignature]) -> FxHashMap<u64, Vec<usize>> {
     let (mut holders, count) = (FxHashMap::<_, Vec<_>>::default(), portraits.len() as f32);
-    for (number, portrait) in portraits.iter().enumerate() {
-        portrait.words.keys().for_each(|&word| holders.entry(word).or_default().push(number));
+    for (number, signature) in portraits.iter().enumerate() {
+        signature.words.keys().for_each(|&word| holders.entry(word).or_default().push(number));
     }
-    for Portrait { words, .. } in portraits {
+    for PageSignature { words, .. } in portraits {
         // An unchanged word is on two pages, and a changed one must not count for more.
         words
             .iter_mut()
@@ -123,7 +123,7 @@ fn weigh_words(portraits: &mut [Portrait]) -> FxHashMap<u64, Vec<usize>> {
 }
 
 /// From 0 to 1. `None` if they are not the same page.
-fn likeness(a: &Portrait, b: &Portrait, template: &[f32]) -> Option<f32> {
+fn likeness(a: &PageSignature, b: &PageSignature, template: &[f32]) -> Option<f32> {
     let cells = a.look.iter().zip(&b.look).zip(template);
     let (apart, own) = cells.fold((0.0, 0.05), |(apart, own), ((a, b), usual)| {
         (apart + (a - b).abs(), own + (a - usual).abs() + (b - usual).abs())

@@ -224,7 +224,7 @@ fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {
     let (start, end) = (hit.start.saturating_sub(CONTEXT.0), (hit.end + CONTEXT.1).min(characters.len()));
     let start =
         (start..=hit.start).find(|&at| at == 0 || characters[at - 1].is_whitespace()).unwrap_or(start);
-    let spell = |range: Range<usize>| {
+    let to_text = |range: Range<usize>| {
         characters[range]
             .iter()
             // Private-use codes, such as the parts of a large bracket, mean something only in their own font.
@@ -232,5 +232,5 @@ fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {
             .map(|&each| if each.is_whitespace() { ' ' } else { each })
             .collect()
     };
-    [spell(start..hit.start), spell(hit.clone()), spell(hit.end..end)]
+    [to_text(start..hit.start), to_text(hit.clone()), to_text(hit.end..end)]
 }

@@ -10,7 +10,7 @@ use super::Quadtree;
 use super::bounds::{Bounds, Four};
 use super::leaf::{CAPACITY, Item, Leaf, Pile};
 use super::node::{Branch, Node};
-use super::place::{Place, Question, measures};
+use super::place::{Place, Predicate, measures};
 
 /// 1,024 buckets a pass: their write positions still fit in the cache.
 const MOST_LEVELS: u32 = 5;
@@ -97,8 +97,8 @@ impl<K: Copy + Ord> Quadtree<K> {
         let count = pages.iter().map(Vec::len).sum();
         let spread =
             || spread.unwrap_or_else(|| pages.iter().fold(Spread::new(), |spread, page| spread.with(page)));
-        let Some((question, levels)) =
-            (count > MOST_UNPAGED).then(|| spread().questions(count / USUAL_BUCKET)).flatten()
+        let Some((predicate, levels)) =
+            (count > MOST_UNPAGED).then(|| spread().predicates(count / USUAL_BUCKET)).flatten()
         else {
             let Scratch { items, spare, buckets } = scratch;
             items.clear();
@@ -110,7 +110,7 @@ impl<K: Copy + Ord> Quadtree<K> {
         let (mut open, mut emptied) = (vec![Vec::new(); full.len()], Vec::new());
         for mut page in pages {
             for item in page.drain(..) {
-                let bucket = usize::from(bucket_of(item.1, question, levels));
+                let bucket = usize::from(bucket_of(item.1, predicate, levels));
                 if open[bucket].len() == open[bucket].capacity() {
                     let fresh = emptied.pop().unwrap_or_else(|| Vec::with_capacity(PAGE));
                     full[bucket].push(std::mem::replace(&mut open[bucket], fresh));
@@ -125,7 +125,7 @@ impl<K: Copy + Ord> Quadtree<K> {
             pages.push(last);
             starts.push(starts[starts.len() - 1] + pages.iter().map(Vec::len).sum::<usize>());
         }
-        self.build_levels(question, &starts, 0..full.len(), &mut |tree, buckets| {
+        self.build_levels(predicate, &starts, 0..full.len(), &mut |tree, buckets| {
             tree.build_paged(full[buckets].iter_mut().flat_map(std::mem::take).collect(), None, scratch)
         })
     }
@@ -138,13 +138,14 @@ impl<K: Copy + Ord> Quadtree<K> {
             return (Node::Leaf(leaf), bounds);
         }
         // Levels that turn out not to be needed cost little, and another pass costs much.
-        let Some((question, levels)) = Spread::new().with(items).questions(4 * items.len() / CAPACITY) else {
+        let Some((predicate, levels)) = Spread::new().with(items).predicates(4 * items.len() / CAPACITY)
+        else {
             let pile = Pile::new(items);
             let bounds = pile.bounds;
             return (Node::Pile(Box::new(pile)), bounds);
         };
-        let starts = distribute(items, spare, buckets, question, levels);
-        self.build_levels(question, &starts, 0..starts.len() - 1, &mut |tree, chosen| {
+        let starts = distribute(items, spare, buckets, predicate, levels);
+        self.build_levels(predicate, &starts, 0..starts.len() - 1, &mut |tree, chosen| {
             let range = starts[chosen.start]..starts[chosen.end];
             tree.build(&mut spare[range.clone()], &mut items[range], buckets)
         })
@@ -154,7 +155,7 @@ impl<K: Copy + Ord> Quadtree<K> {
     /// `below` builds one bucket, or several that fit in a leaf.
     fn build_levels(
         &mut self,
-        question: Question,
+        predicate: Predicate,
         starts: &[usize],
         buckets: Range<usize>,
         below: &mut impl FnMut(&mut Self, Range<usize>) -> Built<K>,
@@ -168,13 +169,13 @@ impl<K: Copy + Ord> Quadtree<K> {
             .map(|quadrant| buckets.start + quadrant * quarter)
             .map(|start| start..start + quarter);
         if let Some(only) = quadrants.iter().find(|quadrant| count(quadrant) == count(&buckets)) {
-            return self.build_levels(question.finer(), starts, only.clone(), below);
+            return self.build_levels(predicate.finer(), starts, only.clone(), below);
         }
-        let built = quadrants.map(|quadrant| self.build_levels(question.finer(), starts, quadrant, below));
+        let built = quadrants.map(|quadrant| self.build_levels(predicate.finer(), starts, quadrant, below));
         let bounds = Four::new(built.each_ref().map(|child| child.1));
         let children = built.map(|child| child.0);
         let sample = children.iter().find_map(|child| self.sample_of(child)).expect("a branch holds items");
-        (self.add_branch(Branch { bounds, question, children, sample }), bounds.union())
+        (self.add_branch(Branch { bounds, predicate, children, sample }), bounds.union())
     }
 
     fn sample_of(&self, node: &Node<K>) -> Option<Place> {
@@ -204,7 +205,7 @@ impl Spread {
 
     /// The first question on which the items disagree, and how many of its kind to ask in one pass
     /// for at least this many buckets.
-    fn questions(self, buckets: usize) -> Option<(Question, u32)> {
+    fn predicates(self, buckets: usize) -> Option<(Predicate, u32)> {
         let (centre, size) = Place::from_measures(self.0).disagreements(&Place::from_measures(self.1));
         if size > centre {
             return (size.scale() > 0).then_some((size, 1));
@@ -214,8 +215,8 @@ impl Spread {
 }
 
 #[inline]
-fn bucket_of(bounds: Bounds, question: Question, levels: u32) -> u16 {
-    let [x, y] = question.answers(bounds, levels);
+fn bucket_of(bounds: Bounds, predicate: Predicate, levels: u32) -> u16 {
+    let [x, y] = predicate.answers(bounds, levels);
     EVEN_BITS[x % EVEN_BITS.len()] | EVEN_BITS[y % EVEN_BITS.len()] << 1
 }
 
@@ -224,13 +225,13 @@ fn distribute<K: Copy>(
     items: &[Item<K>],
     sorted: &mut [Item<K>],
     buckets: &mut Vec<u16>,
-    question: Question,
+    predicate: Predicate,
     levels: u32,
 ) -> Vec<usize> {
     let mut next = vec![0; (1 << (2 * levels)) + 2];
     buckets.clear();
     buckets.extend(items.iter().map(|item| {
-        let bucket = bucket_of(item.1, question, levels);
+        let bucket = bucket_of(item.1, predicate, levels);
         next[usize::from(bucket) + 2] += 1;
         bucket
     }));

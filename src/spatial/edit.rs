@@ -28,7 +28,7 @@ impl<K: Copy + Ord> Quadtree<K> {
         // Most items land in a leaf that has room and already spans them, and touch nothing else.
         if let slot @ Some((index, quadrant)) = self.end_of_path(&place)
             && let branch = self.branch(index)
-            && (place.first_disagreement(&branch.sample) <= branch.question)
+            && (place.first_disagreement(&branch.sample) <= branch.predicate)
                 & branch.bounds.get(quadrant).contains(bounds)
             && let Node::Leaf(leaf) = self.node_at(slot)
             && leaf.len() < CAPACITY
@@ -45,7 +45,7 @@ impl<K: Copy + Ord> Quadtree<K> {
         while let &Node::Branch(index) = node {
             self.prefetch_branch(index);
             let branch = self.branch(index);
-            let quadrant = place.quadrant(branch.question);
+            let quadrant = place.quadrant(branch.predicate);
             (slot, node) = (Some((index, quadrant)), &branch.children[quadrant]);
         }
         slot
@@ -59,8 +59,8 @@ impl<K: Copy + Ord> Quadtree<K> {
             let sample = match *self.node_at(slot) {
                 Node::Branch(index) => {
                     let branch = self.branch(index);
-                    if place.first_disagreement(&branch.sample) <= branch.question {
-                        slot = Some((index, place.quadrant(branch.question)));
+                    if place.first_disagreement(&branch.sample) <= branch.predicate {
+                        slot = Some((index, place.quadrant(branch.predicate)));
                         continue;
                     }
                     branch.sample
@@ -83,10 +83,10 @@ impl<K: Copy + Ord> Quadtree<K> {
     /// Puts a new branch above a node that `item` does not belong in. This is how the root grows.
     fn fork(&mut self, slot: Slot, sample: Place, held: Bounds, item: Item<K>) {
         let place = Place::of(item.1);
-        let question = place.first_disagreement(&sample);
+        let predicate = place.first_disagreement(&sample);
         let mut branch =
-            Branch { bounds: Four::splat(Bounds::NOTHING), children: Default::default(), question, sample };
-        let (old, new) = (sample.quadrant(question), place.quadrant(question));
+            Branch { bounds: Four::splat(Bounds::NOTHING), children: Default::default(), predicate, sample };
+        let (old, new) = (sample.quadrant(predicate), place.quadrant(predicate));
         branch.children[old] = take(self.node_at(slot));
         branch.bounds.set(old, held);
         branch.children[new] = Node::Leaf(Leaf::new(&[item]));
@@ -132,7 +132,7 @@ impl<K: Copy + Ord> Quadtree<K> {
                 return self.shrink(slot, place);
             }
             &mut Node::Branch(index) => {
-                if !self.shrink(Some((index, place.quadrant(self.branch(index).question))), place) {
+                if !self.shrink(Some((index, place.quadrant(self.branch(index).predicate))), place) {
                     return false;
                 }
                 let remaining = self.branch(index).bounds.union();

@@ -2,7 +2,7 @@
 
 use super::bounds::Four;
 use super::leaf::{CAPACITY, Leaf, Pile};
-use super::place::{Place, Question};
+use super::place::{Place, Predicate};
 
 #[derive(Clone)]
 pub(super) enum Node<K> {
@@ -30,7 +30,7 @@ impl<K: Copy + Ord> Node<K> {
 pub(super) struct Branch<K> {
     /// The box around what each child really holds.
     pub bounds: Four,
-    pub question: Question,
+    pub predicate: Predicate,
     pub children: [Node<K>; 4],
     /// Answers every earlier question as all the items below do.
     pub sample: Place,

@@ -60,29 +60,29 @@ impl Place {
 
     /// The first question about centres, and the first about sizes, on which two places disagree.
     #[inline]
-    pub fn disagreements(&self, other: &Self) -> (Question, Question) {
+    pub fn disagreements(&self, other: &Self) -> (Predicate, Predicate) {
         let scale = |a: [u64; 2], b: [u64; 2]| u64::BITS - ((a[0] ^ b[0]) | (a[1] ^ b[1])).leading_zeros();
-        (Question(2 * scale(self.centre, other.centre)), Question(2 * scale(self.size, other.size) + 1))
+        (Predicate(2 * scale(self.centre, other.centre)), Predicate(2 * scale(self.size, other.size) + 1))
     }
 
     #[inline]
-    pub fn first_disagreement(&self, other: &Self) -> Question {
+    pub fn first_disagreement(&self, other: &Self) -> Predicate {
         let (centre, size) = self.disagreements(other);
         centre.max(size)
     }
 
     #[inline]
-    pub fn quadrant(&self, question: Question) -> usize {
-        let [x, y] = question.read(if question.is_about_size() { self.size } else { self.centre }, 1);
+    pub fn quadrant(&self, predicate: Predicate) -> usize {
+        let [x, y] = predicate.read(if predicate.is_about_size() { self.size } else { self.centre }, 1);
         x | y << 1
     }
 }
 
 /// Greater questions are asked first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Question(u32);
+pub(super) struct Predicate(u32);
 
-impl Question {
+impl Predicate {
     /// The number of bits that it and the finer questions read. At zero there is nothing to ask.
     #[inline]
     pub fn scale(self) -> u32 {

@@ -20,7 +20,7 @@ const BOUNDS_TOLERANCE: f64 = 1e-3;
 pub struct Check {
     /// A sentence for each fault.
     pub damage: Vec<String>,
-    survivors: Vec<Item>,
+    readable_items: Vec<Item>,
     settings: BoardSettings,
     access: Access,
 }
@@ -28,10 +28,10 @@ pub struct Check {
 impl Check {
     pub fn of(path: &Path) -> Result<Self> {
         let database = Database::open_damaged(path)?;
-        let (survivors, rows) = database.items()?;
+        let (readable_items, rows) = database.items()?;
         let mut check = Self {
             damage: structure(&database),
-            survivors,
+            readable_items,
             settings: BoardSettings::default(),
             access: Access::of_copy([path]),
         };
@@ -43,23 +43,23 @@ impl Check {
         Ok(check)
     }
 
-    pub fn survivor_count(&self) -> u64 {
-        self.survivors.iter().map(Item::count).sum()
+    pub fn readable_count(&self) -> u64 {
+        self.readable_items.iter().map(Item::count).sum()
     }
 
-    pub fn save_survivors(&self, path: &Path) -> Result<()> {
-        write_copy(&self.survivors, &self.settings, path, self.access).map(drop)
+    pub fn save_readable_items(&self, path: &Path) -> Result<()> {
+        write_copy(&self.readable_items, &self.settings, path, self.access).map(drop)
     }
 
     fn read_files(&mut self) {
         let files: FxHashMap<_, _> =
-            self.survivors.iter().filter_map(Item::attachment).map(|file| (file.id, file)).collect();
+            self.readable_items.iter().filter_map(Item::attachment).map(|file| (file.id, file)).collect();
         let mut broken = FxHashSet::default();
         for file in files.into_values().filter(|file| !is_whole(file)) {
             broken.insert(file.id);
             self.damage.push(format!("{} is damaged, which costs its pages or its picture", file.name));
         }
-        self.survivors.retain(|item| item.attachment().is_none_or(|file| !broken.contains(&file.id)));
+        self.readable_items.retain(|item| item.attachment().is_none_or(|file| !broken.contains(&file.id)));
     }
 
     /// The strokes have a checksum and their row has none, so where the two differ the strokes are right.
@@ -69,14 +69,14 @@ impl Check {
             Ok((orphans(&snapshot)?, erased_rows(&snapshot)?))
         })?;
         let doubtful: Vec<_>;
-        (self.survivors, doubtful) = std::mem::take(&mut self.survivors)
+        (self.readable_items, doubtful) = std::mem::take(&mut self.readable_items)
             .into_par_iter()
             .partition(|item| item.strokes().is_none_or(|(chunk, _)| matches_its_row(chunk)));
         for (chunk, _) in doubtful.iter().filter_map(Item::strokes) {
             let (count, at) = (chunk.info.count, chunk.info.bounds.center());
             let fault = match database.salvage(chunk.info.id, chunk.info.tags, &erased) {
                 Ok(item) => {
-                    self.survivors.extend(item);
+                    self.readable_items.extend(item);
                     "listed wrongly, though its strokes survive".into()
                 }
                 Err(_) => format!("damaged, which costs {count} strokes"),
@@ -92,7 +92,7 @@ impl Check {
                 "some ink is missing from the list; {} strokes of it survive, without groups or locks, and may include erased ones",
                 found.iter().map(Item::count).sum::<u64>()
             ));
-            self.survivors.extend(found);
+            self.readable_items.extend(found);
         }
         Ok(())
     }
@@ -124,7 +124,7 @@ fn matches_its_row(chunk: &Chunk) -> bool {
     let fits = |head: &StrokeHead| {
         let margin = StrokeHead::step(head.grain) + BOUNDS_TOLERANCE;
         chunk.info.bounds.inflate(margin, margin).contains_box(&head.bounds)
-            && (chunk.info.lowest_order..=chunk.info.highest_order).contains(&head.identity.order)
+            && (chunk.info.lowest_order..=chunk.info.highest_order).contains(&head.z_key.order)
     };
     chunk.strokes().is_ok_and(|strokes| strokes.heads.iter().all(fits))
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Identity, ItemId, StrokeHead, StrokeStyle, Strokes};
+use crate::document::{ItemId, StrokeHead, StrokeStyle, Strokes, ZKey};
 use crate::geometry::{Color, Dash, WorldPoint, WorldRect, WorldVector};
 
 #[derive(Serialize, Deserialize)]
@@ -38,12 +38,12 @@ struct FileExtras {
     highlights: bool,
 }
 
-const BEFORE_FIRST: Identity = Identity { order: 0, id: ItemId { batch: 0, serial: 0 } };
+const BEFORE_FIRST: ZKey = ZKey { order: 0, id: ItemId { batch: 0, serial: 0 } };
 
 pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
     let mut before = BEFORE_FIRST;
     let file_stroke = |head: &StrokeHead| {
-        let (identity, before) = (head.identity, std::mem::replace(&mut before, head.identity));
+        let (z_key, before) = (head.z_key, std::mem::replace(&mut before, head.z_key));
         let StrokeStyle { width, color, fill, dash, highlights } = head.style;
         let steps = |corner: WorldPoint| {
             ((corner - head.origin) / StrokeHead::step(head.grain))
@@ -53,9 +53,9 @@ pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
         };
         let ([left, top], [right, bottom]) = (steps(head.bounds.min), steps(head.bounds.max));
         FileStroke {
-            batch_xor: identity.id.batch ^ before.id.batch,
-            serial_step: identity.id.serial.wrapping_sub(before.id.serial) as i32,
-            order_step: identity.order.wrapping_sub(before.order),
+            batch_xor: z_key.id.batch ^ before.id.batch,
+            serial_step: z_key.id.serial.wrapping_sub(before.id.serial) as i32,
+            order_step: z_key.order.wrapping_sub(before.order),
             color: color.0,
             width,
             extras: (head.style != StrokeStyle::pen(width, color)).then_some(FileExtras {
@@ -75,12 +75,12 @@ pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
 
 pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
     let file: FileChunk<'_> = unseal(sealed)?;
-    let (mut identity, mut end) = (BEFORE_FIRST, 0u32);
+    let (mut z_key, mut end) = (BEFORE_FIRST, 0u32);
     let mut heads = Vec::with_capacity(file.strokes.len());
     for stroke in file.strokes {
-        identity.id.batch ^= stroke.batch_xor;
-        identity.id.serial = identity.id.serial.wrapping_add_signed(stroke.serial_step);
-        identity.order = identity.order.wrapping_add(stroke.order_step);
+        z_key.id.batch ^= stroke.batch_xor;
+        z_key.id.serial = z_key.id.serial.wrapping_add_signed(stroke.serial_step);
+        z_key.order = z_key.order.wrapping_add(stroke.order_step);
         let bytes = end..end.saturating_add(stroke.point_bytes);
         end = bytes.end;
         let (origin, [left, top, right, bottom]) = (WorldPoint::from(stroke.origin), stroke.extent);
@@ -92,7 +92,7 @@ pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
         }
         let bounds = WorldRect::new(corner(left, top), corner(right, bottom));
         let head = StrokeHead {
-            identity,
+            z_key,
             style,
             origin,
             bounds,
@@ -100,7 +100,7 @@ pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
             grain: stroke.grain,
             bytes,
         };
-        ensure!(head.is_sound() && end as usize <= file.points.len(), "a stroke in it is out of range");
+        ensure!(head.is_valid() && end as usize <= file.points.len(), "a stroke in it is out of range");
         heads.push(head);
     }
     Ok(Strokes { heads, bytes: file.points.to_vec() })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::database::Database;
-use super::read::{erased, listed_chunks, survivors};
+use super::read::{erased, listed_chunks, readable_items};
 use super::sql::{all, run};
 use super::write::{EncodedChunk, delete_chunk};
 use crate::document::{ChunkId, ChunkInfo, ChunkSource, pack_tagged};
@@ -43,7 +43,7 @@ pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
             batch.iter().filter_map(|chunk| Some((chunk, database.strokes(chunk).ok()?))).collect();
         let left: Vec<_> = loaded
             .iter()
-            .map(|(chunk, strokes)| (chunk.tags, survivors(strokes, erased.get(&chunk.id)).collect()))
+            .map(|(chunk, strokes)| (chunk.tags, readable_items(strokes, erased.get(&chunk.id)).collect()))
             .collect();
         let packed = pack_tagged(&left);
         database.write("tidy", |transaction| {

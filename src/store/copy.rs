@@ -20,7 +20,7 @@ pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, access:
         let temporary = empty_board_for(&place, access)?;
         let copy = BoardFile::open_with(&NewFile::temporary_name(&place)?, Ok(lock.clone()))?;
         let stager = copy.stager()?;
-        let others = items.iter().filter(|item| item.identity().is_some()).cloned().collect();
+        let others = items.iter().filter(|item| item.z_key().is_some()).cloned().collect();
         let (mut copied, _) = stager.attachments(others, |_| Ok(()))?;
         for batch in by_chunk(items).chunks(CHUNKS_AT_ONCE) {
             let readable = batch.iter().filter_map(|(chunk, indices)| {

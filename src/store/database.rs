@@ -15,7 +15,7 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, Transacti
 
 use super::journal;
 use crate::files::{Access, NewFile};
-use crate::system::file_identity;
+use crate::system::file_z_key;
 
 /// The version of the file format that this build reads and writes.
 pub const FORMAT: i32 = 1;
@@ -64,17 +64,17 @@ pub(super) struct Database {
 struct Place {
     path: PathBuf,
     journal: PathBuf,
-    identity: Option<(u64, u64)>,
+    z_key: Option<(u64, u64)>,
 }
 
 impl Place {
     fn of(path: &Path) -> Self {
-        Self { path: path.into(), journal: journal::path_for(path), identity: file_identity(path) }
+        Self { path: path.into(), journal: journal::path_for(path), z_key: file_z_key(path) }
     }
 
     /// Whether another file now has this name.
     fn is_taken(&self) -> bool {
-        file_identity(&self.path).is_some_and(|identity| Some(identity) != self.identity)
+        file_z_key(&self.path).is_some_and(|z_key| Some(z_key) != self.z_key)
     }
 }
 
@@ -230,7 +230,7 @@ impl Database {
     }
 
     /// Closes the file, though items may still refer to it. Windows removes no file that SQLite has open.
-    pub fn let_go(&self) -> Result<()> {
+    pub fn close_connection(&self) -> Result<()> {
         *self.connection()? = Connection::open_in_memory()?;
         Ok(())
     }

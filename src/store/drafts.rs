@@ -80,7 +80,7 @@ impl Drafts {
     }
 
     /// Keeps a small note in the data folder. It is a convenience, so a failure is not worth stopping for.
-    pub fn jot(&self, name: &str, contents: &[u8]) {
+    pub fn write_state(&self, name: &str, contents: &[u8]) {
         let write = || -> Result<()> {
             create_private_folder(&self.beside(""))?;
             let mut note = NewFile::replacing(&self.beside(name), Access::PRIVATE)?;
@@ -107,6 +107,6 @@ impl Drafts {
         let others = self.recent_boards().into_iter().filter(|other| *other != board).take(MOST_RECENT);
         let list: Vec<_> =
             [board.clone()].into_iter().chain(others).map(|path| path.display().to_string()).collect();
-        self.jot(RECENT, list.join("\n").as_bytes());
+        self.write_state(RECENT, list.join("\n").as_bytes());
     }
 }

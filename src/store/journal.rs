@@ -113,7 +113,7 @@ impl Journal {
         }
         // A copy that was put here is sound by itself. A board that was cut off in mid-commit is not.
         let Ok(mut board) = Stored::open(board) else { return true };
-        self.has_stamp_of(&mut board).unwrap_or_else(|| self.has_header_of(&mut board)) || !board.is_sound()
+        self.has_stamp_of(&mut board).unwrap_or_else(|| self.has_header_of(&mut board)) || !board.is_valid()
     }
 
     /// Whether the board's stamp is the one from before this transaction, or the one that it wrote.
@@ -190,7 +190,7 @@ impl Stored {
         bytes_at(&mut self.file, u64::from(number.checked_sub(1)?) * page_bytes, page_bytes).ok()
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         let _ = self.connection.pragma_update(None, "writable_schema", "RESET");
         let verdict =
             self.connection.query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0));

@@ -108,7 +108,7 @@ impl BoardFile {
     /// Reads the list of what is on the board. Points, PDFs and pictures are read as they are needed.
     /// A damaged row is an error.
     pub fn load(&self) -> Result<DocumentLayer> {
-        let (items, damage) = self.survivors()?;
+        let (items, damage) = self.readable_items()?;
         if let Some(first) = damage.first() {
             bail!("{}: {first}; `quadrille check --repair` saves the rest", self.path().display());
         }
@@ -116,7 +116,7 @@ impl BoardFile {
     }
 
     /// The items whose rows can be read, and what is wrong with each other row.
-    pub fn survivors(&self) -> Result<(Vec<Item>, Vec<String>)> {
+    pub fn readable_items(&self) -> Result<(Vec<Item>, Vec<String>)> {
         self.database.items()
     }
 
@@ -133,7 +133,7 @@ impl BoardFile {
             .unwrap_or_default()
     }
 
-    /// Damaged settings read as the default ones. [`Self::survivors`] reports them.
+    /// Damaged settings read as the default ones. [`Self::readable_items`] reports them.
     pub fn settings(&self) -> BoardSettings {
         self.database.settings().unwrap_or_default()
     }
@@ -173,7 +173,7 @@ impl BoardFile {
         // What another program has put there is not ours to delete.
         self.writable()?.check_unchanged()?;
         let path = crate::files::destination(&self.path())?;
-        self.database.let_go()?;
+        self.database.close_connection()?;
         std::fs::remove_file(&path).with_context(|| format!("{}: cannot remove the file", path.display()))
     }
 

@@ -8,9 +8,9 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction};
 use rustc_hash::FxHashMap;
 
 use super::database::Database;
-use super::record::{Reading, Record, Spelling};
+use super::record::{IdDecoder, IdEncoder, Record};
 use super::sql::{all, each_row, run};
-use crate::document::{Attachment, BoardSettings, Identity, Item, ItemId};
+use crate::document::{Attachment, BoardSettings, Item, ItemId, ZKey};
 
 /// Fewer are parsed sooner than another thread wakes.
 const ROWS_A_CORE: usize = 1000;
@@ -21,7 +21,7 @@ struct Ids {
     files: FxHashMap<i64, Arc<Attachment>>,
 }
 
-impl Spelling for Ids {
+impl IdEncoder for Ids {
     fn item(&self, id: ItemId) -> String {
         format!("{}.{}", id.batch, id.serial)
     }
@@ -35,7 +35,7 @@ impl Spelling for Ids {
     }
 }
 
-impl Reading for Ids {
+impl IdDecoder for Ids {
     fn item(&self, name: &str) -> ItemId {
         let (batch, serial) = name.split_once('.').unwrap_or_default();
         ItemId { batch: batch.parse().unwrap_or(0), serial: serial.parse().unwrap_or(0) }
@@ -51,7 +51,7 @@ impl Reading for Ids {
 }
 
 pub(super) fn write_object(transaction: &Transaction<'_>, item: &Item, present: bool) -> Result<()> {
-    let Some(Identity { order, id }) = item.identity() else { return Ok(()) };
+    let Some(ZKey { order, id }) = item.z_key() else { return Ok(()) };
     if present {
         let record = serde_json::to_string(&Record::of(item, &Ids::default()))?;
         let (file, checksum) = (item.attachment().map(|file| file.id), crc32fast::hash(record.as_bytes()));
@@ -89,15 +89,15 @@ fn checked_files(connection: &Connection) -> Result<FxHashMap<i64, Option<u32>>>
 pub(super) struct ObjectRows {
     ids: Ids,
     /// Each with its record and that record's checksum.
-    rows: Vec<Result<(Identity, Vec<u8>, u32)>>,
+    rows: Vec<Result<(ZKey, Vec<u8>, u32)>>,
 }
 
 impl ObjectRows {
     /// Each by itself, so that a damaged one costs only its own item.
     pub fn parse(self) -> Vec<Result<Item>> {
-        let item = |(identity, record, checksum): (_, Vec<u8>, u32)| {
+        let item = |(z_key, record, checksum): (_, Vec<u8>, u32)| {
             ensure!(crc32fast::hash(&record) == checksum, "its checksum is wrong");
-            serde_json::from_slice::<Record>(&record)?.into_item(identity, &self.ids)
+            serde_json::from_slice::<Record>(&record)?.into_item(z_key, &self.ids)
         };
         self.rows.into_par_iter().with_min_len(ROWS_A_CORE).map(|row| item(row?)).collect()
     }
@@ -121,7 +121,7 @@ impl Database {
         let ids = Ids { files: files.into_iter().flatten().collect() };
         let row = |row: &Row<'_>| {
             let id = ItemId { batch: row.get::<_, i64>(0)? as u64, serial: row.get(1)? };
-            Ok((Identity { order: row.get(2)?, id }, row.get_ref(3)?.as_bytes()?.to_vec(), row.get(4)?))
+            Ok((ZKey { order: row.get(2)?, id }, row.get_ref(3)?.as_bytes()?.to_vec(), row.get(4)?))
         };
         let query =
             &format!("SELECT batch, serial, stack_order, record, checksum FROM objects WHERE {condition}");
@@ -135,7 +135,7 @@ impl Database {
             let areas = settings.bookmarks.iter().map(|bookmark| bookmark.area);
             ensure!(
                 areas
-                    .chain(settings.vacancies.iter().map(|vacancy| vacancy.area))
+                    .chain(settings.pending_imports.iter().map(|pending_import| pending_import.area))
                     .all(|area| area.size().is_finite())
             );
             Ok(settings)

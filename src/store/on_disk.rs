@@ -44,7 +44,7 @@ impl Pieces for FilePieces {
         read().map_err(|error| Unreadable(error.to_string()))
     }
 
-    fn glance(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {
+    fn read_unchecked(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {
         let (mut file, mut bytes) = (self.file.lock(), vec![0; length]);
         file.seek(SeekFrom::Start(u64::from(index) * PIECE_BYTES as u64 + start as u64)).ok()?;
         file.read_exact(&mut bytes).ok().map(|()| bytes)

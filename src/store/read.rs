@@ -11,7 +11,7 @@ use super::lock::WriterLock;
 use super::sql::each_row;
 use super::{SavedView, codec};
 use crate::document::{
-    Chunk, ChunkId, ChunkInfo, ChunkSource, Item, MOST_STROKES, Pieces, Stroke, Strokes, Summary, Tags,
+    Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, Item, MOST_STROKES, Pieces, Stroke, Strokes, Tags,
     Unreadable,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, is_on_board};
@@ -64,9 +64,9 @@ impl Database {
         // Only a reader meets erased strokes, while a writer is at work or after it was killed.
         let chunk = match erased.get(&info.id).and_then(|erased| Some((self.strokes(&info).ok()?, erased))) {
             None => Chunk::stored(info, self.clone()),
-            Some((strokes, erased)) => match survivors(&strokes, Some(erased)).collect::<Strokes>() {
+            Some((strokes, erased)) => match readable_items(&strokes, Some(erased)).collect::<Strokes>() {
                 none if none.heads.is_empty() => return None,
-                survivors => Chunk::new(survivors, info.tags),
+                readable_items => Chunk::new(readable_items, info.tags),
             },
         };
         Some(Item::of_chunk(Arc::new(chunk)))
@@ -80,7 +80,7 @@ impl Database {
         erased: &Erased,
     ) -> Result<Option<Item>> {
         let Strokes { heads, .. } = decode(&self.chunk_data(id)?)?;
-        let orders = || heads.iter().map(|head| head.identity.order);
+        let orders = || heads.iter().map(|head| head.z_key.order);
         let info = ChunkInfo {
             id,
             tags,
@@ -88,7 +88,7 @@ impl Database {
             bounds: WorldRect::from_points(heads.iter().flat_map(|head| [head.bounds.min, head.bounds.max])),
             lowest_order: orders().min().unwrap_or_default(),
             highest_order: orders().max().unwrap_or_default(),
-            summary_side: None,
+            lod_side: None,
         };
         Ok(self.item(info, erased))
     }
@@ -130,7 +130,7 @@ impl ChunkSource for Database {
         Ok(self.keep(strokes.memory(), strokes))
     }
 
-    fn summaries(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<Summary>>> {
+    fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
         // In one transaction, since locking the file costs more than reading a summary.
         let sealed = self.read(|connection| {
             let snapshot = connection.unchecked_transaction()?;
@@ -143,7 +143,7 @@ impl ChunkSource for Database {
                 .collect())
         });
         let open = |sealed: Option<Vec<u8>>| {
-            codec::unseal::<Summary>(&sealed?).ok().map(|summary| self.keep(summary.memory(), summary))
+            codec::unseal::<ChunkLod>(&sealed?).ok().map(|lod| self.keep(lod.memory(), lod))
         };
         sealed.unwrap_or_else(|_| vec![None; wanted.len()]).into_iter().map(open).collect()
     }
@@ -178,7 +178,7 @@ impl Pieces for StoredPieces {
         self.database.read_bulk(read).map_err(unreadable)
     }
 
-    fn glance(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {
+    fn read_unchecked(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {
         let query = "SELECT rowid FROM pieces WHERE file = ? AND number = ?";
         let read = |connection: &Connection| {
             let row = connection.prepare_cached(query)?.query_row((self.file, index), |row| row.get(0))?;
@@ -207,12 +207,12 @@ fn chunk_rows(connection: &Connection, listed: u8) -> Result<Vec<Result<ChunkInf
             count: row.get(5)?,
             lowest_order: row.get(6)?,
             highest_order: row.get(7)?,
-            summary_side: row.get(8)?,
+            lod_side: row.get(8)?,
             tags: Tags { group: row.get::<_, i64>(9)? as u64, locked: row.get(10)? },
         };
-        let is_sound = (1..=MOST_STROKES).contains(&(info.count as usize))
-            && info.summary_side.is_none_or(|side| side > 0.0);
-        ensure!(is_sound && (0..1 << 59).contains(&info.id.0), "its numbers are out of range");
+        let is_valid = (1..=MOST_STROKES).contains(&(info.count as usize))
+            && info.lod_side.is_none_or(|side| side > 0.0);
+        ensure!(is_valid && (0..1 << 59).contains(&info.id.0), "its numbers are out of range");
         Ok(info)
     };
     each_row(connection, &format!("SELECT {columns} FROM chunks WHERE listed = {listed}"), "id", info)
@@ -246,7 +246,7 @@ pub(super) fn erased_rows(connection: &Connection) -> Result<(Erased, bool)> {
     Ok((erased, rows.iter().all(Result::is_ok)))
 }
 
-pub(super) fn survivors<'a>(
+pub(super) fn readable_items<'a>(
     strokes: &'a Strokes,
     erased: Option<&FxHashSet<u32>>,
 ) -> impl Iterator<Item = Stroke<'a>> {

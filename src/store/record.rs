@@ -10,8 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::document::{
-    Align, Anchor, Attachment, Family, Figure, Head, Identity, Invalid, Item, ItemId, Line, Margins, Object,
-    Page, PageOrigin, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, Text,
+    Align, Anchor, ArrowHead, Attachment, Family, Invalid, Item, ItemId, Line, Margins, Object, ObjectKind,
+    Page, PageOrigin, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, Text, ZKey,
 };
 use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
 
@@ -19,14 +19,14 @@ const USUAL_WIDTH: f32 = 2.0;
 const USUAL_FONT_SIZE: f64 = 20.0;
 
 /// How a record spells the other things that it refers to.
-pub trait Spelling {
+pub trait IdEncoder {
     fn item(&self, id: ItemId) -> String;
     fn group(&self, group: u64) -> String;
     fn file(&self, file: &Attachment) -> String;
 }
 
 /// And how it finds them again.
-pub trait Reading {
+pub trait IdDecoder {
     fn item(&self, name: &str) -> ItemId;
     fn group(&self, name: &str) -> u64;
     fn file(&self, name: &str) -> Option<Arc<Attachment>>;
@@ -91,7 +91,7 @@ pub struct Record {
     corner_radius: Option<f64>,
     points: Option<Vec<WorldPoint>>,
     curved: Option<bool>,
-    heads: Option<[Head; 2]>,
+    heads: Option<[ArrowHead; 2]>,
     anchors: Option<[Option<FileAnchor>; 2]>,
     width: Option<f32>,
     #[serde(alias = "colour")]
@@ -133,7 +133,7 @@ fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {
 
 impl Record {
     /// `None` for strokes and marks.
-    pub fn of(item: &Item, names: &impl Spelling) -> Option<Self> {
+    pub fn of(item: &Item, names: &impl IdEncoder) -> Option<Self> {
         let record = Self { file: item.attachment().map(|file| names.file(file)), ..Self::default() };
         match item {
             Item::Object(object) => Some(record.with_object(object, names)),
@@ -171,11 +171,11 @@ impl Record {
         }
     }
 
-    fn with_object(mut self, object: &Object, names: &impl Spelling) -> Self {
-        let Object { figure, place, style, tags, .. } = object;
-        self.kind = if figure.is_shape() {
+    fn with_object(mut self, object: &Object, names: &impl IdEncoder) -> Self {
+        let Object { kind: object_kind, place, style, tags, .. } = object;
+        self.kind = if object_kind.is_shape() {
             "shape"
-        } else if figure.is_image() {
+        } else if object_kind.is_image() {
             "image"
         } else {
             "text"
@@ -185,8 +185,9 @@ impl Record {
             (unless_default(tags.group).map(|group| Name(names.group(group))), unless_default(tags.locked));
         (self.centre, self.size, self.angle) =
             (Some(place.centre), Some(place.size.to_array()), unless_default(place.angle));
-        self.fill = Some(style.fill).filter(|fill| fill.is_visible() || matches!(figure, Figure::Note));
-        if figure.is_shape() {
+        self.fill =
+            Some(style.fill).filter(|fill| fill.is_visible() || matches!(object_kind, ObjectKind::Note));
+        if object_kind.is_shape() {
             (self.width, self.color, self.dash) =
                 (Some(style.width), Some(style.color), unless_default(style.dash));
         }
@@ -199,19 +200,19 @@ impl Record {
             self.label_size = object.has_fixed_label().then(|| object.label_size.to_array());
         }
         let corners = |part: &Box2D<f32>| {
-            (*part != Figure::WHOLE).then_some([part.min.x, part.min.y, part.max.x, part.max.y])
+            (*part != ObjectKind::WHOLE).then_some([part.min.x, part.min.y, part.max.x, part.max.y])
         };
-        match figure {
-            &Figure::Text { wraps } => Self { wraps: Some(wraps), ..self },
-            Figure::Note => self,
-            &Figure::Rectangle { corner_radius } => Self {
+        match object_kind {
+            &ObjectKind::Text { wraps } => Self { wraps: Some(wraps), ..self },
+            ObjectKind::Note => self,
+            &ObjectKind::Rectangle { corner_radius } => Self {
                 shape: Some(ShapeKind::Rectangle),
                 corner_radius: unless_default(corner_radius),
                 ..self
             },
-            Figure::Ellipse => Self { shape: Some(ShapeKind::Ellipse), ..self },
-            Figure::Diamond => Self { shape: Some(ShapeKind::Diamond), ..self },
-            Figure::Line(line) => Self {
+            ObjectKind::Ellipse => Self { shape: Some(ShapeKind::Ellipse), ..self },
+            ObjectKind::Diamond => Self { shape: Some(ShapeKind::Diamond), ..self },
+            ObjectKind::Line(line) => Self {
                 shape: Some(ShapeKind::Line),
                 centre: None,
                 size: None,
@@ -226,14 +227,14 @@ impl Record {
 
                 ..self
             },
-            Figure::Picture { part, opacity, .. } => {
+            ObjectKind::Picture { part, opacity, .. } => {
                 Self { part: corners(part), opacity: Some(*opacity).filter(|&opacity| opacity < 1.0), ..self }
             }
-            Figure::Excerpt { source, part } => Self { part: corners(part), ..self.with_pdf(source) },
+            ObjectKind::Excerpt { source, part } => Self { part: corners(part), ..self.with_pdf(source) },
         }
     }
 
-    pub fn into_item(self, identity: Identity, names: &impl Reading) -> Result<Item> {
+    pub fn into_item(self, z_key: ZKey, names: &impl IdDecoder) -> Result<Item> {
         let kind = self.kind.trim().to_ascii_lowercase();
         let find = |name| {
             names.file(name).with_context(|| format!("there is no file called \"{name:.40}\" before this"))
@@ -251,43 +252,45 @@ impl Record {
             ensure!(pdf.size.is_finite() && !pdf.size.is_empty(), Invalid::Size);
             Ok(pdf)
         };
-        let part =
-            self.part.map_or(Figure::WHOLE, |[x0, y0, x1, y1]| Box2D::new((x0, y0).into(), (x1, y1).into()));
-        let figure = match (kind.as_str(), self.shape.or(self.points.as_ref().map(|_| ShapeKind::Line))) {
+        let part = self
+            .part
+            .map_or(ObjectKind::WHOLE, |[x0, y0, x1, y1]| Box2D::new((x0, y0).into(), (x1, y1).into()));
+        let object_kind = match (kind.as_str(), self.shape.or(self.points.as_ref().map(|_| ShapeKind::Line)))
+        {
             ("page", _) => {
                 let sheet = if file.is_some() { Sheet::Pdf(pdf()?) } else { Sheet::Paper(self.paper()?) };
                 let rect = as_box::rect(required(self.rect, &kind, "box")?);
                 Invalid::check_sheet(rect)?;
-                return Ok(Item::of_page(Page { identity, sheet, rect, turns: self.turns.unwrap_or(0) % 4 }));
+                return Ok(Item::of_page(Page { z_key, sheet, rect, turns: self.turns.unwrap_or(0) % 4 }));
             }
-            ("image", _) if self.page.is_some() => Figure::Excerpt { source: pdf()?, part },
-            ("image", _) => Figure::Picture {
+            ("image", _) if self.page.is_some() => ObjectKind::Excerpt { source: pdf()?, part },
+            ("image", _) => ObjectKind::Picture {
                 file: required(file, &kind, "file")?,
                 part,
                 opacity: self.opacity.unwrap_or(1.0),
             },
-            ("text", _) if self.fill.is_some() => Figure::Note,
-            ("text", _) => Figure::Text { wraps: self.wraps.unwrap_or(self.size.is_some()) },
+            ("text", _) if self.fill.is_some() => ObjectKind::Note,
+            ("text", _) => ObjectKind::Text { wraps: self.wraps.unwrap_or(self.size.is_some()) },
             ("shape", shape) => match required(shape, &kind, "shape")? {
                 ShapeKind::Rectangle => {
-                    Figure::Rectangle { corner_radius: self.corner_radius.unwrap_or(0.0) }
+                    ObjectKind::Rectangle { corner_radius: self.corner_radius.unwrap_or(0.0) }
                 }
-                ShapeKind::Ellipse => Figure::Ellipse,
-                ShapeKind::Diamond => Figure::Diamond,
-                ShapeKind::Line => Figure::Line(self.line(names)?),
+                ShapeKind::Ellipse => ObjectKind::Ellipse,
+                ShapeKind::Diamond => ObjectKind::Diamond,
+                ShapeKind::Line => ObjectKind::Line(self.line(names)?),
             },
             _ => bail!(
                 "the type \"{kind:.40}\" is not known; use stroke, shape, text, image, page, file or board"
             ),
         };
-        Ok(Item::Object(self.object(&kind, identity, figure, names)?.checked()?))
+        Ok(Item::Object(self.object(&kind, z_key, object_kind, names)?.checked()?))
     }
 
     fn paper(&self) -> Result<Paper> {
         let white = Paper::white(self.ruling.unwrap_or_default());
         let spacing = self.spacing.unwrap_or(white.spacing);
         ensure!(
-            (1e-6..=1e9).contains(&spacing) && self.margins.is_none_or(|margins| margins.are_sound()),
+            (1e-6..=1e9).contains(&spacing) && self.margins.is_none_or(|margins| margins.are_valid()),
             Invalid::Size
         );
         Ok(Paper {
@@ -299,7 +302,7 @@ impl Record {
         })
     }
 
-    fn line(&self, names: &impl Reading) -> Result<Line> {
+    fn line(&self, names: &impl IdDecoder) -> Result<Line> {
         let anchor = |end: &Option<FileAnchor>| {
             end.as_ref().map(|end| Anchor { target: names.item(&end.to.0), focus: end.at })
         };
@@ -313,10 +316,16 @@ impl Record {
         })
     }
 
-    fn object(self, kind: &str, identity: Identity, figure: Figure, names: &impl Reading) -> Result<Object> {
-        let (centre, size, is_measured) = match figure {
-            Figure::Line(_) => (WorldPoint::zero(), [0.0; 2], self.label_size.is_some()),
-            Figure::Text { wraps: false } => {
+    fn object(
+        self,
+        kind: &str,
+        z_key: ZKey,
+        object_kind: ObjectKind,
+        names: &impl IdDecoder,
+    ) -> Result<Object> {
+        let (centre, size, is_measured) = match object_kind {
+            ObjectKind::Line(_) => (WorldPoint::zero(), [0.0; 2], self.label_size.is_some()),
+            ObjectKind::Text { wraps: false } => {
                 (required(self.centre, kind, "centre")?, self.size.unwrap_or_default(), self.size.is_some())
             }
             _ => (required(self.centre, kind, "centre")?, required(self.size, kind, "size")?, true),
@@ -329,8 +338,8 @@ impl Record {
             ..line
         };
         let content = if kind == "text" { Some(required(self.text, kind, "text")?) } else { self.text };
-        let text = content.filter(|_| !figure.is_image()).map(|content| Text {
-            align: self.align.unwrap_or(if figure.is_shape() { Align::Center } else { Align::Start }),
+        let text = content.filter(|_| !object_kind.is_image()).map(|content| Text {
+            align: self.align.unwrap_or(if object_kind.is_shape() { Align::Center } else { Align::Start }),
             family: self.family.unwrap_or_default(),
             bold: self.bold.unwrap_or(false),
             italic: self.italic.unwrap_or(false),
@@ -345,8 +354,8 @@ impl Record {
             text,
             label_size: self.label_size.unwrap_or_default().into(),
             ..Object::new(
-                identity,
-                figure,
+                z_key,
+                object_kind,
                 Placement { centre, size: size.into(), angle: self.angle.unwrap_or(0.0) },
                 style,
             )

@@ -66,7 +66,7 @@ fn stored_fingerprint(file: &Attachment) -> Option<u32> {
     Some(hasher.finalize())
 }
 
-fn spelling(path: &Path) -> String {
+fn path_key(path: &Path) -> String {
     place(path).to_string_lossy().into_owned()
 }
 
@@ -78,7 +78,7 @@ impl Drafts {
 
     fn set_sources(&self, mut sources: Vec<Source>) {
         sources.truncate(MOST_SOURCES);
-        self.jot(INDEX, &serde_json::to_vec(&sources).unwrap_or_default());
+        self.write_state(INDEX, &serde_json::to_vec(&sources).unwrap_or_default());
     }
 
     /// Notes that these files, as they are now, are on this board under their own names.
@@ -94,7 +94,7 @@ impl Drafts {
     fn remember_source(&self, pdf: &Path, name: String, board: &Path, board_id: i64) {
         let Ok(fingerprint) = fingerprint(&[pdf.into()]) else { return };
         let mut sources = self.sources();
-        let new = Source { path: spelling(pdf), fingerprint, name, board: spelling(board), board_id };
+        let new = Source { path: path_key(pdf), fingerprint, name, board: path_key(board), board_id };
         sources.retain(|old| (&old.path, &old.board) != (&new.path, &new.board));
         sources.insert(0, new);
         self.set_sources(sources);
@@ -102,7 +102,7 @@ impl Drafts {
 
     /// Notes that a board was exported over `pdf`. If that was its source, it is not a revision now.
     pub fn remember_export(&self, pdf: &Path, board_id: i64) {
-        let (path, mut sources) = (spelling(pdf), self.sources());
+        let (path, mut sources) = (path_key(pdf), self.sources());
         if let Some(source) =
             sources.iter_mut().find(|source| source.path == path && source.board_id == board_id)
             && let Ok(fingerprint) = fingerprint(&[pdf.into()])
@@ -114,10 +114,10 @@ impl Drafts {
 
     /// Notes that work on a board goes on in a new file.
     pub fn remember_move(&self, from: &Path, to: &Path) {
-        let (old, mut sources) = (spelling(from), self.sources());
+        let (old, mut sources) = (path_key(from), self.sources());
         if sources.iter().any(|source| source.board == old) {
             for source in sources.iter_mut().filter(|source| source.board == old) {
-                source.board = spelling(to);
+                source.board = path_key(to);
             }
             self.set_sources(sources);
         }
@@ -138,7 +138,7 @@ impl Drafts {
 
     fn find_notes(&self, pdf: &Path) -> Option<Notes> {
         let (fingerprint, length) = (fingerprint(&[pdf.into()]).ok()?, crate::files::length(pdf).ok()?);
-        let (path, name, sources) = (spelling(pdf), crate::files::name(pdf), self.sources());
+        let (path, name, sources) = (path_key(pdf), crate::files::name(pdf), self.sources());
         // Boards that were made by a script or by version 0.1.0 are not in the index.
         let beside = place(pdf).with_file_name("").read_dir().into_iter().flatten().flatten();
         let beside: Vec<_> = beside
@@ -176,7 +176,7 @@ impl Drafts {
             )
         };
         let by_name = |board: &PathBuf| {
-            let is_indexed = sources.iter().any(|source| source.board == spelling(board));
+            let is_indexed = sources.iter().any(|source| source.board == path_key(board));
             let is_guess = !self.holds(board) && !beside.contains(&place(board));
             let is_old = |page: &PdfPage| page.file.name == name;
             let notes = (!is_indexed).then(|| notes_in(board, |stored, _| stored == name, is_old))?;
@@ -207,7 +207,7 @@ fn notes_in(
     if !stored.iter().any(|(name, length)| may_hold(name, *length as u64)) {
         return None;
     }
-    let (items, mut seen) = (file.survivors().ok()?.0, rustc_hash::FxHashSet::default());
+    let (items, mut seen) = (file.readable_items().ok()?.0, rustc_hash::FxHashSet::default());
     let mut pages = items.iter().filter_map(Item::pdf_page).filter(|page| seen.insert(page.file.id));
     let name = pages.find(|page| is_wanted(page))?.file.name.clone();
     let has_notes = items.iter().any(|item| item.page().is_none());

@@ -13,7 +13,8 @@ use super::read::cache_id;
 use super::sql::run;
 use super::{SavedView, codec};
 use crate::document::{
-    Applied, Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, Item, PIECE_BYTES, Summary, Unreadable,
+    AppliedEdit, Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, ChunkLod, Item, PIECE_BYTES,
+    Unreadable,
 };
 
 /// Staging commits after about this much, so that saving and painting never wait long.
@@ -33,7 +34,7 @@ pub enum Change {
 }
 
 impl Change {
-    pub fn all_of(applied: Applied) -> impl Iterator<Item = Self> {
+    pub fn all_of(applied: AppliedEdit) -> impl Iterator<Item = Self> {
         applied.removed.into_iter().map(Self::Removed).chain(applied.added.into_iter().map(Self::Added))
     }
 
@@ -79,22 +80,21 @@ impl Change {
 pub(super) struct EncodedChunk {
     info: ChunkInfo,
     data: Vec<u8>,
-    summaries: Vec<Vec<u8>>,
+    lods: Vec<Vec<u8>>,
 }
 
 impl EncodedChunk {
     /// Only from what is at hand: a stored chunk would ask the database that is being written.
     pub fn of(chunk: &Chunk) -> Result<Self> {
         let strokes =
-            chunk.strokes_at_hand().ok_or_else(|| anyhow::anyhow!("a chunk has gone from the file"))?;
-        let summaries = (0..Summary::LEVELS)
-            .map_while(|level| chunk.summary_at_hand(level))
-            .map(|summary| codec::seal(&*summary));
-        Ok(Self { info: chunk.info, data: codec::encode(&strokes), summaries: summaries.collect() })
+            chunk.cached_strokes().ok_or_else(|| anyhow::anyhow!("a chunk has gone from the file"))?;
+        let lods =
+            (0..ChunkLod::LEVELS).map_while(|level| chunk.cached_lod(level)).map(|lod| codec::seal(&*lod));
+        Ok(Self { info: chunk.info, data: codec::encode(&strokes), lods: lods.collect() })
     }
 
     pub fn insert(&self, transaction: &Transaction<'_>, listed: bool) -> Result<()> {
-        let ChunkInfo { id, count, bounds, lowest_order, highest_order, summary_side, tags } = self.info;
+        let ChunkInfo { id, count, bounds, lowest_order, highest_order, lod_side, tags } = self.info;
         let (min, max) = (bounds.min, bounds.max);
         let row = (
             id.0,
@@ -106,14 +106,14 @@ impl EncodedChunk {
             max.y,
             lowest_order,
             highest_order,
-            summary_side,
+            lod_side,
             tags.group as i64,
             tags.locked,
         );
         run(transaction, "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         run(transaction, "INSERT INTO chunk_data VALUES (?, ?)", (id.0, &self.data))?;
-        for (level, summary) in (0..).zip(&self.summaries) {
-            run(transaction, "INSERT INTO caches VALUES (?, ?)", (cache_id(id, level), summary))?;
+        for (level, lod) in (0..).zip(&self.lods) {
+            run(transaction, "INSERT INTO caches VALUES (?, ?)", (cache_id(id, level), lod))?;
         }
         Ok(())
     }
@@ -235,7 +235,7 @@ pub(super) fn delete_chunk(transaction: &Transaction<'_>, id: ChunkId) -> Result
     ] {
         run(transaction, query, [id.0])?;
     }
-    (0..Summary::LEVELS).try_for_each(|level| {
+    (0..ChunkLod::LEVELS).try_for_each(|level| {
         run(transaction, "DELETE FROM caches WHERE id = ?", [cache_id(id, level)]).map(drop)
     })
 }

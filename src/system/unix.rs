@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 /// The device and the inode, which stay with a file when it is renamed.
-pub fn file_identity(path: &Path) -> Option<(u64, u64)> {
+pub fn file_z_key(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|about| (about.dev(), about.ino()))
 }
 

@@ -55,12 +55,12 @@ impl SettingsFile {
 /// What is switched in the window and comes back at the next start.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Habits {
+pub(super) struct UiPrefs {
     pub is_dark: bool,
     pub shows_minimap: bool,
 }
 
-impl Habits {
+impl UiPrefs {
     pub fn recall(drafts: &Drafts) -> Self {
         std::fs::read(drafts.beside("habits.json"))
             .ok()
@@ -69,6 +69,6 @@ impl Habits {
     }
 
     pub fn remember(self, drafts: &Drafts) {
-        drafts.jot("habits.json", &serde_json::to_vec(&self).unwrap_or_default());
+        drafts.write_state("habits.json", &serde_json::to_vec(&self).unwrap_or_default());
     }
 }

@@ -10,7 +10,7 @@ use crate::document::{DocumentLayer, Item};
 use crate::geometry::{
     PixelPoint, ScreenPoint, ScreenRect, ScreenVector, View, WorldRect, index_box, skia_rect, world_rect,
 };
-use crate::render::{Pixmap, Placed, TILE};
+use crate::render::{Pixmap, Sprite, TILE};
 
 const NODE: Color = Color::new(0xc0db_2777);
 const VISIBLE: Color = Color::new(0xa005_9669);
@@ -26,7 +26,7 @@ const INSET_SHARE: f64 = 0.26;
 #[derive(Default)]
 pub(super) struct Inspector {
     /// With what it was drawn for: the view, the size of the index and the tiles painted.
-    drawn: Option<((View, usize, u64), Placed)>,
+    drawn: Option<((View, usize, u64), Sprite)>,
     readout: String,
 }
 
@@ -36,11 +36,11 @@ impl Inspector {
     }
 
     /// The overlay, and whether it and the readout have just changed.
-    pub fn overlay(&mut self, session: &Session, frame_time: Duration, presenter: &str) -> (Placed, bool) {
+    pub fn overlay(&mut self, session: &Session, frame_time: Duration, presenter: &str) -> (Sprite, bool) {
         let (layer, view) = (session.editor.layer(), session.editor.camera.view());
         let state = (view, layer.index().len(), session.renderer().statistics().tiles_painted);
-        if let Some((_, placed)) = self.drawn.as_ref().filter(|drawn| drawn.0 == state) {
-            return (placed.clone(), false);
+        if let Some((_, sprite)) = self.drawn.as_ref().filter(|drawn| drawn.0 == state) {
+            return (sprite.clone(), false);
         }
         let mut pixmap = Pixmap::filled(view.size, 0);
         pixmap.draw(|canvas| {
@@ -49,7 +49,7 @@ impl Inspector {
             draw_inset(canvas, layer, &view, session.editor.camera.display_scale());
         });
         self.readout = readout(session, &view, frame_time, presenter);
-        (self.drawn.insert((state, Placed::at(Arc::new(pixmap), PixelPoint::zero()))).1.clone(), true)
+        (self.drawn.insert((state, Sprite::at(Arc::new(pixmap), PixelPoint::zero()))).1.clone(), true)
     }
 }
 
@@ -58,11 +58,11 @@ fn readout(session: &Session, view: &View, frame_time: Duration, presenter: &str
     let (mut keys, started) = (0, Instant::now());
     layer.index().query(index_box(view.area(0.0)), |_| keys += 1);
     let query_time = started.elapsed();
-    let (mut visible, mut marks, mut packed) = (0, 0, 0);
+    let (mut visible, mut pdf_items, mut packed) = (0, 0, 0);
     layer.query(view.area(0.0), |_, item| {
         packed += u64::from(matches!(item, Item::Packed(_)));
         match item {
-            Item::Mark { .. } => marks += 1,
+            Item::PdfItem { .. } => pdf_items += 1,
             item => visible += item.count(),
         }
     });
@@ -73,7 +73,7 @@ fn readout(session: &Session, view: &View, frame_time: Duration, presenter: &str
         ("total", layer.item_count().to_string()),
         ("keys hit", format!("{keys} of {}", layer.index().len())),
         ("  chunks", packed.to_string()),
-        ("  PDF items", marks.to_string()),
+        ("  PDF items", pdf_items.to_string()),
         ("tiles kept", format!("{} MB", session.renderer().tile_bytes() >> 20)),
         ("query", millis(query_time)),
         ("paint a tile", millis(statistics.paint_time.div_f64(statistics.tiles_painted.max(1) as f64))),

@@ -24,8 +24,8 @@ use winit::event_loop::{EventLoop, EventLoopProxy};
 use winit::window::WindowId;
 
 pub(crate) use recovery::run_supervised;
-pub use session::{Clipboard, Clipping, Host, Job, Offer, Session};
-pub(crate) use session::{Notice, Tone};
+pub use session::{Clipboard, ClipboardData, Host, Job, Offer, Session};
+pub(crate) use session::{Notice, Severity};
 
 use crate::editor::PresenterChoice;
 use crate::formats::{Imported, Source};
@@ -106,7 +106,7 @@ impl Display {
         let recovery = recovery::Recovery::of_this_process(proxy.clone());
         let mut runner = runner::Runner::new(
             launch,
-            Links { proxy, clipboard: self.clipboard, recovery: recovery.clone() },
+            SharedHandles { proxy, clipboard: self.clipboard, recovery: recovery.clone() },
         );
         // A driver's mistake can end the connection to the desktop, so that failure calls for a restart.
         self.event_loop.run_app(&mut runner)?;
@@ -117,7 +117,7 @@ impl Display {
 
 /// What the windows share.
 #[derive(Clone)]
-struct Links {
+struct SharedHandles {
     proxy: EventLoopProxy<Message>,
     clipboard: Arc<dyn Clipboard>,
     recovery: Arc<recovery::Recovery>,

@@ -116,7 +116,7 @@ impl Recovery {
     /// shows that the desktop was not to blame.
     pub fn note_restart(drafts: &Drafts) -> Option<&'static str> {
         std::env::var_os(RESTART_VARIABLE)?;
-        drafts.jot(FAILURE_MARK, b"");
+        drafts.write_state(FAILURE_MARK, b"");
         Some(
             "The graphics driver failed, so quadrille reopened your board and now works without it. To try it again, set presenter = \"gpu\" in the settings.",
         )

@@ -7,23 +7,23 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::WindowId;
 
 use super::app::App;
-use super::{Launch, Links, Message};
+use super::{Launch, Message, SharedHandles};
 
 pub(super) struct Runner {
     launch: Option<Launch>,
-    links: Links,
+    shared: SharedHandles,
     app: Option<App>,
     failure: Option<anyhow::Error>,
-    remarks: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Runner {
-    pub fn new(launch: Launch, links: Links) -> Self {
-        Self { launch: Some(launch), links, app: None, failure: None, remarks: Vec::new() }
+    pub fn new(launch: Launch, shared: SharedHandles) -> Self {
+        Self { launch: Some(launch), shared, app: None, failure: None, warnings: Vec::new() }
     }
 
     pub fn finish(self) -> Result<Vec<String>> {
-        self.failure.map_or(Ok(self.remarks), Err)
+        self.failure.map_or(Ok(self.warnings), Err)
     }
 
     fn with_app(&mut self, event_loop: &ActiveEventLoop, act: impl FnOnce(&mut App) -> Result<()>) {
@@ -37,7 +37,7 @@ impl Runner {
 
 impl ApplicationHandler<Message> for Runner {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match self.launch.take().map(|launch| App::new(event_loop, launch, self.links.clone())) {
+        match self.launch.take().map(|launch| App::new(event_loop, launch, self.shared.clone())) {
             None => {}
             Some(Ok(app)) => self.app = Some(app),
             Some(Err(error)) => {
@@ -76,7 +76,7 @@ impl ApplicationHandler<Message> for Runner {
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         if let Some(app) = self.app.take() {
-            self.failure = self.failure.take().or(app.close().map(|remarks| self.remarks = remarks).err());
+            self.failure = self.failure.take().or(app.close().map(|warnings| self.warnings = warnings).err());
         }
     }
 }

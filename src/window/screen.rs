@@ -13,7 +13,7 @@ use super::cursors::Cursors;
 use super::input::Pointer;
 use super::inspector::Inspector;
 use super::present::Presenter;
-use super::{Links, Session};
+use super::{Session, SharedHandles};
 use crate::editor::PresenterChoice;
 use crate::geometry::{Camera, PixelRect, PixelSize};
 use crate::render::Frame;
@@ -25,7 +25,7 @@ const USUAL_MILLIHERTZ: u32 = 240_000;
 /// A hidden window gets no callbacks, and its controls must still run now and then.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
-pub(super) struct Screen {
+pub(super) struct AppWindow {
     pub window: Arc<Window>,
     pub controls: Controls,
     pub pointer: Pointer,
@@ -48,7 +48,7 @@ pub(super) struct Screen {
     caret: Option<(PixelRect, bool)>,
 }
 
-impl Screen {
+impl AppWindow {
     /// It is hidden until [`Self::new`], since AccessKit must be set up before a window shows.
     pub fn create_window(event_loop: &ActiveEventLoop, size: Option<PixelSize>) -> Result<Arc<Window>> {
         let size = size.unwrap_or_else(|| {
@@ -73,9 +73,9 @@ impl Screen {
         event_loop: &ActiveEventLoop,
         window: Arc<Window>,
         presenter: PresenterChoice,
-        links: &Links,
+        shared: &SharedHandles,
     ) -> Self {
-        let proxy = &links.proxy;
+        let proxy = &shared.proxy;
         let controls = Controls::new(event_loop, &window, proxy.clone());
         window.set_visible(true);
         #[cfg(target_os = "linux")]
@@ -83,7 +83,7 @@ impl Screen {
         #[cfg(not(target_os = "linux"))]
         let devices = None;
         Self {
-            presenter: Presenter::new(window.clone(), presenter, links.recovery.clone()),
+            presenter: Presenter::new(window.clone(), presenter, shared.recovery.clone()),
             has_frame_callbacks: super::is_wayland(event_loop),
             awaits_callback: false,
             frame_interval: frame_interval(&window),

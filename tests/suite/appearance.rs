@@ -1,9 +1,9 @@
 //! What people see as they work: the dark theme, emoji, ink from a mouse, and what an eraser leaves.
 
-use quadrille::document::Figure;
+use quadrille::document::ObjectKind;
 use quadrille::editor::{Button, Input, Key, Modifiers, Typed};
 use quadrille::formats::Source;
-use quadrille::window::Clipping;
+use quadrille::window::ClipboardData;
 use serde_json::{Value, json};
 
 use crate::formats::{base64, encoded, lines_of};
@@ -180,19 +180,19 @@ fn the_clipboard_gives_text_and_takes_svg_jpeg_and_excalidraw() {
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><rect width="9" height="9"/></svg>"#;
     let scene = json!({"type": "excalidraw/clipboard", "elements": [{"type": "ellipse", "id": "a", "width": 9, "height": 9}]});
     let clippings = [
-        Clipping { svg: Some(svg.into()), ..Clipping::default() },
-        Clipping::of_text(svg.into()),
-        Clipping { picture: Some(encoded(image::ImageFormat::Jpeg)), ..Clipping::default() },
-        Clipping::of_text(scene.to_string()),
-        Clipping::of_text(r#"{"type": "other"}"#.into()),
+        ClipboardData { svg: Some(svg.into()), ..ClipboardData::default() },
+        ClipboardData::of_text(svg.into()),
+        ClipboardData { picture: Some(encoded(image::ImageFormat::Jpeg)), ..ClipboardData::default() },
+        ClipboardData::of_text(scene.to_string()),
+        ClipboardData::of_text(r#"{"type": "other"}"#.into()),
     ];
-    for clipping in clippings {
-        rig.session.host.clipboard.set(clipping).unwrap();
+    for data in clippings {
+        rig.session.host.clipboard.set(data).unwrap();
         rig.keys("Ctrl+V");
     }
-    let figures = Vec::from_iter(rig.objects().iter().map(|object| object.figure.clone()));
+    let figures = Vec::from_iter(rig.objects().iter().map(|object| object.kind.clone()));
     assert!(
-        figures[..3].iter().all(Figure::is_image)
-            && matches!(figures[3..], [Figure::Ellipse, Figure::Text { .. }])
+        figures[..3].iter().all(ObjectKind::is_image)
+            && matches!(figures[3..], [ObjectKind::Ellipse, ObjectKind::Text { .. }])
     );
 }

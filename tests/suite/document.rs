@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use quadrille::document::{
-    DocumentLayer, Edit, History, Item, ItemKey, Sample, Stamper, StrokeStyle, Strokes,
+    DocumentLayer, Edit, History, IdAllocator, Item, ItemKey, Sample, StrokeStyle, Strokes,
 };
 use quadrille::geometry::{Color, WorldPoint, WorldRect};
 
@@ -114,7 +114,7 @@ proptest! {
         let style = StrokeStyle::pen(10f32.powf(power), Color::INK);
         let samples: Vec<_> = offsets.iter().map(|&(x, y, pressure)| Sample { position: WorldPoint::new(corner + x, corner + y), pressure }).collect();
         let mut strokes = Strokes::default();
-        strokes.push(Stamper::above(0).stamp(), style, &samples).unwrap();
+        strokes.push(IdAllocator::above(0).allocate(), style, &samples).unwrap();
         let stroke = strokes.get(0);
         prop_assert_eq!(stroke.samples().count(), samples.len());
         for ((kept, disc), given) in stroke.samples().zip(stroke.discs()).zip(&samples) {

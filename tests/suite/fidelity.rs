@@ -55,8 +55,8 @@ fn xournal_paper_has_its_rules_where_xournal_draws_them() {
         assert_eq!(rules(&lined, format, false), [72], "{format}");
         assert_eq!(rules(&graph, format, false), [50, 100, 150, 200, 250], "{format}");
     }
-    assert_eq!((&*lined.remarks, xournal(r#"style="staves""#, "").all("shape").len()), ("", 3));
-    assert!(xournal(r#"style="graph" config="bli=5""#, "").remarks.contains("\"bli\""));
+    assert_eq!((&*lined.warnings, xournal(r#"style="staves""#, "").all("shape").len()), ("", 3));
+    assert!(xournal(r#"style="graph" config="bli=5""#, "").warnings.contains("\"bli\""));
 }
 
 #[test]
@@ -66,10 +66,10 @@ fn xournal_text_wraps_and_turns_and_what_is_unknown_is_reported() {
     };
     let wrapped = xournal("", &text(r#"x="40" y="40" wrap="140" align="center""#));
     assert_eq!(lines_in_svg(&wrapped), ["Tides follow the moon", "and come later each", "day"]);
-    assert_eq!((&wrapped.all("text")[0]["align"], &*wrapped.remarks), (&json!("center"), ""));
+    assert_eq!((&wrapped.all("text")[0]["align"], &*wrapped.warnings), (&json!("center"), ""));
     let turned = xournal("", &text(r#"matrix="0 2 -2 0 100 10" glow="1""#));
     assert_eq!(turned.all("text")[0]["angle"], std::f64::consts::FRAC_PI_2);
-    assert!(turned.all("text")[0]["font_size"] == 32.0 && turned.remarks.contains("\"glow\" of a text"));
+    assert!(turned.all("text")[0]["font_size"] == 32.0 && turned.warnings.contains("\"glow\" of a text"));
 }
 
 #[test]
@@ -80,10 +80,10 @@ fn the_parts_of_a_xournal_stroke_that_have_no_width_are_left_out() {
     for (widths, count) in [("0 0 0", 0), ("1 0 1", 2)] {
         assert!(
             stroke(widths).all("stroke").len() == count
-                && stroke(widths).remarks.contains("1 x stroke with parts")
+                && stroke(widths).warnings.contains("1 x stroke with parts")
         );
     }
-    assert_eq!(stroke("1 1 1 0").remarks, "");
+    assert_eq!(stroke("1 1 1 0").warnings, "");
 }
 
 #[test]
@@ -128,9 +128,9 @@ fn what_needs_a_later_format_is_reported() {
     let arrow =
         |head: &str| json!({"type": "arrow", "id": head, "points": [[0, 0], [90, 0]], "endArrowhead": head});
     let heads = ["cardinality_many", "crowfoot_one", "triangle_outline"].map(arrow);
-    let remarks = Imported::new("in.excalidraw", scene(json!(heads))).remarks;
+    let warnings = Imported::new("in.excalidraw", scene(json!(heads))).warnings;
     assert!(
-        remarks.contains("2 x arrow with a crow's foot") && remarks.contains("1 x arrow with an outlined")
+        warnings.contains("2 x arrow with a crow's foot") && warnings.contains("1 x arrow with an outlined")
     );
 
     let text = |attribute: Value| {
@@ -144,7 +144,7 @@ fn what_needs_a_later_format_is_reported() {
         "in.rnote",
         json!({"data": {"engine_snapshot": {"stroke_components": texts}}}).to_string(),
     );
-    assert!(board.remarks.contains("1 x underlined") && board.remarks.contains("1 x struck-out"));
+    assert!(board.warnings.contains("1 x underlined") && board.warnings.contains("1 x struck-out"));
     assert_eq!(board.all("text")[2]["text_color"], "#ff0000");
 }
 
@@ -217,7 +217,7 @@ fn files_are_known_by_their_content() {
     let mut pages = Cursor::new(Vec::new());
     let mut encoder = tiff::encoder::TiffEncoder::new(&mut pages).unwrap();
     (0..2).for_each(|_| encoder.write_image::<tiff::encoder::colortype::Gray8>(1, 1, &[0]).unwrap());
-    assert!(Imported::new("fax.tif", pages.into_inner()).remarks.contains("only the first page"));
+    assert!(Imported::new("fax.tif", pages.into_inner()).warnings.contains("only the first page"));
 
     let folder = Folder::new();
     folder.write("photo.jpg", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic");

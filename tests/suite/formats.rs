@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::rig::{Folder, SAMPLE_PDF, plain_png, read_png};
 
-const LAYERS_REMARK: &str = "quadrille: notes.xopp: 1 x page of several layers, now one, in their order\n";
+const LAYERS_WARNING: &str = "quadrille: notes.xopp: 1 x page of several layers, now one, in their order\n";
 const XOURNAL: &str = r##"<?xml version="1.0"?>
 <xournal creator="by hand" fileversion="4">
 <page width="300" height="600">
@@ -35,11 +35,11 @@ pub fn manifest() -> Vec<Vec<String>> {
 
 /// What a command that must succeed has to say.
 #[track_caller]
-pub fn remarks_of(folder: &Folder, arguments: &[&str], password: &str) -> String {
+pub fn warnings_of(folder: &Folder, arguments: &[&str], password: &str) -> String {
     let output = folder.command(arguments).env("QUADRILLE_PDF_PASSWORD", password).output().unwrap();
-    let remarks = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.success(), "{arguments:?}: {remarks}");
-    remarks
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{arguments:?}: {warnings}");
+    warnings
 }
 
 pub fn lines_of(items: &[Value]) -> String {
@@ -84,7 +84,7 @@ fn file_line(id: &str, bytes: &[u8]) -> Value {
 /// A new board, from one file.
 pub struct Imported {
     pub folder: Folder,
-    pub remarks: String,
+    pub warnings: String,
     lines: Vec<Value>,
 }
 
@@ -98,11 +98,11 @@ impl Imported {
 
     #[track_caller]
     pub fn within(folder: Folder, name: &str) -> Self {
-        let remarks = remarks_of(&folder, &["import", "board.quad", name], "");
+        let warnings = warnings_of(&folder, &["import", "board.quad", name], "");
         folder.run(&["export", "board.quad", "out.jsonl"]);
         let lines =
             serde_json::Deserializer::from_slice(&folder.read("out.jsonl")).into_iter().flatten().collect();
-        Self { folder, remarks, lines }
+        Self { folder, warnings, lines }
     }
 
     pub fn all(&self, kind: &str) -> Vec<&Value> {
@@ -154,7 +154,7 @@ fn the_notes_and_pictures_of_the_corpus_import_with_their_counts() {
         ];
         // Such a stroke may be left out, or come in several pieces.
         let uneven = board
-            .remarks
+            .warnings
             .split(" x stroke with parts of no width")
             .next()
             .and_then(|start| start.rsplit(' ').next()?.parse().ok());
@@ -175,7 +175,7 @@ fn xournal_notes_are_the_same_plain_gzipped_zipped_or_saved_by_an_editor() {
     );
     assert_eq!((&highlighter["highlighter"], &highlighter["dash"]), (&json!(true), &json!("dashed")));
     assert_eq!((&text["text"], &text["bold"]), (&json!("a < b"), &json!(true)));
-    assert_eq!(plain.remarks, LAYERS_REMARK);
+    assert_eq!(plain.warnings, LAYERS_WARNING);
 
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     zip.start_file("content.xml", zip::write::SimpleFileOptions::default()).unwrap();
@@ -200,14 +200,14 @@ fn a_background_pdf_is_found_beside_the_notes_or_named_as_missing() {
         r#"type="pdf" domain="absolute" filename="C:\old\slides.pdf" pageno="2""#,
     );
     let without = Imported::new("notes.xopp", &notes);
-    assert!(without.remarks.contains("slides.pdf"), "{}", without.remarks);
+    assert!(without.warnings.contains("slides.pdf"), "{}", without.warnings);
     assert_eq!((without.all("stroke").len(), without.all("file").len()), (2, 0));
 
     let folder = Folder::new();
     folder.write("notes.xopp", notes);
     folder.write("slides.pdf", std::fs::read(SAMPLE_PDF).unwrap());
     let with = Imported::within(folder, "notes.xopp");
-    assert_eq!((&with.all("page")[0]["origin"]["page"], with.remarks.as_str()), (&json!(2), LAYERS_REMARK));
+    assert_eq!((&with.all("page")[0]["origin"]["page"], with.warnings.as_str()), (&json!(2), LAYERS_WARNING));
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn rnote_notes_come_in_their_order_without_the_trash_and_the_unknown_is_counted(
             (&json!([[1.0, 2.0, 0.5], [31.0, 2.0, 1.0]]), &json!("#ff0000"))
         );
         assert_eq!((&ellipse["size"], &text["text"]), (&json!([40.0, 20.0]), &json!("Hello")));
-        assert!(board.remarks.contains("1 x item of the kind \"hologram\""), "{}", board.remarks);
+        assert!(board.warnings.contains("1 x item of the kind \"hologram\""), "{}", board.warnings);
     }
 }
 
@@ -348,7 +348,7 @@ fn a_picture_that_is_cut_off_is_refused_or_reported() {
     {
         let whole = encoded(format);
         let board = Imported::new(name, [&whole[..], b"what a camera appends"].concat());
-        assert_eq!(board.remarks, "");
+        assert_eq!(board.warnings, "");
         board.folder.write(name, &whole[..whole.len() - 30]);
         board.folder.refuses(&["import", "board.quad", name], &[name, "cut off"]);
     }
@@ -359,7 +359,7 @@ fn a_picture_that_is_cut_off_is_refused_or_reported() {
     );
     assert!(
         Imported::new("notes.xopp", XOURNAL.replacen("</layer>", &image, 1))
-            .remarks
+            .warnings
             .contains("1 x picture that is cut off")
     );
 }
@@ -375,7 +375,7 @@ fn an_svg_never_loads_another_file_and_may_be_gzipped() {
     );
     folder.write("drawing.svgz", gzipped(&svg));
     let board = Imported::within(folder, "drawing.svgz");
-    assert!(board.remarks.contains("2 x SVG link"), "{}", board.remarks);
+    assert!(board.warnings.contains("2 x SVG link"), "{}", board.warnings);
     for shown in [&board, &Imported::new("again.svg", board.export("out.svg"))] {
         assert_eq!([[255, 0, 0], [0, 0, 255]].map(|color| shown.places_of(color).len()), [0, 1600]);
     }

@@ -2,13 +2,13 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use quadrille::document::{Figure, Restyle};
+use quadrille::document::{ObjectKind, Restyle};
 use quadrille::editor::Command;
 use quadrille::formats::Source;
 use quadrille::geometry::WorldRect;
 use quadrille::store::BoardFile;
 
-use crate::rig::{Folder, Rig, in_fresh_tiles, look_the_same, plain_png, spelled};
+use crate::rig::{Folder, Rig, in_fresh_tiles, look_the_same, plain_png, to_jsonl};
 
 fn random_edit(rig: &mut Rig, random: &mut fastrand::Rng) {
     let path: Vec<_> = (0..random.usize(2..6))
@@ -43,15 +43,15 @@ fn state(rig: &Rig) -> u64 {
         for stroke in range.map(|index| strokes.get(index)) {
             let (head, mut hasher) = (stroke.head, DefaultHasher::new());
             let numbers = [head.origin.x, head.origin.y, head.style.width.into()].map(f64::to_bits);
-            (head.identity.order, numbers, head.style.color.0, stroke.bytes, tags.group, tags.locked)
+            (head.z_key.order, numbers, head.style.color.0, stroke.bytes, tags.group, tags.locked)
                 .hash(&mut hasher);
             sum = sum.wrapping_add(hasher.finish());
         }
     }
     let mut hasher = DefaultHasher::new();
     for object in rig.objects() {
-        let line = if let Figure::Line(line) = &object.figure { Some(line) } else { None };
-        format!("{:?}", (object.identity, object.tags, object.place, object.style, &object.text, line))
+        let line = if let ObjectKind::Line(line) = &object.kind { Some(line) } else { None };
+        format!("{:?}", (object.z_key, object.tags, object.place, object.style, &object.text, line))
             .hash(&mut hasher);
     }
     sum ^ hasher.finish()
@@ -62,10 +62,10 @@ fn five_hundred_mixed_edits_undo_redo_save_and_reopen_exactly() {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(5));
     folder.write("photo.png", plain_png(80, 80, [0, 120, 0]));
     folder.board(&[Source::Demo { strokes: 1200 }, Source::File(folder.path("photo.png"))]).close().unwrap();
-    let on_disk = || spelled(&BoardFile::read(&folder.path("board.quad")).unwrap().load().unwrap());
+    let on_disk = || to_jsonl(&BoardFile::read(&folder.path("board.quad")).unwrap().load().unwrap());
     for _ in 0..2 {
         let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
-        let (first, mut states, mut at) = (rig.spelled(), vec![state(&rig)], 0usize);
+        let (first, mut states, mut at) = (rig.to_jsonl(), vec![state(&rig)], 0usize);
         for step in 0..300 {
             match random.u8(..12) {
                 0 => (_, at) = (rig.keys("Ctrl+Z"), at.saturating_sub(1)),
@@ -80,7 +80,7 @@ fn five_hundred_mixed_edits_undo_redo_save_and_reopen_exactly() {
             assert_eq!((rig.session.editor.history().depth(), state(&rig)), (at, states[at]), "step {step}");
         }
         states[at + 1..].iter().for_each(|&later| assert_eq!(state(rig.keys("Ctrl+Y")), later));
-        let last = rig.keys("Esc").spelled();
+        let last = rig.keys("Esc").to_jsonl();
         assert!(states.len() > 100 && rig.session.flush() && on_disk() == last);
         assert!(look_the_same(
             rig.settle().pixels(),
@@ -92,7 +92,7 @@ fn five_hundred_mixed_edits_undo_redo_save_and_reopen_exactly() {
         assert_eq!(indexed, rig.layer().item_count());
 
         states.iter().rev().skip(1).for_each(|&earlier| assert_eq!(state(rig.keys("Ctrl+Z")), earlier));
-        assert!(rig.spelled() == first && rig.session.flush() && on_disk() == first);
+        assert!(rig.to_jsonl() == first && rig.session.flush() && on_disk() == first);
         states[1..].iter().for_each(|&later| assert_eq!(state(rig.keys("Ctrl+Y")), later));
         rig.session.close().unwrap();
         assert!(on_disk() == last);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use pdf_writer::{Pdf, Rect, Ref};
 use quadrille::document::PageFinder;
-use quadrille::document::{DocumentLayer, DrawnBy, Item, MarkKind};
+use quadrille::document::{DocumentLayer, DrawnBy, Item, PdfItemKind};
 use quadrille::editor::{Button, Command, SelectionCommand};
 use quadrille::formats::Source;
 use quadrille::geometry::WorldRect;
@@ -48,8 +48,8 @@ fn text_paths_and_images_become_items_and_pdfium_draws_what_they_cannot_show() {
     rig.look_at((560.0, 300.0), 1.0).settle();
     let mut heading = Vec::new();
     rig.layer().query(WorldRect::new((300.0, 95.0).into(), (310.0, 100.0).into()), |_, item| match item {
-        Item::Mark { extracted, index }
-            if let MarkKind::Text { text, .. } = &extracted.content.marks[*index as usize].kind =>
+        Item::PdfItem { extracted, index }
+            if let PdfItemKind::Text { text, .. } = &extracted.content.pdf_items[*index as usize].kind =>
         {
             heading.push(text.clone())
         }

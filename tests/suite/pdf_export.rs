@@ -7,7 +7,7 @@ use std::process::Command;
 use euclid::default::{Box2D, Point2D};
 use serde_json::{Value, json};
 
-use crate::formats::{corpus, jpeg_turned, lines_of, manifest, remarks_of};
+use crate::formats::{corpus, jpeg_turned, lines_of, manifest, warnings_of};
 use crate::rig::{Folder, read_png};
 
 const UNITS_PER_POINT: f64 = 4.0 / 3.0;
@@ -118,7 +118,7 @@ fn board_of(files: &[Vec<u8>]) -> Folder {
 /// Writes `out.pdf`, which must lose nothing and be sound.
 #[track_caller]
 fn export(folder: &Folder, options: &[&str]) {
-    assert_eq!(remarks_of(folder, &[&["export", "board.quad", "out.pdf"], options].concat(), ""), "");
+    assert_eq!(warnings_of(folder, &[&["export", "board.quad", "out.pdf"], options].concat(), ""), "");
     tool(folder, "qpdf --check out.pdf");
 }
 
@@ -133,12 +133,12 @@ fn dot(at: [f64; 2]) -> Value {
 }
 
 /// A page of `out.pdf` at two pixels to a point.
-struct Shown {
+struct UiState {
     width: usize,
     pixels: Vec<[u8; 3]>,
 }
 
-impl Shown {
+impl UiState {
     fn page(folder: &Folder, page: usize) -> Self {
         tool(folder, &format!("pdftoppm -cropbox -r 144 -f {page} -l {page} -singlefile -png out.pdf shown"));
         let (size, pixels) = read_png(&folder.path("shown.png"));
@@ -198,7 +198,7 @@ fn ink_lands_within_a_point_at_every_rotation_of_a_cropped_page() {
     export(&folder, &[]);
     assert_eq!(sizes(&folder), [[300, 600]; 8]);
     for page in 1..=8 {
-        let shown = Shown::page(&folder, page);
+        let shown = UiState::page(&folder, page);
         let [ink, target] = [MAGENTA, BLUE].map(|color| shown.around(color).unwrap().center());
         assert!(ink.distance_to(target) < 1.0, "page {page}: {ink:?} is not on {target:?}");
         assert_eq!(shown.width, [1200, 600][page % 2]);
@@ -218,7 +218,7 @@ fn a_highlight_is_see_through_and_no_darker_where_it_crosses_itself() {
         ],
     );
     export(&folder, &[]);
-    let shown = Shown::page(&folder, 1);
+    let shown = UiState::page(&folder, 1);
     assert!(shown.at(80, 220).iter().all(|&channel| channel < 20));
     assert!(shown.at(200, 100)[0] > 240 && shown.at(200, 100)[2] < 160);
     assert_eq!(shown.at(150, 150), shown.at(200, 100));
@@ -287,7 +287,7 @@ fn filled_forms_keep_their_values_apart_and_a_page_brings_only_its_own() {
 #[test]
 fn hidden_layers_stay_hidden_and_the_others_show() {
     let folder = board_of(&["/OFF[100 0 R]", "/OFF[100 0 R]", "/BaseState/OFF", ""].map(layered));
-    let colors = |page| [BLUE, RED].map(|color| Shown::page(&folder, page).around(color).is_some());
+    let colors = |page| [BLUE, RED].map(|color| UiState::page(&folder, page).around(color).is_some());
     export(&folder, &[]);
     assert_eq!([1, 4, 5, 7].map(colors), [[true, false], [true, false], [true, false], [true, true]]);
     export(&folder, &["--page", "2"]);
@@ -323,8 +323,8 @@ fn a_password_outranks_mere_restrictions_and_both_are_reported() {
     tool(&folder, "qpdf --encrypt  owner 256 --print=none -- 0.pdf restricted.pdf");
     tool(&folder, &format!("qpdf --encrypt {PASSWORD} owner 256 -- 0.pdf locked.pdf"));
     let export_with = |name| {
-        remarks_of(&folder, &["import", "board.quad", name], PASSWORD);
-        remarks_of(&folder, &["export", "board.quad", "out.pdf"], PASSWORD)
+        warnings_of(&folder, &["import", "board.quad", name], PASSWORD);
+        warnings_of(&folder, &["export", "board.quad", "out.pdf"], PASSWORD)
     };
     assert!(
         export_with("restricted.pdf").contains("no page of the export allows printing")
@@ -350,8 +350,8 @@ fn a_signature_is_kept_with_its_bytes_or_left_out_with_a_remark() {
     folder.write("book.pdf", book("Alpha"));
     folder.run(&["import", "board.quad", "book.pdf"]);
     for options in [&[][..], &["--page", "1"]] {
-        let remarks = remarks_of(&folder, &[&["export", "board.quad", "out.pdf"], options].concat(), "");
-        assert!(remarks.contains("the signature of 0.pdf is left out"), "{remarks}");
+        let warnings = warnings_of(&folder, &[&["export", "board.quad", "out.pdf"], options].concat(), "");
+        assert!(warnings.contains("the signature of 0.pdf is left out"), "{warnings}");
         assert!(!structure(&folder, "qpdf").to_string().contains("ByteRange"));
     }
 }
@@ -392,12 +392,12 @@ fn tiny_text_stays_text_and_covered_text_is_reported() {
     import_lines(&folder, &[cover(on_page(&folder, 2, 90.0, 92.0))]);
     for name in ["out.pdf", "out.svg"] {
         assert!(
-            remarks_of(&folder, &["export", "board.quad", name], "").contains("covered text, as on page 2")
+            warnings_of(&folder, &["export", "board.quad", name], "").contains("covered text, as on page 2")
         );
     }
     import_lines(&folder, &[cover([50.0, 50.0])]);
     assert!(
-        remarks_of(&folder, &["export", "board.quad", "out.pdf", "--page", "1"], "")
+        warnings_of(&folder, &["export", "board.quad", "out.pdf", "--page", "1"], "")
             .contains("covered text is")
     );
 }
@@ -445,8 +445,12 @@ fn every_page_of_the_corpus_looks_the_same_once_its_pdf_is_pruned() {
         ];
         assert!(Command::new("qpdf").args(longer).current_dir(folder.path("")).status().unwrap().success());
         let last = row[4].parse::<u32>().unwrap().min(20).to_string();
-        remarks_of(&folder, &["import", "board.quad", "long.pdf", "--pages", &format!("1-{last}")], password);
-        remarks_of(&folder, &["export", "board.quad", "out.pdf"], password);
+        warnings_of(
+            &folder,
+            &["import", "board.quad", "long.pdf", "--pages", &format!("1-{last}")],
+            password,
+        );
+        warnings_of(&folder, &["export", "board.quad", "out.pdf"], password);
         let pictures = |name| {
             let options = ["-cropbox", "-scale-to", "500", "-l", &last, "-upw", password, name];
             Command::new("pdftoppm").args(options).current_dir(folder.path("")).output().unwrap().stdout
@@ -465,7 +469,7 @@ fn a_password_survives_or_the_export_says_what_it_loses() {
         folder.write("open.pdf", book("Secret"));
         folder.write("layers.pdf", layered("/OFF[100 0 R]"));
         tool(&folder, &format!("qpdf --encrypt {PASSWORD} owner {cipher} -- open.pdf locked.pdf"));
-        let run = |arguments: &[&str]| remarks_of(&folder, arguments, PASSWORD);
+        let run = |arguments: &[&str]| warnings_of(&folder, arguments, PASSWORD);
         run(&["import", "board.quad", "locked.pdf"]);
         import_lines(&folder, &[dot(on_page(&folder, 1, 20.0, 20.0))]);
         for options in [&[][..], &["--page", "1"]] {
@@ -495,7 +499,7 @@ fn a_password_survives_or_the_export_says_what_it_loses() {
             run(&["export", "board.quad", "out.pdf"]).contains("has its password") && needs_password(&folder)
         );
         tool(&folder, &format!("qpdf --password={PASSWORD} --decrypt --replace-input out.pdf"));
-        assert_eq!([BLUE, RED].map(|color| Shown::page(&folder, 3).around(color).is_some()), [true, false]);
+        assert_eq!([BLUE, RED].map(|color| UiState::page(&folder, 3).around(color).is_some()), [true, false]);
     }
 }
 
@@ -505,7 +509,7 @@ fn a_note_in_the_margin_widens_its_page_without_uncovering_what_was_cropped() {
         board_of(&[pdf("", &[(CROPPED, "1 0 0 rg 355 0 145 700 re f 0 0 1 rg 50 600 20 20 re f")], &[])]);
     import_lines(&folder, &[dot(on_page(&folder, 1, 380.0, 300.0))]);
     export(&folder, &[]);
-    let shown = Shown::page(&folder, 1);
+    let shown = UiState::page(&folder, 1);
     assert!(matches!(sizes(&folder)[..], [[385..420, 600]]));
     assert!(shown.around(MAGENTA).unwrap().center().distance_to((380.0, 300.0).into()) < 1.0);
     assert!(shown.around(BLUE).unwrap().center().distance_to((10.0, 10.0).into()) < 1.0);
@@ -521,7 +525,7 @@ fn pages_keep_their_sizes_and_far_ink_gets_sheets_of_its_own() {
     export(&folder, &[]);
     assert_eq!((sizes(&folder).len(), &sizes(&folder)[..4]), (6, &own[..]));
     for page in [5, 6] {
-        let ink = Shown::page(&folder, page).around(MAGENTA).unwrap();
+        let ink = UiState::page(&folder, page).around(MAGENTA).unwrap();
         assert!((ink.width() - 9.0).abs() < 1.5 && (ink.height() - 9.0).abs() < 1.5, "{ink:?}");
     }
 }
@@ -532,11 +536,11 @@ fn a_board_without_pages_is_one_sheet_or_a4_sheets_with_none_blank() {
     import_lines(&folder, &[[-1000.0, -700.0], [1000.0, -700.0], [-1000.0, 700.0], [1000.0, 700.0]].map(dot));
     export(&folder, &[]);
     assert_eq!(sizes(&folder).len(), 1);
-    let ink = Shown::page(&folder, 1).around(MAGENTA).unwrap();
+    let ink = UiState::page(&folder, 1).around(MAGENTA).unwrap();
     assert!((ink.width() - 1509.0).abs() < 1.5 && (ink.height() - 1059.0).abs() < 1.5, "{ink:?}");
     export(&folder, &["--a4"]);
     assert_eq!(sizes(&folder), [[595, 842]; 4]);
-    assert!((1..=4).all(|page| Shown::page(&folder, page).around(MAGENTA).is_some()));
+    assert!((1..=4).all(|page| UiState::page(&folder, page).around(MAGENTA).is_some()));
 }
 
 #[test]
@@ -551,7 +555,7 @@ fn exporting_over_the_source_keeps_its_pages() {
             Vec::from_iter(tool(&folder, "pdftotext out.pdf -").split_whitespace()),
             ["Alpha", "Ending"]
         );
-        assert!(Shown::page(&folder, 2).around(MAGENTA).is_some());
+        assert!(UiState::page(&folder, 2).around(MAGENTA).is_some());
     }
 }
 
@@ -563,7 +567,7 @@ fn a_photo_stays_a_jpeg_and_stands_as_it_does_on_the_board() {
         folder.run(&["import", "board.quad", "photo.jpg"]);
         export(&folder, &[]);
         assert!(tool(&folder, "pdfimages -list out.pdf").contains(" jpeg "));
-        let shown = Shown::page(&folder, 1);
+        let shown = UiState::page(&folder, 1);
         let [red, blue] = [RED, BLUE].map(|color| shown.around(color).unwrap());
         let corner = (red.center().x > blue.center().x, red.center().y > blue.center().y);
         assert_eq!(
@@ -603,7 +607,7 @@ fn real_forms_layers_and_notes_look_the_same_behind_another_pdf() {
     for row in rows {
         let source = corpus().join(&row[0]);
         let folder = board_of(&[pdf("", &[(SQUARE, "")], &[]), std::fs::read(&source).unwrap()]);
-        assert_eq!(remarks_of(&folder, &["export", "board.quad", "out.pdf"], ""), "");
+        assert_eq!(warnings_of(&folder, &["export", "board.quad", "out.pdf"], ""), "");
         assert!(
             picture(&folder, &folder.path("out.pdf"), "2") == picture(&folder, &source, "1"),
             "{}",

@@ -237,7 +237,7 @@ fn a_stroke_fills_exactly_the_area_that_its_nib_sweeps() {
         let (mut layer, mut strokes) = (DocumentLayer::default(), Strokes::default());
         strokes
             .push(
-                layer.stamper().stamp(),
+                layer.ids().allocate(),
                 StrokeStyle::pen(2.0 + 24.0 * random.f32(), Color([0, 0, 0, 128])),
                 &samples,
             )

@@ -2,7 +2,7 @@
 
 use pdf_writer::types::{ActionType, AnnotationType};
 use pdf_writer::{Name, Pdf, Rect, Ref, Str, TextStr};
-use quadrille::document::Figure;
+use quadrille::document::ObjectKind;
 use quadrille::geometry::{WorldPoint, WorldRect};
 use quadrille::store::BoardFile;
 use quadrille::window::Job;
@@ -145,7 +145,7 @@ fn a_passage_is_copied_in_reading_order_highlighted_by_line_and_lifted() {
 
     drag_on(rig.keys("Ctrl+Z V"), 0, &across);
     let excerpt = rig.keys("Shift+F").objects().remove(0);
-    assert!(matches!(excerpt.figure, Figure::Excerpt { .. }));
+    assert!(matches!(excerpt.kind, ObjectKind::Excerpt { .. }));
     assert!(excerpt.bounds().min.x > pages(&rig)[0].max.x);
     assert!(rig.view().area(0.0).contains_box(&excerpt.bounds()));
     rig.look_at((excerpt.place.centre.x, excerpt.place.centre.y), 1.0)

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use quadrille::document::{DocumentLayer, Item, Object, Sample, StrokeStyle, Strokes, pack};
-use quadrille::editor::{Button, Command, Input, Modifiers, Shortcut, Typed};
-use quadrille::formats::{Export, Help, Source};
+use quadrille::editor::{AppCommand, Button, Command, Input, Modifiers, Typed};
+use quadrille::formats::{Export, IoContext, Source};
 use quadrille::geometry::{Camera, Color, PixelSize, View, WorldPoint};
 use quadrille::render::{Pixmap, TILE, paint_directly};
 use quadrille::store::{BoardFile, Drafts};
@@ -44,7 +44,7 @@ pub fn ink(
     for (width, color, points) in strokes {
         let samples: Vec<_> =
             points.into_iter().map(|at| Sample { position: at.into(), pressure: 1.0 }).collect();
-        all.push(layer.stamper().stamp(), StrokeStyle::pen(width, color), &samples).unwrap();
+        all.push(layer.ids().allocate(), StrokeStyle::pen(width, color), &samples).unwrap();
     }
     pack(all.iter(), Default::default()).into_iter().map(|chunk| Item::of_chunk(chunk.into())).collect()
 }
@@ -57,19 +57,19 @@ pub fn samples_of(layer: &DocumentLayer) -> Vec<Vec<Sample>> {
         all.extend(
             range
                 .map(|index| strokes.get(index))
-                .map(|stroke| (stroke.head.identity, stroke.samples().collect())),
+                .map(|stroke| (stroke.head.z_key, stroke.samples().collect())),
         );
     }
     all.sort_by_key(|stroke| stroke.0);
     all.into_iter().map(|stroke| stroke.1).collect()
 }
 
-pub fn spelled(layer: &DocumentLayer) -> String {
-    let (folder, help) = (
+pub fn to_jsonl(layer: &DocumentLayer) -> String {
+    let (folder, io) = (
         Folder::new(),
-        Help { assets: &assets(), ask: &|_, _| panic!("no password is needed"), progress: &() },
+        IoContext { assets: &assets(), ask: &|_, _| panic!("no password is needed"), progress: &() },
     );
-    Export::of(layer.snapshot(), Default::default()).write(&folder.path("all.jsonl"), help).unwrap();
+    Export::of(layer.snapshot(), Default::default()).write(&folder.path("all.jsonl"), io).unwrap();
     String::from_utf8(folder.read("all.jsonl")).unwrap()
 }
 
@@ -280,9 +280,9 @@ impl Rig {
     pub fn keys(&mut self, chords: &str) -> &mut Self {
         for chord in chords.split(' ') {
             match self.session.editor.preferences.shortcut(chord.parse().unwrap()).unwrap() {
-                Shortcut::Editor(command) => _ = self.command(command),
-                Shortcut::Paste => self.session.start(Job::Paste),
-                clip @ (Shortcut::Copy | Shortcut::Cut) => self.session.copy(clip == Shortcut::Cut),
+                AppCommand::Editor(command) => _ = self.command(command),
+                AppCommand::Paste => self.session.start(Job::Paste),
+                clip @ (AppCommand::Copy | AppCommand::Cut) => self.session.copy(clip == AppCommand::Cut),
                 other => panic!("{other:?} needs a window"),
             }
             self.finish();
@@ -326,7 +326,7 @@ impl Rig {
     pub fn objects(&self) -> Vec<Arc<Object>> {
         let mut objects: Vec<_> =
             self.layer().items().filter_map(|(_, item)| item.object().cloned()).collect();
-        objects.sort_by_key(|object| object.identity);
+        objects.sort_by_key(|object| object.z_key);
         objects
     }
 
@@ -335,8 +335,8 @@ impl Rig {
     }
 
     /// All of the board, as JSON Lines.
-    pub fn spelled(&self) -> String {
-        spelled(self.layer())
+    pub fn to_jsonl(&self) -> String {
+        to_jsonl(self.layer())
     }
 
     /// Presses at the first point and moves through the rest.
@@ -351,7 +351,7 @@ impl Rig {
 
     /// The picture once everything has come to rest.
     pub fn settle(&mut self) -> Pixmap {
-        wait_for("the session comes to rest", || self.wait(10).session.is_at_rest());
+        wait_for("the session comes to rest", || self.wait(10).session.is_idle());
         self.session.frame().to_pixmap()
     }
 }

@@ -69,14 +69,14 @@ fn dragging_inside_the_selection_moves_it_and_shows_it_on_the_way() {
         starts(rig.input(Input::Release(Button::Primary))),
         [(230.0, 400.0), (430.0, 400.0), (600.0, 250.0)]
     );
-    let before = rig.spelled();
+    let before = rig.to_jsonl();
     rig.wait(500)
         .hold(Button::Primary, &[(300.0, 450.0), (100.0, 100.0)])
         .keys("Esc")
         .input(Input::Release(Button::Primary))
         .keys("Esc");
     assert!(
-        rig.spelled() == before
+        rig.to_jsonl() == before
             && look_the_same(rig.settle().pixels(), direct(rig.layer(), &rig.view()).pixels(), 800)
     );
 }
@@ -229,7 +229,7 @@ fn a_move_is_one_undo_step_however_it_ends() {
 fn a_large_drop_is_made_off_the_input_thread_and_later_edits_keep_their_order() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[Source::Demo { strokes: 60_000 }]));
-    let before = rig.look_at((0.0, 0.0), 0.05).spelled();
+    let before = rig.look_at((0.0, 0.0), 0.05).to_jsonl();
     assert!(rig.keys("V").stroke(&[(5.0, 5.0), (500.0, 595.0)]).selected() > 20_000);
     rig.hold(Button::Primary, &[(350.0, 300.0), (300.0, 280.0)])
         .session
@@ -240,5 +240,5 @@ fn a_large_drop_is_made_off_the_input_thread_and_later_edits_keep_their_order() 
     assert_eq!(rig.session.editor.camera.centre().y.round(), -2000.0);
     rig.command(Command::Preset(0)).stroke(&[(10.0, 10.0)]);
     assert_eq!(rig.layer().stroke_count(), 60_001);
-    assert!(rig.keys("Ctrl+Z").spelled() != before && rig.keys("Ctrl+Z").spelled() == before);
+    assert!(rig.keys("Ctrl+Z").to_jsonl() != before && rig.keys("Ctrl+Z").to_jsonl() == before);
 }

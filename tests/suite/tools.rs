@@ -2,11 +2,11 @@
 
 use std::f64::consts::TAU;
 
-use quadrille::document::{Figure, Object, Restyle};
+use quadrille::document::{Object, ObjectKind, Restyle};
 use quadrille::editor::{Button, Command, Input, Key, Modifiers, Typed};
 use quadrille::geometry::{Color, MAX_ZOOM, MIN_ZOOM, WorldPoint};
 use quadrille::store::BoardFile;
-use quadrille::window::Clipping;
+use quadrille::window::ClipboardData;
 
 use crate::rig::{
     Folder, Rig, SAMPLE_PDF, color_at, direct, ink_in, look_the_same, plain_png, read_png, samples_of,
@@ -30,7 +30,7 @@ fn rough(corners: &[(f64, f64)]) -> Vec<(f64, f64)> {
 }
 
 pub fn points_of(object: &Object) -> &[WorldPoint] {
-    let Figure::Line(line) = &object.figure else { panic!("it is not a line") };
+    let ObjectKind::Line(line) = &object.kind else { panic!("it is not a line") };
     &line.points
 }
 
@@ -122,7 +122,7 @@ fn the_part_eraser_cuts_all_that_it_sweeps_and_one_undo_mends_it() {
     for x in (0..50).map(|line| 100.0 + 12.0 * f64::from(line)) {
         rig.drag(Button::Primary, &[(x, 100.0), (x, 300.0)]);
     }
-    let before = rig.spelled();
+    let before = rig.to_jsonl();
     rig.keys("Shift+E").stroke(&[(60.0, 200.0), (760.0, 200.0)]);
     let pieces = samples_of(rig.layer());
     assert_eq!((pieces.len(), rig.layer().page_count()), (100, 3));
@@ -130,7 +130,7 @@ fn the_part_eraser_cuts_all_that_it_sweeps_and_one_undo_mends_it() {
         piece.iter().map(|sample| (sample.position.y - 300.0).abs()).fold(f64::MAX, f64::min)
     };
     assert!(pieces.iter().all(|piece| (9.4..9.7).contains(&gap(piece))));
-    assert_eq!(rig.keys("Ctrl+Z").spelled(), before);
+    assert_eq!(rig.keys("Ctrl+Z").to_jsonl(), before);
 }
 
 #[test]
@@ -212,11 +212,13 @@ fn holding_still_cleans_up_a_rough_shape_but_not_handwriting() {
         .input(Input::Release(Button::Primary));
     let [rectangle, circle, line, triangle] = &rig.objects()[..] else { panic!("four shapes were held") };
     assert!(
-        matches!(rectangle.figure, Figure::Rectangle { .. })
+        matches!(rectangle.kind, ObjectKind::Rectangle { .. })
             && rectangle.place.angle == 0.0
             && (rectangle.place.size.width - 298.0).abs() < 6.0
     );
-    assert!(matches!(circle.figure, Figure::Ellipse) && circle.place.size.width == circle.place.size.height);
+    assert!(
+        matches!(circle.kind, ObjectKind::Ellipse) && circle.place.size.width == circle.place.size.height
+    );
     assert_eq!((points_of(line).len(), points_of(triangle).len(), rig.layer().stroke_count()), (2, 4, 3));
 }
 
@@ -345,10 +347,10 @@ fn what_other_programs_copied_is_pasted_as_a_picture_or_a_text() {
     rig.session
         .host
         .clipboard
-        .set(Clipping { picture: Some(plain_png(40, 30, [200, 0, 0])), ..Clipping::default() })
+        .set(ClipboardData { picture: Some(plain_png(40, 30, [200, 0, 0])), ..ClipboardData::default() })
         .unwrap();
     rig.input(Input::Move { at: (100.0, 100.0).into(), pressure: None }).keys("Ctrl+V");
-    rig.session.host.clipboard.set(Clipping::of_text("one\r\ntwo\r\n".into())).unwrap();
+    rig.session.host.clipboard.set(ClipboardData::of_text("one\r\ntwo\r\n".into())).unwrap();
     rig.input(Input::Move { at: (500.0, 300.0).into(), pressure: None }).keys("Ctrl+V");
     assert_eq!(
         (color_at(&rig.settle(), (100.0, 100.0)), text_of(&rig.objects()[1])),
@@ -368,8 +370,8 @@ fn a_copy_gives_other_programs_a_picture_and_another_board_everything() {
             .keys("P")
             .stroke(&[(300.0, 100.0 * number as f64), (500.0, 400.0)]);
     }
-    let expected = first.keys("Ctrl+A Ctrl+C").spelled();
-    let Clipping { picture, svg, .. } = first.session.host.clipboard.get(false);
+    let expected = first.keys("Ctrl+A Ctrl+C").to_jsonl();
+    let ClipboardData { picture, svg, .. } = first.session.host.clipboard.get(false);
     assert!(image::load_from_memory(&picture.unwrap()).unwrap().width() > 500);
     assert!(svg.unwrap().ends_with(b"</svg>\n"));
 
@@ -379,7 +381,7 @@ fn a_copy_gives_other_programs_a_picture_and_another_board_everything() {
     second.session.close().unwrap();
     drop(folder);
     assert_eq!(
-        crate::rig::spelled(&BoardFile::read(&other.path("board.quad")).unwrap().load().unwrap()),
+        crate::rig::to_jsonl(&BoardFile::read(&other.path("board.quad")).unwrap().load().unwrap()),
         expected
     );
 }
@@ -407,9 +409,9 @@ fn a_long_typing_keeps_one_earlier_state_and_is_undone_and_redone_whole() {
     rig.keys("esc").session.flush();
     rig.settle();
     assert!(first.upgrade().is_none());
-    let typed = rig.spelled();
+    let typed = rig.to_jsonl();
     assert!(rig.keys("ctrl+z").objects().is_empty());
-    assert_eq!(rig.keys("ctrl+y").spelled(), typed);
+    assert_eq!(rig.keys("ctrl+y").to_jsonl(), typed);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Finding one's way, presenting, the second window, and the settings.
 
 use quadrille::document::Ruling;
-use quadrille::editor::{Action, Button, Command, Input, Preferences, SETTINGS_TEMPLATE, Shortcut, Tool};
+use quadrille::editor::{Action, AppCommand, Button, Command, Input, Preferences, SETTINGS_TEMPLATE, Tool};
 use quadrille::formats::Source;
 use quadrille::geometry::{Camera, PixelSize};
 use quadrille::store::BoardFile;
@@ -154,7 +154,7 @@ fn no_two_commands_share_a_key_and_the_guide_names_them_all() {
     let (preferences, guide) = (Preferences::default(), include_str!("../../docs/guide.md"));
     for (action, key) in Action::all().filter_map(|action| Some((action, preferences.key_of(action)?))) {
         assert_eq!(preferences.shortcut(key), Some(action.shortcut), "{key}");
-        let is_in_a_range = matches!(action.shortcut, Shortcut::Editor(Command::Preset(_)))
+        let is_in_a_range = matches!(action.shortcut, AppCommand::Editor(Command::Preset(_)))
             || ["Left", "Right", "Up", "Down"].iter().any(|arrow| key.to_string().ends_with(arrow));
         assert!(is_in_a_range || guide.contains(&format!("`{key}`")), "{key} is not in the guide");
     }

@@ -4,12 +4,12 @@
 use std::sync::Arc;
 
 use super::DocumentLayer;
-use crate::document::{Chunk, ChunkId, Extracted, Item, ItemKey, StrokeHead, Strokes};
+use crate::document::{Chunk, ChunkId, ExtractedPage, Item, ItemKey, StrokeHead, Strokes};
 use crate::geometry::{WorldRect, index_box, world_rect};
 
 /// About 100,000 strokes, which bounds the hits of a tile that covers them all.
 const UNEDITED_CHUNKS: usize = 96;
-const MARK_BYTES: usize = 64 << 20;
+const PDF_ITEM_BYTES: usize = 64 << 20;
 
 pub(super) struct Unpacked {
     chunk: Arc<Chunk>,
@@ -18,11 +18,11 @@ pub(super) struct Unpacked {
     pub edited: bool,
 }
 
-pub(super) struct PageMarks {
+pub(super) struct PageItems {
     page: ItemKey,
-    marks: Vec<ItemKey>,
+    pdf_items: Vec<ItemKey>,
     memory: usize,
-    extracted: Arc<Extracted>,
+    extracted: Arc<ExtractedPage>,
 }
 
 impl DocumentLayer {
@@ -62,23 +62,23 @@ impl DocumentLayer {
     }
 
     /// Adds a page's marks to the layer, if the page is still there.
-    pub fn add_marks(&mut self, page: ItemKey, extracted: Extracted) {
+    pub fn add_pdf_items(&mut self, page: ItemKey, extracted: ExtractedPage) {
         let Some(Item::Page { drawn_by: drawn_by @ None, .. }) = self.items.get_mut(page) else { return };
         *drawn_by = Some(extracted.drawn_by);
         let (memory, extracted) = (extracted.content.memory(), Arc::new(extracted));
-        let count = extracted.content.marks.len() as u32;
-        let marks = (0..count)
-            .map(|index| self.add_derived(Item::Mark { extracted: extracted.clone(), index }))
+        let count = extracted.content.pdf_items.len() as u32;
+        let pdf_items = (0..count)
+            .map(|index| self.add_derived(Item::PdfItem { extracted: extracted.clone(), index }))
             .collect();
-        self.marks.push_back(PageMarks { page, marks, memory, extracted });
+        self.pdf_items.push_back(PageItems { page, pdf_items, memory, extracted });
     }
 
-    pub fn extracted(&self, page: ItemKey) -> Option<&Arc<Extracted>> {
-        self.marks.iter().find(|marks| marks.page == page).map(|marks| &marks.extracted)
+    pub fn extracted(&self, page: ItemKey) -> Option<&Arc<ExtractedPage>> {
+        self.pdf_items.iter().find(|pdf_items| pdf_items.page == page).map(|pdf_items| &pdf_items.extracted)
     }
 
-    pub fn all_extracted(&self) -> impl Iterator<Item = &Extracted> {
-        self.marks.iter().map(|marks| &*marks.extracted)
+    pub fn all_extracted(&self) -> impl Iterator<Item = &ExtractedPage> {
+        self.pdf_items.iter().map(|pdf_items| &*pdf_items.extracted)
     }
 
     /// Returns to the budgets, by dropping the oldest of what lies outside `keep`.
@@ -92,12 +92,13 @@ impl DocumentLayer {
             };
             self.repack(id);
         }
-        while self.marks.iter().map(|marks| marks.memory).sum::<usize>() > MARK_BYTES {
+        while self.pdf_items.iter().map(|pdf_items| pdf_items.memory).sum::<usize>() > PDF_ITEM_BYTES {
             let is_far = |page| !world_rect(self.items[page].bounds()).intersects(&keep);
-            let Some(page) = self.marks.iter().map(|marks| marks.page).find(|&page| is_far(page)) else {
+            let Some(page) = self.pdf_items.iter().map(|pdf_items| pdf_items.page).find(|&page| is_far(page))
+            else {
                 break;
             };
-            self.drop_marks(page);
+            self.drop_pdf_items(page);
         }
     }
 
@@ -108,10 +109,10 @@ impl DocumentLayer {
         }
     }
 
-    pub(super) fn drop_marks(&mut self, page: ItemKey) {
-        let position = self.marks.iter().position(|marks| marks.page == page);
-        if let Some(dropped) = position.and_then(|position| self.marks.remove(position)) {
-            self.remove_derived(dropped.marks);
+    pub(super) fn drop_pdf_items(&mut self, page: ItemKey) {
+        let position = self.pdf_items.iter().position(|pdf_items| pdf_items.page == page);
+        if let Some(dropped) = position.and_then(|position| self.pdf_items.remove(position)) {
+            self.remove_derived(dropped.pdf_items);
         }
         if let Some(Item::Page { drawn_by, .. }) = self.items.get_mut(page) {
             *drawn_by = None;

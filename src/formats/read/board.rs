@@ -5,15 +5,15 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Import, margins};
-use crate::document::{Item, Revision};
-use crate::formats::{Destination, Help};
+use crate::document::{Item, ItemPatch};
+use crate::formats::{Destination, IoContext};
 use crate::geometry::{WorldVector, union_of};
 use crate::store::BoardFile;
 
-pub(super) fn import(import: &mut Import, path: &Path, help: Help<'_>) -> Result<()> {
+pub(super) fn import(import: &mut Import, path: &Path, io: IoContext<'_>) -> Result<()> {
     let file = BoardFile::read(path)?;
     let mut items = file.load()?.snapshot();
-    import.trim(&mut items, Destination::Copy, help)?;
+    import.trim(&mut items, Destination::Copy, io)?;
     let by = add_copies(import, &items)?;
     for mut bookmark in file.settings().bookmarks {
         bookmark.area = bookmark.area.translate(by);
@@ -27,8 +27,8 @@ pub(super) fn add_copies(import: &mut Import, items: &[Item]) -> Result<WorldVec
     let Some(extent) = union_of(items.iter().map(Item::exact_bounds)) else { return Ok(WorldVector::zero()) };
     // A page that landed on another would take over its ink.
     let by = import.room_for(extent, margins(items), items.iter().all(|item| item.page().is_none()))?;
-    let stamper = import.stamper.split_off(items.iter().map(Item::count).sum::<u64>() as u32);
-    let copies = Revision::copying(by.to_transform(), stamper)
+    let ids = import.ids.split_off(items.iter().map(Item::count).sum::<u64>() as u32);
+    let copies = ItemPatch::copying(by.to_transform(), ids)
         .of(items, &|chunks| import.stager.chunks_or_memory(chunks))?;
     import.add_items(copies).map(|()| by)
 }

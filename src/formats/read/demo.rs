@@ -6,7 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Import;
-use crate::document::{Sample, Stamper, StrokeStyle, Strokes};
+use crate::document::{IdAllocator, Sample, StrokeStyle, Strokes};
 use crate::formats::Progress;
 use crate::geometry::{Color, WorldPoint, WorldSize, WorldVector};
 
@@ -42,7 +42,7 @@ fn demo_size(strokes: u32) -> WorldSize {
 
 pub(super) fn import(import: &mut Import, strokes: u32, progress: &dyn Progress) -> Result<()> {
     progress.begin("Writing the demo board", strokes.into());
-    import.result.has_landed = false;
+    import.result.is_at_drop_target = false;
     let (columns, corner) = (grid(strokes).0, WorldPoint::zero() - demo_size(strokes) / 2.0);
     let sheet = |number: u32| {
         let count = STROKES_A_SHEET.min(strokes - number * STROKES_A_SHEET);
@@ -50,13 +50,13 @@ pub(super) fn import(import: &mut Import, strokes: u32, progress: &dyn Progress)
             SHEET.width * f64::from(number % columns),
             SHEET.height * f64::from(number / columns),
         );
-        (number, corner + offset, count, import.stamper.split_off(count))
+        (number, corner + offset, count, import.ids.split_off(count))
     };
     let sheets: Vec<_> = (0..strokes.div_ceil(STROKES_A_SHEET)).map(sheet).collect();
     for round in sheets.chunks(64) {
         let written: Vec<_> = round
             .par_iter()
-            .map(|&(number, corner, count, stamper)| write_sheet(number, corner, count, stamper))
+            .map(|&(number, corner, count, ids)| write_sheet(number, corner, count, ids))
             .collect();
         for strokes in written {
             progress.advance(strokes.heads.len() as u64)?;
@@ -66,7 +66,7 @@ pub(super) fn import(import: &mut Import, strokes: u32, progress: &dyn Progress)
     Ok(())
 }
 
-fn write_sheet(number: u32, corner: WorldPoint, count: u32, mut stamper: Stamper) -> Strokes {
+fn write_sheet(number: u32, corner: WorldPoint, count: u32, mut ids: IdAllocator) -> Strokes {
     let mut random = fastrand::Rng::with_seed(number.into());
     let style = StrokeStyle::pen(2.0 + random.u8(..8) as f32 / 10.0, PENS[random.usize(..PENS.len())]);
     let (mut strokes, mut pen, mut samples) =
@@ -84,7 +84,7 @@ fn write_sheet(number: u32, corner: WorldPoint, count: u32, mut stamper: Stamper
                 pressure: 0.5 + 0.4 * (PI * t * t).sin(),
             }
         }));
-        strokes.push(stamper.stamp(), style, &samples).expect("a demo board is within the limits");
+        strokes.push(ids.allocate(), style, &samples).expect("a demo board is within the limits");
         pen.x += advance;
         if random.f64() < 0.22 || pen.x > SHEET.width - MARGIN {
             pen.x += 16.0;

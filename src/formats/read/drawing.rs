@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::{Import, margins};
 use crate::document::{
-    Attachment, Family, Figure, Identity, Item, Object, Page, Paper, Revision, Sample, Sheet, StrokeStyle,
-    Strokes, Tags, keep_in_memory,
+    Attachment, Family, Item, ItemPatch, Object, ObjectKind, Page, Paper, Sample, Sheet, StrokeStyle,
+    Strokes, Tags, ZKey, keep_in_memory,
 };
-use crate::formats::{Help, photo};
+use crate::formats::{IoContext, photo};
 use crate::geometry::{Color, Placement, WorldRect, WorldVector, union_of};
 use crate::render::Decoded;
 
@@ -23,7 +23,7 @@ pub(super) struct Drawing {
     others: Vec<Item>,
     /// How many of each kind of thing could not be carried over as they were.
     lacking: BTreeMap<String, usize>,
-    pub remarks: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Drawing {
@@ -45,7 +45,7 @@ impl Drawing {
     /// Old files hold numbers that are not numbers. Such a point is dropped, and the stroke kept.
     pub fn stroke(
         &mut self,
-        identity: Identity,
+        z_key: ZKey,
         tags: Tags,
         style: StrokeStyle,
         mut samples: Vec<Sample>,
@@ -65,7 +65,7 @@ impl Drawing {
         if self.strokes.last().is_none_or(|last| last.0 != tags || last.1.bytes.len() > BATCH_BYTES) {
             self.strokes.push((tags, Strokes::default()));
         }
-        Ok(self.strokes.last_mut().map_or(Ok(()), |last| last.1.push(identity, style, &samples))?)
+        Ok(self.strokes.last_mut().map_or(Ok(()), |last| last.1.push(z_key, style, &samples))?)
     }
 
     pub fn object(&mut self, object: Object) -> Result<()> {
@@ -73,15 +73,15 @@ impl Drawing {
         Ok(())
     }
 
-    pub fn page(&mut self, identity: Identity, sheet: Sheet, rect: WorldRect) -> Result<()> {
+    pub fn page(&mut self, z_key: ZKey, sheet: Sheet, rect: WorldRect) -> Result<()> {
         crate::document::Invalid::check_sheet(rect)?;
-        self.others.push(Item::of_page(Page { identity, sheet, rect, turns: 0 }));
+        self.others.push(Item::of_page(Page { z_key, sheet, rect, turns: 0 }));
         Ok(())
     }
 
     /// Decodes a picture, and notes what of it will not be shown.
-    pub fn inspect(&mut self, file: &Attachment, help: Help<'_>) -> Result<Arc<Decoded>, String> {
-        let picture = help.assets.pictures.decoded(file)?;
+    pub fn inspect(&mut self, file: &Attachment, io: IoContext<'_>) -> Result<Arc<Decoded>, String> {
+        let picture = io.assets.pictures.decoded(file)?;
         if let Decoded::Vector(vector) = &*picture {
             (0..vector.filters).for_each(|_| self.lacks("SVG filter effect, such as a blur, left out"));
             (0..vector.links).for_each(|_| self.lacks("SVG link to another file or address, not loaded"));
@@ -95,25 +95,25 @@ impl Drawing {
     /// A whole picture. One that cannot be read is counted, and does not fail the rest.
     pub fn picture(
         &mut self,
-        identity: Identity,
+        z_key: ZKey,
         place: Placement,
         file: Option<Arc<Attachment>>,
-        help: Help<'_>,
+        io: IoContext<'_>,
     ) -> Option<Object> {
-        let Some(file) = file.filter(|file| self.inspect(file, help).is_ok()) else {
+        let Some(file) = file.filter(|file| self.inspect(file, io).is_ok()) else {
             self.lacks("picture that is missing or cannot be read, left out");
             return None;
         };
         Some(Object::new(
-            identity,
-            Figure::Picture { file, part: Figure::WHOLE, opacity: 1.0 },
+            z_key,
+            ObjectKind::Picture { file, part: ObjectKind::WHOLE, opacity: 1.0 },
             place,
             StrokeStyle::pen(1.0, Color::INK),
         ))
     }
 
     /// Lays paper under all of it, unless that is white. White ink on no paper at all gets a dark one.
-    pub fn back_with(&mut self, identity: Identity, mut paper: Paper) -> Result<()> {
+    pub fn back_with(&mut self, z_key: ZKey, mut paper: Paper) -> Result<()> {
         let is_white = |color: Color| color.0[..3].iter().all(|&channel| channel > 0xf4);
         if !paper.color.is_visible() {
             let inks = self
@@ -124,9 +124,9 @@ impl Drawing {
             paper.color = if inks.sum::<i64>() > 0 { Color::INK } else { Color::WHITE };
         }
         match self.bounds().filter(|_| !is_white(paper.color)) {
-            Some(all) => self.page(identity, Sheet::Paper(paper), all.inflate(48.0, 48.0).round_out()),
+            Some(all) => self.page(z_key, Sheet::Paper(paper), all.inflate(48.0, 48.0).round_out()),
             None if paper.ruling != Default::default() => {
-                self.remarks
+                self.warnings
                     .push("its ruling is not carried over; choose the board's paper in the menu".into());
                 Ok(())
             }
@@ -152,24 +152,24 @@ impl Drawing {
 }
 
 impl Import {
-    pub(super) fn add_drawing(&mut self, drawing: Drawing, may_land: bool) -> Result<()> {
+    pub(super) fn add_drawing(&mut self, drawing: Drawing, may_drop: bool) -> Result<()> {
         let by = match drawing.bounds() {
-            Some(extent) => self.room_for(extent, margins(&drawing.others), may_land)?,
+            Some(extent) => self.room_for(extent, margins(&drawing.others), may_drop)?,
             None => WorldVector::zero(),
         };
         self.add_moved(drawing, by)
     }
 
     pub(super) fn add_moved(&mut self, drawing: Drawing, by: WorldVector) -> Result<()> {
-        self.result.remarks.extend(drawing.remarks);
+        self.result.warnings.extend(drawing.warnings);
         self.result
-            .remarks
+            .warnings
             .extend(drawing.lacking.into_iter().map(|(what, count)| format!("{count} x {what}")));
         for (tags, mut strokes) in drawing.strokes {
             strokes.heads.iter_mut().try_for_each(|head| head.shift(by))?;
             self.add_strokes(tags, strokes)?;
         }
-        self.add_items(Revision::moving(by.to_transform()).of(&drawing.others, &keep_in_memory)?)
+        self.add_items(ItemPatch::moving(by.to_transform()).of(&drawing.others, &keep_in_memory)?)
     }
 }
 

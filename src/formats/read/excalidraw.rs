@@ -13,25 +13,25 @@ use rustc_hash::FxHashMap;
 
 use super::drawing::{Drawing, from_base64};
 use crate::document::{
-    Anchor, Attachment, Figure, Head, Identity, Line, Object, Paper, Ruling, Stamper, StrokeStyle, Tags,
-    Text, random_id,
+    Anchor, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Ruling, StrokeStyle, Tags,
+    Text, ZKey, random_id,
 };
-use crate::formats::Help;
+use crate::formats::IoContext;
 use crate::geometry::{Color, Dash, Placement, WorldPoint, WorldVector};
 use elements::{Crop, Element, File, Picture, color};
 pub(super) use embedded::{scene_in_note, scene_in_picture};
 
 struct Reader<'a> {
-    by_id: FxHashMap<&'a str, (Identity, &'a Element)>,
+    by_id: FxHashMap<&'a str, (ZKey, &'a Element)>,
     /// By the id of their container.
     labels: FxHashMap<&'a str, &'a Element>,
     groups: FxHashMap<&'a str, u64>,
     files: FxHashMap<&'a str, Arc<Attachment>>,
     drawing: Drawing,
-    help: Help<'a>,
+    io: IoContext<'a>,
 }
 
-pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<Drawing> {
+pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Result<Drawing> {
     let file: File =
         serde_json::from_str(text).context("this is not an Excalidraw drawing, or it is cut off")?;
     ensure!(
@@ -43,10 +43,10 @@ pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<
         .elements
         .iter()
         .filter(|element| element.is_deleted != Some(true))
-        .map(|element| (stamper.stamp(), stamper.stamp(), element))
+        .map(|element| (ids.allocate(), ids.allocate(), element))
         .collect();
     let by_id: FxHashMap<_, _> =
-        elements.iter().map(|&(identity, _, element)| (element.id.as_str(), (identity, element))).collect();
+        elements.iter().map(|&(z_key, _, element)| (element.id.as_str(), (z_key, element))).collect();
     let is_label = |text: &&Element| {
         let container =
             text.container_id.as_deref().and_then(|id| by_id.get(id)).map(|found| found.1.kind.as_str());
@@ -71,7 +71,7 @@ pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<
         .filter_map(|(id, picture)| Some((id.as_str(), unwrap(picture)?)))
         .collect();
     let mut reader =
-        Reader { by_id, labels, groups: FxHashMap::default(), files, drawing: Drawing::default(), help };
+        Reader { by_id, labels, groups: FxHashMap::default(), files, drawing: Drawing::default(), io };
     for (container, _, element) in
         elements.iter().filter_map(|each| Some((each.2.container_id.as_deref()?, each.0, each.2)))
     {
@@ -80,13 +80,13 @@ pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<
         }
     }
 
-    help.progress.begin("Reading the drawing", elements.len() as u64);
-    for (number, &(identity, spare, element)) in elements.iter().enumerate() {
+    io.progress.begin("Reading the drawing", elements.len() as u64);
+    for (number, &(z_key, spare, element)) in elements.iter().enumerate() {
         reader
-            .add(element, identity, spare)
+            .add(element, z_key, spare)
             .with_context(|| format!("element {}, a {:.30}", number + 1, element.kind))?;
         if number % 1024 == 1023 {
-            help.progress.advance(1024)?;
+            io.progress.advance(1024)?;
         }
     }
     let ground = file
@@ -94,12 +94,12 @@ pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<
         .as_ref()
         .and_then(|state| color(state.view_background_color.as_deref()?))
         .unwrap_or(Color::WHITE);
-    reader.drawing.back_with(stamper.stamp(), Paper { color: ground, ..Paper::white(Ruling::Plain) })?;
+    reader.drawing.back_with(ids.allocate(), Paper { color: ground, ..Paper::white(Ruling::Plain) })?;
     Ok(reader.drawing)
 }
 
 impl<'a> Reader<'a> {
-    fn add(&mut self, element: &'a Element, identity: Identity, spare: Identity) -> Result<()> {
+    fn add(&mut self, element: &'a Element, z_key: ZKey, spare: ZKey) -> Result<()> {
         // Groups here do not nest, so the outermost counts.
         let outermost = element
             .group_ids
@@ -124,10 +124,10 @@ impl<'a> Reader<'a> {
         }
         let label = self.labels.get(element.id.as_str()).copied();
         let mut text = label.map(Element::as_text);
-        let figure = match element.kind.as_str() {
+        let object_kind = match element.kind.as_str() {
             "freedraw" | "draw" => {
                 let (style, samples) = freehand::stroke(element, style);
-                return self.drawing.stroke(identity, tags, style, samples);
+                return self.drawing.stroke(z_key, tags, style, samples);
             }
             "text"
                 if self
@@ -144,34 +144,38 @@ impl<'a> Reader<'a> {
                 let shift = (size.width - place.size.width) * [0.0, 0.5, 1.0][text.align as usize];
                 place = place.resized(size);
                 place.centre = place.to_world().transform_point((-shift, 0.0).into());
-                Figure::Text { wraps: false }
+                ObjectKind::Text { wraps: false }
             }
-            "rectangle" => Figure::Rectangle { corner_radius: element.corner_radius(place) },
-            "ellipse" => Figure::Ellipse,
-            "diamond" => Figure::Diamond,
-            "line" | "arrow" => Figure::Line(self.line(element)),
-            "image" => return self.picture(element, identity, tags),
-            "frame" | "magicframe" => return self.frame(element, [identity, spare], tags),
+            "rectangle" => ObjectKind::Rectangle { corner_radius: element.corner_radius(place) },
+            "ellipse" => ObjectKind::Ellipse,
+            "diamond" => ObjectKind::Diamond,
+            "line" | "arrow" => ObjectKind::Line(self.line(element)),
+            "image" => return self.picture(element, z_key, tags),
+            "frame" | "magicframe" => return self.frame(element, [z_key, spare], tags),
             other => {
                 self.drawing.lacks(format!("element of the kind \"{other:.30}\", left out"));
                 return Ok(());
             }
         };
 
-        let is_open =
-            matches!(&figure, Figure::Line(line) if element.kind == "arrow" || !is_loop(&line.points));
+        let is_open = matches!(&object_kind, ObjectKind::Line(line) if element.kind == "arrow" || !is_loop(&line.points));
         let style = StrokeStyle {
-            fill: if is_open || !figure.is_shape() { Color::CLEAR } else { style.fill },
+            fill: if is_open || !object_kind.is_shape() { Color::CLEAR } else { style.fill },
             ..style
         };
-        let label_size = match (label, &text, &figure) {
-            (Some(_), Some(text), Figure::Line(_)) => text.extent(&text.layout(None)),
+        let label_size = match (label, &text, &object_kind) {
+            (Some(_), Some(text), ObjectKind::Line(_)) => text.extent(&text.layout(None)),
             (Some(label), Some(text), _) => {
                 Object::room_for_lines(text, label.place().size.width.max(element.label_width()))
             }
             _ => Default::default(),
         };
-        self.drawing.object(Object { tags, text, label_size, ..Object::new(identity, figure, place, style) })
+        self.drawing.object(Object {
+            tags,
+            text,
+            label_size,
+            ..Object::new(z_key, object_kind, place, style)
+        })
     }
 
     fn style(&mut self, element: &Element) -> StrokeStyle {
@@ -209,21 +213,21 @@ impl<'a> Reader<'a> {
         .enumerate()
         {
             let heads = [
-                ("triangle", Head::Triangle),
-                ("dot", Head::Dot),
-                ("circle", Head::Dot),
-                ("diamond", Head::Diamond),
-                ("bar", Head::Bar),
-                ("", Head::Arrow),
+                ("triangle", ArrowHead::Triangle),
+                ("dot", ArrowHead::Dot),
+                ("circle", ArrowHead::Dot),
+                ("diamond", ArrowHead::Diamond),
+                ("bar", ArrowHead::Bar),
+                ("", ArrowHead::Arrow),
             ];
             let named = |name: &String| heads.into_iter().find(|head| name.starts_with(head.0));
             line.heads[end] = head
                 .as_ref()
                 .filter(|_| element.kind == "arrow")
                 .and_then(named)
-                .map_or(Head::None, |head| head.1);
+                .map_or(ArrowHead::None, |head| head.1);
             let target = binding.as_ref().and_then(|binding| self.by_id.get(binding.element_id.as_deref()?));
-            line.anchors[end] = target.map(|(identity, target)| {
+            line.anchors[end] = target.map(|(z_key, target)| {
                 // Where the arrow, carried on, passes nearest to the target's centre. A picture is pointed at its edge.
                 let ((tip, before), place) = (line.end(end), target.place());
                 let along = (line.points[tip] - line.points[before]).try_normalize().unwrap_or_default();
@@ -234,24 +238,26 @@ impl<'a> Reader<'a> {
                 };
                 let inner = place.local_rect() * if target.kind == "image" { 0.99 } else { 0.7 };
                 let focus = place.to_local(line.points[tip] + along * reach).clamp(inner.min, inner.max);
-                Anchor { target: identity.id, focus: place.to_world().transform_point(focus) }
+                Anchor { target: z_key.id, focus: place.to_world().transform_point(focus) }
             });
         }
         line
     }
 
-    fn picture(&mut self, element: &Element, identity: Identity, tags: Tags) -> Result<()> {
+    fn picture(&mut self, element: &Element, z_key: ZKey, tags: Tags) -> Result<()> {
         let file = element.file_id.as_deref().and_then(|id| self.files.get(id)).cloned();
-        let Some(mut picture) = self.drawing.picture(identity, element.place(), file, self.help) else {
+        let Some(mut picture) = self.drawing.picture(z_key, element.place(), file, self.io) else {
             return Ok(());
         };
-        if let Figure::Picture { part, opacity, .. } = &mut picture.figure {
+        if let ObjectKind::Picture { part, opacity, .. } = &mut picture.kind {
             let cropped = |crop: &Crop| {
                 let pixels =
                     Box2D::from_origin_and_size((crop.x, crop.y).into(), (crop.width, crop.height).into());
-                pixels.scale(1.0 / crop.natural_width, 1.0 / crop.natural_height).intersection(&Figure::WHOLE)
+                pixels
+                    .scale(1.0 / crop.natural_width, 1.0 / crop.natural_height)
+                    .intersection(&ObjectKind::WHOLE)
             };
-            *part = element.crop.as_ref().and_then(cropped).unwrap_or(Figure::WHOLE);
+            *part = element.crop.as_ref().and_then(cropped).unwrap_or(ObjectKind::WHOLE);
             let [across, down] = element.scale.unwrap_or([1.0; 2]);
             (across < 0.0).then(|| std::mem::swap(&mut part.min.x, &mut part.max.x));
             (down < 0.0).then(|| std::mem::swap(&mut part.min.y, &mut part.max.y));
@@ -261,19 +267,19 @@ impl<'a> Reader<'a> {
     }
 
     /// A grey rectangle with its name above it, as a group.
-    fn frame(&mut self, element: &Element, identities: [Identity; 2], tags: Tags) -> Result<()> {
+    fn frame(&mut self, element: &Element, z_keys: [ZKey; 2], tags: Tags) -> Result<()> {
         let (place, style) = (element.place(), StrokeStyle::pen(2.0, Color::rgb(0xbbbbbb)));
         let tags = Tags { group: if tags.group == 0 { random_id() | 1 } else { tags.group }, ..tags };
         self.drawing.object(Object {
             tags,
-            ..Object::new(identities[0], Figure::Rectangle { corner_radius: 8.0 }, place, style)
+            ..Object::new(z_keys[0], ObjectKind::Rectangle { corner_radius: 8.0 }, place, style)
         })?;
         let Some(name) = element.name.clone() else { return Ok(()) };
         let above =
             Placement { centre: place.at(-1.0, -1.0) - WorldVector::new(0.0, 21.0), ..Placement::default() };
         let text = Some(Text::new(name, 14.0, Color::rgb(0x999999)));
         self.drawing.object(
-            Object { tags, text, ..Object::new(identities[1], Figure::Text { wraps: false }, above, style) }
+            Object { tags, text, ..Object::new(z_keys[1], ObjectKind::Text { wraps: false }, above, style) }
                 .fitted(),
         )
     }

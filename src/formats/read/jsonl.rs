@@ -18,13 +18,13 @@ use serde::{Deserialize, Deserializer};
 use super::Import;
 use super::drawing::from_base64;
 use crate::document::{
-    Attachment, BoardSettings, Bookmark, Identity, Invalid, ItemId, Ruling, Sample, Stamper, StrokeStyle,
-    Strokes, Tags,
+    Attachment, BoardSettings, Bookmark, IdAllocator, Invalid, ItemId, Ruling, Sample, StrokeStyle, Strokes,
+    Tags, ZKey,
 };
-use crate::formats::{Help, Progress};
+use crate::formats::{IoContext, Progress};
 use crate::geometry::{Color, Dash, WorldPoint};
 use crate::store::MAX_ATTACHMENT_BYTES;
-use crate::store::record::{Name, Reading, Record};
+use crate::store::record::{IdDecoder, Name, Record};
 use checked::Checked;
 
 /// What one thread parses at a time.
@@ -85,14 +85,14 @@ impl<'de> Deserialize<'de> for Point {
 struct Block {
     text: Vec<u8>,
     first_line: usize,
-    stamper: Stamper,
+    ids: IdAllocator,
 }
 
 /// A line that is not a stroke. These are few, and depend on those before them.
 struct Other {
     text: Vec<u8>,
     number: usize,
-    identity: Identity,
+    z_key: ZKey,
 }
 
 #[derive(Default)]
@@ -123,7 +123,7 @@ struct Names {
     unfinished: Option<(String, String, Vec<u8>)>,
 }
 
-impl Reading for Names {
+impl IdDecoder for Names {
     fn item(&self, name: &str) -> ItemId {
         ItemId { batch: self.salt.hash_one(name), serial: 0 }
     }
@@ -144,45 +144,45 @@ impl Names {
     }
 
     /// An item that is named has the id that its name leads to.
-    fn identify(&self, identity: Identity, name: Option<&str>) -> Identity {
-        Identity { id: name.map_or(identity.id, |name| self.item(name)), ..identity }
+    fn identify(&self, z_key: ZKey, name: Option<&str>) -> ZKey {
+        ZKey { id: name.map_or(z_key.id, |name| self.item(name)), ..z_key }
     }
 }
 
-pub(super) fn import(import: &mut Import, file: File, help: Help<'_>) -> Result<()> {
+pub(super) fn import(import: &mut Import, file: File, io: IoContext<'_>) -> Result<()> {
     let (mut input, mut next_line, mut any) = (BufReader::new(crate::files::decoded(file)), 1, false);
     let (mut blocks, mut names, mut ids) = (Vec::new(), Names::default(), FxHashSet::default());
     let mut checked = Checked::default();
-    import.result.has_landed = false;
+    import.result.is_at_drop_target = false;
     loop {
         let (parsed, next) = rayon::join(
             || blocks.into_par_iter().map(|block| parse(block, &names)).collect::<Vec<_>>(),
-            || read_blocks(&mut input, &mut next_line, &mut import.stamper, help.progress),
+            || read_blocks(&mut input, &mut next_line, &mut import.ids, io.progress),
         );
         for block in parsed {
             let Parsed { strokes, others } = block?;
             any |= !(strokes.is_empty() && others.is_empty());
             strokes.into_iter().try_for_each(|(tags, strokes)| import.add_strokes(tags, strokes))?;
             for other in others {
-                add_other(import, &other, &mut names, &mut ids, &mut checked, help)
+                add_other(import, &other, &mut names, &mut ids, &mut checked, io)
                     .with_context(|| format!("line {}", other.number))?;
             }
         }
         blocks = next?;
         if blocks.is_empty() {
             ensure!(any, "the file is empty but for blank lines");
-            return checked.finish(help);
+            return checked.finish(io);
         }
     }
 }
 
 fn add_other(
     import: &mut Import,
-    Other { text, identity, number }: &Other,
+    Other { text, z_key, number }: &Other,
     names: &mut Names,
     ids: &mut FxHashSet<Name>,
     checked: &mut Checked,
-    help: Help<'_>,
+    io: IoContext<'_>,
 ) -> Result<()> {
     match kind_of(text)?.as_str() {
         "board" => {
@@ -190,7 +190,7 @@ fn add_other(
             let settings = BoardSettings {
                 paper: paper.unwrap_or_default(),
                 bookmarks: bookmarks.unwrap_or_default(),
-                vacancies: Vec::new(),
+                pending_imports: Vec::new(),
             };
             settings.bookmarks.iter().try_for_each(|bookmark| Invalid::check_sheet(bookmark.area))?;
             import.result.settings.merge(settings, &[]);
@@ -209,9 +209,9 @@ fn add_other(
             let record: Record = serde_json::from_slice(text).map_err(explain)?;
             ensure!(record.id.clone().is_none_or(|id| ids.insert(id)), "an earlier item has the same \"id\"");
             names.finish_file();
-            let identity = names.identify(*identity, record.id.as_ref().map(|id| &*id.0));
-            let item = record.into_item(identity, names)?;
-            checked.check(&item, *number, help)?;
+            let z_key = names.identify(*z_key, record.id.as_ref().map(|id| &*id.0));
+            let item = record.into_item(z_key, names)?;
+            checked.check(&item, *number, io)?;
             import.add_items(vec![item])?;
         }
         // Before its fields are read, or a mistyped stroke would be blamed for its pressures.
@@ -234,7 +234,7 @@ fn kind_of(text: &[u8]) -> Result<String> {
 fn read_blocks(
     input: &mut impl BufRead,
     next_line: &mut usize,
-    stamper: &mut Stamper,
+    ids: &mut IdAllocator,
     progress: &dyn Progress,
 ) -> Result<Vec<Block>> {
     let mut blocks = Vec::new();
@@ -251,7 +251,7 @@ fn read_blocks(
             "line {next_line}: the line is longer than 128 MB; put each item on a line of its own"
         );
         progress.advance(text.len() as u64)?;
-        blocks.push(Block { stamper: stamper.split_off(lines(&text).count() as u32), text, first_line });
+        blocks.push(Block { ids: ids.split_off(lines(&text).count() as u32), text, first_line });
     }
     Ok(blocks)
 }
@@ -273,7 +273,7 @@ fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
 fn parse(mut block: Block, names: &Names) -> Result<Parsed> {
     let mut parsed = Parsed::default();
     for (offset, text) in lines(&block.text) {
-        let (number, identity) = (block.first_line + offset, block.stamper.stamp());
+        let (number, z_key) = (block.first_line + offset, block.ids.allocate());
         let mut add = || -> Result<()> {
             ensure!(
                 !text.trim_ascii().starts_with(b"["),
@@ -281,11 +281,11 @@ fn parse(mut block: Block, names: &Names) -> Result<Parsed> {
             );
             match serde_json::from_slice::<Line<'_>>(text) {
                 Ok(line) if line.kind.trim().eq_ignore_ascii_case("stroke") => {
-                    add_stroke(line, identity, names, &mut parsed.strokes)
+                    add_stroke(line, z_key, names, &mut parsed.strokes)
                 }
                 Err(error) if kind_of(text).ok().is_none_or(|kind| kind == "stroke") => Err(explain(error)),
                 _ => {
-                    parsed.others.push(Other { text: text.to_vec(), number, identity });
+                    parsed.others.push(Other { text: text.to_vec(), number, z_key });
                     Ok(())
                 }
             }
@@ -299,12 +299,7 @@ fn parse(mut block: Block, names: &Names) -> Result<Parsed> {
     Ok(parsed)
 }
 
-fn add_stroke(
-    line: Line<'_>,
-    identity: Identity,
-    names: &Names,
-    batches: &mut Vec<(Tags, Strokes)>,
-) -> Result<()> {
+fn add_stroke(line: Line<'_>, z_key: ZKey, names: &Names, batches: &mut Vec<(Tags, Strokes)>) -> Result<()> {
     let missing = |field| anyhow!("the stroke has no \"{field}\"");
     let samples: Vec<_> =
         line.points.ok_or_else(|| missing("points"))?.into_iter().map(|point| point.0).collect();
@@ -316,7 +311,7 @@ fn add_stroke(
         Tags { group: line.group.map_or(0, |name| names.group(&name.0)), locked: line.locked == Some(true) };
     let batch = batches.pop_if(|last| last.0 == tags).unwrap_or((tags, Strokes::default()));
     Ok(batches.push_mut(batch).1.push(
-        names.identify(identity, line.id.as_ref().map(|id| &*id.0)),
+        names.identify(z_key, line.id.as_ref().map(|id| &*id.0)),
         style,
         &samples,
     )?)

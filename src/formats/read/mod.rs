@@ -26,13 +26,13 @@ pub use kind::IMPORTED_EXTENSIONS;
 use kind::Kind;
 pub use layout::{Arrangement, Layout};
 
-pub use revised::Revised;
+pub use revised::RevisedPdf;
 
 use super::visible::{Locked, Trimmed};
-use super::{Destination, Help};
+use super::{Destination, IoContext};
 use crate::document::{
-    Attachment, BoardSettings, DocumentLayer, Item, MAX_ITEMS, Page, PageFinder, Revision, Stamper, Strokes,
-    Tags, Vacancy, pack_tagged,
+    Attachment, BoardSettings, DocumentLayer, IdAllocator, Item, ItemPatch, MAX_ITEMS, Page, PageFinder,
+    PendingImportArea, Strokes, Tags, pack_tagged,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
 use crate::store::{MAX_ATTACHMENT_BYTES, Stager, on_disk};
@@ -74,7 +74,7 @@ impl Source {
 
 /// Where in a window's view pictures and pasted items go.
 #[derive(Clone, Copy)]
-pub struct Landing {
+pub struct DropTarget {
     pub centre: WorldPoint,
     /// Units to a logical pixel.
     pub pixel: f64,
@@ -85,20 +85,20 @@ pub struct Landing {
 pub struct Imported {
     pub items: Vec<Item>,
     /// Whether all of it went to the landing.
-    pub has_landed: bool,
+    pub is_at_drop_target: bool,
     /// To add to the board's own.
     pub settings: BoardSettings,
     /// What could not be carried over, each with the name of its file.
-    pub remarks: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 pub struct Import {
     /// Without one, everything goes beside what is on the board.
-    pub landing: Option<Landing>,
+    pub drop_target: Option<DropTarget>,
     pub arrangement: Arrangement,
-    pub vacancies: Vec<Vacancy>,
+    pub pending_imports: Vec<PendingImportArea>,
     stager: Stager,
-    stamper: Stamper,
+    ids: IdAllocator,
     /// Around what is on the board and the margins of its pages, with what has been read so far.
     occupied: Option<WorldRect>,
     /// Those on the board, and those that have been read so far.
@@ -117,11 +117,11 @@ impl Import {
     /// Takes what it needs from the layer, so that it can run on another thread.
     pub fn new(layer: &mut DocumentLayer, stager: Stager) -> Self {
         Self {
-            landing: None,
+            drop_target: None,
             arrangement: Arrangement::default(),
-            vacancies: Vec::new(),
+            pending_imports: Vec::new(),
             stager,
-            stamper: layer.stamper().split_off(2 * MAX_ITEMS as u32),
+            ids: layer.ids().split_off(2 * MAX_ITEMS as u32),
             occupied: union_of(layer.pages().map(|(_, page)| with_margins(page)).chain(layer.bounds())),
             pages: layer.pages().map(|(_, page)| page.clone()).collect(),
             item_count: layer.item_count(),
@@ -133,26 +133,28 @@ impl Import {
         }
     }
 
-    pub fn run(mut self, sources: &[Source], help: Help<'_>) -> Result<Imported> {
-        self.result.has_landed = self.landing.is_some();
-        self.occupied = union_of(self.vacancies.iter().map(|vacancy| vacancy.area).chain(self.occupied));
+    pub fn run(mut self, sources: &[Source], io: IoContext<'_>) -> Result<Imported> {
+        self.result.is_at_drop_target = self.drop_target.is_some();
+        self.occupied = union_of(
+            self.pending_imports.iter().map(|pending_import| pending_import.area).chain(self.occupied),
+        );
         for source in sources {
             match source {
-                Source::Demo { strokes } => demo::import(&mut self, *strokes, help.progress)?,
+                Source::Demo { strokes } => demo::import(&mut self, *strokes, io.progress)?,
                 Source::Items(items) => _ = board::add_copies(&mut self, items)?,
                 Source::Excalidraw(scene) => {
-                    let drawing = excalidraw::read(scene, &mut self.stamper, help)?;
+                    let drawing = excalidraw::read(scene, &mut self.ids, io)?;
                     self.add_drawing(drawing, true)?
                 }
                 Source::Picture(bytes) => {
-                    picture::import(&mut self, "Pasted picture".into(), bytes.clone(), help)?
+                    picture::import(&mut self, "Pasted picture".into(), bytes.clone(), io)?
                 }
                 Source::File(path) => {
-                    let said = self.result.remarks.len();
-                    self.read(path, help).with_context(|| path.display().to_string())?;
-                    self.result.remarks[said..]
+                    let said = self.result.warnings.len();
+                    self.read(path, io).with_context(|| path.display().to_string())?;
+                    self.result.warnings[said..]
                         .iter_mut()
-                        .for_each(|remark| *remark = format!("{}: {remark}", path.display()));
+                        .for_each(|warning| *warning = format!("{}: {warning}", path.display()));
                 }
             }
         }
@@ -160,18 +162,18 @@ impl Import {
         self.finish_staging()?;
         let mut others = std::mem::take(&mut self.waiting_others);
         if bytes_of_files(&others) > LONG_COPY_BYTES {
-            help.progress.preview(others.iter().filter(|item| item.page().is_some()).cloned().collect());
+            io.progress.preview(others.iter().filter(|item| item.page().is_some()).cloned().collect());
         }
-        self.trim(&mut others, Destination::Board, help)?;
-        help.progress.begin("Copying into the board", bytes_of_files(&others));
-        let (others, trouble) = self.stager.attachments(others, |bytes| help.progress.advance(bytes))?;
+        self.trim(&mut others, Destination::Board, io)?;
+        io.progress.begin("Copying into the board", bytes_of_files(&others));
+        let (others, trouble) = self.stager.attachments(others, |bytes| io.progress.advance(bytes))?;
         trouble.map_or(Ok(()), Err)?;
         self.result.items.extend(others);
         Ok(std::mem::take(&mut self.result))
     }
 
     /// Leaves out of new files what the items do not show. Files that the board has already stay as they are.
-    fn trim(&mut self, items: &mut [Item], destination: Destination, help: Help<'_>) -> Result<()> {
+    fn trim(&mut self, items: &mut [Item], destination: Destination, io: IoContext<'_>) -> Result<()> {
         let mut is_held = rustc_hash::FxHashMap::default();
         let mut is_new = |item: &Item| {
             item.attachment()
@@ -181,24 +183,24 @@ impl Import {
         let mut new: Vec<_> = positions.iter().map(|&position| items[position].clone()).collect();
         // Copying a board is no reason to ask for a password.
         let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
-        let Trimmed { mut remarks, failures } =
-            super::trim(&mut new, destination, Help { ask: &ask, ..help })?;
+        let Trimmed { mut warnings, failures } =
+            super::trim(&mut new, destination, IoContext { ask: &ask, ..io })?;
         for failure in failures {
-            remarks.push(failure.downcast::<Locked>()?.to_string());
+            warnings.push(failure.downcast::<Locked>()?.to_string());
         }
-        remarks.retain(|remark| !self.result.remarks.iter().any(|said| said.ends_with(remark)));
-        self.result.remarks.extend(remarks);
+        warnings.retain(|warning| !self.result.warnings.iter().any(|said| said.ends_with(warning)));
+        self.result.warnings.extend(warnings);
         positions.into_iter().zip(new).for_each(|(position, item)| items[position] = item);
         Ok(())
     }
 
-    fn read(&mut self, path: &Path, help: Help<'_>) -> Result<()> {
+    fn read(&mut self, path: &Path, io: IoContext<'_>) -> Result<()> {
         // Closing a second handle to an open board would drop SQLite's locks on it.
         if crate::files::extension(path) == "quad" {
-            return board::import(self, path, help);
+            return board::import(self, path, io);
         }
         let (file, length) = crate::files::open(path)?;
-        help.progress.begin(&format!("Reading {}", crate::files::name(path)), length);
+        io.progress.begin(&format!("Reading {}", crate::files::name(path)), length);
         let kind = Kind::of(path, &file)?;
         if matches!(kind, Kind::Excalidraw | Kind::ExcalidrawNote) {
             // Its labels must be measured, and finding the fonts takes as long as parsing it.
@@ -206,41 +208,41 @@ impl Import {
         }
         let drawing = match kind {
             Kind::JsonLines => {
-                return self.keeping_pages_apart(|import| jsonl::import(import, file, help));
+                return self.keeping_pages_apart(|import| jsonl::import(import, file, io));
             }
             Kind::GzippedSvg => {
                 let (name, text) =
-                    (crate::files::name(&path.with_extension("svg")), unpack::text(file, help.progress)?);
+                    (crate::files::name(&path.with_extension("svg")), unpack::text(file, io.progress)?);
                 ensure!(text.len() as u64 <= MAX_ATTACHMENT_BYTES, "the limit for a picture is 2 GB");
-                return picture::import(self, name, text.into_bytes(), help);
+                return picture::import(self, name, text.into_bytes(), io);
             }
             Kind::Picture => {
-                return picture::import(self, crate::files::name(path), on_disk(path)?.bytes()?, help);
+                return picture::import(self, crate::files::name(path), on_disk(path)?.bytes()?, io);
             }
             Kind::Pdf => {
-                let all = pdf::pages(on_disk(path)?, help)?;
-                let pages = pdf::lay_out(&all, &self.arrangement, &mut self.stamper)?;
-                if self.vacancies.iter().any(|vacancy| vacancy.length == length) {
+                let all = pdf::pages(on_disk(path)?, io)?;
+                let pages = pdf::lay_out(&all, &self.arrangement, &mut self.ids)?;
+                if self.pending_imports.iter().any(|pending_import| pending_import.length == length) {
                     // Version 0.1.0 laid long documents out in columns by default.
                     let columns = Arrangement { layout: Layout::Columns, ..self.arrangement.clone() };
                     for arrangement in [self.arrangement.clone(), columns] {
-                        let pages = pdf::lay_out(&all, &arrangement, &mut self.stamper)?;
-                        if let Some(by) = pages.bounds().and_then(|extent| self.vacancy_for(length, extent)) {
-                            self.result.has_landed = false;
+                        let pages = pdf::lay_out(&all, &arrangement, &mut self.ids)?;
+                        if let Some(by) =
+                            pages.bounds().and_then(|extent| self.pending_import_for(length, extent))
+                        {
+                            self.result.is_at_drop_target = false;
                             return self.add_moved(pages, by);
                         }
                     }
                 }
                 pages
             }
-            Kind::Xournal => xournal::read(path, file, &self.arrangement, &mut self.stamper, help)?,
-            Kind::Rnote => rnote::read(&unpack::text(file, help.progress)?, &mut self.stamper, help)?,
-            Kind::Excalidraw => {
-                excalidraw::read(&unpack::text(file, help.progress)?, &mut self.stamper, help)?
-            }
+            Kind::Xournal => xournal::read(path, file, &self.arrangement, &mut self.ids, io)?,
+            Kind::Rnote => rnote::read(&unpack::text(file, io.progress)?, &mut self.ids, io)?,
+            Kind::Excalidraw => excalidraw::read(&unpack::text(file, io.progress)?, &mut self.ids, io)?,
             Kind::ExcalidrawNote => {
-                let scene = excalidraw::scene_in_note(&unpack::text(file, help.progress)?)?;
-                excalidraw::read(&scene, &mut self.stamper, help)?
+                let scene = excalidraw::scene_in_note(&unpack::text(file, io.progress)?)?;
+                excalidraw::read(&scene, &mut self.ids, io)?
             }
         };
         self.add_drawing(drawing, false)
@@ -274,37 +276,39 @@ impl Import {
         for bookmark in &mut self.result.settings.bookmarks[starts[2]..] {
             bookmark.area = bookmark.area.translate(by);
         }
-        self.result.remarks.push(format!(
+        self.result.warnings.push(format!(
             "its pages would lie on the board's own, so all of it went beside them, moved by ({}, {})",
             by.x, by.y
         ));
         self.add_items(
-            Revision::moving(by.to_transform()).of(&items, &|chunks| self.stager.chunks_or_memory(chunks))?,
+            ItemPatch::moving(by.to_transform())
+                .of(&items, &|chunks| self.stager.chunks_or_memory(chunks))?,
         )
     }
 
     /// How far a PDF must move to lie where an earlier try showed it, in the same layout.
-    fn vacancy_for(&mut self, length: u64, extent: WorldRect) -> Option<WorldVector> {
-        let fits = |vacancy: &Vacancy| {
-            vacancy.length == length && (vacancy.area.size() - extent.size()).to_vector().length() < 1.0
+    fn pending_import_for(&mut self, length: u64, extent: WorldRect) -> Option<WorldVector> {
+        let fits = |pending_import: &PendingImportArea| {
+            pending_import.length == length
+                && (pending_import.area.size() - extent.size()).to_vector().length() < 1.0
         };
-        let position = self.vacancies.iter().position(fits)?;
-        Some(self.vacancies.remove(position).area.min - extent.min)
+        let position = self.pending_imports.iter().position(fits)?;
+        Some(self.pending_imports.remove(position).area.min - extent.min)
     }
 
-    /// How far something of this extent must move, to lie at the landing if it `may_land`, or else
+    /// How far something of this extent must move, to lie at the landing if it `may_drop`, or else
     /// beside what is there, with the `margins` of its pages clear too.
     fn room_for(
         &mut self,
         extent: WorldRect,
         margins: Option<WorldRect>,
-        may_land: bool,
+        may_drop: bool,
     ) -> Result<WorldVector> {
-        self.result.has_landed &= may_land;
-        let by = match (self.landing.as_mut().filter(|_| may_land), self.occupied) {
-            (Some(landing), _) => {
-                let by = landing.centre - extent.center();
-                landing.centre += WorldVector::splat(32.0 * landing.pixel);
+        self.result.is_at_drop_target &= may_drop;
+        let by = match (self.drop_target.as_mut().filter(|_| may_drop), self.occupied) {
+            (Some(drop_target), _) => {
+                let by = drop_target.centre - extent.center();
+                drop_target.centre += WorldVector::splat(32.0 * drop_target.pixel);
                 by
             }
             (None, None) => WorldVector::zero(),

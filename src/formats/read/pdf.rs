@@ -7,8 +7,8 @@ use memchr::memmem::rfind;
 
 use super::Arrangement;
 use super::drawing::Drawing;
-use crate::document::{Attachment, PdfPage, Sheet, Stamper};
-use crate::formats::Help;
+use crate::document::{Attachment, IdAllocator, PdfPage, Sheet};
+use crate::formats::IoContext;
 use crate::geometry::UNITS_PER_POINT;
 use crate::pdf::PdfError;
 
@@ -16,8 +16,8 @@ use crate::pdf::PdfError;
 const PAGE_SIDES: std::ops::RangeInclusive<f32> = 0.1..=1e6;
 const A4: [f32; 2] = [595.0, 842.0];
 
-pub(super) fn pages(file: Arc<Attachment>, help: Help<'_>) -> Result<Vec<PdfPage>> {
-    let sizes = help.assets.workers.unlock(&file, help.ask)?;
+pub(super) fn pages(file: Arc<Attachment>, io: IoContext<'_>) -> Result<Vec<PdfPage>> {
+    let sizes = io.assets.workers.unlock(&file, io.ask)?;
     ensure!(is_whole(&file)?, "the PDF is cut off before its end; download or copy it again");
     ensure!(!sizes.is_empty(), "the PDF has no pages");
     ensure!(sizes.iter().any(Option::is_some), PdfError::Damaged);
@@ -28,7 +28,7 @@ pub(super) fn pages(file: Arc<Attachment>, help: Help<'_>) -> Result<Vec<PdfPage
     Ok((0..).zip(sizes).map(|(index, size)| PdfPage::new(file.clone(), index, sound(size).into())).collect())
 }
 
-pub(super) fn lay_out(all: &[PdfPage], arrangement: &Arrangement, stamper: &mut Stamper) -> Result<Drawing> {
+pub(super) fn lay_out(all: &[PdfPage], arrangement: &Arrangement, ids: &mut IdAllocator) -> Result<Drawing> {
     let mut drawing = Drawing::default();
     let chosen: Vec<_> = arrangement.chosen(all.len())?.into_iter().map(|index| all[index].clone()).collect();
     let places = arrangement.places(
@@ -37,7 +37,7 @@ pub(super) fn lay_out(all: &[PdfPage], arrangement: &Arrangement, stamper: &mut 
     chosen
         .into_iter()
         .zip(places)
-        .try_for_each(|(page, place)| drawing.page(stamper.stamp(), Sheet::Pdf(page), place))?;
+        .try_for_each(|(page, place)| drawing.page(ids.allocate(), Sheet::Pdf(page), place))?;
     Ok(drawing)
 }
 

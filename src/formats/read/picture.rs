@@ -5,39 +5,38 @@ use anyhow::{Context, Result, ensure};
 use super::drawing::Drawing;
 use super::{Import, excalidraw};
 use crate::document::Attachment;
-use crate::formats::{Help, photo};
+use crate::formats::{IoContext, photo};
 use crate::geometry::{Placement, WorldRect};
 
-pub(super) fn import(import: &mut Import, name: String, bytes: Vec<u8>, help: Help<'_>) -> Result<()> {
+pub(super) fn import(import: &mut Import, name: String, bytes: Vec<u8>, io: IoContext<'_>) -> Result<()> {
     ensure!(!photo::is_cut_off(&bytes), "the picture is cut off before its end; download or copy it again");
     let mut drawing = Drawing::default();
     if let Some(scene) = excalidraw::scene_in_picture(&bytes) {
-        match scene.and_then(|scene| excalidraw::read(&scene, &mut import.stamper, help)) {
+        match scene.and_then(|scene| excalidraw::read(&scene, &mut import.ids, io)) {
             Ok(drawing) => return import.add_drawing(drawing, true),
             Err(error) => drawing
-                .remarks
+                .warnings
                 .push(format!("it comes in as a picture, without its Excalidraw drawing: {error:#}")),
         }
     }
     if tiff::decoder::Decoder::new(std::io::Cursor::new(&bytes)).is_ok_and(|tiff| tiff.more_images()) {
         drawing
-            .remarks
+            .warnings
             .push("only the first page of the TIFF is shown; convert it to a PDF to get them all".into());
     }
     if is_animated(&bytes) {
-        drawing.remarks.push("only the first frame of the animation is shown".into());
+        drawing.warnings.push("only the first frame of the animation is shown".into());
     }
     let file = Attachment::in_memory(name, bytes);
-    let size =
-        Drawing::default().inspect(&file, help).map_err(anyhow::Error::msg)?.size().to_f64().cast_unit();
-    let scale = import.landing.map_or(1.0, |landing| {
-        landing.pixel.min(landing.room.width / size.width).min(landing.room.height / size.height)
+    let size = Drawing::default().inspect(&file, io).map_err(anyhow::Error::msg)?.size().to_f64().cast_unit();
+    let scale = import.drop_target.map_or(1.0, |drop_target| {
+        drop_target.pixel.min(drop_target.room.width / size.width).min(drop_target.room.height / size.height)
     });
     let picture = drawing.picture(
-        import.stamper.stamp(),
+        import.ids.allocate(),
         Placement::upright(WorldRect::from_size(size * scale)),
         Some(file),
-        help,
+        io,
     );
     drawing.object(picture.context("the picture cannot be read")?)?;
     import.add_drawing(drawing, true)

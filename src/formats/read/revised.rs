@@ -7,17 +7,17 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Import, Source};
 use crate::document::{DocumentLayer, Item, Page};
-use crate::formats::Help;
+use crate::formats::IoContext;
 use crate::search::match_pages;
 
-pub struct Revised {
+pub struct RevisedPdf {
     pub old: Vec<Arc<Page>>,
     pub new: Vec<Arc<Page>>,
     /// For each old page, its position among the new.
     pub matches: Vec<Option<usize>>,
 }
 
-impl Revised {
+impl RevisedPdf {
     /// The id of the PDF that has the page of this number, from 0.
     pub fn pdf_at(layer: &DocumentLayer, number: usize) -> Result<i64> {
         let pdf = layer.pages().nth(number).and_then(|(_, page)| page.pdf());
@@ -31,16 +31,16 @@ impl Revised {
         Ok(pages)
     }
 
-    pub fn read(old: Vec<Arc<Page>>, import: Import, path: PathBuf, help: Help<'_>) -> Result<Self> {
+    pub fn read(old: Vec<Arc<Page>>, import: Import, path: PathBuf, io: IoContext<'_>) -> Result<Self> {
         ensure!(crate::files::is_pdf(&path), "{}: only a PDF can replace a PDF", path.display());
         let mut new: Vec<_> =
-            import.run(&[Source::File(path)], help)?.items.iter().filter_map(Item::page).cloned().collect();
-        new.sort_by_key(|page| page.identity);
+            import.run(&[Source::File(path)], io)?.items.iter().filter_map(Item::page).cloned().collect();
+        new.sort_by_key(|page| page.z_key);
         let [before, after] =
             [&old, &new].map(|pages| pages.iter().filter_map(|page| page.pdf().cloned()).collect::<Vec<_>>());
-        help.assets.workers.unlock(&before[0].file, help.ask)?;
-        help.progress.begin("Matching the pages", (old.len() + new.len()) as u64);
-        let matches = match_pages(&before, &after, &help.assets.workers, || help.progress.advance(1))?;
+        io.assets.workers.unlock(&before[0].file, io.ask)?;
+        io.progress.begin("Matching the pages", (old.len() + new.len()) as u64);
+        let matches = match_pages(&before, &after, &io.assets.workers, || io.progress.advance(1))?;
         Ok(Self { old, new, matches })
     }
 }

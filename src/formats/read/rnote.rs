@@ -10,10 +10,10 @@ use serde_json::value::RawValue;
 
 use super::drawing::{Drawing, from_base64};
 use crate::document::{
-    Align, Attachment, Figure, Head, Identity, Line, Object, Paper, Ruling, Sample, Stamper, StrokeStyle,
-    Tags, Text,
+    Align, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Ruling, Sample, StrokeStyle,
+    Tags, Text, ZKey,
 };
-use crate::formats::Help;
+use crate::formats::IoContext;
 use crate::geometry::{Color, Dash, Placement, Transform, WorldPoint, WorldRect, flatten};
 
 const ITEMS_A_BLOCK: usize = 512;
@@ -51,7 +51,7 @@ struct Slot<T> {
     value: Option<T>,
 }
 
-pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<Drawing> {
+pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Result<Drawing> {
     let File { data } = serde_json::from_str(text)
         .context("these are not Rnote notes of format 0.5 to 0.15, or they are cut off")?;
     let Snapshot { document, stroke_components, chrono_components, trash_components } = &data.engine_snapshot;
@@ -74,18 +74,18 @@ pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<
     }
     items.sort_by_key(|item| item.0);
     let items: Vec<_> =
-        items.into_iter().map(|(order, slot, item)| (stamper.stamp(), order.0 == 2, slot, item)).collect();
+        items.into_iter().map(|(order, slot, item)| (ids.allocate(), order.0 == 2, slot, item)).collect();
 
-    help.progress.begin("Reading the notes", items.len() as u64);
-    let convert = |block: &[(Identity, bool, usize, &RawValue)]| {
+    io.progress.begin("Reading the notes", items.len() as u64);
+    let convert = |block: &[(ZKey, bool, usize, &RawValue)]| {
         let mut drawing = Drawing::default();
-        for &(identity, highlights, slot, item) in block {
+        for &(z_key, highlights, slot, item) in block {
             let read = serde_json::from_str(item.get())
                 .map_err(Into::into)
-                .and_then(|item| add(&item, identity, highlights, &mut drawing, help));
+                .and_then(|item| add(&item, z_key, highlights, &mut drawing, io));
             read.with_context(|| format!("item {slot}"))?;
         }
-        help.progress.advance(block.len() as u64).map(|()| drawing)
+        io.progress.advance(block.len() as u64).map(|()| drawing)
     };
     let mut drawing = Drawing::default();
     for block in items.par_chunks(ITEMS_A_BLOCK).map(convert).collect::<Vec<_>>() {
@@ -101,7 +101,7 @@ pub(super) fn read(text: &str, stamper: &mut Stamper, help: Help<'_>) -> Result<
             .map_or(Ruling::Plain, |ruling| ruling.1);
         let spacing = background["pattern_size"][1].as_f64().unwrap_or(32.0).clamp(1.0, 1e4);
         drawing.back_with(
-            stamper.stamp(),
+            ids.allocate(),
             Paper {
                 ruling,
                 color: color(&background["color"]),
@@ -151,13 +151,7 @@ fn placement(shape: &Value) -> Placement {
     Placement::upright(WorldRect::new(-half, half)).transformed(&transform(shape))
 }
 
-fn add(
-    item: &Value,
-    identity: Identity,
-    highlights: bool,
-    drawing: &mut Drawing,
-    help: Help<'_>,
-) -> Result<()> {
+fn add(item: &Value, z_key: ZKey, highlights: bool, drawing: &mut Drawing, io: IoContext<'_>) -> Result<()> {
     let (kind, item) = variant(item);
     let (manner, options) = variant(&item["style"]);
     let mut style = StrokeStyle::pen(
@@ -175,7 +169,7 @@ fn add(
     match kind {
         "brushstroke" => {
             let samples = samples(&item["path"], options["pressure_curve"].as_str().unwrap_or("linear"));
-            drawing.stroke(identity, Tags::default(), StrokeStyle { highlights, ..style }, samples)
+            drawing.stroke(z_key, Tags::default(), StrokeStyle { highlights, ..style }, samples)
         }
         "shapestroke" => {
             style =
@@ -189,9 +183,9 @@ fn add(
             if options["line_cap"] == "straight" && style.width > PLAINLY_WIDE {
                 drawing.lacks("wide shape with square ends or corners, now round");
             }
-            shape(variant(&item["shape"]), identity, style, drawing)
+            shape(variant(&item["shape"]), z_key, style, drawing)
         }
-        "textstroke" => text(item, identity, drawing),
+        "textstroke" => text(item, z_key, drawing),
         "vectorimage" | "bitmapimage" => {
             let bytes = item["svg_data"]
                 .as_str()
@@ -199,7 +193,7 @@ fn add(
                 .or_else(|| bitmap(&item["image"]));
             let file = bytes.map(|bytes| Attachment::in_memory("Picture".into(), bytes));
             drawing
-                .picture(identity, placement(&item["rectangle"]), file, help)
+                .picture(z_key, placement(&item["rectangle"]), file, io)
                 .map_or(Ok(()), |picture| drawing.object(picture))
         }
         other => {
@@ -263,22 +257,22 @@ fn bend(start: WorldPoint, segment: &Value, end: WorldPoint) -> Vec<WorldPoint> 
 
 fn shape(
     (kind, shape): (&str, &Value),
-    identity: Identity,
+    z_key: ZKey,
     style: StrokeStyle,
     drawing: &mut Drawing,
 ) -> Result<()> {
     let (start, end) = (point(&shape["start"]), point(&shape["end"]));
     let through = || [start].into_iter().chain(shape["path"].as_array().into_iter().flatten().map(point));
-    let (figure, place) = match kind {
-        "rect" => (Figure::Rectangle { corner_radius: 0.0 }, placement(shape)),
-        "ellipse" => (Figure::Ellipse, placement(shape)),
+    let (object_kind, place) = match kind {
+        "rect" => (ObjectKind::Rectangle { corner_radius: 0.0 }, placement(shape)),
+        "ellipse" => (ObjectKind::Ellipse, placement(shape)),
         _ => {
             let line = match kind {
                 "line" | "quadbez" | "cubbez" => {
                     Line::through([vec![start], bend(start, shape, end), vec![end]].concat())
                 }
                 "arrow" => Line {
-                    heads: [Head::None, Head::Arrow],
+                    heads: [ArrowHead::None, ArrowHead::Arrow],
                     ..Line::through(vec![start, point(&shape["tip"])])
                 },
                 "polyline" => Line::through([start].into_iter().chain(through()).collect()),
@@ -288,16 +282,16 @@ fn shape(
                     return Ok(());
                 }
             };
-            (Figure::Line(line), Placement::default())
+            (ObjectKind::Line(line), Placement::default())
         }
     };
-    drawing.object(Object::new(identity, figure, place, style))
+    drawing.object(Object::new(z_key, object_kind, place, style))
 }
 
-fn text(item: &Value, identity: Identity, drawing: &mut Drawing) -> Result<()> {
+fn text(item: &Value, z_key: ZKey, drawing: &mut Drawing) -> Result<()> {
     let style = &item["text_style"];
     let content = item["text"].as_str().unwrap_or_default();
-    let mut text = Text::new(crate::document::tidy_text(content), 32.0, Color::INK);
+    let mut text = Text::new(crate::document::normalize_text(content), 32.0, Color::INK);
     text.align = [("center", Align::Center), ("end", Align::End)]
         .into_iter()
         .find(|align| style["alignment"] == align.0)
@@ -332,8 +326,8 @@ fn text(item: &Value, identity: Identity, drawing: &mut Drawing) -> Result<()> {
     let object = Object {
         text: Some(text),
         ..Object::new(
-            identity,
-            Figure::Text { wraps: width.is_some() },
+            z_key,
+            ObjectKind::Text { wraps: width.is_some() },
             place,
             StrokeStyle::pen(1.0, Color::INK),
         )

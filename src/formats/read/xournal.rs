@@ -16,9 +16,9 @@ use zip::ZipArchive;
 use super::drawing::{Drawing, from_base64};
 use super::{Arrangement, pdf, unpack};
 use crate::document::{
-    Attachment, Figure, Identity, Object, Paper, PdfPage, Ruling, Sheet, Stamper, StrokeStyle, Tags,
+    Attachment, IdAllocator, Object, ObjectKind, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, ZKey,
 };
-use crate::formats::Help;
+use crate::formats::IoContext;
 use crate::geometry::{Color, Placement, UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize};
 use elements::Element;
 
@@ -28,7 +28,7 @@ const STROKES_A_BLOCK: usize = 1024;
 struct Reader<'a> {
     path: &'a Path,
     zip: Option<ZipArchive<File>>,
-    help: Help<'a>,
+    io: IoContext<'a>,
     drawing: Drawing,
     /// Only the first page with a PDF behind it names the file. Empty if that is missing.
     background: Option<Vec<PdfPage>>,
@@ -40,16 +40,16 @@ pub(super) fn read(
     path: &Path,
     file: File,
     arrangement: &Arrangement,
-    stamper: &mut Stamper,
-    help: Help<'_>,
+    ids: &mut IdAllocator,
+    io: IoContext<'_>,
 ) -> Result<Drawing> {
     let mut reader =
-        Reader { path, zip: None, help, drawing: Drawing::default(), background: None, pictures: Vec::new() };
+        Reader { path, zip: None, io, drawing: Drawing::default(), background: None, pictures: Vec::new() };
     let text = if unpack::starts_with(&file, *b"PK")? {
         reader.zip = Some(ZipArchive::new(file).context("the file is cut off or damaged; try another copy")?);
         unpack::utf8(reader.entry("content.xml")?.context("this zip holds no Xournal++ notes")?)?
     } else {
-        unpack::text(file, help.progress)?
+        unpack::text(file, io.progress)?
     };
     let elements = elements::parse(&text)?;
     let pages: Vec<_> =
@@ -66,29 +66,28 @@ pub(super) fn read(
     };
     let places = arrangement.places(&pages.iter().map(size).collect::<Result<Vec<_>>>()?);
 
-    help.progress.begin(&format!("Reading {}", crate::files::name(path)), elements.len() as u64);
+    io.progress.begin(&format!("Reading {}", crate::files::name(path)), elements.len() as u64);
     let mut strokes = Vec::new();
     for (page, place) in pages.into_iter().zip(places) {
-        let (identity, background) =
-            (stamper.stamp(), page.iter().find(|element| element.name == "background"));
+        let (z_key, background) = (ids.allocate(), page.iter().find(|element| element.name == "background"));
         reader.pictures.push(None);
         let sheet = background.map_or(Ok(None), |background| {
-            background.explain(&text, |background| reader.sheet(background, place, stamper))
+            background.explain(&text, |background| reader.sheet(background, place, ids))
         })?;
         page[0].explain(&text, |_| {
-            reader.drawing.page(identity, sheet.unwrap_or(Sheet::Paper(Paper::white(Ruling::Plain))), place)
+            reader.drawing.page(z_key, sheet.unwrap_or(Sheet::Paper(Paper::white(Ruling::Plain))), place)
         })?;
         if page.iter().filter(|element| element.name == "layer").count() > 1 {
             reader.drawing.lacks("page of several layers, now one, in their order");
         }
         for element in &page[1..] {
             match element.name.as_str() {
-                "stroke" => strokes.push((element, stamper.stamp(), place.min)),
+                "stroke" => strokes.push((element, ids.allocate(), place.min)),
                 "text" | "link" => element.explain(&text, |element| {
-                    text::read(element, stamper.stamp(), place.min, &mut reader.drawing)
+                    text::read(element, ids.allocate(), place.min, &mut reader.drawing)
                 })?,
                 "image" | "teximage" => {
-                    element.explain(&text, |element| reader.picture(element, stamper.stamp(), place.min))?
+                    element.explain(&text, |element| reader.picture(element, ids.allocate(), place.min))?
                 }
                 "background" | "layer" => {}
                 other => reader.drawing.lacks(format!("<{other:.30}> element, left out")),
@@ -101,12 +100,12 @@ pub(super) fn read(
             }
         }
     }
-    let convert = |block: &[(&Element<'_>, Identity, WorldPoint)]| {
+    let convert = |block: &[(&Element<'_>, ZKey, WorldPoint)]| {
         let mut drawing = Drawing::default();
-        block.iter().try_for_each(|&(element, identity, corner)| {
-            element.explain(&text, |element| stroke::read(element, identity, corner, &mut drawing))
+        block.iter().try_for_each(|&(element, z_key, corner)| {
+            element.explain(&text, |element| stroke::read(element, z_key, corner, &mut drawing))
         })?;
-        help.progress.advance(block.len() as u64).map(|()| drawing)
+        io.progress.advance(block.len() as u64).map(|()| drawing)
     };
     for block in strokes.par_chunks(STROKES_A_BLOCK).map(convert).collect::<Vec<_>>() {
         reader.drawing.append(block?);
@@ -119,7 +118,7 @@ impl Reader<'_> {
         let Some(zip) = self.zip.as_mut().filter(|zip| zip.index_for_name(name).is_some()) else {
             return Ok(None);
         };
-        unpack::within_limit(|take| take(&mut zip.by_name(name)?), self.help.progress).map(Some)
+        unpack::within_limit(|take| take(&mut zip.by_name(name)?), self.io.progress).map(Some)
     }
 
     /// In the zip, where the notes say, or beside them.
@@ -140,7 +139,7 @@ impl Reader<'_> {
         &mut self,
         background: &Element<'_>,
         place: WorldRect,
-        stamper: &mut Stamper,
+        ids: &mut IdAllocator,
     ) -> Result<Option<Sheet>> {
         let named = background.attribute("filename").unwrap_or_default();
         match background.attribute("type") {
@@ -149,10 +148,10 @@ impl Reader<'_> {
                     let pages = self
                         .find(background)?
                         .context("it was not found there or beside the notes")
-                        .and_then(|file| pdf::pages(file, self.help));
+                        .and_then(|file| pdf::pages(file, self.io));
                     let say = |error| {
                         self.drawing
-                            .remarks
+                            .warnings
                             .push(format!("the pages are blank, without their background {named}: {error:#}"))
                     };
                     self.background = Some(pages.map_err(say).unwrap_or_default());
@@ -177,17 +176,17 @@ impl Reader<'_> {
                 };
                 self.pictures.last_mut().into_iter().for_each(|own| own.clone_from(&file));
                 if let Some(picture) =
-                    self.drawing.picture(stamper.stamp(), Placement::upright(place), file, self.help)
+                    self.drawing.picture(ids.allocate(), Placement::upright(place), file, self.io)
                 {
                     self.drawing.object(Object { tags: Tags { locked: true, group: 0 }, ..picture })?;
                 }
                 Ok(None)
             }
-            _ => Ok(Some(Sheet::Paper(paper::read(background, place, stamper, &mut self.drawing)?))),
+            _ => Ok(Some(Sheet::Paper(paper::read(background, place, ids, &mut self.drawing)?))),
         }
     }
 
-    fn picture(&mut self, element: &Element<'_>, identity: Identity, corner: WorldPoint) -> Result<()> {
+    fn picture(&mut self, element: &Element<'_>, z_key: ZKey, corner: WorldPoint) -> Result<()> {
         let (style, matrix) = (StrokeStyle::pen(1.0, Color::INK), element.matrix(corner)?);
         let at = |x, y| {
             anyhow::Ok(corner + euclid::vec2(element.number(x)?, element.number(y)?) * UNITS_PER_POINT)
@@ -206,12 +205,15 @@ impl Reader<'_> {
         let object = match file
             .clone()
             .filter(|_| is_pdf)
-            .and_then(|file| pdf::pages(file, self.help).ok()?.into_iter().next())
+            .and_then(|file| pdf::pages(file, self.io).ok()?.into_iter().next())
         {
-            Some(source) => {
-                Some(Object::new(identity, Figure::Excerpt { source, part: Figure::WHOLE }, place, style))
-            }
-            None => self.drawing.picture(identity, place, file, self.help),
+            Some(source) => Some(Object::new(
+                z_key,
+                ObjectKind::Excerpt { source, part: ObjectKind::WHOLE },
+                place,
+                style,
+            )),
+            None => self.drawing.picture(z_key, place, file, self.io),
         };
         if element.name == "teximage" {
             self.drawing.lacks("formula, kept as a picture without its LaTeX source");
@@ -219,11 +221,11 @@ impl Reader<'_> {
         let Some(mut object) = object else { return Ok(()) };
         if let Some(matrix) = matrix {
             // The matrix places it at its own size, with a point to each pixel.
-            let size = match &object.figure {
-                Figure::Picture { file, .. } => {
-                    self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?.size()
+            let size = match &object.kind {
+                ObjectKind::Picture { file, .. } => {
+                    self.io.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?.size()
                 }
-                Figure::Excerpt { source, .. } => source.size,
+                ObjectKind::Excerpt { source, .. } => source.size,
                 _ => Default::default(),
             };
             object.place =

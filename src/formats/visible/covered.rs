@@ -2,8 +2,8 @@
 
 use euclid::default::Box2D;
 
-use crate::document::{Figure, Object, Page};
-use crate::formats::Help;
+use crate::document::{Object, ObjectKind, Page};
+use crate::formats::IoContext;
 use crate::formats::write::Piece;
 use crate::geometry::hit::Sweep;
 use crate::geometry::{WorldRect, index_box};
@@ -15,10 +15,10 @@ const THINNEST_COVER: f32 = 6.0;
 const PAGES_AT_ONCE: usize = 16;
 
 /// Says where the first such text is. `pieces` are from the bottom up.
-pub(in crate::formats) fn covered_remark<'a>(
+pub(in crate::formats) fn covered_warning<'a>(
     pages: impl Iterator<Item = &'a Page>,
     pieces: &[Piece<'_>],
-    help: Help<'_>,
+    io: IoContext<'_>,
 ) -> Option<String> {
     let covers: Quadtree<usize> = pieces
         .iter()
@@ -47,7 +47,7 @@ pub(in crate::formats) fn covered_remark<'a>(
             return Some(format!("covered text {advice}"));
         }
         if let Piece::Object(object) = piece
-            && object.figure.is_image()
+            && object.kind.is_image()
             && above(object.bounds(), position + 1).into_iter().any(blacks_out)
         {
             return Some(format!("a covered part of a picture {advice}"));
@@ -60,7 +60,7 @@ pub(in crate::formats) fn covered_remark<'a>(
     for batch in
         covered.chunk_by(|a, b| a.1.file.id == b.1.file.id).flat_map(|pages| pages.chunks(PAGES_AT_ONCE))
     {
-        let texts = help.assets.workers.texts(&Vec::from_iter(batch.iter().map(|(_, pdf)| *pdf)));
+        let texts = io.assets.workers.texts(&Vec::from_iter(batch.iter().map(|(_, pdf)| *pdf)));
         for ((page, pdf), text) in batch.iter().zip(texts) {
             let boxes = text.iter().flat_map(|text| &text.letters).map(|letter| letter.bounds);
             let letters: Vec<_> =
@@ -88,16 +88,16 @@ fn blacks_out(cover: Piece<'_>) -> bool {
             let [red, green, blue, _] = stroke.head.style.color.0;
             red.max(green).max(blue) < 64 || red.min(green).min(blue) > 240
         }
-        Piece::Object(object) => object.figure.is_shape(),
+        Piece::Object(object) => object.kind.is_shape(),
     }
 }
 
 fn is_opaque(piece: Piece<'_>) -> bool {
     let style = match piece {
         Piece::Stroke(stroke, _) => stroke.head.style,
-        Piece::Object(object) => match object.figure {
-            Figure::Picture { opacity, .. } => return opacity == 1.0,
-            Figure::Text { .. } => return false,
+        Piece::Object(object) => match object.kind {
+            ObjectKind::Picture { opacity, .. } => return opacity == 1.0,
+            ObjectKind::Text { .. } => return false,
             _ => object.style,
         },
     };
@@ -113,7 +113,7 @@ fn hides(cover: Piece<'_>, letter: WorldRect) -> bool {
             stroke.head.bounds.contains(letter.center())
         }
         Piece::Stroke(stroke, _) => is_wide(stroke.head.style.width) && middle.touches(stroke.discs()),
-        Piece::Object(object) if object.figure.is_image() || object.style.fill.0[3] == 255 => {
+        Piece::Object(object) if object.kind.is_image() || object.style.fill.0[3] == 255 => {
             object.encloses(letter.center())
         }
         Piece::Object(object) => is_wide(object.style.width) && object.line_touches(&middle),

@@ -3,12 +3,12 @@
 //! Every import, export, copy and closing passes its items through [`trim`], which gives them files
 //! that hold no more than they show. The one exception is a PDF with all of its pages, which is kept
 //! byte for byte so that its signatures hold. A writer that draws a PDF's page afresh takes its marks
-//! through [`clip_marks`].
+//! through [`clip_pdf_items`].
 
 mod clip;
 mod covered;
-mod marks;
 mod metadata;
+mod pdf_items;
 mod pdfs;
 mod pictures;
 mod svg;
@@ -16,14 +16,14 @@ mod svg;
 use anyhow::Result;
 
 pub(super) use clip::subpaths_within;
-pub(super) use covered::covered_remark;
-pub(super) use marks::clip_marks;
+pub(super) use covered::covered_warning;
+pub(super) use pdf_items::clip_pdf_items;
 
 pub(super) use pdfs::Locked;
 pub(crate) use pdfs::lacks_pages;
 pub(super) use svg::self_contained_svg;
 
-use super::Help;
+use super::IoContext;
 use crate::document::Item;
 use crate::geometry::WorldRect;
 use crate::store::{BoardFile, Change};
@@ -43,7 +43,7 @@ pub(crate) enum Destination {
 
 #[derive(Default)]
 pub(crate) struct Trimmed {
-    pub remarks: Vec<String>,
+    pub warnings: Vec<String>,
     /// For each file that is left as it was, though it holds more than it shows, the reason.
     pub failures: Vec<anyhow::Error>,
 }
@@ -51,15 +51,15 @@ pub(crate) struct Trimmed {
 impl Trimmed {
     /// For work that must rather fail than let anything out.
     pub fn strictly(self) -> Result<Vec<String>> {
-        self.failures.into_iter().next().map_or(Ok(self.remarks), Err)
+        self.failures.into_iter().next().map_or(Ok(self.warnings), Err)
     }
 }
 
 /// The items look the same afterwards, and keep their order and their identities.
-pub(crate) fn trim(items: &mut [Item], destination: Destination, help: Help<'_>) -> Result<Trimmed> {
+pub(crate) fn trim(items: &mut [Item], destination: Destination, io: IoContext<'_>) -> Result<Trimmed> {
     let mut trimmed = Trimmed::default();
-    pdfs::trim(items, destination, help, &mut trimmed)?;
-    pictures::trim(items, destination, help, &mut trimmed)?;
+    pdfs::trim(items, destination, io, &mut trimmed)?;
+    pictures::trim(items, destination, io, &mut trimmed)?;
     Ok(trimmed)
 }
 
@@ -67,22 +67,22 @@ pub(crate) fn trim(items: &mut [Item], destination: Destination, help: Help<'_>)
 /// should hear of. It asks for no password, and uses those that are at hand.
 pub fn close_board(file: BoardFile, assets: &crate::render::Assets) -> Result<Vec<String>> {
     let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
-    let remarks = match file.read_only_reason() {
-        None => trim_board(&file, Help { assets, ask: &ask, progress: &() }),
+    let warnings = match file.read_only_reason() {
+        None => trim_board(&file, IoContext { assets, ask: &ask, progress: &() }),
         Some(_) => Ok(Vec::new()),
     };
-    file.close().and(remarks)
+    file.close().and(warnings)
 }
 
-fn trim_board(file: &BoardFile, help: Help<'_>) -> Result<Vec<String>> {
+fn trim_board(file: &BoardFile, io: IoContext<'_>) -> Result<Vec<String>> {
     let before = file.items_with_files()?;
     let is_checked = |item: &Item| {
         item.attachment().is_some_and(|file| file.is_stripped || file.page_count.get().is_some())
     };
     let was_checked: Vec<_> = before.iter().map(is_checked).collect();
     let mut after = before.clone();
-    let Trimmed { mut remarks, failures } = trim(&mut after, Destination::Board, help)?;
-    remarks.extend(failures.iter().map(|failure| format!("{failure:#}")));
+    let Trimmed { mut warnings, failures } = trim(&mut after, Destination::Board, io)?;
+    warnings.extend(failures.iter().map(|failure| format!("{failure:#}")));
 
     let (mut changed, mut checked) = (Vec::new(), rustc_hash::FxHashMap::default());
     for ((old, new), was_checked) in before.iter().zip(after).zip(was_checked) {
@@ -100,5 +100,5 @@ fn trim_board(file: &BoardFile, help: Help<'_>) -> Result<Vec<String>> {
     if !changes.is_empty() {
         file.commit(&changes)?;
     }
-    Ok(remarks)
+    Ok(warnings)
 }

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::{Destination, Trimmed};
-use crate::document::{Attachment, Figure, Item, Object, PageOrigin, PdfPage};
-use crate::formats::Help;
+use crate::document::{Attachment, Item, Object, ObjectKind, PageOrigin, PdfPage};
+use crate::formats::IoContext;
 
 /// The password that pruning needs was not given.
 #[derive(Debug, thiserror::Error)]
@@ -34,8 +34,8 @@ impl Use {
 }
 
 fn whole_page(item: &Item) -> Option<&PdfPage> {
-    match item.object().map(|object| &object.figure) {
-        Some(Figure::Excerpt { part, .. }) if *part != Figure::WHOLE => None,
+    match item.object().map(|object| &object.kind) {
+        Some(ObjectKind::Excerpt { part, .. }) if *part != ObjectKind::WHOLE => None,
         _ => item.pdf_page(),
     }
 }
@@ -71,7 +71,7 @@ pub(crate) fn lacks_pages(items: &[Item]) -> Vec<Arc<Attachment>> {
 pub(super) fn trim(
     items: &mut [Item],
     destination: Destination,
-    help: Help<'_>,
+    io: IoContext<'_>,
     trimmed: &mut Trimmed,
 ) -> Result<()> {
     let takes_file = |item: &Item| match destination {
@@ -86,7 +86,7 @@ pub(super) fn trim(
             let ask = |name: &str, wrong| {
                 let password = match destination {
                     Destination::Board => crate::pdf::password_without_asking(wrong),
-                    _ => (help.ask)(name, wrong),
+                    _ => (io.ask)(name, wrong),
                 };
                 password.with_context(|| {
                     Locked(format!(
@@ -94,33 +94,33 @@ pub(super) fn trim(
                     ))
                 })
             };
-            match help.assets.workers.unlock(&used.file, &ask) {
+            match io.assets.workers.unlock(&used.file, &ask) {
                 Ok(_) => {}
                 Err(error) if error.is::<Locked>() => trimmed.failures.push(error),
                 Err(error) => trimmed
-                    .remarks
+                    .warnings
                     .push(format!("{name} was not checked for pages that are not on the board: {error:#}")),
             }
         }
         if used.is_known_partial() {
-            help.progress.begin(&format!("Leaving out the rest of {name}"), used.items.len() as u64);
-            match rewrite(items, &used, help, &mut trimmed.remarks) {
+            io.progress.begin(&format!("Leaving out the rest of {name}"), used.items.len() as u64);
+            match rewrite(items, &used, io, &mut trimmed.warnings) {
                 Ok(new) => used.items.iter().zip(new).for_each(|(&position, item)| items[position] = item),
                 Err(error) if error.is::<Locked>() => trimmed.failures.push(error),
                 Err(error) => trimmed.failures.push(
                     error.context(format!("the pages of {name} that are not shown cannot be taken out")),
                 ),
             }
-            help.progress.advance(0)?;
+            io.progress.advance(0)?;
         }
     }
     Ok(())
 }
 
 /// The items of `used`, reading a PDF of their pages alone, or each a PDF of its own figure.
-fn rewrite(items: &[Item], used: &Use, help: Help<'_>, remarks: &mut Vec<String>) -> Result<Vec<Item>> {
-    let (file, workers) = (&used.file, &help.assets.workers);
-    workers.unlock(file, &|name, wrong| (help.ask)(name, wrong).with_context(|| {
+fn rewrite(items: &[Item], used: &Use, io: IoContext<'_>, warnings: &mut Vec<String>) -> Result<Vec<Item>> {
+    let (file, workers) = (&used.file, &io.assets.workers);
+    workers.unlock(file, &|name, wrong| (io.ask)(name, wrong).with_context(|| {
         Locked(format!("{name} still holds pages that are not on the board, and will until it is opened with its password"))
     }))?;
     let kept = Vec::from_iter(used.pages.iter().copied());
@@ -128,7 +128,7 @@ fn rewrite(items: &[Item], used: &Use, help: Help<'_>, remarks: &mut Vec<String>
     if !kept.is_empty() {
         let (part, was_signed) = workers.prune(file, &kept)?;
         if was_signed {
-            remarks.push(format!(
+            warnings.push(format!(
                 "the signature of {} is left out, as it cannot hold without all its pages",
                 file.name
             ));
@@ -145,7 +145,7 @@ fn rewrite(items: &[Item], used: &Use, help: Help<'_>, remarks: &mut Vec<String>
                 PageOrigin { sha256: source_hash.insert(file.sha256()?).clone(), page: old.number() }
             }
         };
-        help.progress.advance(1)?;
+        io.progress.advance(1)?;
         if let (Some(part), Ok(index)) = (&pruned, kept.binary_search(&old.index)) {
             return Ok(item.with_pdf_page(PdfPage {
                 file: part.clone(),
@@ -156,9 +156,9 @@ fn rewrite(items: &[Item], used: &Use, help: Help<'_>, remarks: &mut Vec<String>
         }
         let object = item.object().context("it is no figure")?;
         let source =
-            PdfPage { origin: Some(origin), ..crate::formats::write::figure_as_pdf(object, help, remarks)? };
+            PdfPage { origin: Some(origin), ..crate::formats::write::figure_as_pdf(object, io, warnings)? };
         Ok(Item::Object(
-            Object { figure: Figure::Excerpt { source, part: Figure::WHOLE }, ..Object::clone(object) }
+            Object { kind: ObjectKind::Excerpt { source, part: ObjectKind::WHOLE }, ..Object::clone(object) }
                 .checked()?,
         ))
     };

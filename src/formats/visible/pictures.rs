@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clip::clear_outside;
 use super::{Destination, Trimmed, metadata, svg};
-use crate::document::{Attachment, Figure, Item, Object};
-use crate::formats::Help;
+use crate::document::{Attachment, Item, Object, ObjectKind};
+use crate::formats::IoContext;
 use crate::geometry::{Placement, WorldRect, affine, pixels_touched, polyline, skia_path};
 use crate::render::{Decoded, decode_pixels, from_source};
 
@@ -21,7 +21,7 @@ const JPEG_QUALITY: u8 = 95;
 pub(super) fn trim(
     items: &mut [Item],
     destination: Destination,
-    help: Help<'_>,
+    io: IoContext<'_>,
     trimmed: &mut Trimmed,
 ) -> Result<()> {
     let area = match destination {
@@ -30,7 +30,7 @@ pub(super) fn trim(
     };
     let is_whole = |object: &Object, part: Box2D<f32>| {
         destination == Destination::Board
-            || (upright(part) == Figure::WHOLE
+            || (upright(part) == ObjectKind::WHOLE
                 && area.is_none_or(|area| area.contains_box(&object.place.bounds())))
     };
     // A file that one item shows whole hides nothing, however the others crop it.
@@ -43,9 +43,9 @@ pub(super) fn trim(
     let stripped = whole
         .par_iter()
         .filter(|(_, file)| !file.is_stripped)
-        .map(|(&id, file)| (id, without_metadata(file, help)));
+        .map(|(&id, file)| (id, without_metadata(file, io)));
     let stripped: FxHashMap<_, _> = stripped.collect();
-    help.progress.advance(0)?;
+    io.progress.advance(0)?;
 
     let trim_one = |item: &mut Item| -> Result<()> {
         let Some((object, file, _)) = picture(item) else { return Ok(()) };
@@ -55,7 +55,7 @@ pub(super) fn trim(
                 *item = Item::Object(
                     cropped(object, area).with_context(|| format!("{} cannot be cropped", file.name))?,
                 );
-                help.progress.advance(0)?;
+                io.progress.advance(0)?;
             }
             Some(Err(_)) | None => {}
         }
@@ -70,7 +70,7 @@ pub(super) fn trim(
 
 fn picture(item: &Item) -> Option<(&Object, &Arc<Attachment>, Box2D<f32>)> {
     let object = item.object()?;
-    if let Figure::Picture { file, part, .. } = &object.figure { Some((object, file, *part)) } else { None }
+    if let ObjectKind::Picture { file, part, .. } = &object.kind { Some((object, file, *part)) } else { None }
 }
 
 /// A mirrored picture's part has its corners swapped.
@@ -86,9 +86,9 @@ fn stripped_file(name: &str, bytes: Vec<u8>) -> Arc<Attachment> {
 }
 
 /// It keeps its id if there was nothing to take out.
-fn without_metadata(file: &Attachment, help: Help<'_>) -> Result<Arc<Attachment>> {
+fn without_metadata(file: &Attachment, io: IoContext<'_>) -> Result<Arc<Attachment>> {
     let bytes = file.bytes()?;
-    let decoded = help.assets.pictures.at_hand(file).and_then(Result::ok);
+    let decoded = io.assets.pictures.cached(file).and_then(Result::ok);
     let tree =
         if let Some(Decoded::Vector(vector)) = decoded.as_deref() { Some(&*vector.tree) } else { None };
     let stripped =
@@ -115,7 +115,7 @@ pub(super) fn strip(bytes: &[u8], tree: Option<&usvg::Tree>) -> Result<Vec<u8>> 
 
 /// The same picture on the board, from a file that has only what shows within `area`.
 fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
-    let Figure::Picture { file, part, opacity } = &object.figure else {
+    let ObjectKind::Picture { file, part, opacity } = &object.kind else {
         anyhow::bail!("it is not a picture")
     };
     let to_shares = from_source(object, *part).inverse().unwrap_or_default().to_untyped();
@@ -135,7 +135,7 @@ fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
     let in_new_file = |x: f64, y: f64| {
         euclid::point2((x - held.min.x) / held.width(), (y - held.min.y) / held.height())
             .to_f32()
-            .clamp(Figure::WHOLE.min, Figure::WHOLE.max)
+            .clamp(ObjectKind::WHOLE.min, ObjectKind::WHOLE.max)
     };
     let new_part = Box2D::new(in_new_file(x.0, y.0), in_new_file(x.1, y.1));
     let mut place = object.place;
@@ -146,9 +146,9 @@ fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
             place.size.height * shown.height() / own.height(),
         );
     }
-    let figure =
-        Figure::Picture { file: stripped_file(&file.name, bytes), part: new_part, opacity: *opacity };
-    Ok(Object { figure, place, ..object.clone() }.checked()?)
+    let kind =
+        ObjectKind::Picture { file: stripped_file(&file.name, bytes), part: new_part, opacity: *opacity };
+    Ok(Object { kind, place, ..object.clone() }.checked()?)
 }
 
 /// A file with the `shown` part of a picture, and the part that it has, which ends on whole pixels.
@@ -158,7 +158,7 @@ pub(super) fn crop(
     shown: Box2D<f64>,
     window: Option<kurbo::BezPath>,
 ) -> Result<(Vec<u8>, Box2D<f64>)> {
-    let everything = Figure::WHOLE.to_f64();
+    let everything = ObjectKind::WHOLE.to_f64();
     let Ok(format) = image::guess_format(file) else { return Ok((svg::crop(file, shown)?, everything)) };
     let picture = decode_pixels(file)?;
     let size = Size2D::new(picture.width(), picture.height());

@@ -8,10 +8,12 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Export, Loaded, Piece};
-use crate::document::{Attachment, BoardSettings, Figure, Item, ItemId, Sample, Stroke, StrokeHead, Tags};
-use crate::formats::Help;
+use crate::document::{
+    Attachment, BoardSettings, Item, ItemId, ObjectKind, Sample, Stroke, StrokeHead, Tags,
+};
+use crate::formats::IoContext;
 use crate::geometry::{Color, Dash};
-use crate::store::record::{Record, Spelling, is_default};
+use crate::store::record::{IdEncoder, Record, is_default};
 
 /// Pieces of a file on one line, so that no line is too long to read back.
 const PIECES_A_LINE: usize = 24;
@@ -58,7 +60,7 @@ fn number<K: Eq + std::hash::Hash>(names: &mut FxHashMap<K, usize>, key: K) -> b
     *names.entry(key).or_insert(next) == next
 }
 
-impl Spelling for Names {
+impl IdEncoder for Names {
     fn item(&self, id: ItemId) -> String {
         self.targets[&id].to_string()
     }
@@ -72,7 +74,7 @@ impl Spelling for Names {
     }
 }
 
-pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<()> {
+pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<()> {
     let (loaded, mut names) = (Loaded::new(export.items.iter())?, Names::default());
     let (pieces, mut files) =
         (loaded.pieces(), Vec::from_iter(loaded.pages.iter().filter_map(|page| Some(&page.pdf()?.file))));
@@ -81,7 +83,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
             Piece::Stroke(_, tags) => *tags,
             Piece::Object(object) => {
                 files.extend(object.attachment());
-                if let Figure::Line(line) = &object.figure {
+                if let ObjectKind::Line(line) = &object.kind {
                     line.anchors
                         .iter()
                         .flatten()
@@ -94,7 +96,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
     }
     files.retain(|file| number(&mut names.files, file.id));
 
-    let settings = BoardSettings { vacancies: Vec::new(), ..export.settings.clone() };
+    let settings = BoardSettings { pending_imports: Vec::new(), ..export.settings.clone() };
     if settings != BoardSettings::default() {
         line(output, &Line::Board(&settings))?;
     }
@@ -110,19 +112,19 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
                     data: base64::prelude::BASE64_STANDARD.encode(bytes),
                 },
             )?;
-            help.progress.advance(0)?;
+            io.progress.advance(0)?;
         }
     }
     let record = |item: Item, output: &mut dyn Write| {
-        let id = item.identity().and_then(|identity| names.targets.get(&identity.id)).map(usize::to_string);
+        let id = item.z_key().and_then(|z_key| names.targets.get(&z_key.id)).map(usize::to_string);
         line(output, &Record::of(&item, &names).map(|record| record.named(id)))
     };
     loaded
         .pages
         .iter()
         .try_for_each(|page| record(Item::Page { page: page.clone(), drawn_by: None }, output))?;
-    super::spell_all(&pieces, super::PIECES_A_BLOCK, output, help, |&piece, text| match piece {
-        Piece::Stroke(stroke, tags) => line(text, &spell(stroke, tags, &names)?),
+    super::serialize_all(&pieces, super::PIECES_A_BLOCK, output, io, |&piece, text| match piece {
+        Piece::Stroke(stroke, tags) => line(text, &serialize(stroke, tags, &names)?),
         Piece::Object(object) => record(Item::Object(object.clone()), text),
     })
 }
@@ -132,7 +134,7 @@ fn line<W: Write + ?Sized>(output: &mut W, line: &impl Serialize) -> Result<()> 
     Ok(output.write_all(b"\n")?)
 }
 
-fn spell(stroke: Stroke<'_>, tags: Tags, names: &Names) -> Result<Line<'static>> {
+fn serialize(stroke: Stroke<'_>, tags: Tags, names: &Names) -> Result<Line<'static>> {
     // A hundredth of a step hides the noise of binary fractions, and reads back to the same
     // steps, provided that the first point, from which they count, is exact.
     let precision = 10f64.powf(2.0 - StrokeHead::step(stroke.head.grain).log10().floor()).max(1.0);
@@ -151,7 +153,7 @@ fn spell(stroke: Stroke<'_>, tags: Tags, names: &Names) -> Result<Line<'static>>
         fill: Some(style.fill).filter(|fill| fill.is_visible()),
         dash: style.dash,
         highlighter: style.highlights,
-        id: names.targets.get(&stroke.head.identity.id).map(usize::to_string),
+        id: names.targets.get(&stroke.head.z_key.id).map(usize::to_string),
         group: (tags.group != 0).then(|| names.group(tags.group)),
         locked: tags.locked,
     })

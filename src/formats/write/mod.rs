@@ -19,10 +19,10 @@ use rustc_hash::FxHashSet;
 pub(super) use pdf::figure_as_pdf;
 pub use png::encode_png;
 
-use super::Help;
+use super::IoContext;
 use super::visible::{Destination, trim};
 use crate::document::{
-    BoardSettings, Chunk, Identity, Item, ItemId, Object, Page, PageFinder, PdfPage, Stroke, Strokes, Tags,
+    BoardSettings, Chunk, Item, ItemId, Object, Page, PageFinder, PdfPage, Stroke, Strokes, Tags, ZKey,
     by_chunk,
 };
 use crate::files::{Access, NewFile};
@@ -77,21 +77,21 @@ impl Export {
     }
 
     /// The extension chooses the format. Returns what the user should hear of.
-    pub fn write(self, path: &Path, help: Help<'_>) -> Result<Vec<String>> {
-        self.write_file(path, help).with_context(|| format!("{}: cannot export", path.display()))
+    pub fn write(self, path: &Path, io: IoContext<'_>) -> Result<Vec<String>> {
+        self.write_file(path, io).with_context(|| format!("{}: cannot export", path.display()))
     }
 
     /// All the items, for the clipboard.
-    pub fn into_svg(mut self, help: Help<'_>) -> Result<Vec<u8>> {
+    pub fn into_svg(mut self, io: IoContext<'_>) -> Result<Vec<u8>> {
         let mut text = Vec::new();
-        self.unlock(help)?;
-        trim(&mut self.items, Destination::Drawing(None), help)?.strictly()?;
+        self.unlock(io)?;
+        trim(&mut self.items, Destination::Drawing(None), io)?.strictly()?;
         // Nobody would see the remark on covered text, so there is no SVG then.
-        ensure!(svg::write(&self, &mut text, help)?.covered.is_none(), "it would hold covered text");
+        ensure!(svg::write(&self, &mut text, io)?.covered.is_none(), "it would hold covered text");
         Ok(text)
     }
 
-    fn write_file(mut self, path: &Path, help: Help<'_>) -> Result<Vec<String>> {
+    fn write_file(mut self, path: &Path, io: IoContext<'_>) -> Result<Vec<String>> {
         let extension = crate::files::extension(path);
         ensure!(
             EXPORTED_EXTENSIONS.contains(&extension.as_str()),
@@ -126,41 +126,41 @@ impl Export {
         };
         if extension != "jsonl" {
             ensure!(area.is_some() || !self.items.is_empty(), EMPTY);
-            self.unlock(help)?;
+            self.unlock(io)?;
         }
         let at_risk = overwrite::sources(&self, matches!(destination, Some(Destination::Pages(_))));
-        let mut remarks = match destination {
-            Some(destination) => trim(&mut self.items, destination, help)?.strictly()?,
+        let mut warnings = match destination {
+            Some(destination) => trim(&mut self.items, destination, io)?.strictly()?,
             None => Vec::new(),
         };
 
-        help.progress.begin(&format!("Writing {}", crate::files::name(path)), 1);
+        io.progress.begin(&format!("Writing {}", crate::files::name(path)), 1);
         let new = NewFile::replacing(&target, Access::of_copy(self.board.as_deref()))?;
         let mut output = BufWriter::with_capacity(1 << 20, &new.file);
         match extension.as_str() {
-            "jsonl" => jsonl::write(&self, &mut output, help)?,
-            "png" => png::write(&self, &mut output, help)?,
+            "jsonl" => jsonl::write(&self, &mut output, io)?,
+            "png" => png::write(&self, &mut output, io)?,
             "svg" => {
-                let svg::Remarks { pictured, covered } = svg::write(&self, &mut output, help)?;
-                remarks.extend(pictured.into_iter().chain(covered));
+                let svg::Remarks { pictured, covered } = svg::write(&self, &mut output, io)?;
+                warnings.extend(pictured.into_iter().chain(covered));
             }
             _ => {
-                let page_count = pdf::write(&self, sheet, &mut output, help, &mut remarks)?;
-                overwrite::refuse_to_lose_pages(&target, &at_risk, page_count, help)?;
+                let page_count = pdf::write(&self, sheet, &mut output, io, &mut warnings)?;
+                overwrite::refuse_to_lose_pages(&target, &at_risk, page_count, io)?;
             }
         }
         if matches!(extension.as_str(), "png" | "svg") {
             let protected = Self::sources_among(self.items.iter())
                 .into_iter()
-                .filter(|page| help.assets.workers.has_password(&page.file));
-            remarks.extend(protected.map(|page| {
+                .filter(|page| io.assets.workers.has_password(&page.file));
+            warnings.extend(protected.map(|page| {
                 format!("{} is protected, but this export shows it without a password", page.file.name)
             }));
         }
         output.flush()?;
         drop(output);
         new.finish()?;
-        Ok(self.lost_pages(help).into_iter().chain(remarks).collect())
+        Ok(self.lost_pages(io).into_iter().chain(warnings).collect())
     }
 
     /// Keeps only `page` and what goes on its sheet. The pages around it decide which notes are its own.
@@ -168,16 +168,16 @@ impl Export {
         let near = PageFinder::surroundings(page.rect);
         self.items.retain(|item| item.page().is_some() || item.exact_bounds().intersects(&near));
         let loaded = Loaded::new(self.items.iter())?;
-        let is_own = |other: &Arc<Page>| other.identity == page.identity;
+        let is_own = |other: &Arc<Page>| other.z_key == page.z_key;
         let plans = sheets::by_page(&loaded.pages, loaded.pieces()).0;
         let plan = plans
             .iter()
             .find(|plan| plan.page.as_ref().is_some_and(is_own))
             .context("the page is not on the board")?;
-        let pieces: FxHashSet<_> = plan.pieces.iter().map(|piece| piece.identity().id).collect();
+        let pieces: FxHashSet<_> = plan.pieces.iter().map(|piece| piece.z_key().id).collect();
         self.items.retain(|item| {
             item.page().is_none_or(is_own)
-                && item.object().is_none_or(|object| pieces.contains(&object.identity.id))
+                && item.object().is_none_or(|object| pieces.contains(&object.z_key.id))
         });
         Ok(PageSheet { area: plan.area, pieces })
     }
@@ -205,18 +205,18 @@ impl Export {
         self.items.iter().filter(move |item| item.exact_bounds().intersects(&area))
     }
 
-    fn lost_pages(&self, help: Help<'_>) -> Vec<String> {
-        let remark = |page: &PdfPage| {
-            let cause = help.assets.workers.loss(page)?;
+    fn lost_pages(&self, io: IoContext<'_>) -> Vec<String> {
+        let warning = |page: &PdfPage| {
+            let cause = io.assets.workers.loss(page)?;
             Some(format!("page {} of {} is not shown: {cause}", page.number(), page.file.name))
         };
-        self.items.iter().filter_map(Item::pdf_page).filter_map(remark).collect()
+        self.items.iter().filter_map(Item::pdf_page).filter_map(warning).collect()
     }
 
     /// Asks for the passwords of the PDFs that will be shown.
-    fn unlock(&self, help: Help<'_>) -> Result<()> {
+    fn unlock(&self, io: IoContext<'_>) -> Result<()> {
         for page in Self::sources_among(self.items.iter()) {
-            help.assets.workers.unlock(&page.file, help.ask)?;
+            io.assets.workers.unlock(&page.file, io.ask)?;
         }
         Ok(())
     }
@@ -230,10 +230,10 @@ pub(super) enum Piece<'a> {
 }
 
 impl Piece<'_> {
-    fn identity(self) -> Identity {
+    fn z_key(self) -> ZKey {
         match self {
-            Self::Stroke(stroke, _) => stroke.head.identity,
-            Self::Object(object) => object.identity,
+            Self::Stroke(stroke, _) => stroke.head.z_key,
+            Self::Object(object) => object.z_key,
         }
     }
 
@@ -258,7 +258,7 @@ impl Loaded {
         let items: Vec<_> = items.collect();
         let load = |(chunk, indices): (Arc<Chunk>, _)| Ok((chunk.clone(), chunk.strokes()?, indices));
         let mut pages: Vec<_> = items.iter().filter_map(|item| item.page()).cloned().collect();
-        pages.sort_by_key(|page| page.identity);
+        pages.sort_by_key(|page| page.z_key);
         let strokes = by_chunk(items.iter().copied()).into_par_iter().map(load).collect::<Result<_>>()?;
         Ok(Self { strokes, objects: items.iter().filter_map(|item| item.object()).cloned().collect(), pages })
     }
@@ -269,24 +269,24 @@ impl Loaded {
             indices.iter().map(|&index| Piece::Stroke(strokes.get(index), chunk.info.tags))
         });
         let mut pieces: Vec<_> = strokes.chain(self.objects.iter().map(Piece::Object)).collect();
-        pieces.par_sort_unstable_by_key(|piece| piece.identity());
+        pieces.par_sort_unstable_by_key(|piece| piece.z_key());
         pieces
     }
 }
 
 /// Spells things on all cores, `at_once` to a core, and writes them in order.
-fn spell_all<T: Sync>(
+fn serialize_all<T: Sync>(
     things: &[T],
     at_once: usize,
     output: &mut dyn Write,
-    help: Help<'_>,
-    spell: impl Fn(&T, &mut Vec<u8>) -> Result<()> + Sync,
+    io: IoContext<'_>,
+    serialize: impl Fn(&T, &mut Vec<u8>) -> Result<()> + Sync,
 ) -> Result<()> {
-    help.progress.begin("Writing", things.len() as u64);
+    io.progress.begin("Writing", things.len() as u64);
     for round in things.chunks(4 * rayon::current_num_threads() * at_once) {
         let block = |block: &[T]| {
             let mut text = Vec::new();
-            block.iter().try_for_each(|thing| spell(thing, &mut text)).map(|()| text)
+            block.iter().try_for_each(|thing| serialize(thing, &mut text)).map(|()| text)
         };
         round
             .par_chunks(at_once)
@@ -294,7 +294,7 @@ fn spell_all<T: Sync>(
             .collect::<Result<Vec<_>>>()?
             .iter()
             .try_for_each(|text| output.write_all(text))?;
-        help.progress.advance(round.len() as u64)?;
+        io.progress.advance(round.len() as u64)?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Export;
 use crate::document::{Attachment, Item, PdfPage};
-use crate::formats::Help;
+use crate::formats::IoContext;
 use crate::pdf::PdfError;
 
 /// A page of each PDF on the board, and whether the export has all of that PDF.
@@ -26,10 +26,10 @@ pub(super) fn refuse_to_lose_pages(
     target: &Path,
     sources: &[(PdfPage, bool)],
     page_count: usize,
-    help: Help<'_>,
+    io: IoContext<'_>,
 ) -> Result<()> {
     let Ok(old) = crate::store::on_disk(target) else { return Ok(()) };
-    let (workers, old_hash) = (&help.assets.workers, std::cell::LazyCell::new(|| old.sha256().ok()));
+    let (workers, old_hash) = (&io.assets.workers, std::cell::LazyCell::new(|| old.sha256().ok()));
     for &(ref source, is_complete) in sources {
         let is_same = || match &source.origin {
             Some(origin) => old_hash.as_ref() == Some(&origin.sha256),

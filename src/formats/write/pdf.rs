@@ -11,18 +11,20 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use skia_safe::{BlendMode, Canvas, Data, Image, Paint, PaintCap, PaintJoin, PaintStyle};
 
-use super::sheets::{self, Plan};
-use super::vectors::{Art, Cutout, pictured_remark, traces};
+use super::sheets::{self, SheetPlan};
+use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
 use super::{Export, Loaded, PageSheet, Piece, Scope};
-use crate::document::{Attachment, Figure, Object, Page, Paper, PdfPage, Ruling, Sheet, Subsets};
-use crate::formats::Help;
+use crate::document::{Attachment, Object, ObjectKind, Page, Paper, PdfPage, Ruling, Sheet, Subsets};
+use crate::formats::IoContext;
 use crate::formats::photo::Jpeg;
-use crate::formats::visible::covered_remark;
+use crate::formats::visible::covered_warning;
 use crate::geometry::{
     Placement, ScreenRect, Transform, UNITS_PER_POINT, View, WorldRect, affine, skia_path, skia_rect,
 };
-use crate::pdf::{Ink, Leaf};
-use crate::render::{Detail, from_source, matrix, paint_drawing, paint_marks, paint_paper, paint_picture};
+use crate::pdf::{Ink, OutputPage};
+use crate::render::{
+    TextQuality, from_source, matrix, paint_drawing, paint_paper, paint_pdf_items, paint_picture,
+};
 
 /// The longest side that PDF allows, in points.
 const LONGEST_SIDE: f64 = 14_400.0;
@@ -43,7 +45,7 @@ struct Painter<'a> {
     redrawn: Mutex<FxHashMap<i64, Arc<Attachment>>>,
     /// By file, since Skia writes one image once, however often it is drawn.
     photos: Mutex<FxHashMap<i64, Option<Arc<Photo>>>>,
-    help: Help<'a>,
+    io: IoContext<'a>,
 }
 
 /// Returns how many pages it has. `sheet` is for an export of one page.
@@ -51,23 +53,23 @@ pub(super) fn write(
     export: &Export,
     sheet: Option<PageSheet>,
     output: &mut dyn Write,
-    help: Help<'_>,
-    remarks: &mut Vec<String>,
+    io: IoContext<'_>,
+    warnings: &mut Vec<String>,
 ) -> Result<usize> {
     let loaded = Loaded::new(export.items.iter())?;
     let (mut pieces, mut pages) = (loaded.pieces(), &[][..]);
     match (&export.scope, &sheet) {
         (Scope::View(view), _) => pieces.retain(|piece| piece.bounds().intersects(&view.area(0.0))),
-        (_, Some(sheet)) => pieces.retain(|piece| sheet.pieces.contains(&piece.identity().id)),
+        (_, Some(sheet)) => pieces.retain(|piece| sheet.pieces.contains(&piece.z_key().id)),
         _ => {}
     }
-    remarks.extend(covered_remark(loaded.pages.iter().map(|page| &**page), &pieces, help));
+    warnings.extend(covered_warning(loaded.pages.iter().map(|page| &**page), &pieces, io));
     let plans = match (&export.scope, sheet) {
         (Scope::View(view), _) => {
             pages = &loaded.pages;
-            vec![Plan { page: None, area: view.area(0.0), pieces }]
+            vec![SheetPlan { page: None, area: view.area(0.0), pieces }]
         }
-        (_, Some(sheet)) => vec![Plan { page: loaded.pages.first().cloned(), area: sheet.area, pieces }],
+        (_, Some(sheet)) => vec![SheetPlan { page: loaded.pages.first().cloned(), area: sheet.area, pieces }],
         (_, None) => {
             let (mut plans, far) = sheets::by_page(&loaded.pages, pieces);
             plans.extend(match far {
@@ -83,25 +85,25 @@ pub(super) fn write(
         "that would be more than 20,000 pages; export a part of the board"
     );
 
-    let painter = Painter::new(export.settings.paper, pages, help);
+    let painter = Painter::new(export.settings.paper, pages, io);
     let drawn: Vec<_> =
         plans.iter().filter(|plan| original(plan).is_none() || !plan.pieces.is_empty()).collect();
     let count: usize = drawn.iter().map(|plan| plan.pieces.len()).sum();
     let has_originals = plans.iter().any(|plan| original(plan).is_some());
     let per_document =
         drawn.len().div_ceil((count / PIECES_A_DOCUMENT).clamp(1, 2 * rayon::current_num_threads())).max(1);
-    help.progress.begin("Drawing the sheets", count as u64);
+    io.progress.begin("Drawing the sheets", count as u64);
     let documents =
         drawn.par_chunks(per_document).map(|plans| painter.document(plans)).collect::<Result<Vec<_>>>()?;
 
-    remarks.extend(pictured_remark(painter.pictured.into_inner()));
+    warnings.extend(pictured_warning(painter.pictured.into_inner()));
     let reduced = drawn.iter().filter(|plan| points_to_a_unit(plan.area) < 1.0 / UNITS_PER_POINT).count();
-    remarks.extend(
+    warnings.extend(
         (reduced > 0)
             .then(|| format!("{reduced} x sheet larger than PDF's limit of 200 inches, reduced to fit")),
     );
     // What is drawn afresh from a protected PDF needs its password too, unless the export has one already.
-    let has_password = |file: &Attachment| help.assets.workers.has_password(file);
+    let has_password = |file: &Attachment| io.assets.workers.has_password(file);
     let is_protected = plans.iter().filter_map(original).any(|pdf| has_password(&pdf.file));
     let protectors: Vec<_> = painter
         .redrawn
@@ -113,10 +115,10 @@ pub(super) fn write(
         output.write_all(only)?;
         return Ok(plans.len());
     }
-    help.progress.begin("Binding the pages", 1);
+    io.progress.begin("Binding the pages", 1);
     let mut files: Vec<_> =
         documents.into_iter().map(|bytes| Attachment::in_memory(String::new(), bytes)).collect();
-    let (mut leaves, mut sheets_used) = (Vec::new(), 0..);
+    let (mut output_pages, mut sheets_used) = (Vec::new(), 0..);
     for plan in &plans {
         let mut next_sheet = || {
             sheets_used
@@ -124,8 +126,8 @@ pub(super) fn write(
                 .map(|number| (number / per_document, (number % per_document) as u32))
                 .unwrap_or_default()
         };
-        leaves.push(match plan.page.as_ref().zip(original(plan)) {
-            None => Leaf { page: next_sheet(), is_original: false, turns: 0, ink: None },
+        output_pages.push(match plan.page.as_ref().zip(original(plan)) {
+            None => OutputPage { page: next_sheet(), is_original: false, turns: 0, ink: None },
             Some((page, pdf)) => {
                 let file = files.iter().position(|file| file.id == pdf.file.id).unwrap_or_else(|| {
                     files.push(pdf.file.clone());
@@ -140,16 +142,16 @@ pub(super) fn write(
                     size: size_of_sheet(plan.area),
                     placed: placed.to_untyped(),
                 });
-                Leaf { page: (file, pdf.index), is_original: true, turns: page.turns, ink }
+                OutputPage { page: (file, pdf.index), is_original: true, turns: page.turns, ink }
             }
         });
     }
     files.extend(protectors);
     let mut seen = rustc_hash::FxHashSet::default();
     files.retain(|file| seen.insert(file.id));
-    remarks.extend(help.assets.workers.bind(
+    warnings.extend(io.assets.workers.assemble(
         &files.iter().map(|file| &**file).collect::<Vec<_>>(),
-        leaves,
+        output_pages,
         output,
     )?);
     Ok(plans.len())
@@ -158,28 +160,29 @@ pub(super) fn write(
 /// A PDF of one page that has only what an excerpt shows, with the protection of its source.
 pub(in crate::formats) fn figure_as_pdf(
     excerpt: &Object,
-    help: Help<'_>,
-    remarks: &mut Vec<String>,
+    io: IoContext<'_>,
+    warnings: &mut Vec<String>,
 ) -> Result<PdfPage> {
     /// It is drawn at least this much larger, so that what becomes a picture can still be zoomed into.
     const ENLARGEMENT: f64 = 2.0;
     const SHORTEST_SIDE: f64 = 8.0;
-    let Cutout { source, part, .. } = Cutout::of_object(excerpt).context("it is not an excerpt")?;
+    let PageRegion { source, part, .. } = PageRegion::of_object(excerpt).context("it is not an excerpt")?;
     let own = part.size().to_f64().cast_unit() * UNITS_PER_POINT;
     let scale = (excerpt.place.size.width / own.width)
         .clamp(ENLARGEMENT, 4.0 * ENLARGEMENT)
         .max(SHORTEST_SIDE / own.width.min(own.height));
     let area = WorldRect::from_size(own * scale);
     let upright = Object { place: Placement::upright(area), ..excerpt.clone() }.checked()?;
-    let painter = Painter::new(Ruling::Plain, &[], help);
-    let mut bytes = painter.document(&[&Plan { page: None, area, pieces: vec![Piece::Object(&upright)] }])?;
-    let workers = &help.assets.workers;
+    let painter = Painter::new(Ruling::Plain, &[], io);
+    let mut bytes =
+        painter.document(&[&SheetPlan { page: None, area, pieces: vec![Piece::Object(&upright)] }])?;
+    let workers = &io.assets.workers;
     workers.loss(source).map_or(Ok(()), Err)?;
-    remarks.extend(pictured_remark(painter.pictured.into_inner()));
+    warnings.extend(pictured_warning(painter.pictured.into_inner()));
     if workers.has_password(&source.file) {
         let drawn = Attachment::in_memory(String::new(), std::mem::take(&mut bytes));
-        let leaf = Leaf { page: (0, 0), is_original: false, turns: 0, ink: None };
-        workers.bind(&[&drawn, &source.file], vec![leaf], &mut bytes)?;
+        let output_page = OutputPage { page: (0, 0), is_original: false, turns: 0, ink: None };
+        workers.assemble(&[&drawn, &source.file], vec![output_page], &mut bytes)?;
     }
     Ok(PdfPage::new(workers.part_of(&source.file, bytes, 1)?, 0, size_of_sheet(area)))
 }
@@ -191,7 +194,7 @@ fn subsets<'a>(pieces: impl Iterator<Item = &'a Piece<'a>>) -> Subsets {
     }))
 }
 
-fn original<'a>(plan: &'a Plan<'_>) -> Option<&'a PdfPage> {
+fn original<'a>(plan: &'a SheetPlan<'_>) -> Option<&'a PdfPage> {
     plan.page.as_ref()?.pdf()
 }
 
@@ -206,11 +209,11 @@ fn size_of_sheet(area: WorldRect) -> Size2D<f32> {
 }
 
 impl<'a> Painter<'a> {
-    fn new(ruling: Ruling, pages: &'a [Arc<Page>], help: Help<'a>) -> Self {
-        Self { ruling, pages, pictured: 0.into(), redrawn: Mutex::default(), photos: Mutex::default(), help }
+    fn new(ruling: Ruling, pages: &'a [Arc<Page>], io: IoContext<'a>) -> Self {
+        Self { ruling, pages, pictured: 0.into(), redrawn: Mutex::default(), photos: Mutex::default(), io }
     }
 
-    fn document(&self, plans: &[&Plan<'_>]) -> Result<Vec<u8>> {
+    fn document(&self, plans: &[&SheetPlan<'_>]) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         // Skia rounds a page's size to whole dots at this resolution.
         let metadata = skia_safe::pdf::Metadata {
@@ -233,7 +236,7 @@ impl<'a> Painter<'a> {
         Ok(bytes)
     }
 
-    fn sheet(&self, canvas: &Canvas, plan: &Plan<'_>, fonts: &Subsets) -> Result<()> {
+    fn sheet(&self, canvas: &Canvas, plan: &SheetPlan<'_>, fonts: &Subsets) -> Result<()> {
         let view = View::of_area(plan.area, PIXELS * points_to_a_unit(plan.area));
         // A view starts on a whole pixel, and the sheet need not.
         canvas
@@ -249,7 +252,7 @@ impl<'a> Painter<'a> {
             );
         }
         for page in self.pages.iter().chain(&plan.page) {
-            match (&page.sheet, Cutout::of_page(page, plan.area)) {
+            match (&page.sheet, PageRegion::of_page(page, plan.area)) {
                 (Sheet::Paper(paper), _) => within(
                     canvas,
                     page.to_world().pre_scale(1.0 / view.scale, 1.0 / view.scale),
@@ -264,13 +267,13 @@ impl<'a> Painter<'a> {
                         );
                     },
                 ),
-                (_, Some(cutout)) if plan.page.is_none() => self.cutout(canvas, &view, &cutout)?,
+                (_, Some(region)) if plan.page.is_none() => self.region(canvas, &view, &region)?,
                 _ => {}
             }
         }
         for block in plan.pieces.chunks(1024) {
             block.iter().try_for_each(|&piece| self.piece(canvas, &view, plan.area, piece, fonts))?;
-            self.help.progress.advance(block.len() as u64)?;
+            self.io.progress.advance(block.len() as u64)?;
         }
         Ok(())
     }
@@ -284,19 +287,19 @@ impl<'a> Painter<'a> {
         fonts: &Subsets,
     ) -> Result<()> {
         match piece {
-            Piece::Object(object) if let Some(cutout) = Cutout::of_object(object) => {
-                cutout.within(area).map_or(Ok(()), |cutout| self.cutout(canvas, view, &cutout))?
+            Piece::Object(object) if let Some(region) = PageRegion::of_object(object) => {
+                region.within(area).map_or(Ok(()), |region| self.region(canvas, view, &region))?
             }
-            Piece::Object(object) if let Figure::Picture { file, part, opacity } = &object.figure => {
+            Piece::Object(object) if let ObjectKind::Picture { file, part, opacity } = &object.kind => {
                 match self.photo(file)? {
                     Some(photo) => paint_photo(canvas, view, object, &photo, *part, *opacity),
                     None => {
-                        let picture = self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
+                        let picture = self.io.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
                         paint_picture(canvas, view, object, &picture);
                     }
                 }
             }
-            Piece::Object(object) => paint_drawing(canvas, view, object, Detail::Exact(fonts)),
+            Piece::Object(object) => paint_drawing(canvas, view, object, TextQuality::Exact(fonts)),
             Piece::Stroke(stroke, _) => {
                 let mut paint = Paint::default();
                 paint.set_anti_alias(true).set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);
@@ -328,19 +331,19 @@ impl<'a> Painter<'a> {
         Ok(self.photos.lock().entry(file.id).or_insert(photo).clone())
     }
 
-    fn cutout(&self, canvas: &Canvas, view: &View, cutout: &Cutout<'_>) -> Result<()> {
+    fn region(&self, canvas: &Canvas, view: &View, region: &PageRegion<'_>) -> Result<()> {
         // The marks' painter rounds thin lines and small text to pixels, so it gets very fine ones.
         const FINE: f64 = 32.0;
-        self.redrawn.lock().insert(cutout.source.file.id, cutout.source.file.clone());
-        let (art, part) = (cutout.art(self.help)?, skia_rect(cutout.part.to_f64().cast_unit() * FINE));
-        within(canvas, cutout.to_world.pre_scale(1.0 / FINE, 1.0 / FINE), view, || {
-            canvas.clip_rect(part, None, true).draw_rect(part, Paint::default().set_color(cutout.ground));
+        self.redrawn.lock().insert(region.source.file.id, region.source.file.clone());
+        let (art, part) = (region.art(self.io)?, skia_rect(region.part.to_f64().cast_unit() * FINE));
+        within(canvas, region.to_world.pre_scale(1.0 / FINE, 1.0 / FINE), view, || {
+            canvas.clip_rect(part, None, true).draw_rect(part, Paint::default().set_color(region.ground));
             match &art {
-                Art::Marks(content) => {
-                    let whole = ScreenRect::from_size(cutout.source.size.to_f64().cast_unit() * FINE);
-                    paint_marks(canvas, cutout.source, whole, content, 0..content.marks.len());
+                VectorContent::Marks(content) => {
+                    let whole = ScreenRect::from_size(region.source.size.to_f64().cast_unit() * FINE);
+                    paint_pdf_items(canvas, region.source, whole, content, 0..content.pdf_items.len());
                 }
-                Art::Picture(pixmap) => {
+                VectorContent::Picture(pixmap) => {
                     self.pictured.fetch_add(1, Relaxed);
                     canvas.draw_image_rect(pixmap.to_image(), None, part, &Paint::default());
                 }

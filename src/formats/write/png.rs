@@ -6,14 +6,14 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::Export;
 use crate::document::DocumentLayer;
-use crate::formats::Help;
-use crate::render::{MAX_PIXELS, Problem, paint_still};
+use crate::formats::IoContext;
+use crate::render::{MAX_PIXELS, Problem, paint_offscreen};
 
 /// Beyond what readers accept, and a strip this wide would fill the memory.
 const MAX_SIDE: u32 = 1_000_000;
 const UNITS_PER_METRE: f64 = 96.0 / 0.0254;
 
-pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<()> {
+pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<()> {
     let view = export.view(export.scale)?;
     let (width, height) = view.size.to_tuple();
     ensure!(
@@ -31,9 +31,9 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
     }));
     let mut file = encoder.write_header()?;
     let mut rows = file.stream_writer_with_size(1 << 16)?;
-    help.progress.begin("Painting", height.into());
+    io.progress.begin("Painting", height.into());
     let mut layer = DocumentLayer::of_copies(export.within(view.area(8.0)));
-    paint_still(&mut layer, &view, export.settings.paper, help.assets, |strip| {
+    paint_offscreen(&mut layer, &view, export.settings.paper, io.assets, |strip| {
         let strip = strip.map_err(|problem| match problem {
             Problem::NeedsPassword(pdf) => anyhow!("{} needs its password", pdf.name),
             Problem::Unreadable(cause) => anyhow!(cause),
@@ -45,7 +45,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
             .map(|[_, red, green, blue]| [red, green, blue])
             .collect();
         rows.write_all(rgb.as_flattened())?;
-        help.progress.advance(strip.size().height.into())
+        io.progress.advance(strip.size().height.into())
     })?;
     rows.finish()?;
     Ok(file.finish()?)

@@ -17,7 +17,7 @@ const MARGIN: f64 = 16.0;
 const NEIGHBOURHOOD: f64 = 600.0;
 const A4: WorldSize = WorldSize::new(595.276 * UNITS_PER_POINT, 841.89 * UNITS_PER_POINT);
 
-pub(super) struct Plan<'a> {
+pub(super) struct SheetPlan<'a> {
     pub page: Option<Arc<Page>>,
     /// For a PDF's page, only what its ink needs.
     pub area: WorldRect,
@@ -26,12 +26,15 @@ pub(super) struct Plan<'a> {
 }
 
 /// A sheet for each page, and the pieces that belong to none.
-pub(super) fn by_page<'a>(pages: &[Arc<Page>], pieces: Vec<Piece<'a>>) -> (Vec<Plan<'a>>, Vec<Piece<'a>>) {
+pub(super) fn by_page<'a>(
+    pages: &[Arc<Page>],
+    pieces: Vec<Piece<'a>>,
+) -> (Vec<SheetPlan<'a>>, Vec<Piece<'a>>) {
     let (finder, mut far) = (PageFinder::new(pages.to_vec()), Vec::new());
     let rects: Quadtree<usize> = pages.iter().map(|page| index_box(page.rect)).enumerate().collect();
     let mut plans: Vec<_> = pages
         .iter()
-        .map(|page| Plan { page: Some(page.clone()), area: page.rect, pieces: Vec::new() })
+        .map(|page| SheetPlan { page: Some(page.clone()), area: page.rect, pieces: Vec::new() })
         .collect();
     for piece in pieces {
         let (bounds, owner) = (piece.bounds(), finder.owner(piece.bounds()));
@@ -67,12 +70,12 @@ fn around(pieces: &[Piece<'_>]) -> WorldRect {
     union_of(pieces.iter().map(|piece| piece.bounds())).unwrap_or_default().inflate(MARGIN, MARGIN)
 }
 
-pub(super) fn one_sheet(pieces: Vec<Piece<'_>>) -> Plan<'_> {
-    Plan { page: None, area: around(&pieces), pieces }
+pub(super) fn one_sheet(pieces: Vec<Piece<'_>>) -> SheetPlan<'_> {
+    SheetPlan { page: None, area: around(&pieces), pieces }
 }
 
 /// A sheet for each patch of ink, from the top down.
-pub(super) fn by_neighbourhood(pieces: Vec<Piece<'_>>) -> Vec<Plan<'_>> {
+pub(super) fn by_neighbourhood(pieces: Vec<Piece<'_>>) -> Vec<SheetPlan<'_>> {
     let cell = |piece: &Piece<'_>| (piece.bounds().center() / NEIGHBOURHOOD).floor().to_i64().yx().to_tuple();
     let mut cells: BTreeMap<_, _> = pieces.iter().map(|piece| (cell(piece), ())).collect();
     let (mut patch_of, mut patches) = (FxHashMap::default(), Vec::new());
@@ -90,7 +93,7 @@ pub(super) fn by_neighbourhood(pieces: Vec<Piece<'_>>) -> Vec<Plan<'_>> {
 }
 
 /// At their own size, row by row, without the sheets that would be blank.
-pub(super) fn on_a4(pieces: Vec<Piece<'_>>) -> Result<Vec<Plan<'_>>> {
+pub(super) fn on_a4(pieces: Vec<Piece<'_>>) -> Result<Vec<SheetPlan<'_>>> {
     const TOO_MANY: &str = "that would be more than 20,000 sheets; leave out A4";
     let (corner, mut sheets) = (around(&pieces).min.to_vector(), BTreeMap::<_, Vec<_>>::new());
     for piece in pieces {
@@ -109,7 +112,7 @@ pub(super) fn on_a4(pieces: Vec<Piece<'_>>) -> Result<Vec<Plan<'_>>> {
             WorldPoint::new(column as f64 * A4.width, row as f64 * A4.height) + corner,
             A4,
         );
-        Plan { page: None, area, pieces }
+        SheetPlan { page: None, area, pieces }
     };
     Ok(sheets.into_iter().map(plan).collect())
 }

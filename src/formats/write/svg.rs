@@ -10,14 +10,14 @@ use anyhow::Result;
 use euclid::default::Box2D;
 use kurbo::{Affine, BezPath};
 
-use super::vectors::{Art, Cutout, pictured_remark, traces};
+use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
 use super::{Export, Loaded, PIECES_A_BLOCK, Piece};
 use crate::document::{
-    Align, Family, Figure, MarkKind, Object, Outline, Page, PageContent, Paper, Pattern, Sheet,
+    Align, Family, Object, ObjectKind, Outline, Page, PageContent, Paper, Pattern, PdfItemKind, Sheet,
 };
-use crate::formats::Help;
+use crate::formats::IoContext;
 use crate::formats::photo::Jpeg;
-use crate::formats::visible::{covered_remark, self_contained_svg};
+use crate::formats::visible::{covered_warning, self_contained_svg};
 use crate::geometry::curves;
 use crate::geometry::{Color, Placement, Transform, WorldRect, WorldVector, polyline};
 use crate::render::{Decoded, from_source, outline_path, ruling_step, shown_letters};
@@ -33,7 +33,7 @@ struct Svg<'a> {
     scale: f64,
     next_id: AtomicUsize,
     pictured: AtomicUsize,
-    help: Help<'a>,
+    io: IoContext<'a>,
 }
 
 pub(super) struct Remarks {
@@ -41,9 +41,9 @@ pub(super) struct Remarks {
     pub covered: Option<String>,
 }
 
-pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> Result<Remarks> {
+pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<Remarks> {
     let (area, scale) = (export.area(super::MARGIN / export.scale)?, export.view(export.scale)?.scale);
-    let svg = Svg { area, shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), help };
+    let svg = Svg { area, shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), io };
     let (loaded, size) = (Loaded::new(export.within(area))?, area.size());
     let mut text = Vec::new();
     writeln!(text, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
@@ -57,13 +57,13 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, help: Help<'_>) -> 
     )?;
     svg.paper(&mut text, &Paper::white(export.settings.paper), area, Transform::identity())?;
     output.write_all(&text)?;
-    super::spell_all(&loaded.pages, 1, output, help, |page, text| svg.page(text, page))?;
+    super::serialize_all(&loaded.pages, 1, output, io, |page, text| svg.page(text, page))?;
     let mut pieces = loaded.pieces();
     pieces.retain(|piece| piece.bounds().intersects(&area));
-    super::spell_all(&pieces, PIECES_A_BLOCK, output, help, |&piece, text| svg.piece(text, piece))?;
+    super::serialize_all(&pieces, PIECES_A_BLOCK, output, io, |&piece, text| svg.piece(text, piece))?;
     writeln!(output, "</svg>")?;
-    let covered = covered_remark(loaded.pages.iter().map(|page| &**page), &pieces, help);
-    Ok(Remarks { pictured: pictured_remark(svg.pictured.into_inner()), covered })
+    let covered = covered_warning(loaded.pages.iter().map(|page| &**page), &pieces, io);
+    Ok(Remarks { pictured: pictured_warning(svg.pictured.into_inner()), covered })
 }
 
 impl Svg<'_> {
@@ -89,7 +89,7 @@ impl Svg<'_> {
                 self.paper(out, paper, WorldRect::from_size(page.upright_size()), page.to_world())
             }
             Sheet::Pdf(_) => {
-                Cutout::of_page(page, self.area).map_or(Ok(()), |cutout| self.cutout(out, &cutout))
+                PageRegion::of_page(page, self.area).map_or(Ok(()), |region| self.region(out, &region))
             }
         }
     }
@@ -150,10 +150,10 @@ impl Svg<'_> {
     }
 
     fn object(&self, out: &mut Vec<u8>, object: &Object) -> Result<()> {
-        if let Some(cutout) = Cutout::of_object(object) {
-            return cutout.within(self.area).map_or(Ok(()), |cutout| self.cutout(out, &cutout));
+        if let Some(region) = PageRegion::of_object(object) {
+            return region.within(self.area).map_or(Ok(()), |region| self.region(out, &region));
         }
-        if let Figure::Picture { file, part, opacity } = &object.figure {
+        if let ObjectKind::Picture { file, part, opacity } = &object.kind {
             if *opacity == 0.0 {
                 return Ok(());
             }
@@ -163,7 +163,7 @@ impl Svg<'_> {
                 extras += &format!(r#" transform="{}""#, matrix(jpeg.upright.cast()));
                 ("jpeg", jpeg.bytes, jpeg.stored_size, jpeg.upright_size)
             } else {
-                let picture = self.help.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
+                let picture = self.io.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
                 let (kind, bytes) = match &*picture {
                     Decoded::Vector(_) => ("svg+xml", self_contained_svg(&bytes)?),
                     Decoded::Raster(image) => ("png", png_of(image)?),
@@ -181,7 +181,7 @@ impl Svg<'_> {
         if style.fill.is_visible() {
             writeln!(out, r#"<path d="{}"{}/>"#, self.path(&outline, fine), paint("fill", style.fill))?;
         }
-        if object.figure.is_shape() {
+        if object.kind.is_shape() {
             let (line, mut extras) = (
                 format!(r#"{} stroke-width="{}""#, paint("stroke", style.color), style.width),
                 String::new(),
@@ -276,20 +276,20 @@ impl Svg<'_> {
         Ok(write!(out, r#"<g transform="{}" clip-path="url(#c{id})">"#, self.placed(to_world))?)
     }
 
-    fn cutout(&self, out: &mut Vec<u8>, cutout: &Cutout<'_>) -> Result<()> {
-        self.open_part(out, cutout.part, cutout.to_world)?;
-        write!(out, "<rect {}{}/>", rect(cutout.part), paint("fill", cutout.ground))?;
-        match cutout.art(self.help)? {
-            Art::Marks(content) => self.marks(out, &content)?,
-            Art::Picture(pixmap) => {
+    fn region(&self, out: &mut Vec<u8>, region: &PageRegion<'_>) -> Result<()> {
+        self.open_part(out, region.part, region.to_world)?;
+        write!(out, "<rect {}{}/>", rect(region.part), paint("fill", region.ground))?;
+        match region.art(self.io)? {
+            VectorContent::Marks(content) => self.pdf_items(out, &content)?,
+            VectorContent::Picture(pixmap) => {
                 self.pictured.fetch_add(1, Relaxed);
-                image(out, cutout.part, "png", &png_of(&pixmap.to_image())?, "")?;
+                image(out, region.part, "png", &png_of(&pixmap.to_image())?, "")?;
             }
         }
         Ok(writeln!(out, "</g>")?)
     }
 
-    fn marks(&self, out: &mut Vec<u8>, content: &PageContent) -> Result<()> {
+    fn pdf_items(&self, out: &mut Vec<u8>, content: &PageContent) -> Result<()> {
         let (page, shape) = (self.id(), |outline: &Outline, detail| {
             data(&curves(&outline_path(outline)), Affine::IDENTITY, detail)
         });
@@ -307,22 +307,22 @@ impl Svg<'_> {
             )?;
         }
         writeln!(out, "</defs>")?;
-        for run in content.marks.chunk_by(|a, b| a.clip == b.clip) {
+        for run in content.pdf_items.chunk_by(|a, b| a.clip == b.clip) {
             let clips: Vec<_> =
                 std::iter::successors(run[0].clip, |&clip| content.clips.get(clip as usize)?.parent)
                     .take(content.clips.len())
                     .collect();
             clips.iter().try_for_each(|clip| write!(out, r#"<g clip-path="url(#c{page}-{clip})">"#))?;
-            for mark in run {
-                let growth = mark.transform.determinant().abs().sqrt().max(1e-9);
-                let em = if let MarkKind::Text { size, .. } = mark.kind { size.abs() } else { 1.0 };
+            for pdf_item in run {
+                let growth = pdf_item.transform.determinant().abs().sqrt().max(1e-9);
+                let em = if let PdfItemKind::Text { size, .. } = pdf_item.kind { size.abs() } else { 1.0 };
                 write!(
                     out,
                     r#"<g transform="{}"{}"#,
-                    matrix(mark.transform.cast()),
-                    paint("fill", mark.fill.unwrap_or(Color::CLEAR))
+                    matrix(pdf_item.transform.cast()),
+                    paint("fill", pdf_item.fill.unwrap_or(Color::CLEAR))
                 )?;
-                if let Some(line) = &mark.line {
+                if let Some(line) = &pdf_item.line {
                     let (cap, join) = (
                         ["butt", "round", "square"][line.cap.clamp(0, 2) as usize],
                         ["miter", "round", "bevel"][line.join.clamp(0, 2) as usize],
@@ -342,18 +342,18 @@ impl Svg<'_> {
                         )?;
                     }
                 }
-                write!(out, "{}>", if mark.multiplies { MULTIPLY } else { "" })?;
-                match &mark.kind {
-                    MarkKind::Path(outline) => {
+                write!(out, "{}>", if pdf_item.multiplies { MULTIPLY } else { "" })?;
+                match &pdf_item.kind {
+                    PdfItemKind::Path(outline) => {
                         let rule = if outline.even_odd { r#" fill-rule="evenodd""# } else { "" };
                         write!(out, r#"<path d="{}"{rule}/>"#, shape(outline, 1.0 / f64::from(growth)))?
                     }
-                    MarkKind::Text { size, glyphs, .. } => glyphs.iter().try_for_each(|glyph| {
+                    PdfItemKind::Text { size, glyphs, .. } => glyphs.iter().try_for_each(|glyph| {
                         let [x, y] = glyph.origin;
                         write!(out, r##"<use xlink:href="#g{page}-{}" transform="matrix({size} 0 0 {size} {x} {y})"/>"##, glyph.shape)
                     })?,
-                    MarkKind::Image(Some(picture)) => image(out, Figure::WHOLE, "png", &png_of(&picture.0)?, r#" transform="matrix(1 0 0 -1 0 1)""#)?,
-                    MarkKind::Image(None) => {}
+                    PdfItemKind::Image(Some(picture)) => image(out, ObjectKind::WHOLE, "png", &png_of(&picture.0)?, r#" transform="matrix(1 0 0 -1 0 1)""#)?,
+                    PdfItemKind::Image(None) => {}
                 }
                 writeln!(out, "</g>")?;
             }

@@ -6,9 +6,9 @@ use anyhow::{Result, anyhow};
 use euclid::default::Box2D;
 use kurbo::{BezPath, ParamCurve, PathEl, Point, Shape};
 
-use crate::document::{DrawnBy, Figure, Identity, ItemId, Object, Page, PageContent, PdfPage, Sheet, Stroke};
-use crate::formats::Help;
-use crate::formats::visible::{clip_marks, subpaths_within};
+use crate::document::{DrawnBy, ItemId, Object, ObjectKind, Page, PageContent, PdfPage, Sheet, Stroke, ZKey};
+use crate::formats::IoContext;
+use crate::formats::visible::{clip_pdf_items, subpaths_within};
 use crate::geometry::{Color, Dash, Transform, View, WorldRect, affine, curves, polyline};
 use crate::pdf::Region;
 use crate::render::{Pixmap, extract, from_source, stroke_areas};
@@ -97,7 +97,7 @@ fn whole_traces(stroke: Stroke<'_>) -> Vec<Trace> {
 }
 
 /// A part of a PDF's page, and where on the board it is shown.
-pub(super) struct Cutout<'a> {
+pub(super) struct PageRegion<'a> {
     pub source: &'a PdfPage,
     /// In page space.
     pub part: Box2D<f32>,
@@ -105,14 +105,14 @@ pub(super) struct Cutout<'a> {
     pub ground: Color,
 }
 
-pub(super) enum Art {
+pub(super) enum VectorContent {
     /// What shows in the part, and nothing else.
     Marks(PageContent),
     /// It fills the part.
     Picture(Pixmap),
 }
 
-impl<'a> Cutout<'a> {
+impl<'a> PageRegion<'a> {
     pub fn of_page(page: &'a Page, area: WorldRect) -> Option<Self> {
         let part = page.to_world().inverse()?.outer_transformed_box(&page.rect.intersection(&area)?);
         Some(Self {
@@ -124,7 +124,7 @@ impl<'a> Cutout<'a> {
     }
 
     pub fn of_object(object: &'a Object) -> Option<Self> {
-        let Figure::Excerpt { source, part } = &object.figure else { return None };
+        let ObjectKind::Excerpt { source, part } = &object.kind else { return None };
         let part = part.scale(source.size.width, source.size.height);
         Some(Self { source, part, to_world: from_source(object, part), ground: object.style.fill })
     }
@@ -136,24 +136,25 @@ impl<'a> Cutout<'a> {
     }
 
     /// A page that is lost is left blank, and the export says so.
-    pub fn art(&self, help: Help<'_>) -> Result<Art> {
-        let is_lost = || help.assets.workers.loss(self.source).is_some();
-        self.read(help).or_else(|error| is_lost().then(|| Art::Marks(PageContent::default())).ok_or(error))
+    pub fn art(&self, io: IoContext<'_>) -> Result<VectorContent> {
+        let is_lost = || io.assets.workers.loss(self.source).is_some();
+        self.read(io)
+            .or_else(|error| is_lost().then(|| VectorContent::Marks(PageContent::default())).ok_or(error))
     }
 
-    fn read(&self, help: Help<'_>) -> Result<Art> {
+    fn read(&self, io: IoContext<'_>) -> Result<VectorContent> {
         let Self { source, part, .. } = *self;
         let trouble = |error| anyhow!("page {} of {}: {error}", source.number(), source.file.name);
-        let identity = Identity { order: 0, id: ItemId { batch: 0, serial: 0 } };
+        let z_key = ZKey { order: 0, id: ItemId { batch: 0, serial: 0 } };
         let page = Page {
-            identity,
+            z_key,
             sheet: Sheet::Pdf(source.clone()),
             rect: WorldRect::from_size(source.size.to_f64().cast_unit()),
             turns: 0,
         };
-        let extracted = extract(&Arc::new(page), help.assets).map_err(trouble)?;
+        let extracted = extract(&Arc::new(page), io.assets).map_err(trouble)?;
         if extracted.drawn_by == DrawnBy::Items {
-            return Ok(Art::Marks(clip_marks(extracted.content, part)));
+            return Ok(VectorContent::Marks(clip_pdf_items(extracted.content, part)));
         }
         let enlarged = (self.to_world.determinant().abs().sqrt() * 0.75).max(1.0) as f32;
         let scale = (RASTER_SCALE * enlarged)
@@ -169,12 +170,12 @@ impl<'a> Cutout<'a> {
         };
         let mut pixmap = Pixmap::filled(size.to_u32().cast_unit(), 0);
         bytemuck::cast_slice_mut(pixmap.pixels_mut())
-            .copy_from_slice(&help.assets.workers.render(source, region).map_err(trouble)?);
-        Ok(Art::Picture(pixmap))
+            .copy_from_slice(&io.assets.workers.render(source, region).map_err(trouble)?);
+        Ok(VectorContent::Picture(pixmap))
     }
 }
 
-pub(super) fn pictured_remark(count: usize) -> Option<String> {
+pub(super) fn pictured_warning(count: usize) -> Option<String> {
     (count > 0)
         .then(|| format!("{count} x PDF page or excerpt that only PDFium can draw, written as a picture"))
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use lopdf::{Dictionary, Document, Object, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Leaf;
+use super::OutputPage;
 use crate::pdf::objects::{DEEPEST, append, array, dictionary, entries, inherited, owned, parent};
 
 /// Pages that were copied in one go, and so share their objects.
@@ -24,11 +24,11 @@ struct Graft<'a> {
 pub(super) fn graft(
     book: &mut Document,
     source: &Document,
-    leaves: &[Leaf],
+    output_pages: &[OutputPage],
     run: Range<usize>,
 ) -> Result<()> {
     let (originals, copies): (Vec<_>, Vec<_>) = (source.page_iter().collect(), book.page_iter().collect());
-    let pair = |at: usize| Some((*originals.get(leaves[at].page.1 as usize)?, *copies.get(at)?));
+    let pair = |at: usize| Some((*originals.get(output_pages[at].page.1 as usize)?, *copies.get(at)?));
     let pages = run.map(pair).collect::<Option<Vec<_>>>().context("a page is missing")?;
     let mut graft = Graft { source, book, twins: pages.iter().copied().collect(), widgets: Vec::new() };
     let mut with_parents = Vec::new();

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::document::{Link, Target};
 use crate::pdf::reading_order::Glyph;
-use crate::pdf::{Contents, Heading};
+use crate::pdf::{Heading, TableOfContents};
 
 /// A damaged outline may run in a circle.
 const MOST_HEADINGS: usize = 20_000;
@@ -219,9 +219,9 @@ impl RawDocument<'_> {
         })
     }
 
-    pub fn contents(self) -> Contents {
+    pub fn contents(self) -> TableOfContents {
         let (api, document) = (self.api, self.handle);
-        let mut contents = Contents {
+        let mut contents = TableOfContents {
             labels: (0..self.page_count()).map(|index| self.label(index)).collect(),
             outline: Vec::new(),
         };

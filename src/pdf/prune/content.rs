@@ -38,7 +38,7 @@ struct State {
 }
 
 /// An open stretch of marked content.
-struct Mark {
+struct MarkedContent {
     is_hidden: bool,
     /// The position of its operation, unless it marks a layer.
     start: Option<usize>,
@@ -56,10 +56,10 @@ struct Interpreter<'a, 'b> {
     areas: &'b Areas,
     state: State,
     saved: Vec<State>,
-    marks: Vec<Mark>,
+    marks: Vec<MarkedContent>,
     path: Vec<Subpath>,
     /// The operation that makes the current path a clip.
-    clipping: Option<Operation>,
+    data: Option<Operation>,
     position: TextPosition,
     seen: Seen,
 }
@@ -85,7 +85,7 @@ pub(super) fn remove_unseen<'a>(
         saved: Vec::new(),
         marks: Vec::new(),
         path: Vec::new(),
-        clipping: None,
+        data: None,
         position: TextPosition::default(),
         seen: Seen::default(),
     };
@@ -101,7 +101,7 @@ impl Interpreter<'_, '_> {
     fn run(&mut self, mut operation: Operation) {
         match operation.operator.as_str() {
             "m" | "l" | "c" | "v" | "y" | "h" | "re" => self.extend_path(operation),
-            "W" | "W*" => self.clipping = Some(operation),
+            "W" | "W*" => self.data = Some(operation),
             "S" | "s" | "f" | "F" | "f*" | "B" | "B*" | "b" | "b*" | "n" => self.end_path(operation),
             "sh" => self.keep_if(self.is_seen(EVERYWHERE), operation),
             "BI" => {
@@ -169,13 +169,13 @@ impl Interpreter<'_, '_> {
     fn begin_mark(&mut self, mut operation: Operation) {
         let document = self.source.document;
         let outer_is_hidden = self.is_hidden();
-        let mut mark = Mark { is_hidden: outer_is_hidden, start: Some(self.seen.operations.len()) };
+        let mut mark = MarkedContent { is_hidden: outer_is_hidden, start: Some(self.seen.operations.len()) };
         if let [tag, properties] = &mut operation.operands[..] {
             let listed =
                 properties.as_name().ok().and_then(|key| self.resources.get(Category::Properties, key));
             if let Some(layer) = listed.filter(|_| tag.as_name().is_ok_and(|tag| tag == b"OC")) {
                 let is_hidden = outer_is_hidden || self.source.layers.hides(document, layer);
-                mark = Mark { is_hidden, start: None };
+                mark = MarkedContent { is_hidden, start: None };
             } else {
                 let all =
                     document.dereference(listed.unwrap_or(properties)).ok().and_then(|(_, all)| entries(all));
@@ -298,7 +298,7 @@ impl Interpreter<'_, '_> {
     }
 
     fn end_path(&mut self, painting: Operation) {
-        let (path, clipping) = (std::mem::take(&mut self.path), self.clipping.take());
+        let (path, data) = (std::mem::take(&mut self.path), self.data.take());
         let stretch: f64 = self.state.transform.to_array()[..4].iter().map(|part| part.abs()).sum();
         let is_stroked = painting.operator.starts_with(['S', 's', 'B', 'b']);
         let reach =
@@ -306,7 +306,7 @@ impl Interpreter<'_, '_> {
         let bounds = Box2D::from_points(path.iter().flat_map(|subpath| &subpath.points));
         let (is_empty, before) = (path.is_empty(), self.seen.operations.len());
         for subpath in path {
-            if clipping.is_some() || self.is_seen(Box2D::from_points(subpath.points).inflate(reach, reach)) {
+            if data.is_some() || self.is_seen(Box2D::from_points(subpath.points).inflate(reach, reach)) {
                 self.seen.operations.extend(subpath.operations);
             } else {
                 self.note_removal();
@@ -318,10 +318,10 @@ impl Interpreter<'_, '_> {
         if painting.operator != "n" {
             self.show_patterns(bounds.inflate(reach, reach));
         }
-        if clipping.is_some() && !is_empty {
+        if data.is_some() && !is_empty {
             self.state.clip = self.state.clip.and_then(|clip| overlap(clip, bounds));
         }
-        self.seen.operations.extend(clipping.into_iter().chain([painting]));
+        self.seen.operations.extend(data.into_iter().chain([painting]));
     }
 
     fn show_text(&mut self, operation: Operation) {

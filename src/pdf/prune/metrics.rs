@@ -65,14 +65,14 @@ impl Metrics {
     }
 
     fn composite(source: &Document, encoding: &[u8], font: &Dictionary) -> Self {
-        let (is_identity, is_vertical) = (encoding.starts_with(b"Identity"), encoding.ends_with(b"V"));
-        let mut metrics = Self { is_vertical, code_bytes: 2 * usize::from(is_identity), ..Self::default() };
+        let (is_z_key, is_vertical) = (encoding.starts_with(b"Identity"), encoding.ends_with(b"V"));
+        let mut metrics = Self { is_vertical, code_bytes: 2 * usize::from(is_z_key), ..Self::default() };
         // An encoding of the file's own may run either way.
         metrics.reach = (!encoding.is_empty()).then(|| reach(source, font));
-        if is_identity && is_vertical {
+        if is_z_key && is_vertical {
             let default = numbers(source, array(source, font, "DW2")).map_or(1000.0, |[_, down]| -down);
             metrics.default_width = (!font.has(b"W2")).then_some(default / 1000.0);
-        } else if is_identity {
+        } else if is_z_key {
             let default = font.get(b"DW").ok().and_then(|width| number(source, width));
             metrics.default_width = Some(default.unwrap_or(1000.0) / 1000.0);
             metrics.add_ranges(source, array(source, font, "W"));

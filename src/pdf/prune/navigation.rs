@@ -45,11 +45,11 @@ impl<'a> Destinations<'a> {
             target = match self.source.dereference(target).ok()?.1 {
                 Object::Name(key) | Object::String(key, _) => self.named.get(&key[..])?,
                 Object::Dictionary(entries) => entries.get(b"D").ok()?,
-                spelled @ Object::Array(items) => {
+                to_jsonl @ Object::Array(items) => {
                     return self
                         .pages
                         .contains(&items.first()?.as_reference().ok()?)
-                        .then(|| spelled.clone());
+                        .then(|| to_jsonl.clone());
                 }
                 _ => return None,
             };

@@ -19,13 +19,13 @@ const UNSEEN_ENTRIES: [&str; 8] =
 
 /// The objects of the pruned document.
 #[derive(Default)]
-pub(super) struct Kept {
+pub(super) struct KeptObjects {
     objects: BTreeMap<ObjectId, Object>,
     /// The streams that still lack their bytes. Those are moved at the end, since a scan is little else.
     unchanged_streams: FxHashSet<ObjectId>,
 }
 
-impl Kept {
+impl KeptObjects {
     pub fn replace_objects_of(mut self, document: &mut Document) {
         for id in self.unchanged_streams {
             if let (Some(Object::Stream(new)), Some(Object::Stream(old))) =
@@ -48,7 +48,7 @@ pub(super) struct Collector<'a, 'b> {
     waiting: VecDeque<ObjectId>,
     /// These wait until all their uses are known, since cropping is slow.
     waiting_pictures: Vec<ObjectId>,
-    kept: Kept,
+    kept: KeptObjects,
 }
 
 impl<'a, 'b> Collector<'a, 'b> {
@@ -59,7 +59,7 @@ impl<'a, 'b> Collector<'a, 'b> {
             outdated: FxHashSet::default(),
             waiting: VecDeque::new(),
             waiting_pictures: Vec::new(),
-            kept: Kept::default(),
+            kept: KeptObjects::default(),
         }
     }
 
@@ -70,7 +70,7 @@ impl<'a, 'b> Collector<'a, 'b> {
         trimmed
     }
 
-    pub fn collect(mut self, root: ObjectId, changes: &mut Changes) -> Result<Kept, PdfError> {
+    pub fn collect(mut self, root: ObjectId, changes: &mut Changes) -> Result<KeptObjects, PdfError> {
         self.reach(root, Some(EVERYWHERE), Resources::default());
         while let Some(id) = self.waiting.pop_front().or_else(|| self.waiting_pictures.pop()) {
             self.outdated.remove(&id);

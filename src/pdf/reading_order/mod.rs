@@ -61,7 +61,7 @@ pub(super) fn read(mut glyphs: Vec<Glyph>) -> Vec<Letter> {
         for row in rows {
             for line in row {
                 bidi::to_logical_order(line, is_right_to_left);
-                spell(line, &mut letters);
+                to_text(line, &mut letters);
                 letters.push(Letter::unplaced(' '));
             }
             letters.pop();
@@ -72,7 +72,7 @@ pub(super) fn read(mut glyphs: Vec<Glyph>) -> Vec<Letter> {
     hyphens::join_broken_words(letters)
 }
 
-fn spell(line: &Line, letters: &mut Vec<Letter>) {
+fn to_text(line: &Line, letters: &mut Vec<Letter>) {
     for (position, glyph) in line.glyphs.iter().enumerate() {
         if position > 0 && glyph.follows_space {
             letters.push(Letter::unplaced(' '));

@@ -4,14 +4,14 @@
 use super::plan::LEVEL_REACH;
 use super::{Level, Quality, TILE, Tiles, each_in};
 use crate::geometry::{PixelRect, ScreenPoint, ScreenRect, View};
-use crate::render::Placed;
+use crate::render::Sprite;
 
 /// Finer levels would put too many tiles on the screen.
 const MOST_REDUCTION: f64 = 8.0;
 
 impl Tiles {
     /// Images that cover `view` exactly once, and the shares of it that are sharp and soft.
-    pub fn cover(&self, view: &View) -> (Vec<Placed>, f64, f64) {
+    pub fn cover(&self, view: &View) -> (Vec<Sprite>, f64, f64) {
         let blur = |level: &Level| match (view.scale / level.scale).log2() {
             magnified if magnified > 0.0 => magnified,
             reduced => -reduced / 2.0,
@@ -20,7 +20,7 @@ impl Tiles {
             self.levels.iter().filter(|level| level.scale <= view.scale * MOST_REDUCTION).collect();
         levels.sort_by(|a, b| blur(a).total_cmp(&blur(b)));
 
-        let (mut placed, mut sharp, mut holes) = (Vec::new(), 0, vec![view.surface().to_i64()]);
+        let (mut sprite, mut sharp, mut holes) = (Vec::new(), 0, vec![view.surface().to_i64()]);
         let mut fair = 0;
         for level in levels {
             let (side, origin) =
@@ -47,14 +47,14 @@ impl Tiles {
                             fair += i64::from(
                                 view.scale <= level.scale * LEVEL_REACH && tile.quality == Quality::Fresh,
                             ) * clip.area();
-                            placed.push(Placed { image: tile.pixels.clone(), place, clip });
+                            sprite.push(Sprite { image: tile.pixels.clone(), place, clip });
                         }
                     }
                 }
             }
         }
-        placed.extend(holes.into_iter().map(|clip| Placed { image: None, place: clip.to_f64(), clip }));
+        sprite.extend(holes.into_iter().map(|clip| Sprite { image: None, place: clip.to_f64(), clip }));
         let share = |pixels: i64| pixels as f64 / view.surface().area();
-        (placed, share(sharp), 1.0 - share(fair))
+        (sprite, share(sharp), 1.0 - share(fair))
     }
 }

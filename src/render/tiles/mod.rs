@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustc_hash::FxHashMap;
 
-pub(super) use plan::{Planner, Urgency};
+pub(super) use plan::{Planner, Priority};
 
 use super::Pixmap;
-use super::conditions::BLEED;
+use super::context::BLEED;
 use crate::geometry::{PixelPoint, PixelRect, PixelSize, View, WorldRect};
 
 /// The side of a tile, in pixels.
@@ -63,13 +63,13 @@ pub(super) enum Quality {
 }
 
 /// A job on its way. Dropping this cancels it.
-pub(super) struct Ticket {
+pub(super) struct JobHandle {
     pub cancelled: Arc<AtomicBool>,
     /// Something was removed since its hits were taken. The result is still the best to show.
     pub outdated: bool,
 }
 
-impl Drop for Ticket {
+impl Drop for JobHandle {
     fn drop(&mut self) {
         self.cancelled.store(true, Ordering::Relaxed);
     }
@@ -80,9 +80,9 @@ pub(super) struct Tile {
     /// `None` is plain paper.
     pub pixels: Option<Arc<Pixmap>>,
     /// In the dark theme, those of the pictures and notes in it, on which new ink keeps its colour.
-    pub exempt_outlines: Vec<kurbo::BezPath>,
+    pub undarkened_outlines: Vec<kurbo::BezPath>,
     pub quality: Quality,
-    pub ticket: Option<Ticket>,
+    pub job: Option<JobHandle>,
     /// The last round in which the plan named it.
     wanted: u64,
 }
@@ -134,7 +134,7 @@ impl Tiles {
                 let cost = if tile.pixels.is_some() { TILE_BYTES } else { EMPTY_TILE_BYTES };
                 bytes += cost;
                 if tile.wanted != round {
-                    tile.ticket = None;
+                    tile.job = None;
                     spare.push((tile.wanted, cost));
                 }
                 tile.wanted == round || tile.quality > Quality::Stale
@@ -186,8 +186,8 @@ impl Tile {
         if self.quality > Quality::Stale {
             self.quality = Quality::Stale;
         }
-        if let Some(ticket) = &mut self.ticket {
-            ticket.outdated = true;
+        if let Some(job) = &mut self.job {
+            job.outdated = true;
         }
     }
 }

@@ -25,7 +25,7 @@ const SCOUTS: f64 = 8.0;
 const SCOUTED_SECONDS: [f64; 2] = [0.15, 0.5];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::render) enum Urgency {
+pub(in crate::render) enum Priority {
     Visible,
     /// A stand-in for what is in view, wanted at once and so without waiting for PDFium.
     Backdrop,
@@ -64,7 +64,7 @@ impl Planner {
         self.has_jumped || self.next_change().is_none()
     }
 
-    pub fn plan(&mut self, view: &View, now: Instant, has_pages: bool) -> Vec<(TileId, Urgency)> {
+    pub fn plan(&mut self, view: &View, now: Instant, has_pages: bool) -> Vec<(TileId, Priority)> {
         self.follow(view, now);
         let area = view.area(0.0);
         let grown = |factor: f64| {
@@ -76,13 +76,13 @@ impl Planner {
         let ahead = area.inflate(margin, margin).union(&area.translate(self.heading * 2.0 * margin));
 
         let mut plan = Vec::new();
-        let mut add = |scale: f64, range: PixelRect, done: PixelRect, urgency| {
+        let mut add = |scale: f64, range: PixelRect, done: PixelRect, priority| {
             let centre = (area.center() * (scale / f64::from(TILE))).cast_unit();
             let start = plan.len();
             plan.extend(
                 each_in(range)
                     .filter(|&at| !done.contains(at.into()))
-                    .map(|at| (TileId { scale, at }, urgency)),
+                    .map(|at| (TileId { scale, at }, priority)),
             );
             let distance =
                 |(x, y): (i64, i64)| ScreenPoint::new(x as f64 + 0.5, y as f64 + 0.5).distance_to(centre);
@@ -92,28 +92,28 @@ impl Planner {
         let nothing = PixelRect::zero();
         // In a long flight the visible tiles never catch up, and must not starve their stand-ins.
         let backdrop = if self.moved.is_some() {
-            add(near, tile_range(grown(2.0), near), nothing, Urgency::Backdrop)
+            add(near, tile_range(grown(2.0), near), nothing, Priority::Backdrop)
         } else {
             nothing
         };
         let visible = if self.target == view.scale { tiles_of(view) } else { tile_range(area, self.target) };
         let is_rush = has_pages && self.zoomed.is_none() && self.moved.is_some() && self.speed > RUSH;
-        add(self.target, visible, nothing, if is_rush { Urgency::Passing } else { Urgency::Visible });
+        add(self.target, visible, nothing, if is_rush { Priority::Passing } else { Priority::Visible });
         if is_rush {
             let [soon, late] = SCOUTED_SECONDS
                 .map(|seconds| area.translate(self.heading * self.speed * area.height() * seconds));
-            add(coarser(SCOUTS), tile_range(soon.union(&late), coarser(SCOUTS)), nothing, Urgency::Scout);
+            add(coarser(SCOUTS), tile_range(soon.union(&late), coarser(SCOUTS)), nothing, Priority::Scout);
         } else if self.zoomed.is_none() {
-            add(self.target, tile_range(ahead, self.target), visible, Urgency::Near);
+            add(self.target, tile_range(ahead, self.target), visible, Priority::Near);
         }
         let ground = |scale: f64| -> WorldRect { grown(view.scale / scale) };
         add(
             near,
             tile_range(ground(near), near),
             backdrop,
-            if self.moved.is_some() { Urgency::Far } else { Urgency::Near },
+            if self.moved.is_some() { Priority::Far } else { Priority::Near },
         );
-        add(far, tile_range(ground(far), far), nothing, Urgency::Far);
+        add(far, tile_range(ground(far), far), nothing, Priority::Far);
         plan
     }
 
@@ -150,7 +150,7 @@ mod tests {
         let (mut planner, start) = (Planner::default(), Instant::now());
         let mut scouts = |y: f64, milliseconds, has_pages| {
             let plan = planner.plan(&view_at(y), start + Duration::from_millis(milliseconds), has_pages);
-            Vec::from_iter(plan.into_iter().filter(|tile| tile.1 == Urgency::Scout).map(|tile| tile.0))
+            Vec::from_iter(plan.into_iter().filter(|tile| tile.1 == Priority::Scout).map(|tile| tile.0))
         };
         for (y, now) in [(0.0, 0), (5e5, 5), (1e6, 10)] {
             assert!(scouts(y, now, true).is_empty(), "two jumps are no rush");

@@ -9,9 +9,9 @@ use winit::event_loop::ActiveEventLoop;
 use winit::window::WindowId;
 
 use super::App;
-use crate::editor::{Input, Shortcut, Typed};
+use crate::editor::{AppCommand, Input, Typed};
 use crate::window::input::{Pointer, keyboard};
-use crate::window::screen::Screen;
+use crate::window::screen::AppWindow;
 use crate::window::{Message, Session};
 
 impl App {
@@ -44,7 +44,7 @@ impl App {
             WindowEvent::RedrawRequested => screen.redraw_requested(),
             WindowEvent::Occluded(false) => screen.exposed(),
             WindowEvent::Resized(_) | WindowEvent::ScaleFactorChanged { .. } => {
-                let camera = Screen::camera_of(&screen.window);
+                let camera = AppWindow::camera_of(&screen.window);
                 let resize =
                     |session: &mut Session| session.editor.resize(camera.view().size, camera.display_scale());
                 if number == 0 { resize(&mut self.session) } else { self.session.with_parked_pane(resize) }
@@ -88,7 +88,7 @@ impl App {
                 if is_taken
                     && !matches!(
                         shortcut,
-                        Shortcut::Editor(_) | Shortcut::Copy | Shortcut::Cut | Shortcut::Paste
+                        AppCommand::Editor(_) | AppCommand::Copy | AppCommand::Cut | AppCommand::Paste
                     ) =>
             {
                 self.shortcut(event_loop, window, shortcut)

@@ -12,24 +12,24 @@ use std::time::Instant;
 use anyhow::Result;
 use winit::event_loop::{ActiveEventLoop, DeviceEvents};
 
-use super::desktop::{Habits, SettingsFile};
+use super::desktop::{SettingsFile, UiPrefs};
 use super::dialogs::Dialogs;
 use super::recovery::{Recovery, choose_presenter};
-use super::screen::Screen;
-use super::{Host, Launch, Links, Message, Session, Tone};
+use super::screen::AppWindow;
+use super::{Host, Launch, Message, Session, Severity, SharedHandles};
 use crate::editor::{Modifiers, Preferences, PresenterChoice};
 use crate::formats::Source;
 
 pub(super) struct App {
     /// The editor works in the first. A second shows the session's parked pane.
-    screens: Vec<Screen>,
+    screens: Vec<AppWindow>,
     session: Session,
     dialogs: Dialogs,
     settings_file: SettingsFile,
     preferences: Arc<Preferences>,
-    habits: Habits,
+    ui_prefs: UiPrefs,
     presenter: PresenterChoice,
-    links: Links,
+    shared: SharedHandles,
     /// So that one message wakes the loop, however many workers call.
     wake_is_pending: Arc<AtomicBool>,
     modifiers: Modifiers,
@@ -44,32 +44,32 @@ pub(super) struct App {
 }
 
 impl App {
-    pub fn new(event_loop: &ActiveEventLoop, launch: Launch, links: Links) -> Result<Self> {
-        let (proxy, presenter) = (&links.proxy, choose_presenter(launch.presenter, &launch.drafts));
+    pub fn new(event_loop: &ActiveEventLoop, launch: Launch, shared: SharedHandles) -> Result<Self> {
+        let (proxy, presenter) = (&shared.proxy, choose_presenter(launch.presenter, &launch.drafts));
         event_loop.listen_device_events(DeviceEvents::Never);
         let (window, wake_is_pending) =
-            (Screen::create_window(event_loop, launch.size)?, Arc::new(AtomicBool::new(false)));
+            (AppWindow::create_window(event_loop, launch.size)?, Arc::new(AtomicBool::new(false)));
         let (waker, is_pending) = (proxy.clone(), wake_is_pending.clone());
         let wake = Arc::new(move || {
             if !is_pending.swap(true, Ordering::AcqRel) {
                 let _ = waker.send_event(Message::Wake);
             }
         });
-        let habits = Habits::recall(&launch.drafts);
+        let ui_prefs = UiPrefs::recall(&launch.drafts);
         let host = Host {
             assets: launch.assets.into(),
             drafts: launch.drafts,
-            clipboard: links.clipboard.clone(),
+            clipboard: shared.clipboard.clone(),
             wake,
         };
-        let mut session = Session::open(launch.file, host, Screen::camera_of(&window), launch.view)?;
+        let mut session = Session::open(launch.file, host, AppWindow::camera_of(&window), launch.view)?;
         if launch.view.is_none() {
             session.editor.show(&launch.just_imported.items);
         }
-        session.is_dark = habits.is_dark;
+        session.is_dark = ui_prefs.is_dark;
         // Painting starts now, while the rest is set up.
         session.update(Instant::now());
-        session.remark(&launch.just_imported.remarks);
+        session.warning(&launch.just_imported.warnings);
         if let Some(offer) = launch.offer {
             session.offer(offer);
         }
@@ -88,17 +88,17 @@ impl App {
             session.keeps_view = launch.view.is_some();
             session.start(import);
         }
-        links.recovery.note_board(session.path());
+        shared.recovery.note_board(session.path());
         if let Some(notice) = Recovery::note_restart(&session.host.drafts) {
-            session.say(notice.into(), Tone::Lasting);
+            session.say(notice.into(), Severity::Lasting);
         }
         let mut app = Self {
-            screens: vec![Screen::new(event_loop, window, presenter, &links)],
+            screens: vec![AppWindow::new(event_loop, window, presenter, &shared)],
             preferences: session.editor.preferences.clone(),
             dialogs: Dialogs::new(proxy.clone()),
             settings_file: SettingsFile::of_user(),
             presenter,
-            links: links.clone(),
+            shared: shared.clone(),
             modifiers: Modifiers::default(),
             dropped: Vec::new(),
             titled: PathBuf::new(),
@@ -106,7 +106,7 @@ impl App {
             tidying: None,
             is_closing: false,
             session,
-            habits,
+            ui_prefs,
             wake_is_pending,
         };
         app.read_settings();
@@ -130,7 +130,7 @@ impl App {
 
     fn finish_tidying(&mut self) {
         match self.join_tidying() {
-            Ok(remarks) => self.session.remark(&remarks),
+            Ok(warnings) => self.session.warning(&warnings),
             Err(error) => self.session.fail(&error),
         }
     }
@@ -153,11 +153,11 @@ impl App {
             self.finish_tidying();
         }
         (self.session.shows_minimap, self.session.editor.preferences) =
-            (self.habits.shows_minimap, self.preferences.clone());
-        self.session.is_dark = self.habits.is_dark;
+            (self.ui_prefs.shows_minimap, self.preferences.clone());
+        self.session.is_dark = self.ui_prefs.is_dark;
         let started = Instant::now();
         let mut again = Vec::from_iter(self.session.update(started));
-        let is_due = |screen: &Screen| started >= screen.next_frame;
+        let is_due = |screen: &AppWindow| started >= screen.next_frame;
 
         let mut requests = Vec::new();
         for (number, screen) in
@@ -208,7 +208,7 @@ impl App {
                 let state = states.into_iter().find(|state| state.0).map_or("", |state| state.1);
                 screen.window.set_title(&format!("{}{state} - quadrille", drafts.title(path)));
             }
-            self.links.recovery.note_board(path);
+            self.shared.recovery.note_board(path);
             (self.titled, self.is_remembered) = (path.into(), false);
         }
         // An empty draft will be deleted, and must not displace the last real board.

@@ -5,20 +5,20 @@ use winit::event_loop::ActiveEventLoop;
 use winit::window::WindowId;
 
 use super::App;
-use crate::editor::{Command, Input, Shortcut};
+use crate::editor::{AppCommand, Command, Input};
 use crate::formats::{Export, Scope, Source};
 use crate::store::{BoardFile, Drafts, is_board_name, is_same_place};
 use crate::window::controls::{ExportChoice, Extent, Request};
 use crate::window::dialogs::Choice;
 use crate::window::inspector::Inspector;
-use crate::window::screen::Screen;
-use crate::window::{Job, Session, Tone};
+use crate::window::screen::AppWindow;
+use crate::window::{Job, Session, Severity};
 
 impl App {
     pub(super) fn request(&mut self, event_loop: &ActiveEventLoop, window: WindowId, request: Request) {
         self.activate(window);
         match request {
-            Request::Shortcut(shortcut) => self.shortcut(event_loop, window, shortcut),
+            Request::AppCommand(shortcut) => self.shortcut(event_loop, window, shortcut),
             Request::Open(board) => self.dropped.push(board),
             Request::Restore(version) => {
                 self.switch_board(|drafts| BoardFile::open(&version.restore(drafts)?));
@@ -35,58 +35,58 @@ impl App {
         }
     }
 
-    pub(super) fn shortcut(&mut self, event_loop: &ActiveEventLoop, window: WindowId, shortcut: Shortcut) {
+    pub(super) fn shortcut(&mut self, event_loop: &ActiveEventLoop, window: WindowId, shortcut: AppCommand) {
         let (session, screen) = (&mut self.session, &mut self.screens[0]);
         match shortcut {
             // With nothing else to drop, Esc closes the panel, or else the latest notice.
-            Shortcut::Editor(Command::Cancel) if !session.editor.has_something_to_cancel() => {
+            AppCommand::Editor(Command::Cancel) if !session.editor.has_something_to_cancel() => {
                 if !screen.controls.close_panel(session) {
                     session.notices.pop();
                 }
             }
-            Shortcut::Editor(command) => {
+            AppCommand::Editor(command) => {
                 if command == Command::Present {
                     screen.controls.close_panel(session);
                     screen.controls.release_keys();
                 }
                 session.editor.handle(Input::Command(command))
             }
-            Shortcut::Copy | Shortcut::Cut => session.copy(shortcut == Shortcut::Cut),
-            Shortcut::Paste => session.start(Job::Paste),
-            Shortcut::NewBoard => _ = self.switch_board(BoardFile::create_draft),
-            Shortcut::OpenBoard => self.dialogs.open_board(session.path()),
-            Shortcut::NameBoard => self.dialogs.name_board(&session.suggested_name()),
-            Shortcut::Import => self.dialogs.import(Default::default()),
-            Shortcut::ReplacePdf => match session.pdf_in_view() {
+            AppCommand::Copy | AppCommand::Cut => session.copy(shortcut == AppCommand::Cut),
+            AppCommand::Paste => session.start(Job::Paste),
+            AppCommand::NewBoard => _ = self.switch_board(BoardFile::create_draft),
+            AppCommand::OpenBoard => self.dialogs.open_board(session.path()),
+            AppCommand::NameBoard => self.dialogs.name_board(&session.suggested_name()),
+            AppCommand::Import => self.dialogs.import(Default::default()),
+            AppCommand::ReplacePdf => match session.pdf_in_view() {
                 Ok(pdf) => self.dialogs.revised_pdf(pdf),
                 Err(error) => session.fail(&error),
             },
             // So that a test can see what a real panic leaves in the file.
             #[cfg(debug_assertions)]
-            Shortcut::Inspect if std::env::var_os("QUADRILLE_PANICS").is_some() => panic!("as asked"),
-            Shortcut::Inspect => screen.inspector = screen.inspector.is_none().then(Inspector::default),
-            Shortcut::Minimap | Shortcut::Theme => {
-                *(if shortcut == Shortcut::Theme {
-                    &mut self.habits.is_dark
+            AppCommand::Inspect if std::env::var_os("QUADRILLE_PANICS").is_some() => panic!("as asked"),
+            AppCommand::Inspect => screen.inspector = screen.inspector.is_none().then(Inspector::default),
+            AppCommand::Minimap | AppCommand::Theme => {
+                *(if shortcut == AppCommand::Theme {
+                    &mut self.ui_prefs.is_dark
                 } else {
-                    &mut self.habits.shows_minimap
+                    &mut self.ui_prefs.shows_minimap
                 }) ^= true;
-                self.habits.remember(&session.host.drafts);
+                self.ui_prefs.remember(&session.host.drafts);
             }
-            Shortcut::FullScreen => {
+            AppCommand::FullScreen => {
                 let screen = &self.screens[self.number_of(window).unwrap_or(0)];
                 screen.set_full_screen(screen.window.fullscreen().is_none());
             }
-            Shortcut::SecondWindow | Shortcut::AudienceWindow => {
-                let opened = self.toggle_second_window(event_loop, shortcut == Shortcut::AudienceWindow);
+            AppCommand::SecondWindow | AppCommand::AudienceWindow => {
+                let opened = self.toggle_second_window(event_loop, shortcut == AppCommand::AudienceWindow);
                 opened
                     .unwrap_or_else(|error| self.session.fail(&error.context("cannot open a second window")));
             }
-            Shortcut::Settings => match self.settings_file.edit() {
-                Ok(path) => session.say(format!("The settings are in {}", path.display()), Tone::Lasting),
+            AppCommand::Settings => match self.settings_file.edit() {
+                Ok(path) => session.say(format!("The settings are in {}", path.display()), Severity::Lasting),
                 Err(error) => session.fail(&error),
             },
-            Shortcut::Log => {
+            AppCommand::Log => {
                 // This also makes the file, if nothing has been logged yet.
                 tracing::info!(
                     "quadrille {} on {}, presenting by {}",
@@ -97,19 +97,19 @@ impl App {
                 if let Some(path) = crate::log::path() {
                     // Saying where it is will do where no editor starts.
                     let _ = open::that_detached(&path);
-                    session.say(format!("The log is in {}", path.display()), Tone::Lasting);
+                    session.say(format!("The log is in {}", path.display()), Severity::Lasting);
                 }
             }
-            Shortcut::Quit => self.is_closing = session.may_leave(),
-            Shortcut::GoToPage
-            | Shortcut::Search
-            | Shortcut::Places
-            | Shortcut::ImportPages
-            | Shortcut::Export
-            | Shortcut::Versions
-            | Shortcut::Menu
-            | Shortcut::FocusControls
-            | Shortcut::Commands => {
+            AppCommand::Quit => self.is_closing = session.may_leave(),
+            AppCommand::GoToPage
+            | AppCommand::Search
+            | AppCommand::Places
+            | AppCommand::ImportPages
+            | AppCommand::Export
+            | AppCommand::Versions
+            | AppCommand::Menu
+            | AppCommand::FocusControls
+            | AppCommand::Commands => {
                 // The audience's window has no controls to type into.
                 if window != screen.window.id() {
                     screen.window.focus_window();
@@ -123,14 +123,14 @@ impl App {
     fn toggle_second_window(&mut self, event_loop: &ActiveEventLoop, is_audience: bool) -> Result<()> {
         self.session.close_parked_pane();
         if self.screens.drain(1..).all(|second| second.is_audience != is_audience) {
-            let mut screen = Screen::new(
+            let mut screen = AppWindow::new(
                 event_loop,
-                Screen::create_window(event_loop, None)?,
+                AppWindow::create_window(event_loop, None)?,
                 self.presenter,
-                &self.links,
+                &self.shared,
             );
             screen.is_audience = is_audience;
-            self.session.open_second_pane(Screen::camera_of(&screen.window), is_audience);
+            self.session.open_second_pane(AppWindow::camera_of(&screen.window), is_audience);
             self.screens.push(screen);
             self.titled.clear();
         }
@@ -190,7 +190,7 @@ impl App {
         self.finish_tidying();
         let (host, kit) = (self.session.host.clone(), self.session.editor.kit);
         let session = open(&host.drafts).and_then(|file| {
-            Session::open(file, host.clone(), Screen::camera_of(&self.screens[0].window), None)
+            Session::open(file, host.clone(), AppWindow::camera_of(&self.screens[0].window), None)
         });
         let is_opened = session.is_ok();
         match session.and_then(|session| std::mem::replace(&mut self.session, session).leave()) {
@@ -205,7 +205,7 @@ impl App {
     /// A new session starts with one pane.
     fn refit_second_window(&mut self) {
         if let Some(second) = self.screens.get(1).filter(|_| !self.session.has_parked_pane()) {
-            self.session.open_second_pane(Screen::camera_of(&second.window), second.is_audience);
+            self.session.open_second_pane(AppWindow::camera_of(&second.window), second.is_audience);
         }
     }
 
@@ -224,7 +224,7 @@ impl App {
     pub(super) fn open_addresses(&mut self) {
         for address in std::mem::take(&mut self.session.addresses) {
             if let Err(error) = open::that_detached(&address) {
-                self.session.say(format!("Cannot open {address:.200}: {error}"), Tone::Error);
+                self.session.say(format!("Cannot open {address:.200}: {error}"), Severity::Error);
             }
         }
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::window::{Clipboard, Clipping};
+use crate::window::{Clipboard, ClipboardData};
 
 pub const FILE_LIST: &str = "text/uri-list";
 const SVG: [&str; 2] = ["image/svg+xml", "image/x-inkscape-svg"];
@@ -25,7 +25,7 @@ pub trait Selection: Send + Sync {
 }
 
 impl<T: Selection> Clipboard for T {
-    fn set(&self, Clipping { picture, svg, text, .. }: Clipping) -> Result<()> {
+    fn set(&self, ClipboardData { picture, svg, text, .. }: ClipboardData) -> Result<()> {
         let mut forms = Forms::new();
         for (names, bytes) in
             [(&PICTURES[..1], picture), (&SVG[..1], svg), (&TEXTS[..], text.map(String::into_bytes))]
@@ -37,7 +37,7 @@ impl<T: Selection> Clipboard for T {
         self.offer(forms)
     }
 
-    fn get(&self, wants_text: bool) -> Clipping {
+    fn get(&self, wants_text: bool) -> ClipboardData {
         let offered = self.media_types().unwrap_or_default();
         let read = |names: &[&str]| {
             let name = offered.iter().filter_map(|offered| {
@@ -50,9 +50,9 @@ impl<T: Selection> Clipboard for T {
         };
         let text = read(&TEXTS).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         if wants_text {
-            return Clipping { text, ..Clipping::default() };
+            return ClipboardData { text, ..ClipboardData::default() };
         }
-        Clipping {
+        ClipboardData {
             files: files_in(&read(&[FILE_LIST]).unwrap_or_default()),
             picture: read(&PICTURES),
             svg: read(&SVG),

@@ -2,8 +2,8 @@
 
 use egui::{Align2, Ui, vec2};
 
+use super::context::UiContext;
 use super::panel::ImportChoice;
-use super::pass::Pass;
 use super::request::{ExportChoice, Extent, Request};
 use super::style::{PAST_BAR, Palette, State, heading, panel, scrolling};
 use crate::formats::{Arrangement, EXPORTED_EXTENSIONS, Layout};
@@ -13,7 +13,7 @@ const MIDDLE: (Align2, egui::Vec2) = (Align2::CENTER_TOP, vec2(0.0, PAST_BAR));
 const WIDTH: f32 = 400.0;
 
 fn choice<T: PartialEq>(
-    pass: &mut Pass<'_>,
+    cx: &mut UiContext<'_>,
     ui: &mut Ui,
     title: &str,
     chosen: &mut T,
@@ -23,7 +23,7 @@ fn choice<T: PartialEq>(
     ui.horizontal_wrapped(|ui| {
         for (value, name) in options {
             let option = ui.selectable_value(chosen, value, name);
-            pass.offer_focus(ui, option.id);
+            cx.offer_focus(ui, option.id);
         }
     });
 }
@@ -33,15 +33,14 @@ fn confirm(ui: &mut Ui, label: &str) -> bool {
     ui.button(label).clicked()
 }
 
-pub(super) fn import(pass: &mut Pass<'_>, ImportChoice { pages, arrangement }: &mut ImportChoice) -> bool {
-    panel(pass.context, "import", MIDDLE, WIDTH, |ui| {
+pub(super) fn import(cx: &mut UiContext<'_>, ImportChoice { pages, arrangement }: &mut ImportChoice) -> bool {
+    panel(cx.context, "import", MIDDLE, WIDTH, |ui| {
         heading(ui, "Pages");
-        let is_entered =
-            pass.field(ui, pages, "All, or a list such as 1-3, 7, 10-", f32::INFINITY).has_focus()
-                && pass.pressed(egui::Key::Enter);
+        let is_entered = cx.field(ui, pages, "All, or a list such as 1-3, 7, 10-", f32::INFINITY).has_focus()
+            && cx.pressed(egui::Key::Enter);
         let layouts = [Layout::Column, Layout::Columns, Layout::Row, Layout::Grid, Layout::Spreads];
         choice(
-            pass,
+            cx,
             ui,
             "Layout",
             &mut arrangement.layout,
@@ -50,7 +49,7 @@ pub(super) fn import(pass: &mut Pass<'_>, ImportChoice { pages, arrangement }: &
         ui.checkbox(&mut arrangement.notes, "Room for notes beside each page");
         match pages.parse() {
             Ok(pages) if confirm(ui, "Choose the PDF…") || is_entered => {
-                pass.requests.push(Request::Import(Arrangement { pages, ..arrangement.clone() }));
+                cx.requests.push(Request::Import(Arrangement { pages, ..arrangement.clone() }));
                 return false;
             }
             Ok(_) => {}
@@ -60,13 +59,13 @@ pub(super) fn import(pass: &mut Pass<'_>, ImportChoice { pages, arrangement }: &
     })
 }
 
-pub(super) fn export(pass: &mut Pass<'_>, chosen: &mut ExportChoice) -> bool {
-    panel(pass.context, "export", MIDDLE, WIDTH, |ui| {
+pub(super) fn export(cx: &mut UiContext<'_>, chosen: &mut ExportChoice) -> bool {
+    panel(cx.context, "export", MIDDLE, WIDTH, |ui| {
         let name = |extension: &str| {
             if extension == "jsonl" { "JSON Lines".into() } else { extension.to_uppercase() }
         };
         choice(
-            pass,
+            cx,
             ui,
             "Export as",
             &mut chosen.extension,
@@ -75,15 +74,15 @@ pub(super) fn export(pass: &mut Pass<'_>, chosen: &mut ExportChoice) -> bool {
         let is_picture = chosen.extension != "jsonl";
         let extents = [
             (Extent::Board, "The board", true),
-            (Extent::Page, "This page", is_picture && pass.shown.page.is_some()),
+            (Extent::Page, "This page", is_picture && cx.shown.page.is_some()),
             (Extent::View, "This view", is_picture),
-            (Extent::Selection, "The selection", pass.shown.selection.count > 0),
+            (Extent::Selection, "The selection", cx.shown.selection.count > 0),
         ];
         if !extents.iter().any(|extent| extent.0 == chosen.extent && extent.2) {
             chosen.extent = Extent::Board;
         }
         choice(
-            pass,
+            cx,
             ui,
             "Of",
             &mut chosen.extent,
@@ -92,7 +91,7 @@ pub(super) fn export(pass: &mut Pass<'_>, chosen: &mut ExportChoice) -> bool {
         match (chosen.extension, chosen.extent) {
             (_, Extent::View) | ("pdf", Extent::Page) => {}
             ("png", _) => choice(
-                pass,
+                cx,
                 ui,
                 "Dots to the inch",
                 &mut chosen.dpi,
@@ -102,34 +101,34 @@ pub(super) fn export(pass: &mut Pass<'_>, chosen: &mut ExportChoice) -> bool {
             _ => {}
         }
         let is_confirmed = confirm(ui, "Export…");
-        pass.requests.extend(is_confirmed.then_some(Request::Export(*chosen)));
+        cx.requests.extend(is_confirmed.then_some(Request::Export(*chosen)));
         !is_confirmed
     })
 }
 
-pub(super) fn versions(pass: &mut Pass<'_>, versions: &[Version]) -> bool {
-    let asked = pass.requests.len();
-    panel(pass.context, "versions", MIDDLE, WIDTH, |ui| {
+pub(super) fn versions(cx: &mut UiContext<'_>, versions: &[Version]) -> bool {
+    let asked = cx.requests.len();
+    panel(cx.context, "versions", MIDDLE, WIDTH, |ui| {
         ui.label("A version is kept just before you first erase or change something. It opens as a new draft, and this board stays as it is.");
         scrolling(ui, 2.0 * PAST_BAR + 80.0).show(ui, |ui| {
             for (title, is_own) in [("This board", true), ("Other boards", false)] {
                 let listed: Vec<_> = versions
                     .iter()
-                    .filter(|version| (version.is_of(pass.session.board_id, pass.session.path())) == is_own)
+                    .filter(|version| (version.is_of(cx.session.board_id, cx.session.path())) == is_own)
                     .collect();
                 if is_own || !listed.is_empty() {
                     heading(ui, &format!("{title}{}", if listed.is_empty() { " has none yet" } else { "" }));
                 }
                 for version in listed {
-                    let is_clicked = pass.row(ui, &version.name, &age(version), State::Enabled).clicked();
-                    pass.requests.extend(is_clicked.then(|| Request::Restore(version.clone())));
+                    let is_clicked = cx.row(ui, &version.name, &age(version), State::Enabled).clicked();
+                    cx.requests.extend(is_clicked.then(|| Request::Restore(version.clone())));
                 }
             }
         });
     });
     // With nothing to choose, nothing takes the keyboard.
-    *pass.wants_focus &= !versions.is_empty();
-    pass.requests.len() == asked
+    *cx.wants_focus &= !versions.is_empty();
+    cx.requests.len() == asked
 }
 
 fn age(version: &Version) -> String {

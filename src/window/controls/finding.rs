@@ -3,7 +3,7 @@
 use egui::text::{LayoutJob, TextFormat};
 use egui::{Align2, Key, Ui, vec2};
 
-use super::pass::Pass;
+use super::context::UiContext;
 use super::style::{INSET, PAST_BAR, Palette, ROW, State, heading, panel, scrolling};
 use crate::document::Target;
 use crate::editor::Action;
@@ -13,37 +13,37 @@ const SIDE_WIDTH: f32 = 330.0;
 /// A list of hits is no taller than this, so that it leaves the page in view.
 const TALLEST_LIST: f32 = 12.0 * ROW;
 
-pub(super) fn search(pass: &mut Pass<'_>, typed: &mut String) -> bool {
-    panel(pass.context, "search", SIDE, SIDE_WIDTH, |ui| {
+pub(super) fn search(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
+    panel(cx.context, "search", SIDE, SIDE_WIDTH, |ui| {
         let (mut step, mut is_closed) = (0, false);
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
-            let field = pass.field(ui, typed, "Search the board", ui.available_width() - 126.0);
-            if pass.session.search.query != *typed {
-                pass.session.search_for(typed);
+            let field = cx.field(ui, typed, "Search the board", ui.available_width() - 126.0);
+            if cx.session.search.query != *typed {
+                cx.session.search_for(typed);
             }
-            if field.has_focus() && pass.pressed(Key::Enter) {
+            if field.has_focus() && cx.pressed(Key::Enter) {
                 step = if ui.input(|input| input.modifiers.shift) { -1 } else { 1 };
             }
-            let state = State::enabled_if(!pass.session.search.hits.is_empty());
+            let state = State::enabled_if(!cx.session.search.hits.is_empty());
             step -= isize::from(
-                pass.icons.button(ui, "previous-page", "Previous hit (Shift+Enter)", state).clicked(),
+                cx.icons.button(ui, "previous-page", "Previous hit (Shift+Enter)", state).clicked(),
             );
-            step += isize::from(pass.icons.button(ui, "next-page", "Next hit (Enter)", state).clicked());
-            is_closed = pass.icons.button(ui, "close", "Close (Esc)", State::Enabled).clicked();
+            step += isize::from(cx.icons.button(ui, "next-page", "Next hit (Enter)", state).clicked());
+            is_closed = cx.icons.button(ui, "close", "Close (Esc)", State::Enabled).clicked();
         });
         if step != 0 {
-            pass.session.step_hit(step);
+            cx.session.step_hit(step);
         }
         if !typed.trim().is_empty() {
-            hits(pass, ui, step != 0);
+            hits(cx, ui, step != 0);
         }
         !is_closed
     })
 }
 
-fn hits(pass: &mut Pass<'_>, ui: &mut Ui, has_stepped: bool) {
-    let search = &pass.session.search;
+fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
+    let search = &cx.session.search;
     let (count, current, more) = (
         search.hits.len(),
         search.current,
@@ -59,14 +59,14 @@ fn hits(pass: &mut Pass<'_>, ui: &mut Ui, has_stepped: bool) {
     heading(ui, &(status + &unread.unwrap_or_default()));
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut list =
-        scrolling(ui, (pass.context.content_rect().height() - TALLEST_LIST).max(2.0 * PAST_BAR + 90.0));
-    if let Some(current) = current.filter(|_| has_stepped || pass.session.search.is_running) {
+        scrolling(ui, (cx.context.content_rect().height() - TALLEST_LIST).max(2.0 * PAST_BAR + 90.0));
+    if let Some(current) = current.filter(|_| has_stepped || cx.session.search.is_running) {
         list = list.vertical_scroll_offset((current as f32 - 3.0).max(0.0) * ROW);
     }
     list.show_rows(ui, ROW, count, |ui, shown| {
         for number in shown {
             let (hit, palette, mut words) =
-                (&pass.session.search.hits[number], Palette::of(ui), LayoutJob::default());
+                (&cx.session.search.hits[number], Palette::of(ui), LayoutJob::default());
             for (part, color) in [
                 (hit.context[0].trim_start(), palette.faint),
                 (&hit.context[1], palette.text),
@@ -76,55 +76,50 @@ fn hits(pass: &mut Pass<'_>, ui: &mut Ui, has_stepped: bool) {
             }
             let page = hit
                 .page
-                .map(|page| pass.session.label_of(page).unwrap_or((page + 1).to_string()))
+                .map(|page| cx.session.label_of(page).unwrap_or((page + 1).to_string()))
                 .unwrap_or_default();
-            if pass.row(ui, words, &page, State::chosen_if(Some(number) == current)).clicked() {
-                pass.session.show_hit(number);
+            if cx.row(ui, words, &page, State::chosen_if(Some(number) == current)).clicked() {
+                cx.session.show_hit(number);
             }
         }
     });
 }
 
-pub(super) fn places(pass: &mut Pass<'_>) -> bool {
-    panel(pass.context, "places", SIDE, SIDE_WIDTH, |ui| {
+pub(super) fn places(cx: &mut UiContext<'_>) -> bool {
+    panel(cx.context, "places", SIDE, SIDE_WIDTH, |ui| {
         ui.spacing_mut().item_spacing = vec2(2.0, 0.0);
         let names =
-            if pass.shown.page.is_some() { "add-bookmark previous-notes next-notes" } else { "add-bookmark" };
+            if cx.shown.page.is_some() { "add-bookmark previous-notes next-notes" } else { "add-bookmark" };
         names
             .split(' ')
             .filter_map(Action::named)
-            .for_each(|action| _ = pass.action_row(ui, action, State::Enabled));
+            .for_each(|action| _ = cx.action_row(ui, action, State::Enabled));
         ui.separator();
         scrolling(ui, 2.0 * PAST_BAR + 124.0).show(ui, |ui| {
-            bookmarks(pass, ui);
-            outline(pass, ui);
+            bookmarks(cx, ui);
+            outline(cx, ui);
         });
     });
     true
 }
 
-fn bookmarks(pass: &mut Pass<'_>, ui: &mut Ui) {
+fn bookmarks(cx: &mut UiContext<'_>, ui: &mut Ui) {
     let (mut bookmarks, mut shown, mut number) =
-        (std::mem::take(&mut pass.session.editor.settings.bookmarks), None, 0..);
+        (std::mem::take(&mut cx.session.editor.settings.bookmarks), None, 0..);
     bookmarks.retain_mut(|bookmark| {
         let number = number.next();
         let row = ui.horizontal(|ui| {
-            if pass.icons.button(ui, "places", &format!("Go to {}", bookmark.name), State::Enabled).clicked()
-            {
+            if cx.icons.button(ui, "places", &format!("Go to {}", bookmark.name), State::Enabled).clicked() {
                 shown = number;
             }
-            pass.field(ui, &mut bookmark.name, "Its name", ui.available_width() - 60.0);
+            cx.field(ui, &mut bookmark.name, "Its name", ui.available_width() - 60.0);
             // Undo does not bring a bookmark back, so it takes a second click.
             let asked = egui::Id::unique("bookmark to remove");
             let is_asked = ui.data(|data| data.get_temp(asked)) == Some(number);
             let (icon, words) =
                 if is_asked { ("delete", "Click again to remove") } else { ("close", "Remove") };
-            let button = pass.icons.button(
-                ui,
-                icon,
-                &format!("{words} {}", bookmark.name),
-                State::chosen_if(is_asked),
-            );
+            let button =
+                cx.icons.button(ui, icon, &format!("{words} {}", bookmark.name), State::chosen_if(is_asked));
             if button.clicked() || (is_asked && !button.hovered() && !button.has_focus()) {
                 ui.data_mut(|data| data.insert_temp(asked, number.filter(|_| !is_asked)));
             }
@@ -132,16 +127,16 @@ fn bookmarks(pass: &mut Pass<'_>, ui: &mut Ui) {
         });
         !row.inner
     });
-    pass.session.editor.settings.bookmarks = bookmarks;
-    shown.into_iter().for_each(|number| pass.session.editor.show_bookmark(number));
+    cx.session.editor.settings.bookmarks = bookmarks;
+    shown.into_iter().for_each(|number| cx.session.editor.show_bookmark(number));
 }
 
-fn outline(pass: &mut Pass<'_>, ui: &mut Ui) {
-    let Some((file, contents)) = pass.session.contents().filter(|(_, contents)| !contents.outline.is_empty())
+fn outline(cx: &mut UiContext<'_>, ui: &mut Ui) {
+    let Some((file, contents)) = cx.session.contents().filter(|(_, contents)| !contents.outline.is_empty())
     else {
         return;
     };
-    pass.fallbacks.cover(pass.context, &file.name);
+    cx.fallbacks.cover(cx.context, &file.name);
     heading(ui, &file.name);
     for entry in &contents.outline {
         let page = match entry.target {
@@ -158,27 +153,27 @@ fn outline(pass: &mut Pass<'_>, ui: &mut Ui) {
             "    ".repeat(entry.depth.into()),
             entry.title.trim().replace(char::is_control, " ")
         );
-        if pass.row(ui, title, &page, State::enabled_if(entry.target.is_some())).clicked() {
-            entry.target.iter().for_each(|target| pass.session.editor.follow(file.id, target));
+        if cx.row(ui, title, &page, State::enabled_if(entry.target.is_some())).clicked() {
+            entry.target.iter().for_each(|target| cx.session.editor.follow(file.id, target));
         }
     }
 }
 
-pub(super) fn go_to_page(pass: &mut Pass<'_>, typed: &mut String) -> bool {
-    panel(pass.context, "go to page", (Align2::LEFT_BOTTOM, vec2(INSET, -PAST_BAR)), 280.0, |ui| {
-        pass.field(ui, typed, "Page number or label", f32::INFINITY);
-        let (found, count) = (pass.session.find_page(typed), pass.session.editor.layer().page_count());
+pub(super) fn go_to_page(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
+    panel(cx.context, "go to page", (Align2::LEFT_BOTTOM, vec2(INSET, -PAST_BAR)), 280.0, |ui| {
+        cx.field(ui, typed, "Page number or label", f32::INFINITY);
+        let (found, count) = (cx.session.find_page(typed), cx.session.editor.layer().page_count());
         // The slider is for a pen, which cannot type.
-        let mut number = pass.shown.page.map_or(1, |page| page.0 + 1);
+        let mut number = cx.shown.page.map_or(1, |page| page.0 + 1);
         ui.spacing_mut().slider_width = ui.available_width();
         let slider = ui.add(egui::Slider::new(&mut number, 1..=count.max(1)).show_value(false));
         slider.widget_info(|| egui::WidgetInfo::slider(true, number as f64, "Page"));
         if slider.changed() {
-            pass.session.editor.go_to_page(number - 1, 0.0);
+            cx.session.editor.go_to_page(number - 1, 0.0);
         }
         match found {
-            Some(page) if pass.pressed(Key::Enter) => {
-                pass.session.editor.go_to_page(page, 0.0);
+            Some(page) if cx.pressed(Key::Enter) => {
+                cx.session.editor.go_to_page(page, 0.0);
                 return false;
             }
             Some(page) if typed.trim().trim_start_matches('#') != (page + 1).to_string() => {

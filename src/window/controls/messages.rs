@@ -2,16 +2,16 @@
 
 use egui::{Align2, Area, Id, Key, Label, Order, ProgressBar, RichText, TextEdit, Ui, vec2};
 
-use super::pass::Pass;
+use super::context::UiContext;
 use super::request::Request;
 use super::style::{BUTTON, INSET, PAST_BAR, Palette, State, card, panel};
-use crate::window::{Offer, Session, Tone};
+use crate::window::{Offer, Session, Severity};
 
 const HINT: &str = "Draw anywhere, or drop a PDF here. Everything is saved as you go.\nScroll to move, Ctrl+scroll to zoom, and ? for all the commands.";
 const WIDEST: f32 = 620.0;
 
-pub(super) fn show(pass: &mut Pass<'_>, typed: &mut String) {
-    let (context, shown) = (pass.context, pass.shown);
+pub(super) fn show(cx: &mut UiContext<'_>, typed: &mut String) {
+    let (context, shown) = (cx.context, cx.shown);
     // In a narrow window, above the minimap too.
     let map = shown
         .minimap
@@ -22,7 +22,7 @@ pub(super) fn show(pass: &mut Pass<'_>, typed: &mut String) {
     let above_bar =
         (Align2::CENTER_BOTTOM, vec2(0.0, -PAST_BAR - in_the_way.map_or(0.0, |map| map.y + 2.0 * INSET)));
     if shown.unsaved.is_some() || shown.task.is_some() || !shown.notices.is_empty() {
-        panel(context, "notices", above_bar, WIDEST, |ui| notices(ui, pass));
+        panel(context, "notices", above_bar, WIDEST, |ui| notices(ui, cx));
     } else if shown.is_empty && !shown.is_presenting {
         let area = Area::new(Id::unique("hint")).anchor(above_bar.0, above_bar.1).order(Order::Background);
         area.interactable(false).fade_in(false).show(context, |ui| {
@@ -35,22 +35,22 @@ pub(super) fn show(pass: &mut Pass<'_>, typed: &mut String) {
             ui.add(Label::new(RichText::new(readout).monospace().size(12.0)).extend());
         });
     }
-    if let Some(request) = pass.session.passwords.first() {
-        pass.fallbacks.cover(context, &request.name);
+    if let Some(request) = cx.session.passwords.first() {
+        cx.fallbacks.cover(context, &request.name);
         panel(context, "password", (Align2::CENTER_CENTER, vec2(0.0, 0.0)), 340.0, |ui| {
-            password(ui, pass.session, typed)
+            password(ui, cx.session, typed)
         });
     }
 }
 
-fn notices(ui: &mut Ui, pass: &mut Pass<'_>) {
-    let (palette, shown, icons) = (Palette::of(ui), pass.shown, &mut *pass.icons);
+fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
+    let (palette, shown, icons) = (Palette::of(ui), cx.shown, &mut *cx.icons);
     shown
         .notices
         .iter()
         .map(|notice| &notice.text)
         .chain(&shown.unsaved)
-        .for_each(|text| pass.fallbacks.cover(pass.context, text));
+        .for_each(|text| cx.fallbacks.cover(cx.context, text));
     if let Some(cause) = &shown.unsaved {
         ui.colored_label(
             palette.error,
@@ -62,30 +62,30 @@ fn notices(ui: &mut Ui, pass: &mut Pass<'_>) {
         row.show(ui, contents, |ui| icons.button(ui, "close", tip, State::Enabled).clicked()).1
     };
     let mut carried = None;
-    pass.session.notices.retain(|notice| {
-        let color = if notice.tone == Tone::Error { palette.error } else { palette.text };
+    cx.session.notices.retain(|notice| {
+        let color = if notice.tone == Severity::Error { palette.error } else { palette.text };
         let is_dismissed = closable(ui, "Dismiss (Esc)", &|ui| _ = ui.colored_label(color, &notice.text));
         let Some(offer) = &notice.offer else { return !is_dismissed };
-        let asked = pass.requests.len();
+        let asked = cx.requests.len();
         ui.horizontal(|ui| match offer {
             Offer::CarryOver { old, revised } => {
                 if ui.button("Carry the notes over").clicked() {
                     carried = Some((old.clone(), revised.clone()));
                 }
                 if ui.button("Open it on a new board").clicked() {
-                    pass.requests.push(Request::OpenAfresh(revised.clone()));
+                    cx.requests.push(Request::OpenAfresh(revised.clone()));
                 }
             }
-            Offer::Open { board, .. } => pass
+            Offer::Open { board, .. } => cx
                 .requests
                 .extend(ui.button("Open the notes").clicked().then(|| Request::Open(board.clone()))),
         });
-        !is_dismissed && carried.is_none() && pass.requests.len() == asked
+        !is_dismissed && carried.is_none() && cx.requests.len() == asked
     });
     if let Some((old, revised)) = carried {
-        pass.session.carry_over(&old, revised);
+        cx.session.carry_over(&old, revised);
     }
-    if let Some((task, (label, share))) = pass.session.task.as_ref().zip(shown.task.as_ref()) {
+    if let Some((task, (label, share))) = cx.session.task.as_ref().zip(shown.task.as_ref()) {
         let bar = |ui: &mut Ui| {
             ui.label(label);
             ui.add(ProgressBar::new(*share).desired_height(6.0).fill(palette.accent));

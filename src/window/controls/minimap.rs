@@ -5,7 +5,7 @@ use egui::{
     vec2,
 };
 
-use super::pass::Pass;
+use super::context::UiContext;
 use super::style::{INSET, PAST_BAR, Palette, card};
 use crate::geometry::ScreenPoint;
 use crate::render::Frame;
@@ -16,14 +16,13 @@ pub(super) struct Minimap {
 }
 
 impl Minimap {
-    pub fn show(&mut self, pass: &mut Pass<'_>) {
-        let Some((board, map, view)) = pass.shown.minimap.clone().filter(|_| !pass.shown.is_presenting)
-        else {
+    pub fn show(&mut self, cx: &mut UiContext<'_>) {
+        let Some((board, map, view)) = cx.shown.minimap.clone().filter(|_| !cx.shown.is_presenting) else {
             return;
         };
         let (frame, scale) = (
-            Frame { size: map.size, board, is_dark: pass.shown.is_dark, ..Frame::default() },
-            pass.context.pixels_per_point(),
+            Frame { size: map.size, board, is_dark: cx.shown.is_dark, ..Frame::default() },
+            cx.context.pixels_per_point(),
         );
         self.picture.take_if(|picture| picture.0 != frame);
         let (_, texture) = self.picture.get_or_insert_with(|| {
@@ -31,11 +30,11 @@ impl Minimap {
                 map.size.to_usize().to_array(),
                 &frame.to_pixmap().to_rgba(),
             );
-            (frame, pass.context.load_texture("minimap", image, TextureOptions::NEAREST))
+            (frame, cx.context.load_texture("minimap", image, TextureOptions::NEAREST))
         });
         // The bar for the selection may be there too.
-        let beside = if pass.shown.selection.count > 0 { PAST_BAR } else { 0.0 };
-        card(pass.context, "minimap", (Align2::RIGHT_BOTTOM, vec2(-INSET - beside, -PAST_BAR)), 4, |ui| {
+        let beside = if cx.shown.selection.count > 0 { PAST_BAR } else { 0.0 };
+        card(cx.context, "minimap", (Align2::RIGHT_BOTTOM, vec2(-INSET - beside, -PAST_BAR)), 4, |ui| {
             let (rect, response) = ui.allocate_exact_size(
                 Vec2::from(map.size.to_f32().to_array()) / scale,
                 Sense::click_and_drag(),
@@ -57,7 +56,7 @@ impl Minimap {
                 StrokeKind::Middle,
             );
             if let Some(at) = response.interact_pointer_pos().map(|at| (rect.clamp(at) - rect.min) * scale) {
-                let camera = &mut pass.session.editor.camera;
+                let camera = &mut cx.session.editor.camera;
                 camera.look_at(map.to_world(ScreenPoint::new(at.x.into(), at.y.into())), camera.zoom());
                 ui.ctx().request_repaint();
             }

@@ -2,15 +2,15 @@
 
 mod bidi;
 mod commands;
+mod context;
 mod files;
 mod finding;
 mod fonts;
 mod icons;
-mod layer;
 mod messages;
 mod minimap;
+mod painter;
 mod panel;
-mod pass;
 mod request;
 mod shown;
 mod style;
@@ -27,19 +27,19 @@ use winit::window::Window;
 
 pub(super) use request::{ExportChoice, Extent, Request};
 
-use super::{Clipboard, Clipping, Message, Session};
-use crate::editor::{Button, Input, Shortcut};
+use super::{Clipboard, ClipboardData, Message, Session};
+use crate::editor::{AppCommand, Button, Input};
 use crate::geometry::ScreenPoint;
-use crate::render::Placed;
-use layer::Layer;
-use shown::Shown;
+use crate::render::Sprite;
+use painter::UiPainter;
+use shown::UiState;
 use widgets::Widgets;
 
 pub(super) struct Controls {
     state: egui_winit::State,
-    layer: Layer,
+    painter: UiPainter,
     widgets: Widgets,
-    shown: Option<Shown>,
+    shown: Option<UiState>,
     next_run: Option<Instant>,
     pointer: Pos2,
     has_pointer: bool,
@@ -62,7 +62,7 @@ impl Controls {
         fonts::install(state.egui_ctx());
         Self {
             state,
-            layer: Layer::default(),
+            painter: UiPainter::default(),
             widgets: Widgets::default(),
             shown: None,
             next_run: None,
@@ -97,12 +97,12 @@ impl Controls {
         self.next_run
     }
 
-    pub fn overlays(&self) -> impl Iterator<Item = Placed> {
-        self.layer.overlays()
+    pub fn overlays(&self) -> impl Iterator<Item = Sprite> {
+        self.painter.overlays()
     }
 
     /// Opens the panel that a shortcut stands for, or closes it if it is open.
-    pub fn open(&mut self, shortcut: Shortcut, session: &mut Session) {
+    pub fn open(&mut self, shortcut: AppCommand, session: &mut Session) {
         self.widgets.open(shortcut, session);
         self.next_run = Some(Instant::now());
     }
@@ -209,7 +209,7 @@ impl Controls {
             Input::Press { button, .. } => {
                 widgets::release_keys(self.state.egui_ctx());
                 // The press that puts a menu away leaves no dot.
-                let was_open = self.widgets.panel.take_if(|panel| panel.is_fleeting()).is_some();
+                let was_open = self.widgets.panel.take_if(|panel| panel.closes_on_board_press()).is_some();
                 self.held = was_open.then_some(button);
                 (
                     Vec::from_iter((was_open || self.widgets.panel.is_some()).then_some(Event::PointerGone)),
@@ -251,7 +251,7 @@ impl Controls {
     /// Brings the controls up to date, and returns what was asked for.
     pub fn run(&mut self, window: &Window, session: &mut Session, readout: Option<String>) -> Vec<Request> {
         let is_dark = session.is_dark;
-        let (shown, now, mut requests) = (Shown::of(session, readout), Instant::now(), Vec::new());
+        let (shown, now, mut requests) = (UiState::of(session, readout), Instant::now(), Vec::new());
         if self.shown.as_ref() == Some(&shown) && self.next_run.is_none_or(|due| now < due) {
             return requests;
         }
@@ -266,12 +266,12 @@ impl Controls {
                 session
                     .host
                     .clipboard
-                    .set(Clipping::of_text(text.clone()))
+                    .set(ClipboardData::of_text(text.clone()))
                     .unwrap_or_else(|error| session.fail(&error));
             }
         }
         self.state.handle_platform_output(window, output.platform_output);
-        self.layer.update(&context, output.shapes, &mut output.textures_delta);
+        self.painter.update(&context, output.shapes, &mut output.textures_delta);
         self.next_run = output
             .viewport_output
             .get(&ViewportId::ROOT)

@@ -21,7 +21,7 @@ pub(super) enum Panel {
 
 impl Panel {
     /// Whether a press on the board puts it away.
-    pub fn is_fleeting(&self) -> bool {
+    pub fn closes_on_board_press(&self) -> bool {
         !matches!(self, Self::Search(_) | Self::Places)
     }
 }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::editor::{Editor, Shortcut};
+use crate::editor::{AppCommand, Editor};
 use crate::formats::Arrangement;
 use crate::store::Version;
 
 /// What only the window can do.
 pub enum Request {
-    Shortcut(Shortcut),
+    AppCommand(AppCommand),
     Open(PathBuf),
     /// A PDF, on a new board whatever notes it has elsewhere.
     OpenAfresh(PathBuf),

@@ -1,18 +1,18 @@
 //! What the controls show of a session.
 
 use crate::document::{BoardSettings, Restyle};
-use crate::editor::{Contents, Kit, Tool};
+use crate::editor::{Contents, Tool, ToolSettings};
 use crate::geometry::{PixelSize, View};
-use crate::render::Placed;
+use crate::render::Sprite;
 use crate::window::{Notice, Session};
 
 /// All that the controls show. While it stays the same and they get no input, egui does not run.
 #[derive(PartialEq)]
-pub(super) struct Shown {
+pub(super) struct UiState {
     pub is_dark: bool,
     size: PixelSize,
     pub tool: Tool,
-    pub kit: Kit,
+    pub kit: ToolSettings,
     pub styles: Vec<Restyle>,
     pub zoom: f64,
     /// Undo, redo, back and forward.
@@ -29,7 +29,7 @@ pub(super) struct Shown {
     pub page_label: Option<String>,
     settings: BoardSettings,
     /// Its tiles, its view, and the window's view.
-    pub minimap: Option<(Vec<Placed>, View, View)>,
+    pub minimap: Option<(Vec<Sprite>, View, View)>,
     pub notices: Vec<Notice>,
     pub unsaved: Option<String>,
     pub task: Option<(String, f32)>,
@@ -38,7 +38,7 @@ pub(super) struct Shown {
     pub readout: Option<String>,
 }
 
-impl Shown {
+impl UiState {
     pub fn of(session: &Session, readout: Option<String>) -> Self {
         let (editor, view) = (&session.editor, session.editor.camera.view());
         let ((back, forward), page) = (editor.can_retrace(), editor.current_page());

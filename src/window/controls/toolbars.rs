@@ -3,12 +3,12 @@
 
 use egui::{Align2, FontId, Sense, Ui, Vec2, vec2};
 
+use super::context::UiContext;
 use super::panel::Panel;
-use super::pass::Pass;
 use super::request::Request;
 use super::style::{BUTTON, INSET, PAST_BAR, State, button, card, color};
 use crate::document::{Align, Restyle};
-use crate::editor::{Action, Command, Shortcut, Tool};
+use crate::editor::{Action, AppCommand, Command, Tool};
 use crate::geometry::{Color, Dash};
 
 const INKS: [(Color, &str); 6] = [
@@ -61,12 +61,12 @@ fn actions(names: &'static str) -> Vec<Cell> {
         .collect()
 }
 
-pub(super) fn show(pass: &mut Pass<'_>, panel: Option<&Panel>) {
-    let (shown, room) = (pass.shown, pass.context.content_rect().size());
+pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
+    let (shown, room) = (cx.shown, cx.context.content_rect().size());
     if shown.is_presenting {
         // It shows only under the pointer, which is how a pen finds the way out.
         let cells = actions("previous-page next-page | laser pen highlighter eraser | present");
-        return bar(pass, "presenting", Align2::CENTER_BOTTOM, 0.0, &cells, panel);
+        return bar(cx, "presenting", Align2::CENTER_BOTTOM, 0.0, &cells, panel);
     }
     let tools = match shown.is_read_only {
         true => "menu | select lasso hand laser",
@@ -74,10 +74,10 @@ pub(super) fn show(pass: &mut Pass<'_>, panel: Option<&Panel>) {
             "menu | select lasso hand | pen highlighter eraser part-eraser | line arrow rectangle ellipse | text note lift laser | undo redo"
         }
     };
-    bar(pass, "tools", Align2::CENTER_TOP, 0.0, &actions(tools), panel);
-    bar(pass, "style", Align2::LEFT_CENTER, 0.0, &styles(pass), panel);
+    bar(cx, "tools", Align2::CENTER_TOP, 0.0, &actions(tools), panel);
+    bar(cx, "style", Align2::LEFT_CENTER, 0.0, &styles(cx), panel);
     if !matches!(panel, Some(Panel::Search(_) | Panel::Places)) {
-        bar(pass, "selection", Align2::RIGHT_CENTER, 0.0, &selection_actions(pass), panel);
+        bar(cx, "selection", Align2::RIGHT_CENTER, 0.0, &selection_actions(cx), panel);
     }
 
     let mut view = actions("zoom-out zoom-in fit-all");
@@ -100,15 +100,15 @@ pub(super) fn show(pass: &mut Pass<'_>, panel: Option<&Panel>) {
             .into_iter()
             .filter(|_| (shown.can_step[2] || shown.can_step[3]) && room.x > 620.0),
     );
-    bar(pass, "view", Align2::LEFT_BOTTOM, 0.0, &view, panel);
+    bar(cx, "view", Align2::LEFT_BOTTOM, 0.0, &view, panel);
     // In a narrow window these are left to the menu.
     let extras = actions("search places minimap commands");
     if view.iter().chain(&extras).map(|cell| cell.length() + GAP).sum::<f32>() + 5.0 * INSET < room.x {
-        bar(pass, "finding", Align2::RIGHT_BOTTOM, 0.0, &extras, panel);
+        bar(cx, "finding", Align2::RIGHT_BOTTOM, 0.0, &extras, panel);
     }
     if shown.is_lost && shown.notices.is_empty() {
         bar(
-            pass,
+            cx,
             "lost",
             Align2::CENTER_BOTTOM,
             PAST_BAR,
@@ -118,8 +118,8 @@ pub(super) fn show(pass: &mut Pass<'_>, panel: Option<&Panel>) {
     }
 }
 
-fn styles(pass: &Pass<'_>) -> Vec<Cell> {
-    let (shown, chosen) = (pass.shown, pass.shown.selection);
+fn styles(cx: &UiContext<'_>) -> Vec<Cell> {
+    let (shown, chosen) = (cx.shown, cx.shown.selection);
     let tool = Some(shown.tool).filter(|_| chosen.count == 0);
     let has_lines = chosen.has_ink
         || chosen.has_shapes
@@ -172,8 +172,8 @@ fn styles(pass: &Pass<'_>) -> Vec<Cell> {
     groups.join(&Cell::Divider)
 }
 
-fn selection_actions(pass: &Pass<'_>) -> Vec<Cell> {
-    let (shown, chosen) = (pass.shown, pass.shown.selection);
+fn selection_actions(cx: &UiContext<'_>) -> Vec<Cell> {
+    let (shown, chosen) = (cx.shown, cx.shown.selection);
     match chosen.count {
         _ if shown.is_read_only => actions(if shown.has_passage || chosen.count > 0 { "copy" } else { "" }),
         _ if shown.has_passage => actions("copy highlight-text lift-text"),
@@ -193,10 +193,10 @@ fn selection_actions(pass: &Pass<'_>) -> Vec<Cell> {
 }
 
 /// It runs along its edge, in as many lines as the window's size makes necessary.
-fn bar(pass: &mut Pass<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cell], panel: Option<&Panel>) {
-    let (is_upright, window) = (edge.y() == egui::Align::Center, pass.context.content_rect().size());
+fn bar(cx: &mut UiContext<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cell], panel: Option<&Panel>) {
+    let (is_upright, window) = (edge.y() == egui::Align::Center, cx.context.content_rect().size());
     let room = if is_upright {
-        window.y - 2.0 * (PAST_BAR + super::style::second_row(pass.context))
+        window.y - 2.0 * (PAST_BAR + super::style::second_row(cx.context))
     } else {
         window.x - 3.0 * INSET
     };
@@ -216,11 +216,11 @@ fn bar(pass: &mut Pass<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cell],
     if cells.is_empty() {
         return;
     }
-    let is_hidden = pass.shown.is_presenting
-        && pass.context.pointer_hover_pos().is_none()
-        && pass.context.memory(|memory| memory.focused().is_none())
-        && !*pass.wants_focus;
-    let (context, offset) = (pass.context, if pass.shown.is_presenting { Vec2::ZERO } else { inward });
+    let is_hidden = cx.shown.is_presenting
+        && cx.context.pointer_hover_pos().is_none()
+        && cx.context.memory(|memory| memory.focused().is_none())
+        && !*cx.wants_focus;
+    let (context, offset) = (cx.context, if cx.shown.is_presenting { Vec2::ZERO } else { inward });
     let contents = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing = Vec2::splat(GAP);
         let along = |is_upright| {
@@ -234,7 +234,7 @@ fn bar(pass: &mut Pass<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cell],
             for line in lines {
                 let cells = line.into_iter().skip_while(|cell| matches!(cell, Cell::Divider));
                 ui.with_layout(along(is_upright), |ui| {
-                    cells.for_each(|cell| show_cell(pass, ui, cell, is_upright, panel))
+                    cells.for_each(|cell| show_cell(cx, ui, cell, is_upright, panel))
                 });
             }
         });
@@ -248,7 +248,7 @@ fn bar(pass: &mut Pass<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cell],
     }
 }
 
-fn show_cell(pass: &mut Pass<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool, panel: Option<&Panel>) {
+fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool, panel: Option<&Panel>) {
     let size = if is_upright { vec2(BUTTON, cell.length()) } else { vec2(cell.length(), BUTTON) };
     let (response, shortcut) = match *cell {
         Cell::Divider => {
@@ -260,9 +260,9 @@ fn show_cell(pass: &mut Pass<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool, pa
         }
         Cell::Action(name) | Cell::Words(name, ..) => {
             let Some(action) = Action::named(name) else { return };
-            let key = pass.session.editor.preferences.key_of(action);
+            let key = cx.session.editor.preferences.key_of(action);
             let tip = key.map_or(action.label.into(), |key| format!("{} ({key})", action.label));
-            let state = state_of(pass, action.shortcut, panel);
+            let state = state_of(cx, action.shortcut, panel);
             let response = match cell {
                 Cell::Words(_, words, _) => {
                     let face = |ui: &Ui, rect: egui::Rect, color| {
@@ -276,33 +276,33 @@ fn show_cell(pass: &mut Pass<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool, pa
                     };
                     button(ui, size, &tip, state, face).on_hover_text(&tip)
                 }
-                _ => pass.icons.button(ui, name, &tip, state),
+                _ => cx.icons.button(ui, name, &tip, state),
             };
             // The zoom buttons are far from what the user is looking at.
             (
                 response,
                 match action.shortcut {
-                    Shortcut::Editor(Command::Zoom { notches, .. }) => {
-                        Shortcut::Editor(Command::Zoom { notches, at_pointer: false })
+                    AppCommand::Editor(Command::Zoom { notches, .. }) => {
+                        AppCommand::Editor(Command::Zoom { notches, at_pointer: false })
                     }
                     shortcut => shortcut,
                 },
             )
         }
         Cell::Style(restyle, name) => {
-            (style_button(pass, ui, restyle, name), Shortcut::Editor(Command::Restyle(restyle)))
+            (style_button(cx, ui, restyle, name), AppCommand::Editor(Command::Restyle(restyle)))
         }
     };
     if panel.is_none() && response.sense.is_focusable() {
-        pass.offer_focus(ui, response.id);
+        cx.offer_focus(ui, response.id);
     }
-    pass.requests.extend(response.clicked().then_some(Request::Shortcut(shortcut)));
+    cx.requests.extend(response.clicked().then_some(Request::AppCommand(shortcut)));
 }
 
-fn state_of(pass: &Pass<'_>, shortcut: Shortcut, panel: Option<&Panel>) -> State {
-    let shown = pass.shown;
+fn state_of(cx: &UiContext<'_>, shortcut: AppCommand, panel: Option<&Panel>) -> State {
+    let shown = cx.shown;
     match (shortcut, panel) {
-        (Shortcut::Editor(command), _) => match command {
+        (AppCommand::Editor(command), _) => match command {
             Command::Choose(tool) => State::chosen_if(tool == shown.tool),
             Command::ToggleConstraint => State::chosen_if(shown.kit.constrains),
             Command::ToggleSnapping => State::chosen_if(shown.kit.snaps),
@@ -316,24 +316,24 @@ fn state_of(pass: &Pass<'_>, shortcut: Shortcut, panel: Option<&Panel>) -> State
                 State::enabled_if(step.is_none_or(|step| shown.can_step[step]))
             }
         },
-        (Shortcut::Minimap, _) => State::chosen_if(pass.session.shows_minimap),
-        (Shortcut::Menu, Some(Panel::Menu(_)))
-        | (Shortcut::Search, Some(Panel::Search(_)))
-        | (Shortcut::Places, Some(Panel::Places)) => State::Chosen,
+        (AppCommand::Minimap, _) => State::chosen_if(cx.session.shows_minimap),
+        (AppCommand::Menu, Some(Panel::Menu(_)))
+        | (AppCommand::Search, Some(Panel::Search(_)))
+        | (AppCommand::Places, Some(Panel::Places)) => State::Chosen,
         _ => State::Enabled,
     }
 }
 
-fn style_button(pass: &mut Pass<'_>, ui: &mut Ui, restyle: Restyle, name: &'static str) -> egui::Response {
-    let state = State::chosen_if(pass.shown.styles.contains(&restyle));
+fn style_button(cx: &mut UiContext<'_>, ui: &mut Ui, restyle: Restyle, name: &'static str) -> egui::Response {
+    let state = State::chosen_if(cx.shown.styles.contains(&restyle));
     let size = Vec2::splat(BUTTON);
     match restyle {
         Restyle::Color(ink) => button(ui, size, name, state, |ui, rect, _| {
             // Each swatch has the colour that the board will show.
-            let shown = match pass.shown.tool {
-                Tool::Note if pass.shown.selection.count == 0 => ink.as_paper(),
-                Tool::Highlighter if pass.shown.selection.count == 0 => Color::WHITE.mixed_with(ink, 0.5),
-                _ if pass.shown.is_dark => crate::render::in_dark_theme(ink),
+            let shown = match cx.shown.tool {
+                Tool::Note if cx.shown.selection.count == 0 => ink.as_paper(),
+                Tool::Highlighter if cx.shown.selection.count == 0 => Color::WHITE.mixed_with(ink, 0.5),
+                _ if cx.shown.is_dark => crate::render::in_dark_theme(ink),
                 _ => ink,
             };
             ui.painter().circle_filled(rect.center(), 8.5, color(shown));
@@ -353,7 +353,7 @@ fn style_button(pass: &mut Pass<'_>, ui: &mut Ui, restyle: Restyle, name: &'stat
                 color,
             );
         }),
-        _ => return pass.icons.button(ui, name, name, state),
+        _ => return cx.icons.button(ui, name, name, state),
     }
     .on_hover_text(name)
 }

@@ -2,15 +2,15 @@
 
 use egui::{Context, Key};
 
+use super::context::UiContext;
 use super::fonts::Fallbacks;
 use super::icons::Icons;
 use super::minimap::Minimap;
 use super::panel::{ImportChoice, Panel};
-use super::pass::Pass;
 use super::request::{ExportChoice, Request};
-use super::shown::Shown;
+use super::shown::UiState;
 use super::{commands, files, finding, messages, toolbars};
-use crate::editor::Shortcut;
+use crate::editor::AppCommand;
 use crate::window::Session;
 
 const ROOM_FOR_LIST_AND_MAP: f32 = 720.0;
@@ -32,22 +32,22 @@ pub(super) struct Widgets {
 }
 
 impl Widgets {
-    pub fn open(&mut self, shortcut: Shortcut, session: &mut Session) {
+    pub fn open(&mut self, shortcut: AppCommand, session: &mut Session) {
         let drafts = &session.host.drafts;
-        self.replaces_query = shortcut == Shortcut::Search && matches!(self.panel, Some(Panel::Search(_)));
+        self.replaces_query = shortcut == AppCommand::Search && matches!(self.panel, Some(Panel::Search(_)));
         let panel = match shortcut {
-            Shortcut::Menu => Some(Panel::Menu(drafts.recent_boards())),
-            Shortcut::Commands => Some(Panel::Commands(String::new(), 0)),
-            Shortcut::Search => Some(
+            AppCommand::Menu => Some(Panel::Menu(drafts.recent_boards())),
+            AppCommand::Commands => Some(Panel::Commands(String::new(), 0)),
+            AppCommand::Search => Some(
                 self.panel
                     .take_if(|panel| matches!(panel, Panel::Search(_)))
                     .unwrap_or(Panel::Search(String::new())),
             ),
-            Shortcut::Places => Some(Panel::Places),
-            Shortcut::GoToPage => Some(Panel::GoToPage(String::new())),
-            Shortcut::ImportPages => Some(Panel::Import(ImportChoice::default())),
-            Shortcut::Export => Some(Panel::Export(ExportChoice::suited_to(&session.editor))),
-            Shortcut::Versions => Some(Panel::Versions(drafts.versions())),
+            AppCommand::Places => Some(Panel::Places),
+            AppCommand::GoToPage => Some(Panel::GoToPage(String::new())),
+            AppCommand::ImportPages => Some(Panel::Import(ImportChoice::default())),
+            AppCommand::Export => Some(Panel::Export(ExportChoice::suited_to(&session.editor))),
+            AppCommand::Versions => Some(Panel::Versions(drafts.versions())),
             _ => None,
         };
         let kind = |panel: &Option<Panel>| panel.as_ref().map(std::mem::discriminant);
@@ -64,11 +64,12 @@ impl Widgets {
         self.panel.take().is_some()
     }
 
-    pub fn show(&mut self, context: &Context, shown: &Shown, session: &mut Session) -> Vec<Request> {
+    pub fn show(&mut self, context: &Context, shown: &UiState, session: &mut Session) -> Vec<Request> {
         let (icons, fallbacks, wants_focus) = (&mut self.icons, &mut self.fallbacks, &mut self.wants_focus);
-        let mut pass = Pass { context, shown, session, icons, fallbacks, wants_focus, requests: Vec::new() };
+        let mut cx =
+            UiContext { context, shown, session, icons, fallbacks, wants_focus, requests: Vec::new() };
         // Keys that came before a panel was ready for them are kept for it.
-        let early: Vec<_> = if *pass.wants_focus {
+        let early: Vec<_> = if *cx.wants_focus {
             context.input_mut(|input| {
                 input.events.extract_if(.., |event| matches!(event, egui::Event::Text(_))).collect()
             })
@@ -80,7 +81,7 @@ impl Widgets {
         {
             if !early.is_empty() && std::mem::take(&mut self.replaces_query) {
                 typed.clear();
-            } else if !*pass.wants_focus && std::mem::take(&mut self.replaces_query) {
+            } else if !*cx.wants_focus && std::mem::take(&mut self.replaces_query) {
                 let select_all = egui::Event::Key {
                     key: Key::A,
                     physical_key: None,
@@ -98,23 +99,23 @@ impl Widgets {
         }
         let stays_open = match &mut self.panel {
             None => true,
-            Some(_) if pass.pressed(Key::Escape) => false,
-            Some(Panel::Menu(recent)) => commands::menu(&mut pass, recent),
-            Some(Panel::Commands(typed, chosen)) => commands::all(&mut pass, typed, chosen),
-            Some(Panel::Search(typed)) => finding::search(&mut pass, typed),
-            Some(Panel::Places) => finding::places(&mut pass),
-            Some(Panel::GoToPage(typed)) => finding::go_to_page(&mut pass, typed),
-            Some(Panel::Import(choice)) => files::import(&mut pass, choice),
-            Some(Panel::Export(choice)) => files::export(&mut pass, choice),
-            Some(Panel::Versions(versions)) => files::versions(&mut pass, versions),
+            Some(_) if cx.pressed(Key::Escape) => false,
+            Some(Panel::Menu(recent)) => commands::menu(&mut cx, recent),
+            Some(Panel::Commands(typed, chosen)) => commands::all(&mut cx, typed, chosen),
+            Some(Panel::Search(typed)) => finding::search(&mut cx, typed),
+            Some(Panel::Places) => finding::places(&mut cx),
+            Some(Panel::GoToPage(typed)) => finding::go_to_page(&mut cx, typed),
+            Some(Panel::Import(choice)) => files::import(&mut cx, choice),
+            Some(Panel::Export(choice)) => files::export(&mut cx, choice),
+            Some(Panel::Versions(versions)) => files::versions(&mut cx, versions),
         };
-        toolbars::show(&mut pass, self.panel.as_ref());
+        toolbars::show(&mut cx, self.panel.as_ref());
         let is_beside_list = matches!(self.panel, Some(Panel::Search(_) | Panel::Places));
         if !is_beside_list || context.content_rect().height() > ROOM_FOR_LIST_AND_MAP {
-            self.minimap.show(&mut pass);
+            self.minimap.show(&mut cx);
         }
-        messages::show(&mut pass, &mut self.password);
-        let requests = pass.requests;
+        messages::show(&mut cx, &mut self.password);
+        let requests = cx.requests;
         if !stays_open {
             self.close(session);
             self.wants_focus = false;
@@ -158,7 +159,7 @@ mod tests {
             session.editor.handle(Input::Command(command));
         }
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(520.0, 400.0));
-        use Shortcut::*;
+        use AppCommand::*;
         for shortcut in
             [FocusControls, Menu, Commands, Search, Places, GoToPage, ImportPages, Export, Versions]
         {
@@ -168,7 +169,7 @@ mod tests {
             let mut run = || {
                 let (input, shown) = (
                     egui::RawInput { screen_rect: Some(screen), ..Default::default() },
-                    Shown::of(&session, None),
+                    UiState::of(&session, None),
                 );
                 let mut output =
                     context.run_pass(input, |context| drop(widgets.show(context, &shown, &mut session)));

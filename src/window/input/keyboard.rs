@@ -5,7 +5,7 @@ use winit::keyboard::{Key as Logical, KeyCode, ModifiersState, NamedKey, Physica
 
 use winit::platform::modifier_supplement::KeyEventExtModifierSupplement;
 
-use crate::editor::{Chord, Key, Modifiers, Preferences, Shortcut, Typed};
+use crate::editor::{AppCommand, Chord, Key, Modifiers, Preferences, Typed};
 
 /// Greek starts here, after the Latin letters and their accents.
 const FIRST_NON_LATIN: char = '\u{370}';
@@ -51,12 +51,12 @@ fn is_on_non_latin_layout(event: &KeyEvent) -> bool {
     }
 }
 
-pub fn shortcut(event: &KeyEvent, modifiers: Modifiers, preferences: &Preferences) -> Option<Shortcut> {
+pub fn shortcut(event: &KeyEvent, modifiers: Modifiers, preferences: &Preferences) -> Option<AppCommand> {
     let shortcut = readings(event)
         .filter(|_| event.state.is_pressed())
         .find_map(|key| preferences.shortcut(Chord::new(key, modifiers)));
     // A held key must not count as the second try that overrides a warning.
-    shortcut.filter(|shortcut| !event.repeat || matches!(shortcut, Shortcut::Editor(_)))
+    shortcut.filter(|shortcut| !event.repeat || matches!(shortcut, AppCommand::Editor(_)))
 }
 
 /// What the key does to text that is being typed. `None` leaves it to the shortcuts.

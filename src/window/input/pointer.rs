@@ -96,7 +96,7 @@ impl Pointer {
             WindowEvent::Focused(false) => {
                 self.end_batch(emit);
                 self.buttons = [false; 3];
-                self.stylus.lift(emit);
+                self.stylus.release(emit);
             }
             WindowEvent::MouseWheel { delta, .. }
                 if !self.devices.as_mut().is_some_and(|devices| devices.is_echo()) =>
@@ -133,7 +133,7 @@ impl Pointer {
             }
             Native::PenLeft => {
                 (self.has_native_pen, self.pen_seen) = (false, Some(Instant::now()));
-                self.stylus.lift(emit);
+                self.stylus.release(emit);
                 emit(Input::Leave);
             }
             #[cfg(target_os = "linux")]

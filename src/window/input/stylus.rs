@@ -33,7 +33,7 @@ impl Stylus {
             _ => (0..2).find(is_engaged).map(Button::Barrel).or(sample.is_down.then_some(tip)),
         };
         if wanted != self.held {
-            self.lift(emit);
+            self.release(emit);
         }
         emit(match wanted.filter(|_| self.held.is_none()) {
             Some(button) => Input::Press { at, button, pressure },
@@ -42,7 +42,7 @@ impl Stylus {
         self.held = wanted;
     }
 
-    pub fn lift(&mut self, emit: &mut impl FnMut(Input)) {
+    pub fn release(&mut self, emit: &mut impl FnMut(Input)) {
         self.held.take().map(Input::Release).into_iter().for_each(emit);
     }
 }

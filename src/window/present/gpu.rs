@@ -10,7 +10,7 @@ use wgpu::{CurrentSurfaceTexture, TextureFormat};
 use winit::window::Window;
 
 use crate::geometry::{PixelSize, ScreenRect};
-use crate::render::{Frame, Pixmap, Placed};
+use crate::render::{Frame, Pixmap, Sprite};
 
 pub struct Gpu {
     instance: wgpu::Instance,
@@ -165,7 +165,7 @@ impl GpuPresenter {
             .iter()
             .chain(&frame.ink)
             .chain(&frame.overlays)
-            .filter_map(|placed| Some((placed.image.as_ref()?, quad(placed, frame))))
+            .filter_map(|sprite| Some((sprite.image.as_ref()?, quad(sprite, frame))))
             .collect();
         shown.iter().for_each(|(image, _)| self.upload(image));
 
@@ -270,9 +270,9 @@ impl GpuPresenter {
     }
 }
 
-fn quad(placed: &Placed, frame: &Frame) -> Quad {
-    let clip = placed.clip.to_f64();
-    [frame.area().to_f64(), placed.place].map(|whole: ScreenRect| {
+fn quad(sprite: &Sprite, frame: &Frame) -> Quad {
+    let clip = sprite.clip.to_f64();
+    [frame.area().to_f64(), sprite.place].map(|whole: ScreenRect| {
         let share =
             clip.translate(-whole.min.to_vector()).scale(1.0 / whole.width(), 1.0 / whole.height()).to_f32();
         [share.min.x, share.min.y, share.max.x, share.max.y]

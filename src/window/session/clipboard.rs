@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::document::{BoardSettings, DocumentLayer, Item, PdfPage, Ruling};
 use crate::files::Access;
-use crate::formats::{Destination, Export, Help, Source, encode_png, trim};
+use crate::formats::{Destination, Export, IoContext, Source, encode_png, trim};
 use crate::geometry::{PixelSize, View};
 use crate::render::paint_directly;
 use crate::store::{Drafts, write_copy};
@@ -24,7 +24,7 @@ const FOLDER: &str = "clipboard";
 
 /// The forms in which something is on the clipboard.
 #[derive(Clone, Default)]
-pub struct Clipping {
+pub struct ClipboardData {
     pub files: Vec<PathBuf>,
     /// A PNG or a JPEG.
     pub picture: Option<Vec<u8>>,
@@ -32,7 +32,7 @@ pub struct Clipping {
     pub text: Option<String>,
 }
 
-impl Clipping {
+impl ClipboardData {
     pub fn of_text(text: String) -> Self {
         Self { text: Some(text), ..Self::default() }
     }
@@ -40,9 +40,9 @@ impl Clipping {
 
 /// The desktop's.
 pub trait Clipboard: Send + Sync {
-    fn set(&self, clipping: Clipping) -> Result<()>;
+    fn set(&self, data: ClipboardData) -> Result<()>;
     /// If it `wants_text`, that and nothing else.
-    fn get(&self, wants_text: bool) -> Clipping;
+    fn get(&self, wants_text: bool) -> ClipboardData;
 }
 
 pub enum Copied {
@@ -63,19 +63,19 @@ impl Copied {
         self,
         clipboard: &dyn Clipboard,
         drafts: &Drafts,
-        help: Help<'_>,
+        io: IoContext<'_>,
     ) -> Result<Option<(PathBuf, Vec<Item>)>> {
-        help.progress.begin("Copying", 1);
+        io.progress.begin("Copying", 1);
         let mut written = None;
-        let clipping = match self {
-            Self::Text(text) => Clipping::of_text(text),
+        let data = match self {
+            Self::Text(text) => ClipboardData::of_text(text),
             Self::Passage(pages) => {
-                let spell = |(page, range): (PdfPage, _)| {
-                    help.progress.advance(0)?;
-                    let text = help.assets.workers.texts(&[&page]).remove(0)?;
-                    Ok(text.spell(text.own_range(range)))
+                let to_text = |(page, range): (PdfPage, _)| {
+                    io.progress.advance(0)?;
+                    let text = io.assets.workers.texts(&[&page]).remove(0)?;
+                    Ok(text.to_text(text.own_range(range)))
                 };
-                Clipping::of_text(pages.into_iter().map(spell).collect::<Result<Vec<_>>>()?.join("\n"))
+                ClipboardData::of_text(pages.into_iter().map(to_text).collect::<Result<Vec<_>>>()?.join("\n"))
             }
             Self::Items(items, zoom) => {
                 let layer = DocumentLayer::of_copies(items.iter());
@@ -85,32 +85,36 @@ impl Copied {
                     area,
                     (SHARPNESS * zoom).min(LONGEST_SIDE / area.width().max(area.height())),
                 );
-                let pixels = paint_directly(&layer, &view, Ruling::Plain, help.assets).0.to_rgba();
+                let pixels = paint_directly(&layer, &view, Ruling::Plain, io.assets).0.to_rgba();
                 // Only the latest copy is kept.
                 let _ = std::fs::remove_dir_all(drafts.beside(FOLDER));
                 let board =
                     board_for(view.size, &pixels, &drafts.private_folder(FOLDER).context("cannot copy")?);
                 // What cannot be trimmed now is tried again, and reported, when it is pasted.
                 let mut visible = items.clone();
-                trim(&mut visible, Destination::Copy, help)?;
+                trim(&mut visible, Destination::Copy, io)?;
                 let left_out = write_copy(&visible, &BoardSettings::default(), &board, Access::PRIVATE)?;
 
                 anyhow::ensure!(left_out == 0, "cannot copy: {left_out} of the items cannot be read");
                 let picture = Some(encode_png(view.size.width, view.size.height, &pixels)?);
-                let clipping =
-                    Clipping { files: Vec::new(), picture, text: text_of(&items), svg: svg_of(&items, help) };
+                let data = ClipboardData {
+                    files: Vec::new(),
+                    picture,
+                    text: text_of(&items),
+                    svg: svg_of(&items, io),
+                };
                 written = Some((board, items));
-                clipping
+                data
             }
         };
-        clipboard.set(clipping).context("cannot reach the clipboard")?;
+        clipboard.set(data).context("cannot reach the clipboard")?;
         Ok(written)
     }
 }
 
 impl Pasted {
     pub(super) fn take_from(clipboard: &dyn Clipboard, drafts: &Drafts, wants_text: bool) -> Result<Self> {
-        let Clipping { files, picture, svg, text } = clipboard.get(wants_text);
+        let ClipboardData { files, picture, svg, text } = clipboard.get(wants_text);
         let own_board = |picture: &Vec<u8>| {
             let pixels =
                 image::load_from_memory_with_format(picture, image::ImageFormat::Png).ok()?.into_rgba8();
@@ -158,12 +162,12 @@ fn text_of(items: &[Item]) -> Option<String> {
     (!texts.is_empty()).then(|| Vec::from_iter(texts.into_iter().map(|(_, text)| text)).join("\n"))
 }
 
-fn svg_of(items: &[Item], help: Help<'_>) -> Option<Vec<u8>> {
+fn svg_of(items: &[Item], io: IoContext<'_>) -> Option<Vec<u8>> {
     let size: u64 =
         items.iter().map(|item| if item.attachment().is_some() { FILE_WEIGHT } else { item.count() }).sum();
     let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
     let export = (size <= LARGEST_SVG).then(|| Export::of(items.into(), BoardSettings::default()))?;
-    export.into_svg(Help { ask: &ask, ..help }).inspect_err(|_| tracing::info!("a copy has no SVG")).ok()
+    export.into_svg(IoContext { ask: &ask, ..io }).inspect_err(|_| tracing::info!("a copy has no SVG")).ok()
 }
 
 fn board_for(size: PixelSize, pixels: &[u8], folder: &Path) -> PathBuf {

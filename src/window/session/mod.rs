@@ -19,8 +19,8 @@ use anyhow::{Context, Result};
 use crossbeam_channel::Receiver;
 use rustc_hash::FxHashSet;
 
-pub use clipboard::{Clipboard, Clipping};
-pub use notices::{Notice, Offer, Tone};
+pub use clipboard::{Clipboard, ClipboardData};
+pub use notices::{Notice, Offer, Severity};
 pub use progress::Task;
 pub use reading::Search;
 pub use reports::PasswordRequest;
@@ -90,7 +90,7 @@ impl Session {
     /// Looks at `view`, or else where the board was left.
     pub fn open(file: BoardFile, host: Host, camera: Camera, view: Option<SavedView>) -> Result<Self> {
         let (outbox, reports) = Outbox::new(host.wake.clone());
-        let ((items, damage), saved) = (file.survivors()?, saving::Saved::in_file(&file));
+        let ((items, damage), saved) = (file.readable_items()?, saving::Saved::in_file(&file));
         let mut editor = Editor::new(DocumentLayer::new(items), camera);
         editor.settings = saved.settings.clone();
         match view.or(saved.view) {
@@ -101,14 +101,14 @@ impl Session {
         let reason = damaged.as_deref().or(file.read_only_reason());
         let notice = reason.map(|reason| Notice {
             text: format!("This board is read-only, because {reason}."),
-            tone: if damaged.is_some() { Tone::Error } else { Tone::Lasting },
+            tone: if damaged.is_some() { Severity::Error } else { Severity::Lasting },
             offer: None,
         });
         editor.read_only = notice.is_some();
-        let lacks_pdf = !editor.vacancies().is_empty();
+        let lacks_pdf = !editor.pending_imports().is_empty();
         let notice = notice.or(lacks_pdf.then(|| Notice {
             text: UNFINISHED_IMPORT.into(),
-            tone: Tone::Passing,
+            tone: Severity::Passing,
             offer: None,
         }));
         let (for_saver, wake) = (outbox.clone(), host.wake.clone());
@@ -147,8 +147,8 @@ impl Session {
     }
 
     /// Whether nothing more will happen without input.
-    pub fn is_at_rest(&self) -> bool {
-        self.panes_are_at_rest() && !self.is_working()
+    pub fn is_idle(&self) -> bool {
+        self.panes_are_idle() && !self.is_working()
     }
 
     /// Whether anything but painting is under way.
@@ -166,14 +166,16 @@ impl Session {
         self.carry_out_effects();
         let (wet, panes) = (self.save_wet_ink(now), self.update_panes(now));
         // For its pages' labels, once that keeps PDFium from nothing.
-        if self.renderer().is_at_rest() {
+        if self.renderer().is_idle() {
             self.contents();
             self.take_snapshot_if_due();
         }
         for problem in self.renderers().flat_map(|renderer| renderer.take_problems()).collect::<Vec<_>>() {
             match problem {
                 Problem::NeedsPassword(pdf) if self.asked_pdfs.insert(pdf.id) => self.unlock(pdf),
-                Problem::Unreadable(cause) if self.said.insert(cause.clone()) => self.say(cause, Tone::Error),
+                Problem::Unreadable(cause) if self.said.insert(cause.clone()) => {
+                    self.say(cause, Severity::Error)
+                }
                 _ => {}
             }
         }
@@ -200,7 +202,7 @@ impl Session {
                     changes.extend(Change::all_of(applied));
                 }
                 Effect::Drawn(applied) => {
-                    for strokes in applied.added.iter().filter_map(|item| item.strokes()?.0.strokes_at_hand())
+                    for strokes in applied.added.iter().filter_map(|item| item.strokes()?.0.cached_strokes())
                     {
                         self.renderers().for_each(|renderer| {
                             strokes.iter().for_each(|stroke| renderer.add_on_top(stroke))
@@ -211,19 +213,19 @@ impl Session {
                 Effect::Repaint(area) => self.renderers().for_each(|renderer| renderer.damage(area)),
                 Effect::Work(work) => {
                     let (outbox, stager) = (self.outbox.clone(), self.stager.clone());
-                    let put_away = move |chunks| match &stager {
+                    let sink = move |chunks| match &stager {
                         Some(stager) => stager.chunks_or_memory(chunks),
                         None => keep_in_memory(chunks),
                     };
                     // rayon would abort the process at a panic, with the latest edits unsaved.
-                    let work = std::panic::AssertUnwindSafe(move || work(&put_away));
+                    let work = std::panic::AssertUnwindSafe(move || work(&sink));
                     rayon::spawn(move || {
                         outbox.send(Report::Done(std::panic::catch_unwind(work).unwrap_or(Done::Failed)))
                     });
                 }
                 Effect::Open(address) => self.addresses.push(address),
-                Effect::Report(report) => self.say(report, Tone::Lasting),
-                Effect::Refused(cause) => self.say(format!("Not done: {cause}."), Tone::Passing),
+                Effect::Report(report) => self.say(report, Severity::Lasting),
+                Effect::Refused(cause) => self.say(format!("Not done: {cause}."), Severity::Passing),
             }
         }
         self.save(changes);
@@ -247,7 +249,7 @@ impl Session {
                 self.renderers().for_each(|renderer| renderer.repaint_all());
             }
             Report::Unlocked(Err(error)) => {
-                self.say(format!("{error:#}. Close the board and open it again to retry."), Tone::Lasting)
+                self.say(format!("{error:#}. Close the board and open it again to retry."), Severity::Lasting)
             }
             Report::Preview(pages) if self.doing == Doing::Import && !pages.is_empty() => {
                 self.notices.retain(|notice| notice.text != UNFINISHED_IMPORT);
@@ -269,7 +271,9 @@ impl Session {
             Report::Offer(offer) => self.offer(offer),
             Report::Saver(event) => self.take_in_save_event(event),
             Report::Found(number, found) => self.take_in_found(number, found),
-            Report::Contents(file, contents) => drop(self.contents.insert(file, Some(contents.into()))),
+            Report::TableOfContents(file, contents) => {
+                drop(self.contents.insert(file, Some(contents.into())))
+            }
         }
     }
 

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::{Job, Session};
 
 const MOST_NOTICES: usize = 4;
-const MOST_REMARKS: usize = 8;
+const MOST_WARNINGS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Tone {
+pub enum Severity {
     /// Goes when the next gesture begins. The others stay until they are dismissed.
     Passing,
     Lasting,
@@ -18,7 +18,7 @@ pub enum Tone {
 #[derive(Clone, PartialEq)]
 pub struct Notice {
     pub text: String,
-    pub tone: Tone,
+    pub tone: Severity,
     pub offer: Option<Offer>,
 }
 
@@ -33,11 +33,11 @@ pub enum Offer {
 
 impl Session {
     /// Errors are the last to make room for newer notices.
-    pub fn say(&mut self, text: String, tone: Tone) {
+    pub fn say(&mut self, text: String, tone: Severity) {
         self.notices.retain(|notice| notice.text != text);
         if self.notices.len() == MOST_NOTICES {
             self.notices
-                .remove(self.notices.iter().position(|notice| notice.tone != Tone::Error).unwrap_or(0));
+                .remove(self.notices.iter().position(|notice| notice.tone != Severity::Error).unwrap_or(0));
         }
         self.notices.push(Notice { text, tone, offer: None });
     }
@@ -54,7 +54,7 @@ impl Session {
                 format!("You have notes on {pdf} in {}.", self.host.drafts.title(board))
             }
         };
-        self.say(text, Tone::Lasting);
+        self.say(text, Severity::Lasting);
         self.notices.last_mut().expect("it was just said").offer = Some(offer);
     }
 
@@ -64,22 +64,22 @@ impl Session {
             self.editor.layer().pages().find_map(|(_, page)| page.pdf().filter(|pdf| pdf.file.name == old));
         match pdf.map(|pdf| pdf.file.id) {
             Some(pdf) => self.start(Job::Replace(pdf, revised)),
-            None => self.say(format!("{old} is no longer on the board."), Tone::Passing),
+            None => self.say(format!("{old} is no longer on the board."), Severity::Passing),
         }
     }
 
     pub fn fail(&mut self, error: &anyhow::Error) {
-        self.say(format!("{error:#}"), Tone::Error);
+        self.say(format!("{error:#}"), Severity::Error);
     }
 
     /// As one notice.
-    pub fn remark(&mut self, remarks: &[String]) {
-        let more = (remarks.len() > MOST_REMARKS)
-            .then(|| format!("and {} more like these", remarks.len() - MOST_REMARKS));
-        if !remarks.is_empty() {
+    pub fn warning(&mut self, warnings: &[String]) {
+        let more = (warnings.len() > MOST_WARNINGS)
+            .then(|| format!("and {} more like these", warnings.len() - MOST_WARNINGS));
+        if !warnings.is_empty() {
             self.say(
-                remarks.iter().take(MOST_REMARKS).cloned().chain(more).collect::<Vec<_>>().join("\n"),
-                Tone::Lasting,
+                warnings.iter().take(MOST_WARNINGS).cloned().chain(more).collect::<Vec<_>>().join("\n"),
+                Severity::Lasting,
             );
         }
     }
@@ -87,7 +87,7 @@ impl Session {
     pub(super) fn drop_passing_notices(&mut self) {
         let is_in_gesture = self.editor.is_in_gesture();
         if !std::mem::replace(&mut self.was_in_gesture, is_in_gesture) && is_in_gesture {
-            self.notices.retain(|notice| notice.tone != Tone::Passing);
+            self.notices.retain(|notice| notice.tone != Severity::Passing);
         }
     }
 }

@@ -80,8 +80,8 @@ impl Session {
         self.pane.renderers().chain(self.parked.iter_mut().flat_map(|parked| parked.pane.renderers()))
     }
 
-    pub(super) fn panes_are_at_rest(&self) -> bool {
-        self.pane.is_at_rest() && self.parked.as_ref().is_none_or(|parked| parked.pane.is_at_rest())
+    pub(super) fn panes_are_idle(&self) -> bool {
+        self.pane.is_idle() && self.parked.as_ref().is_none_or(|parked| parked.pane.is_idle())
     }
 
     pub(super) fn update_panes(&mut self, now: Instant) -> Option<Instant> {

@@ -10,8 +10,8 @@ use super::Session;
 use super::reports::Report;
 use crate::document::Attachment;
 use crate::geometry::{Color, WorldRect};
-use crate::pdf::Contents;
-use crate::render::Guide;
+use crate::pdf::TableOfContents;
+use crate::render::OverlayShape;
 use crate::search::{Haystack, Hit, Index};
 
 const MOST_HITS: usize = 10_000;
@@ -40,7 +40,7 @@ impl Search {
         self.hits.len() >= MOST_HITS
     }
 
-    pub(super) fn marks(&self, view: WorldRect) -> impl Iterator<Item = Guide> {
+    pub(super) fn marks(&self, view: WorldRect) -> impl Iterator<Item = OverlayShape> {
         let color = move |number| if Some(number) == self.current { CURRENT_MARK } else { MARK };
         let boxes = self
             .hits
@@ -50,12 +50,12 @@ impl Search {
         boxes
             .filter(move |(_, rect)| rect.intersects(&view))
             .take(MOST_MARKED)
-            .map(move |(number, rect)| Guide::patch(rect, color(number)))
+            .map(move |(number, rect)| OverlayShape::patch(rect, color(number)))
     }
 }
 
 /// By the PDF's id. `None` is on its way.
-pub(super) type ContentsByFile = FxHashMap<i64, Option<Arc<Contents>>>;
+pub(super) type ContentsByFile = FxHashMap<i64, Option<Arc<TableOfContents>>>;
 
 impl Session {
     /// Changes whenever what is known of the search or the outlines does.
@@ -130,13 +130,16 @@ impl Session {
     }
 
     /// Of the PDF at the centre of the view. The first call only starts reading them.
-    pub fn contents(&mut self) -> Option<(Arc<Attachment>, Arc<Contents>)> {
+    pub fn contents(&mut self) -> Option<(Arc<Attachment>, Arc<TableOfContents>)> {
         let file = self.editor.layer().pages().nth(self.editor.current_page()?)?.1.pdf()?.file.clone();
         let contents = self.contents.entry(file.id).or_insert_with(|| {
             let (file, outbox, assets) = (file.clone(), self.outbox.clone(), self.host.assets.clone());
             // A PDF that cannot be read says so on its pages.
             std::thread::spawn(move || {
-                outbox.send(Report::Contents(file.id, assets.workers.contents(&file).unwrap_or_default()))
+                outbox.send(Report::TableOfContents(
+                    file.id,
+                    assets.workers.contents(&file).unwrap_or_default(),
+                ))
             });
             None
         });

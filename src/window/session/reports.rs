@@ -10,8 +10,8 @@ use super::Offer;
 use super::clipboard::Pasted;
 use crate::document::Item;
 use crate::editor::Done;
-use crate::formats::{Imported, Revised};
-use crate::pdf::Contents;
+use crate::formats::{Imported, RevisedPdf};
+use crate::pdf::TableOfContents;
 use crate::search::Hit;
 use crate::store::SaveEvent;
 
@@ -25,12 +25,12 @@ pub(super) enum Report {
     Offer(Offer),
     /// Of the search with this number: more hits, and how many pages could not be read. `None` ends it.
     Found(u64, Option<(Vec<Hit>, usize)>),
-    Contents(i64, Contents),
+    TableOfContents(i64, TableOfContents),
 }
 
 pub(super) enum Finished {
     Imported(Imported),
-    Revised(Revised),
+    Revised(RevisedPdf),
     Exported(PathBuf, Vec<String>),
     Pasted(Pasted),
     /// For items: the file that other boards paste them from, and the items themselves.

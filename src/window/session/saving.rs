@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::tasks::Doing;
-use super::{Job, Session, Tone};
+use super::{Job, Session, Severity};
 use crate::document::{Attachment, BoardSettings, Chunk, ChunkId, Tags};
 use crate::editor::Input;
 use crate::files::{Access, unused_name};
@@ -96,12 +96,12 @@ impl Session {
         self.host.drafts.remember_move(&self.path, &path);
         *self =
             Self::open(BoardFile::open(&path)?, self.host.clone(), self.editor.camera, Some(self.view()))?;
-        missing.into_iter().for_each(|missing| self.say(missing, Tone::Error));
+        missing.into_iter().for_each(|missing| self.say(missing, Severity::Error));
         if is_beside {
             let name = crate::files::name(&path);
             self.say(
                 format!("The other file of that name was kept, and your version is now {name}."),
-                Tone::Lasting,
+                Severity::Lasting,
             );
         }
         Ok(())
@@ -124,7 +124,7 @@ impl Session {
     /// unsaved, the first try only says so.
     pub fn may_leave(&mut self) -> bool {
         let errors =
-            |session: &Self| session.notices.iter().filter(|notice| notice.tone == Tone::Error).count();
+            |session: &Self| session.notices.iter().filter(|notice| notice.tone == Severity::Error).count();
         let seen = errors(self);
         match (self.flush(), self.task.is_some() || !self.jobs.is_empty()) {
             (false, _) if !self.warn(UNSAVED_WARNING) => false,
@@ -177,7 +177,7 @@ impl Session {
     /// Returns whether the warning was showing already.
     fn warn(&mut self, warning: &str) -> bool {
         let was_warned = self.notices.iter().any(|notice| notice.text == warning);
-        self.say(warning.into(), Tone::Error);
+        self.say(warning.into(), Severity::Error);
         was_warned
     }
 
@@ -243,10 +243,10 @@ impl Session {
             self.save(vec![Change::View(self.view())]);
         }
         let is_unused = self.is_unused_draft() && !self.editor.read_only;
-        let (mut file, is_sound) = (self.saver.take().map(Saver::finish), !self.editor.read_only);
+        let (mut file, is_valid) = (self.saver.take().map(Saver::finish), !self.editor.read_only);
         let import = self.thread.take().filter(|_| matches!(self.doing, Doing::Import | Doing::Replace));
         let is_replaced =
-            |file: &BoardFile| is_sound && self.path.exists() && file.check_unchanged().is_err();
+            |file: &BoardFile| is_valid && self.path.exists() && file.check_unchanged().is_err();
         if file.as_ref().is_some_and(is_replaced) {
             // Nothing was changed here, but this may be the last copy of the board as it was.
             self.host
@@ -260,7 +260,7 @@ impl Session {
         Ok(move || {
             // A cancelled import may still be writing what is about to be swept away.
             let _ = import.map(JoinHandle::join);
-            let own = match file.filter(|_| is_sound) {
+            let own = match file.filter(|_| is_valid) {
                 Some(file) if is_unused => file.discard().map(|()| Vec::new()),
                 Some(file) => close_board(file, &assets),
                 None => Ok(Vec::new()),

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::clipboard::{Copied, Pasted};
-use super::notices::Tone;
+use super::notices::Severity;
 use super::progress::Task;
 use super::reports::{Finished, Report};
 use super::{Offer, Session};
 use crate::editor::{Command, Input, Key, SelectionCommand, Typed};
-use crate::formats::{Arrangement, Export, Help, Import, Imported, Landing, Revised, Source};
+use crate::formats::{Arrangement, DropTarget, Export, Import, Imported, IoContext, RevisedPdf, Source};
 
 pub enum Job {
     Import(Vec<Source>, Arrangement),
@@ -32,7 +32,7 @@ pub(super) enum Doing {
     Other,
 }
 
-type Work = Box<dyn FnOnce(Help<'_>) -> Result<Finished> + Send>;
+type Work = Box<dyn FnOnce(IoContext<'_>) -> Result<Finished> + Send>;
 
 impl Session {
     /// After any work that is under way. What it adds to the board is one undo step, all or none.
@@ -46,7 +46,7 @@ impl Session {
 
     /// The id of the PDF at the centre of the view.
     pub fn pdf_in_view(&self) -> Result<i64> {
-        Revised::pdf_at(self.editor.layer(), self.editor.current_page().unwrap_or(0))
+        RevisedPdf::pdf_at(self.editor.layer(), self.editor.current_page().unwrap_or(0))
     }
 
     /// Of the text being typed, the selected PDF text, or the selected items.
@@ -101,11 +101,11 @@ impl Session {
                 let mut import = self.importer()?;
                 let (pixel, room) =
                     (1.0 / self.editor.camera.zoom(), self.editor.camera.view().area(0.0).size() * 0.7);
-                (import.landing, import.arrangement) =
-                    (Some(Landing { centre: self.editor.spot(), pixel, room }), arrangement);
+                (import.drop_target, import.arrangement) =
+                    (Some(DropTarget { centre: self.editor.spot(), pixel, room }), arrangement);
                 let (outbox, was_empty) = (self.outbox.clone(), self.is_unused_draft());
-                Box::new(move |help| {
-                    let imported = import.run(&sources, help)?;
+                Box::new(move |io| {
+                    let imported = import.run(&sources, io)?;
                     if let [Source::File(pdf)] = &sources[..]
                         && was_empty
                         && crate::files::is_pdf(pdf)
@@ -125,9 +125,9 @@ impl Session {
                 })
             }
             Job::Replace(pdf, path) => {
-                let (old, import) = (Revised::pages_of(self.editor.layer(), pdf)?, self.importer()?);
-                Box::new(move |help| {
-                    let revised = Revised::read(old, import, path.clone(), help)?;
+                let (old, import) = (RevisedPdf::pages_of(self.editor.layer(), pdf)?, self.importer()?);
+                Box::new(move |io| {
+                    let revised = RevisedPdf::read(old, import, path.clone(), io)?;
                     drafts.remember_sources(&[&path], &board, board_id);
                     Ok(Finished::Revised(revised))
                 })
@@ -140,14 +140,14 @@ impl Session {
                 );
                 export.sources = Export::sources_among(self.editor.layer().items().map(|(_, item)| item));
                 export.board = Some(board);
-                Box::new(move |help| {
-                    let remarks = export.write(&path, help)?;
+                Box::new(move |io| {
+                    let warnings = export.write(&path, io)?;
                     drafts.remember_export(&path, board_id);
-                    Ok(Finished::Exported(path, remarks))
+                    Ok(Finished::Exported(path, warnings))
                 })
             }
             Job::Copy(copied) => {
-                Box::new(move |help| copied.give_to(&*clipboard, &drafts, help).map(Finished::Copied))
+                Box::new(move |io| copied.give_to(&*clipboard, &drafts, io).map(Finished::Copied))
             }
             Job::Paste => {
                 let wants_text = self.editor.is_typing();
@@ -163,7 +163,7 @@ impl Session {
             .filter(|_| !self.editor.read_only)
             .context("nothing can be added to a read-only board")?;
         let mut import = Import::new(self.editor.layer_mut(), stager);
-        import.vacancies = self.editor.vacancies().to_vec();
+        import.pending_imports = self.editor.pending_imports().to_vec();
         Ok(import)
     }
 
@@ -171,13 +171,13 @@ impl Session {
         let task = self.task.insert(Task::new(self.outbox.clone()).into()).clone();
         let (outbox, assets) = (self.outbox.clone(), self.host.assets.clone());
         self.thread = Some(std::thread::spawn(move || {
-            let help = Help {
+            let io = IoContext {
                 assets: &assets,
                 ask: &|name, wrong| outbox.ask_password(name, wrong),
                 progress: &*task,
             };
             // A stranger's file that panics a reader must not leave the window waiting for ever.
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(help)));
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(io)));
             outbox.send(Report::Finished(outcome.unwrap_or_else(|_| {
                 Err(anyhow::anyhow!("that failed, through a fault in quadrille; nothing was changed"))
             })));
@@ -186,16 +186,16 @@ impl Session {
 
     pub(super) fn take_in_finished(&mut self, finished: Finished) {
         match finished {
-            Finished::Imported(Imported { items, has_landed, settings, remarks }) => {
+            Finished::Imported(Imported { items, is_at_drop_target, settings, warnings }) => {
                 self.editor.settings.merge(settings, &items);
-                self.editor.add(items, has_landed);
+                self.editor.add(items, is_at_drop_target);
                 self.saved.has_snapshot = false;
-                self.remark(&remarks);
+                self.warning(&warnings);
             }
             Finished::Revised(revised) => self.editor.replace_pdf(revised.old, revised.new, revised.matches),
-            Finished::Exported(path, remarks) => {
-                self.say(format!("Exported to {}", path.display()), Tone::Passing);
-                self.remark(&remarks);
+            Finished::Exported(path, warnings) => {
+                self.say(format!("Exported to {}", path.display()), Severity::Passing);
+                self.warning(&warnings);
             }
             Finished::Pasted(Pasted::Text(text)) => self.editor.handle(Input::Type(Typed::Text(text))),
             Finished::Pasted(Pasted::Sources(mut sources)) => {

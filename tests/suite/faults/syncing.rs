@@ -266,13 +266,13 @@ fn imported_pages_never_lie_on_the_boards_own() {
     folder.write("dot.jsonl", DOT);
     let (before, strokes) =
         (crate::pdf::page_rects(&folder, "board.quad"), strokes_in(&folder, "board.quad"));
-    let remarks =
-        crate::formats::remarks_of(&folder, &["import", "board.quad", "dot.jsonl", "same.jsonl"], "");
-    assert!(remarks.contains("same.jsonl: its pages would lie on the board's own"), "{remarks}");
+    let warnings =
+        crate::formats::warnings_of(&folder, &["import", "board.quad", "dot.jsonl", "same.jsonl"], "");
+    assert!(warnings.contains("same.jsonl: its pages would lie on the board's own"), "{warnings}");
     let after = crate::pdf::page_rects(&folder, "board.quad");
     assert_eq!((&after[..before.len()], strokes_in(&folder, "board.quad")), (&before[..], 2 * strokes + 1));
     let by = after[before.len()].min - before[0].min;
-    assert!(remarks.contains(&format!("({}, {})", by.x, by.y)));
+    assert!(warnings.contains(&format!("({}, {})", by.x, by.y)));
     assert!(after[before.len()..].iter().all(|new| before.iter().all(|old| !old.intersects(new))));
     assert!(exported(&folder, "board.quad").contains("[[1.0,2.0,1.0]]"));
 }

@@ -7,13 +7,13 @@ mod secrets;
 use std::os::unix::fs::PermissionsExt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use quadrille::document::Figure;
+use quadrille::document::ObjectKind;
 use quadrille::formats::{Export, Source};
 use quadrille::store::BoardFile;
 use quadrille::window::Job;
 use serde_json::{Value, json};
 
-use crate::formats::{lines_of, remarks_of};
+use crate::formats::{lines_of, warnings_of};
 use crate::pdf_export::tool;
 use crate::rig::{Folder, Rig, SAMPLE_PDF, mean_difference, read_png};
 use search::{PASSWORD, secrets_in};
@@ -30,7 +30,7 @@ fn assert_clean(folder: &Folder, name: &str, case: &str) {
 fn assert_exports_clean(folder: &Folder, board: &str, options: &[&str]) {
     for format in FORMATS.into_iter().filter(|&format| format != "jsonl" || options.is_empty()) {
         let name = format!("out.{format}");
-        remarks_of(folder, &[&["export", board, &name], options].concat(), PASSWORD);
+        warnings_of(folder, &[&["export", board, &name], options].concat(), PASSWORD);
         assert_clean(folder, &name, &format!("{board} {options:?}"));
     }
 }
@@ -62,7 +62,7 @@ fn variants_of(folder: &Folder, pdf: &[u8]) -> Vec<String> {
 }
 
 fn picture_of(folder: &Folder, board: &str, options: &[&str]) -> (u32, Vec<u32>) {
-    remarks_of(folder, &[&["export", board, "look.png"], options].concat(), PASSWORD);
+    warnings_of(folder, &[&["export", board, "look.png"], options].concat(), PASSWORD);
     let (size, pixels) = read_png(&folder.path("look.png"));
     (size.width, pixels)
 }
@@ -90,7 +90,7 @@ fn pages_that_are_left_out_are_neither_stored_nor_exported() {
     let folder = Folder::new();
     for name in variants_of(&folder, &secrets::exam()) {
         let [part, whole] = ["part", "whole"].map(|kind| format!("{kind}-{name}.quad"));
-        remarks_of(&folder, &["import", &part, &name, "--pages", "1"], PASSWORD);
+        warnings_of(&folder, &["import", &part, &name, "--pages", "1"], PASSWORD);
         assert_clean(&folder, &part, &name);
         assert_exports_clean(&folder, &part, &[]);
         let encryption = |name: &str| tool(&folder, &format!("qpdf --password=pw --show-encryption {name}"));
@@ -98,7 +98,7 @@ fn pages_that_are_left_out_are_neither_stored_nor_exported() {
             assert_eq!(encryption("out.pdf"), encryption(&name));
         }
 
-        remarks_of(&folder, &["import", &whole, &name], PASSWORD);
+        warnings_of(&folder, &["import", &whole, &name], PASSWORD);
         assert!(search::files_in(&folder.read(&whole)) == [folder.read(&name)]);
         assert!(
             picture_of(&folder, &part, &["--page", "1"]) == picture_of(&folder, &whole, &["--page", "1"])
@@ -161,7 +161,7 @@ fn what_is_blacked_out_on_a_picture_is_reported() {
         folder.run(&["import", "board.quad", "in.jsonl"]);
         for name in ["out.pdf", "out.svg"] {
             assert_eq!(
-                remarks_of(&folder, &["export", "board.quad", name], "").contains("covered part"),
+                warnings_of(&folder, &["export", "board.quad", name], "").contains("covered part"),
                 hides
             );
         }
@@ -180,8 +180,8 @@ fn deleted_pages_are_gone_once_the_board_is_closed_and_its_figures_keep_only_the
         let centre = rig.layer().pages().nth(page).unwrap().1.rect.center();
         // The figure lies in the page's margin, and is to stay.
         rig.look_at(centre.to_tuple(), 1.0).keys("Shift+P").shift(true);
-        if let Some(figure) = rig.objects().first().filter(|_| page == 1) {
-            let at = rig.on_screen(figure.place.centre);
+        if let Some(kind) = rig.objects().first().filter(|_| page == 1) {
+            let at = rig.on_screen(kind.place.centre);
             rig.stroke(&[at]);
         }
         rig.shift(false).keys("Delete");
@@ -204,14 +204,14 @@ fn deleted_pages_are_gone_once_the_board_is_closed_and_its_figures_keep_only_the
 fn a_protected_pdf_is_pruned_when_its_password_is_at_hand_and_says_so_until_then() {
     let folder = Folder::new();
     let locked = variants_of(&folder, &secrets::exam()).pop().unwrap();
-    remarks_of(&folder, &["import", "board.quad", &locked], PASSWORD);
+    warnings_of(&folder, &["import", "board.quad", &locked], PASSWORD);
     let connection = rusqlite::Connection::open(folder.path("board.quad")).unwrap();
     connection.execute_batch("DELETE FROM objects WHERE record NOT LIKE '%\"page\":1,%'").unwrap();
     folder.write("dot.jsonl", r##"{"type":"stroke","points":[[1,2]],"width":2,"color":"#000"}"##);
 
     folder.refuses(&["export", "board.quad", "out.jsonl"], &["still holds pages", "password"]);
-    assert!(remarks_of(&folder, &["import", "board.quad", "dot.jsonl"], "").contains("still holds pages"));
-    assert_eq!(remarks_of(&folder, &["import", "board.quad", "dot.jsonl"], PASSWORD), "");
+    assert!(warnings_of(&folder, &["import", "board.quad", "dot.jsonl"], "").contains("still holds pages"));
+    assert_eq!(warnings_of(&folder, &["import", "board.quad", "dot.jsonl"], PASSWORD), "");
     assert_clean(&folder, "board.quad", "with the password");
     folder.refuses(&["export", "board.quad", "out.png"], &["needs a password"]);
 }
@@ -220,10 +220,10 @@ fn a_protected_pdf_is_pruned_when_its_password_is_at_hand_and_says_so_until_then
 fn a_figure_brings_only_itself_and_keeps_its_protection() {
     let folder = Folder::new();
     for name in variants_of(&folder, &secrets::exam()).into_iter().step_by(5) {
-        let figure = json!({"type": "image", "file": "f", "page": 2, "page_size": [300, 300], "part": [0, 0, 1, 0.4], "centre": [0, 0], "size": [400, 160]});
-        folder.write("figure.jsonl", lines_of(&[file_line(&folder.read(&name)), figure]));
+        let kind = json!({"type": "image", "file": "f", "page": 2, "page_size": [300, 300], "part": [0, 0, 1, 0.4], "centre": [0, 0], "size": [400, 160]});
+        folder.write("figure.jsonl", lines_of(&[file_line(&folder.read(&name)), kind]));
         let board = format!("{name}.quad");
-        remarks_of(&folder, &["import", &board, "figure.jsonl"], PASSWORD);
+        warnings_of(&folder, &["import", &board, "figure.jsonl"], PASSWORD);
         assert_clean(&folder, &board, &name);
         assert_exports_clean(&folder, &board, &[]);
         let is_locked = !folder.command(&["export", &board, "out.png"]).output().unwrap().status.success();
@@ -324,7 +324,7 @@ fn a_crop_can_be_undone_on_its_own_board_and_nowhere_else() {
 
         let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
         rig.keys("Ctrl+A Ctrl+C Ctrl+V");
-        assert!(matches!(rig.objects()[1].figure, Figure::Picture { part, .. } if part.max.y == 0.4));
+        assert!(matches!(rig.objects()[1].kind, ObjectKind::Picture { part, .. } if part.max.y == 0.4));
         let mut other =
             Rig::with_host(BoardFile::create(&folder.path("other.quad")).unwrap(), rig.session.host.clone());
         assert_eq!(other.keys("Ctrl+V").objects().len(), 1);

@@ -49,7 +49,7 @@ impl Desk {
             window: 0,
         };
         // These tests watch and kill one process, whether or not the machine has a GPU.
-        desk.folder.drafts().jot("gpu-failed", b"");
+        desk.folder.drafts().write_state("gpu-failed", b"");
         desk.display = desk.play(&json!({"sleep": 0}));
         desk
     }

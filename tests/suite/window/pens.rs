@@ -179,7 +179,8 @@ fn shortcuts_work_on_other_layouts_and_typing_never_switches_tools() {
     desk.play(&json!({"run": ["setxkbmap", "ru"]}));
     desk.xdotool("key 28 mousemove 500 500 click 1 key 26 33 52");
     wait_for("the letters are typed", || {
-        crate::rig::spelled(&BoardFile::read(&desk.last_board()).unwrap().load().unwrap()).contains("\"узя\"")
+        crate::rig::to_jsonl(&BoardFile::read(&desk.last_board()).unwrap().load().unwrap())
+            .contains("\"узя\"")
     });
 }
 

@@ -14,7 +14,7 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_man
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1;
 
 use crate::rig::{
-    Folder, SAMPLE_PDF, ink_in, look_the_same, plain_png, read_png, samples_of, spelled, wait_for,
+    Folder, SAMPLE_PDF, ink_in, look_the_same, plain_png, read_png, samples_of, to_jsonl, wait_for,
 };
 
 const SIZE: [u32; 2] = [1000, 800];
@@ -195,7 +195,7 @@ fn write_undo_type_scroll_quit_and_find_it_all_again() {
         );
         sway.drag(&[(600, 500)]);
         sway.run("wtype grüße -k Escape -k Escape");
-        sway.holds("the text", |layer| spelled(layer).contains("grüße"));
+        sway.holds("the text", |layer| to_jsonl(layer).contains("grüße"));
         sway.send(|pointer| pointer.axis_discrete(0, Axis::VerticalScroll, 15.0, 1));
         sway.shows(&format!("500,500,{scale}"), scale);
         sway.quit();
@@ -211,7 +211,7 @@ fn the_clipboard_works_without_x11_or_data_control() {
     sway.open(&["board.quad", "--view", "500,400,1"]);
     sway.run("wl-copy words");
     sway.run("wtype -M ctrl v");
-    sway.holds("the pasted text", |layer| spelled(layer).contains("words"));
+    sway.holds("the pasted text", |layer| to_jsonl(layer).contains("words"));
     sway.folder.write("photo.png", plain_png(40, 40, [200, 0, 0]));
     let photo = std::fs::File::open(sway.folder.path("photo.png")).unwrap();
     assert!(

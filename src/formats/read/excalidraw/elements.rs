@@ -218,7 +218,11 @@ impl Element {
             line_height: line_height
                 .filter(|height| Text::LINE_HEIGHTS.contains(height))
                 .unwrap_or(Text::USUAL_LINE_HEIGHT),
-            ..Text::new(crate::document::tidy_text(content), size, self.tint(&self.stroke_color, Color::INK))
+            ..Text::new(
+                crate::document::normalize_text(content),
+                size,
+                self.tint(&self.stroke_color, Color::INK),
+            )
         }
     }
 }

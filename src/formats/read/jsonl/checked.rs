@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::document::{Attachment, Item};
-use crate::formats::Help;
+use crate::formats::IoContext;
 use crate::pdf::PdfError;
 use crate::render::check_picture;
 
@@ -21,18 +21,18 @@ pub(super) struct Checked {
 
 impl Checked {
     /// Pictures are slow to decode, so they wait for this, which uses all cores.
-    pub fn finish(self, help: Help<'_>) -> Result<()> {
+    pub fn finish(self, io: IoContext<'_>) -> Result<()> {
         let mut pictures: Vec<_> = self.pictures.into_values().collect();
         pictures.sort_unstable_by_key(|picture| picture.0);
-        help.progress.begin("Checking the pictures", pictures.len() as u64);
+        io.progress.begin("Checking the pictures", pictures.len() as u64);
         let check = |(line, file): &(usize, Arc<Attachment>)| {
             check_picture(&file.bytes()?).with_context(|| format!("line {line}: {}", its_file(file)))?;
-            help.progress.advance(1)
+            io.progress.advance(1)
         };
         pictures.par_iter().find_map_first(|picture| check(picture).err()).map_or(Ok(()), Err)
     }
 
-    pub fn check(&mut self, item: &Item, line: usize, help: Help<'_>) -> Result<()> {
+    pub fn check(&mut self, item: &Item, line: usize, io: IoContext<'_>) -> Result<()> {
         let Some(file) = item.attachment() else { return Ok(()) };
         let Some(page) = item.pdf_page() else {
             self.pictures.entry(file.id).or_insert_with(|| (line, file.clone()));
@@ -41,7 +41,7 @@ impl Checked {
         let count = match self.page_counts.get(&file.id) {
             Some(&count) => count,
             // Copying a board is no reason to ask for a password.
-            None => match help.assets.workers.unlock(file, &|_, _| Err(PdfError::Password.into())) {
+            None => match io.assets.workers.unlock(file, &|_, _| Err(PdfError::Password.into())) {
                 Err(error) if error.downcast_ref() == Some(&PdfError::Password) => None,
                 sizes => Some(sizes.with_context(|| its_file(file))?.len()),
             },

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::color;
 use super::elements::Element;
-use crate::document::{Figure, Line, Margins, Object, Paper, Ruling, Stamper, StrokeStyle, Tags};
+use crate::document::{IdAllocator, Line, Margins, Object, ObjectKind, Paper, Ruling, StrokeStyle, Tags};
 use crate::formats::read::drawing::Drawing;
 use crate::geometry::{Color, Placement, UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize};
 
@@ -45,7 +45,7 @@ impl Settings<'_> {
 pub(super) fn read(
     background: &Element<'_>,
     place: WorldRect,
-    stamper: &mut Stamper,
+    ids: &mut IdAllocator,
     drawing: &mut Drawing,
 ) -> Result<Paper> {
     let ground = match background.attribute("color").unwrap_or("white") {
@@ -71,7 +71,7 @@ pub(super) fn read(
     };
     match style {
         "plain" | "lined" | "ruled" | "graph" | "dotted" => {}
-        "staves" => add_staves(place, &settings, stamper, drawing)?,
+        "staves" => add_staves(place, &settings, ids, drawing)?,
         _ => drawing.lacks(format!(
             "page of \"{style:.20}\" paper, now simply {}",
             format!("{ruling:?}").to_lowercase()
@@ -125,7 +125,7 @@ fn extent(ruling: Ruling, spacing: f64, sheet: WorldSize, settings: &Settings<'_
 fn add_staves(
     place: WorldRect,
     settings: &Settings<'_>,
-    stamper: &mut Stamper,
+    ids: &mut IdAllocator,
     drawing: &mut Drawing,
 ) -> Result<()> {
     let (sheet, width) =
@@ -141,8 +141,8 @@ fn add_staves(
         let point = |(x, row): (f64, f64)| {
             place.min + (WorldPoint::new(x, top + row * STAVE_LINE_GAP) * UNITS_PER_POINT).to_vector()
         };
-        let figure = Figure::Line(Line::through(sides.into_iter().zip(rows).map(point).collect()));
-        let stave = Object::new(stamper.stamp(), figure, Placement::default(), style);
+        let kind = ObjectKind::Line(Line::through(sides.into_iter().zip(rows).map(point).collect()));
+        let stave = Object::new(ids.allocate(), kind, Placement::default(), style);
         drawing.object(Object { tags: Tags { locked: true, group: 0 }, ..stave })?;
     }
     Ok(())

@@ -4,13 +4,13 @@ use anyhow::{Context, Result};
 
 use super::color;
 use super::elements::{Element, numbers};
-use crate::document::{Identity, ItemId, Sample, StrokeStyle, Tags, random_id};
+use crate::document::{ItemId, Sample, StrokeStyle, Tags, ZKey, random_id};
 use crate::formats::read::drawing::Drawing;
 use crate::geometry::{Dash, UNITS_PER_POINT, WorldPoint};
 
 pub(super) fn read(
     element: &Element<'_>,
-    identity: Identity,
+    z_key: ZKey,
     corner: WorldPoint,
     drawing: &mut Drawing,
 ) -> Result<()> {
@@ -42,15 +42,15 @@ pub(super) fn read(
         &widths[..if style.highlights { 0 } else { widths.len().min(points.len().saturating_sub(1)) }];
     let is_drawn = |width: &f64| *width > 0.0;
     if widths.iter().all(is_drawn) {
-        return drawing.stroke(identity, Tags::default(), style, samples(points, widths));
+        return drawing.stroke(z_key, Tags::default(), style, samples(points, widths));
     }
     drawing.lacks("stroke with parts of no width, which are left out");
     let (mut start, batch) = (0, random_id());
     for run in widths.split(|width| !is_drawn(width)) {
         if !run.is_empty() {
-            let identity = Identity { id: ItemId { batch, serial: start as u32 }, ..identity };
+            let z_key = ZKey { id: ItemId { batch, serial: start as u32 }, ..z_key };
             drawing.stroke(
-                identity,
+                z_key,
                 Tags::default(),
                 style,
                 samples(&points[start..=start + run.len()], run),

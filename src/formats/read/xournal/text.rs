@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::color;
 use super::elements::Element;
-use crate::document::{Align, Figure, Identity, Object, StrokeStyle, Text, tidy_text};
+use crate::document::{Align, Object, ObjectKind, StrokeStyle, Text, ZKey, normalize_text};
 use crate::formats::read::drawing::Drawing;
 use crate::geometry::{Color, Placement, Transform, UNITS_PER_POINT, WorldPoint, WorldRect};
 
@@ -13,7 +13,7 @@ const LINE_HEIGHT: f64 = 1.164;
 
 pub(super) fn read(
     element: &Element<'_>,
-    identity: Identity,
+    z_key: ZKey,
     corner: WorldPoint,
     drawing: &mut Drawing,
 ) -> Result<()> {
@@ -29,7 +29,7 @@ pub(super) fn read(
             _ => Align::Start,
         },
         ..Text::new(
-            tidy_text(&quick_xml::escape::unescape(element.content)?),
+            normalize_text(&quick_xml::escape::unescape(element.content)?),
             element.number("size")? * UNITS_PER_POINT,
             color(element.attribute("color").unwrap_or("black"))?,
         )
@@ -50,7 +50,7 @@ pub(super) fn read(
     let width = element.number("wrap").ok().filter(|&width| width > 0.0);
     let place =
         Placement::upright(WorldRect::from_size((width.unwrap_or(0.0) * UNITS_PER_POINT, 0.0).into()));
-    let (figure, style) = (Figure::Text { wraps: width.is_some() }, StrokeStyle::pen(1.0, Color::INK));
-    let object = Object { text: Some(text), ..Object::new(identity, figure, place, style) }.checked()?;
+    let (kind, style) = (ObjectKind::Text { wraps: width.is_some() }, StrokeStyle::pen(1.0, Color::INK));
+    let object = Object { text: Some(text), ..Object::new(z_key, kind, place, style) }.checked()?;
     drawing.object(Object::clone(&object).fitted().transformed(&placed, false))
 }

@@ -18,17 +18,17 @@ pub enum Problem {
     Unreadable(String),
 }
 
-pub(super) struct Conditions<'a> {
+pub(super) struct PaintContext<'a> {
     pub assets: &'a Assets,
     /// Whether to take as long as it takes, waiting for PDFium too, or to make do with a draft.
-    pub patient: bool,
+    pub blocking: bool,
     cancelled: &'a AtomicBool,
     problems: RefCell<Vec<Problem>>,
 }
 
-impl<'a> Conditions<'a> {
-    pub fn new(assets: &'a Assets, patient: bool, cancelled: &'a AtomicBool) -> Self {
-        Self { assets, patient, cancelled, problems: RefCell::default() }
+impl<'a> PaintContext<'a> {
+    pub fn new(assets: &'a Assets, blocking: bool, cancelled: &'a AtomicBool) -> Self {
+        Self { assets, blocking, cancelled, problems: RefCell::default() }
     }
 
     pub fn is_cancelled(&self) -> bool {

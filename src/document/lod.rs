@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Strokes;
-use crate::geometry::wash::{Ink, Wash};
+use crate::geometry::coverage::{CoverageBuffer, Ink};
 use crate::geometry::{PixelRect, ScreenPoint, View, WorldPoint, WorldRect};
 
 /// Fewer strokes are as quick to draw one by one.
@@ -18,7 +18,7 @@ const CELLS_PER_STROKE: f64 = 6.0;
 type Cell = [u8; 3];
 
 #[derive(Serialize, Deserialize)]
-pub struct Summary {
+pub struct ChunkLod {
     corner: WorldPoint,
     side: f64,
     columns: u32,
@@ -26,7 +26,7 @@ pub struct Summary {
     cells: Vec<u8>,
 }
 
-impl Summary {
+impl ChunkLod {
     /// Each has cells twice as long as the one before.
     pub const LEVELS: u8 = 5;
 
@@ -40,19 +40,19 @@ impl Summary {
 
     pub(super) fn all_levels(strokes: &Strokes, bounds: WorldRect, finest_side: f64) -> Vec<Self> {
         let grid = |side: f64| View::of_area(bounds.inflate(1.5 * side, 1.5 * side), 1.0 / side);
-        let finest = Self::of(grid(finest_side), |wash, view| {
-            strokes.iter().for_each(|stroke| stroke.add_to(wash, view))
+        let finest = Self::of(grid(finest_side), |buffer, view| {
+            strokes.iter().for_each(|stroke| stroke.add_to(buffer, view))
         });
         let coarser =
-            |finer: &Self| Some(Self::of(grid(2.0 * finer.side), |wash, view| finer.add_to(wash, view)));
+            |finer: &Self| Some(Self::of(grid(2.0 * finer.side), |buffer, view| finer.add_to(buffer, view)));
         std::iter::successors(Some(finest), coarser).take(Self::LEVELS.into()).collect()
     }
 
-    fn of(view: View, paint: impl FnOnce(&mut Wash, &View)) -> Self {
-        let mut wash = Wash::new(view.size);
-        paint(&mut wash, &view);
+    fn of(view: View, paint: impl FnOnce(&mut CoverageBuffer, &View)) -> Self {
+        let mut buffer = CoverageBuffer::new(view.size);
+        paint(&mut buffer, &view);
         let mut cells = vec![Cell::default(); view.size.area() as usize];
-        wash.drain(PixelRect::from_size(view.size.to_i64()), |x, y, ink| {
+        buffer.drain(PixelRect::from_size(view.size.to_i64()), |x, y, ink| {
             cells[y * view.size.width as usize + x] = encode(ink)
         });
         Self {
@@ -64,10 +64,10 @@ impl Summary {
     }
 
     /// Adds the ink to a wash whose cells, the pixels of `view`, are no smaller than these.
-    pub(crate) fn add_to(&self, wash: &mut Wash, view: &View) {
+    pub(crate) fn add_to(&self, buffer: &mut CoverageBuffer, view: &View) {
         let (cells, _) = self.cells.as_chunks();
         let columns = (self.columns as usize).clamp(1, cells.len().max(1));
-        wash.add_grid(view.to_screen(self.corner), self.side * view.scale, cells, columns, decode);
+        buffer.add_grid(view.to_screen(self.corner), self.side * view.scale, cells, columns, decode);
     }
 
     pub fn memory(&self) -> usize {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub type PageRef = (usize, u32);
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Leaf {
+pub struct OutputPage {
     pub page: PageRef,
     /// Whether the page is of a user's PDF, and not one of our sheets.
     pub is_original: bool,

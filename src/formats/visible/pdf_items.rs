@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use skia_safe::{AlphaType, ColorType, ImageInfo, image::CachingHint};
 
 use super::clip::{clear_outside, subpaths_within};
-use crate::document::{Clip, Mark, MarkKind, Outline, PageContent, Picture};
+use crate::document::{Clip, Outline, PageContent, PdfItem, PdfItemKind, Picture};
 use crate::geometry::curves;
 use crate::geometry::pixels_touched;
 use crate::geometry::skia_path;
@@ -17,8 +17,8 @@ const MOST_COVERS: usize = 64;
 const HAIRLINE: f32 = 0.5;
 
 /// Leaves in `content` only what can be seen within `part` of its page.
-pub(in crate::formats) fn clip_marks(content: PageContent, part: Box2D<f32>) -> PageContent {
-    let PageContent { marks, mut glyphs, clips, .. } = content;
+pub(in crate::formats) fn clip_pdf_items(content: PageContent, part: Box2D<f32>) -> PageContent {
+    let PageContent { pdf_items, mut glyphs, clips, .. } = content;
     let (glyph_boxes, clip_boxes): (Vec<_>, Vec<_>) =
         (glyphs.iter().map(bounds).collect(), clips.iter().map(|clip| bounds(&clip.outline)).collect());
     let chain = |innermost: Option<u32>| {
@@ -27,39 +27,43 @@ pub(in crate::formats) fn clip_marks(content: PageContent, part: Box2D<f32>) -> 
             move |clip: Option<u32>| clip.map(|clip| clip as usize).filter(|&clip| clip < clips.len());
         std::iter::successors(known(innermost), move |&clip| known(clips[clip].parent)).take(clips.len())
     };
-    let window = |mark: &Mark| {
-        chain(mark.clip)
+    let window = |pdf_item: &PdfItem| {
+        chain(pdf_item.clip)
             .try_fold(part, |shown, clip| shown.intersection(&clip_boxes[clip].inflate(HAIRLINE, HAIRLINE)))
     };
 
-    let is_boxed =
-        |mark: &Mark| chain(mark.clip).all(|clip| outline_path(&clips[clip].outline).is_rect().is_some());
-    let cover = |(position, mark): (usize, &Mark)| {
-        Some((position, opaque_box(mark).filter(|_| is_boxed(mark))?.intersection(&window(mark)?)?))
+    let is_boxed = |pdf_item: &PdfItem| {
+        chain(pdf_item.clip).all(|clip| outline_path(&clips[clip].outline).is_rect().is_some())
     };
-    let mut covers: Vec<_> = marks.iter().enumerate().filter_map(cover).collect();
+    let cover = |(position, pdf_item): (usize, &PdfItem)| {
+        Some((
+            position,
+            opaque_box(pdf_item).filter(|_| is_boxed(pdf_item))?.intersection(&window(pdf_item)?)?,
+        ))
+    };
+    let mut covers: Vec<_> = pdf_items.iter().enumerate().filter_map(cover).collect();
     covers.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));
     covers.truncate(MOST_COVERS);
 
     let (mut kept, mut new_shapes) = (PageContent::default(), FxHashMap::default());
     let mut used_clips = vec![false; clips.len()];
-    for (position, mut mark) in marks.into_iter().enumerate() {
-        let Some(window) = window(&mark) else { continue };
+    for (position, mut pdf_item) in pdf_items.into_iter().enumerate() {
+        let Some(window) = window(&pdf_item) else { continue };
         let shows = |area: Box2D<f32>| {
             let shown = area.inflate(0.01, 0.01).intersection(&window);
             shown.is_some_and(|shown| {
                 !covers.iter().any(|(above, cover)| *above > position && cover.contains_box(&shown))
             })
         };
-        let is_painted = mark.fill.is_some_and(|fill| fill.is_visible())
-            || mark.line.as_ref().is_some_and(|line| line.color.is_visible());
-        let remains = match &mut mark.kind {
-            MarkKind::Text { text, size, glyphs: run } => {
+        let is_painted = pdf_item.fill.is_some_and(|fill| fill.is_visible())
+            || pdf_item.line.as_ref().is_some_and(|line| line.color.is_visible());
+        let remains = match &mut pdf_item.kind {
+            PdfItemKind::Text { text, size, glyphs: run } => {
                 text.clear();
                 run.retain(|glyph| {
                     let placed = Transform2D::scale(*size, *size)
                         .then_translate(glyph.origin.into())
-                        .then(&mark.transform);
+                        .then(&pdf_item.transform);
                     is_painted
                         && glyph_boxes
                             .get(glyph.shape as usize)
@@ -73,19 +77,20 @@ pub(in crate::formats) fn clip_marks(content: PageContent, part: Box2D<f32>) -> 
                 }
                 !run.is_empty()
             }
-            _ if !shows(mark.bounds.inflate(HAIRLINE, HAIRLINE)) => false,
-            MarkKind::Path(_) => {
-                is_painted && (window.contains_box(&mark.bounds) || clip_path(&mut mark, window).is_some())
+            _ if !shows(pdf_item.bounds.inflate(HAIRLINE, HAIRLINE)) => false,
+            PdfItemKind::Path(_) => {
+                is_painted
+                    && (window.contains_box(&pdf_item.bounds) || clip_path(&mut pdf_item, window).is_some())
             }
-            MarkKind::Image(_) => {
-                let outlines = chain(mark.clip).map(|clip| outline_path(&clips[clip].outline));
+            PdfItemKind::Image(_) => {
+                let outlines = chain(pdf_item.clip).map(|clip| outline_path(&clips[clip].outline));
                 let above = covers.iter().filter(|(above, _)| *above > position).map(|(_, cover)| *cover);
-                crop_image(&mut mark, window, outlines, above).is_some()
+                crop_image(&mut pdf_item, window, outlines, above).is_some()
             }
         };
         if remains {
-            chain(mark.clip).for_each(|clip| used_clips[clip] = true);
-            kept.marks.push(mark);
+            chain(pdf_item.clip).for_each(|clip| used_clips[clip] = true);
+            kept.pdf_items.push(pdf_item);
         }
     }
     // A clip can have the shape of letters too.
@@ -101,21 +106,21 @@ fn bounds(outline: &Outline) -> Box2D<f32> {
 }
 
 /// On the page, if the mark is an upright box that hides what is under it.
-fn opaque_box(mark: &Mark) -> Option<Box2D<f32>> {
-    let MarkKind::Path(outline) = &mark.kind else { return None };
-    if mark.multiplies || mark.fill?.0[3] < 255 || outline.points.len() > 5 {
+fn opaque_box(pdf_item: &PdfItem) -> Option<Box2D<f32>> {
+    let PdfItemKind::Path(outline) = &pdf_item.kind else { return None };
+    if pdf_item.multiplies || pdf_item.fill?.0[3] < 255 || outline.points.len() > 5 {
         return None;
     }
-    let (rect, ..) = outline_path(outline).make_transform(&matrix(mark.transform.cast())).is_rect()?;
+    let (rect, ..) = outline_path(outline).make_transform(&matrix(pdf_item.transform.cast())).is_rect()?;
     Some(Box2D::new((rect.left, rect.top).into(), (rect.right, rect.bottom).into()))
 }
 
 /// `None` if nothing of it is left.
-fn clip_path(mark: &mut Mark, window: Box2D<f32>) -> Option<()> {
-    let MarkKind::Path(outline) = &mut mark.kind else { return None };
+fn clip_path(pdf_item: &mut PdfItem, window: Box2D<f32>) -> Option<()> {
+    let PdfItemKind::Path(outline) = &mut pdf_item.kind else { return None };
     // A mitred corner reaches five widths from its point at most.
-    let reach = mark.line.as_ref().map_or(0.0, |line| 5.0 * line.width);
-    let own = mark
+    let reach = pdf_item.line.as_ref().map_or(0.0, |line| 5.0 * line.width);
+    let own = pdf_item
         .transform
         .inverse()?
         .outer_transformed_box(&window.inflate(HAIRLINE, HAIRLINE))
@@ -123,7 +128,7 @@ fn clip_path(mark: &mut Mark, window: Box2D<f32>) -> Option<()> {
         .to_f64();
     // Cutting a dashed line would move its dashes.
     let keeps_subpaths =
-        mark.fill.is_some() || mark.line.as_ref().is_some_and(|line| !line.dashes.is_empty());
+        pdf_item.fill.is_some() || pdf_item.line.as_ref().is_some_and(|line| !line.dashes.is_empty());
     let area = kurbo::Rect::new(own.min.x, own.min.y, own.max.x, own.max.y);
     let path = subpaths_within(&curves(&outline_path(outline)), area, keeps_subpaths);
     *outline = Outline { even_odd: outline.even_odd, ..Outline::of_path(&skia_path(&path)) };
@@ -132,18 +137,18 @@ fn clip_path(mark: &mut Mark, window: Box2D<f32>) -> Option<()> {
 
 /// `None` if nothing of it is left. `clips` and `covers` are on the page.
 fn crop_image(
-    mark: &mut Mark,
+    pdf_item: &mut PdfItem,
     window: Box2D<f32>,
     clips: impl Iterator<Item = skia_safe::Path>,
     covers: impl Iterator<Item = Box2D<f32>>,
 ) -> Option<()> {
-    let MarkKind::Image(Some(Picture(image))) = &mark.kind else { return None };
+    let PdfItemKind::Image(Some(Picture(image))) = &pdf_item.kind else { return None };
     let size = Size2D::new(image.width(), image.height()).to_u32();
     // An image's first row is at the top of the unit square, where y is 1.
     let to_square = |size: Size2D<u32>| {
         Transform2D::new(1.0 / f64::from(size.width), 0.0, 0.0, -1.0 / f64::from(size.height), 0.0, 1.0)
     };
-    let to_page = to_square(size).then(&mark.transform.cast());
+    let to_page = to_square(size).then(&pdf_item.transform.cast());
     let crop = pixels_touched(to_page.inverse()?.outer_transformed_box(&window.to_f64()), size)?;
 
     let info =
@@ -163,14 +168,14 @@ fn crop_image(
         skia_safe::Path::rect(skia_safe::Rect::new(area.min.x, area.min.y, area.max.x, area.max.y), None)
     };
     let uncovered = covers
-        .filter(|cover| cover.intersects(&mark.bounds))
+        .filter(|cover| cover.intersects(&pdf_item.bounds))
         .map(|cover| as_path(cover).with_toggle_inverse_fill_type());
     let to_pixels = matrix(to_page.inverse()?);
     let outlines =
         clips.chain([as_path(window)]).chain(uncovered).map(|outline| outline.make_transform(&to_pixels));
     clear_outside(pixels.as_chunks_mut().0, crop.size(), outlines);
 
-    mark.transform = to_square(crop.size()).inverse()?.then(&to_page).cast();
-    mark.kind = MarkKind::Image(Some(Picture::ready(info.width(), info.height(), pixels)?));
+    pdf_item.transform = to_square(crop.size()).inverse()?.then(&to_page).cast();
+    pdf_item.kind = PdfItemKind::Image(Some(Picture::ready(info.width(), info.height(), pixels)?));
     Some(())
 }

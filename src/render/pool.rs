@@ -7,14 +7,14 @@ use crossbeam_channel::{Receiver, Sender};
 
 use super::paint::Painted;
 use super::tiles::TileId;
-use crate::document::{Extracted, ItemKey, Strokes, Unreadable};
+use crate::document::{ExtractedPage, ItemKey, Strokes, Unreadable};
 use crate::pdf::{PdfError, PdfWorkers};
 
 pub(super) enum Outcome {
     /// With the flag on the job's ticket, and the time that painting took.
     Tile(TileId, Arc<AtomicBool>, Option<(Painted, std::time::Duration)>),
     Chunk(ItemKey, Result<Arc<Strokes>, Unreadable>),
-    Page(ItemKey, Result<Extracted, PdfError>),
+    Page(ItemKey, Result<ExtractedPage, PdfError>),
 }
 
 /// Work that may wait for PDFium, or finishes a draft, has threads of its own, so that ordinary
@@ -22,32 +22,32 @@ pub(super) enum Outcome {
 #[derive(Clone, Copy)]
 pub(super) enum Lane {
     Quick,
-    Patient,
+    Blocking,
 }
 
-type Job = Box<dyn FnOnce() + Send>;
+type Closure = Box<dyn FnOnce() + Send>;
 
 #[derive(Clone)]
 struct Queue {
-    urgent: Sender<Job>,
-    later: Sender<Job>,
+    urgent: Sender<Closure>,
+    later: Sender<Closure>,
     threads: usize,
 }
 
-pub(super) struct Painters {
+pub(super) struct PaintPool {
     lanes: [Queue; 2],
     wake: Arc<dyn Fn() + Send + Sync>,
     done: Sender<std::thread::Result<Outcome>>,
     outcomes: Receiver<std::thread::Result<Outcome>>,
 }
 
-impl Painters {
+impl PaintPool {
     /// `wake` is called after each outcome, on a worker's thread.
     pub fn start(wake: Arc<dyn Fn() + Send + Sync>) -> Self {
         let (done, outcomes) = crossbeam_channel::unbounded();
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
         let lanes = [cores, PdfWorkers::COUNT].map(|threads| {
-            let [(urgent, urgent_jobs), (later, later_jobs)] = [(); 2].map(|()| crossbeam_channel::unbounded::<Job>());
+            let [(urgent, urgent_jobs), (later, later_jobs)] = [(); 2].map(|()| crossbeam_channel::unbounded::<Closure>());
             for _ in 0..threads {
                 let (urgent, later) = (urgent_jobs.clone(), later_jobs.clone());
                 std::thread::spawn(move || {

@@ -19,13 +19,13 @@ pub fn ink_of(Color([red, green, blue, alpha]): Color) -> Ink {
     f32x4::from_array([red.into(), green.into(), blue.into(), 1.0]) * (f32::from(alpha) / 255.0)
 }
 
-pub struct Wash {
+pub struct CoverageBuffer {
     size: PixelSize,
     /// With a border of one cell, so that adding never has to clip.
     cells: Vec<Ink>,
 }
 
-impl Wash {
+impl CoverageBuffer {
     pub fn new(size: PixelSize) -> Self {
         Self { size, cells: bytemuck::zeroed_vec((size.width as usize + 2) * (size.height as usize + 2)) }
     }

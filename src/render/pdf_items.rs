@@ -7,7 +7,7 @@ use skia_safe::{
     PathBuilder, PathEffect, PathFillType, Rect, SamplingOptions,
 };
 
-use crate::document::{LineStyle, Mark, MarkKind, Outline, PageContent, PdfPage, Verb};
+use crate::document::{LineStyle, Outline, PageContent, PdfItem, PdfItemKind, PdfPage, Verb};
 use crate::geometry::ScreenRect;
 
 /// Up to this many pixels high, PDFium sets text on a whole row of pixels, and darkens its edges
@@ -18,7 +18,7 @@ const SECOND_COAT: f32 = 0.18;
 const MITRE_LIMIT: f32 = 10.0;
 
 /// Draws the chosen marks, in painting order, of a page that fills `place`.
-pub fn paint_marks(
+pub fn paint_pdf_items(
     canvas: &Canvas,
     page: &PdfPage,
     place: ScreenRect,
@@ -28,21 +28,21 @@ pub fn paint_marks(
     let points = page.size.to_f64();
     let to_canvas = Transform2D::scale(place.width() / points.width, place.height() / points.height)
         .then_translate(place.min.to_vector().to_untyped());
-    let mut painter = MarkPainter { canvas, content, to_canvas, glyphs: vec![None; content.glyphs.len()] };
+    let mut painter = PdfItemPainter { canvas, content, to_canvas, glyphs: vec![None; content.glyphs.len()] };
     let (unclipped, mut clip) = (canvas.save(), None);
-    for mark in chosen.map(|index| &content.marks[index]) {
-        if mark.clip != clip {
-            clip = mark.clip;
+    for pdf_item in chosen.map(|index| &content.pdf_items[index]) {
+        if pdf_item.clip != clip {
+            clip = pdf_item.clip;
             canvas.restore_to_count(unclipped);
             canvas.save();
             painter.clip(clip);
         }
-        painter.mark(mark);
+        painter.pdf_item(pdf_item);
     }
     canvas.restore_to_count(unclipped);
 }
 
-struct MarkPainter<'a> {
+struct PdfItemPainter<'a> {
     canvas: &'a Canvas,
     content: &'a PageContent,
     /// In `f64`: at a high zoom the page's corner lies far outside the tile.
@@ -50,7 +50,7 @@ struct MarkPainter<'a> {
     glyphs: Vec<Option<Path>>,
 }
 
-impl MarkPainter<'_> {
+impl PdfItemPainter<'_> {
     fn clip(&self, innermost: Option<u32>) {
         let find = |index: Option<u32>| self.content.clips.get(index? as usize);
         for clip in
@@ -66,19 +66,19 @@ impl MarkPainter<'_> {
         }
     }
 
-    fn mark(&mut self, mark: &Mark) {
-        let transform = mark.transform.cast::<f64>().then(&self.to_canvas);
+    fn pdf_item(&mut self, pdf_item: &PdfItem) {
+        let transform = pdf_item.transform.cast::<f64>().then(&self.to_canvas);
         let pixels_per_unit =
             ((transform.m11.hypot(transform.m12) + transform.m21.hypot(transform.m22)) / 2.0) as f32;
         let blended = |mut paint: Paint| {
             paint
-                .set_blend_mode(if mark.multiplies { BlendMode::Multiply } else { BlendMode::SrcOver })
+                .set_blend_mode(if pdf_item.multiplies { BlendMode::Multiply } else { BlendMode::SrcOver })
                 .clone()
         };
-        let fill = mark.fill.map(|color| blended(smooth(color.into())));
-        let line = mark.line.as_ref().map(|line| blended(line_paint(line, pixels_per_unit)));
-        match &mark.kind {
-            MarkKind::Path(outline) => {
+        let fill = pdf_item.fill.map(|color| blended(smooth(color.into())));
+        let line = pdf_item.line.as_ref().map(|line| blended(line_paint(line, pixels_per_unit)));
+        match &pdf_item.kind {
+            PdfItemKind::Path(outline) => {
                 let path = outline_path(outline);
                 if let (Some(fill), None) = (&fill, &line)
                     && fill.alpha() == 255
@@ -91,7 +91,7 @@ impl MarkPainter<'_> {
                     [fill, line].iter().flatten().for_each(|paint| _ = canvas.draw_path(&path, paint))
                 });
             }
-            MarkKind::Text { size, glyphs, .. } => {
+            PdfItemKind::Text { size, glyphs, .. } => {
                 let line =
                     line.map(|mut line| line.set_stroke_width(line.stroke_width() / size.abs()).clone());
                 let is_small = line.is_none() && size.abs() * pixels_per_unit <= SMALL_TEXT;
@@ -119,7 +119,7 @@ impl MarkPainter<'_> {
                     });
                 }
             }
-            MarkKind::Image(Some(picture)) => {
+            PdfItemKind::Image(Some(picture)) => {
                 // An image's first row is at the top of the unit square, where y is 1.
                 let upright = Transform2D::new(1.0, 0.0, 0.0, -1.0, 0.0, 1.0).then(&transform);
                 let sampling = SamplingOptions::new(FilterMode::Linear, MipmapMode::Nearest);
@@ -133,7 +133,7 @@ impl MarkPainter<'_> {
                     );
                 });
             }
-            MarkKind::Image(None) => {}
+            PdfItemKind::Image(None) => {}
         }
     }
 

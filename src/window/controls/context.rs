@@ -6,14 +6,14 @@ use super::bidi;
 use super::fonts::Fallbacks;
 use super::icons::Icons;
 use super::request::Request;
-use super::shown::Shown;
+use super::shown::UiState;
 use super::style::{Palette, ROW, State, button};
 use crate::editor::Action;
 use crate::window::Session;
 
-pub(super) struct Pass<'a> {
+pub(super) struct UiContext<'a> {
     pub context: &'a Context,
-    pub shown: &'a Shown,
+    pub shown: &'a UiState,
     pub session: &'a mut Session,
     pub icons: &'a mut Icons,
     pub fallbacks: &'a mut Fallbacks,
@@ -21,7 +21,7 @@ pub(super) struct Pass<'a> {
     pub requests: Vec<Request>,
 }
 
-impl Pass<'_> {
+impl UiContext<'_> {
     /// Gives the keyboard to the first widget that asks after a panel has opened.
     pub fn offer_focus(&mut self, ui: &egui::Ui, id: egui::Id) {
         // A card is first laid out unseen, to find its size.
@@ -72,7 +72,7 @@ impl Pass<'_> {
         let key =
             self.session.editor.preferences.key_of(action).map(|key| key.to_string()).unwrap_or_default();
         let response = self.row(ui, action.label, &key, state);
-        self.requests.extend(response.clicked().then_some(Request::Shortcut(action.shortcut)));
+        self.requests.extend(response.clicked().then_some(Request::AppCommand(action.shortcut)));
         response
     }
 

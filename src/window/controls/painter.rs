@@ -13,7 +13,7 @@ use skia_safe::{
 };
 
 use crate::geometry::{PixelRect, ScreenRect, skia_rect};
-use crate::render::{Pixmap, Placed};
+use crate::render::{Pixmap, Sprite};
 
 struct Texture {
     width: usize,
@@ -23,18 +23,18 @@ struct Texture {
 
 struct Group {
     shapes: Vec<ClippedShape>,
-    placed: Placed,
+    placed: Sprite,
 }
 
 #[derive(Default)]
-pub(super) struct Layer {
+pub(super) struct UiPainter {
     textures: FxHashMap<TextureId, Texture>,
     groups: Vec<Group>,
     scale: f32,
 }
 
-impl Layer {
-    pub fn overlays(&self) -> impl Iterator<Item = Placed> {
+impl UiPainter {
+    pub fn overlays(&self) -> impl Iterator<Item = Sprite> {
         self.groups.iter().map(|group| group.placed.clone())
     }
 
@@ -58,13 +58,13 @@ impl Layer {
                     self.groups.push(group);
                     continue;
                 }
-                Some(Group { shapes: before, placed: Placed { image: Some(image), .. } }) => {
+                Some(Group { shapes: before, placed: Sprite { image: Some(image), .. } }) => {
                     (Arc::unwrap_or_clone(image), pixels(difference(&before, &shapes), scale))
                 }
                 _ => (Pixmap::filled(area.size().to_u32(), 0), area),
             };
             pixmap.draw(|canvas| self.paint(canvas, context, &shapes, area, changed));
-            self.groups.push(Group { shapes, placed: Placed::at(pixmap.into(), area.min) });
+            self.groups.push(Group { shapes, placed: Sprite::at(pixmap.into(), area.min) });
         }
         textures.free.drain().for_each(|id| drop(self.textures.remove(&id)));
     }
