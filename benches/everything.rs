@@ -18,8 +18,8 @@ use quadrille::document::Restyle;
 use quadrille::editor::{Command, Input, SelectionCommand as Of, Tool, Typed};
 use quadrille::formats::Source;
 use quadrille::geometry::{Color, ScreenPoint};
+use quadrille::session::Job;
 use quadrille::store::BoardFile;
-use quadrille::window::Job;
 
 use driver::Driver;
 

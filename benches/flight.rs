@@ -19,8 +19,8 @@ use quadrille::document::DocumentLayer;
 use quadrille::geometry::outline::outline;
 use quadrille::geometry::{Camera, PixelSize, View, WorldRect};
 use quadrille::render::{PAPER, Pixmap, paint_directly};
+use quadrille::session::Session;
 use quadrille::store::BoardFile;
-use quadrille::window::Session;
 
 const FRAMES: u32 = 300;
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 120);

@@ -4,6 +4,7 @@
 //! far as the program, its tests and its benchmarks need, and may change in any release.
 //! `docs/architecture.md` has their map.
 
+mod byte_lru;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
@@ -22,6 +23,8 @@ pub mod pdf;
 #[doc(hidden)]
 pub mod render;
 mod search;
+#[doc(hidden)]
+pub mod session;
 pub mod spatial;
 #[doc(hidden)]
 pub mod store;

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use quadrille::editor::{Button, Command, Input, Tool};
 use quadrille::geometry::{Camera, PixelSize, ScreenPoint};
 use quadrille::render::{Frame, PAPER, Pixmap};
+use quadrille::session::Session;
 use quadrille::store::BoardFile;
-use quadrille::window::Session;
 
 use super::sessions;
 

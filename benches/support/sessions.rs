@@ -6,8 +6,8 @@ use anyhow::Result;
 use quadrille::formats::{Import, IoContext, Source};
 use quadrille::pdf::PdfWorkers;
 use quadrille::render::Assets;
+use quadrille::session::{Clipboard, ClipboardData, Host};
 use quadrille::store::{BoardFile, Drafts};
-use quadrille::window::{Clipboard, ClipboardData, Host};
 
 #[derive(Default)]
 struct MemoryClipboard(Mutex<ClipboardData>);

@@ -9,8 +9,9 @@ use super::terminal::{Bar, NoPassword, password_from_environment, tell};
 use crate::files::is_pdf;
 use crate::formats::{Arrangement, Imported, IoContext, Source};
 use crate::render::Assets;
+use crate::session::{Job, Offer};
 use crate::store::{BoardFile, Drafts, is_board_name};
-use crate::window::{Display, Job, Launch, Offer};
+use crate::window::{Display, Launch};
 
 pub fn open(files: Vec<PathBuf>, options: WindowOptions, assets: Assets) -> Result<()> {
     let (boards, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_board_name(path));

@@ -4,33 +4,23 @@
 //! hidden command, under limits of time and memory, so a crash or a hang costs one page.
 
 mod appearance;
-mod appendix;
-mod binding;
-
+mod assemble;
 mod extract;
 mod ffi;
-mod glyphs;
-mod library;
 mod objects;
-mod output_page;
-mod page_text;
+mod pool;
 mod process;
 mod protocol;
 mod prune;
-mod raster;
 mod reading_order;
-mod relink;
-mod remote;
 mod rewrite;
-mod text;
 mod worker;
-mod workers;
 
-pub(crate) use output_page::{Ink, OutputPage};
+pub(crate) use assemble::output_page::{Ink, OutputPage};
+pub use pool::PdfWorkers;
 pub(crate) use protocol::{Heading, TableOfContents};
 pub use protocol::{PdfError, Region};
 pub use worker::serve;
-pub use workers::PdfWorkers;
 
 /// Asks for a PDF's password, given its name and how many were wrong so far.
 pub type AskPassword<'a> = &'a (dyn Fn(&str, u32) -> anyhow::Result<String> + Sync);

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use lru::LruCache;
 
 use super::protocol::{self, Answer, FromWorker, PdfRequest, Task, ToWorker};
-use super::remote::BLOCK_BYTES;
+use super::worker::remote::BLOCK_BYTES;
 use super::{PdfError, WORKER_COMMAND};
 use crate::document::{Attachment, PIECE_BYTES, Unreadable};
 

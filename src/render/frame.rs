@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::dark::DARK_PAPER;
+use super::paint::dark::DARK_PAPER;
 use super::{PAPER, Pixmap};
 use crate::geometry::{PixelPoint, PixelRect, PixelSize, ScreenRect};
 

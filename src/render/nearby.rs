@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::pages::length_on_screen;
+use super::paint::pages::length_on_screen;
 use super::pool::{Lane, Outcome, PaintPool};
 use super::{Assets, extract};
 use crate::document::{DocumentLayer, Item, ItemKey, Page};

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::floating::DragRenderer;
+use super::overlay::OverlayTiles;
+use super::overlay::drag::DragRenderer;
+use super::overlay::wet_ink::WetInk;
 use super::renderer::Role;
-use super::scene::OverlayTiles;
-use super::wet_ink::WetInk;
 use super::{Assets, DraggedItems, Frame, Overlay, Renderer};
 use crate::document::{DocumentLayer, Ruling};
 use crate::geometry::{Camera, View};

@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::context::PaintContext;
-use super::dark::DARK_PAPER;
 use super::nearby::DetailLoader;
-use super::pages::needs_pdfium;
+use super::overlay::wet_ink::paint_onto;
+use super::paint::context::PaintContext;
+use super::paint::dark::DARK_PAPER;
+use super::paint::pages::needs_pdfium;
 use super::paint::{Painted, hits, paint};
 use super::pool::{Lane, Outcome, PaintPool};
 use super::tiles::{JobHandle, Planner, Priority, Quality, Tile, TileId, Tiles};
-use super::wet_ink::paint_onto;
 use super::{Assets, Frame, PAPER, Pixmap, Problem, Sprite};
 use crate::document::{AppliedEdit, DocumentLayer, DrawnBy, Item, Ruling, Stroke};
 use crate::geometry::{View, WORLD_LIMIT, WorldRect};

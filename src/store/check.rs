@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::database::Database;
+use super::database::sql::all;
 use super::read::{erased_rows, orphans};
-use super::sql::all;
 use super::write_copy;
 use crate::document::{Attachment, BoardSettings, Chunk, Item, StrokeHead, Tags};
 use crate::files::Access;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::database::Database;
+use super::database::sql::{all, run};
 use super::read::{erased, listed_chunks, readable_items};
-use super::sql::{all, run};
 use super::write::{EncodedChunk, delete_chunk};
 use crate::document::{ChunkId, ChunkInfo, ChunkSource, pack_tagged};
 

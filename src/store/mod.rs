@@ -6,16 +6,11 @@ mod compact;
 mod copy;
 mod database;
 mod drafts;
-mod journal;
-mod lock;
 mod objects;
 mod on_disk;
 mod read;
 pub(crate) mod record;
 mod saver;
-mod sources;
-mod sql;
-mod versions;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -30,14 +25,14 @@ pub use drafts::Drafts;
 pub(crate) use on_disk::on_disk;
 pub(crate) use saver::{SaveEvent, Saver};
 
-pub(crate) use versions::Version;
+pub(crate) use drafts::versions::Version;
 pub(crate) use write::{Change, Stager};
 
 use crate::document::{BoardSettings, DocumentLayer, Item};
 use crate::files::{Access, NewFile};
 use crate::geometry::WorldPoint;
 use database::Database;
-use lock::WriterLock;
+use database::lock::WriterLock;
 
 /// For a PDF or a picture.
 pub const MAX_ATTACHMENT_BYTES: u64 = 2_000_000_000;

@@ -8,8 +8,8 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction};
 use rustc_hash::FxHashMap;
 
 use super::database::Database;
+use super::database::sql::{all, each_row, run};
 use super::record::{IdDecoder, IdEncoder, Record};
-use super::sql::{all, each_row, run};
 use crate::document::{Attachment, BoardSettings, Item, ItemId, ZKey};
 
 /// Fewer are parsed sooner than another thread wakes.

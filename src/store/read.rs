@@ -7,8 +7,8 @@ use rusqlite::{Connection, MAIN_DB, Row};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::database::Database;
-use super::lock::WriterLock;
-use super::sql::each_row;
+use super::database::lock::WriterLock;
+use super::database::sql::each_row;
 use super::{SavedView, codec};
 use crate::document::{
     Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, Item, MOST_STROKES, Pieces, Stroke, Strokes, Tags,

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use rusqlite::Transaction;
 
 use super::database::Database;
+use super::database::sql::run;
 use super::objects::{write_checked, write_object, write_settings};
 use super::read::cache_id;
-use super::sql::run;
 use super::{SavedView, codec};
 use crate::document::{
     AppliedEdit, Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, ChunkLod, Item, PIECE_BYTES,

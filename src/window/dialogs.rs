@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use rfd::AsyncFileDialog;
 use winit::event_loop::EventLoopProxy;
 
-use super::{Job, Message};
+use super::Message;
 use crate::formats::{Arrangement, Export, IMPORTED_EXTENSIONS, Source};
+use crate::session::Job;
 
 pub(super) enum Choice {
     Nothing,

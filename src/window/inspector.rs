@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use skia_safe::{Canvas, Color, Paint, PaintStyle};
 
-use super::Session;
 use crate::document::{DocumentLayer, Item};
 use crate::geometry::{
     PixelPoint, ScreenPoint, ScreenRect, ScreenVector, View, WorldRect, index_box, skia_rect, world_rect,
 };
 use crate::render::{Pixmap, Sprite, TILE};
+use crate::session::Session;
 
 const NODE: Color = Color::new(0xc0db_2777);
 const VISIBLE: Color = Color::new(0xa005_9669);

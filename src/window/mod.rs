@@ -1,6 +1,7 @@
 //! The winit loop: input from each platform, the controls, and presenting frames.
 
 mod app;
+mod app_window;
 mod clipboard;
 mod controls;
 mod cursors;
@@ -13,8 +14,6 @@ mod memory;
 mod present;
 mod recovery;
 mod runner;
-mod screen;
-mod session;
 
 use std::sync::Arc;
 
@@ -24,13 +23,12 @@ use winit::event_loop::{EventLoop, EventLoopProxy};
 use winit::window::WindowId;
 
 pub(crate) use recovery::run_supervised;
-pub use session::{Clipboard, ClipboardData, Host, Job, Offer, Session};
-pub(crate) use session::{Notice, Severity};
 
 use crate::editor::PresenterChoice;
 use crate::formats::{Imported, Source};
 use crate::geometry::PixelSize;
 use crate::render::Assets;
+use crate::session::{Clipboard, Job, Offer};
 use crate::store::{BoardFile, Drafts, SavedView};
 use input::Native;
 

@@ -3,7 +3,7 @@
 use quadrille::document::ObjectKind;
 use quadrille::editor::{Button, Input, Key, Modifiers, Typed};
 use quadrille::formats::Source;
-use quadrille::window::ClipboardData;
+use quadrille::session::ClipboardData;
 use serde_json::{Value, json};
 
 use crate::formats::{base64, encoded, lines_of};

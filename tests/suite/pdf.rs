@@ -9,8 +9,8 @@ use quadrille::editor::{Button, Command, SelectionCommand};
 use quadrille::formats::Source;
 use quadrille::geometry::WorldRect;
 use quadrille::geometry::union_of;
+use quadrille::session::Job;
 use quadrille::store::BoardFile;
-use quadrille::window::Job;
 use serde_json::json;
 
 use crate::rig::{Folder, Rig, SAMPLE_PDF, direct, ink_in, read_png, wait_for};

@@ -4,8 +4,8 @@ use pdf_writer::types::{ActionType, AnnotationType};
 use pdf_writer::{Name, Pdf, Rect, Ref, Str, TextStr};
 use quadrille::document::ObjectKind;
 use quadrille::geometry::{WorldPoint, WorldRect};
+use quadrille::session::Job;
 use quadrille::store::BoardFile;
-use quadrille::window::Job;
 use serde_json::json;
 
 use crate::formats::lines_of;

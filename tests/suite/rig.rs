@@ -9,8 +9,8 @@ use quadrille::editor::{AppCommand, Button, Command, Input, Modifiers, Typed};
 use quadrille::formats::{Export, IoContext, Source};
 use quadrille::geometry::{Camera, Color, PixelSize, View, WorldPoint};
 use quadrille::render::{Pixmap, TILE, paint_directly};
+use quadrille::session::{Host, Job, Session};
 use quadrille::store::{BoardFile, Drafts};
-use quadrille::window::{Host, Job, Session};
 use tempfile::TempDir;
 
 pub use crate::sessions::assets;

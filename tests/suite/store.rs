@@ -22,7 +22,7 @@ fn the_file_follows_random_edits_while_open_and_after_closing() {
             let path: Vec<_> = (0..3).map(|_| (800.0 * random.f64(), 600.0 * random.f64())).collect();
             match random.u8(..16) {
                 _ if step == 80 => {
-                    rig.session.start(quadrille::window::Job::Import(
+                    rig.session.start(quadrille::session::Job::Import(
                         vec![Source::Demo { strokes: 700 }],
                         Default::default(),
                     ));
@@ -55,7 +55,7 @@ fn what_was_erased_or_undone_is_gone_from_the_closed_file() {
     let secret = samples_of(rig.layer())[1][0].position.x.to_le_bytes();
     rig.drag(Button::EraserEnd, &[(523.0, 300.0)])
         .session
-        .start(quadrille::window::Job::Import(vec![Source::File(SAMPLE_PDF.into())], Default::default()));
+        .start(quadrille::session::Job::Import(vec![Source::File(SAMPLE_PDF.into())], Default::default()));
     rig.settle();
     assert!(rig.command(Command::Undo).session.flush());
     assert!(holds(&secret) && holds(b"Finding things"));

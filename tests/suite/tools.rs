@@ -5,8 +5,8 @@ use std::f64::consts::TAU;
 use quadrille::document::{Object, ObjectKind, Restyle};
 use quadrille::editor::{Button, Command, Input, Key, Modifiers, Typed};
 use quadrille::geometry::{Color, MAX_ZOOM, MIN_ZOOM, WorldPoint};
+use quadrille::session::ClipboardData;
 use quadrille::store::BoardFile;
-use quadrille::window::ClipboardData;
 
 use crate::rig::{
     Folder, Rig, SAMPLE_PDF, color_at, direct, ink_in, look_the_same, plain_png, read_png, samples_of,

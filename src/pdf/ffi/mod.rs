@@ -8,15 +8,15 @@
 //! every other pointer is to a local of the size that the call is told.
 #![expect(unsafe_code, reason = "this is the foreign interface")]
 
-mod reading;
-mod writing;
+mod read;
+mod write;
 
 use euclid::default::{Box2D, Point2D, Transform2D};
 use pdfium_render::prelude::*;
 
 use crate::document::{LineStyle, Outline, Picture, Verb};
 use crate::geometry::Color;
-pub(super) use writing::LoadedPage;
+pub(super) use write::LoadedPage;
 
 /// Kinds of annotation, as `fpdf_annot.h` numbers them.
 const LINK: i32 = 2;

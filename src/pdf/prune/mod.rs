@@ -7,9 +7,9 @@
 mod annotations;
 mod areas;
 mod content;
-mod layers;
 mod metrics;
 mod navigation;
+pub(super) mod optional_content;
 mod pictures;
 mod reachable;
 mod resources;
@@ -25,13 +25,14 @@ use lopdf::{Dictionary, Document, Object, ObjectId, Stream, dictionary};
 use pdfium_render::prelude::{PdfDocument, Pdfium};
 use rustc_hash::FxHashMap;
 
+use super::assemble::relink;
 use super::ffi::RawDocument;
 use super::objects::{inherited, numbers, only};
-use super::{PdfError, relink, rewrite};
+use super::{PdfError, rewrite};
 use areas::{Areas, EVERYWHERE};
-use layers::Layers;
 use metrics::Metrics;
 use navigation::Destinations;
+use optional_content::Layers;
 use reachable::Collector;
 use resources::Resources;
 

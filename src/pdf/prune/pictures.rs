@@ -9,7 +9,7 @@ use super::areas::{Areas, UNIT_SQUARE};
 use super::{Changes, Source, compressed};
 use crate::geometry::pixels_touched;
 use crate::pdf::objects::{array, name, references_in};
-use crate::pdf::raster::OpenPage;
+use crate::pdf::worker::raster::OpenPage;
 use crate::pdf::{PdfError, Region};
 
 /// A strip of this share of a picture is too thin to read, and not worth compressing it again for.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 pub(super) use plan::{Planner, Priority};
 
 use super::Pixmap;
-use super::context::BLEED;
+use super::paint::context::BLEED;
 use crate::geometry::{PixelPoint, PixelRect, PixelSize, View, WorldRect};
 
 /// The side of a tile, in pixels.

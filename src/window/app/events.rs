@@ -10,9 +10,10 @@ use winit::window::WindowId;
 
 use super::App;
 use crate::editor::{AppCommand, Input, Typed};
+use crate::session::Session;
+use crate::window::Message;
+use crate::window::app_window::AppWindow;
 use crate::window::input::{Pointer, keyboard};
-use crate::window::screen::AppWindow;
-use crate::window::{Message, Session};
 
 impl App {
     pub(super) fn number_of(&self, window: WindowId) -> Option<usize> {

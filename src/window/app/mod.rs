@@ -12,13 +12,14 @@ use std::time::Instant;
 use anyhow::Result;
 use winit::event_loop::{ActiveEventLoop, DeviceEvents};
 
+use super::app_window::AppWindow;
 use super::desktop::{SettingsFile, UiPrefs};
 use super::dialogs::Dialogs;
 use super::recovery::{Recovery, choose_presenter};
-use super::screen::AppWindow;
-use super::{Host, Launch, Message, Session, Severity, SharedHandles};
+use super::{Launch, Message, SharedHandles};
 use crate::editor::{Modifiers, Preferences, PresenterChoice};
 use crate::formats::Source;
+use crate::session::{Host, Session, Severity};
 
 pub(super) struct App {
     /// The editor works in the first. A second shows the session's parked pane.

@@ -7,12 +7,12 @@ use winit::window::WindowId;
 use super::App;
 use crate::editor::{AppCommand, Command, Input};
 use crate::formats::{Export, Scope, Source};
+use crate::session::{Job, Session, Severity};
 use crate::store::{BoardFile, Drafts, is_board_name, is_same_place};
+use crate::window::app_window::AppWindow;
 use crate::window::controls::{ExportChoice, Extent, Request};
 use crate::window::dialogs::Choice;
 use crate::window::inspector::Inspector;
-use crate::window::screen::AppWindow;
-use crate::window::{Job, Session, Severity};
 
 impl App {
     pub(super) fn request(&mut self, event_loop: &ActiveEventLoop, window: WindowId, request: Request) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::window::{Clipboard, ClipboardData};
+use crate::session::{Clipboard, ClipboardData};
 
 pub const FILE_LIST: &str = "text/uri-list";
 const SVG: [&str; 2] = ["image/svg+xml", "image/x-inkscape-svg"];

@@ -9,7 +9,7 @@ mod x11;
 
 use std::sync::Arc;
 
-use super::Clipboard;
+use crate::session::Clipboard;
 
 /// For every desktop but Wayland, whose clipboard comes with its other input.
 pub(super) fn of_desktop() -> Arc<dyn Clipboard> {

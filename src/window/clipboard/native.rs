@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use clipboard_rs::common::RustImage;
 use clipboard_rs::{Clipboard as _, ClipboardContent, ClipboardContext, RustImageData};
 
-use crate::window::{Clipboard, ClipboardData};
+use crate::session::{Clipboard, ClipboardData};
 
 const SVG: &str = if cfg!(windows) { "image/svg+xml" } else { "public.svg-image" };
 const JPEG: &str = if cfg!(windows) { "JFIF" } else { "public.jpeg" };

@@ -6,10 +6,10 @@ use super::bidi;
 use super::fonts::Fallbacks;
 use super::icons::Icons;
 use super::request::Request;
-use super::shown::UiState;
+use super::state::UiState;
 use super::style::{Palette, ROW, State, button};
 use crate::editor::Action;
-use crate::window::Session;
+use crate::session::Session;
 
 pub(super) struct UiContext<'a> {
     pub context: &'a Context,

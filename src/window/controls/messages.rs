@@ -5,7 +5,7 @@ use egui::{Align2, Area, Id, Key, Label, Order, ProgressBar, RichText, TextEdit,
 use super::context::UiContext;
 use super::request::Request;
 use super::style::{BUTTON, INSET, PAST_BAR, Palette, State, card, panel};
-use crate::window::{Offer, Session, Severity};
+use crate::session::{Offer, Session, Severity};
 
 const HINT: &str = "Draw anywhere, or drop a PDF here. Everything is saved as you go.\nScroll to move, Ctrl+scroll to zoom, and ? for all the commands.";
 const WIDEST: f32 = 620.0;

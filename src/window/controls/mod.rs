@@ -1,18 +1,15 @@
 //! The floating controls: laid out by egui, painted by Skia, and left alone unless they change.
 
 mod bidi;
-mod commands;
 mod context;
-mod files;
-mod finding;
 mod fonts;
 mod icons;
 mod messages;
 mod minimap;
 mod painter;
-mod panel;
+pub(super) mod panels;
 mod request;
-mod shown;
+pub(super) mod state;
 mod style;
 mod toolbars;
 mod widgets;
@@ -27,12 +24,13 @@ use winit::window::Window;
 
 pub(super) use request::{ExportChoice, Extent, Request};
 
-use super::{Clipboard, ClipboardData, Message, Session};
+use super::Message;
 use crate::editor::{AppCommand, Button, Input};
 use crate::geometry::ScreenPoint;
 use crate::render::Sprite;
+use crate::session::{Clipboard, ClipboardData, Session};
 use painter::UiPainter;
-use shown::UiState;
+use state::UiState;
 use widgets::Widgets;
 
 pub(super) struct Controls {

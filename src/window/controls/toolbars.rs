@@ -4,7 +4,7 @@
 use egui::{Align2, FontId, Sense, Ui, Vec2, vec2};
 
 use super::context::UiContext;
-use super::panel::Panel;
+use super::panels::Panel;
 use super::request::Request;
 use super::style::{BUTTON, INSET, PAST_BAR, State, button, card, color};
 use crate::document::{Align, Restyle};

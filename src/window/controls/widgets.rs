@@ -6,12 +6,13 @@ use super::context::UiContext;
 use super::fonts::Fallbacks;
 use super::icons::Icons;
 use super::minimap::Minimap;
-use super::panel::{ImportChoice, Panel};
+use super::panels::{ImportChoice, Panel};
+use super::panels::{commands, files, navigation};
 use super::request::{ExportChoice, Request};
-use super::shown::UiState;
-use super::{commands, files, finding, messages, toolbars};
+use super::state::UiState;
+use super::{messages, toolbars};
 use crate::editor::AppCommand;
-use crate::window::Session;
+use crate::session::Session;
 
 const ROOM_FOR_LIST_AND_MAP: f32 = 720.0;
 
@@ -102,9 +103,9 @@ impl Widgets {
             Some(_) if cx.pressed(Key::Escape) => false,
             Some(Panel::Menu(recent)) => commands::menu(&mut cx, recent),
             Some(Panel::Commands(typed, chosen)) => commands::all(&mut cx, typed, chosen),
-            Some(Panel::Search(typed)) => finding::search(&mut cx, typed),
-            Some(Panel::Places) => finding::places(&mut cx),
-            Some(Panel::GoToPage(typed)) => finding::go_to_page(&mut cx, typed),
+            Some(Panel::Search(typed)) => navigation::search(&mut cx, typed),
+            Some(Panel::Places) => navigation::places(&mut cx),
+            Some(Panel::GoToPage(typed)) => navigation::go_to_page(&mut cx, typed),
             Some(Panel::Import(choice)) => files::import(&mut cx, choice),
             Some(Panel::Export(choice)) => files::export(&mut cx, choice),
             Some(Panel::Versions(versions)) => files::versions(&mut cx, versions),
@@ -142,8 +143,8 @@ mod tests {
     use super::*;
     use crate::editor::{Command, Input, SelectionCommand, Tool};
     use crate::geometry::{Camera, PixelSize};
+    use crate::session::Host;
     use crate::store::{BoardFile, Drafts};
-    use crate::window::Host;
 
     #[test]
     fn every_control_has_an_accessible_name_and_fits_a_small_window() {

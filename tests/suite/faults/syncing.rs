@@ -4,8 +4,8 @@ use std::process::Stdio;
 
 use quadrille::editor::Button;
 use quadrille::formats::Source;
+use quadrille::session::Job;
 use quadrille::store::BoardFile;
-use quadrille::window::Job;
 
 use super::{DOT, altered, connect, exported, names_in, strokes_in};
 use crate::pdf_export::pdf;

@@ -9,8 +9,8 @@ use std::os::unix::fs::PermissionsExt;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use quadrille::document::ObjectKind;
 use quadrille::formats::{Export, Source};
+use quadrille::session::Job;
 use quadrille::store::BoardFile;
-use quadrille::window::Job;
 use serde_json::{Value, json};
 
 use crate::formats::{lines_of, warnings_of};

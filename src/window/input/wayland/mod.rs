@@ -27,7 +27,7 @@ use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use winit::window::WindowId;
 
 use super::native::Native;
-use crate::window::Clipboard;
+use crate::session::Clipboard;
 use tablet::{PenCursor, Tool};
 use transfers::Transfers;
 

@@ -1,0 +1,205 @@
+//! Immutable groups of neighbouring strokes: the unit of loading, saving and sharing.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, LazyLock, Weak};
+
+use parking_lot::Mutex;
+
+use crate::document::item::random_id;
+use crate::document::{ChunkLod, Stroke, Strokes, Tags};
+use crate::geometry::{WorldPoint, WorldRect};
+
+pub const MOST_STROKES: usize = 1024;
+const MOST_BYTES: usize = 1 << 20;
+
+/// Below 2^59, so that a store can append a few bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ChunkId(pub i64);
+
+impl ChunkId {
+    /// Consecutive from a random start: unique among runs, and neighbours in the file.
+    fn fresh() -> Self {
+        static NEXT: LazyLock<AtomicI64> = LazyLock::new(|| AtomicI64::new((random_id() >> 6) as i64));
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// What is known of a chunk without loading it.
+#[derive(Clone, Copy, Debug)]
+pub struct ChunkInfo {
+    pub id: ChunkId,
+    pub count: u32,
+    /// Of all its strokes.
+    pub tags: Tags,
+    pub bounds: WorldRect,
+    pub lowest_order: i64,
+    pub highest_order: i64,
+    /// The side of a cell in the finest summary. No stroke is wider.
+    pub lod_side: Option<f64>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(pub String);
+
+/// Where chunks come from. It keeps recent results alive, within a budget of its own.
+pub trait ChunkSource: Send + Sync {
+    fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable>;
+    /// Summaries are a cache, so one may be missing.
+    fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>>;
+}
+
+enum Storage {
+    Memory(Arc<Strokes>, Vec<Arc<ChunkLod>>),
+    Stored(Arc<dyn ChunkSource>),
+}
+
+pub struct Chunk {
+    pub info: ChunkInfo,
+    storage: Storage,
+    /// Held while the disk is read, so that two painters share one reading. Nothing else waits for it.
+    loading: Mutex<()>,
+    loaded: Mutex<Weak<Strokes>>,
+    loaded_lods: Mutex<[Weak<ChunkLod>; ChunkLod::LEVELS as usize]>,
+}
+
+impl Chunk {
+    /// A new chunk in memory. `strokes` must not be empty.
+    pub fn new(strokes: Strokes, tags: Tags) -> Self {
+        let heads = || strokes.heads.iter();
+        let bounds = WorldRect::from_points(heads().flat_map(|head| [head.bounds.min, head.bounds.max]));
+        let widest = heads().map(|head| head.breadth()).fold(0.0, f64::max);
+        let info = ChunkInfo {
+            id: ChunkId::fresh(),
+            tags,
+            count: strokes.heads.len() as u32,
+            bounds,
+            lowest_order: heads().map(|head| head.z_key.order).min().unwrap_or_default(),
+            highest_order: heads().map(|head| head.z_key.order).max().unwrap_or_default(),
+            lod_side: ChunkLod::finest_side(bounds, strokes.heads.len(), widest),
+        };
+        let lods = info
+            .lod_side
+            .into_iter()
+            .flat_map(|side| ChunkLod::all_levels(&strokes, bounds, side))
+            .map(Arc::new)
+            .collect();
+        Self::at(info, Storage::Memory(Arc::new(strokes), lods))
+    }
+
+    pub fn stored(info: ChunkInfo, source: Arc<dyn ChunkSource>) -> Self {
+        Self::at(info, Storage::Stored(source))
+    }
+
+    fn at(info: ChunkInfo, storage: Storage) -> Self {
+        Self {
+            info,
+            storage,
+            loading: Mutex::default(),
+            loaded: Mutex::default(),
+            loaded_lods: Mutex::default(),
+        }
+    }
+
+    /// May read the disk, so the input thread uses [`Self::cached_strokes`].
+    pub fn strokes(&self) -> Result<Arc<Strokes>, Unreadable> {
+        match &self.storage {
+            Storage::Memory(strokes, _) => Ok(strokes.clone()),
+            Storage::Stored(source) => {
+                let _loading = self.loading.lock();
+                let strokes = self.cached_strokes().map_or_else(|| source.strokes(&self.info), Ok)?;
+                *self.loaded.lock() = Arc::downgrade(&strokes);
+                Ok(strokes)
+            }
+        }
+    }
+
+    /// The strokes, if they can be had without waiting.
+    pub fn cached_strokes(&self) -> Option<Arc<Strokes>> {
+        match &self.storage {
+            Storage::Memory(strokes, _) => Some(strokes.clone()),
+            Storage::Stored(_) => self.loaded.lock().upgrade(),
+        }
+    }
+
+    /// The coarsest summary whose cells are no larger than a pixel at `scale`.
+    pub fn lod_level(&self, scale: f64) -> Option<u8> {
+        let cells_per_pixel = 1.0 / (self.info.lod_side? * scale);
+        (cells_per_pixel >= 1.0).then(|| (cells_per_pixel.log2() as u8).min(ChunkLod::LEVELS - 1))
+    }
+
+    /// A summary, if it can be had without reading the disk.
+    pub fn cached_lod(&self, level: u8) -> Option<Arc<ChunkLod>> {
+        match &self.storage {
+            Storage::Memory(_, lods) => lods.get(usize::from(level)).cloned(),
+            Storage::Stored(_) => self.loaded_lods.lock().get(usize::from(level))?.upgrade(),
+        }
+    }
+
+    /// A summary for each chunk and level. Each is small, so those not at hand are read together.
+    pub fn lods(wanted: &[(&Self, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
+        let mut found: Vec<_> = wanted.iter().map(|(chunk, level)| chunk.cached_lod(*level)).collect();
+        let source_of = |index: usize| {
+            if let Storage::Stored(source) = &wanted[index].0.storage { Some((index, source)) } else { None }
+        };
+        let missing: Vec<_> =
+            (0..wanted.len()).filter(|&index| found[index].is_none()).filter_map(source_of).collect();
+        for batch in missing.chunk_by(|a, b| Arc::ptr_eq(a.1, b.1)) {
+            let names: Vec<_> =
+                batch.iter().map(|&(index, _)| (wanted[index].0.info.id, wanted[index].1)).collect();
+            for (&(index, _), lod) in batch.iter().zip(batch[0].1.lods(&names)) {
+                let (chunk, level) = wanted[index];
+                chunk.loaded_lods.lock()[usize::from(level)] =
+                    lod.as_ref().map(Arc::downgrade).unwrap_or_default();
+                found[index] = lod;
+            }
+        }
+        found
+    }
+}
+
+/// Groups strokes into chunks of neighbours, on all cores.
+pub fn pack<'a>(strokes: impl Iterator<Item = Stroke<'a>>, tags: Tags) -> Vec<Chunk> {
+    let mut placed: Vec<_> =
+        strokes.map(|stroke| (stroke.head.bounds.center().to_array(), reach(stroke), stroke)).collect();
+    split(&mut placed, tags)
+}
+
+/// A stroke's centre and its reach, copied out so that sorting does not chase pointers.
+type Entry<'a> = ([f64; 2], f64, Stroke<'a>);
+
+/// Width counts for much, since one wide stroke makes its whole chunk's summaries coarse.
+fn reach(stroke: Stroke<'_>) -> f64 {
+    stroke.head.bounds.width().max(stroke.head.bounds.height()).max(64.0 * stroke.head.breadth())
+}
+
+fn split(strokes: &mut [Entry<'_>], tags: Tags) -> Vec<Chunk> {
+    let fits = |strokes: &[Entry<'_>]| {
+        strokes.len() <= MOST_STROKES
+            && strokes.iter().map(|placed| placed.2.bytes.len()).sum::<usize>() <= MOST_BYTES
+    };
+    if strokes.is_empty() {
+        return Vec::new();
+    }
+    if strokes.len() == 1 || fits(strokes) {
+        strokes.sort_unstable_by_key(|placed| placed.2.head.z_key);
+        return vec![Chunk::new(strokes.iter().map(|placed| placed.2).collect(), tags)];
+    }
+    let spread = WorldRect::from_points(strokes.iter().map(|placed| WorldPoint::from(placed.0))).size();
+    // Strokes that reach across the whole group would stretch every chunk that they landed in.
+    let is_small = |placed: &Entry<'_>| placed.1 <= spread.width.max(spread.height) / 2.0;
+    let mut middle = strokes.iter().filter(|placed| is_small(placed)).count();
+    if 0 < middle && middle < strokes.len() {
+        strokes.sort_unstable_by_key(|placed| !is_small(placed));
+    } else {
+        // At a multiple of a chunk's size, so that chunks come out full.
+        middle = (strokes.len().div_ceil(MOST_STROKES) / 2 * MOST_STROKES)
+            .max(strokes.len().min(MOST_STROKES) / 2);
+        let axis = usize::from(spread.height > spread.width);
+        strokes.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+    }
+    let (first, second) = strokes.split_at_mut(middle);
+    let (mut chunks, more) = rayon::join(|| split(first, tags), || split(second, tags));
+    chunks.extend(more);
+    chunks
+}

@@ -1,0 +1,98 @@
+//! A chunk's ink seen from far away: a small grid of coverage and colour, at several sizes.
+//!
+//! Painting from these costs by the pixel instead of by the stroke. A chunk never changes, so its
+//! summaries never go stale.
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::Strokes;
+use crate::geometry::coverage::{CoverageBuffer, Ink};
+use crate::geometry::{PixelRect, ScreenPoint, View, WorldPoint, WorldRect};
+
+/// Fewer strokes are as quick to draw one by one.
+const FEWEST_STROKES: usize = 64;
+/// In the finest summary. Closer in, a screenful has at most one stroke to this many pixels.
+const CELLS_PER_STROKE: f64 = 6.0;
+
+/// Coverage as a square root, which keeps faint ink exact, then the colour as RGB 5-6-5.
+type Cell = [u8; 3];
+
+#[derive(Serialize, Deserialize)]
+pub struct ChunkLod {
+    corner: WorldPoint,
+    side: f64,
+    columns: u32,
+    #[serde(with = "serde_bytes")]
+    cells: Vec<u8>,
+}
+
+impl ChunkLod {
+    /// Each has cells twice as long as the one before.
+    pub const LEVELS: u8 = 5;
+
+    /// The side of a cell at level 0, if such a chunk is worth summarising.
+    pub(crate) fn finest_side(bounds: WorldRect, strokes: usize, widest: f64) -> Option<f64> {
+        let cells = CELLS_PER_STROKE * strokes as f64;
+        let longest = bounds.width().max(bounds.height());
+        let side = (bounds.area() / cells).sqrt().max(4.0 * longest / cells).max(widest);
+        (strokes >= FEWEST_STROKES).then_some(side)
+    }
+
+    pub(crate) fn all_levels(strokes: &Strokes, bounds: WorldRect, finest_side: f64) -> Vec<Self> {
+        let grid = |side: f64| View::of_area(bounds.inflate(1.5 * side, 1.5 * side), 1.0 / side);
+        let finest = Self::of(grid(finest_side), |buffer, view| {
+            strokes.iter().for_each(|stroke| stroke.add_to(buffer, view))
+        });
+        let coarser =
+            |finer: &Self| Some(Self::of(grid(2.0 * finer.side), |buffer, view| finer.add_to(buffer, view)));
+        std::iter::successors(Some(finest), coarser).take(Self::LEVELS.into()).collect()
+    }
+
+    fn of(view: View, paint: impl FnOnce(&mut CoverageBuffer, &View)) -> Self {
+        let mut buffer = CoverageBuffer::new(view.size);
+        paint(&mut buffer, &view);
+        let mut cells = vec![Cell::default(); view.size.area() as usize];
+        buffer.drain(PixelRect::from_size(view.size.to_i64()), |x, y, ink| {
+            cells[y * view.size.width as usize + x] = encode(ink)
+        });
+        Self {
+            corner: view.to_world(ScreenPoint::zero()),
+            side: 1.0 / view.scale,
+            columns: view.size.width,
+            cells: cells.into_flattened(),
+        }
+    }
+
+    /// Adds the ink to a wash whose cells, the pixels of `view`, are no smaller than these.
+    pub(crate) fn add_to(&self, buffer: &mut CoverageBuffer, view: &View) {
+        let (cells, _) = self.cells.as_chunks();
+        let columns = (self.columns as usize).clamp(1, cells.len().max(1));
+        buffer.add_grid(view.to_screen(self.corner), self.side * view.scale, cells, columns, decode);
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of::<Self>() + self.cells.capacity()
+    }
+}
+
+fn encode(ink: Ink) -> Cell {
+    let [red, green, blue, coverage] = ink.to_array();
+    let level = |channel: f32, most: f32| (channel / coverage / 255.0 * most + 0.5) as u16;
+    let [low, high] = (level(red, 31.0) << 11 | level(green, 63.0) << 5 | level(blue, 31.0)).to_le_bytes();
+    [(coverage.sqrt() * 255.0 + 0.5) as u8, low, high]
+}
+
+#[inline]
+fn decode(&[root, low, high]: &Cell) -> Option<Ink> {
+    (root != 0).then(|| {
+        let fields = wide::i32x4::splat(i32::from(u16::from_le_bytes([low, high])) | 1 << 16)
+            & wide::i32x4::from_array([31 << 11, 63 << 5, 31, 1 << 16]);
+        let units = Ink::from_array([
+            255.0 / (31 << 11) as f32,
+            255.0 / (63 << 5) as f32,
+            255.0 / 31.0,
+            1.0 / (1 << 16) as f32,
+        ]) / (255.0 * 255.0);
+        fields.round_float() * units * (f32::from(root) * f32::from(root))
+    })
+}

@@ -1,0 +1,204 @@
+//! What is extracted from a PDF page. It is derived, so it is neither saved nor in the history.
+//!
+//! Page space is in points, from the top left corner of the page as it is shown.
+
+use std::sync::Arc;
+
+use euclid::default::{Box2D, Transform2D};
+use serde::{Deserialize, Serialize};
+use skia_safe::{AlphaType, ColorType, Data, Image, ImageInfo, PathVerb};
+
+use crate::document::{Letter, Page, PageText};
+use crate::geometry::{Color, WorldPoint, WorldRect};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DrawnBy {
+    Items,
+    Pdfium,
+}
+
+pub struct ExtractedPage {
+    pub page: Arc<Page>,
+    pub content: PageContent,
+    pub drawn_by: DrawnBy,
+}
+
+impl ExtractedPage {
+    pub fn bounds_of(&self, pdf_item: u32) -> WorldRect {
+        let (rect, placed) =
+            (self.page.rect, self.page.place(self.content.pdf_items[pdf_item as usize].bounds));
+        let inside = |point: WorldPoint| {
+            if point.is_finite() { point.clamp(rect.min, rect.max) } else { rect.min }
+        };
+        WorldRect::new(inside(placed.min), inside(placed.max))
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct PageContent {
+    /// In painting order.
+    pub pdf_items: Vec<PdfItem>,
+    /// Glyph shapes, one em high, shared by the text runs.
+    pub glyphs: Vec<Outline>,
+    pub clips: Vec<Clip>,
+    pub text: PageText,
+    /// Whether the marks hold all that the page shows, as far as the extractor can tell.
+    pub understood: bool,
+}
+
+impl PageContent {
+    /// Roughly, with the marks' slots in the layer.
+    pub fn memory(&self) -> usize {
+        let outline = |outline: &Outline| 9 * outline.points.len();
+        let pdf_item = |pdf_item: &PdfItem| match &pdf_item.kind {
+            PdfItemKind::Text { glyphs, .. } => glyphs.len() * (size_of::<Glyph>() + 2),
+            PdfItemKind::Path(path) => outline(path),
+            PdfItemKind::Image(picture) => {
+                picture.as_ref().map_or(0, |picture| picture.0.image_info().compute_min_byte_size() * 4 / 3)
+            }
+        };
+        let shapes = self.glyphs.iter().chain(self.clips.iter().map(|clip| &clip.outline)).map(outline);
+        self.pdf_items
+            .iter()
+            .map(|each| size_of::<PdfItem>() + 96 + pdf_item(each))
+            .chain(shapes)
+            .sum::<usize>()
+            + self.text.letters.len() * size_of::<Letter>()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PdfItem {
+    pub kind: PdfItemKind,
+    /// In page space.
+    pub bounds: Box2D<f32>,
+    /// From the mark's own space to page space.
+    pub transform: Transform2D<f32>,
+    pub fill: Option<Color>,
+    /// Whether it tints what is under it, as a highlight does.
+    pub multiplies: bool,
+    pub line: Option<Box<LineStyle>>,
+    /// An index into the page's clips.
+    pub clip: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum PdfItemKind {
+    /// A scan's hidden text has neither fill nor line.
+    Text {
+        text: String,
+        size: f32,
+        glyphs: Vec<Glyph>,
+    },
+    Path(Outline),
+    /// Fills the unit square. The pixels are left out where PDFium will draw the page anyway.
+    Image(Option<Picture>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Glyph {
+    /// An index into the page's glyph shapes.
+    pub shape: u32,
+    /// In the run's own space.
+    pub origin: [f32; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LineStyle {
+    pub color: Color,
+    pub width: f32,
+    /// Numbered as in PDF.
+    pub cap: i32,
+    pub join: i32,
+    pub dashes: Vec<f32>,
+    pub dash_phase: f32,
+}
+
+/// In page space. What its parent hides stays hidden.
+#[derive(Serialize, Deserialize)]
+pub struct Clip {
+    pub outline: Outline,
+    /// Always an earlier clip.
+    pub parent: Option<u32>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Verb {
+    Move,
+    Line,
+    Quad,
+    Cubic,
+    Close,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outline {
+    pub verbs: Vec<Verb>,
+    pub points: Vec<[f32; 2]>,
+    pub even_odd: bool,
+}
+
+impl Outline {
+    pub fn of_path(path: &skia_safe::Path) -> Self {
+        let (mut outline, mut points) =
+            (Self::default(), path.points().iter().map(|point| [point.x, point.y]));
+        for verb in path.verbs() {
+            let (verb, count) = match verb {
+                PathVerb::Move => (Verb::Move, 1),
+                PathVerb::Line => (Verb::Line, 1),
+                PathVerb::Quad | PathVerb::Conic => (Verb::Quad, 2),
+                PathVerb::Cubic => (Verb::Cubic, 3),
+                PathVerb::Close => (Verb::Close, 0),
+            };
+            outline.verbs.push(verb);
+            outline.points.extend(points.by_ref().take(count));
+        }
+        outline
+    }
+}
+
+/// An image at its own resolution.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "RawPicture", into = "RawPicture")]
+pub struct Picture(pub Image);
+
+impl Picture {
+    /// From the same rows as [`Self::new`]. Premultiplies and adds mipmaps once, instead of at every tile.
+    pub fn ready(width: i32, height: i32, mut pixels: Vec<u8>) -> Option<Self> {
+        let mut alpha_type = AlphaType::Opaque;
+        for [color @ .., alpha] in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] != 255) {
+            *color = color.map(|channel| (u16::from(channel) * u16::from(*alpha) / 255) as u8);
+            alpha_type = AlphaType::Premul;
+        }
+        let info = ImageInfo::new((width, height), ColorType::BGRA8888, alpha_type, None);
+        let image =
+            skia_safe::images::raster_from_data(&info, Data::new_copy(&pixels), info.min_row_bytes())?;
+        drop(pixels);
+        Some(Self(image.with_default_mipmaps().unwrap_or(image)))
+    }
+
+    /// From BGRA rows that are not premultiplied.
+    pub fn new(width: i32, height: i32, pixels: &[u8]) -> Option<Self> {
+        let info = ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Unpremul, None);
+        skia_safe::images::raster_from_data(&info, Data::new_copy(pixels), info.min_row_bytes()).map(Self)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct RawPicture(i32, i32, #[serde(with = "serde_bytes")] Vec<u8>);
+
+impl From<Picture> for RawPicture {
+    fn from(Picture(image): Picture) -> Self {
+        let pixels = image.peek_pixels().and_then(|pixels| Some(pixels.bytes()?.to_vec()));
+        Self(image.width(), image.height(), pixels.unwrap_or_default())
+    }
+}
+
+impl TryFrom<RawPicture> for Picture {
+    type Error = &'static str;
+
+    fn try_from(RawPicture(width, height, pixels): RawPicture) -> Result<Self, Self::Error> {
+        Self::ready(width, height, pixels).ok_or("an image of the wrong size")
+    }
+}

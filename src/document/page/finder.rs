@@ -1,0 +1,64 @@
+//! Which page a note belongs to. Ink has no parent: it belongs to the page that it lies on or beside.
+
+use std::sync::Arc;
+
+use crate::document::Page;
+use crate::geometry::{WorldRect, index_box};
+use crate::spatial::Quadtree;
+
+/// How far from a page its notes may lie, as a share of its width: beside it, and above or below.
+const BESIDE: f64 = 1.0;
+const ABOVE: f64 = 0.15;
+
+pub struct PageFinder {
+    pub pages: Vec<Arc<Page>>,
+    surroundings: Quadtree<usize>,
+}
+
+impl PageFinder {
+    pub fn new(pages: Vec<Arc<Page>>) -> Self {
+        Self {
+            surroundings: pages
+                .iter()
+                .map(|page| index_box(Self::surroundings(page.rect)))
+                .enumerate()
+                .collect(),
+            pages,
+        }
+    }
+
+    pub fn surroundings(page: WorldRect) -> WorldRect {
+        page.inflate(BESIDE * page.width(), ABOVE * page.width())
+    }
+
+    /// Whether anything in `area` could belong to one of the pages.
+    pub fn reaches(&self, area: WorldRect) -> bool {
+        let mut reaches = false;
+        self.surroundings.query(index_box(area), |_| reaches = true);
+        reaches
+    }
+
+    /// Whether one of the pages themselves overlaps `area`.
+    pub fn covers(&self, area: WorldRect) -> bool {
+        let mut covers = false;
+        self.surroundings
+            .query(index_box(area), |number| covers |= self.pages[number].rect.intersects(&area));
+        covers
+    }
+
+    /// Its position among the pages. `None` for what is far from all of them.
+    pub fn owner(&self, item: WorldRect) -> Option<usize> {
+        let (centre, mut best) = (item.center(), None::<(f64, usize)>);
+        self.surroundings.query(index_box(WorldRect::new(centre, centre)), |number| {
+            let page = self.pages[number].rect;
+            let gap = centre - centre.clamp(page.min, page.max);
+            // Room for notes is left on a page's right, so between two columns they are mostly the left one's.
+            let distance = gap.x.max(-4.0 * gap.x) + 8.0 * gap.y.abs();
+            if best.is_none_or(|(least, earlier)| distance < least || (distance == least && number > earlier))
+            {
+                best = Some((distance, number));
+            }
+        });
+        best.map(|best| best.1)
+    }
+}

@@ -1,0 +1,100 @@
+//! Pages: of a PDF, or of plain paper. They lie under everything else on the board.
+
+pub(super) mod content;
+pub(super) mod finder;
+pub(super) mod paper;
+pub(super) mod text;
+
+use std::sync::Arc;
+
+use euclid::default::{Box2D, Size2D};
+use serde::{Deserialize, Serialize};
+
+use super::{Attachment, Paper, ZKey};
+use crate::geometry::{Transform, WorldRect, WorldSize};
+
+/// One page of a PDF, wherever it is shown.
+#[derive(Clone)]
+pub struct PdfPage {
+    pub file: Arc<Attachment>,
+    /// From 0.
+    pub index: u32,
+    /// In points, as a PDF viewer shows it.
+    pub size: Size2D<f32>,
+    /// Set if `file` has only some of the pages of the PDF that was imported.
+    pub origin: Option<PageOrigin>,
+}
+
+/// A page's lasting name, which is the same in every copy of a board whatever each has left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PageOrigin {
+    /// The SHA-256 of the whole PDF, in hexadecimal.
+    pub sha256: Arc<str>,
+    /// The page's number in that PDF, from 1.
+    pub page: u32,
+}
+
+impl PdfPage {
+    pub fn new(file: Arc<Attachment>, index: u32, size: Size2D<f32>) -> Self {
+        Self { file, index, size, origin: None }
+    }
+
+    /// Its number in the PDF that was imported, from 1.
+    pub fn number(&self) -> u32 {
+        self.origin.as_ref().map_or(self.index + 1, |origin| origin.page)
+    }
+}
+
+#[derive(Clone)]
+pub enum Sheet {
+    Pdf(PdfPage),
+    Paper(Paper),
+}
+
+#[derive(Clone)]
+pub struct Page {
+    pub z_key: ZKey,
+    pub sheet: Sheet,
+    pub rect: WorldRect,
+    /// Quarter turns clockwise, from 0 to 3.
+    pub turns: u8,
+}
+
+impl Page {
+    pub fn pdf(&self) -> Option<&PdfPage> {
+        if let Sheet::Pdf(pdf) = &self.sheet { Some(pdf) } else { None }
+    }
+
+    /// Its size before it was turned.
+    pub fn upright_size(&self) -> WorldSize {
+        let size = self.rect.size();
+        if self.turns % 2 == 1 { WorldSize::new(size.height, size.width) } else { size }
+    }
+
+    /// To the board, from the sheet's own space: points for a PDF, and units for paper.
+    pub fn to_world(&self) -> Transform {
+        let own = self.pdf().map_or(self.upright_size(), |pdf| pdf.size.to_f64().cast_unit());
+        Transform::scale(1.0 / own.width, 1.0 / own.height)
+            .then(&turned_square(self.turns))
+            .then_scale(self.rect.width(), self.rect.height())
+            .then_translate(self.rect.min.to_vector())
+    }
+
+    /// Where a box of the PDF's page lies on the board.
+    pub fn place(&self, on_page: Box2D<f32>) -> WorldRect {
+        self.to_world().outer_transformed_box(&on_page.to_f64().cast_unit())
+    }
+
+    /// A page turns by quarters only, so it takes the nearest.
+    pub fn transformed(&self, by: &Transform) -> Self {
+        let turns = (by.m12.atan2(by.m11) / std::f64::consts::FRAC_PI_2).round() as i8;
+        let turns = self.turns.wrapping_add_signed(turns) % 4;
+        Self { rect: by.outer_transformed_box(&self.rect), turns, ..self.clone() }
+    }
+}
+
+/// Turns the unit square onto itself, exactly.
+pub fn turned_square(turns: u8) -> Transform {
+    let quarter = Transform::new(0.0, 1.0, -1.0, 0.0, 1.0, 0.0);
+    (0..turns).fold(Transform::identity(), |turned, _| turned.then(&quarter))
+}

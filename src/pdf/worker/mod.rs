@@ -1,0 +1,200 @@
+//! The worker process: it answers one job at a time until its input closes.
+
+pub(super) mod library;
+pub(super) mod raster;
+pub(super) mod remote;
+
+use std::cell::LazyCell;
+use std::io;
+use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crossbeam_channel::Receiver;
+use lru::LruCache;
+use pdfium_render::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::assemble;
+use super::extract::page_text;
+use super::ffi::{LoadedPage, RawDocument, RawPage};
+use super::protocol::{self, Answer, FromWorker, RequestFile, Task, ToWorker};
+
+use super::{MAX_PAGES, PdfError, appearance, extract, prune};
+use crate::document::PageContent;
+use raster::OpenPage;
+use remote::{RemoteFile, RemoteOutput};
+
+const MEMORY_LIMIT: u64 = 3 << 30;
+/// Writing a PDF anew holds about this many copies of it.
+const COPIES_WHILE_WRITING: u64 = 3;
+const OPEN_FILES: NonZeroUsize = NonZeroUsize::new(4).unwrap();
+/// An open page keeps its parsed objects and decoded images, which its other tiles need.
+const OPEN_PAGES: NonZeroUsize = NonZeroUsize::new(3).unwrap();
+/// PDFium keeps all that it has read of a file, so after this much the file is opened afresh.
+const BYTES_BEFORE_REOPENING: usize = 40 << 20;
+/// It also keeps each letter's picture at every size that it was drawn in.
+const SIZES_BEFORE_REOPENING: usize = 64;
+
+/// Runs the worker. It ends the process when its input closes, even in the middle of a job.
+pub fn serve() -> io::Result<()> {
+    crate::log::start_in_worker();
+    let memory = crate::system::MemoryLimit::new();
+    let (sender, inbox) = crossbeam_channel::bounded(1);
+    std::thread::spawn(move || {
+        while protocol::receive(&mut io::stdin().lock()).is_ok_and(|message| sender.send(message).is_ok()) {}
+        std::process::exit(0);
+    });
+    // Out of memory, PDFium throws a C++ exception, which leaves pdfium-render's lock held. Closing
+    // these on the way out would wait for that lock, and the worker would hang instead of ending.
+    let pdfium = ManuallyDrop::new(library::load());
+    let mut files = ManuallyDrop::new(LruCache::<_, OpenFile<'_>>::new(OPEN_FILES));
+    while let Ok(ToWorker::PdfRequest(job)) = inbox.recv() {
+        let copied: u64 = job.files.iter().map(|file| file.length).sum();
+        let limit = MEMORY_LIMIT + job.task.pages_written().map_or(0, |_| COPIES_WHILE_WRITING * copied);
+        let answer = || {
+            let pdfium = pdfium.as_ref().map_err(Clone::clone)?;
+            files.retain(|_, file| !file.needs_reopening());
+            let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
+            let output = || io::BufWriter::with_capacity(1 << 20, RemoteOutput);
+            match &job.task {
+                Task::Assemble(output_pages) => {
+                    return assemble::assemble(pdfium, output_pages, &job.files, open_one, &mut output())
+                        .map(Answer::Assembled);
+                }
+                Task::Prune(pages) => {
+                    let was_signed = prune::prune(
+                        pdfium,
+                        open_one(0)?,
+                        pages,
+                        job.files[0].password.as_deref(),
+                        &mut output(),
+                    )?;
+                    return Ok(Answer::Pruned { was_signed });
+                }
+                _ => {}
+            }
+            let id = job.files[0].id;
+            let open = || {
+                open(pdfium, &job.files[0], &inbox).map(|(document, bytes_read)| OpenFile {
+                    pages: LruCache::new(OPEN_PAGES),
+                    document,
+                    bytes_read,
+                    sizes_drawn: FxHashSet::default(),
+                })
+            };
+            files.try_get_or_insert_mut(id, open)?.answer(pdfium, job.task, open)
+        };
+        protocol::send(&mut io::stdout(), &FromWorker::Done(memory.during(limit, answer)?))?;
+    }
+    Ok(())
+}
+
+struct OpenFile<'a> {
+    /// Before the document, so that they close before it.
+    pages: LruCache<u32, OpenPage<'a>>,
+    document: PdfDocument<'a>,
+    bytes_read: Arc<AtomicUsize>,
+    /// Of whole pages, in pixels.
+    sizes_drawn: FxHashSet<[i32; 2]>,
+}
+
+impl<'a> OpenFile<'a> {
+    fn needs_reopening(&self) -> bool {
+        self.bytes_read.load(Ordering::Relaxed) >= BYTES_BEFORE_REOPENING
+            || self.sizes_drawn.len() >= SIZES_BEFORE_REOPENING
+    }
+
+    /// `open` opens the file once more.
+    fn answer(
+        &mut self,
+        pdfium: &Pdfium,
+        task: Task,
+        open: impl FnOnce() -> Result<Self, PdfError>,
+    ) -> Result<Answer, PdfError> {
+        let spare = LazyCell::new(open);
+        let flatten = |index| flattened(pdfium, &spare.as_ref().ok()?.document, index);
+        let (pages, raw) = (self.document.pages(), RawDocument::new(&self.document));
+        let index = match task {
+            Task::Render(index, _) | Task::Extract(index) => index,
+            Task::TableOfContents => return Ok(Answer::TableOfContents(raw.contents())),
+            Task::Texts(indices) => {
+                let text = |index| {
+                    let page = raw.page(index)?;
+                    let shows_text = page.0.shown_annotations().iter().any(|each| each.may_show_text);
+                    let flattened = if shows_text { flatten(index) } else { None };
+                    Some(page_text::read(page.0, flattened.as_ref().map(|page| page.0)))
+                };
+                return Ok(Answer::Texts(indices.into_iter().map(text).collect()));
+            }
+            Task::Assemble(_) | Task::Prune(_) => return Err(PdfError::Damaged),
+            Task::PageSizes if pages.len() as usize > MAX_PAGES => {
+                return Err(PdfError::TooManyPages(pages.len() as usize));
+            }
+            Task::PageSizes => {
+                let size =
+                    |index| pages.page_size(index).ok().map(|size| [size.width().value, size.height().value]);
+                return Ok(Answer::PageSizes(pages.as_range().map(size).collect()));
+            }
+        };
+        let load =
+            || load_page(pdfium, &self.document, index).map(OpenPage::new).ok_or(PdfError::DamagedPage);
+        let page = self.pages.try_get_or_insert_mut(index, load)?;
+        match task {
+            Task::Render(_, region) => {
+                self.sizes_drawn.insert(region.page);
+                page.render(region).map(Answer::Pixels).map_err(|_| PdfError::DamagedPage)
+            }
+            _ => {
+                let own = RawPage::new(&self.document, &page.page);
+                let has_annotations = !own.shown_annotations().is_empty();
+                let flattened =
+                    has_annotations.then(|| flatten(index).ok_or(PdfError::DamagedPage)).transpose()?;
+                let flattened = flattened.as_ref().map(|page| page.0);
+                let pdf_items = extract::extract(flattened.unwrap_or(own));
+                Ok(Answer::Content(PageContent { text: page_text::read(own, flattened), ..pdf_items }))
+            }
+        }
+    }
+}
+
+fn load_page<'a>(pdfium: &Pdfium, document: &PdfDocument<'a>, index: u32) -> Option<PdfPage<'a>> {
+    let page = document.pages().get(index as PdfPageIndex).ok()?;
+    appearance::add_missing(pdfium, RawDocument::new(document), index, RawPage::new(document, &page));
+    Some(page)
+}
+
+/// The page with its annotations and form fields as part of its content. This spoils the document for other uses.
+fn flattened<'a>(pdfium: &Pdfium, document: &'a PdfDocument<'_>, index: u32) -> Option<LoadedPage<'a>> {
+    let page = load_page(pdfium, document, index)?;
+    // PDFium makes the other missing appearances when it first draws them. Drawing a spot outside the
+    // page does that without decoding any image.
+    let mut pixel = PdfBitmap::empty(1, 1, PdfBitmapFormat::BGRA).ok()?;
+    let outside = PdfRenderConfig::new().set_fixed_size(1, 1).set_origin(-8, -8);
+    page.render_into_bitmap_with_config(&mut pixel, &outside).ok()?;
+    RawPage::new(document, &page).flatten();
+    drop(page);
+    RawDocument::new(document).page(index)
+}
+
+/// Also gives the count of bytes that it has read.
+fn open<'a>(
+    pdfium: &'a Pdfium,
+    file: &RequestFile,
+    inbox: &Receiver<ToWorker>,
+) -> Result<(PdfDocument<'a>, Arc<AtomicUsize>), PdfError> {
+    let reader = RemoteFile::new(file.id, file.length, inbox.clone());
+    let bytes_read = reader.bytes_read.clone();
+    let document =
+        pdfium.load_pdf_from_reader(reader, file.password.as_deref()).map_err(|error| match error {
+            PdfiumError::PdfiumLibraryInternalError(PdfiumInternalError::PasswordError) => PdfError::Password,
+            PdfiumError::PdfiumLibraryInternalError(PdfiumInternalError::SecurityError) => {
+                PdfError::Protected
+            }
+            _ => PdfError::Damaged,
+        })?;
+    // Repairing a broken index reads the whole file, which must not count as wear.
+    bytes_read.store(0, Ordering::Relaxed);
+    Ok((document, bytes_read))
+}

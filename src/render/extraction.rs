@@ -1,0 +1,162 @@
+//! Deciding who draws a page. Its marks do only if the extractor understood every object, and
+//! their picture matches PDFium's at 144 dpi.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::paint::pdf_items::paint_pdf_items;
+use super::{Assets, PAPER, Pixmap};
+use crate::document::{DrawnBy, ExtractedPage, Page, PageContent, PdfItemKind, PdfPage};
+use crate::geometry::{PixelSize, ScreenRect, View, WorldRect};
+use crate::pdf::{PdfError, Region};
+
+const SCALE: f64 = 144.0 / 72.0;
+/// A poster's worth. A larger page is left to PDFium unchecked.
+const MOST_PIXELS: u64 = 40_000_000;
+/// Pixels compared at once, which bounds the memory used.
+const BAND_PIXELS: u32 = 2_500_000;
+/// Rows that go through the filters together, few enough to stay in the processor's cache.
+const STRIP_ROWS: usize = 64;
+/// How many rows up and down the filters read.
+const BLUR_REACH: usize = 3;
+/// The side of a word-sized window, so that a small fault cannot hide on a large page.
+const WINDOW: usize = 16;
+/// The highest mean difference in any window, in levels out of 255.
+const LIMIT: u32 = 7;
+
+/// Extracts a page's marks and checks them. This waits for PDFium.
+pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<ExtractedPage, PdfError> {
+    let pdf = page.pdf().ok_or(PdfError::DamagedPage)?;
+    let mut content = match assets.workers.extract(pdf) {
+        Err(error @ (PdfError::Password | PdfError::Unavailable(_))) => return Err(error),
+        content => content.unwrap_or_default(),
+    };
+    let drawn_by = if content.understood && matches_pdfium(pdf, &content, assets) {
+        DrawnBy::Items
+    } else {
+        tracing::info!(
+            page = pdf.number(),
+            extracted_whole = content.understood,
+            "PDFium draws a page in place of its items"
+        );
+        DrawnBy::Pdfium
+    };
+    for pdf_item in content.pdf_items.iter_mut().filter(|_| drawn_by == DrawnBy::Pdfium) {
+        if let PdfItemKind::Image(picture) = &mut pdf_item.kind {
+            *picture = None;
+        }
+    }
+    Ok(ExtractedPage { page: page.clone(), content, drawn_by })
+}
+
+fn matches_pdfium(page: &PdfPage, content: &PageContent, assets: &Assets) -> bool {
+    let whole = View::of_area(WorldRect::from_size(page.size.to_f64().cast_unit()), SCALE).size;
+    let (overlap, rows) = (WINDOW as u32, (BAND_PIXELS / whole.width).max(4 * WINDOW as u32));
+    let band_matches = |top: u32| {
+        let size = PixelSize::new(whole.width, (rows + overlap).min(whole.height - top));
+        let region = Region {
+            page: whole.to_i32().to_array(),
+            corner: [0, top as i32],
+            size: size.to_i32().to_array(),
+            is_clear: false,
+        };
+        let Ok(theirs) = assets.workers.render(page, region) else { return false };
+        let mut ours = Pixmap::filled(size, PAPER);
+        let place = ScreenRect::from_origin_and_size((0.0, -f64::from(top)).into(), whole.to_f64());
+        ours.draw(|canvas| paint_pdf_items(canvas, page, place, content, 0..content.pdf_items.len()));
+        look_alike(bytemuck::cast_slice(ours.pixels()), &theirs, size.width as usize)
+    };
+    whole.to_u64().area() <= MOST_PIXELS
+        && (0..whole.height.saturating_sub(overlap).max(1)).step_by(rows as usize).all(band_matches)
+}
+
+fn look_alike(first: &[u8], second: &[u8], width: usize) -> bool {
+    let height = first.len() / (4 * width);
+    (0..height).step_by(STRIP_ROWS).all(|top| {
+        let judged = top..height.min(top + STRIP_ROWS + WINDOW);
+        let (above, below) = (top.saturating_sub(BLUR_REACH), height.min(judged.end + BLUR_REACH));
+        let [first, second] = [first, second].map(|pixels| &pixels[4 * width * above..4 * width * below]);
+        first == second || strips_look_alike(first, second, width, top - above..judged.end - above)
+    })
+}
+
+/// Renderers disagree about edges. So both pictures are blurred, and a pixel counts only by how
+/// far it lies outside the range of its neighbours in the other picture.
+fn strips_look_alike(first: &[u8], second: &[u8], width: usize, judged: Range<usize>) -> bool {
+    let row = 4 * width;
+    let (first, second) = (blur(first, row), blur(second, row));
+    let mut excess = vec![0; first.len()];
+    for (pixels, other) in [(&first, &second), (&second, &first)] {
+        let (low, high) = (around(other, row, u8::min), around(other, row, u8::max));
+        for (((excess, &pixel), &low), &high) in excess.iter_mut().zip(pixels).zip(&low).zip(&high) {
+            // Stems differ in weight, so edges get slack. Flat areas get none.
+            let outside =
+                low.saturating_sub(pixel).max(pixel.saturating_sub(high)).saturating_sub((high - low) / 2);
+            *excess = outside.max(*excess);
+        }
+    }
+    let worst_channel: Vec<u8> =
+        excess.as_chunks::<4>().0.iter().map(|&[blue, green, red, _]| blue.max(green).max(red)).collect();
+    let rows: Vec<_> = worst_channel.chunks(width).take(judged.end).skip(judged.start).collect();
+    let mut columns = vec![0u32; width];
+    rows.iter().enumerate().all(|(y, row)| {
+        columns.iter_mut().zip(*row).for_each(|(sum, &entering)| *sum += u32::from(entering));
+        if let Some(left_behind) = y.checked_sub(WINDOW) {
+            columns.iter_mut().zip(rows[left_behind]).for_each(|(sum, &leaving)| *sum -= u32::from(leaving));
+        }
+        columns
+            .windows(WINDOW.min(width))
+            .all(|window| window.iter().sum::<u32>() <= LIMIT * (WINDOW * WINDOW) as u32)
+    })
+}
+
+/// Near enough to a Gaussian of one pixel.
+fn blur(pixels: &[u8], row: usize) -> Vec<u8> {
+    let mix = |a: u8, b: u8, c: u8| ((u16::from(a) + 2 * u16::from(b) + u16::from(c) + 2) / 4) as u8;
+    [4, row, row]
+        .into_iter()
+        .fold(with_neighbours(pixels, 4, mix), |pixels, step| with_neighbours(&pixels, step, mix))
+}
+
+/// The least or the most of each 3 x 3 block.
+fn around(pixels: &[u8], row: usize, pick: impl Fn(u8, u8) -> u8 + Copy) -> Vec<u8> {
+    let of_three = |a, b, c| pick(pick(a, b), c);
+    with_neighbours(&with_neighbours(pixels, 4, of_three), row, of_three)
+}
+
+/// Combines each byte with those `step` before and after it. The outermost stay as they are.
+fn with_neighbours(bytes: &[u8], step: usize, combine: impl Fn(u8, u8, u8) -> u8) -> Vec<u8> {
+    let mut result = bytes.to_vec();
+    if let Some(after) = bytes.get(2 * step..) {
+        result[step..]
+            .iter_mut()
+            .zip(bytes)
+            .zip(after)
+            .for_each(|((middle, &before), &after)| *middle = combine(before, *middle, after));
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::look_alike;
+
+    const SIDE: usize = 64;
+
+    fn picture(dark: impl Fn(usize, usize) -> u8) -> Vec<u8> {
+        (0..SIDE * SIDE)
+            .flat_map(|at| [255 - dark(at % SIDE, at / SIDE); 3].into_iter().chain([255]))
+            .collect()
+    }
+
+    #[test]
+    fn a_shifted_edge_passes_but_a_missing_letter_or_a_tint_does_not() {
+        let letter = |left: usize| {
+            picture(move |x, y| 255 * u8::from((left..left + 4).contains(&x) && (20..34).contains(&y)))
+        };
+        let blank = picture(|_, _| 0);
+        assert!(look_alike(&letter(20), &letter(21), SIDE));
+        assert!(!look_alike(&letter(20), &blank, SIDE));
+        assert!(!look_alike(&picture(|_, _| 12), &blank, SIDE));
+    }
+}

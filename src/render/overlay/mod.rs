@@ -1,0 +1,194 @@
+//! What is shown above the board's tiles while a tool is at work.
+
+pub(super) mod drag;
+pub(super) mod wet_ink;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use skia_safe::{Canvas, Paint, PaintCap, PaintJoin, PaintStyle};
+
+use super::paint::dark::DarkThemeMask;
+use super::paint::objects::paint_drawing;
+use super::tiles::each_in;
+use super::{Pixmap, Sprite};
+use crate::document::{Item, Object, Strokes};
+use crate::geometry::hit::clip_segment;
+use crate::geometry::{
+    Color, PixelPoint, PixelSize, Transform, View, WorldPoint, WorldRect, affine, polyline, skia_path,
+};
+
+/// Small, so that a change repaints and presents few pixels.
+pub(super) const SIDE: i64 = 128;
+
+#[derive(Default)]
+pub struct Overlay {
+    /// The stroke being drawn.
+    pub wet: Option<Strokes>,
+    pub lifted: Option<DraggedItems>,
+    pub guides: Vec<OverlayShape>,
+}
+
+/// Items that are being dragged.
+#[derive(Clone)]
+pub struct DraggedItems {
+    pub items: Arc<Vec<Item>>,
+    pub by: Transform,
+}
+
+/// Widths are in logical pixels.
+#[derive(Clone, PartialEq)]
+pub enum OverlayShape {
+    Line {
+        ends: [WorldPoint; 2],
+        width: f64,
+        color: Color,
+    },
+    Patch {
+        corners: [WorldPoint; 4],
+        color: Color,
+    },
+    Handle(WorldPoint),
+    /// A shape or a text as it would be if the gesture ended now.
+    Preview(Preview),
+}
+
+#[derive(Clone)]
+pub struct Preview(pub Arc<Object>);
+
+impl PartialEq for Preview {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl OverlayShape {
+    pub const ACCENT: Color = Color::rgb(0x3b6cf0);
+    const HANDLE_RADIUS: f64 = 4.5;
+
+    pub fn path(points: &[WorldPoint]) -> impl Iterator<Item = Self> {
+        points.array_windows().map(|&ends| Self::Line { ends, width: 1.25, color: Self::ACCENT })
+    }
+
+    pub fn patch(rect: WorldRect, color: Color) -> Self {
+        Self::Patch { corners: crate::geometry::Placement::upright(rect).corners(), color }
+    }
+
+    /// Around all that it paints, where a logical pixel is `pixel` units.
+    fn bounds(&self, pixel: f64) -> WorldRect {
+        let (rect, reach) = match self {
+            Self::Line { ends, width, .. } => (WorldRect::from_points(ends), width / 2.0),
+            Self::Patch { corners, .. } => (WorldRect::from_points(corners), 0.0),
+            Self::Handle(at) => (WorldRect::new(*at, *at), Self::HANDLE_RADIUS),
+            Self::Preview(preview) => (preview.0.bounds(), 0.0),
+        };
+        rect.inflate((reach + 2.0) * pixel, (reach + 2.0) * pixel)
+    }
+
+    fn paint(&self, canvas: &Canvas, view: &View, display_scale: f64) {
+        let (mut paint, at) = (Paint::default(), |point| view.to_screen(point).to_f32().to_tuple());
+        paint.set_anti_alias(true).set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);
+        match *self {
+            Self::Line { ends: [from, to], width, color } => {
+                let Some((enter, leave)) = clip_segment(from, to, view.area(64.0)) else { return };
+                paint.set_color(color).set_stroke_width((width * display_scale) as f32);
+                canvas.draw_line(at(from.lerp(to, enter)), at(from.lerp(to, leave)), &paint);
+            }
+            Self::Patch { corners, color } => {
+                canvas.draw_path(
+                    &skia_path(&(affine(&view.transform()) * polyline(corners))),
+                    paint.set_color(color),
+                );
+            }
+            Self::Handle(centre) => {
+                let radius = (Self::HANDLE_RADIUS * display_scale) as f32;
+                canvas.draw_circle(at(centre), radius, paint.set_color(Color::WHITE));
+                paint
+                    .set_color(Self::ACCENT)
+                    .set_style(PaintStyle::Stroke)
+                    .set_stroke_width(1.4 * display_scale as f32);
+                canvas.draw_circle(at(centre), radius, &paint);
+            }
+            Self::Preview(ref preview) => paint_drawing(canvas, view, &preview.0, super::TextQuality::Screen),
+        }
+    }
+}
+
+pub(super) fn small_tile(at: (i64, i64), scale: f64) -> View {
+    View { scale, origin: PixelPoint::from(at) * SIDE, size: PixelSize::splat(SIDE as u32) }
+}
+
+/// The guides as small tiles. One is painted again only when the guides that touch it change.
+#[derive(Default)]
+pub(super) struct OverlayTiles {
+    /// The view's scale, the display's, and whether the theme is dark.
+    look: (f64, f64, bool),
+    tiles: FxHashMap<(i64, i64), PaintedShapes>,
+}
+
+struct PaintedShapes {
+    guides: Vec<OverlayShape>,
+    /// `None` if they left no mark there.
+    pixels: Option<Arc<Pixmap>>,
+}
+
+impl OverlayTiles {
+    pub fn overlays(
+        &mut self,
+        guides: &[OverlayShape],
+        view: &View,
+        display_scale: f64,
+        is_dark: bool,
+    ) -> Vec<Sprite> {
+        let mut earlier = std::mem::take(&mut self.tiles);
+        let look = (view.scale, display_scale, is_dark);
+        if std::mem::replace(&mut self.look, look) != look {
+            earlier.clear();
+        }
+        let mut touched = FxHashMap::<_, Vec<_>>::default();
+        for guide in guides {
+            let Some(area) = guide.bounds(display_scale / view.scale).intersection(&view.area(0.0)) else {
+                continue;
+            };
+            for at in each_in((area * (view.scale / SIDE as f64)).round_out().cast_unit().to_i64()) {
+                let misses = |&[from, to]: &[_; 2], width: f64| {
+                    clip_segment(from, to, small_tile(at, view.scale).area(width * display_scale + 2.0))
+                        .is_none()
+                };
+                if !matches!(guide, OverlayShape::Line { ends, width, .. } if misses(ends, *width)) {
+                    touched.entry(at).or_default().push(guide.clone());
+                }
+            }
+        }
+        let mut overlays = Vec::new();
+        for (at, guides) in touched {
+            let tile = small_tile(at, view.scale);
+            let painted =
+                earlier.remove(&at).filter(|painted| painted.guides == guides).unwrap_or_else(|| {
+                    let mut pixmap = Pixmap::filled(tile.size, 0);
+                    pixmap.draw(|canvas| {
+                        guides.iter().for_each(|guide| guide.paint(canvas, &tile, display_scale))
+                    });
+                    if is_dark {
+                        let mut mask = DarkThemeMask::new(&tile);
+                        for guide in &guides {
+                            if let OverlayShape::Preview(preview) = guide {
+                                mask.add_object(&preview.0);
+                            }
+                        }
+                        mask.darken(&mut pixmap);
+                    }
+                    PaintedShapes { guides, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
+                });
+            overlays.extend(
+                painted
+                    .pixels
+                    .clone()
+                    .map(|pixels| Sprite::at(pixels, tile.origin - view.origin.to_vector())),
+            );
+            self.tiles.insert(at, painted);
+        }
+        overlays.sort_unstable_by_key(|sprite| sprite.clip.min.to_tuple());
+        overlays
+    }
+}

@@ -1,0 +1,45 @@
+//! What every painter is told, and how it reports what it could not paint.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::document::Attachment;
+use crate::render::Assets;
+
+/// How far, in pixels, an item's picture can reach past its box: anti-aliasing, a page's edge, and
+/// the snapping of pages to whole pixels.
+pub(crate) const BLEED: f64 = 4.0;
+
+/// Something that the user must hear of, because it is missing from the picture.
+#[derive(Clone)]
+pub enum Problem {
+    NeedsPassword(Arc<Attachment>),
+    Unreadable(String),
+}
+
+pub(crate) struct PaintContext<'a> {
+    pub assets: &'a Assets,
+    /// Whether to take as long as it takes, waiting for PDFium too, or to make do with a draft.
+    pub blocking: bool,
+    cancelled: &'a AtomicBool,
+    problems: RefCell<Vec<Problem>>,
+}
+
+impl<'a> PaintContext<'a> {
+    pub fn new(assets: &'a Assets, blocking: bool, cancelled: &'a AtomicBool) -> Self {
+        Self { assets, blocking, cancelled, problems: RefCell::default() }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    pub fn report(&self, problem: Problem) {
+        self.problems.borrow_mut().push(problem);
+    }
+
+    pub fn into_problems(self) -> Vec<Problem> {
+        self.problems.into_inner()
+    }
+}

@@ -1,0 +1,125 @@
+//! What one view shows, loaded at the detail that it needs and put in stacking order.
+
+use std::sync::Arc;
+
+use super::context::{BLEED, PaintContext, Problem};
+use super::ink::is_outlined;
+use crate::document::{
+    Chunk, ChunkLod, DrawnBy, ExtractedPage, Item, ItemId, Object, Page, Stroke, Strokes, ZKey,
+};
+use crate::geometry::{View, WorldRect};
+
+pub(crate) enum Layer<'a> {
+    Stroke(Stroke<'a>),
+    ChunkLod(&'a ChunkLod),
+    Object(&'a Object),
+}
+
+#[derive(Default)]
+pub(crate) struct DrawList<'a> {
+    area: WorldRect,
+    /// Each chunk's strokes, with the items that say which of them are on the board.
+    strokes: Vec<(Arc<Strokes>, &'a [Item])>,
+    lods: Vec<(i64, Arc<ChunkLod>)>,
+    objects: Vec<&'a Object>,
+    /// From the bottom up. They lie under all the layers.
+    pub pages: Vec<(&'a Page, Option<DrawnBy>)>,
+    /// By page, and then in painting order.
+    pdf_items: Vec<(&'a ExtractedPage, u32)>,
+    /// The stacking orders and boxes of objects and outlined strokes, which hide what is under them.
+    /// Fine ink only adds up, in any order.
+    covers: Vec<(i64, WorldRect)>,
+}
+
+impl<'a> DrawList<'a> {
+    pub fn load(view: &View, hits: &'a mut [Item], context: &PaintContext<'_>) -> Self {
+        let mut stack = Self { area: view.area(BLEED), ..Self::default() };
+        let load = |stack: &mut Self, chunk: &Chunk, items| match (!context.is_cancelled())
+            .then(|| chunk.strokes())
+        {
+            Some(Ok(strokes)) => stack.strokes.push((strokes, items)),
+            Some(Err(error)) => context.report(Problem::Unreadable(error.0)),
+            None => {}
+        };
+        let chunk_id = |item: &Item| item.strokes().map(|(chunk, _)| chunk.info.id);
+        hits.sort_unstable_by_key(|item| {
+            item.strokes().map(|(chunk, strokes)| (chunk.info.id, strokes.start))
+        });
+        let mut far = Vec::new();
+        for items in hits.chunk_by(|a, b| chunk_id(a).is_some() && chunk_id(a) == chunk_id(b)) {
+            match &items[0] {
+                Item::Packed(chunk) if let Some(level) = chunk.lod_level(view.scale) => {
+                    far.push((&**chunk, level, items))
+                }
+                Item::Packed(chunk) | Item::Stroke { chunk, .. } => load(&mut stack, chunk, items),
+                Item::Object(object) => stack.objects.push(object),
+                Item::Page { page, drawn_by } => stack.pages.push((page, *drawn_by)),
+                Item::PdfItem { extracted, index } => stack.pdf_items.push((extracted, *index)),
+            }
+        }
+        stack.pages.sort_unstable_by_key(|(page, _)| page.z_key);
+        stack.pdf_items.sort_unstable_by_key(|(extracted, index)| (extracted.page.z_key, *index));
+        let outlined = stack
+            .visible()
+            .filter(|&stroke| is_outlined(stroke, view.scale))
+            .map(|stroke| (stroke.head.z_key.order, stroke.head.bounds));
+        stack.covers = outlined
+            .chain(stack.objects.iter().map(|object| (object.z_key.order, object.bounds())))
+            .collect();
+        stack.covers.sort_unstable_by_key(|cover| cover.0);
+
+        let lods = Chunk::lods(&far.iter().map(|&(chunk, level, _)| (chunk, level)).collect::<Vec<_>>());
+        for ((chunk, _, items), lod) in far.into_iter().zip(lods) {
+            match lod.filter(|_| !stack.is_split(chunk)) {
+                Some(lod) => stack.lods.push((chunk.info.lowest_order, lod)),
+                None => load(&mut stack, chunk, items),
+            }
+        }
+        stack
+    }
+
+    /// From the bottom up, wherever order shows.
+    pub fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
+        let objects = self.objects.iter().map(|&object| (object.z_key, Layer::Object(object)));
+        let lods = self.lods.iter().map(|(order, lod)| {
+            (ZKey { order: *order, id: ItemId { batch: 0, serial: 0 } }, Layer::ChunkLod(lod))
+        });
+        let mut all = objects
+            .chain(lods)
+            .chain(self.visible().map(|stroke| (stroke.head.z_key, Layer::Stroke(stroke))));
+        let mut sorted: Vec<_> = if self.covers.is_empty() { Vec::new() } else { all.by_ref().collect() };
+        sorted.sort_by_key(|layer| layer.0);
+        sorted.into_iter().chain(all).map(|(_, layer)| layer)
+    }
+
+    pub fn cover_count(&self) -> usize {
+        self.covers.len()
+    }
+
+    pub fn pdf_items_of(&self, page: &Page) -> &[(&'a ExtractedPage, u32)] {
+        let from_own =
+            &self.pdf_items[self.pdf_items.partition_point(|pdf_item| pdf_item.0.page.z_key < page.z_key)..];
+        &from_own[..from_own.partition_point(|pdf_item| pdf_item.0.page.z_key == page.z_key)]
+    }
+
+    /// The exact phase: index boxes are coarse far out, and a packed item is a whole chunk.
+    fn visible(&self) -> impl Iterator<Item = Stroke<'_>> {
+        let all = self.strokes.iter().flat_map(|(strokes, items)| {
+            items
+                .iter()
+                .filter_map(Item::strokes)
+                .flat_map(|(_, range)| range)
+                .map(|index| strokes.get(index))
+        });
+        all.filter(|stroke| stroke.head.bounds.intersects(&self.area))
+    }
+
+    /// A summary is one layer, so it will not do if a cover lies between the chunk's strokes.
+    fn is_split(&self, Chunk { info, .. }: &Chunk) -> bool {
+        let above = &self.covers[self.covers.partition_point(|cover| cover.0 < info.lowest_order)..];
+        above
+            .iter()
+            .take_while(|cover| cover.0 <= info.highest_order)
+            .any(|cover| cover.1.intersects(&info.bounds))
+    }
+}

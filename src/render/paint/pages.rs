@@ -1,0 +1,147 @@
+//! Painting a page: from its marks, by PDFium, as a thumbnail, or as plain paper.
+
+use skia_safe::{Canvas, Color, Paint};
+
+use super::context::{PaintContext, Problem};
+use super::paper::paint_paper;
+use super::pdf_items::{matrix, paint_pdf_items};
+use crate::document::{DrawnBy, ExtractedPage, Page, PdfPage, Sheet, turned_square};
+use crate::geometry::{ScreenRect, ScreenVector, View, skia_rect};
+use crate::pdf::{PdfError, Region};
+use crate::render::cache::thumbnails::{LARGEST_THUMBNAIL, SMALLEST_THUMBNAIL};
+use crate::render::pixmap::{draw_image, image_of};
+use crate::render::{PAPER, Pixmap};
+
+/// Past this many pixels along a page, PDFium bends outlines and drops images, so its picture is
+/// magnified instead.
+const LONGEST_RENDERING: f64 = 200_000.0;
+/// Rings of one pixel around the page, from the outside in. Paper and board are both white.
+const EDGE: [Color; 3] = [Color::new(0x0800_0010), Color::new(0x0c00_0010), Color::new(0x2400_0010)];
+
+/// Whether painting this page may have to wait for PDFium.
+pub(crate) fn needs_pdfium(page: &Page, drawn_by: Option<DrawnBy>, scale: f64) -> bool {
+    page.pdf().is_some()
+        && (drawn_by != Some(DrawnBy::Items) || length_on_screen(page, scale) <= f64::from(LARGEST_THUMBNAIL))
+}
+
+pub(crate) fn length_on_screen(page: &Page, scale: f64) -> f64 {
+    page.rect.width().max(page.rect.height()) * scale
+}
+
+/// Returns whether the picture is as good as it will get.
+pub(crate) fn paint_page(
+    canvas: &Canvas,
+    view: &View,
+    (page, drawn_by): (&Page, Option<DrawnBy>),
+    pdf_items: &[(&ExtractedPage, u32)],
+    context: &PaintContext<'_>,
+) -> bool {
+    let place = View::of_area(page.rect, view.scale).pixels().translate(-view.origin.to_vector()).to_f64();
+    for (ring, color) in (0..=EDGE.len()).rev().zip(EDGE.into_iter().chain([Color::WHITE])) {
+        if let Some(area) = place.inflate(ring as f64, ring as f64).intersection(&view.surface()) {
+            canvas.draw_rect(skia_rect(area), Paint::default().set_color(color));
+        }
+    }
+    let Some(visible) = place.intersection(&view.surface()) else { return true };
+    let upright = |canvas: &Canvas, place: ScreenRect, visible: ScreenRect| {
+        let saved = canvas.save();
+        canvas.clip_rect(skia_rect(visible), None, false);
+        let mut is_final = true;
+        match (&page.sheet, pdf_items.first()) {
+            (Sheet::Paper(paper), _) => paint_paper(canvas, paper, place.min, view.scale, visible),
+            (Sheet::Pdf(pdf), _) if needs_pdfium(page, drawn_by, view.scale) => {
+                is_final = paint_by_pdfium(canvas, (pdf, false), place, visible, context)
+            }
+            (Sheet::Pdf(pdf), Some((extracted, _))) => paint_pdf_items(
+                canvas,
+                pdf,
+                place,
+                &extracted.content,
+                pdf_items.iter().map(|pdf_item| pdf_item.1 as usize),
+            ),
+            (Sheet::Pdf(_), None) => {}
+        }
+        canvas.restore_to_count(saved);
+        is_final
+    };
+    if page.turns == 0 {
+        return upright(canvas, place, visible);
+    }
+    // The visible part is painted upright by itself, and turned pixel for pixel.
+    let back = turned_square(4 - page.turns).with_source().with_destination();
+    let part: ScreenRect = back.outer_transformed_box(&visible);
+    let mut pixmap = Pixmap::filled(part.size().to_u32(), PAPER);
+    let shift = -part.min.to_vector();
+    let is_final = pixmap.draw(|canvas| {
+        upright(canvas, back.outer_transformed_box(&place).translate(shift), part.translate(shift))
+    });
+    canvas.save();
+    canvas.concat(&matrix(back.then_translate(shift).inverse().unwrap_or_default().to_untyped()));
+    canvas.draw_image(pixmap.to_image(), (0, 0), None).restore();
+    is_final
+}
+
+/// Paints the `visible` part of a page that fills `place`, on white unless it `is_clear`,
+/// or else says there why it cannot.
+/// Returns whether the picture is as good as it will get.
+pub(crate) fn paint_by_pdfium(
+    canvas: &Canvas,
+    (page, is_clear): (&PdfPage, bool),
+    place: ScreenRect,
+    visible: ScreenRect,
+    context: &PaintContext<'_>,
+) -> bool {
+    render(canvas, (page, is_clear), place, visible, context).unwrap_or_else(|error| {
+        let heading = format!("Page {} of {} cannot be shown:", page.number(), page.file.name);
+        let size = place.width() / 44.0;
+        super::text::say(
+            canvas,
+            &format!("{heading}\n{error}"),
+            place.min + ScreenVector::splat(3.0 * size),
+            size,
+        );
+        match error {
+            PdfError::Password => context.report(Problem::NeedsPassword(page.file.clone())),
+            PdfError::Unavailable(cause) => context.report(Problem::Unreadable(cause)),
+            _ => {}
+        }
+        true
+    })
+}
+
+fn render(
+    canvas: &Canvas,
+    (page, is_clear): (&PdfPage, bool),
+    place: ScreenRect,
+    visible: ScreenRect,
+    context: &PaintContext<'_>,
+) -> Result<bool, PdfError> {
+    let (assets, length) = (context.assets, place.width().max(place.height()));
+    let wanted = (length.min(LONGEST_RENDERING).ceil() as u32).next_power_of_two().max(SMALLEST_THUMBNAIL);
+    // Only the wanted size is final, so that a view looks the same whatever came before it.
+    let cached = assets.thumbnails.cached(page, wanted).filter(|_| !is_clear);
+    let will_do = cached.as_ref().is_some_and(|(length, _)| *length == wanted);
+    if will_do || !context.blocking {
+        cached.inspect(|(_, thumbnail)| draw_image(canvas, thumbnail, place));
+        return Ok(will_do);
+    }
+    if wanted <= LARGEST_THUMBNAIL && !is_clear {
+        draw_image(canvas, &assets.thumbnails.make(&assets.workers, page, wanted)?, place);
+        return Ok(true);
+    }
+    let whole = (place.size() * (LONGEST_RENDERING / length).min(1.0)).ceil();
+    let (across, down) = (whole.width / place.width(), whole.height / place.height());
+    // Smooth magnification reads a pixel beyond each edge.
+    let margin = f64::from(whole != place.size());
+    let part =
+        visible.translate(-place.min.to_vector()).scale(across, down).round_out().inflate(margin, margin);
+    let region = Region {
+        page: whole.to_i32().to_array(),
+        corner: part.min.to_i32().to_array(),
+        size: part.size().to_i32().to_array(),
+        is_clear,
+    };
+    let image = image_of(region.size, &assets.workers.render(page, region)?).ok_or(PdfError::DamagedPage)?;
+    draw_image(canvas, &image, part.scale(1.0 / across, 1.0 / down).translate(place.min.to_vector()));
+    Ok(true)
+}

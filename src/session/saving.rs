@@ -1,0 +1,354 @@
+//! A session's file: saving as it goes, naming it, and leaving it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::jobs::Doing;
+use super::{Job, Session, Severity};
+use crate::document::{Attachment, BoardSettings, Chunk, ChunkId, Tags};
+use crate::editor::Input;
+use crate::files::{Access, unused_name};
+use crate::formats::{close_board, lacks_pages};
+use crate::store::{BoardFile, Change, SaveEvent, SavedView, Saver, is_same_place, write_copy};
+
+const UNSAVED_WARNING: &str = "Your last changes are not saved. Press Ctrl+S to choose a place, or leave again to put a copy among the drafts.";
+const LOSS_WARNING: &str = "No copy can be put among the drafts either. Press Ctrl+S to choose a place, or leave again to lose your last changes.";
+pub(super) const BUSY_WARNING: &str = "An import or export is under way. Leave again to cancel it.";
+/// How often a stroke that is still being drawn is saved.
+const WET_INTERVAL: Duration = Duration::from_millis(400);
+
+/// What the file is known to hold, or has been sent.
+#[derive(Default)]
+pub(super) struct Saved {
+    /// How open to other users the file was, which holds for its copies too.
+    access: Access,
+    pub view: Option<SavedView>,
+    pub settings: BoardSettings,
+    /// Why the latest edits are not on disk.
+    pub failure: Option<String>,
+    /// What to say of a copy among the drafts, while that has all the edits.
+    rescued: Option<String>,
+    /// Whether the saver has been asked for a snapshot since the last import or large edit.
+    pub has_snapshot: bool,
+    /// Of the boards that "Name the board" has left behind.
+    closing: Vec<JoinHandle<Result<Vec<String>>>>,
+    wet: Option<ChunkId>,
+    /// Of the stroke being drawn, so that a pen at rest writes nothing.
+    wet_bytes: usize,
+    wet_is_due: Option<Instant>,
+}
+
+impl Saved {
+    pub fn in_file(file: &BoardFile) -> Self {
+        Self {
+            access: Access::of_copy([&*file.path()]),
+            view: file.saved_view(),
+            settings: file.settings(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Session {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn unsaved(&self) -> Option<&str> {
+        self.saved.failure.as_deref()
+    }
+
+    /// Goes on in a new file. A draft is moved there, and a named board is left as it is.
+    ///
+    /// If the board's own file cannot be written, a fresh one is made from what is in memory, and
+    /// this session is replaced by one on that file, without the undo history.
+    pub fn save_as(&mut self, path: PathBuf) -> Result<()> {
+        let (is_own, is_draft) = (is_same_place(&path, &self.path), self.host.drafts.holds(&self.path));
+        // Saving the view tries the file, even if no edit is pending.
+        self.save(vec![Change::View(self.view())]);
+        if self.flush() && !self.editor.read_only {
+            self.saver.iter().filter(|_| !is_own).for_each(|saver| saver.move_to(path.clone(), !is_draft));
+            return Ok(());
+        }
+        ensure!(
+            !(is_own && self.editor.read_only),
+            "{}: this board is read-only; choose another name",
+            path.display()
+        );
+        // What lies there now may be another machine's version, so it is never replaced.
+        let path = if is_own && path.exists() { self.name_for_own_version() } else { path };
+        let is_beside = is_own && !is_same_place(&path, &self.path);
+        let missing = if is_own && !is_beside {
+            // The file is gone, and its lock is ours, so the copy is made elsewhere first.
+            let copy = unused_name(&path, "Recovered", "quad");
+            let missing = self.rescue_to(&copy)?;
+            self.saver.take().map(Saver::finish);
+            std::fs::rename(copy, crate::files::destination(&path)?)?;
+            missing
+        } else {
+            self.host.drafts.keep_before_replacing(&path)?;
+            self.rescue_to(&path)?
+        };
+        self.host.drafts.remember_move(&self.path, &path);
+        *self =
+            Self::open(BoardFile::open(&path)?, self.host.clone(), self.editor.camera, Some(self.view()))?;
+        missing.into_iter().for_each(|missing| self.say(missing, Severity::Error));
+        if is_beside {
+            let name = crate::files::name(&path);
+            self.say(
+                format!("The other file of that name was kept, and your version is now {name}."),
+                Severity::Lasting,
+            );
+        }
+        Ok(())
+    }
+
+    fn name_for_own_version(&self) -> PathBuf {
+        unused_name(&self.path, &format!("{:.50} (my version)", self.host.drafts.title(&self.path)), "quad")
+    }
+
+    /// Returns what the copy lacks, if anything.
+    fn rescue_to(&self, path: &Path) -> Result<Option<String>> {
+        let left_out =
+            write_copy(&self.editor.layer().snapshot(), &self.editor.settings, path, self.saved.access)?;
+        Ok((left_out > 0).then(|| {
+            format!("{left_out} items are missing from this copy, because the old file no longer had them.")
+        }))
+    }
+
+    /// Whether the window may close or show another board. If work would be cut short or left
+    /// unsaved, the first try only says so.
+    pub fn may_leave(&mut self) -> bool {
+        let errors =
+            |session: &Self| session.notices.iter().filter(|notice| notice.tone == Severity::Error).count();
+        let seen = errors(self);
+        match (self.flush(), self.task.is_some() || !self.jobs.is_empty()) {
+            (false, _) if !self.warn(UNSAVED_WARNING) => false,
+            (false, _) => match self.rescue_among_drafts() {
+                Ok(told) => {
+                    self.saved.rescued = Some(told);
+                    true
+                }
+                Err(_) => self.warn(LOSS_WARNING),
+            },
+            (true, true) if self.passwords.is_empty() => self.warn(BUSY_WARNING),
+            // Naming the board may just have failed.
+            _ if errors(self) > seen => false,
+            _ => self.locked_leftovers().is_none_or(|warning| self.warn(&warning)),
+        }
+    }
+
+    /// A warning if pages were deleted from a PDF whose password was not given, and so stay in the file.
+    fn locked_leftovers(&self) -> Option<String> {
+        if self.asked_pdfs.is_empty() || self.editor.read_only {
+            return None;
+        }
+        let is_locked = |pdf: &Arc<Attachment>| {
+            self.asked_pdfs.contains(&pdf.id) && !self.host.assets.workers.has_password(pdf)
+        };
+        let pdf = lacks_pages(&self.editor.layer().snapshot()).into_iter().find(is_locked)?;
+        Some(format!(
+            "The deleted pages of {} stay in the board's file until it is opened with that PDF's password. Leave again to go anyway.",
+            pdf.name
+        ))
+    }
+
+    /// Has the saver find out now whether another program has changed the file. Never waits.
+    pub fn check_file(&self) {
+        if let Some(saver) = &self.saver {
+            saver.save(Vec::new());
+        }
+    }
+
+    pub(super) fn take_snapshot_if_due(&mut self) {
+        if let Some(saver) = &self.saver
+            && !self.editor.read_only
+            && !self.is_working()
+            && !std::mem::replace(&mut self.saved.has_snapshot, true)
+        {
+            saver.take_snapshot();
+        }
+    }
+
+    /// Returns whether the warning was showing already.
+    fn warn(&mut self, warning: &str) -> bool {
+        let was_warned = self.notices.iter().any(|notice| notice.text == warning);
+        self.say(warning.into(), Severity::Error);
+        was_warned
+    }
+
+    /// Returns what to tell the user.
+    fn rescue_among_drafts(&self) -> Result<String> {
+        let (name, copy) = (self.path.display(), self.host.drafts.unused("Recovered")?);
+        let missing = self.rescue_to(&copy).with_context(|| format!("{name}: the last changes are lost"))?;
+        self.host.drafts.remember(&copy);
+        Ok(format!(
+            "{name}: the last changes could not be saved there, so the board was copied to {}{}",
+            copy.display(),
+            missing.map_or(String::new(), |missing| format!(". {missing}"))
+        ))
+    }
+
+    /// Ends the gesture under way and waits until every edit is on disk, or cannot be. What was cut
+    /// reaches the clipboard too.
+    pub fn flush(&mut self) -> bool {
+        self.work_while(|session| {
+            session.editor.is_waiting() || (session.task.is_some() && session.doing == Doing::Copy)
+        });
+        let is_saved = self.saver.as_ref().is_some_and(Saver::flush);
+        self.take_in_reports();
+        is_saved
+    }
+
+    fn work_while(&mut self, is_busy: impl Fn(&mut Self) -> bool) {
+        self.editor.handle(Input::LostFocus);
+        if let Some(finished) = self.finished.take() {
+            self.take_in_finished(finished);
+        }
+        self.carry_out_effects();
+        while is_busy(self)
+            && let Ok(report) = self.reports.recv()
+        {
+            self.take_in(report);
+            self.carry_out_effects();
+        }
+    }
+
+    /// Saves and closes the board. An empty draft is deleted. If saving fails, the work goes into a
+    /// new draft, which the error names and the next start opens.
+    /// Returns what the user should hear of.
+    pub fn close(self) -> Result<Vec<String>> {
+        self.leave()?()
+    }
+
+    /// As far as saving. What it returns tidies the file, which may take a while.
+    pub(crate) fn leave(mut self) -> Result<impl FnOnce() -> Result<Vec<String>> + Send + use<>> {
+        self.jobs.retain(|job| matches!(job, Job::Copy(_)));
+        self.task.iter().filter(|_| self.doing != Doing::Copy).for_each(|task| task.cancel());
+        // A cut may be queued behind the cancelled job, which must not go on waiting for a password.
+        self.work_while(|session| {
+            session.passwords.clear();
+            !session.jobs.is_empty()
+        });
+        let closing = std::mem::take(&mut self.saved.closing);
+        if !self.flush() {
+            closing.into_iter().for_each(|thread| drop(thread.join()));
+            bail!(self.saved.rescued.take().map_or_else(|| self.rescue_among_drafts(), Ok)?);
+        }
+        if self.saved.view != Some(self.view()) {
+            self.save(vec![Change::View(self.view())]);
+        }
+        let is_unused = self.is_unused_draft() && !self.editor.read_only;
+        let (mut file, is_valid) = (self.saver.take().map(Saver::finish), !self.editor.read_only);
+        let import = self.thread.take().filter(|_| matches!(self.doing, Doing::Import | Doing::Replace));
+        let is_replaced =
+            |file: &BoardFile| is_valid && self.path.exists() && file.check_unchanged().is_err();
+        if file.as_ref().is_some_and(is_replaced) {
+            // Nothing was changed here, but this may be the last copy of the board as it was.
+            self.host
+                .drafts
+                .keep_version_by(self.board_id, &self.path, |path| self.rescue_to(path).map(drop))?;
+            file = None;
+        }
+        let (assets, closing) =
+            (self.host.assets.clone(), closing.into_iter().chain(std::mem::take(&mut self.saved.closing)));
+        drop(self);
+        Ok(move || {
+            // A cancelled import may still be writing what is about to be swept away.
+            let _ = import.map(JoinHandle::join);
+            let own = match file.filter(|_| is_valid) {
+                Some(file) if is_unused => file.discard().map(|()| Vec::new()),
+                Some(file) => close_board(file, &assets),
+                None => Ok(Vec::new()),
+            };
+            let earlier: Vec<_> = closing
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect();
+            Ok([own].into_iter().chain(earlier).collect::<Result<Vec<_>>>()?.concat())
+        })
+    }
+
+    /// For a file dialog to propose. A draft's own name is of no use to the user.
+    pub(crate) fn suggested_name(&self) -> String {
+        let stem = |path: &Path| self.host.drafts.title(path);
+        match self.editor.layer().pages().find_map(|(_, page)| page.pdf()) {
+            _ if self.saved.failure.is_some()
+                && self.path.exists()
+                && !self.host.drafts.holds(&self.path) =>
+            {
+                stem(&self.name_for_own_version())
+            }
+            _ if !self.host.drafts.holds(&self.path) => stem(&self.path),
+            Some(pdf) => format!("{} notes", stem(Path::new(&pdf.file.name))),
+            None => "Board".into(),
+        }
+    }
+
+    pub fn is_unused_draft(&self) -> bool {
+        self.host.drafts.holds(&self.path)
+            && self.editor.layer().item_count() == self.editor.previewed_pages() as u64
+    }
+
+    fn view(&self) -> SavedView {
+        (self.editor.camera.centre(), self.editor.camera.zoom())
+    }
+
+    /// With whatever else has changed: the settings, and a stroke that is no longer being drawn.
+    pub(super) fn save(&mut self, mut changes: Vec<Change>) {
+        if self.saved.settings != self.editor.settings {
+            self.saved.settings = self.editor.settings.clone();
+            changes.push(Change::Settings(self.editor.settings.clone()));
+        }
+        if !self.editor.is_inking() || !changes.is_empty() {
+            (self.saved.wet_is_due, self.saved.wet_bytes) = (None, 0);
+            changes.extend(self.saved.wet.take().map(Change::Dried));
+        }
+        if let Some(saver) = self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.read_only) {
+            self.saved.rescued = None;
+            saver.save(changes);
+        }
+    }
+
+    /// Keeps a long stroke from being lost to a crash before the pen lifts.
+    pub(super) fn save_wet_ink(&mut self, now: Instant) -> Option<Instant> {
+        let due =
+            *self.editor.is_inking().then(|| self.saved.wet_is_due.get_or_insert(now + WET_INTERVAL))?;
+        if now >= due {
+            self.saved.wet_is_due = Some(now + WET_INTERVAL);
+            let stroke =
+                self.editor.wet_stroke().filter(|stroke| stroke.bytes.len() != self.saved.wet_bytes)?;
+            let bytes = stroke.bytes.len();
+            let chunk = Chunk::new(stroke, Tags::default());
+            let id = chunk.info.id;
+            self.save(vec![Change::Wet(chunk.into())]);
+            (self.saved.wet, self.saved.wet_is_due, self.saved.wet_bytes) =
+                (Some(id), Some(now + WET_INTERVAL), bytes);
+        }
+        self.saved.wet_is_due
+    }
+
+    pub(super) fn take_in_save_event(&mut self, event: SaveEvent) {
+        match event {
+            SaveEvent::Failed(error) => self.saved.failure = Some(format!("{error:#}")),
+            SaveEvent::Recovered => {
+                self.saved.failure = None;
+                self.notices
+                    .retain(|notice| ![UNSAVED_WARNING, LOSS_WARNING].contains(&notice.text.as_str()));
+            }
+            SaveEvent::Moved(Ok((path, left_behind))) => {
+                if let Some(file) = left_behind {
+                    let assets = self.host.assets.clone();
+                    self.saved.closing.push(std::thread::spawn(move || close_board(file, &assets)));
+                }
+                self.host.drafts.remember_move(&self.path, &path);
+                self.host.drafts.remember(&path);
+                self.path = path;
+            }
+            SaveEvent::Moved(Err(error)) => self.fail(&error),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The panels that lead somewhere: search, bookmarks with the outline, and going to a page.
+
+use egui::text::{LayoutJob, TextFormat};
+use egui::{Align2, Key, Ui, vec2};
+
+use crate::document::Target;
+use crate::editor::Action;
+use crate::window::controls::context::UiContext;
+use crate::window::controls::style::{INSET, PAST_BAR, Palette, ROW, State, heading, panel, scrolling};
+
+const SIDE: (Align2, egui::Vec2) = (Align2::RIGHT_TOP, vec2(-INSET, PAST_BAR));
+const SIDE_WIDTH: f32 = 330.0;
+/// A list of hits is no taller than this, so that it leaves the page in view.
+const TALLEST_LIST: f32 = 12.0 * ROW;
+
+pub(crate) fn search(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
+    panel(cx.context, "search", SIDE, SIDE_WIDTH, |ui| {
+        let (mut step, mut is_closed) = (0, false);
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            let field = cx.field(ui, typed, "Search the board", ui.available_width() - 126.0);
+            if cx.session.search.query != *typed {
+                cx.session.search_for(typed);
+            }
+            if field.has_focus() && cx.pressed(Key::Enter) {
+                step = if ui.input(|input| input.modifiers.shift) { -1 } else { 1 };
+            }
+            let state = State::enabled_if(!cx.session.search.hits.is_empty());
+            step -= isize::from(
+                cx.icons.button(ui, "previous-page", "Previous hit (Shift+Enter)", state).clicked(),
+            );
+            step += isize::from(cx.icons.button(ui, "next-page", "Next hit (Enter)", state).clicked());
+            is_closed = cx.icons.button(ui, "close", "Close (Esc)", State::Enabled).clicked();
+        });
+        if step != 0 {
+            cx.session.step_hit(step);
+        }
+        if !typed.trim().is_empty() {
+            hits(cx, ui, step != 0);
+        }
+        !is_closed
+    })
+}
+
+fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
+    let search = &cx.session.search;
+    let (count, current, more) = (
+        search.hits.len(),
+        search.current,
+        if search.is_running || search.is_cut_short() { "+" } else { "" },
+    );
+    let status = match (current, search.is_running) {
+        (Some(current), _) => format!("{} of {count}{more}", current + 1),
+        (None, true) => "Searching".into(),
+        (None, false) => "No hits".into(),
+    };
+    let unread = (search.unreadable_pages > 0)
+        .then(|| format!(". {} locked or damaged pages were not searched", search.unreadable_pages));
+    heading(ui, &(status + &unread.unwrap_or_default()));
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let mut list =
+        scrolling(ui, (cx.context.content_rect().height() - TALLEST_LIST).max(2.0 * PAST_BAR + 90.0));
+    if let Some(current) = current.filter(|_| has_stepped || cx.session.search.is_running) {
+        list = list.vertical_scroll_offset((current as f32 - 3.0).max(0.0) * ROW);
+    }
+    list.show_rows(ui, ROW, count, |ui, shown| {
+        for number in shown {
+            let (hit, palette, mut words) =
+                (&cx.session.search.hits[number], Palette::of(ui), LayoutJob::default());
+            for (part, color) in [
+                (hit.context[0].trim_start(), palette.faint),
+                (&hit.context[1], palette.text),
+                (&hit.context[2], palette.faint),
+            ] {
+                words.append(part, 0.0, TextFormat::simple(egui::TextStyle::Body.resolve(ui.style()), color));
+            }
+            let page = hit
+                .page
+                .map(|page| cx.session.label_of(page).unwrap_or((page + 1).to_string()))
+                .unwrap_or_default();
+            if cx.row(ui, words, &page, State::chosen_if(Some(number) == current)).clicked() {
+                cx.session.show_hit(number);
+            }
+        }
+    });
+}
+
+pub(crate) fn places(cx: &mut UiContext<'_>) -> bool {
+    panel(cx.context, "places", SIDE, SIDE_WIDTH, |ui| {
+        ui.spacing_mut().item_spacing = vec2(2.0, 0.0);
+        let names =
+            if cx.shown.page.is_some() { "add-bookmark previous-notes next-notes" } else { "add-bookmark" };
+        names
+            .split(' ')
+            .filter_map(Action::named)
+            .for_each(|action| _ = cx.action_row(ui, action, State::Enabled));
+        ui.separator();
+        scrolling(ui, 2.0 * PAST_BAR + 124.0).show(ui, |ui| {
+            bookmarks(cx, ui);
+            outline(cx, ui);
+        });
+    });
+    true
+}
+
+fn bookmarks(cx: &mut UiContext<'_>, ui: &mut Ui) {
+    let (mut bookmarks, mut shown, mut number) =
+        (std::mem::take(&mut cx.session.editor.settings.bookmarks), None, 0..);
+    bookmarks.retain_mut(|bookmark| {
+        let number = number.next();
+        let row = ui.horizontal(|ui| {
+            if cx.icons.button(ui, "places", &format!("Go to {}", bookmark.name), State::Enabled).clicked() {
+                shown = number;
+            }
+            cx.field(ui, &mut bookmark.name, "Its name", ui.available_width() - 60.0);
+            // Undo does not bring a bookmark back, so it takes a second click.
+            let asked = egui::Id::unique("bookmark to remove");
+            let is_asked = ui.data(|data| data.get_temp(asked)) == Some(number);
+            let (icon, words) =
+                if is_asked { ("delete", "Click again to remove") } else { ("close", "Remove") };
+            let button =
+                cx.icons.button(ui, icon, &format!("{words} {}", bookmark.name), State::chosen_if(is_asked));
+            if button.clicked() || (is_asked && !button.hovered() && !button.has_focus()) {
+                ui.data_mut(|data| data.insert_temp(asked, number.filter(|_| !is_asked)));
+            }
+            is_asked && button.clicked()
+        });
+        !row.inner
+    });
+    cx.session.editor.settings.bookmarks = bookmarks;
+    shown.into_iter().for_each(|number| cx.session.editor.show_bookmark(number));
+}
+
+fn outline(cx: &mut UiContext<'_>, ui: &mut Ui) {
+    let Some((file, contents)) = cx.session.contents().filter(|(_, contents)| !contents.outline.is_empty())
+    else {
+        return;
+    };
+    cx.fallbacks.cover(cx.context, &file.name);
+    heading(ui, &file.name);
+    for entry in &contents.outline {
+        let page = match entry.target {
+            Some(Target::Page(index, _)) => contents
+                .labels
+                .get(index as usize)
+                .filter(|label| !label.is_empty())
+                .cloned()
+                .unwrap_or((index + 1).to_string()),
+            _ => String::new(),
+        };
+        let title = format!(
+            "{}{}",
+            "    ".repeat(entry.depth.into()),
+            entry.title.trim().replace(char::is_control, " ")
+        );
+        if cx.row(ui, title, &page, State::enabled_if(entry.target.is_some())).clicked() {
+            entry.target.iter().for_each(|target| cx.session.editor.follow(file.id, target));
+        }
+    }
+}
+
+pub(crate) fn go_to_page(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
+    panel(cx.context, "go to page", (Align2::LEFT_BOTTOM, vec2(INSET, -PAST_BAR)), 280.0, |ui| {
+        cx.field(ui, typed, "Page number or label", f32::INFINITY);
+        let (found, count) = (cx.session.find_page(typed), cx.session.editor.layer().page_count());
+        // The slider is for a pen, which cannot type.
+        let mut number = cx.shown.page.map_or(1, |page| page.0 + 1);
+        ui.spacing_mut().slider_width = ui.available_width();
+        let slider = ui.add(egui::Slider::new(&mut number, 1..=count.max(1)).show_value(false));
+        slider.widget_info(|| egui::WidgetInfo::slider(true, number as f64, "Page"));
+        if slider.changed() {
+            cx.session.editor.go_to_page(number - 1, 0.0);
+        }
+        match found {
+            Some(page) if cx.pressed(Key::Enter) => {
+                cx.session.editor.go_to_page(page, 0.0);
+                return false;
+            }
+            Some(page) if typed.trim().trim_start_matches('#') != (page + 1).to_string() => {
+                heading(ui, &format!("Page {} of the board. Type # for a number", page + 1))
+            }
+            None if !typed.trim().is_empty() => heading(ui, &format!("There is no such page among {count}")),
+            _ => {}
+        }
+        true
+    })
+}
