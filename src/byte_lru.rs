@@ -1,10 +1,10 @@
-//! What was used lately, within a budget of bytes.
+//! A cache that drops its least recently used entries to stay within a budget of bytes.
 
 use std::hash::Hash;
 
 use lru::LruCache;
 
-pub(super) struct ByteLru<Key, Value, const BUDGET: usize> {
+pub struct ByteLru<Key, Value, const BUDGET: usize> {
     entries: LruCache<Key, (Value, usize)>,
     bytes: usize,
 }

@@ -177,7 +177,7 @@ impl Item {
     }
 
     pub fn attachment(&self) -> Option<&Arc<Attachment>> {
-        self.object().map_or_else(|| Some(&self.page()?.pdf()?.file), |object| object.attachment())
+        self.object().map_or_else(|| Some(&self.page()?.pdf()?.file), |object| object.kind.attachment())
     }
 
     /// The same item, reading its PDF or picture from `file`.

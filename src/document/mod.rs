@@ -1,6 +1,7 @@
 //! What is on a board, and the one way to change it.
 
 mod attachment;
+mod drawable;
 mod history;
 mod ink;
 mod invalid;
@@ -13,6 +14,7 @@ mod settings;
 mod text;
 
 pub(crate) use attachment::{Attachment, PIECE_BYTES, Pieces};
+pub(crate) use drawable::Drawable;
 pub use history::History;
 pub use ink::chunk::{Chunk, pack};
 pub(crate) use ink::chunk::{ChunkId, ChunkInfo, ChunkSource, MOST_STROKES, Unreadable};
@@ -24,9 +26,11 @@ pub use item::{IdAllocator, Item, ItemKey};
 pub(crate) use item::{ItemId, Tags, ZKey, by_chunk, random_id};
 pub(crate) use layer::{AppliedEdit, MAX_ITEMS};
 pub use layer::{DocumentLayer, Edit};
-pub use object::outline::Line;
-pub(crate) use object::outline::{Anchor, ArrowHead};
-pub use object::{Object, ObjectKind};
+pub use object::Object;
+pub use object::kind::{Category, ObjectKind};
+pub use object::line::Line;
+pub(crate) use object::line::{Anchor, ArrowHead};
+pub use object::shape::Shape;
 pub use page::Page;
 pub(crate) use page::content::{Clip, ExtractedPage, Glyph, LineStyle, Outline, PageContent, Verb};
 pub use page::content::{DrawnBy, PdfItem, PdfItemKind, Picture};

@@ -6,7 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Editor;
 use super::effects::Missing;
-use crate::document::{Chunk, Item, ItemKey, Object, ObjectKind, Page, PageFinder, Stroke, Strokes, ZKey};
+use crate::document::{
+    Chunk, Drawable, Item, ItemKey, Object, ObjectKind, Page, PageFinder, Stroke, Strokes, ZKey,
+};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Lasso, WorldPoint, WorldRect, union_of, world_rect};
 
@@ -14,21 +16,6 @@ use crate::geometry::{Lasso, WorldPoint, WorldRect, union_of, world_rect};
 pub(super) const REACH: f64 = 5.0;
 /// A piece of connected ink ends here, so that a double click on a full board stays quick.
 const LARGEST_PIECE: usize = 3000;
-
-#[derive(Clone, Copy)]
-pub(super) enum Candidate<'a> {
-    Stroke(Stroke<'a>),
-    Object(&'a Object),
-}
-
-impl Candidate<'_> {
-    pub fn bounds(self) -> WorldRect {
-        match self {
-            Self::Stroke(stroke) => stroke.head.bounds,
-            Self::Object(object) => object.bounds(),
-        }
-    }
-}
 
 impl Editor {
     /// `Ok(None)` if the chunk cannot be read.
@@ -43,13 +30,13 @@ impl Editor {
         &mut self,
         area: WorldRect,
         coarse: impl Fn(WorldRect) -> Option<bool>,
-        exact: impl Fn(Candidate<'_>) -> bool,
+        exact: impl Fn(Drawable<'_>) -> bool,
     ) -> Result<Vec<ItemKey>, Missing> {
         let (mut found, mut partly, mut missing) = (Vec::new(), Vec::new(), FxHashMap::default());
         self.layer.query(area, |key, item| match (item, item.strokes()) {
             (Item::Page { .. } | Item::PdfItem { .. }, _) => {}
             _ if let Some(passes) = coarse(world_rect(item.bounds())) => found.extend(passes.then_some(key)),
-            (Item::Object(object), _) => found.extend(exact(Candidate::Object(object)).then_some(key)),
+            (Item::Object(object), _) => found.extend(exact(Drawable::Object(object)).then_some(key)),
             (_, None) => {}
             (_, Some((chunk, range))) => match self.strokes_of(chunk) {
                 Err(_) => drop(missing.insert(chunk.info.id, chunk.clone())),
@@ -57,7 +44,8 @@ impl Editor {
                 Ok(Some(strokes)) => {
                     let passes = |stroke: Stroke<'_>| {
                         stroke.head.bounds.intersects(&area)
-                            && coarse(stroke.head.bounds).unwrap_or_else(|| exact(Candidate::Stroke(stroke)))
+                            && coarse(stroke.head.bounds)
+                                .unwrap_or_else(|| exact(Drawable::Stroke(stroke, chunk.info.tags)))
                     };
                     let passed: Vec<_> = range.clone().filter(|&index| passes(strokes.get(index))).collect();
                     match passed.len() {
@@ -94,8 +82,8 @@ impl Editor {
             sweep.bounds(),
             |bounds| (!sweep.may_touch(bounds)).then_some(false),
             |candidate| match candidate {
-                Candidate::Stroke(stroke) => sweep.touches(stroke.discs()),
-                Candidate::Object(object) => touches(object),
+                Drawable::Stroke(stroke, _) => sweep.touches(stroke.discs()),
+                Drawable::Object(object) => touches(object),
             },
         )?;
         self.singly(found)
@@ -129,7 +117,7 @@ impl Editor {
     pub(super) fn pick(&mut self, at: WorldPoint, pixel: f64) -> Result<Option<ItemKey>, Missing> {
         let sweep = Sweep::at(at, REACH * pixel);
         let is_hollow = |object: &Object| {
-            matches!(object.kind, ObjectKind::Rectangle { .. } | ObjectKind::Ellipse | ObjectKind::Diamond)
+            matches!(object.kind, ObjectKind::Shape { .. })
                 && !object.style.fill.is_visible()
                 && object.encloses(at)
                 && !object.line_touches(&sweep)
@@ -160,10 +148,10 @@ impl Editor {
             lasso.bounds,
             |bounds| lasso.encloses(bounds),
             |candidate| match candidate {
-                Candidate::Stroke(stroke) => {
+                Drawable::Stroke(stroke, _) => {
                     lasso.share_of(stroke.samples().map(|sample| sample.position)) >= share
                 }
-                Candidate::Object(object) => lasso.share_of(object.contours().into_iter().flatten()) >= share,
+                Drawable::Object(object) => lasso.share_of(object.contours().into_iter().flatten()) >= share,
             },
         )
     }
@@ -180,7 +168,7 @@ impl Editor {
     ) -> Result<Vec<ItemKey>, Missing> {
         let (wanted, near) =
             (FxHashSet::from_iter(pages.iter().map(Arc::as_ptr)), PageFinder::new(pages.to_vec()));
-        let is_theirs = |candidate: Candidate<'_>| {
+        let is_theirs = |candidate: Drawable<'_>| {
             finder
                 .owner(candidate.bounds())
                 .is_some_and(|owner| wanted.contains(&Arc::as_ptr(&finder.pages[owner])))
@@ -223,10 +211,10 @@ impl Editor {
                 area,
                 |_| None,
                 |candidate| match candidate {
-                    Candidate::Stroke(stroke) => sweeps
+                    Drawable::Stroke(stroke, _) => sweeps
                         .iter()
                         .any(|sweep| sweep.may_touch(stroke.head.bounds) && sweep.touches(stroke.discs())),
-                    Candidate::Object(_) => false,
+                    Drawable::Object(_) => false,
                 },
             )?;
             let near = self.singly(near)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::smoothing::{curve_through, smooth_steps, smooth_tremor};
-use crate::document::{Line, Object, ObjectKind, Sample, StrokeStyle, Strokes, ZKey};
+use crate::document::{Line, Object, ObjectKind, Sample, Shape, StrokeStyle, Strokes, ZKey};
 use crate::geometry::{Placement, Recognised, WORLD_LIMIT, WorldPoint, WorldRect, recognise};
 
 /// The lightest touch still leaves this share of the width.
@@ -78,8 +78,8 @@ impl Inking {
         let shape = may_be_shape.then(|| recognise(&points)).flatten().and_then(|shape| {
             let (figure, place) = match shape {
                 Recognised::Lines(points) => (ObjectKind::Line(Line::through(points)), Placement::default()),
-                Recognised::Rectangle(place) => (ObjectKind::Rectangle { corner_radius: 0.0 }, place),
-                Recognised::Ellipse(place) => (ObjectKind::Ellipse, place),
+                Recognised::Rectangle(place) => (Shape::Rectangle.into(), place),
+                Recognised::Ellipse(place) => (Shape::Ellipse.into(), place),
             };
             let pressure =
                 self.samples.iter().map(|sample| sample.pressure).sum::<f64>() / points.len() as f64;

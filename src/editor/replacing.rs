@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 use super::Editor;
 use super::effects::{Effect, Missing};
 use super::reseating::{GAP, Replacement, Seating, onto};
-use crate::document::{Invalid, Item, ItemPatch, Object, ObjectKind, Page, PageFinder, StrokeStyle, Text};
+use crate::document::{
+    Invalid, Item, ItemPatch, Object, ObjectKind, Page, PageFinder, Shape, StrokeStyle, Text,
+};
 use crate::geometry::{Color, Dash, Placement, WorldRect, WorldVector, union_of};
 
 impl Editor {
@@ -95,7 +97,7 @@ impl Editor {
         let style = StrokeStyle { dash: Dash::Dashed, ..StrokeStyle::pen((size / 12.0) as f32, grey) };
         let frame = Object::new(
             self.layer.ids().allocate(),
-            ObjectKind::Rectangle { corner_radius: 0.0 },
+            Shape::Rectangle.into(),
             Placement::upright(rect),
             style,
         );

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Editor;
 use super::effects::Missing;
-use super::finding::Candidate;
+use crate::document::Drawable;
 use crate::document::{ItemKey, Page, PageFinder, ZKey};
 use crate::geometry::{
     Transform, WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, index_box, union_of,
@@ -96,7 +96,7 @@ impl Editor {
         let ground = PageFinder::new(outgrown.collect());
         let Some(area) = union_of(ground.pages.iter().map(|page| page.rect)) else { return Ok(()) };
         let stays = |page: &Arc<Page>| staying.get(&Arc::as_ptr(page)).copied();
-        let is_in_the_way = |candidate: Candidate<'_>| {
+        let is_in_the_way = |candidate: Drawable<'_>| {
             ground.covers(candidate.bounds())
                 && finder
                     .owner(candidate.bounds())

@@ -7,7 +7,7 @@ use super::effects::Missing;
 use super::finding::REACH;
 use super::spot::{EVEN_ANGLE, PointerSample};
 use super::{Editor, Tool};
-use crate::document::{Anchor, ArrowHead, Item, Line, Object, ObjectKind};
+use crate::document::{Anchor, ArrowHead, Item, Line, Object, ObjectKind, Shape};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Placement, WorldPoint, WorldRect, WorldVector};
 
@@ -31,8 +31,10 @@ impl Editor {
             end.at
         };
         let figure = match tool {
-            Tool::Rectangle => ObjectKind::Rectangle { corner_radius: CORNER_RADIUS * start.pixel },
-            Tool::Ellipse => ObjectKind::Ellipse,
+            Tool::Rectangle => {
+                ObjectKind::Shape { shape: Shape::Rectangle, corner_radius: CORNER_RADIUS * start.pixel }
+            }
+            Tool::Ellipse => Shape::Ellipse.into(),
             _ => {
                 let mut line = Line::through(vec![start.at, at_even_angle(start.at, end)]);
                 if tool == Tool::Arrow {

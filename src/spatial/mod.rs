@@ -24,13 +24,10 @@ mod bulk;
 mod edit;
 mod leaf;
 mod node;
-mod pairs;
 mod place;
 mod search;
-mod walk;
 
 pub use skia_safe::{Point, Rect};
-pub use walk::NodeInfo;
 
 use bounds::Bounds;
 use node::{Branch, Node};
@@ -43,6 +40,17 @@ pub struct Quadtree<K> {
     branches: Vec<Branch<K>>,
     free_branches: Vec<u32>,
     len: usize,
+}
+
+/// One node, as [`Quadtree::walk`] reports it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NodeInfo {
+    /// The box around everything at or below the node.
+    pub bounds: Rect,
+    /// The root's is zero.
+    pub depth: usize,
+    /// How many keys the node itself holds. A branch holds none.
+    pub items: usize,
 }
 
 impl<K: Copy + Ord> Quadtree<K> {
@@ -75,6 +83,48 @@ impl<K: Copy + Ord> Quadtree<K> {
     /// Removes every key.
     pub fn clear(&mut self) {
         *self = Self::new();
+    }
+
+    /// Visits the root, and then the children of each node for which `visit` returns true.
+    /// Empty children are left out.
+    ///
+    /// ```
+    /// use quadrille::spatial::{Quadtree, Rect};
+    ///
+    /// let tree = Quadtree::from_keys(0..1000u16, |x| Rect::from_xywh(x.into(), 0.0, 1.0, 1.0));
+    /// let mut items = 0;
+    /// tree.walk(|node| {
+    ///     items += node.items;
+    ///     true
+    /// });
+    /// assert_eq!(items, 1000);
+    /// ```
+    pub fn walk(&self, mut visit: impl FnMut(NodeInfo) -> bool) {
+        self.walk_below(&self.root, self.root_bounds, 0, &mut visit);
+    }
+
+    fn walk_below(
+        &self,
+        node: &Node<K>,
+        bounds: Bounds,
+        depth: usize,
+        visit: &mut impl FnMut(NodeInfo) -> bool,
+    ) {
+        let items = match node {
+            Node::Leaf(leaf) => leaf.len(),
+            Node::Pile(pile) => pile.len(),
+            Node::Branch(_) => 0,
+        };
+        let bounds = if node.is_empty() { Rect::new_empty() } else { bounds.into() };
+        if visit(NodeInfo { bounds, depth, items })
+            && let &Node::Branch(index) = node
+        {
+            let branch = self.branch(index);
+            for (quadrant, child) in branch.children.iter().enumerate().filter(|(_, child)| !child.is_empty())
+            {
+                self.walk_below(child, branch.bounds.get(quadrant), depth + 1, visit);
+            }
+        }
     }
 
     fn branch(&self, index: u32) -> &Branch<K> {

@@ -3,15 +3,15 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use euclid::default::Box2D;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::document::{
-    Align, Anchor, ArrowHead, Attachment, Family, Invalid, Item, ItemId, Line, Margins, Object, ObjectKind,
-    Page, PageOrigin, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, Text, ZKey,
+    Align, Anchor, ArrowHead, Attachment, Category, Family, Invalid, Item, ItemId, Line, Margins, Object,
+    ObjectKind, Page, PageOrigin, Paper, PdfPage, Ruling, Shape, Sheet, StrokeStyle, Tags, Text, ZKey,
 };
 use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
 
@@ -30,16 +30,6 @@ pub trait IdDecoder {
     fn item(&self, name: &str) -> ItemId;
     fn group(&self, name: &str) -> u64;
     fn file(&self, name: &str) -> Option<Arc<Attachment>>;
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum ShapeKind {
-    #[default]
-    Rectangle,
-    Ellipse,
-    Diamond,
-    Line,
 }
 
 /// Other programs write ids of any type.
@@ -83,7 +73,7 @@ pub struct Record {
     group: Option<Name>,
     locked: Option<bool>,
 
-    shape: Option<ShapeKind>,
+    shape: Option<String>,
     #[serde(alias = "center")]
     centre: Option<WorldPoint>,
     size: Option<[f64; 2]>,
@@ -173,12 +163,10 @@ impl Record {
 
     fn with_object(mut self, object: &Object, names: &impl IdEncoder) -> Self {
         let Object { kind: object_kind, place, style, tags, .. } = object;
-        self.kind = if object_kind.is_shape() {
-            "shape"
-        } else if object_kind.is_image() {
-            "image"
-        } else {
-            "text"
+        self.kind = match object_kind.category() {
+            Category::Text => "text",
+            Category::Shape => "shape",
+            Category::Image => "image",
         }
         .into();
         (self.group, self.locked) =
@@ -205,15 +193,13 @@ impl Record {
         match object_kind {
             &ObjectKind::Text { wraps } => Self { wraps: Some(wraps), ..self },
             ObjectKind::Note => self,
-            &ObjectKind::Rectangle { corner_radius } => Self {
-                shape: Some(ShapeKind::Rectangle),
+            &ObjectKind::Shape { shape, corner_radius } => Self {
+                shape: serde_json::json!(shape).as_str().map(String::from),
                 corner_radius: unless_default(corner_radius),
                 ..self
             },
-            ObjectKind::Ellipse => Self { shape: Some(ShapeKind::Ellipse), ..self },
-            ObjectKind::Diamond => Self { shape: Some(ShapeKind::Diamond), ..self },
             ObjectKind::Line(line) => Self {
-                shape: Some(ShapeKind::Line),
+                shape: Some("line".into()),
                 centre: None,
                 size: None,
                 points: Some(line.points.clone()),
@@ -255,8 +241,10 @@ impl Record {
         let part = self
             .part
             .map_or(ObjectKind::WHOLE, |[x0, y0, x1, y1]| Box2D::new((x0, y0).into(), (x1, y1).into()));
-        let object_kind = match (kind.as_str(), self.shape.or(self.points.as_ref().map(|_| ShapeKind::Line)))
-        {
+        let object_kind = match (
+            kind.as_str(),
+            self.shape.as_deref().or(self.points.as_ref().map(|_| "line")),
+        ) {
             ("page", _) => {
                 let sheet = if file.is_some() { Sheet::Pdf(pdf()?) } else { Sheet::Paper(self.paper()?) };
                 let rect = as_box::rect(required(self.rect, &kind, "box")?);
@@ -271,14 +259,13 @@ impl Record {
             },
             ("text", _) if self.fill.is_some() => ObjectKind::Note,
             ("text", _) => ObjectKind::Text { wraps: self.wraps.unwrap_or(self.size.is_some()) },
-            ("shape", shape) => match required(shape, &kind, "shape")? {
-                ShapeKind::Rectangle => {
-                    ObjectKind::Rectangle { corner_radius: self.corner_radius.unwrap_or(0.0) }
-                }
-                ShapeKind::Ellipse => ObjectKind::Ellipse,
-                ShapeKind::Diamond => ObjectKind::Diamond,
-                ShapeKind::Line => ObjectKind::Line(self.line(names)?),
-            },
+            ("shape", Some("line")) => ObjectKind::Line(self.line(names)?),
+            ("shape", name) => {
+                let shape = serde_json::from_value(required(name, &kind, "shape")?.into());
+                let shape = shape.map_err(|error| anyhow!("{error}, `line`"))?;
+                let corner_radius = self.corner_radius.filter(|_| shape == Shape::Rectangle);
+                ObjectKind::Shape { shape, corner_radius: corner_radius.unwrap_or(0.0) }
+            }
             _ => bail!(
                 "the type \"{kind:.40}\" is not known; use stroke, shape, text, image, page, file or board"
             ),

@@ -193,6 +193,6 @@ fn the_clipboard_gives_text_and_takes_svg_jpeg_and_excalidraw() {
     let figures = Vec::from_iter(rig.objects().iter().map(|object| object.kind.clone()));
     assert!(
         figures[..3].iter().all(ObjectKind::is_image)
-            && matches!(figures[3..], [ObjectKind::Ellipse, ObjectKind::Text { .. }])
+            && matches!(figures[3..], [Shape::Ellipse.into(), ObjectKind::Text { .. }])
     );
 }

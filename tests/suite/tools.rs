@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use quadrille::document::{Object, ObjectKind, Restyle};
+use quadrille::document::{Object, ObjectKind, Restyle, Shape};
 use quadrille::editor::{Button, Command, Input, Key, Modifiers, Typed};
 use quadrille::geometry::{Color, MAX_ZOOM, MIN_ZOOM, WorldPoint};
 use quadrille::session::ClipboardData;
@@ -212,12 +212,12 @@ fn holding_still_cleans_up_a_rough_shape_but_not_handwriting() {
         .input(Input::Release(Button::Primary));
     let [rectangle, circle, line, triangle] = &rig.objects()[..] else { panic!("four shapes were held") };
     assert!(
-        matches!(rectangle.kind, ObjectKind::Rectangle { .. })
+        matches!(rectangle.kind, ObjectKind::Shape { shape: Shape::Rectangle, .. })
             && rectangle.place.angle == 0.0
             && (rectangle.place.size.width - 298.0).abs() < 6.0
     );
     assert!(
-        matches!(circle.kind, ObjectKind::Ellipse) && circle.place.size.width == circle.place.size.height
+        matches!(circle.kind, Shape::Ellipse.into()) && circle.place.size.width == circle.place.size.height
     );
     assert_eq!((points_of(line).len(), points_of(triangle).len(), rig.layer().stroke_count()), (2, 4, 3));
 }

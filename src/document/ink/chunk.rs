@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, LazyLock, Weak};
 
+use arc_swap::ArcSwapWeak;
 use parking_lot::Mutex;
 
 use crate::document::item::random_id;
@@ -59,7 +60,7 @@ pub struct Chunk {
     storage: Storage,
     /// Held while the disk is read, so that two painters share one reading. Nothing else waits for it.
     loading: Mutex<()>,
-    loaded: Mutex<Weak<Strokes>>,
+    loaded: ArcSwapWeak<Strokes>,
     loaded_lods: Mutex<[Weak<ChunkLod>; ChunkLod::LEVELS as usize]>,
 }
 
@@ -96,7 +97,7 @@ impl Chunk {
             info,
             storage,
             loading: Mutex::default(),
-            loaded: Mutex::default(),
+            loaded: Weak::new().into(),
             loaded_lods: Mutex::default(),
         }
     }
@@ -108,7 +109,7 @@ impl Chunk {
             Storage::Stored(source) => {
                 let _loading = self.loading.lock();
                 let strokes = self.cached_strokes().map_or_else(|| source.strokes(&self.info), Ok)?;
-                *self.loaded.lock() = Arc::downgrade(&strokes);
+                self.loaded.store(Arc::downgrade(&strokes));
                 Ok(strokes)
             }
         }
@@ -118,7 +119,7 @@ impl Chunk {
     pub fn cached_strokes(&self) -> Option<Arc<Strokes>> {
         match &self.storage {
             Storage::Memory(strokes, _) => Some(strokes.clone()),
-            Storage::Stored(_) => self.loaded.lock().upgrade(),
+            Storage::Stored(_) => self.loaded.load().upgrade(),
         }
     }
 

@@ -3,12 +3,12 @@
 mod derived;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SlotMap;
 
-use super::{ChunkId, IdAllocator, Item, ItemKey, Page};
+use super::{ChunkId, IdAllocator, Item, ItemKey, Page, PageFinder};
 use crate::geometry::{WorldRect, index_box, union_of, world_rect};
 use crate::spatial::Quadtree;
 use derived::{PageItems, Unpacked};
@@ -79,6 +79,8 @@ pub struct DocumentLayer {
     /// Chunks that stay packed or unpacked as they are, since a selection holds their keys.
     held: FxHashSet<ChunkId>,
     pages: std::collections::BTreeMap<super::ZKey, ItemKey>,
+    /// It is built when it is first needed after the pages have changed.
+    page_finder: OnceLock<Arc<PageFinder>>,
     unpacked: FxHashMap<ChunkId, Unpacked>,
     /// The keys that unpacked chunks had, which the history may still hold.
     packed_keys: FxHashMap<ItemKey, ChunkId>,
@@ -111,6 +113,7 @@ impl DocumentLayer {
             hidden: Default::default(),
             held: Default::default(),
             pages: Default::default(),
+            page_finder: OnceLock::new(),
             unpacked: Default::default(),
             packed_keys: Default::default(),
             unedited: VecDeque::new(),
@@ -190,6 +193,16 @@ impl DocumentLayer {
             Item::Page { page, .. } => Some((key, page)),
             _ => None,
         })
+    }
+
+    pub fn page_finder(&self) -> &Arc<PageFinder> {
+        self.page_finder
+            .get_or_init(|| PageFinder::new(self.pages().map(|(_, page)| page.clone()).collect()).into())
+    }
+
+    /// Pages are numbered from 0.
+    pub fn page(&self, number: usize) -> Option<&Arc<Page>> {
+        self.page_finder().pages.get(number)
     }
 
     /// The source of identities for new items, which stack above all present ones.
@@ -279,6 +292,7 @@ impl DocumentLayer {
             None | Some(Item::PdfItem { .. }) => return,
             Some(Item::Page { page, .. }) => {
                 self.pages.remove(&page.z_key);
+                self.page_finder.take();
                 self.drop_pdf_items(key);
             }
             Some(Item::Object(_)) => self.objects -= 1,
@@ -304,7 +318,10 @@ impl DocumentLayer {
 
     fn count_in(&mut self, key: ItemKey) {
         match &self.items[key] {
-            Item::Page { page, .. } => drop(self.pages.insert(page.z_key, key)),
+            Item::Page { page, .. } => {
+                self.pages.insert(page.z_key, key);
+                self.page_finder.take();
+            }
             Item::Object(object) => {
                 (self.objects, self.bottom) = (self.objects + 1, self.bottom.min(object.z_key.order))
             }

@@ -1,58 +1,20 @@
 //! Whatever is on a board besides ink and pages: shapes, arrows, text, notes and pictures.
 
-pub(super) mod outline;
+pub(super) mod kind;
+pub(super) mod line;
+mod outline;
+pub(super) mod shape;
 
 use std::sync::{Arc, OnceLock};
 
-use euclid::default::Box2D;
 use parley::Layout;
 
 use super::text::MOST_CONDENSING;
-use super::{Attachment, Invalid, Line, MAX_POINTS, MAX_TEXT_BYTES, PdfPage, StrokeStyle, Tags, Text, ZKey};
+use super::{Invalid, MAX_POINTS, MAX_TEXT_BYTES, ObjectKind, StrokeStyle, Tags, Text, ZKey};
 use crate::geometry::{Placement, Transform, WorldRect, WorldSize, growth, is_on_board};
 
 /// Around the text of a note or a shape, in ems.
 const PADDING: f64 = 0.5;
-
-#[derive(Clone)]
-pub enum ObjectKind {
-    /// Unless it wraps, its box is as wide as its longest line.
-    Text {
-        wraps: bool,
-    },
-    /// Text on coloured paper.
-    Note,
-    Rectangle {
-        corner_radius: f64,
-    },
-    Ellipse,
-    Diamond,
-    /// Its box follows from its points.
-    Line(Line),
-    /// `part` is in shares of the picture. Its corners are swapped for a mirror image.
-    Picture {
-        file: Arc<Attachment>,
-        part: Box2D<f32>,
-        opacity: f32,
-    },
-    /// A part of a PDF's page, in shares of it.
-    Excerpt {
-        source: PdfPage,
-        part: Box2D<f32>,
-    },
-}
-
-impl ObjectKind {
-    pub const WHOLE: Box2D<f32> = Box2D::new(euclid::point2(0.0, 0.0), euclid::point2(1.0, 1.0));
-
-    pub fn is_shape(&self) -> bool {
-        matches!(self, Self::Rectangle { .. } | Self::Ellipse | Self::Diamond | Self::Line(_))
-    }
-
-    pub fn is_image(&self) -> bool {
-        matches!(self, Self::Picture { .. } | Self::Excerpt { .. })
-    }
-}
 
 #[derive(Clone)]
 pub struct Object {
@@ -102,22 +64,9 @@ impl Object {
         }
         self.style.check()?;
         self.place.corners().into_iter().try_for_each(Invalid::check_point)?;
-        let is_length = |length: f64| length >= 0.0 && is_on_board((length / 2.0, 0.0).into());
-        let is_part = |part: &Box2D<f32>| {
-            [part.min, part.max].iter().all(|&corner| ObjectKind::WHOLE.contains_inclusive(corner))
-                && part.area().abs() > 1e-12
-        };
-        let figure_is_valid = match &self.kind {
-            ObjectKind::Rectangle { corner_radius } => is_length(*corner_radius),
-            ObjectKind::Picture { part, opacity, .. } => is_part(part) && (0.0..=1.0).contains(opacity),
-            ObjectKind::Excerpt { part, source } => {
-                is_part(part) && !part.is_empty() && source.size.is_finite() && !source.size.is_empty()
-            }
-            _ => true,
-        };
         let lengths = [self.place.size, self.label_size].map(WorldSize::to_array);
         match &self.text {
-            _ if !figure_is_valid || !lengths.into_iter().flatten().all(is_length) => Err(Invalid::Size),
+            _ if !self.kind.is_valid() || !lengths.into_iter().flatten().all(is_length) => Err(Invalid::Size),
             Some(text) if !(1e-6..=1e8).contains(&text.size) => Err(Invalid::TextSize(text.size)),
             Some(text) if !Text::LINE_HEIGHTS.contains(&text.line_height) => Err(Invalid::Size),
             Some(text) if text.content.len() > MAX_TEXT_BYTES => Err(Invalid::TextLength),
@@ -153,27 +102,9 @@ impl Object {
         WorldRect::from_points(text.chain([around.min, around.max]))
     }
 
-    pub fn attachment(&self) -> Option<&Arc<Attachment>> {
-        match &self.kind {
-            ObjectKind::Picture { file, .. } | ObjectKind::Excerpt { source: PdfPage { file, .. }, .. } => {
-                Some(file)
-            }
-            _ => None,
-        }
-    }
-
-    /// The share of each side that text may use.
-    fn inner_share(&self) -> f64 {
-        match self.kind {
-            ObjectKind::Ellipse => 0.75,
-            ObjectKind::Diamond => 0.6,
-            _ => 1.0,
-        }
-    }
-
-    /// Both sides together.
+    /// Returns the padding of both sides together.
     fn padding(&self) -> WorldSize {
-        let is_padded = matches!(self.kind, ObjectKind::Note | ObjectKind::Rectangle { .. });
+        let (_, is_padded) = self.kind.text_room();
         WorldSize::splat(
             self.text.as_ref().filter(|_| is_padded).map_or(0.0, |text| 2.0 * PADDING * text.size),
         )
@@ -191,7 +122,7 @@ impl Object {
             ObjectKind::Line(line) => Placement { centre: line.middle(), size: self.label_size, angle: 0.0 },
             _ if self.has_fixed_label() => Placement { size: self.label_size, ..self.place },
             _ => {
-                let inner = self.place.size * self.inner_share();
+                let inner = self.place.size * self.kind.text_room().0;
                 Placement { size: (inner - self.padding()).max(inner / 2.0), ..self.place }
             }
         }
@@ -248,7 +179,7 @@ impl Object {
             }
             ObjectKind::Text { wraps: false } => self.place = self.place.resized(extent),
             _ => {
-                let needed = (extent.height + self.padding().height) / self.inner_share();
+                let needed = (extent.height + self.padding().height) / self.kind.text_room().0;
                 self.place = self.place.resized(WorldSize::new(size.width, size.height.max(needed)));
             }
         }
@@ -270,15 +201,11 @@ impl Object {
         moved.label_size *= growth;
         moved.text.iter_mut().for_each(|text| text.size *= growth);
         let is_resized = keeps_weight && moved.place.size != self.place.size;
-        match &mut moved.kind {
-            ObjectKind::Text { wraps } => *wraps |= is_resized,
-            ObjectKind::Rectangle { corner_radius } => *corner_radius *= growth,
-            ObjectKind::Line(line) => {
-                let foci = line.anchors.iter_mut().flatten().map(|anchor| &mut anchor.focus);
-                line.points.iter_mut().chain(foci).for_each(|point| *point = by.transform_point(*point));
-            }
-            _ => {}
-        }
+        moved.kind.transform(by, growth, is_resized);
         if is_resized { moved.fitted() } else { moved }
     }
+}
+
+fn is_length(length: f64) -> bool {
+    length >= 0.0 && is_on_board((length / 2.0, 0.0).into())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::document::Page;
-use crate::geometry::{WorldRect, index_box};
+use crate::geometry::{WorldPoint, WorldRect, index_box};
 use crate::spatial::Quadtree;
 
 /// How far from a page its notes may lie, as a share of its width: beside it, and above or below.
@@ -12,19 +12,29 @@ const ABOVE: f64 = 0.15;
 
 pub struct PageFinder {
     pub pages: Vec<Arc<Page>>,
+    rects: Quadtree<usize>,
     surroundings: Quadtree<usize>,
 }
 
 impl PageFinder {
     pub fn new(pages: Vec<Arc<Page>>) -> Self {
-        Self {
-            surroundings: pages
-                .iter()
-                .map(|page| index_box(Self::surroundings(page.rect)))
-                .enumerate()
-                .collect(),
-            pages,
-        }
+        let index = |area: fn(WorldRect) -> WorldRect| {
+            pages.iter().map(|page| index_box(area(page.rect))).enumerate().collect()
+        };
+        Self { rects: index(|rect| rect), surroundings: index(Self::surroundings), pages }
+    }
+
+    /// Returns the number of the page that is nearest to a point, from 0.
+    pub fn nearest(&self, at: WorldPoint) -> Option<usize> {
+        self.rects.nearest(at.to_f32().to_tuple().into()).map(|(number, _)| number)
+    }
+
+    /// Returns the numbers of the pages that overlap `area`.
+    pub fn overlapping(&self, area: WorldRect) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        self.rects.query(index_box(area), |number| numbers.push(number));
+        numbers.retain(|&number| self.pages[number].rect.intersects(&area));
+        numbers
     }
 
     pub fn surroundings(page: WorldRect) -> WorldRect {
@@ -40,10 +50,7 @@ impl PageFinder {
 
     /// Whether one of the pages themselves overlaps `area`.
     pub fn covers(&self, area: WorldRect) -> bool {
-        let mut covers = false;
-        self.surroundings
-            .query(index_box(area), |number| covers |= self.pages[number].rect.intersects(&area));
-        covers
+        !self.overlapping(area).is_empty()
     }
 
     /// Its position among the pages. `None` for what is far from all of them.

@@ -1,23 +1,29 @@
 //! The program's own fonts, so that text is laid out alike on every machine. The system's fonts only
 //! fill in the characters that these lack.
 
+use std::cell::RefCell;
 use std::sync::{Arc, LazyLock};
 
-use parking_lot::Mutex;
-use parley::fontique::{Blob, FontInfoOverride};
+use parley::fontique::{Blob, FontInfoOverride, SourceCache};
 use parley::{FontContext, LayoutContext, PlainEditor, PlainEditorDriver};
 use serde::{Deserialize, Serialize};
 
-static FONTS: LazyLock<Mutex<(FontContext, LayoutContext<()>)>> = LazyLock::new(|| {
-    let mut fonts = FontContext::new();
+static ALL_FONTS: LazyLock<FontContext> = LazyLock::new(|| {
+    // With a shared cache, a system font has the same id on every thread.
+    let mut fonts = FontContext { source_cache: SourceCache::new_shared(), ..FontContext::new() };
     for family in Family::ALL {
         for file in family.files() {
             let named = FontInfoOverride { family_name: Some(family.private_name()), ..Default::default() };
             fonts.collection.register_fonts(Blob::new(Arc::new(file)), Some(named));
         }
     }
-    Mutex::new((fonts, LayoutContext::new()))
+    fonts
 });
+
+thread_local! {
+    /// Each thread has its own, so that typing never waits for a painter to finish a layout.
+    static FONTS: RefCell<(FontContext, LayoutContext<()>)> = (ALL_FONTS.clone(), LayoutContext::new()).into();
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -75,8 +81,7 @@ pub fn font_files() -> impl Iterator<Item = &'static [u8]> {
 
 /// The first call has to find the system's fonts.
 pub(crate) fn with_fonts<T>(act: impl FnOnce(&mut FontContext, &mut LayoutContext<()>) -> T) -> T {
-    let (fonts, scratch) = &mut *FONTS.lock();
-    act(fonts, scratch)
+    FONTS.with_borrow_mut(|(fonts, scratch)| act(fonts, scratch))
 }
 
 /// Lets `act` work on an editor with the fonts.
@@ -94,5 +99,5 @@ pub fn with_driver<T>(
 
 /// Worth calling ahead of time, on another thread.
 pub fn find_fonts() {
-    LazyLock::force(&FONTS);
+    LazyLock::force(&ALL_FONTS);
 }

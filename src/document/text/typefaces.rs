@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use parking_lot::Mutex;
+use arc_swap::ArcSwap;
 use parley::{FontData, GlyphRun, Layout, PositionedLayoutItem};
 use rustc_hash::FxHashMap;
 use skera::{Plan, SubsetFlags};
@@ -22,15 +22,21 @@ fn font_id(run: &GlyphRun<'_, ()>) -> FontId {
 }
 
 pub fn typeface(run: &GlyphRun<'_, ()>) -> Option<Typeface> {
-    static KNOWN: LazyLock<Mutex<FxHashMap<FontId, Option<Typeface>>>> = LazyLock::new(Mutex::default);
-    let load = || {
-        let typeface = load_alone(run.run().font()).and_then(|plain| on_axes(plain, run));
-        if typeface.is_none() {
-            tracing::warn!("Skia cannot load a system font, so some letters are not drawn");
-        }
-        typeface
-    };
-    KNOWN.lock().entry(font_id(run)).or_insert_with(load).clone()
+    static KNOWN: LazyLock<ArcSwap<FxHashMap<FontId, Option<Typeface>>>> = LazyLock::new(ArcSwap::default);
+    if let Some(known) = KNOWN.load().get(&font_id(run)) {
+        return known.clone();
+    }
+    let typeface = load_alone(run.run().font()).and_then(|plain| on_axes(plain, run));
+    if typeface.is_none() {
+        tracing::warn!("Skia cannot load a system font, so some letters are not drawn");
+    }
+    KNOWN.rcu(|known| {
+        FxHashMap::clone(known)
+            .into_iter()
+            .chain([(font_id(run), typeface.clone())])
+            .collect::<FxHashMap<_, _>>()
+    });
+    typeface
 }
 
 /// Whether its font draws in colours of its own, as those for emoji do.

@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 
 use super::drawing::{Drawing, from_base64};
 use crate::document::{
-    Align, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Ruling, Sample, StrokeStyle,
-    Tags, Text, ZKey,
+    Align, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Ruling, Sample, Shape,
+    StrokeStyle, Tags, Text, ZKey,
 };
 use crate::formats::IoContext;
 use crate::geometry::{Color, Dash, Placement, Transform, WorldPoint, WorldRect, flatten};
@@ -264,8 +264,8 @@ fn shape(
     let (start, end) = (point(&shape["start"]), point(&shape["end"]));
     let through = || [start].into_iter().chain(shape["path"].as_array().into_iter().flatten().map(point));
     let (object_kind, place) = match kind {
-        "rect" => (ObjectKind::Rectangle { corner_radius: 0.0 }, placement(shape)),
-        "ellipse" => (ObjectKind::Ellipse, placement(shape)),
+        "rect" => (Shape::Rectangle.into(), placement(shape)),
+        "ellipse" => (Shape::Ellipse.into(), placement(shape)),
         _ => {
             let line = match kind {
                 "line" | "quadbez" | "cubbez" => {

@@ -2,9 +2,9 @@
 
 use euclid::default::Box2D;
 
-use crate::document::{Object, ObjectKind, Page};
+use crate::document::{Drawable, Object, ObjectKind, Page};
 use crate::formats::IoContext;
-use crate::formats::write::Piece;
+
 use crate::geometry::hit::Sweep;
 use crate::geometry::{WorldRect, index_box};
 use crate::render::shown_letters;
@@ -14,23 +14,24 @@ use crate::spatial::Quadtree;
 const THINNEST_COVER: f32 = 6.0;
 const PAGES_AT_ONCE: usize = 16;
 
-/// Says where the first such text is. `pieces` are from the bottom up.
+/// Says where the first such text is. `drawables` are from the bottom up.
 pub(in crate::formats) fn covered_warning<'a>(
     pages: impl Iterator<Item = &'a Page>,
-    pieces: &[Piece<'_>],
+    drawables: &[Drawable<'_>],
     io: IoContext<'_>,
 ) -> Option<String> {
-    let covers: Quadtree<usize> = pieces
+    let covers: Quadtree<usize> = drawables
         .iter()
         .enumerate()
-        .filter(|(_, piece)| is_opaque(**piece))
-        .map(|(position, piece)| (position, index_box(piece.bounds())))
+        .filter(|(_, drawable)| is_opaque(**drawable))
+        .map(|(position, drawable)| (position, index_box(drawable.bounds())))
         .collect();
     covers.bounds()?;
     let above = |area: WorldRect, lowest: usize| {
         let mut found = Vec::new();
-        covers
-            .query(index_box(area), |position| found.extend((position >= lowest).then(|| pieces[position])));
+        covers.query(index_box(area), |position| {
+            found.extend((position >= lowest).then(|| drawables[position]))
+        });
         found
     };
     let is_hidden = |letter: WorldRect, lowest: usize| {
@@ -38,15 +39,15 @@ pub(in crate::formats) fn covered_warning<'a>(
     };
     let advice = "is still in the export, where it can be copied; export a PNG to be rid of it";
 
-    for (position, piece) in pieces.iter().enumerate() {
-        if let Piece::Object(object) = piece
+    for (position, drawable) in drawables.iter().enumerate() {
+        if let Drawable::Object(object) = drawable
             && object.text.is_some()
             && !above(object.bounds(), position + 1).is_empty()
             && letters_of(object).into_iter().any(|letter| is_hidden(letter, position + 1))
         {
             return Some(format!("covered text {advice}"));
         }
-        if let Piece::Object(object) = piece
+        if let Drawable::Object(object) = drawable
             && object.kind.is_image()
             && above(object.bounds(), position + 1).into_iter().any(blacks_out)
         {
@@ -82,20 +83,20 @@ pub(in crate::formats) fn covered_warning<'a>(
 
 /// A picture has no letters to look for, so there it counts what people blot things out with:
 /// a shape, or a wide stroke in black or white.
-fn blacks_out(cover: Piece<'_>) -> bool {
+fn blacks_out(cover: Drawable<'_>) -> bool {
     match cover {
-        Piece::Stroke(stroke, _) => {
+        Drawable::Stroke(stroke, _) => {
             let [red, green, blue, _] = stroke.head.style.color.0;
             red.max(green).max(blue) < 64 || red.min(green).min(blue) > 240
         }
-        Piece::Object(object) => object.kind.is_shape(),
+        Drawable::Object(object) => object.kind.is_shape(),
     }
 }
 
-fn is_opaque(piece: Piece<'_>) -> bool {
-    let style = match piece {
-        Piece::Stroke(stroke, _) => stroke.head.style,
-        Piece::Object(object) => match object.kind {
+fn is_opaque(drawable: Drawable<'_>) -> bool {
+    let style = match drawable {
+        Drawable::Stroke(stroke, _) => stroke.head.style,
+        Drawable::Object(object) => match object.kind {
             ObjectKind::Picture { opacity, .. } => return opacity == 1.0,
             ObjectKind::Text { .. } => return false,
             _ => object.style,
@@ -105,18 +106,18 @@ fn is_opaque(piece: Piece<'_>) -> bool {
         && (style.fill.0[3] == 255 || (style.color.0[3] == 255 && style.width >= THINNEST_COVER))
 }
 
-fn hides(cover: Piece<'_>, letter: WorldRect) -> bool {
+fn hides(cover: Drawable<'_>, letter: WorldRect) -> bool {
     let middle = Sweep::at(letter.center(), 0.0);
     let is_wide = |width: f32| f64::from(width) >= letter.height() / 3.0;
     match cover {
-        Piece::Stroke(stroke, _) if stroke.head.style.fill.0[3] == 255 => {
+        Drawable::Stroke(stroke, _) if stroke.head.style.fill.0[3] == 255 => {
             stroke.head.bounds.contains(letter.center())
         }
-        Piece::Stroke(stroke, _) => is_wide(stroke.head.style.width) && middle.touches(stroke.discs()),
-        Piece::Object(object) if object.kind.is_image() || object.style.fill.0[3] == 255 => {
+        Drawable::Stroke(stroke, _) => is_wide(stroke.head.style.width) && middle.touches(stroke.discs()),
+        Drawable::Object(object) if object.kind.is_image() || object.style.fill.0[3] == 255 => {
             object.encloses(letter.center())
         }
-        Piece::Object(object) => is_wide(object.style.width) && object.line_touches(&middle),
+        Drawable::Object(object) => is_wide(object.style.width) && object.line_touches(&middle),
     }
 }
 

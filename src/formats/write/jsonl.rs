@@ -7,7 +7,7 @@ use base64::Engine;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Export, Loaded, Piece};
+use super::{Drawable, Export, Loaded};
 use crate::document::{
     Attachment, BoardSettings, Item, ItemId, ObjectKind, Sample, Stroke, StrokeHead, Tags,
 };
@@ -76,13 +76,13 @@ impl IdEncoder for Names {
 
 pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<()> {
     let (loaded, mut names) = (Loaded::new(export.items.iter())?, Names::default());
-    let (pieces, mut files) =
-        (loaded.pieces(), Vec::from_iter(loaded.pages.iter().filter_map(|page| Some(&page.pdf()?.file))));
-    for piece in &pieces {
-        let tags = match piece {
-            Piece::Stroke(_, tags) => *tags,
-            Piece::Object(object) => {
-                files.extend(object.attachment());
+    let (drawables, mut files) =
+        (loaded.drawables(), Vec::from_iter(loaded.pages.iter().filter_map(|page| Some(&page.pdf()?.file))));
+    for drawable in &drawables {
+        let tags = match drawable {
+            Drawable::Stroke(_, tags) => *tags,
+            Drawable::Object(object) => {
+                files.extend(object.kind.attachment());
                 if let ObjectKind::Line(line) = &object.kind {
                     line.anchors
                         .iter()
@@ -123,9 +123,9 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
         .pages
         .iter()
         .try_for_each(|page| record(Item::Page { page: page.clone(), drawn_by: None }, output))?;
-    super::serialize_all(&pieces, super::PIECES_A_BLOCK, output, io, |&piece, text| match piece {
-        Piece::Stroke(stroke, tags) => line(text, &serialize(stroke, tags, &names)?),
-        Piece::Object(object) => record(Item::Object(object.clone()), text),
+    super::serialize_all(&drawables, super::PIECES_A_BLOCK, output, io, |&drawable, text| match drawable {
+        Drawable::Stroke(stroke, tags) => line(text, &serialize(stroke, tags, &names)?),
+        Drawable::Object(object) => record(Item::Object(object.clone()), text),
     })
 }
 

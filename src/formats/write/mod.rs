@@ -22,8 +22,7 @@ pub use png::encode_png;
 use super::IoContext;
 use super::visible::{Destination, trim};
 use crate::document::{
-    BoardSettings, Chunk, Item, ItemId, Object, Page, PageFinder, PdfPage, Stroke, Strokes, Tags, ZKey,
-    by_chunk,
+    BoardSettings, Chunk, Drawable, Item, ItemId, Object, Page, PageFinder, PdfPage, Strokes, by_chunk,
 };
 use crate::files::{Access, NewFile};
 use crate::geometry::{View, WorldRect, union_of};
@@ -62,7 +61,7 @@ pub struct Export {
 /// What one page of a PDF export has, as decided among all the pages of the board.
 struct PageSheet {
     area: WorldRect,
-    pieces: FxHashSet<ItemId>,
+    drawables: FxHashSet<ItemId>,
 }
 
 impl Export {
@@ -169,17 +168,17 @@ impl Export {
         self.items.retain(|item| item.page().is_some() || item.exact_bounds().intersects(&near));
         let loaded = Loaded::new(self.items.iter())?;
         let is_own = |other: &Arc<Page>| other.z_key == page.z_key;
-        let plans = sheets::by_page(&loaded.pages, loaded.pieces()).0;
+        let plans = sheets::by_page(&loaded.pages, loaded.drawables()).0;
         let plan = plans
             .iter()
             .find(|plan| plan.page.as_ref().is_some_and(is_own))
             .context("the page is not on the board")?;
-        let pieces: FxHashSet<_> = plan.pieces.iter().map(|piece| piece.z_key().id).collect();
+        let drawables: FxHashSet<_> = plan.drawables.iter().map(|drawable| drawable.z_key().id).collect();
         self.items.retain(|item| {
             item.page().is_none_or(is_own)
-                && item.object().is_none_or(|object| pieces.contains(&object.z_key.id))
+                && item.object().is_none_or(|object| drawables.contains(&object.z_key.id))
         });
-        Ok(PageSheet { area: plan.area, pieces })
+        Ok(PageSheet { area: plan.area, drawables })
     }
 
     /// The area that is exported as one picture, at `scale` unless it is a view.
@@ -222,29 +221,6 @@ impl Export {
     }
 }
 
-/// One stroke or one object.
-#[derive(Clone, Copy)]
-pub(super) enum Piece<'a> {
-    Stroke(Stroke<'a>, Tags),
-    Object(&'a Arc<Object>),
-}
-
-impl Piece<'_> {
-    fn z_key(self) -> ZKey {
-        match self {
-            Self::Stroke(stroke, _) => stroke.head.z_key,
-            Self::Object(object) => object.z_key,
-        }
-    }
-
-    pub fn bounds(self) -> WorldRect {
-        match self {
-            Self::Stroke(stroke, _) => stroke.head.bounds,
-            Self::Object(object) => object.bounds(),
-        }
-    }
-}
-
 /// Items with all their points in memory.
 struct Loaded {
     strokes: Vec<(Arc<Chunk>, Arc<Strokes>, Vec<u32>)>,
@@ -264,13 +240,13 @@ impl Loaded {
     }
 
     /// From the bottom up.
-    fn pieces(&self) -> Vec<Piece<'_>> {
+    fn drawables(&self) -> Vec<Drawable<'_>> {
         let strokes = self.strokes.iter().flat_map(|(chunk, strokes, indices)| {
-            indices.iter().map(|&index| Piece::Stroke(strokes.get(index), chunk.info.tags))
+            indices.iter().map(|&index| Drawable::Stroke(strokes.get(index), chunk.info.tags))
         });
-        let mut pieces: Vec<_> = strokes.chain(self.objects.iter().map(Piece::Object)).collect();
-        pieces.par_sort_unstable_by_key(|piece| piece.z_key());
-        pieces
+        let mut drawables: Vec<_> = strokes.chain(self.objects.iter().map(Drawable::Object)).collect();
+        drawables.par_sort_unstable_by_key(|drawable| drawable.z_key());
+        drawables
     }
 }
 

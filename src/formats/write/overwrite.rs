@@ -56,7 +56,7 @@ pub(super) fn refuse_to_lose_pages(
 
 fn starts_with(file: &Attachment, start: &Attachment) -> bool {
     let is_alike = |index| match (file.pieces.piece(index), start.pieces.piece(index)) {
-        (Ok(piece), Ok(start)) => piece.starts_with(&start),
+        (Ok(drawable), Ok(start)) => drawable.starts_with(&start),
         _ => false,
     };
     file.length >= start.length && (0..start.piece_count()).all(is_alike)

@@ -13,7 +13,7 @@ use skia_safe::{BlendMode, Canvas, Data, Image, Paint, PaintCap, PaintJoin, Pain
 
 use super::sheets::{self, SheetPlan};
 use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
-use super::{Export, Loaded, PageSheet, Piece, Scope};
+use super::{Drawable, Export, Loaded, PageSheet, Scope};
 use crate::document::{Attachment, Object, ObjectKind, Page, Paper, PdfPage, Ruling, Sheet, Subsets};
 use crate::formats::IoContext;
 use crate::formats::photo::Jpeg;
@@ -57,21 +57,23 @@ pub(super) fn write(
     warnings: &mut Vec<String>,
 ) -> Result<usize> {
     let loaded = Loaded::new(export.items.iter())?;
-    let (mut pieces, mut pages) = (loaded.pieces(), &[][..]);
+    let (mut drawables, mut pages) = (loaded.drawables(), &[][..]);
     match (&export.scope, &sheet) {
-        (Scope::View(view), _) => pieces.retain(|piece| piece.bounds().intersects(&view.area(0.0))),
-        (_, Some(sheet)) => pieces.retain(|piece| sheet.pieces.contains(&piece.z_key().id)),
+        (Scope::View(view), _) => drawables.retain(|drawable| drawable.bounds().intersects(&view.area(0.0))),
+        (_, Some(sheet)) => drawables.retain(|drawable| sheet.drawables.contains(&drawable.z_key().id)),
         _ => {}
     }
-    warnings.extend(covered_warning(loaded.pages.iter().map(|page| &**page), &pieces, io));
+    warnings.extend(covered_warning(loaded.pages.iter().map(|page| &**page), &drawables, io));
     let plans = match (&export.scope, sheet) {
         (Scope::View(view), _) => {
             pages = &loaded.pages;
-            vec![SheetPlan { page: None, area: view.area(0.0), pieces }]
+            vec![SheetPlan { page: None, area: view.area(0.0), drawables }]
         }
-        (_, Some(sheet)) => vec![SheetPlan { page: loaded.pages.first().cloned(), area: sheet.area, pieces }],
+        (_, Some(sheet)) => {
+            vec![SheetPlan { page: loaded.pages.first().cloned(), area: sheet.area, drawables }]
+        }
         (_, None) => {
-            let (mut plans, far) = sheets::by_page(&loaded.pages, pieces);
+            let (mut plans, far) = sheets::by_page(&loaded.pages, drawables);
             plans.extend(match far {
                 _ if export.on_a4 => sheets::on_a4(far)?,
                 _ if plans.is_empty() => vec![sheets::one_sheet(far)],
@@ -87,8 +89,8 @@ pub(super) fn write(
 
     let painter = Painter::new(export.settings.paper, pages, io);
     let drawn: Vec<_> =
-        plans.iter().filter(|plan| original(plan).is_none() || !plan.pieces.is_empty()).collect();
-    let count: usize = drawn.iter().map(|plan| plan.pieces.len()).sum();
+        plans.iter().filter(|plan| original(plan).is_none() || !plan.drawables.is_empty()).collect();
+    let count: usize = drawn.iter().map(|plan| plan.drawables.len()).sum();
     let has_originals = plans.iter().any(|plan| original(plan).is_some());
     let per_document =
         drawn.len().div_ceil((count / PIECES_A_DOCUMENT).clamp(1, 2 * rayon::current_num_threads())).max(1);
@@ -137,7 +139,7 @@ pub(super) fn write(
                 let placed = Transform::scale(scale, scale)
                     .then_translate(plan.area.min.to_vector())
                     .then(&page.to_world().inverse().context("a page has no size")?);
-                let ink = (!plan.pieces.is_empty()).then(|| Ink {
+                let ink = (!plan.drawables.is_empty()).then(|| Ink {
                     sheet: next_sheet(),
                     size: size_of_sheet(plan.area),
                     placed: placed.to_untyped(),
@@ -175,7 +177,7 @@ pub(in crate::formats) fn figure_as_pdf(
     let upright = Object { place: Placement::upright(area), ..excerpt.clone() }.checked()?;
     let painter = Painter::new(Ruling::Plain, &[], io);
     let mut bytes =
-        painter.document(&[&SheetPlan { page: None, area, pieces: vec![Piece::Object(&upright)] }])?;
+        painter.document(&[&SheetPlan { page: None, area, drawables: vec![Drawable::Object(&upright)] }])?;
     let workers = &io.assets.workers;
     workers.loss(source).map_or(Ok(()), Err)?;
     warnings.extend(pictured_warning(painter.pictured.into_inner()));
@@ -187,10 +189,10 @@ pub(in crate::formats) fn figure_as_pdf(
     Ok(PdfPage::new(workers.part_of(&source.file, bytes, 1)?, 0, size_of_sheet(area)))
 }
 
-fn subsets<'a>(pieces: impl Iterator<Item = &'a Piece<'a>>) -> Subsets {
-    Subsets::of(pieces.filter_map(|piece| match piece {
-        Piece::Object(object) => Some(object.layout()?.1),
-        Piece::Stroke(..) => None,
+fn subsets<'a>(drawables: impl Iterator<Item = &'a Drawable<'a>>) -> Subsets {
+    Subsets::of(drawables.filter_map(|drawable| match drawable {
+        Drawable::Object(object) => Some(object.layout()?.1),
+        Drawable::Stroke(..) => None,
     }))
 }
 
@@ -225,9 +227,9 @@ impl<'a> Painter<'a> {
         let mut document = skia_safe::pdf::new_document(&mut bytes, Some(&metadata));
         // A sheet that is laid on a PDF's page takes a copy of its fonts with it, so it gets fonts of its own.
         let shared =
-            subsets(plans.iter().filter(|plan| original(plan).is_none()).flat_map(|plan| &plan.pieces));
+            subsets(plans.iter().filter(|plan| original(plan).is_none()).flat_map(|plan| &plan.drawables));
         for plan in plans {
-            let own = original(plan).map(|_| subsets(plan.pieces.iter()));
+            let own = original(plan).map(|_| subsets(plan.drawables.iter()));
             let mut sheet = document.begin_page(size_of_sheet(plan.area).to_tuple(), None);
             self.sheet(sheet.canvas(), plan, own.as_ref().unwrap_or(&shared))?;
             document = sheet.end_page();
@@ -271,26 +273,28 @@ impl<'a> Painter<'a> {
                 _ => {}
             }
         }
-        for block in plan.pieces.chunks(1024) {
-            block.iter().try_for_each(|&piece| self.piece(canvas, &view, plan.area, piece, fonts))?;
+        for block in plan.drawables.chunks(1024) {
+            block
+                .iter()
+                .try_for_each(|&drawable| self.drawable(canvas, &view, plan.area, drawable, fonts))?;
             self.io.progress.advance(block.len() as u64)?;
         }
         Ok(())
     }
 
-    fn piece(
+    fn drawable(
         &self,
         canvas: &Canvas,
         view: &View,
         area: WorldRect,
-        piece: Piece<'_>,
+        drawable: Drawable<'_>,
         fonts: &Subsets,
     ) -> Result<()> {
-        match piece {
-            Piece::Object(object) if let Some(region) = PageRegion::of_object(object) => {
+        match drawable {
+            Drawable::Object(object) if let Some(region) = PageRegion::of_object(object) => {
                 region.within(area).map_or(Ok(()), |region| self.region(canvas, view, &region))?
             }
-            Piece::Object(object) if let ObjectKind::Picture { file, part, opacity } = &object.kind => {
+            Drawable::Object(object) if let ObjectKind::Picture { file, part, opacity } = &object.kind => {
                 match self.photo(file)? {
                     Some(photo) => paint_photo(canvas, view, object, &photo, *part, *opacity),
                     None => {
@@ -299,8 +303,8 @@ impl<'a> Painter<'a> {
                     }
                 }
             }
-            Piece::Object(object) => paint_drawing(canvas, view, object, TextQuality::Exact(fonts)),
-            Piece::Stroke(stroke, _) => {
+            Drawable::Object(object) => paint_drawing(canvas, view, object, TextQuality::Exact(fonts)),
+            Drawable::Stroke(stroke, _) => {
                 let mut paint = Paint::default();
                 paint.set_anti_alias(true).set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);
                 paint.set_blend_mode(if stroke.head.style.highlights {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::Piece;
+use super::Drawable;
 use crate::document::{Page, PageFinder};
 use crate::geometry::{UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize, index_box, union_of};
 use crate::spatial::Quadtree;
@@ -22,32 +22,32 @@ pub(super) struct SheetPlan<'a> {
     /// For a PDF's page, only what its ink needs.
     pub area: WorldRect,
     /// From the bottom up.
-    pub pieces: Vec<Piece<'a>>,
+    pub drawables: Vec<Drawable<'a>>,
 }
 
 /// A sheet for each page, and the pieces that belong to none.
 pub(super) fn by_page<'a>(
     pages: &[Arc<Page>],
-    pieces: Vec<Piece<'a>>,
-) -> (Vec<SheetPlan<'a>>, Vec<Piece<'a>>) {
+    drawables: Vec<Drawable<'a>>,
+) -> (Vec<SheetPlan<'a>>, Vec<Drawable<'a>>) {
     let (finder, mut far) = (PageFinder::new(pages.to_vec()), Vec::new());
-    let rects: Quadtree<usize> = pages.iter().map(|page| index_box(page.rect)).enumerate().collect();
+
     let mut plans: Vec<_> = pages
         .iter()
-        .map(|page| SheetPlan { page: Some(page.clone()), area: page.rect, pieces: Vec::new() })
+        .map(|page| SheetPlan { page: Some(page.clone()), area: page.rect, drawables: Vec::new() })
         .collect();
-    for piece in pieces {
-        let (bounds, owner) = (piece.bounds(), finder.owner(piece.bounds()));
+    for drawable in drawables {
+        let (bounds, owner) = (drawable.bounds(), finder.owner(drawable.bounds()));
         // It also shows on any other page that it reaches onto.
-        rects.query(index_box(bounds), |page| {
-            plans[page].pieces.extend((Some(page) != owner).then_some(piece))
-        });
+        for page in finder.overlapping(bounds).into_iter().filter(|&page| Some(page) != owner) {
+            plans[page].drawables.push(drawable);
+        }
         match owner.map(|owner| &mut plans[owner]) {
             Some(plan) => {
-                plan.pieces.push(piece);
+                plan.drawables.push(drawable);
                 plan.area = plan.area.union(&bounds);
             }
-            None => far.push(piece),
+            None => far.push(drawable),
         }
     }
     for (plan, page) in plans.iter_mut().zip(pages) {
@@ -60,24 +60,26 @@ pub(super) fn by_page<'a>(
         plan.area =
             WorldRect::new(corner(plan.area.min, page.rect.min), corner(plan.area.max, page.rect.max));
         if page.pdf().is_some() && plan.area == page.rect {
-            plan.area = around(&plan.pieces).intersection(&page.rect).unwrap_or(page.rect);
+            plan.area = around(&plan.drawables).intersection(&page.rect).unwrap_or(page.rect);
         }
     }
     (plans, far)
 }
 
-fn around(pieces: &[Piece<'_>]) -> WorldRect {
-    union_of(pieces.iter().map(|piece| piece.bounds())).unwrap_or_default().inflate(MARGIN, MARGIN)
+fn around(drawables: &[Drawable<'_>]) -> WorldRect {
+    union_of(drawables.iter().map(|drawable| drawable.bounds())).unwrap_or_default().inflate(MARGIN, MARGIN)
 }
 
-pub(super) fn one_sheet(pieces: Vec<Piece<'_>>) -> SheetPlan<'_> {
-    SheetPlan { page: None, area: around(&pieces), pieces }
+pub(super) fn one_sheet(drawables: Vec<Drawable<'_>>) -> SheetPlan<'_> {
+    SheetPlan { page: None, area: around(&drawables), drawables }
 }
 
 /// A sheet for each patch of ink, from the top down.
-pub(super) fn by_neighbourhood(pieces: Vec<Piece<'_>>) -> Vec<SheetPlan<'_>> {
-    let cell = |piece: &Piece<'_>| (piece.bounds().center() / NEIGHBOURHOOD).floor().to_i64().yx().to_tuple();
-    let mut cells: BTreeMap<_, _> = pieces.iter().map(|piece| (cell(piece), ())).collect();
+pub(super) fn by_neighbourhood(drawables: Vec<Drawable<'_>>) -> Vec<SheetPlan<'_>> {
+    let cell = |drawable: &Drawable<'_>| {
+        (drawable.bounds().center() / NEIGHBOURHOOD).floor().to_i64().yx().to_tuple()
+    };
+    let mut cells: BTreeMap<_, _> = drawables.iter().map(|drawable| (cell(drawable), ())).collect();
     let (mut patch_of, mut patches) = (FxHashMap::default(), Vec::new());
     while let Some((first, ())) = cells.pop_first() {
         let mut waiting = vec![first];
@@ -88,31 +90,31 @@ pub(super) fn by_neighbourhood(pieces: Vec<Piece<'_>>) -> Vec<SheetPlan<'_>> {
         }
         patches.push(Vec::new());
     }
-    pieces.into_iter().for_each(|piece| patches[patch_of[&cell(&piece)]].push(piece));
+    drawables.into_iter().for_each(|drawable| patches[patch_of[&cell(&drawable)]].push(drawable));
     patches.into_iter().map(one_sheet).collect()
 }
 
 /// At their own size, row by row, without the sheets that would be blank.
-pub(super) fn on_a4(pieces: Vec<Piece<'_>>) -> Result<Vec<SheetPlan<'_>>> {
+pub(super) fn on_a4(drawables: Vec<Drawable<'_>>) -> Result<Vec<SheetPlan<'_>>> {
     const TOO_MANY: &str = "that would be more than 20,000 sheets; leave out A4";
-    let (corner, mut sheets) = (around(&pieces).min.to_vector(), BTreeMap::<_, Vec<_>>::new());
-    for piece in pieces {
+    let (corner, mut sheets) = (around(&drawables).min.to_vector(), BTreeMap::<_, Vec<_>>::new());
+    for drawable in drawables {
         let range =
-            piece.bounds().translate(-corner).scale(1.0 / A4.width, 1.0 / A4.height).round_out().to_i64();
+            drawable.bounds().translate(-corner).scale(1.0 / A4.width, 1.0 / A4.height).round_out().to_i64();
         ensure!(
             range.to_f64().area() <= crate::pdf::MAX_PAGES as f64 && sheets.len() <= crate::pdf::MAX_PAGES,
             TOO_MANY
         );
         range.y_range().for_each(|row| {
-            range.x_range().for_each(|column| sheets.entry((row, column)).or_default().push(piece))
+            range.x_range().for_each(|column| sheets.entry((row, column)).or_default().push(drawable))
         });
     }
-    let plan = |((row, column), pieces): ((i64, i64), _)| {
+    let plan = |((row, column), drawables): ((i64, i64), _)| {
         let area = WorldRect::from_origin_and_size(
             WorldPoint::new(column as f64 * A4.width, row as f64 * A4.height) + corner,
             A4,
         );
-        SheetPlan { page: None, area, pieces }
+        SheetPlan { page: None, area, drawables }
     };
     Ok(sheets.into_iter().map(plan).collect())
 }

@@ -6,7 +6,7 @@ use skia_safe::{Canvas, ClipOp, Paint};
 
 use super::ink::{is_outlined, stroke_areas};
 use super::text::{TextQuality, paint_text};
-use crate::document::{Object, ObjectKind, Stroke};
+use crate::document::{Drawable, Object, ObjectKind, Stroke};
 use crate::geometry::{Color, View, affine, skia_path};
 use crate::render::Pixmap;
 
@@ -35,9 +35,15 @@ impl DarkThemeMask {
         self.mask().draw(|canvas| _ = canvas.draw_path(area, Paint::default().set_anti_alias(true)));
     }
 
-    pub fn add_stroke(&mut self, stroke: Stroke<'_>) {
-        if stroke.head.style.highlights && is_outlined(stroke, self.view.scale) {
-            stroke_areas(stroke, &self.view.clone()).for_each(|(area, _)| self.add_area(&area));
+    pub fn add(&mut self, drawable: Drawable<'_>) {
+        match drawable {
+            Drawable::Object(object) => self.add_object(object),
+            Drawable::Stroke(stroke, _)
+                if stroke.head.style.highlights && is_outlined(stroke, self.view.scale) =>
+            {
+                stroke_areas(stroke, &self.view.clone()).for_each(|(area, _)| self.add_area(&area))
+            }
+            Drawable::Stroke(..) => {}
         }
     }
 

@@ -5,23 +5,18 @@ use std::sync::Arc;
 use super::context::{BLEED, PaintContext, Problem};
 use super::ink::is_outlined;
 use crate::document::{
-    Chunk, ChunkLod, DrawnBy, ExtractedPage, Item, ItemId, Object, Page, Stroke, Strokes, ZKey,
+    Chunk, ChunkLod, Drawable, DrawnBy, ExtractedPage, Item, Object, Page, Stroke, Strokes, Tags,
 };
 use crate::geometry::{View, WorldRect};
-
-pub(crate) enum Layer<'a> {
-    Stroke(Stroke<'a>),
-    ChunkLod(&'a ChunkLod),
-    Object(&'a Object),
-}
 
 #[derive(Default)]
 pub(crate) struct DrawList<'a> {
     area: WorldRect,
     /// Each chunk's strokes, with the items that say which of them are on the board.
     strokes: Vec<(Arc<Strokes>, &'a [Item])>,
-    lods: Vec<(i64, Arc<ChunkLod>)>,
-    objects: Vec<&'a Object>,
+    /// Each comes with the lowest order in its chunk, and they are sorted by that.
+    pub lods: Vec<(i64, Arc<ChunkLod>)>,
+    objects: Vec<&'a Arc<Object>>,
     /// From the bottom up. They lie under all the layers.
     pub pages: Vec<(&'a Page, Option<DrawnBy>)>,
     /// By page, and then in painting order.
@@ -33,11 +28,11 @@ pub(crate) struct DrawList<'a> {
 
 impl<'a> DrawList<'a> {
     pub fn load(view: &View, hits: &'a mut [Item], context: &PaintContext<'_>) -> Self {
-        let mut stack = Self { area: view.area(BLEED), ..Self::default() };
-        let load = |stack: &mut Self, chunk: &Chunk, items| match (!context.is_cancelled())
+        let mut list = Self { area: view.area(BLEED), ..Self::default() };
+        let load = |list: &mut Self, chunk: &Chunk, items| match (!context.is_cancelled())
             .then(|| chunk.strokes())
         {
-            Some(Ok(strokes)) => stack.strokes.push((strokes, items)),
+            Some(Ok(strokes)) => list.strokes.push((strokes, items)),
             Some(Err(error)) => context.report(Problem::Unreadable(error.0)),
             None => {}
         };
@@ -51,45 +46,40 @@ impl<'a> DrawList<'a> {
                 Item::Packed(chunk) if let Some(level) = chunk.lod_level(view.scale) => {
                     far.push((&**chunk, level, items))
                 }
-                Item::Packed(chunk) | Item::Stroke { chunk, .. } => load(&mut stack, chunk, items),
-                Item::Object(object) => stack.objects.push(object),
-                Item::Page { page, drawn_by } => stack.pages.push((page, *drawn_by)),
-                Item::PdfItem { extracted, index } => stack.pdf_items.push((extracted, *index)),
+                Item::Packed(chunk) | Item::Stroke { chunk, .. } => load(&mut list, chunk, items),
+                Item::Object(object) => list.objects.push(object),
+                Item::Page { page, drawn_by } => list.pages.push((page, *drawn_by)),
+                Item::PdfItem { extracted, index } => list.pdf_items.push((extracted, *index)),
             }
         }
-        stack.pages.sort_unstable_by_key(|(page, _)| page.z_key);
-        stack.pdf_items.sort_unstable_by_key(|(extracted, index)| (extracted.page.z_key, *index));
-        let outlined = stack
+        list.pages.sort_unstable_by_key(|(page, _)| page.z_key);
+        list.pdf_items.sort_unstable_by_key(|(extracted, index)| (extracted.page.z_key, *index));
+        let outlined = list
             .visible()
             .filter(|&stroke| is_outlined(stroke, view.scale))
             .map(|stroke| (stroke.head.z_key.order, stroke.head.bounds));
-        stack.covers = outlined
-            .chain(stack.objects.iter().map(|object| (object.z_key.order, object.bounds())))
-            .collect();
-        stack.covers.sort_unstable_by_key(|cover| cover.0);
+        list.covers =
+            outlined.chain(list.objects.iter().map(|object| (object.z_key.order, object.bounds()))).collect();
+        list.covers.sort_unstable_by_key(|cover| cover.0);
 
         let lods = Chunk::lods(&far.iter().map(|&(chunk, level, _)| (chunk, level)).collect::<Vec<_>>());
         for ((chunk, _, items), lod) in far.into_iter().zip(lods) {
-            match lod.filter(|_| !stack.is_split(chunk)) {
-                Some(lod) => stack.lods.push((chunk.info.lowest_order, lod)),
-                None => load(&mut stack, chunk, items),
+            match lod.filter(|_| !list.is_split(chunk)) {
+                Some(lod) => list.lods.push((chunk.info.lowest_order, lod)),
+                None => load(&mut list, chunk, items),
             }
         }
-        stack
+        list.lods.sort_by_key(|(order, _)| *order);
+        list
     }
 
     /// From the bottom up, wherever order shows.
-    pub fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
-        let objects = self.objects.iter().map(|&object| (object.z_key, Layer::Object(object)));
-        let lods = self.lods.iter().map(|(order, lod)| {
-            (ZKey { order: *order, id: ItemId { batch: 0, serial: 0 } }, Layer::ChunkLod(lod))
-        });
-        let mut all = objects
-            .chain(lods)
-            .chain(self.visible().map(|stroke| (stroke.head.z_key, Layer::Stroke(stroke))));
+    pub fn drawables(&self) -> impl Iterator<Item = Drawable<'_>> {
+        let strokes = self.visible().map(|stroke| Drawable::Stroke(stroke, Tags::default()));
+        let mut all = self.objects.iter().copied().map(Drawable::Object).chain(strokes);
         let mut sorted: Vec<_> = if self.covers.is_empty() { Vec::new() } else { all.by_ref().collect() };
-        sorted.sort_by_key(|layer| layer.0);
-        sorted.into_iter().chain(all).map(|(_, layer)| layer)
+        sorted.sort_by_key(|drawable| drawable.z_key());
+        sorted.into_iter().chain(all)
     }
 
     pub fn cover_count(&self) -> usize {

@@ -13,11 +13,11 @@ pub(super) mod text;
 use std::sync::atomic::AtomicBool;
 
 use super::{Assets, PAPER, Pixmap};
-use crate::document::{DocumentLayer, Item, Paper, Ruling};
+use crate::document::{DocumentLayer, Drawable, Item, Paper, Ruling};
 use crate::geometry::{View, WorldPoint};
 use context::{BLEED, PaintContext, Problem};
 use dark::DarkThemeMask;
-use draw_list::{DrawList, Layer};
+use draw_list::DrawList;
 use ink::{InkPainter, is_outlined};
 use objects::paint_object;
 use pages::paint_page;
@@ -68,9 +68,9 @@ pub(super) fn paint(
     context: PaintContext<'_>,
 ) -> Painted {
     let mut pixmap = Pixmap::filled(view.size, paper.map_or(0, |_| PAPER));
-    let stack = DrawList::load(view, &mut hits, &context);
+    let list = DrawList::load(view, &mut hits, &context);
     let mut left_out =
-        if context.blocking { 0 } else { stack.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
+        if context.blocking { 0 } else { list.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
     let mut complete = left_out == 0;
     let mut mask = is_dark.then(|| DarkThemeMask::new(view));
     pixmap.draw(|canvas| {
@@ -83,25 +83,30 @@ pub(super) fn paint(
                 view.surface(),
             );
         }
-        for &page in stack.pages.iter().take_while(|_| !context.is_cancelled()) {
-            complete &= paint_page(canvas, view, page, stack.pdf_items_of(page.0), &context);
+        for &page in list.pages.iter().take_while(|_| !context.is_cancelled()) {
+            complete &= paint_page(canvas, view, page, list.pdf_items_of(page.0), &context);
         }
         let mut ink = InkPainter::new(canvas, view);
-        for layer in stack.layers().take_while(|_| !context.is_cancelled()) {
-            match layer {
-                Layer::Stroke(stroke) if left_out > 0 && is_outlined(stroke, view.scale) => left_out -= 1,
-                Layer::Stroke(stroke) => {
-                    ink.stroke(stroke);
-                    mask.iter_mut().for_each(|mask| mask.add_stroke(stroke));
+        let mut lods = list.lods.iter().peekable();
+        for drawable in list.drawables().take_while(|_| !context.is_cancelled()) {
+            while let Some((_, lod)) = lods.next_if(|(order, _)| *order <= drawable.z_key().order) {
+                ink.lod(lod);
+            }
+            match drawable {
+                Drawable::Stroke(stroke, _) if left_out > 0 && is_outlined(stroke, view.scale) => {
+                    left_out -= 1
                 }
-                Layer::ChunkLod(lod) => ink.lod(lod),
-                Layer::Object(object) => {
+                Drawable::Stroke(stroke, _) => ink.stroke(stroke),
+                Drawable::Object(object) => {
                     ink.flush(object.bounds());
                     complete &= paint_object(canvas, view, object, &context);
-                    mask.iter_mut().for_each(|mask| mask.add_object(object));
                 }
             }
+            if let Some(mask) = &mut mask {
+                mask.add(drawable);
+            }
         }
+        lods.for_each(|(_, lod)| ink.lod(lod));
         ink.finish();
     });
     let undarkened_outlines = mask.map(|mask| mask.darken(&mut pixmap)).unwrap_or_default();

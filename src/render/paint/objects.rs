@@ -77,7 +77,9 @@ pub(crate) fn paint_object(
             canvas.restore_to_count(saved);
             return is_final;
         }
-        _ => paint_drawing(canvas, view, object, TextQuality::Screen),
+        ObjectKind::Text { .. } | ObjectKind::Note | ObjectKind::Shape { .. } | ObjectKind::Line(_) => {
+            paint_drawing(canvas, view, object, TextQuality::Screen)
+        }
     }
     true
 }

@@ -5,7 +5,7 @@ pub(super) mod lock;
 pub(super) mod sql;
 
 use std::any::Any;
-use std::collections::VecDeque;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +17,7 @@ use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
 
+use crate::byte_lru::ByteLru;
 use crate::files::{Access, NewFile};
 use crate::system::file_z_key;
 
@@ -60,7 +61,7 @@ pub(super) struct Database {
     pub has_new_bulk: AtomicBool,
     /// Every commit leaves a new random one in the file. Finding another means that someone else wrote.
     stamp: Mutex<i64>,
-    recent: Mutex<Recent>,
+    recent: Mutex<ByteLru<usize, Arc<dyn Any + Send + Sync>, RECENT_BYTES>>,
 }
 
 /// Where the open file was found.
@@ -79,12 +80,6 @@ impl Place {
     fn is_taken(&self) -> bool {
         file_z_key(&self.path).is_some_and(|z_key| Some(z_key) != self.z_key)
     }
-}
-
-#[derive(Default)]
-struct Recent {
-    kept: VecDeque<(Arc<dyn Any + Send + Sync>, usize)>,
-    bytes: usize,
 }
 
 impl Database {
@@ -240,14 +235,8 @@ impl Database {
 
     /// Keeps `value` alive until newer ones fill the budget.
     pub fn keep<T: Any + Send + Sync>(&self, bytes: usize, value: T) -> Arc<T> {
-        let (value, mut recent) = (Arc::new(value), self.recent.lock());
-        recent.kept.push_back((value.clone(), bytes));
-        recent.bytes += bytes;
-        while recent.bytes > RECENT_BYTES
-            && let Some((_, freed)) = recent.kept.pop_front()
-        {
-            recent.bytes -= freed;
-        }
+        let value = Arc::new(value);
+        self.recent.lock().put(Arc::as_ptr(&value).addr(), value.clone(), bytes);
         value
     }
 }

@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::drawing::{Drawing, from_base64};
 use crate::document::{
-    Anchor, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Ruling, StrokeStyle, Tags,
-    Text, ZKey, random_id,
+    Anchor, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Ruling, Shape, StrokeStyle,
+    Tags, Text, ZKey, random_id,
 };
 use crate::formats::IoContext;
 use crate::geometry::{Color, Dash, Placement, WorldPoint, WorldVector};
@@ -146,9 +146,11 @@ impl<'a> Reader<'a> {
                 place.centre = place.to_world().transform_point((-shift, 0.0).into());
                 ObjectKind::Text { wraps: false }
             }
-            "rectangle" => ObjectKind::Rectangle { corner_radius: element.corner_radius(place) },
-            "ellipse" => ObjectKind::Ellipse,
-            "diamond" => ObjectKind::Diamond,
+            "rectangle" => {
+                ObjectKind::Shape { shape: Shape::Rectangle, corner_radius: element.corner_radius(place) }
+            }
+            "ellipse" => Shape::Ellipse.into(),
+            "diamond" => Shape::Diamond.into(),
             "line" | "arrow" => ObjectKind::Line(self.line(element)),
             "image" => return self.picture(element, z_key, tags),
             "frame" | "magicframe" => return self.frame(element, [z_key, spare], tags),
@@ -272,7 +274,12 @@ impl<'a> Reader<'a> {
         let tags = Tags { group: if tags.group == 0 { random_id() | 1 } else { tags.group }, ..tags };
         self.drawing.object(Object {
             tags,
-            ..Object::new(z_keys[0], ObjectKind::Rectangle { corner_radius: 8.0 }, place, style)
+            ..Object::new(
+                z_keys[0],
+                ObjectKind::Shape { shape: Shape::Rectangle, corner_radius: 8.0 },
+                place,
+                style,
+            )
         })?;
         let Some(name) = element.name.clone() else { return Ok(()) };
         let above =

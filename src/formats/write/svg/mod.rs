@@ -11,7 +11,7 @@ use euclid::default::Box2D;
 use kurbo::{Affine, BezPath};
 
 use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
-use super::{Export, Loaded, PIECES_A_BLOCK, Piece};
+use super::{Drawable, Export, Loaded, PIECES_A_BLOCK};
 use crate::document::{
     Align, Family, Object, ObjectKind, Outline, Page, PageContent, Paper, Pattern, PdfItemKind, Sheet,
 };
@@ -58,11 +58,13 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
     svg.paper(&mut text, &Paper::white(export.settings.paper), area, Transform::identity())?;
     output.write_all(&text)?;
     super::serialize_all(&loaded.pages, 1, output, io, |page, text| svg.page(text, page))?;
-    let mut pieces = loaded.pieces();
-    pieces.retain(|piece| piece.bounds().intersects(&area));
-    super::serialize_all(&pieces, PIECES_A_BLOCK, output, io, |&piece, text| svg.piece(text, piece))?;
+    let mut drawables = loaded.drawables();
+    drawables.retain(|drawable| drawable.bounds().intersects(&area));
+    super::serialize_all(&drawables, PIECES_A_BLOCK, output, io, |&drawable, text| {
+        svg.drawable(text, drawable)
+    })?;
     writeln!(output, "</svg>")?;
-    let covered = covered_warning(loaded.pages.iter().map(|page| &**page), &pieces, io);
+    let covered = covered_warning(loaded.pages.iter().map(|page| &**page), &drawables, io);
     Ok(Remarks { pictured: pictured_warning(svg.pictured.into_inner()), covered })
 }
 
@@ -128,10 +130,10 @@ impl Svg<'_> {
         Ok(())
     }
 
-    fn piece(&self, out: &mut Vec<u8>, piece: Piece<'_>) -> Result<()> {
-        let stroke = match piece {
-            Piece::Object(object) => return self.object(out, object),
-            Piece::Stroke(stroke, _) => stroke,
+    fn drawable(&self, out: &mut Vec<u8>, drawable: Drawable<'_>) -> Result<()> {
+        let stroke = match drawable {
+            Drawable::Object(object) => return self.object(out, object),
+            Drawable::Stroke(stroke, _) => stroke,
         };
         let blend = if stroke.head.style.highlights { MULTIPLY } else { "" };
         for trace in traces(stroke, self.area) {
