@@ -53,8 +53,8 @@ fn median(mut times: Vec<f64>) -> f64 {
 /// Drawing, erasing, erasing parts, picking and undoing, over the same ink whatever the board's size.
 fn tools(strokes: u32) -> anyhow::Result<Vec<f64>> {
     let (mut bench, _folder) = open(Source::Demo { strokes })?;
-    let corner = bench.session.editor.layer().exact_bounds().unwrap_or_default().min;
-    bench.session.editor.camera.look_at((corner + WorldVector::new(330.0, 250.0)).round(), 2.8);
+    let corner = bench.session.editor.board.layer().exact_bounds().unwrap_or_default().min;
+    bench.session.editor.camera_mut().look_at((corner + WorldVector::new(330.0, 250.0)).round(), 2.8);
     let mut times = vec![Vec::new(); 5];
     for round in 0..ROUNDS {
         let start = ScreenPoint::new(200.0 + 31.0 * f64::from(round), 200.0 + 15.0 * f64::from(round));
@@ -76,11 +76,11 @@ fn tools(strokes: u32) -> anyhow::Result<Vec<f64>> {
 
 fn drag() -> anyhow::Result<()> {
     let (mut bench, _folder) = open(Source::Demo { strokes: 1_000_000 })?;
-    bench.session.editor.camera.look_at(Default::default(), 0.1);
+    bench.session.editor.camera_mut().look_at(Default::default(), 0.1);
     bench.rest();
     let corners = [(60.0, 90.0), (1860.0, 90.0), (1860.0, 990.0), (60.0, 990.0)];
     let select = bench.gesture(Tool::Lasso, &corners.map(ScreenPoint::from));
-    let count = bench.session.editor.selection().contents.count;
+    let count = bench.session.editor.selection().info.count;
     bench.rest();
     let panning = circle(&mut bench, Button::Middle);
     bench.step(Input::Release(Button::Middle));

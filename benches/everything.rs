@@ -62,13 +62,13 @@ fn actions(board: &Path) -> Result<Rows> {
     note("search", window.finish(|session| session.search_for("lecture 2:")));
     note("search again", window.finish(|session| session.search_for("tree")));
     window.finish(|session| session.search_for(""));
-    if window.session.editor.layer().page_count() > 0 {
+    if window.session.editor.board.layer().page_count() > 0 {
         let revised = board.with_file_name("revised.pdf");
         note(
             "replace the PDF",
             window.finish(|session| session.start(Job::Replace(session.pdf_in_view().unwrap(), revised))),
         );
-        let summary = window.session.notices.pop().map(|notice| notice.text).unwrap_or_default();
+        let summary = window.session.notices.shown.pop().map(|notice| notice.text).unwrap_or_default();
         ensure!(summary.contains("New: 1. Gone: 0."), "{summary}");
         note("select the PDF with its notes", window.command(Command::Selection(Of::Document)));
         note("move that", window.command(Command::Selection(Of::Nudge(20.0, 0.0))));
@@ -86,7 +86,7 @@ fn actions(board: &Path) -> Result<Rows> {
     note("copy all", window.finish(|session| session.copy(false)));
     note("delete all", window.command(Command::Selection(Of::Delete)));
     note("paste that", window.finish(|session| session.start(Job::Paste)));
-    ensure!(window.session.notices.is_empty(), "{}", window.session.notices[0].text);
+    ensure!(window.session.notices.shown.is_empty(), "{}", window.session.notices.shown[0].text);
     let started = Instant::now();
     window.session.close()?;
     rows.push(("close, after all that", format!("{:.0}", milliseconds(started))));

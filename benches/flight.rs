@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use quadrille::document::DocumentLayer;
 use quadrille::geometry::outline::outline;
 use quadrille::geometry::{Camera, PixelSize, View, WorldRect};
-use quadrille::render::{PAPER, Pixmap, paint_directly};
+use quadrille::render::{PAPER, Pixmap, paint_view};
 use quadrille::session::Session;
 use quadrille::store::BoardFile;
 
@@ -96,7 +96,7 @@ fn with_tiles(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<S
         }
     };
     let until_sharp = |session: &mut Session| {
-        while (session.frame(), session.renderer().statistics().sharp).1 < 1.0 {
+        while (session.frame(0), session.renderer().statistics().sharp).1 < 1.0 {
             work_until(session, Instant::now() + Duration::from_millis(1));
         }
     };
@@ -106,9 +106,9 @@ fn with_tiles(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<S
     for number in 1..=FRAMES {
         work_until(&mut session, started + FRAME * number);
         times.push(milliseconds(|| {
-            route(&mut session.editor.camera, board, f64::from(number) / f64::from(FRAMES));
+            route(session.editor.camera_mut(), board, f64::from(number) / f64::from(FRAMES));
             session.update(Instant::now());
-            let frame = session.frame();
+            let frame = session.frame(0);
             frame.compose(frame.area(), screen.pixels_mut());
         }));
         let statistics = session.renderer().statistics();
@@ -131,7 +131,7 @@ fn plainly(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<Stri
     let views: Vec<_> = (0..9).map(|step| view_at(f64::from(step) / 8.0)).collect();
     let mut culled: Vec<_> = views
         .iter()
-        .map(|view| milliseconds(|| drop(paint_directly(&layer, view, Default::default(), &assets))))
+        .map(|view| milliseconds(|| drop(paint_view(&layer, view, Default::default(), &assets))))
         .collect();
     culled.sort_by(f64::total_cmp);
     Ok(format!("{:.0} / {:.0} | {:.0}", culled[4], culled[8], draw_everything(&layer, &views[4])?))

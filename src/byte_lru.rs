@@ -29,3 +29,22 @@ impl<Key: Hash + Eq, Value: Clone, const BUDGET: usize> ByteLru<Key, Value, BUDG
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_recently_used_goes_first_and_the_latest_always_stays() {
+        let mut cache = ByteLru::<char, u8, 10>::default();
+        for (key, bytes) in [('a', 4), ('b', 9), ('b', 4)] {
+            cache.put(key, 0, bytes);
+        }
+        cache.put('c', 0, 4);
+        cache.get(&'b');
+        cache.put('d', 0, 4);
+        assert_eq!(['a', 'b', 'c', 'd'].map(|key| cache.get(&key).is_some()), [false, true, false, true]);
+        cache.put('e', 0, 99);
+        assert_eq!(['b', 'd', 'e'].map(|key| cache.get(&key).is_some()), [false, false, true]);
+    }
+}

@@ -4,6 +4,8 @@
 //! far as the program, its tests and its benchmarks need, and may change in any release.
 //! `docs/architecture.md` has their map.
 
+#[doc(hidden)]
+pub mod board;
 mod byte_lru;
 #[doc(hidden)]
 pub mod cli;

@@ -55,11 +55,11 @@ pub const ALL: [(&str, Maker); 5] = [
 ];
 
 fn draw(file: &BoardFile, lines: impl Iterator<Item = Vec<[f64; 2]>>) -> Result<()> {
-    let (mut layer, mut strokes) = (file.load()?, Strokes::default());
+    let (layer, mut strokes) = (file.load()?, Strokes::default());
     for points in lines {
         let samples: Vec<_> =
             points.into_iter().map(|point| Sample { position: point.into(), pressure: 1.0 }).collect();
-        strokes.push(layer.ids().allocate(), StrokeStyle::pen(2.0, Color::INK), &samples)?;
+        strokes.push(layer.next_z_key(), StrokeStyle::pen(2.0, Color::INK), &samples)?;
     }
     file.add(file.stager()?.chunks(&pack(strokes.iter(), Default::default()))?)
 }

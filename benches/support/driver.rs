@@ -36,7 +36,7 @@ impl Driver {
         let started = Instant::now();
         act(&mut self.session);
         self.session.update(Instant::now());
-        let frame = self.session.frame();
+        let frame = self.session.frame(0);
         frame
             .damage_since(&self.shown)
             .into_iter()

@@ -41,5 +41,5 @@ pub fn host(board: &std::path::Path, wake: impl Fn() + Send + Sync + 'static) ->
 pub fn import(file: &BoardFile, source: Source) -> Result<()> {
     let io =
         IoContext { assets: &assets(), ask: &|_, _| anyhow::bail!("no password is needed"), progress: &() };
-    file.add(Import::new(&mut file.load()?, file.stager()?).run(&[source], io)?.items)
+    file.add(Import::new(&quadrille::board::Board::load(file)?, file.stager()?).run(&[source], io)?.items)
 }

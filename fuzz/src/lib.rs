@@ -8,7 +8,7 @@ use quadrille::document::DocumentLayer;
 use quadrille::formats::{Import, IoContext, Source};
 use quadrille::geometry::{View, WorldRect};
 use quadrille::pdf::PdfWorkers;
-use quadrille::render::{Assets, paint_directly};
+use quadrille::render::{Assets, paint_view};
 use quadrille::store::{BoardFile, Check};
 use tempfile::TempDir;
 
@@ -24,7 +24,7 @@ pub fn import(extension: &str, bytes: &[u8]) -> anyhow::Result<()> {
     std::fs::write(&source, bytes).unwrap();
     let file = BoardFile::create(&board).unwrap();
     let io = IoContext { assets: &ASSETS, ask: &|_, _| anyhow::bail!("there is no password"), progress: &() };
-    let import = Import::new(&mut DocumentLayer::default(), file.stager().unwrap());
+    let import = Import::new(&Default::default(), file.stager().unwrap());
     file.add(import.run(&[Source::File(source)], io)?.items).unwrap();
     inspect(&file.load().unwrap());
     assert_eq!(Check::of(&board).unwrap().damage, [""; 0]);
@@ -62,6 +62,6 @@ fn inspect(layer: &DocumentLayer) {
     // From near, and from where summaries stand in for the strokes.
     for (side, scale) in [(640.0, 0.3), (6400.0, 0.005)] {
         let view = View::of_area(WorldRect::from_size((side, side).into()), scale);
-        paint_directly(layer, &view, Default::default(), &ASSETS);
+        paint_view(layer, &view, Default::default(), &ASSETS);
     }
 }

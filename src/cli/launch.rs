@@ -101,7 +101,7 @@ fn draft(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
     if path.exists() {
         let file = BoardFile::open(path)?;
         let layer = file.load()?;
-        let has_them = if sources.iter().filter_map(Source::path).any(is_pdf) {
+        let has_them = if Source::paths(&sources).into_iter().any(is_pdf) {
             layer.pages().any(|(_, page)| page.pdf().is_some())
         } else {
             layer.item_count() > 0

@@ -15,11 +15,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
 
+use crate::board::Board;
 use crate::document::{DocumentLayer, Page};
 use crate::formats::{Arrangement, Import, Imported, IoContext, Source, close_board};
 use crate::pdf::PdfWorkers;
 use crate::render::Assets;
-use crate::store::{BoardFile, Change, Drafts, is_board_name};
+use crate::store::{BoardFile, Drafts, is_board_name};
 use arguments::{Arguments, Command};
 use terminal::{Bar, ask_password, tell};
 
@@ -85,7 +86,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Import { board, files, arrangement }) => {
             let sources = Vec::from_iter(files.into_iter().map(Source::File));
             let (file, imported) = import(&board, &sources, arrangement, io)?;
-            let (paths, board_id) = (Vec::from_iter(sources.iter().filter_map(Source::path)), file.id());
+            let (paths, board_id) = (Source::paths(&sources), file.id());
             let remember =
                 || Drafts::of_user().map(|drafts| drafts.remember_sources(&paths, &board, board_id));
             let mut warnings = std::thread::scope(|threads| {
@@ -146,23 +147,13 @@ fn import(
     );
     let file = open_or_create(board, sources)?;
     let run = || -> Result<Imported> {
-        let (mut layer, mut settings) = (file.load()?, file.settings());
-        let mut import = Import::new(&mut layer, file.stager()?);
-        settings.prune_pending_imports(&layer);
-        (import.arrangement, import.pending_imports) = (arrangement, settings.pending_imports.clone());
-        drop(layer);
+        let mut board = Board::load(&file)?;
+        let mut import = Import::new(&board, file.stager()?);
+        import.arrangement = arrangement;
         let imported = import.run(sources, io)?;
-        settings.merge(imported.settings.clone(), &imported.items);
-        file.commit(
-            &imported
-                .items
-                .iter()
-                .cloned()
-                .map(Change::Added)
-                .chain([Change::Settings(settings)])
-                .collect::<Vec<_>>(),
-        )?;
-        Ok(imported)
+        board.merge_settings(imported.settings.clone(), &imported.items);
+        board.commit_import(imported.items.clone())?;
+        board.save_to(&file).map(|()| imported)
     };
     match run() {
         Ok(imported) => Ok((file, imported)),
@@ -178,13 +169,12 @@ fn open_or_create(board: &Path, sources: &[Source]) -> Result<BoardFile> {
     if board.exists() {
         return BoardFile::open(board);
     }
-    BoardFile::create_for(board, &Vec::from_iter(sources.iter().filter_map(Source::path)))
+    BoardFile::create_for(board, &Source::paths(sources))
 }
 
 /// Page `number`, counted from 1.
 fn find_page(layer: &DocumentLayer, board: &Path, number: u32) -> Result<std::sync::Arc<Page>> {
-    let page = layer.pages().nth(number as usize - 1).map(|(_, page)| page.clone());
-    page.with_context(|| {
+    layer.page(number as usize - 1).cloned().with_context(|| {
         format!("{}: there is no page {number}; the board has {}", board.display(), layer.page_count())
     })
 }

@@ -1,44 +1,33 @@
-//! The `replace` command, which runs the editor without a window.
+//! The `replace` command.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use crate::editor::{Editor, Effect};
-use crate::formats::{Import, IoContext, RevisedPdf, close_board};
-use crate::geometry::{Camera, PixelSize};
-use crate::store::{BoardFile, Change, Drafts};
+use crate::board::{Board, ops};
+use crate::formats::{Import, IoContext, close_board, pages_of_pdf, pdf_at, read_revised};
+use crate::store::{BoardFile, Drafts};
 
 /// Returns what the user should hear of, starting with how the pages were matched.
-pub fn replace(board: &Path, pdf: PathBuf, page: u32, io: IoContext<'_>) -> Result<Vec<String>> {
-    let file = BoardFile::open(board)?;
+pub fn replace(path: &Path, pdf: PathBuf, page: u32, io: IoContext<'_>) -> Result<Vec<String>> {
+    let file = BoardFile::open(path)?;
     let attempt = || -> Result<String> {
-        let (mut editor, stager) =
-            (Editor::new(file.load()?, Camera::new(PixelSize::splat(1), 1.0)), file.stager()?);
-        let old = RevisedPdf::pdf_at(editor.layer(), page as usize - 1)
-            .and_then(|pdf| RevisedPdf::pages_of(editor.layer(), pdf))
-            .with_context(|| format!("{}: page {page}", board.display()))?;
-        let revised = RevisedPdf::read(old, Import::new(editor.layer_mut(), stager.clone()), pdf, io)?;
-        let (mut summary, mut changes) = (String::new(), Vec::new());
-        editor.replace_pdf(revised.old, revised.new, revised.matches);
-        while let effects = editor.take_effects()
-            && !effects.is_empty()
-        {
-            for effect in effects {
-                match effect {
-                    Effect::Changed(applied) => changes.extend(Change::all_of(applied)),
-                    Effect::Work(work) => editor.resume(work(&|chunks| stager.chunks_or_memory(chunks))),
-                    Effect::Report(report) => summary = report,
-                    Effect::Refused(cause) => bail!("{}: {cause}", board.display()),
-                    _ => {}
-                }
-            }
-        }
+        let (mut board, stager) = (Board::load(&file)?, file.stager()?);
+        let old = pdf_at(board.layer(), page as usize - 1).and_then(|pdf| pages_of_pdf(board.layer(), pdf));
+        let old = old.with_context(|| format!("{}: page {page}", path.display()))?;
+        let replacement = read_revised(old, Import::new(&board, stager.clone()), pdf, io)?;
+        let summary =
+            board.run_blocking(|board| ops::replace_pdf(board, &replacement)).and_then(|replaced| {
+                board
+                    .commit(replaced.transaction.apply_patches(&|chunks| stager.chunks_or_memory(chunks))?)?;
+                Ok(replaced.summary)
+            });
+        let summary = summary.with_context(|| path.display().to_string())?;
         // There is no undo here, so the earlier version is the way back.
         Drafts::of_user().and_then(|drafts| drafts.keep_version(&file)).context(
             "cannot keep the board's earlier version; replace the PDF in the window, which can undo it",
         )?;
-        file.commit(&changes).map(|()| summary)
+        board.save_to(&file).map(|()| summary)
     };
     match attempt() {
         Ok(summary) => Ok([vec![summary], close_board(file, io.assets)?].concat()),

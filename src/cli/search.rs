@@ -32,7 +32,7 @@ pub fn search(board: &Path, text: &str, json: bool, assets: &Assets) -> Result<(
         if let Some(pdf) = failures
             .iter()
             .find(|failure| is_file_wide(&failure.1))
-            .and_then(|failure| haystack.pages[failure.0].pdf())
+            .and_then(|failure| haystack.finder.pages[failure.0].pdf())
         {
             assets.workers.unlock(&pdf.file, &ask_password).with_context(|| board.display().to_string())?;
             if failures.iter().any(|failure| failure.1 == PdfError::Password) {

@@ -1,59 +1,63 @@
 //! Undo and redo: stacks of inverse edits, grouped into steps.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::{AppliedEdit, DocumentLayer, Edit};
 
-/// A step's edits, in the order in which their originals were applied.
-type Step = Vec<Edit>;
+/// Steps are ordered by when they began, even if a slow one finishes after those that follow it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct StepId(u64);
+
+impl StepId {
+    pub fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+struct Step {
+    id: StepId,
+    /// They are in the order in which their originals were applied.
+    inverses: Vec<Edit>,
+}
 
 #[derive(Default)]
 pub struct History {
     undo: Vec<Step>,
     redo: Vec<Step>,
-    /// Whether the next edit joins the last step.
-    step_is_open: bool,
 }
 
 impl History {
-    /// Applies an edit as part of the current step, and keeps its inverse.
-    pub fn apply(&mut self, layer: &mut DocumentLayer, edit: Edit) -> AppliedEdit {
+    /// Applies an edit as part of the step `id`. Any later steps must not depend on the edit.
+    pub fn apply(&mut self, layer: &mut DocumentLayer, edit: Edit, id: StepId) -> AppliedEdit {
         let mut applied = layer.apply(edit);
-        if !applied.inverse.is_empty() {
-            self.redo.drain(..).flatten().for_each(|edit| layer.forget(edit));
-            let inverse = std::mem::take(&mut applied.inverse);
-            match self.undo.last_mut().filter(|_| self.step_is_open) {
-                Some(step) => {
-                    let merged = step.pop_if(|last| last.is_superseded_by(&inverse));
-                    step.push(
-                        merged.into_iter().fold(inverse, |later, earlier| layer.skip_between(earlier, later)),
-                    );
-                }
-                None => self.undo.push(vec![inverse]),
-            }
-            self.step_is_open = true;
+        let mut inverse = std::mem::take(&mut applied.inverse);
+        if inverse.is_empty() {
+            return applied;
         }
+        for undone in self.redo.extract_if(.., |step| step.id <= id) {
+            undone.inverses.into_iter().for_each(|edit| layer.forget(edit));
+        }
+        let position = self.undo.partition_point(|step| step.id < id);
+        if self.undo.get(position).is_none_or(|step| step.id != id) {
+            self.undo.insert(position, Step { id, inverses: Vec::new() });
+        }
+        let inverses = &mut self.undo[position].inverses;
+        if let Some(earlier) = inverses.pop_if(|last| last.is_superseded_by(&inverse)) {
+            inverse = layer.skip_between(earlier, inverse);
+        }
+        inverses.push(inverse);
         applied
     }
 
-    /// Applies an edit as a step of its own, as if it had come when the history had this depth.
-    /// The steps since must not depend on it.
-    pub fn apply_earlier(&mut self, depth: usize, layer: &mut DocumentLayer, edit: Edit) -> AppliedEdit {
-        let mut applied = layer.apply(edit);
-        let closed = self.undo.len() - usize::from(self.step_is_open);
-        self.undo.insert(depth.min(closed), vec![std::mem::take(&mut applied.inverse)]);
-        applied
-    }
-
-    /// How many steps can be undone.
+    /// Returns how many steps can be undone.
     pub fn depth(&self) -> usize {
         self.undo.len()
     }
 
-    pub fn end_step(&mut self) {
-        self.step_is_open = false;
-    }
-
-    pub fn can_undo(&self) -> bool {
-        !self.undo.is_empty()
+    /// Returns the step that undo would take back.
+    pub fn latest(&self) -> Option<StepId> {
+        self.undo.last().map(|step| step.id)
     }
 
     pub fn can_redo(&self) -> bool {
@@ -61,19 +65,40 @@ impl History {
     }
 
     pub fn undo(&mut self, layer: &mut DocumentLayer) -> Vec<AppliedEdit> {
-        self.end_step();
         reverse(layer, &mut self.undo, &mut self.redo)
     }
 
     pub fn redo(&mut self, layer: &mut DocumentLayer) -> Vec<AppliedEdit> {
-        self.end_step();
         reverse(layer, &mut self.redo, &mut self.undo)
     }
 }
 
 fn reverse(layer: &mut DocumentLayer, from: &mut Vec<Step>, to: &mut Vec<Step>) -> Vec<AppliedEdit> {
-    let Some(step) = from.pop() else { return Vec::new() };
-    let mut applied: Vec<_> = step.into_iter().rev().map(|edit| layer.apply(edit)).collect();
-    to.push(applied.iter_mut().map(|applied| std::mem::take(&mut applied.inverse)).collect());
+    let Some(Step { id, inverses }) = from.pop() else { return Vec::new() };
+    let mut applied: Vec<_> = inverses.into_iter().rev().map(|edit| layer.apply(edit)).collect();
+    let inverses = applied.iter_mut().map(|applied| std::mem::take(&mut applied.inverse)).collect();
+    to.push(Step { id, inverses });
     applied
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::{Item, Object, Shape, StrokeStyle};
+    use crate::geometry::{Color, Placement};
+
+    #[test]
+    fn steps_are_undone_in_the_order_in_which_they_began() {
+        let (mut layer, mut history) = (DocumentLayer::default(), History::default());
+        let [slow, quick] = [StepId::next(), StepId::next()];
+        for (id, count) in [(quick, 1), (slow, 2), (quick, 4)] {
+            let style = StrokeStyle::pen(1.0, Color::INK);
+            let new = |_| Object::new(layer.next_z_key(), Shape::Ellipse.into(), Placement::default(), style);
+            let items = (0..count).map(new).map(|object| Item::Object(object.checked().unwrap())).collect();
+            let _ = history.apply(&mut layer, Edit::insert(items), id);
+        }
+        assert_eq!((history.depth(), layer.item_count()), (2, 7));
+        history.undo(&mut layer);
+        assert_eq!((history.latest(), layer.item_count()), (Some(slow), 2));
+    }
 }

@@ -41,6 +41,12 @@ pub struct IdAllocator {
     next: ZKey,
 }
 
+impl Default for IdAllocator {
+    fn default() -> Self {
+        Self::above(0)
+    }
+}
+
 impl IdAllocator {
     const GAP: i64 = 64;
 

@@ -15,7 +15,7 @@ mod text;
 
 pub(crate) use attachment::{Attachment, PIECE_BYTES, Pieces};
 pub(crate) use drawable::Drawable;
-pub use history::History;
+pub use history::{History, StepId};
 pub use ink::chunk::{Chunk, pack};
 pub(crate) use ink::chunk::{ChunkId, ChunkInfo, ChunkSource, MOST_STROKES, Unreadable};
 pub(crate) use ink::lod::ChunkLod;

@@ -26,6 +26,13 @@ pub enum Restyle {
 }
 
 impl Restyle {
+    pub fn scaled(self, factor: f64) -> Self {
+        match self {
+            Self::Width(width) => Self::Width(width * factor as f32),
+            Self::TextSize(size) => Self::TextSize(size * factor),
+            other => other,
+        }
+    }
     pub fn apply(self, style: &mut StrokeStyle) {
         let tint = |color: Color| color.with_alpha(0x30);
         match self {
@@ -87,8 +94,12 @@ impl ItemPatch {
         Self { by, restack: Some(ids), salt: super::random_id() | 1, ..Self::default() }
     }
 
+    pub fn makes_copies(&self) -> bool {
+        self.salt != 0
+    }
+
     /// May read the disk.
-    pub fn of(&self, items: &[Item], sink: ChunkSink<'_>) -> anyhow::Result<Vec<Item>> {
+    pub fn apply(&self, items: &[Item], sink: ChunkSink<'_>) -> anyhow::Result<Vec<Item>> {
         let chunks = by_chunk(items);
         let mut ranked = Vec::new();
         if self.restack.is_some() {
@@ -114,7 +125,7 @@ impl ItemPatch {
                     let mut page = page.transformed(&self.by);
                     Invalid::check_sheet(page.rect)?;
                     // A page's place in the stack is its number, which only a copy changes.
-                    page.z_key = if self.salt == 0 { page.z_key } else { z_key(page.z_key) };
+                    page.z_key = if self.makes_copies() { z_key(page.z_key) } else { page.z_key };
                     revised.push(Item::of_page(page));
                 }
                 _ => {}

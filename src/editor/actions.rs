@@ -1,209 +1,249 @@
-//! Carrying out edits in order. One that reaches ground not yet loaded, or that is too large to do
-//! at once, waits in the queue with whatever follows it, while input goes on.
+//! What tools and commands ask of the editor, and what the editor asks of its session.
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use anyhow::Result;
+use rustc_hash::FxHashSet;
 
-use super::arranging::Pending;
-use super::dragging::Phase;
-use super::effects::{Done, Effect, Missing};
-use super::previewing::Previewed;
-use super::reseating::Replacement;
-use super::spot::PointerSample;
-use super::{Editor, SelectionCommand, Tool, Typed};
-use crate::document::{
-    AppliedEdit, Chunk, ChunkId, ChunkSink, Edit, Item, ItemKey, MAX_ITEMS, Object, Restyle, Strokes, Tags,
-};
-use crate::geometry::hit::Sweep;
+use super::queue::Work;
+use super::selection::DragPreview;
+use super::text::TextEditor;
+use super::tools::{PointerEvent, ToolContext};
+use super::{Destination, Editor, Selection, Tool};
+use crate::board::pdf_text::{self, PdfTextSelection};
+use crate::board::{Board, BoardQuery, Transaction, ops};
+use crate::document::{Align, Item, ItemKey, Object, ObjectKind, Page, Target, Text};
+use crate::geometry::{Color, ScreenVector, WorldPoint, WorldRect, union_of, world_rect};
 
-const FAULT: &str = "it failed through a fault in quadrille, and nothing was changed";
-
-pub(super) enum Step {
-    Draw(Strokes),
+pub(super) enum Action {
+    Commit(Transaction),
+    CommitAndSelect(Transaction),
+    /// Adds a shape that was just drawn.
     Place(Arc<Object>),
-    /// One of those two that is shown and saved already, with its key while it is in the layer.
-    ShownEarly(Item, Option<ItemKey>),
-    Insert {
-        items: Vec<Item>,
-        selects: bool,
-    },
-    Erase {
-        sweep: Sweep,
-        parts: bool,
-    },
-    Drag(Phase, PointerSample),
-    Type(Typed),
-    Restyle(Restyle),
-    Selection(SelectionCommand),
-    Replace(Replacement),
-    ToNotes(isize),
-    /// Ends typing too.
+    /// The rest of each item's group comes with it.
+    Select(Vec<ItemKey>, Combine),
+    SelectAll,
+    SelectPdfText(PdfTextSelection),
+    /// This ends typing too.
     Deselect,
-    EndGesture,
-    Undo,
-    Redo,
+    /// Leaves these items out of the picture until the gesture's edit is done.
+    Hide(FxHashSet<ItemKey>),
+    ShowUntilPainted(DragPreview),
+    StartText(Box<Object>),
+    EditText(ItemKey),
+    MoveCaret(PointerEvent),
+    SwitchTo(Tool),
+    GoTo(Destination),
+    Pan(ScreenVector),
+    Laser([WorldPoint; 2]),
+    Emit(Effect),
 }
 
-#[derive(Default)]
-pub(super) struct Waiting {
-    is_waiting: bool,
-    /// Held until the queue is empty, so that no budget drops them in the meantime.
-    pub loaded: FxHashMap<ChunkId, Option<Arc<Strokes>>>,
-    pub revision: Option<Pending>,
+#[derive(Clone, Copy)]
+pub(super) enum Combine {
+    Replace,
+    Add,
+    Toggle,
+}
+
+impl Combine {
+    pub fn adding_if(adds: bool) -> Self {
+        if adds { Self::Add } else { Self::Replace }
+    }
+}
+
+pub enum Effect {
+    Repaint(WorldRect),
+    /// Run this off the input thread, and pass what it returns to [`Editor::resume`].
+    Work(Work),
+    /// The user has clicked a link to this address.
+    Open(String),
+    /// It says what came of an edit, where that is not plain to see.
+    Report(String),
+    /// It says why something was not done.
+    Refused(String),
+}
+
+impl Action {
+    pub fn refusing(cause: impl std::fmt::Display) -> Self {
+        Self::Emit(Effect::Refused(format!("{cause:#}")))
+    }
+
+    pub fn following_link_at(board: &Board, at: WorldPoint) -> Option<Self> {
+        pdf_text::link_at(board, at).map(|(file, target)| Self::following(board, file, target))
+    }
+
+    pub fn following(board: &Board, file: i64, target: &Target) -> Self {
+        match *target {
+            Target::Address(ref address) => {
+                match &*address.split_once(':').unwrap_or_default().0.to_ascii_lowercase() {
+                    "http" | "https" | "mailto" => Self::Emit(Effect::Open(address.clone())),
+                    _ => Self::refusing(format!(
+                        "only http, https and mailto links are opened, and this one leads to {address:.80}"
+                    )),
+                }
+            }
+            Target::Page(index, height) => match pdf_text::find_page(board, file, index) {
+                Some((number, page)) => {
+                    let down = match (page.pdf(), height) {
+                        (Some(pdf), Some(height)) if page.turns == 0 => 1.0 - height / pdf.size.height,
+                        _ => 0.0,
+                    };
+                    Self::GoTo(Destination::Page(number, down.into()))
+                }
+                None => Self::refusing("that page of the PDF is not on the board"),
+            },
+        }
+    }
+
+    /// An excerpt leads back to its source, and anything else that can hold text is typed in.
+    pub fn activating(board: &Board, key: ItemKey) -> Option<Self> {
+        Some(match &board.object(key)?.kind {
+            ObjectKind::Excerpt { source, part } => {
+                match pdf_text::find_page(board, source.file.id, source.index) {
+                    Some((_, page)) => Self::GoTo(Destination::Reveal(
+                        page.place(part.scale(source.size.width, source.size.height)),
+                    )),
+                    None => Self::refusing(format!(
+                        "page {} of {} is not on the board",
+                        source.number(),
+                        source.file.name
+                    )),
+                }
+            }
+            kind if kind.is_image() => return None,
+            _ => Self::EditText(key),
+        })
+    }
+
+    pub fn highlighting(cx: &ToolContext<'_>, text: PdfTextSelection) -> Vec<Self> {
+        vec![
+            Self::Deselect,
+            ops::highlight(&cx.board, text, cx.settings.highlighter)
+                .map_or_else(Self::refusing, Self::Commit),
+        ]
+    }
+
+    pub fn adding_excerpt(board: &Board, page: &Page, area: WorldRect) -> Vec<Self> {
+        match ops::excerpt(board, page, area).map(Object::checked) {
+            Some(Ok(excerpt)) => {
+                let show = Self::GoTo(Destination::IntoView(excerpt.place.bounds()));
+                let add = Self::CommitAndSelect(Transaction::add(vec![Item::Object(excerpt)]));
+                vec![Self::Deselect, add, Self::SwitchTo(Tool::Select), show]
+            }
+            Some(Err(cause)) => vec![Self::refusing(cause)],
+            None => Vec::new(),
+        }
+    }
 }
 
 impl Editor {
-    pub fn take_effects(&mut self) -> Vec<Effect> {
-        std::mem::take(&mut self.effects)
+    pub(super) fn tool_context(&mut self) -> ToolContext<'_> {
+        let (camera, is_typing) = (*self.camera(), self.is_typing());
+        let (selection, settings) = (&self.selection, &self.tool_settings);
+        ToolContext { board: BoardQuery::new(&mut self.board), selection, settings, camera, is_typing }
     }
 
-    /// Whether edits are waiting for an [`Effect::Work`].
-    pub fn is_waiting(&self) -> bool {
-        self.waiting.is_waiting
-    }
-
-    pub fn resume(&mut self, done: Done) {
-        self.waiting.is_waiting = false;
-        match done {
-            Done::Loaded(chunks) => self.waiting.loaded.extend(chunks),
-            Done::Revised(items) => self.finish_revision(items),
-            Done::Failed if self.waiting.revision.is_some() => {
-                self.finish_revision(Err(anyhow::anyhow!(FAULT)))
+    pub(super) fn perform(&mut self, action: Action) {
+        match action {
+            Action::Commit(transaction) => self.commit_or_start(transaction, false),
+            Action::CommitAndSelect(transaction) => self.commit_or_start(transaction, true),
+            Action::Place(object) => {
+                if !self.queue.has_pending_edit() {
+                    self.dropped = Some(DragPreview::of_object(object.clone()));
+                }
+                self.selection.last_drawn =
+                    self.commit(Ok(Transaction::add(vec![Item::Object(object)]))).pop();
             }
-            Done::Failed => {
-                self.queue.pop_front();
-                self.refuse(FAULT);
-            }
-        }
-        self.run_queue();
-    }
-
-    pub(super) fn enqueue(&mut self, mut step: Step) {
-        if !(self.may_overtake(&step) && self.take(&mut step).is_ok()) {
-            self.queue.push_back(step);
-            self.run_queue();
-        }
-    }
-
-    pub(super) fn wait_for(&mut self, work: impl FnOnce(ChunkSink<'_>) -> Done + Send + 'static) {
-        self.waiting.is_waiting = true;
-        self.effects.push(Effect::Work(Box::new(work)));
-    }
-
-    fn run_queue(&mut self) {
-        if !self.waiting.is_waiting {
-            self.withdraw_early_items();
-        }
-        while !self.waiting.is_waiting {
-            let Some(mut step) = self.queue.pop_front() else { return self.waiting.loaded.clear() };
-            if let Err(Missing(chunks)) = self.take(&mut step) {
-                self.queue.push_front(step);
-                self.wait_for(move |_| {
-                    Done::Loaded(
-                        chunks.par_iter().map(|chunk| (chunk.info.id, chunk.strokes().ok())).collect(),
-                    )
+            Action::Select(keys, combine) => {
+                let (keys, old) = (self.board.with_groups(keys), &self.selection.keys);
+                self.select(match combine {
+                    Combine::Add if !self.selection.info.is_locked => &keys | old,
+                    Combine::Toggle => &keys ^ old,
+                    Combine::Add | Combine::Replace => keys,
                 });
             }
-        }
-        self.show_queued_items();
-    }
-
-    fn take(&mut self, step: &mut Step) -> Result<(), Missing> {
-        match step {
-            Step::Draw(stroke) if stroke.heads.is_empty() => {}
-            Step::Draw(stroke) => _ = self.change(Vec::new(), vec![as_item(stroke)], Effect::Drawn),
-            Step::ShownEarly(item, _) => _ = self.replace(Vec::new(), vec![item.clone()]),
-            Step::Place(object) => self.place(object.clone()),
-            Step::Insert { items, selects } => {
-                self.deselect();
-                let keys = self.replace(Vec::new(), std::mem::take(items));
-                self.history.end_step();
-                if *selects {
-                    self.tool = Tool::Select;
-                    self.select(keys);
+            Action::SelectAll => {
+                let items =
+                    self.board.layer().items().filter(|(_, item)| item.count() > 0 && !item.tags().locked);
+                self.select(items.map(|(key, _)| key).collect());
+                self.selection.spares_pages =
+                    self.selection.info.count > self.board.layer().page_count() as u64;
+            }
+            Action::SelectPdfText(text) => (self.text, self.selection.pdf_text) = (None, Some(text)),
+            Action::Deselect => self.select(FxHashSet::default()),
+            Action::Hide(keys) => {
+                self.dropped = None;
+                self.hide(keys);
+            }
+            Action::ShowUntilPainted(preview) => self.dropped = Some(preview),
+            Action::StartText(_) | Action::EditText(_) if self.board.read_only => {}
+            Action::StartText(object) => {
+                self.perform(Action::Deselect);
+                self.text = TextEditor::new(None, *object);
+                self.commit_text();
+            }
+            Action::EditText(key) => {
+                let Some(mut object) = self.board.object(key).map(|object| Object::clone(object)) else {
+                    return;
+                };
+                if object.text.is_none() {
+                    let color = if object.style.color.is_visible() { object.style.color } else { Color::INK };
+                    let label = Text {
+                        align: Align::Center,
+                        ..self.tool_settings.text(self.camera().pixel(), color)
+                    };
+                    object = Object { text: Some(label), ..object }.fitted();
+                }
+                self.perform(Action::Deselect);
+                self.text = TextEditor::new(Some(key), object);
+            }
+            Action::MoveCaret(event) => {
+                if let Some(text) = &mut self.text {
+                    text.move_caret(event);
                 }
             }
-            Step::Erase { sweep, parts } => self.erase(*sweep, *parts)?,
-            Step::Drag(phase, spot) => self.drag(*phase, *spot)?,
-            Step::Type(typed) => self.type_in(typed),
-            Step::Restyle(restyle) => self.restyle(*restyle),
-            Step::Selection(command) => self.arrange(*command)?,
-            Step::Replace(replacement) => self.replace_pages(replacement)?,
-            Step::ToNotes(step) => self.step_to_notes(*step)?,
-            Step::Deselect => self.deselect(),
-            Step::EndGesture => self.history.end_step(),
-            Step::Undo if self.retype(true) => {}
-            Step::Redo if self.retype(false) => {}
-            Step::Undo if self.previewed.are_latest(&self.history) => self.refuse(Previewed::REFUSAL),
-            Step::Undo | Step::Redo => {
-                let was_selecting = !self.selection.is_empty();
-                self.deselect();
-                self.landing = None;
-                let applied = if let Step::Undo = step {
-                    self.history.undo(&mut self.layer)
-                } else {
-                    self.history.redo(&mut self.layer)
-                };
-                // Taking back a move leaves it selected, for another try.
-                let restored =
-                    applied.iter().filter(|_| was_selecting).flat_map(|applied| &applied.keys).copied();
-                self.select(self.with_groups(restored.filter(|&key| self.layer.get(key).is_some())));
-                self.effects.extend(applied.into_iter().map(Effect::Changed));
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn deselect(&mut self) {
-        self.stop_typing();
-        (self.passage, self.just_placed) = (None, None);
-        if !self.selection.is_empty() {
-            self.select(Vec::new());
+            Action::SwitchTo(tool) => self.tool = tool,
+            Action::GoTo(destination) => self.go_to(destination),
+            Action::Pan(by) => self.camera_mut().pan(by),
+            Action::Laser(ends) => self.laser.add(ends, self.now),
+            Action::Emit(effect) => self.effects.push(effect),
         }
     }
 
-    pub(super) fn refuse(&mut self, cause: impl ToString) {
-        self.effects.push(Effect::Refused(cause.to_string()));
+    /// Returns the keys of what was added, or none after telling the user why not.
+    pub(super) fn commit(&mut self, transaction: Result<Transaction>) -> Vec<ItemKey> {
+        transaction.and_then(|transaction| self.board.commit(transaction)).unwrap_or_else(|cause| {
+            self.dropped = None;
+            self.refuse(cause);
+            Vec::new()
+        })
     }
 
-    /// Joins the current undo step. Returns the keys of `items`, or none if the edit is refused.
-    pub(super) fn replace(&mut self, keys: Vec<ItemKey>, items: Vec<Item>) -> Vec<ItemKey> {
-        self.change(keys, items, Effect::Changed)
-    }
-
-    /// Refuses an edit that cannot be made.
-    pub(super) fn allows(&mut self, keys: &[ItemKey], items: &[Item]) -> bool {
-        let removed: u64 = keys.iter().filter_map(|&key| self.layer.get(key)).map(Item::count).sum();
-        if self.read_only {
-            self.refuse("this board is read-only");
-        } else if self.previewed.is_touched(keys, items) {
-            self.refuse(Previewed::REFUSAL);
-        } else if self.layer.item_count() + items.iter().map(Item::count).sum::<u64>() > MAX_ITEMS + removed {
-            self.refuse("a board holds at most 50 million items; start another with Ctrl+N");
-        } else {
-            return true;
+    /// Puts the text that is being typed on the board as it now stands.
+    pub(super) fn commit_text(&mut self) {
+        let Some(text) = &mut self.text else { return };
+        match text.transaction().map_err(Into::into).and_then(|transaction| self.board.commit(transaction)) {
+            Ok(mut keys) => text.key = keys.pop(),
+            Err(cause) => self.refuse(cause),
         }
-        false
     }
 
-    fn change(
-        &mut self,
-        keys: Vec<ItemKey>,
-        items: Vec<Item>,
-        effect: fn(AppliedEdit) -> Effect,
-    ) -> Vec<ItemKey> {
-        if self.allows(&keys, &items) && !(keys.is_empty() && items.is_empty()) {
-            let mut applied = self.history.apply(&mut self.layer, Edit::replace(keys, items));
-            let keys = std::mem::take(&mut applied.keys);
-            self.effects.push(effect(applied));
-            return keys;
-        }
-        Vec::new()
+    pub(super) fn refuse(&mut self, cause: impl std::fmt::Display) {
+        self.perform(Action::refusing(cause));
     }
-}
 
-pub(super) fn as_item(stroke: &mut Strokes) -> Item {
-    Item::of_chunk(Chunk::new(std::mem::take(stroke), Tags::default()).into())
+    /// This ends typing too.
+    pub(super) fn select(&mut self, keys: FxHashSet<ItemKey>) {
+        (self.text, self.selection) = (None, Selection::new(&self.board, keys));
+        self.pin_keys();
+    }
+
+    /// Hides these items and shows all others.
+    pub(super) fn hide(&mut self, keys: FxHashSet<ItemKey>) {
+        let before = std::mem::replace(&mut self.hidden, keys);
+        let changed =
+            self.board.items(before.iter().chain(&self.hidden)).map(|(_, item)| world_rect(item.bounds()));
+        self.effects.extend(union_of(changed).map(Effect::Repaint));
+    }
 }

@@ -1,39 +1,7 @@
 //! The plain events that drive the editor. Positions are in device pixels.
 
-use super::Key;
-use crate::document::{Restyle, Ruling};
+use super::{Command, Key};
 use crate::geometry::{ScreenPoint, ScreenVector};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Tool {
-    Pen,
-    Highlighter,
-    Eraser,
-    PartEraser,
-    Select,
-    Lasso,
-    Hand,
-    Text,
-    Note,
-    Laser,
-    Line,
-    Arrow,
-    Rectangle,
-    Ellipse,
-    /// Copies a part of a PDF's page onto the board.
-    Lift,
-}
-
-impl Tool {
-    pub fn is_shape(self) -> bool {
-        matches!(self, Self::Line | Self::Arrow | Self::Rectangle | Self::Ellipse)
-    }
-
-    pub fn selects(self) -> bool {
-        matches!(self, Self::Select | Self::Lasso)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Button {
@@ -96,71 +64,4 @@ pub enum Typed {
     /// What an input method has so far, and its cursor there, in bytes.
     Composing(String, Option<(usize, usize)>),
     Key(Key, Modifiers),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Command {
-    Choose(Tool),
-    /// From 0.
-    Preset(usize),
-    /// Of the selection, or else of the tool. Lengths are in logical pixels.
-    Restyle(Restyle),
-    Paper(Ruling),
-    /// Stands in for a held Shift.
-    ToggleConstraint,
-    ToggleSnapping,
-    /// Drops the gesture under way, or else the selection.
-    Cancel,
-    Undo,
-    Redo,
-    Zoom {
-        notches: i32,
-        at_pointer: bool,
-    },
-    ActualSize,
-    FitAll,
-    FitSelection,
-    /// To the nearest item.
-    FindContent,
-    StepPage(isize),
-    /// To the next or the previous page that has notes.
-    StepNotes(isize),
-    Back,
-    Forward,
-    AddBookmark,
-    Present,
-    Selection(SelectionCommand),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SelectionCommand {
-    All,
-    /// The next or the previous item in view.
-    Next(isize),
-    /// The page at the centre of the view, with its ink.
-    Page,
-    /// All the pages of its PDF.
-    Document,
-    Delete,
-    Duplicate,
-    ToFront,
-    ToBack,
-    Group,
-    Ungroup,
-    ToggleLock,
-    /// Along x or y, to this share of the way across.
-    Align {
-        axis: usize,
-        share: f64,
-    },
-    /// Moves the selection by logical pixels, or else pans.
-    Nudge(f64, f64),
-    Stretch(f64, f64),
-    /// In degrees, clockwise.
-    Rotate(f64),
-    /// Edits or follows the selection, or else uses the tool at the centre of the view.
-    Activate,
-    /// Of the selected PDF text.
-    Highlight,
-    Lift,
 }

@@ -1,272 +1,338 @@
-//! Tools as state machines: plain events in, edits out. No window and no files, so tests drive
-//! the real thing.
-//!
-//! Panning, inking and the laser answer at once. Every other gesture depends on what is on the
-//! board, and so runs in the queue of `actions`, in board coordinates.
+//! The selection, the active tool and each window's viewport: plain events in, transactions out.
+//! There is no window and no file here, so tests drive the real thing.
 
 mod actions;
-mod arranging;
-mod carrying;
-mod catalogue;
-mod dragging;
-mod effects;
-mod erasing;
-mod finding;
-mod gestures;
-mod inking;
+pub mod commands;
 mod input;
-mod keys;
-mod kit;
-mod laser;
-mod navigation;
-mod overtaking;
+mod overlay;
+mod pointer;
 mod preferences;
-mod presenting;
-mod previewing;
-mod reading;
-mod replacing;
-mod reseating;
-mod scene;
+mod queue;
 mod selection;
-mod shaping;
-mod smoothing;
-mod spot;
-mod styling;
 #[cfg(test)]
 mod tests;
-mod typing;
+mod text;
+mod tool_settings;
+mod tools;
+mod viewport;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub(crate) use catalogue::CATALOGUE;
-pub use catalogue::{Action, AppCommand};
-pub(crate) use effects::{Done, Effect};
-pub use input::{Button, Command, Input, Modifiers, SelectionCommand, Tool, Typed};
-pub(crate) use keys::Chord;
-pub use keys::Key;
-pub(crate) use kit::ToolSettings;
-pub(crate) use navigation::Viewpoint;
+use rustc_hash::FxHashSet;
+
+pub(crate) use actions::Effect;
+pub(crate) use commands::keys::Chord;
+pub use commands::keys::Key;
+pub use commands::{AppCommand, Command, CommandInfo, SelectionCommand};
+pub use input::{Button, Input, Modifiers, Typed};
+pub(crate) use overlay::{Viewer, cursor, overlay};
 pub use preferences::{Preferences, PresenterChoice, SETTINGS_TEMPLATE, Wheel};
-pub use scene::Cursor;
-pub(crate) use scene::Viewer;
-pub(crate) use selection::Contents;
+pub(crate) use queue::WorkResult;
 pub use selection::Selection;
+pub(crate) use selection::SelectionInfo;
+pub(crate) use tool_settings::{StyleKind, ToolSettings};
+pub use tools::Tool;
+pub(crate) use tools::{Cursor, ERASER_RADIUS};
+pub use viewport::Destination;
+pub(crate) use viewport::Viewport;
 
-use crate::document::{BoardSettings, DocumentLayer, History, Item, ItemKey, Page};
-use crate::geometry::{Camera, ScreenPoint, WorldPoint};
-use actions::{Step, Waiting};
-use reseating::Replacement;
-
-/// In logical pixels.
-pub const ERASER_RADIUS: f64 = 8.0;
+use crate::board::Board;
+use crate::board::ops::Replacement;
+use crate::document::{Item, ItemKey, Restyle, Strokes, Target};
+use crate::geometry::{Camera, WorldPoint};
+use crate::render::DraggedItems;
+use actions::Action;
+use queue::Step;
+use selection::DragPreview;
 
 pub struct Editor {
-    pub camera: Camera,
-    pub kit: ToolSettings,
-    pub settings: BoardSettings,
+    pub board: Board,
+    pub tool_settings: ToolSettings,
     pub preferences: Arc<Preferences>,
-    /// A read-only board can be looked at and copied from, and the tools that draw pan instead.
-    pub read_only: bool,
-    layer: DocumentLayer,
-    history: History,
+    /// There is one for each window, by its number.
+    pub viewports: Vec<Viewport>,
+    /// Input goes to the window with this number.
+    active: usize,
     tool: Tool,
-    gesture: Option<gestures::Held>,
-    pointer: Option<ScreenPoint>,
-    modifiers: Modifiers,
-    space_held: bool,
-    now: Instant,
-    last_press: Option<(Instant, ScreenPoint)>,
-    laser: laser::Laser,
-    trail: navigation::Trail,
-    presentation: Option<presenting::Presentation>,
-
-    queue: VecDeque<Step>,
-    waiting: Waiting,
-    effects: Vec<Effect>,
-    drag: Option<dragging::Drag>,
     selection: Selection,
-    /// What was dropped, shown until the tiles have it.
-    landing: Option<carrying::Carried>,
-    /// The shape that was drawn last, for Enter to label.
-    just_placed: Option<ItemKey>,
-    previewed: previewing::Previewed,
-    typing: Option<typing::Typing>,
-    passage: Option<reading::Passage>,
+    /// The text that is being typed.
+    pub text: Option<text::TextEditor>,
+    pointer: pointer::Pointer,
+    queue: queue::Queue,
+    laser: tools::LaserTrail,
+    /// These items are left out of the tiles while a preview of them is dragged.
+    hidden: FxHashSet<ItemKey>,
+    /// What was dropped stays in view until the tiles have it.
+    dropped: Option<DragPreview>,
+    effects: Vec<Effect>,
+    now: Instant,
 }
 
 impl Editor {
-    pub fn new(layer: DocumentLayer, camera: Camera) -> Self {
+    pub fn new(board: Board, camera: Camera) -> Self {
+        let (tool_settings, preferences, selection, pointer, queue, laser, hidden) = Default::default();
+        let (viewports, active, tool, now) = (vec![Viewport::new(camera)], 0, Tool::Pen, Instant::now());
+        let (text, dropped, effects) = (None, None, Vec::new());
         Self {
-            camera,
-            kit: ToolSettings::default(),
-            settings: BoardSettings::default(),
-            preferences: Arc::default(),
-            read_only: false,
-            layer,
-            history: History::default(),
-            tool: Tool::Pen,
-            gesture: None,
-            pointer: None,
-            modifiers: Modifiers::default(),
-            space_held: false,
-            now: Instant::now(),
-            last_press: None,
-            laser: Default::default(),
-            trail: Default::default(),
-            presentation: None,
-            queue: VecDeque::new(),
-            waiting: Waiting::default(),
-            effects: Vec::new(),
-            drag: None,
-            selection: Selection::default(),
-            landing: None,
-            just_placed: None,
-            previewed: Default::default(),
-            typing: None,
-            passage: None,
+            board,
+            tool_settings,
+            preferences,
+            viewports,
+            active,
+            tool,
+            selection,
+            text,
+            pointer,
+            queue,
+            laser,
+            hidden,
+            dropped,
+            effects,
+            now,
         }
     }
 
-    pub fn layer(&self) -> &DocumentLayer {
-        &self.layer
+    pub fn active_window(&self) -> usize {
+        self.active
     }
 
-    /// For what is derived from the board. Edits go through [`Self::handle`] and [`Self::add`].
-    pub fn layer_mut(&mut self) -> &mut DocumentLayer {
-        &mut self.layer
+    /// Sends input to another window from now on.
+    pub fn activate_window(&mut self, window: usize) {
+        if window != self.active {
+            self.end_gesture();
+            (self.active, self.pointer.position, self.pointer.is_space_held) = (window, None, false);
+        }
     }
 
-    pub fn history(&self) -> &History {
-        &self.history
+    pub fn remove_window(&mut self, window: usize) {
+        if window == self.active {
+            self.activate_window(usize::from(window == 0));
+        }
+        self.viewports.remove(window);
+        self.active -= usize::from(self.active > window);
+    }
+
+    pub fn viewport(&self) -> &Viewport {
+        &self.viewports[self.active]
+    }
+
+    pub fn camera(&self) -> &Camera {
+        &self.viewport().camera
+    }
+
+    pub fn camera_mut(&mut self) -> &mut Camera {
+        &mut self.viewports[self.active].camera
+    }
+
+    /// Returns the page nearest to the centre of the active window, from 0.
+    pub fn current_page(&self) -> Option<usize> {
+        self.viewport().current_page(&self.board)
+    }
+
+    pub fn go_to(&mut self, destination: Destination) {
+        self.viewports[self.active].go_to(&self.board, destination);
+    }
+
+    /// Follows a link or an outline's entry, of the PDF with this id.
+    pub fn follow(&mut self, file: i64, target: &Target) {
+        self.perform(Action::following(&self.board, file, target));
     }
 
     pub fn selection(&self) -> &Selection {
         &self.selection
     }
 
-    /// The tool that was chosen.
+    /// Returns the tool that was chosen, which a held key or button may override.
     pub fn tool(&self) -> Tool {
         self.tool
     }
 
-    pub fn is_in_gesture(&self) -> bool {
-        self.gesture.is_some()
+    pub fn is_typing(&self) -> bool {
+        self.text.is_some()
     }
 
     pub fn has_something_to_cancel(&self) -> bool {
-        self.gesture.is_some()
-            || self.presentation.is_some()
-            || self.typing.is_some()
-            || self.passage.is_some()
+        self.is_in_gesture()
+            || self.viewport().is_presenting()
+            || self.is_typing()
+            || self.selection.pdf_text.is_some()
             || !self.selection.is_empty()
     }
 
-    /// Where something new should go: under the pointer, or else in the middle of the view.
-    pub fn spot(&self) -> WorldPoint {
-        self.pointer.map_or(self.camera.centre(), |at| self.camera.view().to_world(at))
+    /// Something new goes under the pointer, or else in the middle of the view.
+    pub fn insertion_point(&self) -> WorldPoint {
+        self.pointer.position.map_or(self.camera().centre(), |at| self.camera().view().to_world(at))
     }
 
-    /// Adds imported items as one undo step. Those that were placed in view are selected, and the
-    /// view goes to any others, unless their preview has been shown or a text is being typed.
-    pub fn add(&mut self, items: Vec<Item>, are_in_view: bool) {
-        if self.previewed_pages() > 0 {
-            return self.end_preview(items);
-        }
-        if self.is_typing() {
-            self.effects.push(Effect::Report("The import is done.".into()));
-            return self.insert_beneath(self.history.depth(), items);
-        }
-        self.end_gesture();
-        if !are_in_view {
-            self.trail.leave(&self.camera);
-            self.show(&items);
-        }
-        self.enqueue(Step::Insert { items, selects: are_in_view });
+    pub fn is_inking(&self) -> bool {
+        self.is_in_gesture()
+            && matches!(self.active_tool().info().style, StyleKind::Pen | StyleKind::Highlighter)
     }
 
-    /// One undo step. The `new` pages take the places of the `old` in turn, and `matches` says where
-    /// among them each old page has gone.
-    pub fn replace_pdf(&mut self, old: Vec<Arc<Page>>, new: Vec<Arc<Page>>, matches: Vec<Option<usize>>) {
+    /// Returns the stroke being drawn, exactly as it would be stored now.
+    pub fn wet_stroke(&self) -> Option<Strokes> {
+        self.tool_state()?.wet_stroke()
+    }
+
+    pub fn hidden(&self) -> &FxHashSet<ItemKey> {
+        &self.hidden
+    }
+
+    pub fn dragged_items(&self) -> Option<DraggedItems> {
+        self.tool_state().and_then(|tool| tool.preview()).or_else(|| self.dropped.clone())?.items
+    }
+
+    /// Tells the editor that the tiles show all its edits.
+    pub fn tiles_are_current(&mut self) {
+        if !self.is_waiting() {
+            self.dropped = None;
+        }
+    }
+
+    /// Returns the styles that a restyle would replace. Nothing is known of several items.
+    pub fn styles_in_use(&self) -> Vec<Restyle> {
+        match self.text.as_ref().map(|text| text.object()).or(self.selection.single_object()) {
+            Some(object) => tool_settings::styles_of(object, self.camera().zoom()),
+            None if self.selection.is_empty() => self.tool_settings.styles(self.tool.info().style),
+            None => Vec::new(),
+        }
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    /// Shows the pages of an import ahead of time. The view goes to them, unless it `stays` or is in use.
+    pub fn preview_import(&mut self, pages: Vec<Item>, stays: bool) {
+        if !(stays || self.is_in_gesture() || self.is_typing()) {
+            self.viewports[self.active].jump_to_items(&pages);
+        }
+        self.board.start_preview(pages);
+    }
+
+    /// Adds imported items as one undo step. Those that were placed in view are selected, and the view
+    /// goes to any others. After a preview, or while a text is typed, nothing is disturbed.
+    pub fn finish_import(&mut self, items: Vec<Item>, are_in_view: bool) {
+        let was_previewed = self.board.previewed_pages() > 0;
+        if was_previewed || (self.is_typing() && !items.is_empty()) {
+            match self.board.commit_import(items) {
+                Ok(_) if !was_previewed => self.effects.push(Effect::Report("The import is done.".into())),
+                Ok(_) => {}
+                Err(cause) => self.refuse(cause),
+            }
+            if self.board.items(&self.selection.keys).count() < self.selection.keys.len() {
+                self.perform(Action::Deselect);
+            }
+        } else if !items.is_empty() {
+            self.end_gesture();
+            if !are_in_view {
+                self.viewports[self.active].jump_to_items(&items);
+            }
+            self.enqueue(Step::Import { items, selects: are_in_view });
+        }
+    }
+
+    pub fn replace_pdf(&mut self, replacement: Replacement) {
         self.end_gesture();
-        self.enqueue(Step::Deselect);
-        self.enqueue(Step::Replace(Replacement { old, new, matches }));
+        self.enqueue(Step::Perform(Action::Deselect));
+        self.enqueue(Step::ReplacePdf(replacement));
     }
 
     pub(crate) fn end_typing(&mut self) {
         if self.is_typing() {
-            self.enqueue(Step::Deselect);
+            self.enqueue(Step::Perform(Action::Deselect));
         }
     }
 
     /// Tells the time, before events and after them. Returns when it must be told again.
     pub fn tick(&mut self, now: Instant) -> Option<Instant> {
         self.now = now;
-        self.laser.fade(now).into_iter().chain(self.watch_for_hold()).min()
+        self.laser.fade(now).into_iter().chain(self.tick_tool()).min()
     }
 
     pub fn handle(&mut self, input: Input) {
+        let viewport = &mut self.viewports[self.active];
         match input {
             Input::Press { at, button, pressure } => self.press(at, button, pressure),
             Input::Move { at, pressure } => self.move_to(at, pressure),
             Input::Release(button) => self.release(button),
-            Input::Leave => self.pointer = None,
+            Input::Leave => self.pointer.position = None,
             Input::LostFocus => {
-                (self.space_held, self.modifiers) = (false, Modifiers::default());
+                (self.pointer.is_space_held, self.pointer.modifiers) = (false, Modifiers::default());
                 self.end_gesture();
             }
-            Input::Space(true) if self.presentation.is_some() => self.step_page(1),
-            Input::Space(held) => self.space_held = held,
+            Input::Space(true) if viewport.is_presenting() => viewport.step_page(&self.board, 1),
+            Input::Space(is_held) => self.pointer.is_space_held = is_held,
             Input::Modifiers(modifiers) => {
-                self.modifiers = modifiers;
-                self.point_again();
+                self.pointer.modifiers = modifiers;
+                self.repeat_move();
             }
             Input::Wheel(notches) => {
-                self.wheel(notches);
-                self.point_again();
+                viewport.wheel(
+                    notches,
+                    self.pointer.modifiers,
+                    self.preferences.wheel,
+                    self.pointer.position,
+                );
+                self.repeat_move();
             }
             Input::Pinch { factor, by, at } => {
-                self.camera.pan(by);
-                self.camera.zoom_by(factor, at.or(self.pointer));
+                viewport.camera.pan(by);
+                viewport.camera.zoom_by(factor, at.or(self.pointer.position));
             }
             Input::Type(typed) => self.enqueue(Step::Type(typed)),
-            Input::Command(command) => self.command(command),
+            Input::Command(command) => self.run(command),
         }
     }
 
-    fn command(&mut self, command: Command) {
+    fn run(&mut self, command: Command) {
+        let is_in_gesture = self.is_in_gesture();
+        let (viewport, board, settings) =
+            (&mut self.viewports[self.active], &mut self.board, &mut self.tool_settings);
         match command {
             Command::Choose(tool) => self.choose(tool),
             Command::Preset(number) => {
-                let style = self.preferences.presets[number];
-                *(if style.highlights { &mut self.kit.highlighter } else { &mut self.kit.pen }) = style;
-                self.choose(if style.highlights { Tool::Highlighter } else { Tool::Pen });
+                let tool = settings.use_preset(self.preferences.presets[number]);
+                self.choose(tool);
             }
             Command::Restyle(restyle) => self.enqueue(Step::Restyle(restyle)),
-            Command::Paper(ruling) => self.settings.paper = ruling,
-            Command::ToggleConstraint => self.kit.constrains ^= true,
-            Command::ToggleSnapping => self.kit.snaps ^= true,
-            Command::Cancel if self.gesture.is_some() => self.cancel_gesture(),
-            Command::Cancel if self.presentation.is_some() => self.toggle_presenting(),
-            Command::Cancel => self.enqueue(Step::Deselect),
+            Command::Paper(ruling) => board.settings.paper = ruling,
+            Command::ToggleConstraint => settings.constrains ^= true,
+            Command::ToggleSnapping => settings.snaps ^= true,
+            Command::Cancel if is_in_gesture => self.cancel_gesture(),
+            Command::Cancel if !viewport.is_presenting() => self.enqueue(Step::Perform(Action::Deselect)),
+            Command::Cancel | Command::Present => {
+                self.end_gesture();
+                let tool = self.viewports[self.active].toggle_presentation(&self.board, self.tool);
+                self.choose(tool);
+            }
             Command::Undo | Command::Redo => {
                 self.end_gesture();
-                self.enqueue(if command == Command::Undo { Step::Undo } else { Step::Redo });
+                self.enqueue(Step::Undo { is_redo: command == Command::Redo });
             }
-            Command::Zoom { notches, at_pointer } => self.zoom(notches.into(), at_pointer),
-            Command::ActualSize => self.camera.look_at(self.camera.centre(), 1.0),
-            Command::FitAll => self.fit_all(),
-            Command::FitSelection => self.selection.bounds().into_iter().for_each(|area| self.fit(area)),
-            Command::FindContent => self.find_content(),
-            Command::StepPage(step) => self.step_page(step),
+            Command::Zoom { notches, at_pointer } => {
+                viewport.zoom(notches.into(), self.pointer.position.filter(|_| at_pointer))
+            }
+            Command::ActualSize => viewport.camera.look_at(viewport.camera.centre(), 1.0),
+            Command::FitAll => viewport.fit_all(board),
+            Command::FitSelection => {
+                if let Some(area) = self.selection.bounds() {
+                    viewport.go_to(board, Destination::Fit(area));
+                }
+            }
+            Command::FindContent => viewport.find_content(board),
+            Command::StepPage(step) => viewport.step_page(board, step),
             Command::StepNotes(step) => self.enqueue(Step::ToNotes(step)),
-            Command::Back => self.trail.step(&mut self.camera, false),
-            Command::Forward => self.trail.step(&mut self.camera, true),
-            Command::AddBookmark => self.add_bookmark(),
-            Command::Present => self.toggle_presenting(),
-            Command::Selection(SelectionCommand::Nudge(x, y)) if self.selection.is_empty() => {
-                self.nudge_view(x, y)
+            Command::Back | Command::Forward => viewport.retrace(command == Command::Forward),
+            Command::AddBookmark => {
+                let bookmark = viewport.bookmark(board);
+                board.settings.bookmarks.push(bookmark);
+            }
+            Command::Selection(SelectionCommand::Nudge(x, y))
+                if self.selection.is_empty() && self.queue.is_empty() =>
+            {
+                viewport.nudge(board, x, y)
             }
             Command::Selection(command) => {
                 self.end_gesture();
@@ -277,17 +343,12 @@ impl Editor {
 
     fn choose(&mut self, tool: Tool) {
         self.end_gesture();
-        (self.tool, self.just_placed) = (tool, None);
-        if !tool.selects() && tool != Tool::Hand {
-            self.enqueue(Step::Deselect);
+        (self.tool, self.selection.last_drawn) = (tool, None);
+        if !tool.keeps_selection() {
+            self.enqueue(Step::Perform(Action::Deselect));
         }
-        if matches!(tool, Tool::Text | Tool::Note) {
+        if tool.info().style.is_for_text() {
             std::thread::spawn(crate::document::find_fonts);
         }
-    }
-
-    /// Units to a logical pixel.
-    fn pixel(&self) -> f64 {
-        1.0 / self.camera.zoom()
     }
 }

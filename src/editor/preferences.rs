@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Action, AppCommand, Chord, Tool};
+use super::{AppCommand, Chord, CommandInfo, Tool};
 use crate::document::StrokeStyle;
 use crate::geometry::Color;
 
@@ -87,17 +87,13 @@ struct Preset {
 
 impl Default for Preferences {
     fn default() -> Self {
-        let chords = |action: &Action| {
-            action
-                .keys
-                .split_whitespace()
-                .map(|key| key.parse().expect("the default keys are valid"))
-                .collect()
-        };
-        let keys: FxHashMap<_, Vec<_>> = Action::all().map(|action| (action.name, chords(action))).collect();
-        let bindings = Action::all()
-            .flat_map(|action| keys[action.name].iter().map(|&chord| (chord, action.shortcut)))
-            .collect();
+        let (mut keys, mut bindings) = (FxHashMap::default(), FxHashMap::default());
+        for (_, info) in CommandInfo::all() {
+            let chords =
+                info.keys.split_whitespace().map(|key| key.parse().expect("the default keys are valid"));
+            bindings.extend(chords.clone().map(|chord| (chord, info.command)));
+            keys.insert(info.name, chords.collect());
+        }
         Self {
             presenter: PresenterChoice::Auto,
             wheel: Wheel::Pan,
@@ -127,18 +123,20 @@ impl Preferences {
         for (name, keys) in &file.keys {
             let unknown =
                 || format!("there is no command called \"{}\"; press ? to see their names", name.get_ref());
-            let action = Action::named(&name.get_ref().to_lowercase().replace(['_', ' '], "-"))
+            let plain = name.get_ref().to_lowercase().replace(['_', ' '], "-");
+            let (_, info) = CommandInfo::all()
+                .find(|(_, info)| info.name == plain)
                 .ok_or_else(|| at(name.span().start, &unknown()))?;
             let chords = chords(keys.get_ref()).map_err(|cause| at(keys.span().start, &cause))?;
             for &chord in &chords {
-                if let Some(other) = taken.insert(chord, action.name).filter(|&other| other != action.name) {
+                if let Some(other) = taken.insert(chord, info.name).filter(|&other| other != info.name) {
                     return Err(at(
                         keys.span().start,
-                        &format!("{chord} is set for both \"{other}\" and \"{}\"", action.name),
+                        &format!("{chord} is set for both \"{other}\" and \"{}\"", info.name),
                     ));
                 }
             }
-            preferences.bind(action, chords);
+            preferences.bind(info, chords);
         }
         for (digit, preset) in file.presets {
             let style = digit
@@ -164,19 +162,19 @@ impl Preferences {
     }
 
     /// In place of its old keys. Another action that had one of the new keys loses it.
-    fn bind(&mut self, action: &'static Action, chords: Vec<Chord>) {
-        self.bindings.retain(|_, shortcut| *shortcut != action.shortcut);
-        self.bindings.extend(chords.iter().map(|&chord| (chord, action.shortcut)));
+    fn bind(&mut self, info: CommandInfo, chords: Vec<Chord>) {
+        self.bindings.retain(|_, command| *command != info.command);
+        self.bindings.extend(chords.iter().map(|&chord| (chord, info.command)));
         self.keys.values_mut().for_each(|keys| keys.retain(|key| !chords.contains(key)));
-        self.keys.insert(action.name, chords);
+        self.keys.insert(info.name, chords);
     }
 
-    pub fn shortcut(&self, chord: Chord) -> Option<AppCommand> {
+    pub fn command(&self, chord: Chord) -> Option<AppCommand> {
         self.bindings.get(&chord).copied()
     }
 
-    pub fn key_of(&self, action: &Action) -> Option<Chord> {
-        self.keys[action.name].first().copied()
+    pub fn keys_of(&self, info: CommandInfo) -> &[Chord] {
+        &self.keys[info.name]
     }
 }
 

@@ -7,7 +7,7 @@ mod write;
 
 use anyhow::Result;
 
-pub(crate) use read::{Arrangement, DropTarget, IMPORTED_EXTENSIONS, RevisedPdf};
+pub(crate) use read::{Arrangement, DropTarget, IMPORTED_EXTENSIONS, pages_of_pdf, pdf_at, read_revised};
 pub use read::{Import, Imported, Layout, Source};
 pub use visible::close_board;
 pub(crate) use visible::{Destination, lacks_pages, trim};

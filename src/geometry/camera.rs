@@ -99,6 +99,11 @@ impl Camera {
     }
 
     /// Device pixels per logical pixel.
+    /// Returns the size of a logical pixel on the board.
+    pub fn pixel(&self) -> f64 {
+        1.0 / self.zoom()
+    }
+
     pub fn display_scale(&self) -> f64 {
         self.display_scale
     }

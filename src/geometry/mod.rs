@@ -98,12 +98,6 @@ pub fn union_of(rects: impl IntoIterator<Item = WorldRect>) -> Option<WorldRect>
     rects.into_iter().reduce(|all, rect| WorldRect::new(all.min.min(rect.min), all.max.max(rect.max)))
 }
 
-/// The position of the box that is nearest to a point.
-pub fn nearest(rects: impl Iterator<Item = WorldRect>, to: WorldPoint) -> Option<usize> {
-    let distances = rects.map(|rect| to.clamp(rect.min, rect.max).distance_to(to));
-    distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map(|nearest| nearest.0)
-}
-
 /// A box as files spell it: left, top, width and height.
 pub mod as_box {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};

@@ -4,9 +4,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::paint::pages::length_on_screen;
 use super::paint::pdf_items::paint_pdf_items;
 use super::{Assets, PAPER, Pixmap};
-use crate::document::{DrawnBy, ExtractedPage, Page, PageContent, PdfItemKind, PdfPage};
+use crate::document::{
+    DocumentLayer, DrawnBy, ExtractedPage, Item, ItemKey, Page, PageContent, PdfItemKind, PdfPage,
+};
+
 use crate::geometry::{PixelSize, ScreenRect, View, WorldRect};
 use crate::pdf::{PdfError, Region};
 
@@ -23,6 +27,24 @@ const BLUR_REACH: usize = 3;
 const WINDOW: usize = 16;
 /// The highest mean difference in any window, in levels out of 255.
 const LIMIT: u32 = 7;
+/// A page shorter than this on screen cannot be read.
+const READABLE_PIXELS: f64 = 500.0;
+
+/// Returns the readable pages in `area` that lack their items, nearest to its centre first.
+pub fn pages_to_extract(layer: &DocumentLayer, area: WorldRect, scale: f64) -> Vec<(ItemKey, Arc<Page>)> {
+    let mut pages = Vec::new();
+    layer.query(area, |key, item| {
+        if let Item::Page { page, drawn_by: None } = item
+            && page.pdf().is_some()
+            && length_on_screen(page, scale) >= READABLE_PIXELS
+        {
+            pages.push((key, page.clone()));
+        }
+    });
+    let distance = |page: &Page| page.rect.center().distance_to(area.center());
+    pages.sort_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
+    pages
+}
 
 /// Extracts a page's marks and checks them. This waits for PDFium.
 pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<ExtractedPage, PdfError> {

@@ -1,10 +1,11 @@
 //! From items to pixels: painting, level of detail, tiles, and composing a frame.
 
 mod cache;
+mod culling;
 mod decode;
 mod extraction;
 mod frame;
-mod nearby;
+
 mod offscreen;
 mod overlay;
 mod paint;
@@ -16,9 +17,10 @@ mod tiles;
 
 pub use cache::Assets;
 pub(crate) use cache::pictures::{Decoded, check_picture};
+pub use culling::paint_view;
 pub(crate) use decode::raster::{MAX_PIXELS, decode_pixels};
 pub(crate) use decode::svg::{parse_svg, svg_curves};
-pub(crate) use extraction::extract;
+pub(crate) use extraction::{extract, pages_to_extract};
 pub use frame::Frame;
 pub(crate) use frame::Sprite;
 pub(crate) use offscreen::paint_offscreen;
@@ -27,7 +29,8 @@ pub(crate) use paint::context::Problem;
 pub(crate) use paint::dark::in_dark_theme;
 pub(crate) use paint::ink::stroke_areas;
 pub(crate) use paint::objects::{from_source, paint_drawing, paint_picture};
-pub use paint::paint_directly;
+pub(crate) use pool::{Lane, PaintPool};
+
 pub(crate) use paint::paper::{paint_paper, ruling_step};
 pub(crate) use paint::pdf_items::{matrix, outline_path, paint_pdf_items};
 pub(crate) use paint::text::{TextQuality, shown_letters};

@@ -2,36 +2,36 @@
 
 use rayon::prelude::*;
 
-use super::nearby::pages_to_extract;
 use super::tiles::{TileId, tiles_of};
-use super::{Assets, Frame, Pixmap, Problem, Sprite, extract, paint_directly};
-use crate::document::{DocumentLayer, Ruling};
+use super::{Assets, Frame, Pixmap, Problem, Sprite, extract, pages_to_extract, paint_view};
+use crate::document::{DocumentLayer, Item, Ruling};
 use crate::geometry::{PixelRect, View};
 
 /// More than a window shows at a readable size. PDFium draws larger exports, and quicker.
 const MOST_PAGES_EXTRACTED: usize = 32;
 
 /// Gives `take` the picture in strips, from the top down, so that memory follows its width.
-pub fn paint_offscreen(
-    layer: &mut DocumentLayer,
+pub fn paint_offscreen<'a>(
+    items: impl Iterator<Item = &'a Item>,
     view: &View,
     paper: Ruling,
     assets: &Assets,
     mut take: impl FnMut(Result<Pixmap, Problem>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let readable = pages_to_extract(layer, view.area(0.0), view.scale);
+    let mut layer = DocumentLayer::of_copies(items);
+    let readable = pages_to_extract(&layer, view.area(0.0), view.scale);
     if readable.len() <= MOST_PAGES_EXTRACTED {
         // A page that cannot be extracted shows its trouble when it is painted.
         let extracted: Vec<_> =
             readable.par_iter().filter_map(|(key, page)| Some((*key, extract(page, assets).ok()?))).collect();
         extracted.into_iter().for_each(|(key, extracted)| layer.add_pdf_items(key, extracted));
     }
-    let (range, layer) = (tiles_of(view), &*layer);
+    let (range, layer) = (tiles_of(view), &layer);
     for row in range.y_range() {
         let tile = |column| TileId { scale: view.scale, at: (column, row) }.view();
         let strip = PixelRect::new(tile(range.min.x).origin, tile(range.max.x).pixels().max)
             .intersection_unchecked(&view.pixels());
-        let paint = |tile: View| match paint_directly(layer, &tile, paper, assets) {
+        let paint = |tile: View| match paint_view(layer, &tile, paper, assets) {
             (_, mut problems) if !problems.is_empty() => Err(problems.swap_remove(0)),
             (pixmap, _) => Ok(Sprite::at(pixmap.into(), tile.origin - strip.min.to_vector())),
         };

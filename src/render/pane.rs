@@ -3,21 +3,24 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use rustc_hash::FxHashSet;
+
 use super::overlay::OverlayTiles;
 use super::overlay::drag::DragRenderer;
 use super::overlay::wet_ink::WetInk;
 use super::renderer::Role;
 use super::{Assets, DraggedItems, Frame, Overlay, Renderer};
-use crate::document::{DocumentLayer, Ruling};
+use crate::board::Board;
+use crate::document::ItemKey;
 use crate::geometry::{Camera, View};
 
 pub struct Pane {
     pub is_dark: bool,
-    board: Renderer,
+    pub renderer: Renderer,
     minimap: Option<(Renderer, View)>,
-    floating: Option<DragRenderer>,
+    drag_renderer: Option<DragRenderer>,
     wet_ink: WetInk,
-    guides: OverlayTiles,
+    shapes: OverlayTiles,
 }
 
 impl Pane {
@@ -28,32 +31,29 @@ impl Pane {
 
     /// Another, which shares this one's threads.
     pub fn sibling(&self) -> Self {
-        Self::around(self.board.sibling(Role::Window))
+        Self::around(self.renderer.sibling(Role::Window))
     }
 
-    fn around(board: Renderer) -> Self {
+    fn around(renderer: Renderer) -> Self {
         Self {
             is_dark: false,
-            board,
+            renderer,
             minimap: None,
-            floating: None,
+            drag_renderer: None,
             wet_ink: WetInk::default(),
-            guides: OverlayTiles::default(),
+            shapes: OverlayTiles::default(),
         }
-    }
-
-    pub fn renderer(&self) -> &Renderer {
-        &self.board
     }
 
     /// Those that show the board itself, and so must hear of its edits.
     pub fn renderers(&mut self) -> impl Iterator<Item = &mut Renderer> {
-        [&mut self.board].into_iter().chain(self.minimap.as_mut().map(|minimap| &mut minimap.0))
+        [&mut self.renderer].into_iter().chain(self.minimap.as_mut().map(|minimap| &mut minimap.0))
     }
 
     pub fn set_minimap(&mut self, view: Option<View>) {
         let renderer = self.minimap.take().map(|minimap| minimap.0);
-        self.minimap = view.map(|view| (renderer.unwrap_or_else(|| self.board.sibling(Role::Minimap)), view));
+        self.minimap =
+            view.map(|view| (renderer.unwrap_or_else(|| self.renderer.sibling(Role::Minimap)), view));
     }
 
     pub fn minimap(&self) -> Option<(Frame, View)> {
@@ -64,47 +64,44 @@ impl Pane {
     /// Takes in finished work and hands out more. Returns when to call again, if not woken before.
     pub fn update(
         &mut self,
-        layer: &mut DocumentLayer,
+        board: &Board,
+        hidden: &FxHashSet<ItemKey>,
         view: &View,
-        paper: Ruling,
-        lifted: Option<&DraggedItems>,
+        dragged: Option<&DraggedItems>,
         now: Instant,
     ) -> Option<Instant> {
-        let kept = self.floating.take();
-        self.floating = lifted.map(|lifted| {
-            kept.filter(|floating| floating.shows(lifted))
-                .unwrap_or_else(|| DragRenderer::new(lifted, self.board.sibling(Role::DragRenderer)))
-        });
-        let floating = self
-            .floating
-            .as_mut()
-            .zip(lifted)
-            .and_then(|(floating, lifted)| floating.update(&lifted.by, view, self.is_dark, now));
-        self.board.set_paper(paper);
-        let is_dark = self.is_dark;
+        let (mut next, is_dark) = (Vec::new(), self.is_dark);
+        self.drag_renderer.take_if(|renderer| dragged.is_none_or(|dragged| !renderer.shows(dragged)));
+        if let Some(dragged) = dragged {
+            let new = || DragRenderer::new(dragged, self.renderer.sibling(Role::Drag));
+            next.extend(self.drag_renderer.get_or_insert_with(new).update(&dragged.by, view, is_dark, now));
+        }
+        self.renderer.set_paper(board.settings.paper);
         self.renderers().for_each(|renderer| renderer.set_dark(is_dark));
-        let board = self.board.update(layer, view, now);
-        let minimap = self.minimap.as_mut().and_then(|(renderer, view)| renderer.update(layer, view, now));
-        [floating, board, minimap].into_iter().flatten().min()
+        next.extend(self.renderer.update(board.layer(), hidden, view, now));
+        if let Some((renderer, view)) = &mut self.minimap {
+            next.extend(renderer.update(board.layer(), hidden, view, now));
+        }
+        next.into_iter().min()
     }
 
     /// The board as well as it can be shown now.
-    pub fn frame(&mut self, camera: &Camera, scene: &Overlay) -> Frame {
+    pub fn frame(&mut self, camera: &Camera, overlay: &Overlay) -> Frame {
         let (view, mut ink) = (camera.view(), Vec::new());
-        if let Some((floating, lifted)) = self.floating.as_mut().zip(scene.lifted.as_ref()) {
-            ink.extend(floating.overlays(&lifted.by, &view));
+        if let Some((drag_renderer, dragged)) = self.drag_renderer.as_mut().zip(overlay.dragged.as_ref()) {
+            ink.extend(drag_renderer.overlays(&dragged.by, &view));
         }
         ink.extend(self.wet_ink.overlays(
-            scene.wet.as_ref().and_then(|wet| wet.iter().next()),
+            overlay.wet.as_ref().and_then(|wet| wet.iter().next()),
             &view,
-            &self.board,
+            &self.renderer,
         ));
-        ink.extend(self.guides.overlays(&scene.guides, &view, camera.display_scale(), self.is_dark));
-        Frame { ink, ..self.board.frame(&view) }
+        ink.extend(self.shapes.overlays(&overlay.shapes, &view, camera.display_scale(), self.is_dark));
+        Frame { ink, ..self.renderer.frame(&view) }
     }
 
     /// Whether the last update left nothing to do until the view or the board changes.
     pub fn is_idle(&self) -> bool {
-        self.board.is_idle() && self.minimap.as_ref().is_none_or(|minimap| minimap.0.is_idle())
+        self.renderer.is_idle() && self.minimap.as_ref().is_none_or(|minimap| minimap.0.is_idle())
     }
 }

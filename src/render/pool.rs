@@ -1,26 +1,15 @@
 //! Threads that work for the input thread, and what they send back.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::{Receiver, Sender, select_biased};
 
-use super::paint::Painted;
-use super::tiles::TileId;
-use crate::document::{ExtractedPage, ItemKey, Strokes, Unreadable};
-use crate::pdf::{PdfError, PdfWorkers};
-
-pub(super) enum Outcome {
-    /// With the flag on the job's ticket, and the time that painting took.
-    Tile(TileId, Arc<AtomicBool>, Option<(Painted, std::time::Duration)>),
-    Chunk(ItemKey, Result<Arc<Strokes>, Unreadable>),
-    Page(ItemKey, Result<ExtractedPage, PdfError>),
-}
+use crate::pdf::PdfWorkers;
 
 /// Work that may wait for PDFium, or finishes a draft, has threads of its own, so that ordinary
 /// tiles never queue behind it.
 #[derive(Clone, Copy)]
-pub(super) enum Lane {
+pub enum Lane {
     Quick,
     Blocking,
 }
@@ -34,26 +23,29 @@ struct Queue {
     threads: usize,
 }
 
-pub(super) struct PaintPool {
+pub struct PaintPool<Outcome> {
     lanes: [Queue; 2],
     wake: Arc<dyn Fn() + Send + Sync>,
     done: Sender<std::thread::Result<Outcome>>,
     outcomes: Receiver<std::thread::Result<Outcome>>,
 }
 
-impl PaintPool {
+impl<Outcome: Send + 'static> PaintPool<Outcome> {
     /// `wake` is called after each outcome, on a worker's thread.
     pub fn start(wake: Arc<dyn Fn() + Send + Sync>) -> Self {
         let (done, outcomes) = crossbeam_channel::unbounded();
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
         let lanes = [cores, PdfWorkers::COUNT].map(|threads| {
-            let [(urgent, urgent_jobs), (later, later_jobs)] = [(); 2].map(|()| crossbeam_channel::unbounded::<Closure>());
+            let [(urgent, urgent_jobs), (later, later_jobs)] =
+                [(); 2].map(|()| crossbeam_channel::unbounded::<Closure>());
             for _ in 0..threads {
                 let (urgent, later) = (urgent_jobs.clone(), later_jobs.clone());
                 std::thread::spawn(move || {
                     yield_to_input();
-                    while let Ok(job) = crossbeam_channel::select_biased! { recv(urgent) -> job => job, recv(later) -> job => job }
-                        { job(); }
+                    let next = || select_biased! { recv(urgent) -> job => job, recv(later) -> job => job };
+                    while let Ok(job) = next() {
+                        job();
+                    }
                 });
             }
             Queue { urgent, later, threads }
@@ -62,9 +54,9 @@ impl PaintPool {
     }
 
     /// The same threads, with outcomes of its own.
-    pub fn sibling(&self) -> Self {
+    pub fn sibling<Other>(&self) -> PaintPool<Other> {
         let (done, outcomes) = crossbeam_channel::unbounded();
-        Self { lanes: self.lanes.clone(), wake: self.wake.clone(), done, outcomes }
+        PaintPool { lanes: self.lanes.clone(), wake: self.wake.clone(), done, outcomes }
     }
 
     /// Queues are kept short, so that their order follows the view as it moves.

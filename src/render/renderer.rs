@@ -1,19 +1,18 @@
 //! The input thread's side of drawing: it plans, queries and composes, and never waits.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, Instant};
 
-use super::nearby::DetailLoader;
+use rustc_hash::FxHashSet;
+
 use super::overlay::wet_ink::paint_onto;
-use super::paint::context::PaintContext;
 use super::paint::dark::DARK_PAPER;
-use super::paint::pages::needs_pdfium;
-use super::paint::{Painted, hits, paint};
-use super::pool::{Lane, Outcome, PaintPool};
-use super::tiles::{JobHandle, Planner, Priority, Quality, Tile, TileId, Tiles};
+use super::pool::PaintPool;
+use super::tiles::job::{PaintedTile, TileJob};
+use super::tiles::{Planner, Priority, Quality, Tiles};
 use super::{Assets, Frame, PAPER, Pixmap, Problem, Sprite};
-use crate::document::{AppliedEdit, DocumentLayer, DrawnBy, Item, Ruling, Stroke};
+use crate::document::{AppliedEdit, DocumentLayer, ItemKey, Ruling, Stroke};
 use crate::geometry::{View, WORLD_LIMIT, WorldRect};
 
 /// What one round may spend on the quadtree.
@@ -43,10 +42,10 @@ pub struct Statistics {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Window,
-    /// Paints only what is in view, and brings nothing into the layer.
+    /// It paints only what is in view.
     Minimap,
-    /// Has see-through tiles, and brings nothing into the layer.
-    DragRenderer,
+    /// A dragged selection has see-through tiles.
+    Drag,
 }
 
 pub struct Renderer {
@@ -56,10 +55,10 @@ pub struct Renderer {
     /// Whether the last update found every visible tile up to date.
     is_sharp: bool,
     assets: Arc<Assets>,
-    pool: PaintPool,
+    pub pool: PaintPool<Option<PaintedTile>>,
     planner: Planner,
     tiles: Tiles,
-    nearby: DetailLoader,
+
     /// Whether any wanted tile is not yet as good as it should be.
     behind: bool,
     /// Whether the last round ran out of time, so that no outcome may come to prompt another.
@@ -79,7 +78,7 @@ impl Renderer {
         Self::with(role, self.assets.clone(), self.pool.sibling())
     }
 
-    fn with(role: Role, assets: Arc<Assets>, pool: PaintPool) -> Self {
+    fn with(role: Role, assets: Arc<Assets>, pool: PaintPool<Option<PaintedTile>>) -> Self {
         Self {
             role,
             paper: Ruling::Plain,
@@ -89,7 +88,6 @@ impl Renderer {
             pool,
             planner: Planner::default(),
             tiles: Tiles::default(),
-            nearby: DetailLoader::default(),
 
             behind: true,
             cut_short: false,
@@ -99,21 +97,28 @@ impl Renderer {
     }
 
     /// Takes in finished work and hands out more. Returns when to call again, if not woken before.
-    pub(super) fn update(&mut self, layer: &mut DocumentLayer, view: &View, now: Instant) -> Option<Instant> {
+    pub(super) fn update(
+        &mut self,
+        layer: &DocumentLayer,
+        hidden: &FxHashSet<ItemKey>,
+        view: &View,
+        now: Instant,
+    ) -> Option<Instant> {
         while let Some(outcome) = self.pool.next_outcome() {
-            self.take_in(outcome, layer);
+            if let Some(painted) = outcome {
+                self.receive(painted);
+            }
         }
         let (started, mut sharp) = (Instant::now(), true);
         (self.behind, self.cut_short) = (false, false);
         self.tiles.begin_round();
         // Once a lane is full, tiles of that urgency are not even queried.
-        let paper = (self.role != Role::DragRenderer).then_some(self.paper);
+        let paper = (self.role != Role::Drag).then_some(self.paper);
         let mut full = [false; 2];
         let has_pages = self.role == Role::Window && layer.page_count() > 0;
         for (id, priority) in self.planner.plan(view, now, has_pages) {
             if priority != Priority::Visible
-                && (self.role == Role::Minimap
-                    || (self.role == Role::DragRenderer && priority != Priority::Near))
+                && (self.role == Role::Minimap || (self.role == Role::Drag && priority != Priority::Near))
             {
                 continue;
             }
@@ -134,20 +139,21 @@ impl Renderer {
                     paper,
                     is_dark: self.is_dark,
                 };
-                full[usize::from(urgent)] =
-                    self.cut_short || !job.start(tile, layer, &self.pool, &self.assets, &mut self.statistics);
+                let visited = if self.cut_short {
+                    None
+                } else {
+                    job.start(tile, layer, hidden, &self.pool, &self.assets)
+                };
+                full[usize::from(urgent)] = visited.is_none();
+                self.statistics.items_visited += visited.unwrap_or(0);
             }
             self.behind |= is_wanting && tile.quality != Quality::Fresh;
             sharp &=
                 !matches!(priority, Priority::Visible | Priority::Passing) || tile.quality == Quality::Fresh;
         }
         self.tiles.end_round(LEAST_TILE_BYTES.max(SCREENS_KEPT * 4 * view.size.to_usize().area()));
-        let next_change = self.planner.next_change();
         self.is_sharp = sharp;
-        if sharp && self.planner.has_arrived() && self.role == Role::Window {
-            self.nearby.advance(layer, view, &self.pool, &self.assets);
-        }
-        self.cut_short.then_some(now).or(next_change)
+        self.cut_short.then_some(now).or(self.planner.next_change())
     }
 
     pub(super) fn frame(&mut self, view: &View) -> Frame {
@@ -183,9 +189,14 @@ impl Renderer {
         self.is_sharp
     }
 
+    /// Returns whether the view has come to rest and is sharp.
+    pub fn has_settled(&self) -> bool {
+        self.is_sharp && self.planner.has_arrived()
+    }
+
     /// Whether the last update left nothing to do until the view or the board changes.
     pub fn is_idle(&self) -> bool {
-        !self.behind && !self.nearby.is_busy() && self.planner.next_change().is_none()
+        !self.behind && self.planner.next_change().is_none()
     }
 
     /// A finished stroke, which lies above all else, goes straight into the tiles that it touches.
@@ -211,15 +222,11 @@ impl Renderer {
         } else {
             applied.damage().for_each(|area| self.damage(area));
         }
-        if applied.added.iter().any(|item| matches!(item, Item::Packed(_) | Item::Page { .. })) {
-            self.nearby.invalidate();
-        }
     }
 
     /// For when pages can be read that could not before.
     pub fn repaint_all(&mut self) {
         self.damage(WorldRect::zero().inflate(1e3 * WORLD_LIMIT, 1e3 * WORLD_LIMIT));
-        self.nearby.invalidate();
     }
 
     pub fn take_problems(&mut self) -> Vec<Problem> {
@@ -239,86 +246,19 @@ impl Renderer {
         self.is_sharp = false;
     }
 
-    fn take_in(&mut self, outcome: Outcome, layer: &mut DocumentLayer) {
-        match outcome {
-            Outcome::Tile(id, flag, painted) => {
-                let Some((tile, (painted, took))) = self.tiles.get_mut(id).zip(painted) else { return };
-                let Some(job) = tile.job.take_if(|job| Arc::ptr_eq(&job.cancelled, &flag)) else {
-                    return;
-                };
-                let Painted { pixmap, complete, problems, undarkened_outlines } = painted;
-                (tile.pixels, tile.undarkened_outlines) = (Some(pixmap.into()), undarkened_outlines);
-                tile.quality = match complete {
-                    _ if job.outdated => Quality::Stale,
-                    true => Quality::Fresh,
-                    false => Quality::Draft,
-                };
-                self.problems.extend(problems);
-                self.statistics.tiles_painted += 1;
-                self.statistics.paint_time += took;
-            }
-            // A failure here was reported by the tiles, which read the same things.
-            Outcome::Chunk(key, strokes) => {
-                self.nearby.chunk_arrived(key);
-                if let Some(strokes) = strokes.ok().filter(|_| !layer.is_held(key)) {
-                    layer.unpack(key, &strokes);
-                }
-            }
-            Outcome::Page(key, extracted) => {
-                self.nearby.page_arrived();
-                let Ok(extracted) = extracted else { return };
-                // Otherwise tiles from the two renderers could meet in the middle of a word.
-                if extracted.drawn_by == DrawnBy::Items {
-                    self.damage(extracted.page.rect);
-                }
-                layer.add_pdf_items(key, extracted);
-            }
-        }
-    }
-}
-
-struct TileJob {
-    id: TileId,
-    urgent: bool,
-    blocking: bool,
-    is_exact: bool,
-    paper: Option<Ruling>,
-    is_dark: bool,
-}
-
-impl TileJob {
-    /// Returns false if its lane has no room.
-    fn start(
-        self,
-        tile: &mut Tile,
-        layer: &DocumentLayer,
-        pool: &PaintPool,
-        assets: &Arc<Assets>,
-        statistics: &mut Statistics,
-    ) -> bool {
-        let view = self.id.view();
-        let hits = hits(layer, &view);
-        if hits.is_empty() && self.paper.is_none_or(|paper| paper == Ruling::Plain) {
-            (tile.pixels, tile.quality, tile.undarkened_outlines) = (None, Quality::Fresh, Vec::new());
-            return true;
-        }
-        // A backdrop's pages are drafted first. In view, blank pages would hide a better stand-in.
-        let waits = |item: &Item| matches!(item, Item::Page { page, drawn_by } if needs_pdfium(page, *drawn_by, view.scale));
-        let blocking = self.blocking
-            && (tile.quality == Quality::Draft || ((self.urgent || self.is_exact) && hits.iter().any(waits)));
-        let lane = if blocking { Lane::Blocking } else { Lane::Quick };
-        if !pool.has_room(lane, self.urgent) {
-            return false;
-        }
-        statistics.items_visited += hits.len() as u64;
-        let (cancelled, assets) = (Arc::new(AtomicBool::new(false)), assets.clone());
-        tile.job = Some(JobHandle { cancelled: cancelled.clone(), outdated: false });
-        pool.run(lane, self.urgent, move || {
-            let (started, context) = (Instant::now(), PaintContext::new(&assets, blocking, &cancelled));
-            let painted = (!cancelled.load(Ordering::Relaxed))
-                .then(|| (paint(&view, hits, self.paper, self.is_dark, context), started.elapsed()));
-            Outcome::Tile(self.id, cancelled, painted)
-        });
-        true
+    fn receive(&mut self, painted: PaintedTile) {
+        let Some(tile) = self.tiles.get_mut(painted.id) else { return };
+        let Some(job) = tile.job.take_if(|job| Arc::ptr_eq(&job.cancelled, &painted.cancelled)) else {
+            return;
+        };
+        (tile.pixels, tile.undarkened_outlines) = (Some(painted.pixmap.into()), painted.undarkened_outlines);
+        tile.quality = match painted.is_complete {
+            _ if job.outdated => Quality::Stale,
+            true => Quality::Fresh,
+            false => Quality::Draft,
+        };
+        self.problems.extend(painted.problems);
+        self.statistics.tiles_painted += 1;
+        self.statistics.paint_time += painted.time;
     }
 }

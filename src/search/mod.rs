@@ -17,7 +17,7 @@ pub(crate) use fold::folded;
 use fold::{Folded, Gap};
 pub(crate) use matching::match_pages;
 
-use crate::document::{DocumentLayer, Letter, Object, Page, PageText, PdfPage};
+use crate::document::{DocumentLayer, Letter, Object, Page, PageFinder, PageText, PdfPage};
 use crate::geometry::{WorldRect, union_of};
 use crate::pdf::{PdfError, PdfWorkers};
 
@@ -47,7 +47,7 @@ impl Hit {
 
 /// What there is to search, taken from the layer so that the search can run on another thread.
 pub struct Haystack {
-    pub pages: Vec<Arc<Page>>,
+    pub finder: Arc<PageFinder>,
     texts: Vec<Arc<Object>>,
 }
 
@@ -57,7 +57,7 @@ impl Haystack {
             .items()
             .filter_map(|(_, item)| item.object().filter(|object| object.text.is_some()).cloned())
             .collect();
-        Self { pages: layer.pages().map(|(_, page)| page.clone()).collect(), texts }
+        Self { finder: layer.page_finder().clone(), texts }
     }
 }
 
@@ -94,13 +94,14 @@ impl Index {
             return;
         }
         let query = Query { finder: Finder::new(&query.letters), gaps: &query.gaps };
-        let owners = crate::document::PageFinder::new(haystack.pages.clone());
+
         let mut typed: Vec<_> =
             haystack.texts.iter().flat_map(|object| hits_in_object(object, &query)).collect();
         for hit in &mut typed {
-            hit.page = owners
+            hit.page = haystack
+                .finder
                 .owner(hit.bounds())
-                .filter(|&owner| haystack.pages[owner].rect.contains(hit.bounds().center()));
+                .filter(|&owner| haystack.finder.pages[owner].rect.contains(hit.bounds().center()));
         }
         typed.sort_by(|a, b| {
             (b.page.unwrap_or(usize::MAX).cmp(&a.page.unwrap_or(usize::MAX)))
@@ -108,6 +109,7 @@ impl Index {
         });
 
         let numbered: Vec<_> = haystack
+            .finder
             .pages
             .iter()
             .enumerate()

@@ -10,7 +10,7 @@ use crate::document::{BoardSettings, DocumentLayer, Item, PdfPage, Ruling};
 use crate::files::Access;
 use crate::formats::{Destination, Export, IoContext, Source, encode_png, trim};
 use crate::geometry::{PixelSize, View};
-use crate::render::paint_directly;
+use crate::render::paint_view;
 use crate::store::{Drafts, write_copy};
 
 /// The picture is this many pixels to a unit as it was seen, up to this many a side.
@@ -48,7 +48,7 @@ pub trait Clipboard: Send + Sync {
 pub enum Copied {
     /// With the zoom at which they were seen.
     Items(Vec<Item>, f64),
-    Passage(Vec<(PdfPage, Range<usize>)>),
+    PdfText(Vec<(PdfPage, Range<usize>)>),
     Text(String),
 }
 
@@ -59,7 +59,7 @@ pub(super) enum Pasted {
 
 impl Copied {
     /// For items, returns them with the board that they were written to.
-    pub(super) fn give_to(
+    pub(super) fn write_to(
         self,
         clipboard: &dyn Clipboard,
         drafts: &Drafts,
@@ -69,7 +69,7 @@ impl Copied {
         let mut written = None;
         let data = match self {
             Self::Text(text) => ClipboardData::of_text(text),
-            Self::Passage(pages) => {
+            Self::PdfText(pages) => {
                 let to_text = |(page, range): (PdfPage, _)| {
                     io.progress.advance(0)?;
                     let text = io.assets.workers.texts(&[&page]).remove(0)?;
@@ -85,7 +85,7 @@ impl Copied {
                     area,
                     (SHARPNESS * zoom).min(LONGEST_SIDE / area.width().max(area.height())),
                 );
-                let pixels = paint_directly(&layer, &view, Ruling::Plain, io.assets).0.to_rgba();
+                let pixels = paint_view(&layer, &view, Ruling::Plain, io.assets).0.to_rgba();
                 // Only the latest copy is kept.
                 let _ = std::fs::remove_dir_all(drafts.beside(FOLDER));
                 let board =
@@ -113,7 +113,7 @@ impl Copied {
 }
 
 impl Pasted {
-    pub(super) fn take_from(clipboard: &dyn Clipboard, drafts: &Drafts, wants_text: bool) -> Result<Self> {
+    pub(super) fn read_from(clipboard: &dyn Clipboard, drafts: &Drafts, wants_text: bool) -> Result<Self> {
         let ClipboardData { files, picture, svg, text } = clipboard.get(wants_text);
         let own_board = |picture: &Vec<u8>| {
             let pixels =

@@ -1,16 +1,22 @@
 //! Long work, one piece at a time and off the input thread: imports, exports and the clipboard.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread::JoinHandle;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::clipboard::{Copied, Pasted};
-use super::notices::Severity;
-use super::progress::Task;
+use super::progress::JobProgress;
 use super::reports::{Finished, Report};
-use super::{Offer, Session};
+use super::{Offer, Session, Severity, Topic};
+use crate::document::Item;
 use crate::editor::{Command, Input, Key, SelectionCommand, Typed};
-use crate::formats::{Arrangement, DropTarget, Export, Import, Imported, IoContext, RevisedPdf, Source};
+use crate::files;
+use crate::formats::{
+    Arrangement, DropTarget, Export, Import, Imported, IoContext, Source, pages_of_pdf, pdf_at, read_revised,
+};
 
 pub enum Job {
     Import(Vec<Source>, Arrangement),
@@ -21,193 +27,242 @@ pub enum Job {
     Paste,
 }
 
-/// What kind the job under way is.
-#[derive(PartialEq)]
-pub(super) enum Doing {
-    /// It is never cut short, since what was cut is nowhere else.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum JobKind {
+    /// A copy is never cut short, since what was cut is nowhere else.
     Copy,
-    /// Its pages may be shown ahead.
+    /// Its pages may be previewed.
     Import,
     Replace,
+    #[default]
     Other,
+}
+
+#[derive(Default)]
+pub struct JobQueue {
+    /// It is there while a job is under way.
+    pub progress: Option<Arc<JobProgress>>,
+    /// It is set if the job under way must leave a view that was asked for as it is.
+    pub(crate) keeps_view: bool,
+    pub(super) waiting: VecDeque<Job>,
+    /// These are the kind and the thread of the latest job.
+    pub(super) kind: JobKind,
+    pub(super) thread: Option<JoinHandle<()>>,
+    /// A result waits for the pen to lift, since it may move the view.
+    finished: Option<Finished>,
+    /// The latest copy from this board has its file in the data folder, and its items as they are here.
+    copied: Option<(PathBuf, Vec<Item>)>,
+}
+
+impl JobQueue {
+    pub(super) fn is_busy(&self) -> bool {
+        self.progress.is_some() || self.finished.is_some()
+    }
+
+    pub fn cancel(&self) {
+        if let Some(progress) = &self.progress {
+            progress.cancel();
+        }
+    }
 }
 
 type Work = Box<dyn FnOnce(IoContext<'_>) -> Result<Finished> + Send>;
 
 impl Session {
-    /// After any work that is under way. What it adds to the board is one undo step, all or none.
+    /// It starts after any job that is under way. What it adds to the board is one undo step.
     pub fn start(&mut self, job: Job) {
         if matches!(job, Job::Import(..) | Job::Replace(..)) {
             self.editor.end_typing();
         }
-        self.jobs.push_back(job);
+        self.jobs.waiting.push_back(job);
         self.start_next_job();
     }
 
-    /// The id of the PDF at the centre of the view.
+    /// Returns the id of the PDF at the centre of the view.
     pub fn pdf_in_view(&self) -> Result<i64> {
-        RevisedPdf::pdf_at(self.editor.layer(), self.editor.current_page().unwrap_or(0))
+        pdf_at(self.editor.board.layer(), self.editor.current_page().unwrap_or(0))
     }
 
-    /// Of the text being typed, the selected PDF text, or the selected items.
+    /// Accepts [`Offer::CarryOver`].
+    pub fn carry_over(&mut self, old: &str, revised: PathBuf) {
+        let mut pdfs = self.editor.board.layer().page_finder().pages.iter().filter_map(|page| page.pdf());
+        match pdfs.find(|pdf| pdf.file.name == old) {
+            Some(pdf) => self.start(Job::Replace(pdf.file.id, revised)),
+            None => self.notices.show(format!("{old} is no longer on the board."), Severity::Passing),
+        }
+    }
+
+    /// Copies from the text being typed, or else the selected PDF text, or else the selected items.
     pub fn copy(&mut self, cuts: bool) {
-        let editor = &mut self.editor;
-        let (copied, removal) = match editor.typed_selection() {
-            Some(text) => {
-                (Copied::Text(text.into()), Some(Input::Type(Typed::Key(Key::Delete, Default::default()))))
-            }
-            None if editor.has_passage() => (Copied::Passage(editor.passage()), None),
-            None if editor.selection().is_empty() => return,
-            None => {
-                let (selection, layer) = (editor.selection(), editor.layer());
-                let items = if cuts {
-                    selection.removable(layer).into_iter().filter_map(|key| layer.get(key).cloned()).collect()
-                } else {
-                    selection.items(layer)
-                };
-                (
-                    Copied::Items(items, editor.camera.zoom()),
-                    Some(Input::Command(Command::Selection(SelectionCommand::Delete))),
-                )
-            }
+        let (editor, selection) = (&self.editor, self.editor.selection());
+        let (copied, removal) = if let Some(text) = editor.text.as_ref().and_then(|text| text.selected_text())
+        {
+            (Copied::Text(text.into()), Input::Type(Typed::Key(Key::Delete, Default::default())))
+        } else if let Some(text) = selection.pdf_text {
+            return self.start(Job::Copy(Copied::PdfText(text.ranges(&editor.board))));
+        } else if !selection.is_empty() {
+            let items = selection.items(&editor.board, cuts).map(|(_, item)| item.clone()).collect();
+            (
+                Copied::Items(items, editor.camera().zoom()),
+                Input::Command(Command::Selection(SelectionCommand::Delete)),
+            )
+        } else {
+            return;
         };
-        removal.filter(|_| cuts).into_iter().for_each(|removal| editor.handle(removal));
+        if cuts {
+            self.editor.handle(removal);
+        }
         self.start(Job::Copy(copied));
     }
 
-    pub(super) fn start_next_job(&mut self) {
-        while self.task.is_none()
-            && self.finished.is_none()
-            && let Some(job) = self.jobs.pop_front()
+    /// Takes in a finished job and starts the next. Unless it is `urgent`, it interrupts nothing.
+    pub(super) fn advance_jobs(&mut self, urgent: bool) {
+        // Moving the notes would end a text, and the next letters would be taken for commands.
+        let ends_typing = matches!(self.jobs.finished, Some(Finished::Revised(_))) && self.editor.is_typing();
+        let would_interrupt = self.editor.is_in_gesture() || (ends_typing && self.jobs.waiting.is_empty());
+        if (urgent || !would_interrupt)
+            && let Some(finished) = self.jobs.finished.take()
         {
-            self.doing = match job {
-                Job::Copy(_) => Doing::Copy,
-                Job::Import(..) => Doing::Import,
-                Job::Replace(..) => Doing::Replace,
-                _ => Doing::Other,
-            };
+            self.apply_result(finished);
+        }
+        self.start_next_job();
+    }
+
+    fn start_next_job(&mut self) {
+        while !self.jobs.is_busy()
+            && let Some(job) = self.jobs.waiting.pop_front()
+        {
             match self.prepare(job) {
-                Ok(work) => self.spawn(work),
-                Err(error) => self.fail(&error),
+                Ok((kind, work)) => self.spawn(kind, work),
+                Err(error) => self.notices.fail(&error),
             }
         }
     }
 
-    fn prepare(&mut self, job: Job) -> Result<Work> {
+    fn prepare(&self, job: Job) -> Result<(JobKind, Work)> {
         let (clipboard, drafts) = (self.host.clipboard.clone(), self.host.drafts.clone());
-        let (board, board_id) = (self.path.clone(), self.board_id);
+        let (board, board_id, editor) = (self.path.clone(), self.board_id, &self.editor);
         Ok(match job {
             Job::Import(sources, arrangement) => {
-                let mut import = self.importer()?;
-                let (pixel, room) =
-                    (1.0 / self.editor.camera.zoom(), self.editor.camera.view().area(0.0).size() * 0.7);
+                let (mut import, centre) = (self.importer()?, editor.insertion_point());
+                let (pixel, room) = (editor.camera().pixel(), editor.camera().view().area(0.0).size() * 0.7);
                 (import.drop_target, import.arrangement) =
-                    (Some(DropTarget { centre: self.editor.spot(), pixel, room }), arrangement);
+                    (Some(DropTarget { centre, pixel, room }), arrangement);
                 let (outbox, was_empty) = (self.outbox.clone(), self.is_unused_draft());
-                Box::new(move |io| {
+                let work = move |io: IoContext<'_>| {
                     let imported = import.run(&sources, io)?;
                     if let [Source::File(pdf)] = &sources[..]
                         && was_empty
-                        && crate::files::is_pdf(pdf)
+                        && files::is_pdf(pdf)
                         && let Some(notes) = drafts.notes_on(pdf).filter(|notes| !notes.is_outdated)
                     {
-                        outbox.send(Report::Offer(Offer::Open {
-                            board: notes.board,
-                            pdf: crate::files::name(pdf),
-                        }));
+                        outbox.send(Report::Offer(Offer::Open { board: notes.board, pdf: files::name(pdf) }));
                     }
-                    drafts.remember_sources(
-                        &Vec::from_iter(sources.iter().filter_map(Source::path)),
-                        &board,
-                        board_id,
-                    );
+                    drafts.remember_sources(&Source::paths(&sources), &board, board_id);
                     Ok(Finished::Imported(imported))
-                })
+                };
+                (JobKind::Import, Box::new(work))
             }
             Job::Replace(pdf, path) => {
-                let (old, import) = (RevisedPdf::pages_of(self.editor.layer(), pdf)?, self.importer()?);
-                Box::new(move |io| {
-                    let revised = RevisedPdf::read(old, import, path.clone(), io)?;
+                let (old, import) = (pages_of_pdf(editor.board.layer(), pdf)?, self.importer()?);
+                let work = move |io: IoContext<'_>| {
+                    let replacement = read_revised(old, import, path.clone(), io)?;
                     drafts.remember_sources(&[&path], &board, board_id);
-                    Ok(Finished::Revised(revised))
-                })
+                    Ok(Finished::Revised(replacement))
+                };
+                (JobKind::Replace, Box::new(work))
             }
             Job::Export(mut export, path) => {
-                ensure!(
-                    !crate::store::is_same_place(&path, &self.path),
-                    "{}: this is the board itself; choose another name",
-                    path.display()
-                );
-                export.sources = Export::sources_among(self.editor.layer().items().map(|(_, item)| item));
+                let is_own = crate::store::is_same_place(&path, &self.path);
+                ensure!(!is_own, "{}: this is the board itself; choose another name", path.display());
+                export.sources = Export::sources_among(editor.board.layer().items().map(|(_, item)| item));
                 export.board = Some(board);
-                Box::new(move |io| {
+                let work = move |io: IoContext<'_>| {
                     let warnings = export.write(&path, io)?;
                     drafts.remember_export(&path, board_id);
                     Ok(Finished::Exported(path, warnings))
-                })
+                };
+                (JobKind::Other, Box::new(work))
             }
-            Job::Copy(copied) => {
-                Box::new(move |io| copied.give_to(&*clipboard, &drafts, io).map(Finished::Copied))
-            }
+            Job::Copy(copied) => (
+                JobKind::Copy,
+                Box::new(move |io| copied.write_to(&*clipboard, &drafts, io).map(Finished::Copied)),
+            ),
             Job::Paste => {
-                let wants_text = self.editor.is_typing();
-                Box::new(move |_| Pasted::take_from(&*clipboard, &drafts, wants_text).map(Finished::Pasted))
+                let wants_text = editor.is_typing();
+                (
+                    JobKind::Other,
+                    Box::new(move |_| {
+                        Pasted::read_from(&*clipboard, &drafts, wants_text).map(Finished::Pasted)
+                    }),
+                )
             }
         })
     }
 
-    fn importer(&mut self) -> Result<Import> {
-        let stager = self
-            .stager
-            .clone()
-            .filter(|_| !self.editor.read_only)
-            .context("nothing can be added to a read-only board")?;
-        let mut import = Import::new(self.editor.layer_mut(), stager);
-        import.pending_imports = self.editor.pending_imports().to_vec();
-        Ok(import)
+    fn importer(&self) -> Result<Import> {
+        let stager = self.stager.clone().filter(|_| !self.editor.board.read_only);
+        Ok(Import::new(&self.editor.board, stager.context("nothing can be added to a read-only board")?))
     }
 
-    fn spawn(&mut self, work: Work) {
-        let task = self.task.insert(Task::new(self.outbox.clone()).into()).clone();
+    fn spawn(&mut self, kind: JobKind, work: Work) {
+        let progress = self.jobs.progress.insert(JobProgress::new(self.outbox.clone()).into()).clone();
         let (outbox, assets) = (self.outbox.clone(), self.host.assets.clone());
-        self.thread = Some(std::thread::spawn(move || {
-            let io = IoContext {
-                assets: &assets,
-                ask: &|name, wrong| outbox.ask_password(name, wrong),
-                progress: &*task,
-            };
+        self.jobs.kind = kind;
+        self.jobs.thread = Some(std::thread::spawn(move || {
+            let ask = |name: &str, wrong| outbox.ask_password(name, wrong);
+            let io = IoContext { assets: &assets, ask: &ask, progress: &*progress };
             // A stranger's file that panics a reader must not leave the window waiting for ever.
             let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(io)));
-            outbox.send(Report::Finished(outcome.unwrap_or_else(|_| {
-                Err(anyhow::anyhow!("that failed, through a fault in quadrille; nothing was changed"))
-            })));
+            let fault = |_| Err(anyhow!("that failed, through a fault in quadrille; nothing was changed"));
+            outbox.send(Report::Finished(outcome.unwrap_or_else(fault)));
         }));
     }
 
-    pub(super) fn take_in_finished(&mut self, finished: Finished) {
+    pub(super) fn preview_import(&mut self, pages: Vec<Item>) {
+        if self.jobs.kind == JobKind::Import && !pages.is_empty() {
+            self.notices.withdraw(Topic::UnfinishedImport);
+            self.editor.preview_import(pages, self.jobs.keeps_view);
+        }
+    }
+
+    pub(super) fn end_job(&mut self, outcome: Result<Finished>) {
+        match outcome {
+            _ if self.jobs.progress.take().is_some_and(|progress| progress.is_cancelled()) => {}
+            Ok(finished) => self.jobs.finished = Some(finished),
+            Err(error) => self.notices.fail(&error),
+        }
+        if self.jobs.finished.is_none() && self.editor.board.previewed_pages() > 0 {
+            self.editor.finish_import(Vec::new(), false);
+        }
+        self.jobs.keeps_view = false;
+        self.notices.withdraw(Topic::Busy);
+    }
+
+    fn apply_result(&mut self, finished: Finished) {
         match finished {
             Finished::Imported(Imported { items, is_at_drop_target, settings, warnings }) => {
-                self.editor.settings.merge(settings, &items);
-                self.editor.add(items, is_at_drop_target);
+                self.editor.board.merge_settings(settings, &items);
+                self.editor.finish_import(items, is_at_drop_target);
                 self.saved.has_snapshot = false;
-                self.warning(&warnings);
+                self.notices.warn(warnings);
             }
-            Finished::Revised(revised) => self.editor.replace_pdf(revised.old, revised.new, revised.matches),
+            Finished::Revised(replacement) => self.editor.replace_pdf(replacement),
             Finished::Exported(path, warnings) => {
-                self.say(format!("Exported to {}", path.display()), Severity::Passing);
-                self.warning(&warnings);
+                self.notices.show(format!("Exported to {}", path.display()), Severity::Passing);
+                self.notices.warn(warnings);
             }
             Finished::Pasted(Pasted::Text(text)) => self.editor.handle(Input::Type(Typed::Text(text))),
             Finished::Pasted(Pasted::Sources(mut sources)) => {
-                // On their own board, a picture can still be uncropped and a figure leads to its page.
-                if let (Some((board, items)), [Source::File(pasted)]) = (&self.copied, &sources[..])
+                // On their own board, a picture can still be uncropped and an excerpt leads to its page.
+                if let (Some((board, items)), [Source::File(pasted)]) = (&self.jobs.copied, &sources[..])
                     && board == pasted
                 {
                     sources = vec![Source::Items(items.clone())];
                 }
-                self.jobs.push_front(Job::Import(sources, Arrangement::default()))
+                self.jobs.waiting.push_front(Job::Import(sources, Arrangement::default()))
             }
-            Finished::Copied(copied) => self.copied = copied,
+            Finished::Copied(copied) => self.jobs.copied = copied,
         }
     }
 }

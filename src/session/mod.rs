@@ -1,16 +1,17 @@
-//! One open board: its editor, panes and saver, and the work that runs beside them. There is no
-//! winit here, so tests and benchmarks run what the window runs.
+//! One open board: its editor, its windows' renderers, its saver, and the work that runs beside them.
+//! There is no winit here, so tests and benchmarks run what the window runs.
 
 mod clipboard;
+mod detail_loader;
 mod jobs;
 mod notices;
-mod panes;
+mod outlines;
 mod progress;
 mod reports;
 mod saving;
 mod search;
+mod windows;
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -21,21 +22,16 @@ use rustc_hash::FxHashSet;
 
 pub use clipboard::{Clipboard, ClipboardData};
 pub use jobs::Job;
-pub use notices::{Notice, Offer, Severity};
-pub use progress::Task;
-pub use reports::PasswordRequest;
-pub use search::Search;
+pub use notices::{Notice, Offer, Severity, Topic};
 
-use crate::document::{Attachment, DocumentLayer, Item, keep_in_memory};
-use crate::editor::{Done, Editor, Effect};
+use crate::board::{Board, BoardChange};
+use crate::document::{Attachment, DocumentLayer, keep_in_memory};
+use crate::editor::{Editor, Effect, WorkResult};
 use crate::geometry::Camera;
+use crate::pdf::TableOfContents;
 use crate::render::{Assets, Pane, Problem};
-use crate::store::{BoardFile, Change, Drafts, SavedView, Saver, Stager};
-use jobs::Doing;
-use reports::{Finished, Outbox, Report};
-
-const UNFINISHED_IMPORT: &str =
-    "The import of a PDF was cut short. Import it again, and it goes back under its notes.";
+use crate::store::{BoardFile, Drafts, SavedView, Saver, Stager};
+use reports::{Outbox, Report};
 
 /// What outlasts any one board.
 #[derive(Clone)]
@@ -49,39 +45,27 @@ pub struct Host {
 
 pub struct Session {
     pub editor: Editor,
-    pub notices: Vec<Notice>,
-    pub passwords: Vec<PasswordRequest>,
-    /// The job under way.
-    pub task: Option<Arc<Task>>,
-    pub search: Search,
+    pub notices: notices::Notices,
+    pub passwords: Vec<reports::PasswordRequest>,
+    pub jobs: jobs::JobQueue,
+    pub search: search::Search,
+    pub outlines: outlines::Outlines,
     pub shows_minimap: bool,
     pub is_dark: bool,
-    /// Links that the user has clicked, for the window to open.
+    /// The user has clicked these links, and the window is to open them.
     pub addresses: Vec<String>,
     pub host: Host,
-    /// The board's own, which its copies and versions share.
+    /// A board's copies and versions share its id.
     pub board_id: i64,
-    pane: Pane,
-    parked: Option<panes::Parked>,
+    windows: Vec<windows::WindowState>,
     path: PathBuf,
     saver: Option<Saver>,
     stager: Option<Stager>,
     saved: saving::Saved,
-    /// The latest copy from this board: its file in the data folder, and the items as they are here.
-    copied: Option<(PathBuf, Vec<Item>)>,
-    jobs: VecDeque<Job>,
-    doing: Doing,
-    /// Of the latest job.
-    thread: Option<std::thread::JoinHandle<()>>,
-    /// Whether the job under way must leave a view that was asked for as it is.
-    pub(crate) keeps_view: bool,
     was_in_gesture: bool,
-    /// It waits for the pen to lift, since it may move the view.
-    finished: Option<Finished>,
-    contents: search::ContentsByFile,
-    /// What has been asked or said once, and would otherwise come up with every tile.
+    /// These have been asked or said once, and would otherwise come up with every tile.
     asked_pdfs: FxHashSet<i64>,
-    said: FxHashSet<String>,
+    reported_problems: FxHashSet<String>,
     outbox: Outbox,
     reports: Receiver<Report>,
 }
@@ -89,127 +73,109 @@ pub struct Session {
 impl Session {
     /// Looks at `view`, or else where the board was left.
     pub fn open(file: BoardFile, host: Host, camera: Camera, view: Option<SavedView>) -> Result<Self> {
-        let (outbox, reports) = Outbox::new(host.wake.clone());
         let ((items, damage), saved) = (file.readable_items()?, saving::Saved::in_file(&file));
-        let mut editor = Editor::new(DocumentLayer::new(items), camera);
-        editor.settings = saved.settings.clone();
+        let mut editor = Editor::new(Board::new(DocumentLayer::new(items), saved.settings.clone()), camera);
         match view.or(saved.view) {
-            Some((centre, zoom)) => editor.camera.look_at(centre, zoom),
-            None => editor.show_beginning(),
+            Some((centre, zoom)) => editor.camera_mut().look_at(centre, zoom),
+            None => editor.viewports[0].show_items(editor.board.layer().items().map(|(_, item)| item)),
         }
+        let mut notices = notices::Notices::default();
         let damaged = damage.first().map(|first| format!("{first}. Ctrl+S saves the rest to a new file"));
-        let reason = damaged.as_deref().or(file.read_only_reason());
-        let notice = reason.map(|reason| Notice {
-            text: format!("This board is read-only, because {reason}."),
-            tone: if damaged.is_some() { Severity::Error } else { Severity::Lasting },
-            offer: None,
-        });
-        editor.read_only = notice.is_some();
-        let lacks_pdf = !editor.pending_imports().is_empty();
-        let notice = notice.or(lacks_pdf.then(|| Notice {
-            text: UNFINISHED_IMPORT.into(),
-            tone: Severity::Passing,
-            offer: None,
-        }));
+        if let Some(reason) = damaged.as_deref().or(file.read_only_reason()) {
+            let severity = if damaged.is_some() { Severity::Error } else { Severity::Lasting };
+            notices.show(format!("This board is read-only, because {reason}."), severity);
+            editor.board.read_only = true;
+        } else if !editor.board.settings.pending_imports.is_empty() {
+            let text =
+                "The import of a PDF was cut short. Import it again, and it goes back under its notes.";
+            notices.show_on(Topic::UnfinishedImport, text.into(), Severity::Passing);
+        }
+        let (outbox, reports) = Outbox::new(host.wake.clone());
         let (for_saver, wake) = (outbox.clone(), host.wake.clone());
+        let (passwords, jobs, search, outlines, addresses, asked_pdfs, reported_problems) =
+            Default::default();
         Ok(Self {
             editor,
-            notices: notice.into_iter().collect(),
-            passwords: Vec::new(),
-            task: None,
-            search: Search::default(),
+            notices,
+            passwords,
+            jobs,
+            search,
+            outlines,
             shows_minimap: false,
             is_dark: false,
-            addresses: Vec::new(),
+            addresses,
             board_id: file.id(),
-            pane: Pane::new(host.assets.clone(), move || wake()),
-            parked: None,
+            windows: vec![windows::WindowState::new(Pane::new(host.assets.clone(), move || wake()), false)],
             path: file.path(),
             stager: file.stager().ok(),
             saver: Some(Saver::start(file, host.drafts.clone(), move |event| {
                 for_saver.send(Report::Saver(event))
             })),
             saved,
-            copied: None,
-            jobs: VecDeque::new(),
-            doing: Doing::Other,
-            thread: None,
-            keeps_view: false,
             was_in_gesture: false,
-            finished: None,
-            contents: Default::default(),
-            asked_pdfs: FxHashSet::default(),
-            said: FxHashSet::default(),
+            asked_pdfs,
+            reported_problems,
             host,
             outbox,
             reports,
         })
     }
 
-    /// Whether nothing more will happen without input.
+    /// Returns whether nothing more will happen without input.
     pub fn is_idle(&self) -> bool {
-        self.panes_are_idle() && !self.is_working()
+        self.windows.iter().all(windows::WindowState::is_idle) && !self.is_working()
     }
 
-    /// Whether anything but painting is under way.
+    /// Returns whether anything but painting is under way.
     pub fn is_working(&self) -> bool {
-        let is_reading = self.search.is_running || self.contents.values().any(Option::is_none);
-        self.task.is_some() || self.finished.is_some() || self.editor.is_waiting() || is_reading
+        let is_reading = self.search.is_running || self.outlines.by_file.values().any(Option::is_none);
+        self.jobs.is_busy() || self.editor.is_waiting() || is_reading
     }
 
-    /// Carries out what the editor asked for and takes in what other threads have finished. Never
+    /// It takes the place of the last search. An empty query only clears that.
+    pub fn search_for(&mut self, query: &str) {
+        self.search.start(query, &self.editor, self.host.assets.clone(), self.outbox.clone());
+    }
+
+    /// Returns the PDF that has this page, with its outline. The first call only starts reading that.
+    pub fn outline_at(&mut self, page: usize) -> Option<(Arc<Attachment>, Arc<TableOfContents>)> {
+        let file = &self.editor.board.layer().page(page)?.pdf()?.file;
+        self.outlines.request(file, &self.host.assets, &self.outbox);
+        Some((file.clone(), self.outlines.get(file)?.clone()))
+    }
+
+    /// Carries out what the editor asked for and takes in what other threads have finished. It never
     /// waits. Returns when to call again, if not woken before.
     pub fn update(&mut self, now: Instant) -> Option<Instant> {
-        let tick = self.editor.tick(now);
-        self.drop_passing_notices();
-        self.take_in_reports();
+        let (tick, is_in_gesture) = (self.editor.tick(now), self.editor.is_in_gesture());
+        if !std::mem::replace(&mut self.was_in_gesture, is_in_gesture) && is_in_gesture {
+            self.notices.shown.retain(|notice| notice.severity != Severity::Passing);
+        }
+        self.receive_reports();
         self.carry_out_effects();
-        let (wet, panes) = (self.save_wet_ink(now), self.update_panes(now));
-        // For its pages' labels, once that keeps PDFium from nothing.
-        if self.renderer().is_idle() {
-            self.contents();
+        let (wet, windows) = (self.save_wet_ink(now), self.update_windows(now));
+        // Page labels and the snapshot wait until they hold up no painting.
+        if self.windows[self.editor.active_window()].is_idle() {
+            self.outline_at(self.editor.current_page().unwrap_or(0));
             self.take_snapshot_if_due();
         }
         for problem in self.renderers().flat_map(|renderer| renderer.take_problems()).collect::<Vec<_>>() {
             match problem {
                 Problem::NeedsPassword(pdf) if self.asked_pdfs.insert(pdf.id) => self.unlock(pdf),
-                Problem::Unreadable(cause) if self.said.insert(cause.clone()) => {
-                    self.say(cause, Severity::Error)
+                Problem::Unreadable(cause) if self.reported_problems.insert(cause.clone()) => {
+                    self.notices.show(cause, Severity::Error)
                 }
                 _ => {}
             }
         }
-        [tick, wet, panes, self.task.as_ref().and_then(|task| task.shows_at())].into_iter().flatten().min()
+        let progress = self.jobs.progress.as_ref().and_then(|progress| progress.shows_at());
+        [tick, wet, windows, progress].into_iter().flatten().min()
     }
 
     fn carry_out_effects(&mut self) {
-        // Moving the notes would end a text, and the next letters would be taken for commands.
-        let would_interrupt = |finished: &Finished| {
-            self.editor.is_in_gesture()
-                || (matches!(finished, Finished::Revised(_))
-                    && self.editor.is_typing()
-                    && self.jobs.is_empty())
-        };
-        if let Some(finished) = self.finished.take_if(|finished| !would_interrupt(finished)) {
-            self.take_in_finished(finished);
-        }
-        self.start_next_job();
-        let mut changes = Vec::new();
+        self.advance_jobs(false);
         for effect in self.editor.take_effects() {
             match effect {
-                Effect::Changed(applied) => {
-                    self.renderers().for_each(|renderer| renderer.repaint(&applied));
-                    changes.extend(Change::all_of(applied));
-                }
-                Effect::Drawn(applied) => {
-                    for strokes in applied.added.iter().filter_map(|item| item.strokes()?.0.cached_strokes())
-                    {
-                        self.renderers().for_each(|renderer| {
-                            strokes.iter().for_each(|stroke| renderer.add_on_top(stroke))
-                        });
-                    }
-                    changes.extend(Change::all_of(applied));
-                }
                 Effect::Repaint(area) => self.renderers().for_each(|renderer| renderer.damage(area)),
                 Effect::Work(work) => {
                     let (outbox, stager) = (self.outbox.clone(), self.stager.clone());
@@ -220,60 +186,51 @@ impl Session {
                     // rayon would abort the process at a panic, with the latest edits unsaved.
                     let work = std::panic::AssertUnwindSafe(move || work(&sink));
                     rayon::spawn(move || {
-                        outbox.send(Report::Done(std::panic::catch_unwind(work).unwrap_or(Done::Failed)))
+                        outbox.send(Report::Work(
+                            std::panic::catch_unwind(work).unwrap_or(WorkResult::Panicked),
+                        ))
                     });
                 }
                 Effect::Open(address) => self.addresses.push(address),
-                Effect::Report(report) => self.say(report, Severity::Lasting),
-                Effect::Refused(cause) => self.say(format!("Not done: {cause}."), Severity::Passing),
+                Effect::Report(report) => self.notices.show(report, Severity::Lasting),
+                Effect::Refused(cause) => self.notices.show(format!("Not done: {cause}."), Severity::Passing),
             }
         }
-        self.save(changes);
+        let changes = self.editor.board.take_changes();
+        for change in &changes {
+            self.repaint(change);
+            self.search.haystack = None;
+        }
+        self.save(changes.into_iter().flat_map(BoardChange::into_file_changes).collect());
     }
 
-    fn take_in_reports(&mut self) {
+    fn receive_reports(&mut self) {
         while let Ok(report) = self.reports.try_recv() {
-            self.take_in(report);
+            self.receive(report);
         }
     }
 
-    fn take_in(&mut self, report: Report) {
+    fn receive(&mut self, report: Report) {
         match report {
-            Report::Done(done) => {
+            Report::Work(result) => {
                 self.saved.has_snapshot = false;
-                self.editor.resume(done)
+                self.editor.resume(result)
             }
             Report::Password(request) => self.passwords.push(request),
             Report::Unlocked(Ok(())) => {
-                self.contents.clear();
+                self.outlines.by_file.clear();
                 self.renderers().for_each(|renderer| renderer.repaint_all());
+                self.windows.iter_mut().for_each(|window| window.loader.invalidate());
             }
-            Report::Unlocked(Err(error)) => {
-                self.say(format!("{error:#}. Close the board and open it again to retry."), Severity::Lasting)
-            }
-            Report::Preview(pages) if self.doing == Doing::Import && !pages.is_empty() => {
-                self.notices.retain(|notice| notice.text != UNFINISHED_IMPORT);
-                self.editor.preview(pages, self.keeps_view)
-            }
-            Report::Preview(_) => {}
-            Report::Finished(outcome) => {
-                match outcome {
-                    _ if self.task.take().is_some_and(|task| task.is_cancelled()) => {}
-                    Ok(finished) => self.finished = Some(finished),
-                    Err(error) => self.fail(&error),
-                }
-                if self.finished.is_none() {
-                    self.editor.end_preview(Vec::new());
-                }
-                self.keeps_view = false;
-                self.notices.retain(|notice| notice.text != saving::BUSY_WARNING);
-            }
-            Report::Offer(offer) => self.offer(offer),
-            Report::Saver(event) => self.take_in_save_event(event),
-            Report::Found(number, found) => self.take_in_found(number, found),
-            Report::TableOfContents(file, contents) => {
-                drop(self.contents.insert(file, Some(contents.into())))
-            }
+            Report::Unlocked(Err(error)) => self
+                .notices
+                .show(format!("{error:#}. Close the board and open it again to retry."), Severity::Lasting),
+            Report::Preview(pages) => self.preview_import(pages),
+            Report::Finished(outcome) => self.end_job(outcome),
+            Report::Offer(offer) => self.notices.offer(offer, &self.host.drafts),
+            Report::Saver(event) => self.receive_save_event(event),
+            Report::Found(number, found) => self.search.receive(number, found, &mut self.editor),
+            Report::Outline(file, outline) => drop(self.outlines.by_file.insert(file, Some(outline.into()))),
         }
     }
 
@@ -290,12 +247,9 @@ impl Session {
 impl Drop for Session {
     /// After a panic, this is what lets the pending writes finish.
     fn drop(&mut self) {
-        self.task.iter().for_each(|task| task.cancel());
-        let applied = self.editor.take_effects().into_iter().filter_map(|effect| match effect {
-            Effect::Changed(applied) | Effect::Drawn(applied) => Some(applied),
-            _ => None,
-        });
-        self.save(applied.flat_map(Change::all_of).collect());
+        self.jobs.cancel();
+        let changes = self.editor.board.take_changes();
+        self.save(changes.into_iter().flat_map(BoardChange::into_file_changes).collect());
         if let Some(saver) = self.saver.take() {
             saver.finish();
         }

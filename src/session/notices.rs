@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::{Job, Session};
+use crate::store::Drafts;
 
 const MOST_NOTICES: usize = 4;
 const MOST_WARNINGS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Severity {
-    /// Goes when the next gesture begins. The others stay until they are dismissed.
+    /// It goes when the next gesture begins. The others stay until they are dismissed.
     Passing,
     Lasting,
     Error,
@@ -18,11 +18,24 @@ pub enum Severity {
 #[derive(Clone, PartialEq)]
 pub struct Notice {
     pub text: String,
-    pub tone: Severity,
-    pub offer: Option<Offer>,
+    pub severity: Severity,
+    pub topic: Topic,
 }
 
-/// What a notice offers to do.
+/// The topic lets the session take a notice back once it no longer holds.
+#[derive(Clone, PartialEq)]
+pub enum Topic {
+    Other,
+    Offer(Offer),
+    UnfinishedImport,
+    /// These four warn against leaving the board.
+    Unsaved,
+    NoCopy,
+    Busy,
+    LockedPages(i64),
+}
+
+/// A notice may offer to do one of these.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Offer {
     /// Move the notes from the board's PDF of this name to the file as it is now.
@@ -31,63 +44,66 @@ pub enum Offer {
     Open { board: PathBuf, pdf: String },
 }
 
-impl Session {
+#[derive(Default)]
+pub struct Notices {
+    pub shown: Vec<Notice>,
+}
+
+impl Notices {
+    pub fn show(&mut self, text: String, severity: Severity) {
+        self.show_on(Topic::Other, text, severity);
+    }
+
     /// Errors are the last to make room for newer notices.
-    pub fn say(&mut self, text: String, tone: Severity) {
-        self.notices.retain(|notice| notice.text != text);
-        if self.notices.len() == MOST_NOTICES {
-            self.notices
-                .remove(self.notices.iter().position(|notice| notice.tone != Severity::Error).unwrap_or(0));
+    pub(super) fn show_on(&mut self, topic: Topic, text: String, severity: Severity) {
+        self.shown.retain(|notice| notice.text != text);
+        if self.shown.len() == MOST_NOTICES {
+            self.shown
+                .remove(self.shown.iter().position(|notice| notice.severity != Severity::Error).unwrap_or(0));
         }
-        self.notices.push(Notice { text, tone, offer: None });
-    }
-
-    pub fn offer(&mut self, offer: Offer) {
-        let text = match &offer {
-            Offer::CarryOver { revised, .. } => {
-                format!(
-                    "{} has changed since you wrote on it. These are your notes on the earlier version.",
-                    crate::files::name(revised)
-                )
-            }
-            Offer::Open { board, pdf } => {
-                format!("You have notes on {pdf} in {}.", self.host.drafts.title(board))
-            }
-        };
-        self.say(text, Severity::Lasting);
-        self.notices.last_mut().expect("it was just said").offer = Some(offer);
-    }
-
-    /// Accepts [`Offer::CarryOver`].
-    pub fn carry_over(&mut self, old: &str, revised: PathBuf) {
-        let pdf =
-            self.editor.layer().pages().find_map(|(_, page)| page.pdf().filter(|pdf| pdf.file.name == old));
-        match pdf.map(|pdf| pdf.file.id) {
-            Some(pdf) => self.start(Job::Replace(pdf, revised)),
-            None => self.say(format!("{old} is no longer on the board."), Severity::Passing),
-        }
+        self.shown.push(Notice { text, severity, topic });
     }
 
     pub fn fail(&mut self, error: &anyhow::Error) {
-        self.say(format!("{error:#}"), Severity::Error);
+        self.show(format!("{error:#}"), Severity::Error);
     }
 
-    /// As one notice.
-    pub fn warning(&mut self, warnings: &[String]) {
-        let more = (warnings.len() > MOST_WARNINGS)
-            .then(|| format!("and {} more like these", warnings.len() - MOST_WARNINGS));
+    pub fn offer(&mut self, offer: Offer, drafts: &Drafts) {
+        let text = match &offer {
+            Offer::CarryOver { revised, .. } => {
+                let name = crate::files::name(revised);
+                format!(
+                    "{name} has changed since you wrote on it. These are your notes on the earlier version."
+                )
+            }
+            Offer::Open { board, pdf } => format!("You have notes on {pdf} in {}.", drafts.title(board)),
+        };
+        self.show_on(Topic::Offer(offer), text, Severity::Lasting);
+    }
+
+    /// Shows an import's or an export's warnings as one notice.
+    pub fn warn(&mut self, mut warnings: Vec<String>) {
+        if warnings.len() > MOST_WARNINGS {
+            warnings
+                .splice(MOST_WARNINGS.., [format!("and {} more like these", warnings.len() - MOST_WARNINGS)]);
+        }
         if !warnings.is_empty() {
-            self.say(
-                warnings.iter().take(MOST_WARNINGS).cloned().chain(more).collect::<Vec<_>>().join("\n"),
-                Severity::Lasting,
-            );
+            self.show(warnings.join("\n"), Severity::Lasting);
         }
     }
 
-    pub(super) fn drop_passing_notices(&mut self) {
-        let is_in_gesture = self.editor.is_in_gesture();
-        if !std::mem::replace(&mut self.was_in_gesture, is_in_gesture) && is_in_gesture {
-            self.notices.retain(|notice| notice.tone != Severity::Passing);
-        }
+    /// Shows a warning that a second try overrides. Returns whether it was showing already.
+    pub(super) fn confirm(&mut self, topic: Topic, text: &str) -> bool {
+        let was_shown = self.shown.iter().any(|notice| notice.topic == topic);
+        self.show_on(topic, text.into(), Severity::Error);
+        was_shown
+    }
+
+    pub(super) fn withdraw(&mut self, topic: Topic) {
+        self.shown.retain(|notice| notice.topic != topic);
+    }
+
+    pub(super) fn error_count(&self) -> usize {
+        self.shown.iter().filter(|notice| notice.severity == Severity::Error).count()
     }
 }

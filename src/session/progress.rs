@@ -13,7 +13,7 @@ use crate::formats::Progress;
 /// Shorter work shows no progress.
 const LONG: Duration = Duration::from_millis(200);
 
-pub struct Task {
+pub struct JobProgress {
     label: Mutex<String>,
     done: AtomicU64,
     total: AtomicU64,
@@ -22,7 +22,7 @@ pub struct Task {
     outbox: Outbox,
 }
 
-impl Task {
+impl JobProgress {
     pub(super) fn new(outbox: Outbox) -> Self {
         let (done, total, cancelled) = Default::default();
         Self { label: Mutex::new("Working".into()), done, total, cancelled, started: Instant::now(), outbox }
@@ -47,7 +47,7 @@ impl Task {
     }
 }
 
-impl Progress for Task {
+impl Progress for JobProgress {
     fn begin(&self, what: &str, total: u64) {
         *self.label.lock() = what.into();
         self.done.store(0, Relaxed);

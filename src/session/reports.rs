@@ -8,15 +8,16 @@ use crossbeam_channel::{Receiver, Sender};
 
 use super::Offer;
 use super::clipboard::Pasted;
+use crate::board::ops::Replacement;
 use crate::document::Item;
-use crate::editor::Done;
-use crate::formats::{Imported, RevisedPdf};
+use crate::editor::WorkResult;
+use crate::formats::Imported;
 use crate::pdf::TableOfContents;
 use crate::search::Hit;
 use crate::store::SaveEvent;
 
 pub(super) enum Report {
-    Done(Done),
+    Work(WorkResult),
     Password(PasswordRequest),
     Unlocked(Result<()>),
     Preview(Vec<Item>),
@@ -25,12 +26,12 @@ pub(super) enum Report {
     Offer(Offer),
     /// Of the search with this number: more hits, and how many pages could not be read. `None` ends it.
     Found(u64, Option<(Vec<Hit>, usize)>),
-    TableOfContents(i64, TableOfContents),
+    Outline(i64, TableOfContents),
 }
 
 pub(super) enum Finished {
     Imported(Imported),
-    Revised(RevisedPdf),
+    Revised(Replacement),
     Exported(PathBuf, Vec<String>),
     Pasted(Pasted),
     /// For items: the file that other boards paste them from, and the items themselves.

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::jobs::Doing;
-use super::{Job, Session, Severity};
+use super::jobs::JobKind;
+use super::{Job, Session, Severity, Topic};
 use crate::document::{Attachment, BoardSettings, Chunk, ChunkId, Tags};
 use crate::editor::Input;
 use crate::files::{Access, unused_name};
@@ -17,7 +17,7 @@ use crate::store::{BoardFile, Change, SaveEvent, SavedView, Saver, is_same_place
 
 const UNSAVED_WARNING: &str = "Your last changes are not saved. Press Ctrl+S to choose a place, or leave again to put a copy among the drafts.";
 const LOSS_WARNING: &str = "No copy can be put among the drafts either. Press Ctrl+S to choose a place, or leave again to lose your last changes.";
-pub(super) const BUSY_WARNING: &str = "An import or export is under way. Leave again to cancel it.";
+const BUSY_WARNING: &str = "An import or export is under way. Leave again to cancel it.";
 /// How often a stroke that is still being drawn is saved.
 const WET_INTERVAL: Duration = Duration::from_millis(400);
 
@@ -70,12 +70,16 @@ impl Session {
         let (is_own, is_draft) = (is_same_place(&path, &self.path), self.host.drafts.holds(&self.path));
         // Saving the view tries the file, even if no edit is pending.
         self.save(vec![Change::View(self.view())]);
-        if self.flush() && !self.editor.read_only {
-            self.saver.iter().filter(|_| !is_own).for_each(|saver| saver.move_to(path.clone(), !is_draft));
+        if self.flush() && !self.editor.board.read_only {
+            if let Some(saver) = &self.saver
+                && !is_own
+            {
+                saver.move_to(path, !is_draft);
+            }
             return Ok(());
         }
         ensure!(
-            !(is_own && self.editor.read_only),
+            !(is_own && self.editor.board.read_only),
             "{}: this board is read-only; choose another name",
             path.display()
         );
@@ -94,12 +98,18 @@ impl Session {
             self.rescue_to(&path)?
         };
         self.host.drafts.remember_move(&self.path, &path);
-        *self =
-            Self::open(BoardFile::open(&path)?, self.host.clone(), self.editor.camera, Some(self.view()))?;
-        missing.into_iter().for_each(|missing| self.say(missing, Severity::Error));
+        *self = Self::open(
+            BoardFile::open(&path)?,
+            self.host.clone(),
+            self.editor.viewports[0].camera,
+            Some(self.view()),
+        )?;
+        if let Some(missing) = missing {
+            self.notices.show(missing, Severity::Error);
+        }
         if is_beside {
             let name = crate::files::name(&path);
-            self.say(
+            self.notices.show(
                 format!("The other file of that name was kept, and your version is now {name}."),
                 Severity::Lasting,
             );
@@ -113,8 +123,12 @@ impl Session {
 
     /// Returns what the copy lacks, if anything.
     fn rescue_to(&self, path: &Path) -> Result<Option<String>> {
-        let left_out =
-            write_copy(&self.editor.layer().snapshot(), &self.editor.settings, path, self.saved.access)?;
+        let left_out = write_copy(
+            &self.editor.board.layer().snapshot(),
+            &self.editor.board.settings,
+            path,
+            self.saved.access,
+        )?;
         Ok((left_out > 0).then(|| {
             format!("{left_out} items are missing from this copy, because the old file no longer had them.")
         }))
@@ -123,38 +137,37 @@ impl Session {
     /// Whether the window may close or show another board. If work would be cut short or left
     /// unsaved, the first try only says so.
     pub fn may_leave(&mut self) -> bool {
-        let errors =
-            |session: &Self| session.notices.iter().filter(|notice| notice.tone == Severity::Error).count();
-        let seen = errors(self);
-        match (self.flush(), self.task.is_some() || !self.jobs.is_empty()) {
-            (false, _) if !self.warn(UNSAVED_WARNING) => false,
-            (false, _) => match self.rescue_among_drafts() {
-                Ok(told) => {
-                    self.saved.rescued = Some(told);
-                    true
-                }
-                Err(_) => self.warn(LOSS_WARNING),
-            },
-            (true, true) if self.passwords.is_empty() => self.warn(BUSY_WARNING),
+        let errors_seen = self.notices.error_count();
+        match (self.flush(), self.jobs.progress.is_some() || !self.jobs.waiting.is_empty()) {
+            (false, _) if !self.notices.confirm(Topic::Unsaved, UNSAVED_WARNING) => false,
+            (false, _) => {
+                self.saved.rescued = self.rescue_among_drafts().ok();
+                self.saved.rescued.is_some() || self.notices.confirm(Topic::NoCopy, LOSS_WARNING)
+            }
+            (true, true) if self.passwords.is_empty() => self.notices.confirm(Topic::Busy, BUSY_WARNING),
             // Naming the board may just have failed.
-            _ if errors(self) > seen => false,
-            _ => self.locked_leftovers().is_none_or(|warning| self.warn(&warning)),
+            _ if self.notices.error_count() > errors_seen => false,
+            _ => self.confirm_locked_pages(),
         }
     }
 
-    /// A warning if pages were deleted from a PDF whose password was not given, and so stay in the file.
-    fn locked_leftovers(&self) -> Option<String> {
-        if self.asked_pdfs.is_empty() || self.editor.read_only {
-            return None;
+    /// Warns if pages were deleted from a PDF whose password was not given, and so stay in the file.
+    /// Returns whether the board may be left.
+    fn confirm_locked_pages(&mut self) -> bool {
+        if self.asked_pdfs.is_empty() || self.editor.board.read_only {
+            return true;
         }
         let is_locked = |pdf: &Arc<Attachment>| {
             self.asked_pdfs.contains(&pdf.id) && !self.host.assets.workers.has_password(pdf)
         };
-        let pdf = lacks_pages(&self.editor.layer().snapshot()).into_iter().find(is_locked)?;
-        Some(format!(
+        let Some(pdf) = lacks_pages(&self.editor.board.layer().snapshot()).into_iter().find(is_locked) else {
+            return true;
+        };
+        let warning = format!(
             "The deleted pages of {} stay in the board's file until it is opened with that PDF's password. Leave again to go anyway.",
             pdf.name
-        ))
+        );
+        self.notices.confirm(Topic::LockedPages(pdf.id), &warning)
     }
 
     /// Has the saver find out now whether another program has changed the file. Never waits.
@@ -166,19 +179,12 @@ impl Session {
 
     pub(super) fn take_snapshot_if_due(&mut self) {
         if let Some(saver) = &self.saver
-            && !self.editor.read_only
+            && !self.editor.board.read_only
             && !self.is_working()
             && !std::mem::replace(&mut self.saved.has_snapshot, true)
         {
             saver.take_snapshot();
         }
-    }
-
-    /// Returns whether the warning was showing already.
-    fn warn(&mut self, warning: &str) -> bool {
-        let was_warned = self.notices.iter().any(|notice| notice.text == warning);
-        self.say(warning.into(), Severity::Error);
-        was_warned
     }
 
     /// Returns what to tell the user.
@@ -197,23 +203,22 @@ impl Session {
     /// reaches the clipboard too.
     pub fn flush(&mut self) -> bool {
         self.work_while(|session| {
-            session.editor.is_waiting() || (session.task.is_some() && session.doing == Doing::Copy)
+            session.editor.is_waiting()
+                || (session.jobs.progress.is_some() && session.jobs.kind == JobKind::Copy)
         });
         let is_saved = self.saver.as_ref().is_some_and(Saver::flush);
-        self.take_in_reports();
+        self.receive_reports();
         is_saved
     }
 
     fn work_while(&mut self, is_busy: impl Fn(&mut Self) -> bool) {
         self.editor.handle(Input::LostFocus);
-        if let Some(finished) = self.finished.take() {
-            self.take_in_finished(finished);
-        }
+        self.advance_jobs(true);
         self.carry_out_effects();
         while is_busy(self)
             && let Ok(report) = self.reports.recv()
         {
-            self.take_in(report);
+            self.receive(report);
             self.carry_out_effects();
         }
     }
@@ -227,12 +232,14 @@ impl Session {
 
     /// As far as saving. What it returns tidies the file, which may take a while.
     pub(crate) fn leave(mut self) -> Result<impl FnOnce() -> Result<Vec<String>> + Send + use<>> {
-        self.jobs.retain(|job| matches!(job, Job::Copy(_)));
-        self.task.iter().filter(|_| self.doing != Doing::Copy).for_each(|task| task.cancel());
+        self.jobs.waiting.retain(|job| matches!(job, Job::Copy(_)));
+        if self.jobs.kind != JobKind::Copy {
+            self.jobs.cancel();
+        }
         // A cut may be queued behind the cancelled job, which must not go on waiting for a password.
         self.work_while(|session| {
             session.passwords.clear();
-            !session.jobs.is_empty()
+            !session.jobs.waiting.is_empty()
         });
         let closing = std::mem::take(&mut self.saved.closing);
         if !self.flush() {
@@ -242,9 +249,10 @@ impl Session {
         if self.saved.view != Some(self.view()) {
             self.save(vec![Change::View(self.view())]);
         }
-        let is_unused = self.is_unused_draft() && !self.editor.read_only;
-        let (mut file, is_valid) = (self.saver.take().map(Saver::finish), !self.editor.read_only);
-        let import = self.thread.take().filter(|_| matches!(self.doing, Doing::Import | Doing::Replace));
+        let is_unused = self.is_unused_draft() && !self.editor.board.read_only;
+        let (mut file, is_valid) = (self.saver.take().map(Saver::finish), !self.editor.board.read_only);
+        let import =
+            self.jobs.thread.take().filter(|_| matches!(self.jobs.kind, JobKind::Import | JobKind::Replace));
         let is_replaced =
             |file: &BoardFile| is_valid && self.path.exists() && file.check_unchanged().is_err();
         if file.as_ref().is_some_and(is_replaced) {
@@ -275,7 +283,7 @@ impl Session {
     /// For a file dialog to propose. A draft's own name is of no use to the user.
     pub(crate) fn suggested_name(&self) -> String {
         let stem = |path: &Path| self.host.drafts.title(path);
-        match self.editor.layer().pages().find_map(|(_, page)| page.pdf()) {
+        match self.editor.board.layer().pages().find_map(|(_, page)| page.pdf()) {
             _ if self.saved.failure.is_some()
                 && self.path.exists()
                 && !self.host.drafts.holds(&self.path) =>
@@ -290,24 +298,26 @@ impl Session {
 
     pub fn is_unused_draft(&self) -> bool {
         self.host.drafts.holds(&self.path)
-            && self.editor.layer().item_count() == self.editor.previewed_pages() as u64
+            && self.editor.board.layer().item_count() == self.editor.board.previewed_pages() as u64
     }
 
     fn view(&self) -> SavedView {
-        (self.editor.camera.centre(), self.editor.camera.zoom())
+        (self.editor.camera().centre(), self.editor.camera().zoom())
     }
 
     /// With whatever else has changed: the settings, and a stroke that is no longer being drawn.
     pub(super) fn save(&mut self, mut changes: Vec<Change>) {
-        if self.saved.settings != self.editor.settings {
-            self.saved.settings = self.editor.settings.clone();
-            changes.push(Change::Settings(self.editor.settings.clone()));
+        if self.saved.settings != self.editor.board.settings {
+            self.saved.settings = self.editor.board.settings.clone();
+            changes.push(Change::Settings(self.editor.board.settings.clone()));
         }
         if !self.editor.is_inking() || !changes.is_empty() {
             (self.saved.wet_is_due, self.saved.wet_bytes) = (None, 0);
             changes.extend(self.saved.wet.take().map(Change::Dried));
         }
-        if let Some(saver) = self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.read_only) {
+        if let Some(saver) =
+            self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.board.read_only)
+        {
             self.saved.rescued = None;
             saver.save(changes);
         }
@@ -315,8 +325,10 @@ impl Session {
 
     /// Keeps a long stroke from being lost to a crash before the pen lifts.
     pub(super) fn save_wet_ink(&mut self, now: Instant) -> Option<Instant> {
-        let due =
-            *self.editor.is_inking().then(|| self.saved.wet_is_due.get_or_insert(now + WET_INTERVAL))?;
+        if !self.editor.is_inking() {
+            return None;
+        }
+        let due = *self.saved.wet_is_due.get_or_insert(now + WET_INTERVAL);
         if now >= due {
             self.saved.wet_is_due = Some(now + WET_INTERVAL);
             let stroke =
@@ -331,13 +343,13 @@ impl Session {
         self.saved.wet_is_due
     }
 
-    pub(super) fn take_in_save_event(&mut self, event: SaveEvent) {
+    pub(super) fn receive_save_event(&mut self, event: SaveEvent) {
         match event {
             SaveEvent::Failed(error) => self.saved.failure = Some(format!("{error:#}")),
             SaveEvent::Recovered => {
                 self.saved.failure = None;
-                self.notices
-                    .retain(|notice| ![UNSAVED_WARNING, LOSS_WARNING].contains(&notice.text.as_str()));
+                self.notices.withdraw(Topic::Unsaved);
+                self.notices.withdraw(Topic::NoCopy);
             }
             SaveEvent::Moved(Ok((path, left_behind))) => {
                 if let Some(file) = left_behind {
@@ -348,7 +360,7 @@ impl Session {
                 self.host.drafts.remember(&path);
                 self.path = path;
             }
-            SaveEvent::Moved(Err(error)) => self.fail(&error),
+            SaveEvent::Moved(Err(error)) => self.notices.fail(&error),
         }
     }
 }

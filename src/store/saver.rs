@@ -97,7 +97,7 @@ impl Writer {
                 None => inbox.recv().map_err(RecvTimeoutError::from),
             };
             if let Ok(Request::Save(changes)) = request {
-                self.take_in(changes);
+                self.receive(changes);
                 due.get_or_insert(Instant::now() + GATHER);
                 continue;
             }
@@ -130,7 +130,7 @@ impl Writer {
         }
     }
 
-    fn take_in(&mut self, changes: Vec<Change>) {
+    fn receive(&mut self, changes: Vec<Change>) {
         let removes = changes.iter().any(|change| matches!(change, Change::Removed(_)));
         let is_due = self.version_kept.is_none_or(|kept| kept.elapsed() > VERSION_INTERVAL);
         if removes && is_due && self.file.path().metadata().is_ok_and(|about| about.len() <= LARGEST_VERSION)

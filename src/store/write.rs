@@ -13,8 +13,7 @@ use super::objects::{write_checked, write_object, write_settings};
 use super::read::cache_id;
 use super::{SavedView, codec};
 use crate::document::{
-    AppliedEdit, Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, ChunkLod, Item, PIECE_BYTES,
-    Unreadable,
+    Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, ChunkLod, Item, PIECE_BYTES, Unreadable,
 };
 
 /// Staging commits after about this much, so that saving and painting never wait long.
@@ -34,10 +33,6 @@ pub enum Change {
 }
 
 impl Change {
-    pub fn all_of(applied: AppliedEdit) -> impl Iterator<Item = Self> {
-        applied.removed.into_iter().map(Self::Removed).chain(applied.added.into_iter().map(Self::Added))
-    }
-
     pub(super) fn write(&self, transaction: &Transaction<'_>) -> Result<()> {
         let (item, present) = match self {
             Self::Added(item) => (item, true),

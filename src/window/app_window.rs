@@ -14,7 +14,7 @@ use super::cursors::Cursors;
 use super::input::Pointer;
 use super::inspector::Inspector;
 use super::present::Presenter;
-use crate::editor::PresenterChoice;
+use crate::editor::{self, PresenterChoice};
 use crate::geometry::{Camera, PixelRect, PixelSize};
 use crate::render::Frame;
 use crate::session::Session;
@@ -53,11 +53,11 @@ impl AppWindow {
     /// It is hidden until [`Self::new`], since AccessKit must be set up before a window shows.
     pub fn create_window(event_loop: &ActiveEventLoop, size: Option<PixelSize>) -> Result<Arc<Window>> {
         let size = size.unwrap_or_else(|| {
-            let screen = event_loop
+            let app_window = event_loop
                 .primary_monitor()
-                .map(|screen| screen.size().to_logical::<u32>(screen.scale_factor()));
-            screen.map_or(USUAL_SIZE, |screen| {
-                USUAL_SIZE.min(PixelSize::new(screen.width, screen.height) * 9 / 10)
+                .map(|app_window| app_window.size().to_logical::<u32>(app_window.scale_factor()));
+            app_window.map_or(USUAL_SIZE, |app_window| {
+                USUAL_SIZE.min(PixelSize::new(app_window.width, app_window.height) * 9 / 10)
             })
         });
         let attributes = Window::default_attributes()
@@ -134,12 +134,21 @@ impl AppWindow {
     /// Has the desktop follow the editor: the pointer's shape, full screen and the input method.
     pub fn follow_editor(&mut self, event_loop: &ActiveEventLoop, session: &Session) {
         let editor = &session.editor;
-        self.cursors.show(event_loop, &self.window, (!self.controls.has_pointer()).then(|| editor.cursor()));
-        if std::mem::replace(&mut self.was_presenting, editor.is_presenting()) != editor.is_presenting() {
-            self.set_full_screen(editor.is_presenting());
+        self.cursors.show(
+            event_loop,
+            &self.window,
+            (!self.controls.has_pointer()).then(|| editor::cursor(editor)),
+        );
+        if std::mem::replace(&mut self.was_presenting, editor.viewport().is_presenting())
+            != editor.viewport().is_presenting()
+        {
+            self.set_full_screen(editor.viewport().is_presenting());
         }
-        let caret = editor.caret().map(|caret| {
-            (editor.camera.view().rect_to_screen(caret).round().to_i64(), self.controls.has_input_method())
+        let caret = editor.text.as_ref().map(|text| {
+            (
+                editor.camera().view().rect_to_screen(text.caret()).round().to_i64(),
+                self.controls.has_input_method(),
+            )
         });
         if std::mem::replace(&mut self.caret, caret) != caret && !self.controls.has_input_method() {
             self.window.set_ime_allowed(caret.is_some());
@@ -182,7 +191,9 @@ impl AppWindow {
 }
 
 fn frame_interval(window: &Window) -> Duration {
-    let rate =
-        window.current_monitor().and_then(|screen| screen.refresh_rate_millihertz()).filter(|&rate| rate > 0);
+    let rate = window
+        .current_monitor()
+        .and_then(|app_window| app_window.refresh_rate_millihertz())
+        .filter(|&rate| rate > 0);
     Duration::from_secs(1000) / rate.unwrap_or(USUAL_MILLIHERTZ)
 }

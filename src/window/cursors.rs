@@ -4,7 +4,7 @@ use skia_safe::{Color, Paint, PaintStyle};
 use winit::event_loop::ActiveEventLoop;
 use winit::window::{Cursor, CursorIcon, CustomCursor, Window};
 
-use crate::editor::{Cursor as Shape, ERASER_RADIUS, Tool};
+use crate::editor::{Cursor as Shape, ERASER_RADIUS};
 use crate::geometry::PixelSize;
 use crate::render::Pixmap;
 
@@ -23,16 +23,16 @@ impl Cursors {
             return;
         }
         let icon = match shape {
-            Some(Shape::Tool(Tool::Pen | Tool::Highlighter | Tool::Laser)) => {
+            Some(Shape::Pen) => {
                 return window.set_cursor(ring_cursor(event_loop, PEN_RADIUS, wanted.1 as f32));
             }
-            Some(Shape::Tool(Tool::Eraser | Tool::PartEraser)) => {
+            Some(Shape::Eraser) => {
                 return window.set_cursor(ring_cursor(event_loop, ERASER_RADIUS as f32, wanted.1 as f32));
             }
-            None | Some(Shape::Tool(Tool::Select)) => CursorIcon::Default,
-            Some(Shape::Tool(Tool::Hand) | Shape::Turn) => CursorIcon::Grab,
-            Some(Shape::Tool(Tool::Text) | Shape::Text) => CursorIcon::Text,
-            Some(Shape::Tool(_)) => CursorIcon::Crosshair,
+            None | Some(Shape::Arrow) => CursorIcon::Default,
+            Some(Shape::Grab) => CursorIcon::Grab,
+            Some(Shape::Text) => CursorIcon::Text,
+            Some(Shape::Crosshair) => CursorIcon::Crosshair,
             Some(Shape::Move) => CursorIcon::Move,
             Some(Shape::Link) => CursorIcon::Pointer,
             Some(Shape::Resize(eighths)) => {

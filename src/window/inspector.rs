@@ -37,7 +37,7 @@ impl Inspector {
 
     /// The overlay, and whether it and the readout have just changed.
     pub fn overlay(&mut self, session: &Session, frame_time: Duration, presenter: &str) -> (Sprite, bool) {
-        let (layer, view) = (session.editor.layer(), session.editor.camera.view());
+        let (layer, view) = (session.editor.board.layer(), session.editor.camera().view());
         let state = (view, layer.index().len(), session.renderer().statistics().tiles_painted);
         if let Some((_, sprite)) = self.drawn.as_ref().filter(|drawn| drawn.0 == state) {
             return (sprite.clone(), false);
@@ -46,7 +46,7 @@ impl Inspector {
         pixmap.draw(|canvas| {
             draw_tiles(canvas, &view);
             draw_index(canvas, layer, &view, view.area(0.0));
-            draw_inset(canvas, layer, &view, session.editor.camera.display_scale());
+            draw_inset(canvas, layer, &view, session.editor.camera().display_scale());
         });
         self.readout = readout(session, &view, frame_time, presenter);
         (self.drawn.insert((state, Sprite::at(Arc::new(pixmap), PixelPoint::zero()))).1.clone(), true)
@@ -54,7 +54,7 @@ impl Inspector {
 }
 
 fn readout(session: &Session, view: &View, frame_time: Duration, presenter: &str) -> String {
-    let (layer, statistics) = (session.editor.layer(), session.renderer().statistics());
+    let (layer, statistics) = (session.editor.board.layer(), session.renderer().statistics());
     let (mut keys, started) = (0, Instant::now());
     layer.index().query(index_box(view.area(0.0)), |_| keys += 1);
     let query_time = started.elapsed();

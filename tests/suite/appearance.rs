@@ -154,11 +154,14 @@ fn a_word_is_selected_toward_the_arrow_in_either_direction_of_writing() {
         let (_folder, mut rig) = showing(&[]);
         let by_word = Modifiers { shift: true, command: true, alt: false };
         rig.keys("T").stroke(&[(300.0, 300.0)]).type_text(text).input(Input::Type(Typed::Key(key, by_word)));
-        assert_eq!(rig.session.editor.typed_selection(), Some(word));
+        assert_eq!(rig.session.editor.text.as_ref().unwrap().selected_text(), Some(word));
         let back = if key == Key::Left { Key::Right } else { Key::Left };
         rig.input(Input::Type(Typed::Key(Key::Home, Modifiers { command: true, ..Modifiers::default() })));
         rig.input(Input::Type(Typed::Key(back, by_word)));
-        assert_eq!(rig.session.editor.typed_selection().map(str::trim), text.split(' ').next());
+        assert_eq!(
+            rig.session.editor.text.as_ref().unwrap().selected_text().map(str::trim),
+            text.split(' ').next()
+        );
     }
 }
 
@@ -167,7 +170,7 @@ fn an_input_method_does_not_pull_the_view_back_to_the_text() {
     let (_folder, mut rig) = showing(&[]);
     rig.keys("T").stroke(&[(300.0, 300.0)]).type_text("word").look_at((400.0, 5000.0), 1.0);
     rig.input(Input::Type(Typed::Composing(String::new(), None)));
-    assert_eq!(rig.session.editor.camera.centre().y, 5000.0);
+    assert_eq!(rig.session.editor.camera().centre().y, 5000.0);
 }
 
 #[test]
@@ -193,6 +196,12 @@ fn the_clipboard_gives_text_and_takes_svg_jpeg_and_excalidraw() {
     let figures = Vec::from_iter(rig.objects().iter().map(|object| object.kind.clone()));
     assert!(
         figures[..3].iter().all(ObjectKind::is_image)
-            && matches!(figures[3..], [Shape::Ellipse.into(), ObjectKind::Text { .. }])
+            && matches!(
+                figures[3..],
+                [
+                    ObjectKind::Shape { shape: quadrille::document::Shape::Ellipse, .. },
+                    ObjectKind::Text { .. }
+                ]
+            )
     );
 }

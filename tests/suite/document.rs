@@ -2,13 +2,13 @@
 
 use proptest::prelude::*;
 use quadrille::document::{
-    DocumentLayer, Edit, History, IdAllocator, Item, ItemKey, Sample, StrokeStyle, Strokes,
+    DocumentLayer, Edit, History, IdAllocator, Item, ItemKey, Sample, StepId, StrokeStyle, Strokes,
 };
 use quadrille::geometry::{Color, WorldPoint, WorldRect};
 
 use crate::rig::{ink, samples_of, seeded};
 
-fn dots(layer: &mut DocumentLayer, places: impl Iterator<Item = (f64, f64)>) -> Edit {
+fn dots(layer: &DocumentLayer, places: impl Iterator<Item = (f64, f64)>) -> Edit {
     Edit::insert(ink(layer, places.map(|at| (2.0, Color::INK, vec![at]))))
 }
 
@@ -33,15 +33,14 @@ fn unpack_all(layer: &mut DocumentLayer) {
 fn a_key_survives_erase_and_undo_and_a_stale_key_finds_nothing() {
     let (mut layer, mut history) = (DocumentLayer::default(), History::default());
     let mut step = |layer: &mut DocumentLayer, edit| {
-        let _ = history.apply(layer, edit);
-        history.end_step();
+        let _ = history.apply(layer, edit, StepId::next());
     };
-    let edit = dots(&mut layer, [(10.0, 10.0)].into_iter());
+    let edit = dots(&layer, [(10.0, 10.0)].into_iter());
     step(&mut layer, edit);
     let key = keys_at(&layer, (10.0, 10.0))[0];
 
     step(&mut layer, Edit::remove(vec![key]));
-    let edit = dots(&mut layer, [(50.0, 50.0)].into_iter());
+    let edit = dots(&layer, [(50.0, 50.0)].into_iter());
     step(&mut layer, edit);
     let undone_key = keys_at(&layer, (50.0, 50.0))[0];
     assert!(layer.get(key).is_none(), "the new item must not answer to the erased key");
@@ -52,8 +51,8 @@ fn a_key_survives_erase_and_undo_and_a_stale_key_finds_nothing() {
 
     // A new edit drops the redo steps, which frees the undone item's slot for others.
     for x in 0..10 {
-        let edit = dots(&mut layer, [(f64::from(x), 99.0)].into_iter());
-        let _ = history.apply(&mut layer, edit);
+        let edit = dots(&layer, [(f64::from(x), 99.0)].into_iter());
+        let _ = history.apply(&mut layer, edit, StepId::next());
     }
     assert!(layer.get(undone_key).is_none());
     assert!(layer.apply(Edit::remove(vec![undone_key])).removed.is_empty());
@@ -63,13 +62,12 @@ fn a_key_survives_erase_and_undo_and_a_stale_key_finds_nothing() {
 #[test]
 fn an_import_can_be_undone_and_redone_after_it_was_unpacked_and_erased_from() {
     let (mut layer, mut history) = (DocumentLayer::default(), History::default());
-    let edit = dots(&mut layer, (0..3000).map(|index| (f64::from(index) * 10.0, 0.0)));
-    let _ = history.apply(&mut layer, edit);
-    history.end_step();
+    let edit = dots(&layer, (0..3000).map(|index| (f64::from(index) * 10.0, 0.0)));
+    let _ = history.apply(&mut layer, edit, StepId::next());
     let whole = samples_of(&layer);
     unpack_all(&mut layer);
     let erased = keys_at(&layer, (500.0, 0.0));
-    let _ = history.apply(&mut layer, Edit::remove(erased.clone()));
+    let _ = history.apply(&mut layer, Edit::remove(erased.clone()), StepId::next());
 
     history.undo(&mut layer);
     assert_eq!(samples_of(&layer), whole);
@@ -87,7 +85,7 @@ fn an_import_can_be_undone_and_redone_after_it_was_unpacked_and_erased_from() {
 fn looking_at_everything_does_not_keep_everything_unpacked() {
     let mut layer = DocumentLayer::default();
     let edit = dots(
-        &mut layer,
+        &layer,
         (0..200_000).map(|index| (f64::from(index % 500) * 10.0, f64::from(index / 500) * 10.0)),
     );
     let _ = layer.apply(edit);
@@ -95,7 +93,7 @@ fn looking_at_everything_does_not_keep_everything_unpacked() {
     let erased = layer.apply(Edit::remove(keys_at(&layer, (4990.0, 3990.0))));
     let kept = keys_at(&layer, (0.0, 0.0));
 
-    layer.trim(WorldRect::zero().inflate(50.0, 50.0));
+    layer.trim(WorldRect::zero().inflate(50.0, 50.0), |_| false);
     assert!(layer.index().len() < 101_000, "{} keys", layer.index().len());
     assert_eq!(keys_at(&layer, (0.0, 0.0)), kept);
     let _ = layer.apply(erased.inverse);

@@ -4,7 +4,7 @@ use quadrille::editor::{Button, Command, Input, Modifiers, Tool};
 use quadrille::formats::Source;
 use quadrille::geometry::{MAX_ZOOM, MIN_ZOOM, ScreenPoint, ScreenVector, WorldPoint};
 
-use crate::rig::{Folder, Rig, SAMPLE_PDF, SCREEN, ink_in, look_the_same, samples_of};
+use crate::rig::{Folder, Rig, SAMPLE_PDF, SCREEN, in_fresh_tiles, ink_in, look_the_same, samples_of};
 
 impl Rig {
     fn wheel(&mut self, notches: f64, shift: bool, command: bool) -> &mut Self {
@@ -24,7 +24,7 @@ fn ink_passes_through_every_sample_at_any_zoom_distance_and_display_scale() {
     {
         let folder = Folder::new();
         let mut rig = Rig::open(folder.board(&[]));
-        rig.session.editor.camera.resize(SCREEN, display_scale);
+        rig.session.editor.camera_mut().resize(SCREEN, display_scale);
         rig.look_at((centre, centre), zoom).input(Input::Press {
             at: spiral[0].into(),
             button: Button::Primary,
@@ -89,14 +89,14 @@ fn ink_shows_at_once_and_does_not_jump_at_lift_off() {
         .collect();
     rig.hold(Button::Primary, &wave[..1]);
     for &at in &wave {
-        let frame = rig.input(Input::Move { at: at.into(), pressure: None }).session.frame().to_pixmap();
+        let frame = rig.input(Input::Move { at: at.into(), pressure: None }).session.frame(0).to_pixmap();
         assert!(
             ink_in(&[frame.pixels()[at.1 as usize * SCREEN.width as usize + at.0 as usize]]) > 0.5,
             "no ink under the tip at {at:?}"
         );
     }
-    let wet = rig.session.frame().to_pixmap();
-    let dry = rig.input(Input::Release(Button::Primary)).session.frame().to_pixmap();
+    let wet = rig.session.frame(0).to_pixmap();
+    let dry = rig.input(Input::Release(Button::Primary)).session.frame(0).to_pixmap();
     assert!(look_the_same(wet.pixels(), dry.pixels(), SCREEN.width));
 }
 
@@ -164,7 +164,7 @@ fn a_very_long_stroke_is_still_one_undo_step() {
 fn the_board_pans_and_zooms_about_the_pointer_within_the_limits() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));
-    let centre = |rig: &mut Rig| rig.session.editor.camera.centre().to_tuple();
+    let centre = |rig: &mut Rig| rig.session.editor.camera().centre().to_tuple();
     assert_eq!(centre(rig.wheel(-1.0, false, false)), (0.0, 100.0));
     assert_eq!(centre(rig.wheel(2.0, true, false)), (-200.0, 100.0));
     assert_eq!(centre(rig.drag(Button::Middle, &[(100.0, 100.0), (70.0, 140.0)])), (-170.0, 60.0));
@@ -198,4 +198,31 @@ fn fit_all_finds_the_way_back_and_page_steps_do_not_drift() {
         rig.command(Command::StepPage(step));
     }
     assert_eq!(rig.view(), second);
+}
+
+#[test]
+fn a_selection_and_its_edits_hold_while_painters_and_loaders_work_on_the_same_ink() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[Source::Demo { strokes: 300_000 }]));
+    let all = rig.layer().bounds().unwrap();
+    // The view rests in enough places for the first unpacked chunks to be packed again.
+    let roam = |rig: &mut Rig| {
+        for step in 0..36 {
+            let share = WorldPoint::new(f64::from(step % 6), f64::from(step / 6)) / 5.0;
+            rig.look_at((all.min.x + share.x * all.width(), all.min.y + share.y * all.height()), 0.3)
+                .settle();
+        }
+    };
+    rig.look_at(all.center().to_tuple(), 1.0).settle();
+    let selected = rig.keys("Q").stroke(&[(1.0, 1.0), (799.0, 1.0), (799.0, 599.0), (1.0, 599.0)]).selected();
+    roam(&mut rig);
+    assert!(selected > 50 && rig.keys("Delete").layer().stroke_count() == 300_000 - selected);
+
+    // These edits come while the tiles for the ones before are still being painted.
+    rig.look_at(all.center().to_tuple(), 1.0);
+    for command in [Command::Undo, Command::Redo].repeat(20) {
+        rig.command(command);
+    }
+    let picture = rig.command(Command::Undo).settle();
+    assert!(look_the_same(picture.pixels(), &in_fresh_tiles(rig.layer(), &rig.view()), SCREEN.width));
 }

@@ -12,7 +12,6 @@ mod formats;
 mod handwriting;
 #[cfg(target_os = "linux")]
 mod leaks;
-mod model;
 #[cfg(target_os = "linux")]
 #[path = "../../benches/support/page_texts.rs"]
 mod page_texts;
@@ -23,6 +22,7 @@ mod pdf_text;
 mod picture;
 mod reading;
 mod rig;
+mod round_trips;
 mod selecting;
 #[path = "../../benches/support/sessions.rs"]
 mod sessions;

@@ -178,7 +178,6 @@ fn every_pdf_of_the_corpus_imports_and_its_first_page_exports() {
     }
 }
 
-/// Pitfall 10.
 #[test]
 fn a_page_of_very_many_marks_appears_and_takes_ink_in_the_meantime() {
     let folder = Folder::new();
@@ -190,7 +189,6 @@ fn a_page_of_very_many_marks_appears_and_takes_ink_in_the_meantime() {
     assert!(ink_in(rig.settle().pixels()) > 20_000.0);
 }
 
-/// Pitfall 11.
 #[test]
 fn zooming_into_a_page_again_and_again_never_blanks_it_and_keeps_few_tiles() {
     let folder = Folder::new();
@@ -201,7 +199,7 @@ fn zooming_into_a_page_again_and_again_never_blanks_it_and_keeps_few_tiles() {
         for zoom in [1000.0, 30.0 + round, 1.0] {
             rig.look_at((190.0 + round, 400.0), zoom).wait(1);
             assert_eq!(
-                crate::rig::color_at(&rig.session.frame().to_pixmap(), (400.0, 300.0)),
+                crate::rig::color_at(&rig.session.frame(0).to_pixmap(), (400.0, 300.0)),
                 [0; 3],
                 "at {zoom}"
             );
@@ -237,9 +235,9 @@ fn a_large_pdf_is_shown_while_it_is_copied_and_is_saved_only_then() {
         rig.drag(Button::Primary, &[(400.0, 300.0)]);
         rig.command(Command::Selection(SelectionCommand::Page))
             .command(Command::Selection(SelectionCommand::Delete));
-        assert!(rig.session.notices[0].text.contains("still being copied"));
+        assert!(rig.session.notices.shown[0].text.contains("still being copied"));
         let view = rig.view();
-        rig.session.task.iter().filter(|_| is_cancelled).for_each(|task| task.cancel());
+        rig.session.jobs.progress.iter().filter(|_| is_cancelled).for_each(|task| task.cancel());
         drop(other);
         assert_eq!((rig.finish().layer().page_count(), rig.view()), (usize::from(!is_cancelled), view));
         assert!(ink_in(direct(&shown, &view).pixels()) > 100_000.0);
@@ -262,17 +260,17 @@ fn a_pdf_whose_import_was_cut_short_goes_back_under_its_notes() {
     let shown = place(rig.layer());
     assert_eq!(rig.command(Command::Undo).layer().stroke_count(), 1, "undo does not pass over the import");
     rig.drag(Button::Primary, &[(400.0, 300.0)]);
-    rig.session.task.iter().for_each(|task| task.cancel());
+    rig.session.jobs.progress.iter().for_each(|task| task.cancel());
     drop(other);
     rig.session.close().unwrap();
 
     let open = || Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
     let rig = open();
-    assert!(place(rig.layer()).is_none() && rig.session.notices[0].text.contains("cut short"));
+    assert!(place(rig.layer()).is_none() && rig.session.notices.shown[0].text.contains("cut short"));
     drop(rig);
     folder.run(&["import", "board.quad", "large.pdf"]);
     let rig = open();
-    assert_eq!((place(rig.layer()), rig.session.notices.len()), (shown, 0));
+    assert_eq!((place(rig.layer()), rig.session.notices.shown.len()), (shown, 0));
 }
 
 #[test]
@@ -283,7 +281,7 @@ fn a_pdf_that_is_rewritten_during_its_import_is_refused() {
     write_large_pdf(&folder);
     drop(other);
     assert_eq!(rig.finish().layer().page_count(), 0);
-    assert!(rig.session.notices.iter().any(|notice| notice.text.contains("large.pdf was changed")));
+    assert!(rig.session.notices.shown.iter().any(|notice| notice.text.contains("large.pdf was changed")));
 }
 
 #[test]

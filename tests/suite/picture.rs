@@ -66,7 +66,7 @@ fn after_random_edits_the_tiles_equal_a_direct_drawing_at_every_level() {
             let path: Vec<_> = (0..random.usize(1..5))
                 .map(|_| (250.0 + 300.0 * random.f64(), 200.0 + 200.0 * random.f64()))
                 .collect();
-            rig.session.editor.kit.pen =
+            rig.session.editor.tool_settings.pen =
                 StrokeStyle::pen(1.5 + 8.0 * random.f32(), Color::rgb(random.u32(..0x100_0000)));
             match random.u8(..6) {
                 0 | 1 => rig.drag(Button::Primary, &path),
@@ -88,13 +88,13 @@ fn after_random_edits_the_tiles_equal_a_direct_drawing_at_every_level() {
 fn a_stand_in_never_shows_what_was_erased_or_lacks_what_was_drawn() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));
-    rig.session.editor.kit.pen.width = 20.0;
+    rig.session.editor.tool_settings.pen.width = 20.0;
     for zoom in [2.0, 0.6, 1.0] {
         rig.look_at((0.0, 0.0), zoom).settle();
     }
     let first_frames = |rig: &mut Rig| {
         [2.0, 0.6, 0.1, 1.0].map(|zoom| {
-            ink_in(rig.look_at((0.0, 0.0), zoom).session.frame().to_pixmap().pixels()) / (zoom * zoom)
+            ink_in(rig.look_at((0.0, 0.0), zoom).session.frame(0).to_pixmap().pixels()) / (zoom * zoom)
         })
     };
     rig.drag(Button::Primary, &[(350.0, 300.0), (450.0, 300.0)]);
@@ -113,7 +113,7 @@ fn no_frame_is_blank_after_a_fast_pan_or_zoom() {
     let mut rig = Rig::open(folder.board(&[Source::Demo { strokes: 100_000 }]));
     rig.settle();
     for (centre, zoom) in [((3000.0, 2000.0), 1.0), ((0.0, 0.0), 0.1), ((-5000.0, 0.0), 0.7)] {
-        let stand_in = ink_in(rig.look_at(centre, zoom).session.frame().to_pixmap().pixels());
+        let stand_in = ink_in(rig.look_at(centre, zoom).session.frame(0).to_pixmap().pixels());
         let ratio = stand_in / ink_in(direct(rig.layer(), &rig.view()).pixels());
         assert!((0.85..1.15).contains(&ratio), "{ratio} of the ink at {centre:?}");
     }
@@ -161,7 +161,7 @@ fn real_handwriting_keeps_its_weight_too() {
     let strokes = crate::handwriting::repeated(1914)
         .unwrap()
         .map(|points| (3.0, Color::INK, points.into_iter().map(Into::into).collect()));
-    let items = ink(&mut layer, strokes);
+    let items = ink(&layer, strokes);
     let _ = layer.apply(Edit::insert(items));
     // It doubles back on itself more, which a wash counts twice.
     assert_even_weight(&layer, 0.12);
@@ -210,8 +210,8 @@ fn nothing_jitters_at_the_greatest_zoom_a_billion_units_out() {
             .collect();
         let long = vec![(corner - 1e6, corner + 0.2), (corner + 0.25, corner + 0.2)];
         let items =
-            ink(rig.session.editor.layer_mut(), [(0.004, Color::INK, zigzag), (0.01, Color::INK, long)]);
-        rig.session.editor.add(items, false);
+            ink(rig.session.editor.board.layer(), [(0.004, Color::INK, zigzag), (0.01, Color::INK, long)]);
+        rig.session.editor.finish_import(items, false);
         let pixmap = rig.look_at((corner, corner + pan / MAX_ZOOM), MAX_ZOOM).settle();
         let width = SCREEN.width as usize;
         pixmap.pixels()[(50 - pan as usize) * width..][..500 * width].to_vec()
@@ -237,7 +237,7 @@ fn a_stroke_fills_exactly_the_area_that_its_nib_sweeps() {
         let (mut layer, mut strokes) = (DocumentLayer::default(), Strokes::default());
         strokes
             .push(
-                layer.ids().allocate(),
+                layer.next_z_key(),
                 StrokeStyle::pen(2.0 + 24.0 * random.f32(), Color([0, 0, 0, 128])),
                 &samples,
             )
@@ -273,7 +273,7 @@ fn a_wide_stroke_covers_earlier_fine_ink_and_lies_under_later() {
         })
     };
     let cover = (4000.0, Color::rgb(0xffffff), vec![(0.0, 1000.0), (2000.0, 1000.0)]);
-    let items = ink(&mut layer, lines(0.0).chain([cover]).chain(lines(1100.0)));
+    let items = ink(&layer, lines(0.0).chain([cover]).chain(lines(1100.0)));
     let _ = layer.apply(Edit::insert(items));
     for scale in [0.005, 0.05, 0.3] {
         let half = |x: f64| {
@@ -289,8 +289,8 @@ fn a_great_pile_is_finished_after_its_draft() {
     let mut rig = Rig::open(folder.board(&[]));
     let bottom = (6.0, Color::rgb(0xff0000), vec![(20.0, 60.0), (120.0, 60.0)]);
     let pile = (0..4000).map(|_| (2.0, Color::INK, vec![(20.0, 20.0), (40.0, 30.0)]));
-    let items = ink(rig.session.editor.layer_mut(), [bottom].into_iter().chain(pile));
-    rig.session.editor.add(items, false);
+    let items = ink(rig.session.editor.board.layer(), [bottom].into_iter().chain(pile));
+    rig.session.editor.finish_import(items, false);
     let tiled = rig.look_at((0.0, 0.0), 1.0).settle();
     assert!(tiled.pixels().contains(&0xffff_0000));
     assert_same_picture(&tiled, &direct(rig.layer(), &rig.view()));

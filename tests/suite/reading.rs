@@ -122,13 +122,13 @@ fn search_sees_past_ligatures_hyphens_and_accents_and_into_comments_hidden_and_t
 fn hits_are_marked_and_stepped_through_and_a_single_letter_keeps_the_zoom() {
     let (folder, mut rig) = reading(&SLIDES, &[]);
     assert_eq!(search(&mut rig, "the"), [Some(0), Some(3)]);
-    rig.session.step_hit(1);
+    rig.session.search.step(1, &mut rig.session.editor);
     let hit = rig.session.search.hits[1].bounds();
     let [red, _, blue] = color_at(&rig.settle(), rig.on_screen(hit.min + euclid::vec2(3.0, 1.5)));
     assert!(red > 240 && blue < 200);
     assert_eq!(rig.session.editor.current_page(), Some(3));
     search(&mut rig, "i");
-    assert_eq!(rig.session.editor.camera.zoom(), 1.0);
+    assert_eq!(rig.session.editor.camera().zoom(), 1.0);
     assert!(folder.run(&["search", "board.quad", "basalt"]).starts_with("page 3: "));
 }
 
@@ -152,7 +152,7 @@ fn a_passage_is_copied_in_reading_order_highlighted_by_line_and_lifted() {
         .keys("Esc")
         .wait(1000)
         .double_click((400.0, 300.0));
-    assert!(pages(&rig)[0].contains(rig.session.editor.camera.centre()));
+    assert!(pages(&rig)[0].contains(rig.session.editor.camera().centre()));
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn links_lead_to_pages_and_back_and_only_web_and_mail_addresses_open() {
     drag_on(&mut rig, 0, &[LINKS[1]]);
     drag_on(&mut rig, 0, &[LINKS[2]]);
     assert_eq!(rig.session.addresses, ["https://example.org/"]);
-    assert!(rig.session.notices.iter().any(|notice| notice.text.contains("file:///notes.txt")));
+    assert!(rig.session.notices.shown.iter().any(|notice| notice.text.contains("file:///notes.txt")));
 }
 
 #[test]
@@ -285,7 +285,7 @@ fn work_that_ends_while_a_text_is_typed_leaves_the_text_open() {
         rig.session.start(job);
         rig.drag(quadrille::editor::Button::Primary, &[(x, 300.0)]).type_text("abc");
         drop(other);
-        wait_for("the job is done", || rig.wait(1).session.task.is_none());
+        wait_for("the job is done", || rig.wait(1).session.jobs.progress.is_none());
         rig.type_text("def").keys("Escape");
         assert_eq!(rig.objects().last().unwrap().text.as_ref().unwrap().content, "abcdef");
     }

@@ -8,7 +8,7 @@ use quadrille::document::{DocumentLayer, Item, Object, Sample, StrokeStyle, Stro
 use quadrille::editor::{AppCommand, Button, Command, Input, Modifiers, Typed};
 use quadrille::formats::{Export, IoContext, Source};
 use quadrille::geometry::{Camera, Color, PixelSize, View, WorldPoint};
-use quadrille::render::{Pixmap, TILE, paint_directly};
+use quadrille::render::{Pixmap, TILE, paint_view};
 use quadrille::session::{Host, Job, Session};
 use quadrille::store::{BoardFile, Drafts};
 use tempfile::TempDir;
@@ -37,14 +37,14 @@ pub fn wait_for(what: &str, mut check: impl FnMut() -> bool) {
 
 /// Packed items in memory, for strokes given as a width, a colour and points.
 pub fn ink(
-    layer: &mut DocumentLayer,
+    layer: &DocumentLayer,
     strokes: impl IntoIterator<Item = (f32, Color, Vec<(f64, f64)>)>,
 ) -> Vec<Item> {
     let mut all = Strokes::default();
     for (width, color, points) in strokes {
         let samples: Vec<_> =
             points.into_iter().map(|at| Sample { position: at.into(), pressure: 1.0 }).collect();
-        all.push(layer.ids().allocate(), StrokeStyle::pen(width, color), &samples).unwrap();
+        all.push(layer.next_z_key(), StrokeStyle::pen(width, color), &samples).unwrap();
     }
     pack(all.iter(), Default::default()).into_iter().map(|chunk| Item::of_chunk(chunk.into())).collect()
 }
@@ -87,7 +87,7 @@ pub fn plain_png(width: u32, height: u32, [red, green, blue]: [u8; 3]) -> Vec<u8
 }
 
 pub fn direct(layer: &DocumentLayer, view: &View) -> Pixmap {
-    let (pixmap, problems) = paint_directly(layer, view, Default::default(), &assets());
+    let (pixmap, problems) = paint_view(layer, view, Default::default(), &assets());
     assert!(problems.is_empty());
     pixmap
 }
@@ -246,15 +246,15 @@ impl Rig {
     }
 
     pub fn layer(&self) -> &DocumentLayer {
-        self.session.editor.layer()
+        self.session.editor.board.layer()
     }
 
     pub fn view(&self) -> View {
-        self.session.editor.camera.view()
+        self.session.editor.camera().view()
     }
 
     pub fn look_at(&mut self, centre: (f64, f64), zoom: f64) -> &mut Self {
-        self.session.editor.camera.look_at(centre.into(), zoom);
+        self.session.editor.camera_mut().look_at(centre.into(), zoom);
         self
     }
 
@@ -279,7 +279,7 @@ impl Rig {
     #[track_caller]
     pub fn keys(&mut self, chords: &str) -> &mut Self {
         for chord in chords.split(' ') {
-            match self.session.editor.preferences.shortcut(chord.parse().unwrap()).unwrap() {
+            match self.session.editor.preferences.command(chord.parse().unwrap()).unwrap() {
                 AppCommand::Editor(command) => _ = self.command(command),
                 AppCommand::Paste => self.session.start(Job::Paste),
                 clip @ (AppCommand::Copy | AppCommand::Cut) => self.session.copy(clip == AppCommand::Cut),
@@ -331,7 +331,7 @@ impl Rig {
     }
 
     pub fn selected(&self) -> u64 {
-        self.session.editor.selection().contents.count
+        self.session.editor.selection().info.count
     }
 
     /// All of the board, as JSON Lines.
@@ -352,7 +352,7 @@ impl Rig {
     /// The picture once everything has come to rest.
     pub fn settle(&mut self) -> Pixmap {
         wait_for("the session comes to rest", || self.wait(10).session.is_idle());
-        self.session.frame().to_pixmap()
+        self.session.frame(0).to_pixmap()
     }
 }
 

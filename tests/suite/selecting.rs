@@ -62,7 +62,7 @@ fn dragging_inside_the_selection_moves_it_and_shows_it_on_the_way() {
     let mut rig = three(&folder);
     rig.stroke(&[(100.0, 200.0), (500.0, 400.0)]).hold(Button::Primary, &[(300.0, 300.0), (330.0, 450.0)]);
     crate::rig::wait_for("the ink is under the pointer, and no longer where it was", || {
-        let picture = rig.wait(5).session.frame().to_pixmap();
+        let picture = rig.wait(5).session.frame(0).to_pixmap();
         color_at(&picture, (230.0, 450.0)) == [0x1d; 3] && color_at(&picture, (200.0, 300.0)) == [255; 3]
     });
     assert_eq!(
@@ -94,10 +94,10 @@ fn the_handles_scale_and_rotate_and_nothing_can_be_scaled_away() {
     rig.shift(true).stroke(&[(centre.x, top - 28.0), (centre.x + 200.0, centre.y + 9.0)]).shift(false);
     assert!((frame(&rig).height() - 201.5).abs() < 0.3 && (frame(&rig).center() - centre).length() < 0.1);
 
-    // Pitfall 6: through no width, and back.
+    // It is scaled through no width, and back.
     let side = frame(&rig);
     rig.stroke(&[(side.max.x + 4.0, side.center().y), (side.min.x + 4.0, side.center().y), (0.0, 0.0)]);
-    assert!(frame(&rig).width() > 1.0 && rig.session.notices.is_empty());
+    assert!(frame(&rig).width() > 1.0 && rig.session.notices.shown.is_empty());
     assert_eq!(samples_of(rig.keys("Ctrl+Right > <").layer()).len(), 3);
 }
 
@@ -205,7 +205,6 @@ fn pages_resist_stray_selection_and_take_their_ink_along_when_moved_on_purpose()
     assert_eq!((rig.keys("Shift+P Delete").layer().page_count(), rig.layer().stroke_count()), (2, 1));
 }
 
-/// Pitfall 28.
 #[test]
 fn a_move_is_one_undo_step_however_it_ends() {
     let endings: [fn(&mut Rig) -> &mut Rig; 3] = [
@@ -237,7 +236,7 @@ fn a_large_drop_is_made_off_the_input_thread_and_later_edits_keep_their_order() 
         .handle(Input::Release(Button::Primary));
     assert!(rig.session.editor.is_waiting());
     rig.session.editor.handle(Input::Wheel((0.0, 1.0).into()));
-    assert_eq!(rig.session.editor.camera.centre().y.round(), -2000.0);
+    assert_eq!(rig.session.editor.camera().centre().y.round(), -2000.0);
     rig.command(Command::Preset(0)).stroke(&[(10.0, 10.0)]);
     assert_eq!(rig.layer().stroke_count(), 60_001);
     assert!(rig.keys("Ctrl+Z").to_jsonl() != before && rig.keys("Ctrl+Z").to_jsonl() == before);

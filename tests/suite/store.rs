@@ -69,7 +69,7 @@ fn a_second_opening_is_read_only_and_an_import_is_refused() {
     let folder = Folder::new();
     let first = folder.board(&[Source::Demo { strokes: 10 }]);
     let mut second = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
-    assert!(second.session.notices[0].text.contains("read-only"));
+    assert!(second.session.notices.shown[0].text.contains("read-only"));
     assert_eq!(second.drag(Button::Primary, &[(1.0, 1.0), (9.0, 9.0)]).layer().stroke_count(), 10);
     folder.refuses(&["import", "board.quad", SAMPLE_PDF], &["board.quad", "open in another"]);
     first.close().unwrap();
@@ -91,7 +91,7 @@ fn naming_a_draft_moves_it_and_keeps_the_history() {
     assert!(rig.session.flush());
     assert_eq!(rig.session.host.drafts.last_board(), Some(folder.path("Заметки 1.quad")));
     rig.command(Command::Undo).look_at((500.0, 2400.0), 1.0).settle();
-    assert!(rig.session.notices.is_empty() && !draft.exists());
+    assert!(rig.session.notices.shown.is_empty() && !draft.exists());
     rig.session.close().unwrap();
     let info = folder.json(&["info", "Заметки 1.quad"]);
     assert_eq!((&info["strokes"], info["pages"].as_array().unwrap().len()), (&2001.into(), 3));
@@ -121,7 +121,7 @@ fn a_damaged_chunk_is_reported_and_costs_only_its_own_strokes() {
 
     let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
     assert!(crate::rig::ink_in(rig.look_at((0.0, 0.0), 0.2).settle().pixels()) > 5000.0);
-    assert!(rig.session.notices[0].text.contains("damaged"));
+    assert!(rig.session.notices.shown[0].text.contains("damaged"));
 }
 
 /// The fixture is `notes.jsonl` imported. Once format 1 is released, neither may change.

@@ -38,7 +38,6 @@ fn text_of(object: &Object) -> &str {
     &object.text.as_ref().unwrap().content
 }
 
-/// Pitfall 12.
 #[test]
 fn a_curve_is_stored_alike_on_an_empty_board_and_on_a_full_one() {
     let [empty, full] = [0, 200_000].map(|strokes| {
@@ -51,7 +50,6 @@ fn a_curve_is_stored_alike_on_an_empty_board_and_on_a_full_one() {
     assert!(empty == full && empty.len() >= 240);
 }
 
-/// Pitfall 22.
 #[test]
 fn taps_look_the_same_exported_and_a_large_eraser_takes_them() {
     let folder = Folder::new();
@@ -88,7 +86,6 @@ fn a_trembling_pen_is_smoothed_and_its_tip_does_not_lag() {
     assert!(stroke.last().unwrap().position.distance_to((60.0, 0.3).into()) < 0.05);
 }
 
-/// Pitfall 17.
 #[test]
 fn a_highlighter_leaves_ink_dark_tints_a_scan_and_does_not_darken_where_it_crosses_itself() {
     let folder = Folder::new();
@@ -102,7 +99,7 @@ fn a_highlighter_leaves_ink_dark_tints_a_scan_and_does_not_darken_where_it_cross
     let wet = rig
         .hold(Button::Primary, &[(100.0, 300.0), (600.0, 300.0), (250.0, 150.0), (250.0, 400.0)])
         .session
-        .frame()
+        .frame(0)
         .to_pixmap();
     let dry = rig.input(Input::Release(Button::Primary)).settle();
     assert!(look_the_same(wet.pixels(), dry.pixels(), 800));
@@ -113,7 +110,6 @@ fn a_highlighter_leaves_ink_dark_tints_a_scan_and_does_not_darken_where_it_cross
     assert!(scan[0] == 220 && scan[2] < 120);
 }
 
-/// Pitfall 25.
 #[test]
 fn the_part_eraser_cuts_all_that_it_sweeps_and_one_undo_mends_it() {
     let folder = Folder::new();
@@ -150,7 +146,6 @@ fn the_part_eraser_cuts_a_shape_and_both_spare_pictures_and_notes() {
     assert_eq!((rig.layer().stroke_count(), rig.objects().len()), (2, 2));
 }
 
-/// Pitfall 26.
 #[test]
 fn shapes_follow_the_pointer_at_any_zoom_and_distance_and_come_back_so() {
     for (centre, zoom) in [(0.0, MIN_ZOOM), (0.0, 1.0), (1e8, MIN_ZOOM), (1e8, 1.0), (1e8, MAX_ZOOM)] {
@@ -217,7 +212,8 @@ fn holding_still_cleans_up_a_rough_shape_but_not_handwriting() {
             && (rectangle.place.size.width - 298.0).abs() < 6.0
     );
     assert!(
-        matches!(circle.kind, Shape::Ellipse.into()) && circle.place.size.width == circle.place.size.height
+        matches!(circle.kind, ObjectKind::Shape { shape: Shape::Ellipse, .. })
+            && circle.place.size.width == circle.place.size.height
     );
     assert_eq!((points_of(line).len(), points_of(triangle).len(), rig.layer().stroke_count()), (2, 4, 3));
 }
@@ -301,8 +297,11 @@ fn an_input_method_composes_and_other_scripts_run_their_own_way() {
     assert_eq!(text_of(&rig.objects()[0]), "a你");
 
     rig.stroke(&[(100.0, 300.0), (700.0, 340.0)]).type_text("שלום");
-    let before = rig.session.editor.caret().unwrap().min.x;
-    assert!(before > 200.0 && rig.type_text(" مرحبا").session.editor.caret().unwrap().min.x < before);
+    let before = rig.session.editor.text.as_ref().unwrap().caret().min.x;
+    assert!(
+        before > 200.0
+            && rig.type_text(" مرحبا").session.editor.text.as_ref().unwrap().caret().min.x < before
+    );
     // Every letter has a glyph, from whichever font.
     let text = rig.objects().remove(1);
     let runs = text.layout().unwrap().1.lines().flat_map(|line| line.runs()).collect::<Vec<_>>();
@@ -358,7 +357,6 @@ fn what_other_programs_copied_is_pasted_as_a_picture_or_a_text() {
     );
 }
 
-/// Pitfall 29.
 #[test]
 fn a_copy_gives_other_programs_a_picture_and_another_board_everything() {
     let (folder, other) = (Folder::new(), Folder::new());
@@ -419,8 +417,8 @@ fn undoing_a_move_keeps_the_selection_and_a_refusal_goes_with_the_next_gesture()
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));
     assert_eq!(rig.stroke(&[(300.0, 300.0)]).keys("ctrl+a right ctrl+z").selected(), 1);
-    assert!(rig.keys("ctrl+l delete").session.notices[0].text.contains("locked"));
-    assert!(rig.stroke(&[(500.0, 500.0)]).session.notices.is_empty());
+    assert!(rig.keys("ctrl+l delete").session.notices.shown[0].text.contains("locked"));
+    assert!(rig.stroke(&[(500.0, 500.0)]).session.notices.shown.is_empty());
 }
 
 #[test]
@@ -432,5 +430,5 @@ fn enter_labels_the_shape_just_drawn_and_the_view_follows_the_caret() {
     assert_eq!(rig.objects().iter().map(|shape| shape.text.is_some()).collect::<Vec<_>>(), [true]);
 
     rig.keys("esc t").stroke(&[(700.0, 100.0)]).type_text("A line that runs far past the edge of the window");
-    assert!(rig.view().area(0.0).contains_box(&rig.session.editor.caret().unwrap()));
+    assert!(rig.view().area(0.0).contains_box(&rig.session.editor.text.as_ref().unwrap().caret()));
 }

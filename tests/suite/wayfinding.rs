@@ -1,7 +1,9 @@
 //! Finding one's way, presenting, the second window, and the settings.
 
 use quadrille::document::Ruling;
-use quadrille::editor::{Action, AppCommand, Button, Command, Input, Preferences, SETTINGS_TEMPLATE, Tool};
+use quadrille::editor::{
+    AppCommand, Button, Command, CommandInfo, Destination, Input, Preferences, SETTINGS_TEMPLATE, Tool,
+};
 use quadrille::formats::Source;
 use quadrille::geometry::{Camera, PixelSize};
 use quadrille::store::BoardFile;
@@ -26,11 +28,10 @@ fn bookmarks_and_paper_are_saved_and_jumps_can_be_retraced() {
 
     let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
     let start = rig.view();
-    rig.session.editor.show_bookmark(0);
-    assert!(
-        rig.view() == marked && rig.session.editor.is_lost() && rig.settle().pixels() == squared.pixels()
-    );
-    assert!(!rig.keys("Home").session.editor.is_lost());
+    rig.session.editor.go_to(Destination::Bookmark(0));
+    let is_lost = |rig: &Rig| rig.session.editor.viewport().is_lost(&rig.session.editor.board);
+    assert!(rig.view() == marked && is_lost(&rig) && rig.settle().pixels() == squared.pixels());
+    assert!(!is_lost(rig.keys("Home")));
     assert!(rig.keys("Alt+Left Alt+Left").view() == start && rig.keys("Alt+Right").view() == marked);
     assert!((rig.keys("Ctrl+A Shift+2").view().scale - 6.3).abs() < 0.2);
 }
@@ -40,23 +41,23 @@ fn the_minimap_shows_the_whole_board_and_follows_edits() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[Source::Demo { strokes: 6000 }]));
     rig.session.shows_minimap = true;
-    let ink = |rig: &mut Rig| (rig.settle(), ink_in(rig.session.minimap().unwrap().0.to_pixmap().pixels())).1;
+    let ink =
+        |rig: &mut Rig| (rig.settle(), ink_in(rig.session.minimap(0).unwrap().0.to_pixmap().pixels())).1;
     let before = ink(&mut rig);
     assert!(
         before > 100.0
-            && rig.session.minimap().unwrap().1.area(0.0).contains_box(&rig.layer().bounds().unwrap())
+            && rig.session.minimap(0).unwrap().1.area(0.0).contains_box(&rig.layer().bounds().unwrap())
     );
     assert!(
         ink(rig.look_at((0.0, 0.0), 0.2).keys("6").stroke(&[(300.0, 300.0), (500.0, 300.0)])) > before + 20.0
     );
 }
 
-/// Pitfall 16.
 #[test]
 fn presenting_steps_through_the_pages_without_drift_and_the_laser_fades() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[Source::File(SAMPLE_PDF.into())]));
-    rig.session.editor.resize(PixelSize::new(803, 611), 1.25);
+    rig.session.editor.camera_mut().resize(PixelSize::new(803, 611), 1.25);
     let second = rig.keys("F5").input(Input::Space(true)).settle();
     let page = rig.view().rect_to_screen(rig.layer().pages().nth(1).unwrap().1.rect);
     assert!((page.width() - 803.0).abs().min((page.height() - 611.0).abs()) < 0.01);
@@ -67,7 +68,7 @@ fn presenting_steps_through_the_pages_without_drift_and_the_laser_fades() {
         .drag(Button::Primary, &[(20.0, 20.0), (120.0, 20.0)])
         .input(Input::Leave)
         .session
-        .frame()
+        .frame(0)
         .to_pixmap();
     assert_eq!(color_at(&trail, (70.0, 20.0)), [0xff, 0x2d, 0x3d]);
     assert!(rig.wait(1500).settle().pixels() == second.pixels() && rig.layer().stroke_count() == 0);
@@ -87,24 +88,28 @@ fn without_pages_presenting_steps_through_the_bookmarks() {
 }
 
 #[test]
-fn a_second_pane_has_its_own_view_and_an_audience_follows_without_handles() {
+fn a_second_window_has_its_own_view_and_an_audience_follows_without_handles() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));
-    let parked = |rig: &mut Rig| (rig.settle(), rig.session.parked_frame().unwrap().to_pixmap()).1;
-    rig.session.open_second_pane(Camera::new(SCREEN, 1.0), false);
-    rig.session.switch_panes();
+    let other_window = |rig: &mut Rig| {
+        rig.settle();
+        rig.session.frame(1 - rig.session.editor.active_window()).to_pixmap()
+    };
+    rig.session.add_window(Camera::new(SCREEN, 1.0), false);
+    rig.session.editor.activate_window(1);
     rig.look_at((100.0, 0.0), 1.0).stroke(&[(300.0, 300.0), (320.0, 300.0)]);
-    assert_eq!(color_at(&parked(&mut rig), (410.0, 300.0)), [0x1d; 3]);
+    assert_eq!(color_at(&other_window(&mut rig), (410.0, 300.0)), [0x1d; 3]);
 
-    rig.session.open_second_pane(Camera::new(SCREEN * 2, 1.0), true);
-    let plain = parked(rig.look_at((50.0, 0.0), 1.0));
+    rig.session.remove_window(0);
+    rig.session.add_window(Camera::new(SCREEN * 2, 1.0), true);
+    let plain = other_window(rig.look_at((50.0, 0.0), 1.0));
     assert!(
         color_at(&plain, (720.0, 600.0)) == [0x1d; 3]
-            && parked(rig.keys("Ctrl+A")).pixels() == plain.pixels()
+            && other_window(rig.keys("Ctrl+A")).pixels() == plain.pixels()
     );
     rig.keys("K").input(Input::Move { at: (100.0, 100.0).into(), pressure: None });
     wait_for("the audience sees the laser", || {
-        color_at(&parked(&mut rig), (200.0, 200.0)) == [0xff, 0x2d, 0x3d]
+        color_at(&other_window(&mut rig), (200.0, 200.0)) == [0xff, 0x2d, 0x3d]
     });
 }
 
@@ -124,7 +129,7 @@ fn the_settings_set_keys_the_wheel_the_barrel_and_the_presets() {
         (2, Tool::Eraser)
     );
     assert!(
-        rig.session.editor.preferences.shortcut("E".parse().unwrap()).is_none()
+        rig.session.editor.preferences.command("E".parse().unwrap()).is_none()
             && rig.input(Input::Wheel((0.0, 1.0).into())).view().scale > 1.09
     );
 }
@@ -152,9 +157,12 @@ fn a_mistake_in_the_settings_is_named_with_its_line() {
 #[test]
 fn no_two_commands_share_a_key_and_the_guide_names_them_all() {
     let (preferences, guide) = (Preferences::default(), include_str!("../../docs/guide.md"));
-    for (action, key) in Action::all().filter_map(|action| Some((action, preferences.key_of(action)?))) {
-        assert_eq!(preferences.shortcut(key), Some(action.shortcut), "{key}");
-        let is_in_a_range = matches!(action.shortcut, AppCommand::Editor(Command::Preset(_)))
+    for (_, info) in CommandInfo::all() {
+        for &key in preferences.keys_of(info) {
+            assert_eq!(preferences.command(key), Some(info.command), "{key}");
+        }
+        let Some(key) = preferences.keys_of(info).first() else { continue };
+        let is_in_a_range = matches!(info.command, AppCommand::Editor(Command::Preset(_)))
             || ["Left", "Right", "Up", "Down"].iter().any(|arrow| key.to_string().ends_with(arrow));
         assert!(is_in_a_range || guide.contains(&format!("`{key}`")), "{key} is not in the guide");
     }
@@ -165,10 +173,10 @@ fn the_pages_with_notes_are_stepped_through() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[Source::File(SAMPLE_PDF.into())]));
     for page in [0, 2] {
-        rig.session.editor.go_to_page(page, 0.0);
+        rig.session.editor.go_to(Destination::Page(page, 0.0));
         rig.stroke(&[(400.0, 300.0)]);
     }
     assert_eq!(rig.keys("shift+pageup").session.editor.current_page(), Some(0));
     assert_eq!(rig.keys("shift+pagedown").session.editor.current_page(), Some(2));
-    assert!(rig.keys("shift+pagedown").session.notices[0].text.contains("no later page"));
+    assert!(rig.keys("shift+pagedown").session.notices.shown[0].text.contains("no later page"));
 }

@@ -49,18 +49,6 @@ impl DocumentLayer {
             .strokes
     }
 
-    /// Keeps these keys valid, in place of those that were held before.
-    pub fn hold(&mut self, keys: impl Iterator<Item = ItemKey>) {
-        self.held = keys.filter_map(|key| Some(self.items.get(key)?.strokes()?.0.info.id)).collect();
-    }
-
-    pub fn is_held(&self, key: ItemKey) -> bool {
-        self.items
-            .get(key)
-            .and_then(Item::strokes)
-            .is_some_and(|(chunk, _)| self.held.contains(&chunk.info.id))
-    }
-
     /// Adds a page's marks to the layer, if the page is still there.
     pub fn add_pdf_items(&mut self, page: ItemKey, extracted: ExtractedPage) {
         let Some(Item::Page { drawn_by: drawn_by @ None, .. }) = self.items.get_mut(page) else { return };
@@ -82,9 +70,9 @@ impl DocumentLayer {
     }
 
     /// Returns to the budgets, by dropping the oldest of what lies outside `keep`.
-    pub fn trim(&mut self, keep: WorldRect) {
+    pub fn trim(&mut self, keep: WorldRect, is_pinned: impl Fn(ChunkId) -> bool) {
         while self.unedited.len() > UNEDITED_CHUNKS {
-            let free = (0..).zip(&self.unedited).filter(|(_, id)| !self.held.contains(id));
+            let free = (0..).zip(&self.unedited).filter(|(_, id)| !is_pinned(**id));
             let farthest = free.min_by_key(|(_, id)| self.unpacked[id].chunk.info.bounds.intersects(&keep));
             let Some(id) = farthest.map(|free| free.0).and_then(|position| self.unedited.remove(position))
             else {

@@ -5,11 +5,12 @@ mod derived;
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SlotMap;
 
-use super::{ChunkId, IdAllocator, Item, ItemKey, Page, PageFinder};
-use crate::geometry::{WorldRect, index_box, union_of, world_rect};
+use super::{ChunkId, IdAllocator, Item, ItemKey, Page, PageFinder, ZKey};
+use crate::geometry::{WorldPoint, WorldRect, index_box, union_of, world_rect};
 use crate::spatial::Quadtree;
 use derived::{PageItems, Unpacked};
 
@@ -65,20 +66,19 @@ impl AppliedEdit {
     }
 }
 
+#[derive(Default)]
 pub struct DocumentLayer {
     items: SlotMap<ItemKey, Item>,
     index: Quadtree<ItemKey>,
-    ids: IdAllocator,
+    /// The lock lets operations give out ids while they only read the layer.
+    ids: Mutex<IdAllocator>,
     /// No item has a lower order.
     bottom: i64,
     strokes: u64,
     objects: u64,
     groups: FxHashMap<u64, FxHashSet<ItemKey>>,
-    /// Left out of the picture while they are dragged.
-    hidden: FxHashSet<ItemKey>,
-    /// Chunks that stay packed or unpacked as they are, since a selection holds their keys.
-    held: FxHashSet<ChunkId>,
-    pages: std::collections::BTreeMap<super::ZKey, ItemKey>,
+
+    pages: std::collections::BTreeMap<ZKey, ItemKey>,
     /// It is built when it is first needed after the pages have changed.
     page_finder: OnceLock<Arc<PageFinder>>,
     unpacked: FxHashMap<ChunkId, Unpacked>,
@@ -90,12 +90,6 @@ pub struct DocumentLayer {
     pdf_items: VecDeque<PageItems>,
 }
 
-impl Default for DocumentLayer {
-    fn default() -> Self {
-        Self::new(Vec::new())
-    }
-}
-
 impl DocumentLayer {
     pub fn new(items: Vec<Item>) -> Self {
         let top = items.iter().filter_map(|item| match item {
@@ -103,21 +97,9 @@ impl DocumentLayer {
             _ => item.z_key().map(|z_key| z_key.order),
         });
         let mut layer = Self {
-            ids: IdAllocator::above(top.max().unwrap_or_default()),
+            ids: IdAllocator::above(top.max().unwrap_or_default()).into(),
             items: SlotMap::with_capacity_and_key(items.len()),
-            index: Quadtree::new(),
-            bottom: 0,
-            strokes: 0,
-            objects: 0,
-            groups: Default::default(),
-            hidden: Default::default(),
-            held: Default::default(),
-            pages: Default::default(),
-            page_finder: OnceLock::new(),
-            unpacked: Default::default(),
-            packed_keys: Default::default(),
-            unedited: VecDeque::new(),
-            pdf_items: VecDeque::new(),
+            ..Self::default()
         };
         for item in items {
             let key = layer.items.insert(item);
@@ -158,6 +140,13 @@ impl DocumentLayer {
     /// The broad phase: every item whose box touches `area`, in no particular order.
     pub fn query<'a>(&'a self, area: WorldRect, mut visit: impl FnMut(ItemKey, &'a Item)) {
         self.index.query(index_box(area), |key| visit(key, &self.items[key]));
+    }
+
+    /// Returns every item whose box touches a point.
+    pub fn at(&self, point: WorldPoint) -> Vec<(ItemKey, &Item)> {
+        let mut items = Vec::new();
+        self.query(WorldRect::new(point, point), |key, item| items.push((key, item)));
+        items
     }
 
     pub fn index(&self) -> &Quadtree<ItemKey> {
@@ -205,9 +194,14 @@ impl DocumentLayer {
         self.page_finder().pages.get(number)
     }
 
-    /// The source of identities for new items, which stack above all present ones.
-    pub fn ids(&mut self) -> &mut IdAllocator {
-        &mut self.ids
+    /// Returns the id and the place of a new item, which stacks above all present ones.
+    pub fn next_z_key(&self) -> ZKey {
+        self.ids.lock().allocate()
+    }
+
+    /// Sets aside ids for `count` new items above all present ones.
+    pub fn ids_above(&self, count: u32) -> IdAllocator {
+        self.ids.lock().split_off(count)
     }
 
     /// Identities for `count` items that are to lie under all present ones.
@@ -217,21 +211,6 @@ impl DocumentLayer {
 
     pub fn group(&self, group: u64) -> impl Iterator<Item = ItemKey> {
         self.groups.get(&group).into_iter().flatten().copied()
-    }
-
-    pub fn is_hidden(&self, key: ItemKey) -> bool {
-        self.hidden.contains(&key)
-    }
-
-    /// Hides these items and shows all others. Returns the area whose picture changes.
-    pub fn hide(&mut self, keys: FxHashSet<ItemKey>) -> Option<WorldRect> {
-        let before = std::mem::replace(&mut self.hidden, keys);
-        union_of(
-            before
-                .iter()
-                .chain(&self.hidden)
-                .filter_map(|&key| Some(world_rect(self.items.get(key)?.bounds()))),
-        )
     }
 
     /// The one way to change what is on the board. Its cost follows the edit, never the board.

@@ -69,3 +69,24 @@ impl PageFinder {
         best.map(|best| best.1)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::{IdAllocator, Paper, Ruling, Sheet};
+
+    #[test]
+    fn a_note_belongs_to_the_page_under_it_or_else_mostly_to_the_one_on_its_left() {
+        let page = |left: f64| {
+            let rect = WorldRect::new((left, 0.0).into(), (left + 100.0, 100.0).into());
+            let sheet = Sheet::Paper(Paper::white(Ruling::Plain));
+            Arc::new(Page { z_key: IdAllocator::default().allocate(), sheet, rect, turns: 0 })
+        };
+        let finder = PageFinder::new(vec![page(0.0), page(200.0)]);
+        let places =
+            [(50.0, 50.0), (170.0, 50.0), (190.0, 50.0), (250.0, 110.0), (250.0, 120.0), (-101.0, 50.0)];
+        let owners = places.map(|at| finder.owner(WorldRect::new(at.into(), at.into())));
+        assert_eq!(owners, [Some(0), Some(0), Some(1), Some(1), None, None]);
+        assert_eq!(finder.nearest((170.0, 9000.0).into()), Some(1));
+    }
+}

@@ -29,6 +29,6 @@ pub(super) fn add_copies(import: &mut Import, items: &[Item]) -> Result<WorldVec
     let by = import.room_for(extent, margins(items), items.iter().all(|item| item.page().is_none()))?;
     let ids = import.ids.split_off(items.iter().map(Item::count).sum::<u64>() as u32);
     let copies = ItemPatch::copying(by.to_transform(), ids)
-        .of(items, &|chunks| import.stager.chunks_or_memory(chunks))?;
+        .apply(items, &|chunks| import.stager.chunks_or_memory(chunks))?;
     import.add_items(copies).map(|()| by)
 }

@@ -169,7 +169,7 @@ impl Import {
             strokes.heads.iter_mut().try_for_each(|head| head.shift(by))?;
             self.add_strokes(tags, strokes)?;
         }
-        self.add_items(ItemPatch::moving(by.to_transform()).of(&drawing.others, &keep_in_memory)?)
+        self.add_items(ItemPatch::moving(by.to_transform()).apply(&drawing.others, &keep_in_memory)?)
     }
 }
 

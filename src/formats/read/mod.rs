@@ -26,13 +26,14 @@ pub use kind::IMPORTED_EXTENSIONS;
 use kind::Kind;
 pub use layout::{Arrangement, Layout};
 
-pub use revised::RevisedPdf;
+pub use revised::{pages_of_pdf, pdf_at, read_revised};
 
 use super::visible::{Locked, Trimmed};
 use super::{Destination, IoContext};
+use crate::board::Board;
 use crate::document::{
-    Attachment, BoardSettings, DocumentLayer, IdAllocator, Item, ItemPatch, MAX_ITEMS, Page, PageFinder,
-    PendingImportArea, Strokes, Tags, pack_tagged,
+    Attachment, BoardSettings, IdAllocator, Item, ItemPatch, MAX_ITEMS, Page, PageFinder, PendingImportArea,
+    Strokes, Tags, pack_tagged,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
 use crate::store::{MAX_ATTACHMENT_BYTES, Stager, on_disk};
@@ -61,8 +62,11 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn path(&self) -> Option<&Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
+    pub fn paths(sources: &[Self]) -> Vec<&Path> {
+        sources
+            .iter()
+            .filter_map(|source| if let Self::File(path) = source { Some(&**path) } else { None })
+            .collect()
     }
 
     /// Whether it is a whole PDF, which a window can show long before it is in the board.
@@ -96,7 +100,7 @@ pub struct Import {
     /// Without one, everything goes beside what is on the board.
     pub drop_target: Option<DropTarget>,
     pub arrangement: Arrangement,
-    pub pending_imports: Vec<PendingImportArea>,
+    pending_imports: Vec<PendingImportArea>,
     stager: Stager,
     ids: IdAllocator,
     /// Around what is on the board and the margins of its pages, with what has been read so far.
@@ -115,13 +119,14 @@ pub struct Import {
 
 impl Import {
     /// Takes what it needs from the layer, so that it can run on another thread.
-    pub fn new(layer: &mut DocumentLayer, stager: Stager) -> Self {
+    pub fn new(board: &Board, stager: Stager) -> Self {
+        let layer = board.layer();
         Self {
             drop_target: None,
             arrangement: Arrangement::default(),
-            pending_imports: Vec::new(),
+            pending_imports: board.pending_imports(),
             stager,
-            ids: layer.ids().split_off(2 * MAX_ITEMS as u32),
+            ids: layer.ids_above(2 * MAX_ITEMS as u32),
             occupied: union_of(layer.pages().map(|(_, page)| with_margins(page)).chain(layer.bounds())),
             pages: layer.pages().map(|(_, page)| page.clone()).collect(),
             item_count: layer.item_count(),
@@ -282,7 +287,7 @@ impl Import {
         ));
         self.add_items(
             ItemPatch::moving(by.to_transform())
-                .of(&items, &|chunks| self.stager.chunks_or_memory(chunks))?,
+                .apply(&items, &|chunks| self.stager.chunks_or_memory(chunks))?,
         )
     }
 

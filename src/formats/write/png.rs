@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, anyhow, ensure};
 
 use super::Export;
-use crate::document::DocumentLayer;
+
 use crate::formats::IoContext;
 use crate::render::{MAX_PIXELS, Problem, paint_offscreen};
 
@@ -32,8 +32,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
     let mut file = encoder.write_header()?;
     let mut rows = file.stream_writer_with_size(1 << 16)?;
     io.progress.begin("Painting", height.into());
-    let mut layer = DocumentLayer::of_copies(export.within(view.area(8.0)));
-    paint_offscreen(&mut layer, &view, export.settings.paper, io.assets, |strip| {
+    paint_offscreen(export.within(view.area(8.0)), &view, export.settings.paper, io.assets, |strip| {
         let strip = strip.map_err(|problem| match problem {
             Problem::NeedsPassword(pdf) => anyhow!("{} needs its password", pdf.name),
             Problem::Unreadable(cause) => anyhow!(cause),

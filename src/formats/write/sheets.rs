@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Drawable;
 use crate::document::{Page, PageFinder};
-use crate::geometry::{UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize, index_box, union_of};
-use crate::spatial::Quadtree;
+use crate::geometry::{UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize, union_of};
 
 /// Around ink on a sheet of its own or beside a page, in units.
 const MARGIN: f64 = 16.0;

@@ -25,19 +25,19 @@ pub(crate) struct DragRenderer {
 }
 
 impl DragRenderer {
-    pub fn new(lifted: &DraggedItems, renderer: Renderer) -> Self {
-        let layer = DocumentLayer::of_copies(lifted.items.iter());
-        Self { items: lifted.items.clone(), layer, renderer, warped: None }
+    pub fn new(dragged: &DraggedItems, renderer: Renderer) -> Self {
+        let layer = DocumentLayer::of_copies(dragged.items.iter());
+        Self { items: dragged.items.clone(), layer, renderer, warped: None }
     }
 
-    pub fn shows(&self, lifted: &DraggedItems) -> bool {
-        Arc::ptr_eq(&self.items, &lifted.items)
+    pub fn shows(&self, dragged: &DraggedItems) -> bool {
+        Arc::ptr_eq(&self.items, &dragged.items)
     }
 
     pub fn update(&mut self, by: &Transform, view: &View, is_dark: bool, now: Instant) -> Option<Instant> {
         self.renderer.set_dark(is_dark);
         let source = self.source(by, view)?;
-        self.renderer.update(&mut self.layer, &source, now)
+        self.renderer.update(&self.layer, &Default::default(), &source, now)
     }
 
     /// The part of the items that `view` shows once they are moved, as they lay before.
@@ -85,6 +85,6 @@ impl DragRenderer {
             });
             self.warped = Some((made_from, Sprite::at(pixmap.into(), area.min.to_i64())));
         }
-        self.warped.iter().map(|warped| warped.1.clone()).collect()
+        self.warped.iter().map(|(_, sprite)| sprite.clone()).collect()
     }
 }

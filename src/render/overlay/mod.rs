@@ -15,7 +15,8 @@ use super::{Pixmap, Sprite};
 use crate::document::{Item, Object, Strokes};
 use crate::geometry::hit::clip_segment;
 use crate::geometry::{
-    Color, PixelPoint, PixelSize, Transform, View, WorldPoint, WorldRect, affine, polyline, skia_path,
+    Color, PixelPoint, PixelSize, Placement, Transform, View, WorldPoint, WorldRect, affine, polyline,
+    skia_path,
 };
 
 /// Small, so that a change repaints and presents few pixels.
@@ -25,8 +26,8 @@ pub(super) const SIDE: i64 = 128;
 pub struct Overlay {
     /// The stroke being drawn.
     pub wet: Option<Strokes>,
-    pub lifted: Option<DraggedItems>,
-    pub guides: Vec<OverlayShape>,
+    pub dragged: Option<DraggedItems>,
+    pub shapes: Vec<OverlayShape>,
 }
 
 /// Items that are being dragged.
@@ -66,12 +67,21 @@ impl OverlayShape {
     pub const ACCENT: Color = Color::rgb(0x3b6cf0);
     const HANDLE_RADIUS: f64 = 4.5;
 
-    pub fn path(points: &[WorldPoint]) -> impl Iterator<Item = Self> {
-        points.array_windows().map(|&ends| Self::Line { ends, width: 1.25, color: Self::ACCENT })
+    pub fn path(points: &[WorldPoint]) -> Vec<Self> {
+        points.array_windows().map(|&ends| Self::Line { ends, width: 1.25, color: Self::ACCENT }).collect()
     }
 
-    pub fn patch(rect: WorldRect, color: Color) -> Self {
-        Self::Patch { corners: crate::geometry::Placement::upright(rect).corners(), color }
+    pub fn frame(place: Placement) -> Vec<Self> {
+        let corners = place.corners();
+        Self::path(&[&corners[..], &corners[..1]].concat())
+    }
+
+    pub fn marquee(area: WorldRect) -> Vec<Self> {
+        Self::frame(Placement::upright(area))
+    }
+
+    pub fn fill(rect: WorldRect, color: Color) -> Self {
+        Self::Patch { corners: Placement::upright(rect).corners(), color }
     }
 
     /// Around all that it paints, where a logical pixel is `pixel` units.
@@ -127,7 +137,7 @@ pub(super) struct OverlayTiles {
 }
 
 struct PaintedShapes {
-    guides: Vec<OverlayShape>,
+    shapes: Vec<OverlayShape>,
     /// `None` if they left no mark there.
     pixels: Option<Arc<Pixmap>>,
 }
@@ -135,7 +145,7 @@ struct PaintedShapes {
 impl OverlayTiles {
     pub fn overlays(
         &mut self,
-        guides: &[OverlayShape],
+        shapes: &[OverlayShape],
         view: &View,
         display_scale: f64,
         is_dark: bool,
@@ -146,8 +156,8 @@ impl OverlayTiles {
             earlier.clear();
         }
         let mut touched = FxHashMap::<_, Vec<_>>::default();
-        for guide in guides {
-            let Some(area) = guide.bounds(display_scale / view.scale).intersection(&view.area(0.0)) else {
+        for shape in shapes {
+            let Some(area) = shape.bounds(display_scale / view.scale).intersection(&view.area(0.0)) else {
                 continue;
             };
             for at in each_in((area * (view.scale / SIDE as f64)).round_out().cast_unit().to_i64()) {
@@ -155,30 +165,30 @@ impl OverlayTiles {
                     clip_segment(from, to, small_tile(at, view.scale).area(width * display_scale + 2.0))
                         .is_none()
                 };
-                if !matches!(guide, OverlayShape::Line { ends, width, .. } if misses(ends, *width)) {
-                    touched.entry(at).or_default().push(guide.clone());
+                if !matches!(shape, OverlayShape::Line { ends, width, .. } if misses(ends, *width)) {
+                    touched.entry(at).or_default().push(shape.clone());
                 }
             }
         }
         let mut overlays = Vec::new();
-        for (at, guides) in touched {
+        for (at, shapes) in touched {
             let tile = small_tile(at, view.scale);
             let painted =
-                earlier.remove(&at).filter(|painted| painted.guides == guides).unwrap_or_else(|| {
+                earlier.remove(&at).filter(|painted| painted.shapes == shapes).unwrap_or_else(|| {
                     let mut pixmap = Pixmap::filled(tile.size, 0);
                     pixmap.draw(|canvas| {
-                        guides.iter().for_each(|guide| guide.paint(canvas, &tile, display_scale))
+                        shapes.iter().for_each(|shape| shape.paint(canvas, &tile, display_scale))
                     });
                     if is_dark {
                         let mut mask = DarkThemeMask::new(&tile);
-                        for guide in &guides {
-                            if let OverlayShape::Preview(preview) = guide {
+                        for shape in &shapes {
+                            if let OverlayShape::Preview(preview) = shape {
                                 mask.add_object(&preview.0);
                             }
                         }
                         mask.darken(&mut pixmap);
                     }
-                    PaintedShapes { guides, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
+                    PaintedShapes { shapes, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
                 });
             overlays.extend(
                 painted

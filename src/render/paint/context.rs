@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::dark::DarkThemeMask;
 use crate::document::Attachment;
 use crate::render::Assets;
 
@@ -23,12 +24,14 @@ pub(crate) struct PaintContext<'a> {
     /// Whether to take as long as it takes, waiting for PDFium too, or to make do with a draft.
     pub blocking: bool,
     cancelled: &'a AtomicBool,
-    problems: RefCell<Vec<Problem>>,
+    pub problems: RefCell<Vec<Problem>>,
+    /// In the dark theme, this gathers what keeps its colours.
+    pub dark_theme: Option<DarkThemeMask>,
 }
 
 impl<'a> PaintContext<'a> {
     pub fn new(assets: &'a Assets, blocking: bool, cancelled: &'a AtomicBool) -> Self {
-        Self { assets, blocking, cancelled, problems: RefCell::default() }
+        Self { assets, blocking, cancelled, problems: RefCell::default(), dark_theme: None }
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -37,9 +40,5 @@ impl<'a> PaintContext<'a> {
 
     pub fn report(&self, problem: Problem) {
         self.problems.borrow_mut().push(problem);
-    }
-
-    pub fn into_problems(self) -> Vec<Problem> {
-        self.problems.into_inner()
     }
 }

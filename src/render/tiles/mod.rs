@@ -1,6 +1,7 @@
 //! The tile pyramid: a spatial hash for each scale, under one byte budget.
 
 mod cover;
+pub(super) mod job;
 mod plan;
 
 use std::sync::Arc;
@@ -22,7 +23,7 @@ const EMPTY_TILE_BYTES: usize = TILE_BYTES / 32;
 const MOST_LEVELS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct TileId {
+pub struct TileId {
     pub scale: f64,
     pub at: (i64, i64),
 }

@@ -10,52 +10,53 @@ use winit::window::WindowId;
 
 use super::App;
 use crate::editor::{AppCommand, Input, Typed};
-use crate::session::Session;
+
 use crate::window::Message;
 use crate::window::app_window::AppWindow;
 use crate::window::input::{Pointer, keyboard};
 
 impl App {
     pub(super) fn number_of(&self, window: WindowId) -> Option<usize> {
-        self.screens.iter().position(|screen| screen.window.id() == window)
+        self.windows.iter().position(|app_window| app_window.window.id() == window)
     }
 
     /// Has the editor work in this window, unless it is the audience's.
     pub(super) fn activate(&mut self, window: WindowId) {
-        if self.number_of(window) == Some(1) && !self.screens[1].is_audience {
-            self.screens.swap(0, 1);
-            self.session.switch_panes();
-            self.session.editor.handle(Input::Modifiers(self.modifiers));
+        if let Some(number) = self.number_of(window)
+            && !self.windows[number].is_audience
+        {
+            self.session.editor.activate_window(number);
         }
     }
 
     pub fn window_event(&mut self, event_loop: &ActiveEventLoop, window: WindowId, event: WindowEvent) {
         self.point(window, |pointer, emit| pointer.translate(&event, &mut |input| emit.push(input)));
         let Some(number) = self.number_of(window) else { return };
-        let screen = &mut self.screens[number];
-        let is_taken = screen.controls.take(
-            &screen.window,
+        let app_window = &mut self.windows[number];
+        let is_taken = app_window.controls.take(
+            &app_window.window,
             &event,
-            screen.pointer.is_pen_near(),
+            app_window.pointer.is_pen_near(),
             &*self.session.host.clipboard,
         );
         match event {
             WindowEvent::Destroyed => self.is_closing = true,
             WindowEvent::CloseRequested => self.close_window(window),
-            WindowEvent::RedrawRequested => screen.redraw_requested(),
-            WindowEvent::Occluded(false) => screen.exposed(),
+            WindowEvent::RedrawRequested => app_window.redraw_requested(),
+            WindowEvent::Occluded(false) => app_window.exposed(),
             WindowEvent::Resized(_) | WindowEvent::ScaleFactorChanged { .. } => {
-                let camera = AppWindow::camera_of(&screen.window);
-                let resize =
-                    |session: &mut Session| session.editor.resize(camera.view().size, camera.display_scale());
-                if number == 0 { resize(&mut self.session) } else { self.session.with_parked_pane(resize) }
+                let camera = AppWindow::camera_of(&app_window.window);
+                let editor = &mut self.session.editor;
+                editor.viewports[number].resize(&editor.board, camera.view().size, camera.display_scale());
             }
-            WindowEvent::Moved(_) => screen.moved(),
+            WindowEvent::Moved(_) => app_window.moved(),
             WindowEvent::Focused(true) => {
                 self.read_settings();
                 self.session.check_file();
             }
-            WindowEvent::Focused(false) if number == 0 => self.session.editor.handle(Input::LostFocus),
+            WindowEvent::Focused(false) if number == self.session.editor.active_window() => {
+                self.session.editor.handle(Input::LostFocus)
+            }
             WindowEvent::ModifiersChanged(modifiers) => {
                 self.modifiers = keyboard::modifiers(modifiers.state());
                 self.session.editor.handle(Input::Modifiers(self.modifiers));
@@ -79,32 +80,33 @@ impl App {
         self.activate(window);
         let (editor, is_pressed) = (&mut self.session.editor, event.state.is_pressed());
         let typed = keyboard::typed(event, self.modifiers);
-        let is_in_field = self.screens[0].controls.is_in_field();
-        match (keyboard::shortcut(event, self.modifiers, &self.preferences), typed) {
+        let controls = &mut self.windows[editor.active_window()].controls;
+        let is_in_field = controls.is_in_field();
+        match (keyboard::command(event, self.modifiers, &self.preferences), typed) {
             _ if keyboard::is_space(event) && !(is_pressed && (is_taken || editor.is_typing())) => {
                 editor.handle(Input::Space(is_pressed))
             }
             // While the controls have the keys, only what is no use to them gets past.
-            (Some(shortcut), None)
+            (Some(command), None)
                 if is_taken
                     && !matches!(
-                        shortcut,
+                        command,
                         AppCommand::Editor(_) | AppCommand::Copy | AppCommand::Cut | AppCommand::Paste
                     ) =>
             {
-                self.shortcut(event_loop, window, shortcut)
+                self.command(event_loop, window, command)
             }
-            (Some(shortcut), None) if is_taken && !self.modifiers.command => {
-                self.shortcut(event_loop, window, shortcut)
+            (Some(command), None) if is_taken && !self.modifiers.command => {
+                self.command(event_loop, window, command)
             }
-            (Some(shortcut), None | Some(Typed::Text(_))) if is_taken && !is_in_field => {
-                self.screens[0].controls.release_keys();
-                self.shortcut(event_loop, window, shortcut)
+            (Some(command), None | Some(Typed::Text(_))) if is_taken && !is_in_field => {
+                controls.release_keys();
+                self.command(event_loop, window, command)
             }
             _ if is_taken || !is_pressed => {}
             (_, Some(Typed::Text(text))) if editor.is_typing() && text.is_empty() => {}
             (_, Some(typed)) if editor.is_typing() => editor.handle(Input::Type(typed)),
-            (Some(shortcut), _) => self.shortcut(event_loop, window, shortcut),
+            (Some(command), _) => self.command(event_loop, window, command),
             (None, _) => {}
         }
     }
@@ -120,41 +122,46 @@ impl App {
             }
             Message::Chosen(choice) => self.take_choice(choice),
             Message::Access(accesskit_winit::Event { window_id, window_event }) => {
+                if matches!(window_event, accesskit_winit::WindowEvent::ActionRequested(_)) {
+                    self.activate(window_id);
+                }
                 if let Some(number) = self.number_of(window_id) {
-                    self.screens[number].controls.take_access(window_event);
+                    self.windows[number].controls.take_access(window_event);
                 }
             }
         }
     }
 
     pub(super) fn end_batch(&mut self) {
-        for window in self.screens.iter().map(|screen| screen.window.id()).collect::<Vec<_>>() {
+        for window in self.windows.iter().map(|app_window| app_window.window.id()).collect::<Vec<_>>() {
             self.point(window, |pointer, emit| pointer.end_batch(&mut |input| emit.push(input)));
         }
     }
 
     /// Lets a window's pointer yield its events, and delivers them.
     fn point(&mut self, window: WindowId, read: impl FnOnce(&mut Pointer, &mut Vec<Input>)) {
-        let Some(screen) = self
+        let Some(app_window) = self
             .number_of(window)
-            .map(|number| &mut self.screens[number])
-            .filter(|screen| !screen.is_audience)
+            .map(|number| &mut self.windows[number])
+            .filter(|app_window| !app_window.is_audience)
         else {
             return;
         };
         let mut inputs = Vec::new();
-        (screen.pointer.barrel_tools, screen.pointer.display_scale) =
-            (Some(self.preferences.barrel), screen.window.scale_factor());
-        read(&mut screen.pointer, &mut inputs);
+        (app_window.pointer.barrel_tools, app_window.pointer.display_scale) =
+            (Some(self.preferences.barrel), app_window.window.scale_factor());
+        read(&mut app_window.pointer, &mut inputs);
         for input in inputs {
             // Merely passing over the other window must not end a gesture in this one.
             if !self.session.editor.is_in_gesture() && input != Input::Leave {
                 self.activate(window);
             }
-            if self.number_of(window) == Some(0) {
-                let editor = &mut self.session.editor;
+            let (number, editor) = (self.number_of(window), &mut self.session.editor);
+            if number == Some(editor.active_window()) {
                 editor.tick(Instant::now());
-                let is_taken = self.screens[0].controls.take_pointer(&input, editor.is_in_gesture());
+                let is_taken = self.windows[editor.active_window()]
+                    .controls
+                    .take_pointer(&input, editor.is_in_gesture());
                 editor.handle(if is_taken { Input::Leave } else { input });
             }
         }

@@ -22,8 +22,8 @@ use crate::formats::Source;
 use crate::session::{Host, Session, Severity};
 
 pub(super) struct App {
-    /// The editor works in the first. A second shows the session's parked pane.
-    screens: Vec<AppWindow>,
+    /// They are numbered as the editor's viewports are.
+    windows: Vec<AppWindow>,
     session: Session,
     dialogs: Dialogs,
     settings_file: SettingsFile,
@@ -65,36 +65,30 @@ impl App {
         };
         let mut session = Session::open(launch.file, host, AppWindow::camera_of(&window), launch.view)?;
         if launch.view.is_none() {
-            session.editor.show(&launch.just_imported.items);
+            session.editor.viewports[0].show_items(launch.just_imported.items.iter());
         }
         session.is_dark = ui_prefs.is_dark;
         // Painting starts now, while the rest is set up.
         session.update(Instant::now());
-        session.warning(&launch.just_imported.warnings);
+        session.notices.warn(launch.just_imported.warnings);
         if let Some(offer) = launch.offer {
-            session.offer(offer);
+            session.notices.offer(offer, &session.host.drafts);
         }
         if !launch.sources.is_empty() {
             let (drafts, board, id) =
                 (session.host.drafts.clone(), session.path().to_owned(), session.board_id);
-            std::thread::spawn(move || {
-                drafts.remember_sources(
-                    &Vec::from_iter(launch.sources.iter().filter_map(Source::path)),
-                    &board,
-                    id,
-                )
-            });
+            std::thread::spawn(move || drafts.remember_sources(&Source::paths(&launch.sources), &board, id));
         }
         if let Some(import) = launch.import {
-            session.keeps_view = launch.view.is_some();
+            session.jobs.keeps_view = launch.view.is_some();
             session.start(import);
         }
         shared.recovery.note_board(session.path());
         if let Some(notice) = Recovery::note_restart(&session.host.drafts) {
-            session.say(notice.into(), Severity::Lasting);
+            session.notices.show(notice.into(), Severity::Lasting);
         }
         let mut app = Self {
-            screens: vec![AppWindow::new(event_loop, window, presenter, &shared)],
+            windows: vec![AppWindow::new(event_loop, window, presenter, &shared)],
             preferences: session.editor.preferences.clone(),
             dialogs: Dialogs::new(proxy.clone()),
             settings_file: SettingsFile::of_user(),
@@ -116,7 +110,7 @@ impl App {
 
     /// The windows go first, since tidying a large board may take a moment.
     pub fn close(mut self) -> Result<Vec<String>> {
-        self.screens.iter().for_each(|screen| screen.window.set_visible(false));
+        self.windows.iter().for_each(|app_window| app_window.window.set_visible(false));
         // The stroke under way may be what makes a draft worth remembering.
         self.session.flush();
         self.retitle();
@@ -131,8 +125,8 @@ impl App {
 
     fn finish_tidying(&mut self) {
         match self.join_tidying() {
-            Ok(warnings) => self.session.warning(&warnings),
-            Err(error) => self.session.fail(&error),
+            Ok(warnings) => self.session.notices.warn(warnings),
+            Err(error) => self.session.notices.fail(&error),
         }
     }
 
@@ -140,7 +134,7 @@ impl App {
     fn read_settings(&mut self) {
         match self.settings_file.read_if_changed() {
             Some(Ok(preferences)) => self.preferences = preferences.into(),
-            Some(Err(error)) => self.session.fail(&error),
+            Some(Err(error)) => self.session.notices.fail(&error),
             None => {}
         }
     }
@@ -158,20 +152,21 @@ impl App {
         self.session.is_dark = self.ui_prefs.is_dark;
         let started = Instant::now();
         let mut again = Vec::from_iter(self.session.update(started));
-        let is_due = |screen: &AppWindow| started >= screen.next_frame;
+        let is_due = |app_window: &AppWindow| started >= app_window.next_frame;
 
         let mut requests = Vec::new();
-        for (number, screen) in
-            self.screens.iter_mut().enumerate().filter(|(_, screen)| is_due(screen) && !screen.is_audience)
+        for (number, app_window) in self
+            .windows
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, app_window)| is_due(app_window) && !app_window.is_audience)
         {
-            let readout = screen.inspector.as_ref().map(|inspector| inspector.readout());
-            let mut run =
-                |session: &mut Session| screen.controls.run(&screen.window, session, readout.clone());
-            let asked = if number == 0 { run(&mut self.session) } else { self.session.with_parked_pane(run) };
-            requests.extend(asked.into_iter().map(|request| (screen.window.id(), request)));
+            let readout = app_window.inspector.as_ref().map(|inspector| inspector.readout());
+            let asked = app_window.controls.run(&app_window.window, &mut self.session, number, readout);
+            requests.extend(asked.into_iter().map(|request| (app_window.window.id(), request)));
         }
         // A panel may have moved the view or started work.
-        if !requests.is_empty() || self.screens.iter().any(|screen| screen.controls.has_panel()) {
+        if !requests.is_empty() || self.windows.iter().any(|app_window| app_window.controls.has_panel()) {
             again.extend((!requests.is_empty()).then_some(started));
             requests.into_iter().for_each(|(window, request)| self.request(event_loop, window, request));
             again.extend(self.session.update(started));
@@ -180,19 +175,18 @@ impl App {
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         super::memory::return_gaps_when_due(started);
 
-        for (number, screen) in self.screens.iter_mut().enumerate() {
-            if !is_due(screen) {
-                again.push(screen.next_frame);
+        for (number, app_window) in self.windows.iter_mut().enumerate() {
+            if !is_due(app_window) {
+                again.push(app_window.next_frame);
                 continue;
             }
-            let frame = if number == 0 { Some(self.session.frame()) } else { self.session.parked_frame() };
-            let mut frame = frame.unwrap_or_default();
-            if number == 0 {
-                screen.follow_editor(event_loop, &self.session);
-                again.extend(screen.inspect(&mut frame, &self.session).then_some(started));
+            let mut frame = self.session.frame(number);
+            if number == self.session.editor.active_window() {
+                app_window.follow_editor(event_loop, &self.session);
+                again.extend(app_window.inspect(&mut frame, &self.session).then_some(started));
             }
-            screen.show(frame, started)?;
-            again.extend(screen.controls.next_run().filter(|_| !screen.is_audience));
+            app_window.show(frame, started)?;
+            again.extend(app_window.controls.next_run().filter(|_| !app_window.is_audience));
         }
         Ok(again.into_iter().min())
     }
@@ -200,14 +194,14 @@ impl App {
     fn retitle(&mut self) {
         let (path, drafts) = (self.session.path(), &self.session.host.drafts);
         if self.titled != path {
-            for screen in &self.screens {
+            for app_window in &self.windows {
                 let states = [
-                    (screen.is_audience, " (audience)"),
-                    (self.session.editor.read_only, " (read-only)"),
+                    (app_window.is_audience, " (audience)"),
+                    (self.session.editor.board.read_only, " (read-only)"),
                     (drafts.holds(path), " (draft)"),
                 ];
                 let state = states.into_iter().find(|state| state.0).map_or("", |state| state.1);
-                screen.window.set_title(&format!("{}{state} - quadrille", drafts.title(path)));
+                app_window.window.set_title(&format!("{}{state} - quadrille", drafts.title(path)));
             }
             self.shared.recovery.note_board(path);
             (self.titled, self.is_remembered) = (path.into(), false);

@@ -18,7 +18,7 @@ impl App {
     pub(super) fn request(&mut self, event_loop: &ActiveEventLoop, window: WindowId, request: Request) {
         self.activate(window);
         match request {
-            Request::AppCommand(shortcut) => self.shortcut(event_loop, window, shortcut),
+            Request::Command(command) => self.command(event_loop, window, command),
             Request::Open(board) => self.dropped.push(board),
             Request::Restore(version) => {
                 self.switch_board(|drafts| BoardFile::open(&version.restore(drafts)?));
@@ -35,23 +35,24 @@ impl App {
         }
     }
 
-    pub(super) fn shortcut(&mut self, event_loop: &ActiveEventLoop, window: WindowId, shortcut: AppCommand) {
-        let (session, screen) = (&mut self.session, &mut self.screens[0]);
-        match shortcut {
+    pub(super) fn command(&mut self, event_loop: &ActiveEventLoop, window: WindowId, command: AppCommand) {
+        let (app_window, session) =
+            (&mut self.windows[self.session.editor.active_window()], &mut self.session);
+        match command {
             // With nothing else to drop, Esc closes the panel, or else the latest notice.
             AppCommand::Editor(Command::Cancel) if !session.editor.has_something_to_cancel() => {
-                if !screen.controls.close_panel(session) {
-                    session.notices.pop();
+                if !app_window.controls.close_panel(session) {
+                    session.notices.shown.pop();
                 }
             }
             AppCommand::Editor(command) => {
                 if command == Command::Present {
-                    screen.controls.close_panel(session);
-                    screen.controls.release_keys();
+                    app_window.controls.close_panel(session);
+                    app_window.controls.release_keys();
                 }
                 session.editor.handle(Input::Command(command))
             }
-            AppCommand::Copy | AppCommand::Cut => session.copy(shortcut == AppCommand::Cut),
+            AppCommand::Copy | AppCommand::Cut => session.copy(command == AppCommand::Cut),
             AppCommand::Paste => session.start(Job::Paste),
             AppCommand::NewBoard => _ = self.switch_board(BoardFile::create_draft),
             AppCommand::OpenBoard => self.dialogs.open_board(session.path()),
@@ -59,14 +60,16 @@ impl App {
             AppCommand::Import => self.dialogs.import(Default::default()),
             AppCommand::ReplacePdf => match session.pdf_in_view() {
                 Ok(pdf) => self.dialogs.revised_pdf(pdf),
-                Err(error) => session.fail(&error),
+                Err(error) => session.notices.fail(&error),
             },
             // So that a test can see what a real panic leaves in the file.
             #[cfg(debug_assertions)]
             AppCommand::Inspect if std::env::var_os("QUADRILLE_PANICS").is_some() => panic!("as asked"),
-            AppCommand::Inspect => screen.inspector = screen.inspector.is_none().then(Inspector::default),
+            AppCommand::Inspect => {
+                app_window.inspector = app_window.inspector.is_none().then(Inspector::default)
+            }
             AppCommand::Minimap | AppCommand::Theme => {
-                *(if shortcut == AppCommand::Theme {
+                *(if command == AppCommand::Theme {
                     &mut self.ui_prefs.is_dark
                 } else {
                     &mut self.ui_prefs.shows_minimap
@@ -74,17 +77,20 @@ impl App {
                 self.ui_prefs.remember(&session.host.drafts);
             }
             AppCommand::FullScreen => {
-                let screen = &self.screens[self.number_of(window).unwrap_or(0)];
-                screen.set_full_screen(screen.window.fullscreen().is_none());
+                let app_window = &self.windows[self.number_of(window).unwrap_or(0)];
+                app_window.set_full_screen(app_window.window.fullscreen().is_none());
             }
             AppCommand::SecondWindow | AppCommand::AudienceWindow => {
-                let opened = self.toggle_second_window(event_loop, shortcut == AppCommand::AudienceWindow);
-                opened
-                    .unwrap_or_else(|error| self.session.fail(&error.context("cannot open a second window")));
+                let opened = self.toggle_second_window(event_loop, command == AppCommand::AudienceWindow);
+                opened.unwrap_or_else(|error| {
+                    self.session.notices.fail(&error.context("cannot open a second window"))
+                });
             }
             AppCommand::Settings => match self.settings_file.edit() {
-                Ok(path) => session.say(format!("The settings are in {}", path.display()), Severity::Lasting),
-                Err(error) => session.fail(&error),
+                Ok(path) => {
+                    session.notices.show(format!("The settings are in {}", path.display()), Severity::Lasting)
+                }
+                Err(error) => session.notices.fail(&error),
             },
             AppCommand::Log => {
                 // This also makes the file, if nothing has been logged yet.
@@ -92,12 +98,12 @@ impl App {
                     "quadrille {} on {}, presenting by {}",
                     env!("CARGO_PKG_VERSION"),
                     std::env::consts::OS,
-                    screen.presenter_name()
+                    app_window.presenter_name()
                 );
                 if let Some(path) = crate::log::path() {
                     // Saying where it is will do where no editor starts.
                     let _ = open::that_detached(&path);
-                    session.say(format!("The log is in {}", path.display()), Severity::Lasting);
+                    session.notices.show(format!("The log is in {}", path.display()), Severity::Lasting);
                 }
             }
             AppCommand::Quit => self.is_closing = session.may_leave(),
@@ -111,61 +117,64 @@ impl App {
             | AppCommand::FocusControls
             | AppCommand::Commands => {
                 // The audience's window has no controls to type into.
-                if window != screen.window.id() {
-                    screen.window.focus_window();
+                if window != app_window.window.id() {
+                    app_window.window.focus_window();
                 }
-                screen.controls.open(shortcut, session)
+                app_window.controls.open(command, session)
             }
         }
     }
 
     /// Asking again for the kind that is open closes it.
     fn toggle_second_window(&mut self, event_loop: &ActiveEventLoop, is_audience: bool) -> Result<()> {
-        self.session.close_parked_pane();
-        if self.screens.drain(1..).all(|second| second.is_audience != is_audience) {
-            let mut screen = AppWindow::new(
+        let other =
+            (self.windows.len() > 1).then(|| self.remove_window(1 - self.session.editor.active_window()));
+        if other.is_none_or(|other| other.is_audience != is_audience) {
+            let mut app_window = AppWindow::new(
                 event_loop,
                 AppWindow::create_window(event_loop, None)?,
                 self.presenter,
                 &self.shared,
             );
-            screen.is_audience = is_audience;
-            self.session.open_second_pane(AppWindow::camera_of(&screen.window), is_audience);
-            self.screens.push(screen);
+            app_window.is_audience = is_audience;
+            self.session.add_window(AppWindow::camera_of(&app_window.window), is_audience);
+            self.windows.push(app_window);
             self.titled.clear();
         }
         Ok(())
     }
 
     pub(super) fn close_window(&mut self, window: WindowId) {
-        match self.screens.iter().find(|other| other.window.id() != window && !other.is_audience) {
-            Some(other) => {
-                self.activate(other.window.id());
-                self.screens.truncate(1);
-                self.session.close_parked_pane();
-            }
-            None => self.is_closing = self.session.may_leave(),
+        let has_other = self.windows.iter().any(|other| other.window.id() != window && !other.is_audience);
+        match self.number_of(window) {
+            Some(number) if has_other => drop(self.remove_window(number)),
+            _ => self.is_closing = self.session.may_leave(),
         }
+    }
+
+    fn remove_window(&mut self, number: usize) -> AppWindow {
+        self.session.remove_window(number);
+        self.windows.remove(number)
     }
 
     fn export(&self, choice: ExportChoice) -> Export {
         let editor = &self.session.editor;
         let items = if choice.extent == Extent::Selection {
-            editor.selection().items(editor.layer())
+            editor.selection().items(&editor.board, false).map(|(_, item)| item.clone()).collect()
         } else {
-            editor.layer().snapshot()
+            editor.board.layer().snapshot()
         };
-        let page = editor.current_page().and_then(|number| editor.layer().pages().nth(number));
+        let page = editor.current_page().and_then(|number| editor.board.layer().page(number));
         let scope = match (choice.extent, page) {
-            (Extent::View, _) => Scope::View(editor.camera.view()),
-            (Extent::Page, Some((_, page))) => Scope::Page(page.clone()),
+            (Extent::View, _) => Scope::View(editor.camera().view()),
+            (Extent::Page, Some(page)) => Scope::Page(page.clone()),
             _ => Scope::Whole,
         };
         Export {
             scope,
             scale: choice.scale(),
             on_a4: choice.on_a4,
-            ..Export::of(items, editor.settings.clone())
+            ..Export::of(items, editor.board.settings.clone())
         }
     }
 
@@ -175,7 +184,7 @@ impl App {
             Choice::Board(board) => self.dropped.push(board),
             Choice::Job(job) => self.session.start(job),
             Choice::Name(path) => {
-                self.session.save_as(path).unwrap_or_else(|error| self.session.fail(&error));
+                self.session.save_as(path).unwrap_or_else(|error| self.session.notices.fail(&error));
                 self.refit_second_window();
             }
         }
@@ -188,24 +197,24 @@ impl App {
         }
         // The board that is wanted may be the one that is still being tidied.
         self.finish_tidying();
-        let (host, kit) = (self.session.host.clone(), self.session.editor.kit);
+        let (host, tool_settings) = (self.session.host.clone(), self.session.editor.tool_settings);
         let session = open(&host.drafts).and_then(|file| {
-            Session::open(file, host.clone(), AppWindow::camera_of(&self.screens[0].window), None)
+            Session::open(file, host.clone(), AppWindow::camera_of(&self.windows[0].window), None)
         });
         let is_opened = session.is_ok();
         match session.and_then(|session| std::mem::replace(&mut self.session, session).leave()) {
             Ok(tidy) => self.tidying = Some(std::thread::spawn(tidy)),
-            Err(error) => self.session.fail(&error),
+            Err(error) => self.session.notices.fail(&error),
         }
-        self.session.editor.kit = kit;
+        self.session.editor.tool_settings = tool_settings;
         self.refit_second_window();
         is_opened
     }
 
-    /// A new session starts with one pane.
+    /// A new session starts with one viewport, which is for the first window.
     fn refit_second_window(&mut self) {
-        if let Some(second) = self.screens.get(1).filter(|_| !self.session.has_parked_pane()) {
-            self.session.open_second_pane(AppWindow::camera_of(&second.window), second.is_audience);
+        if let Some(second) = self.windows.get(self.session.editor.viewports.len()) {
+            self.session.add_window(AppWindow::camera_of(&second.window), second.is_audience);
         }
     }
 
@@ -224,7 +233,7 @@ impl App {
     pub(super) fn open_addresses(&mut self) {
         for address in std::mem::take(&mut self.session.addresses) {
             if let Err(error) = open::that_detached(&address) {
-                self.session.say(format!("Cannot open {address:.200}: {error}"), Severity::Error);
+                self.session.notices.show(format!("Cannot open {address:.200}: {error}"), Severity::Error);
             }
         }
     }

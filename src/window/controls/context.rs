@@ -8,7 +8,7 @@ use super::icons::Icons;
 use super::request::Request;
 use super::state::UiState;
 use super::style::{Palette, ROW, State, button};
-use crate::editor::Action;
+use crate::editor::CommandInfo;
 use crate::session::Session;
 
 pub(super) struct UiContext<'a> {
@@ -68,11 +68,10 @@ impl UiContext<'_> {
         response
     }
 
-    pub fn action_row(&mut self, ui: &mut Ui, action: &Action, state: State) -> egui::Response {
-        let key =
-            self.session.editor.preferences.key_of(action).map(|key| key.to_string()).unwrap_or_default();
-        let response = self.row(ui, action.label, &key, state);
-        self.requests.extend(response.clicked().then_some(Request::AppCommand(action.shortcut)));
+    pub fn command_row(&mut self, ui: &mut Ui, info: CommandInfo, state: State) -> egui::Response {
+        let key = self.session.editor.preferences.keys_of(info).first().map(ToString::to_string);
+        let response = self.row(ui, info.label, &key.unwrap_or_default(), state);
+        self.requests.extend(response.clicked().then_some(Request::Command(info.command)));
         response
     }
 

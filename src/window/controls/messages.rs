@@ -3,9 +3,10 @@
 use egui::{Align2, Area, Id, Key, Label, Order, ProgressBar, RichText, TextEdit, Ui, vec2};
 
 use super::context::UiContext;
+use super::icons;
 use super::request::Request;
 use super::style::{BUTTON, INSET, PAST_BAR, Palette, State, card, panel};
-use crate::session::{Offer, Session, Severity};
+use crate::session::{Offer, Session, Severity, Topic};
 
 const HINT: &str = "Draw anywhere, or drop a PDF here. Everything is saved as you go.\nScroll to move, Ctrl+scroll to zoom, and ? for all the commands.";
 const WIDEST: f32 = 620.0;
@@ -21,7 +22,7 @@ pub(super) fn show(cx: &mut UiContext<'_>, typed: &mut String) {
         map.filter(|map| WIDEST + 2.0 * (map.x + 2.0 * PAST_BAR) > context.content_rect().width());
     let above_bar =
         (Align2::CENTER_BOTTOM, vec2(0.0, -PAST_BAR - in_the_way.map_or(0.0, |map| map.y + 2.0 * INSET)));
-    if shown.unsaved.is_some() || shown.task.is_some() || !shown.notices.is_empty() {
+    if shown.unsaved.is_some() || shown.progress.is_some() || !shown.notices.is_empty() {
         panel(context, "notices", above_bar, WIDEST, |ui| notices(ui, cx));
     } else if shown.is_empty && !shown.is_presenting {
         let area = Area::new(Id::unique("hint")).anchor(above_bar.0, above_bar.1).order(Order::Background);
@@ -59,13 +60,13 @@ fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
     }
     let mut closable = |ui: &mut Ui, tip, contents: &dyn Fn(&mut Ui)| {
         let row = egui::Sides::new().height(BUTTON).shrink_left().wrap();
-        row.show(ui, contents, |ui| icons.button(ui, "close", tip, State::Enabled).clicked()).1
+        row.show(ui, contents, |ui| icons.button(ui, icons::CLOSE, tip, State::Enabled).clicked()).1
     };
     let mut carried = None;
-    cx.session.notices.retain(|notice| {
-        let color = if notice.tone == Severity::Error { palette.error } else { palette.text };
+    cx.session.notices.shown.retain(|notice| {
+        let color = if notice.severity == Severity::Error { palette.error } else { palette.text };
         let is_dismissed = closable(ui, "Dismiss (Esc)", &|ui| _ = ui.colored_label(color, &notice.text));
-        let Some(offer) = &notice.offer else { return !is_dismissed };
+        let Topic::Offer(offer) = &notice.topic else { return !is_dismissed };
         let asked = cx.requests.len();
         ui.horizontal(|ui| match offer {
             Offer::CarryOver { old, revised } => {
@@ -85,13 +86,13 @@ fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
     if let Some((old, revised)) = carried {
         cx.session.carry_over(&old, revised);
     }
-    if let Some((task, (label, share))) = cx.session.task.as_ref().zip(shown.task.as_ref()) {
+    if let Some((progress, (label, share))) = cx.session.jobs.progress.as_ref().zip(shown.progress.as_ref()) {
         let bar = |ui: &mut Ui| {
             ui.label(label);
             ui.add(ProgressBar::new(*share).desired_height(6.0).fill(palette.accent));
         };
         if closable(ui, "Cancel", &bar) {
-            task.cancel();
+            progress.cancel();
         }
     }
 }

@@ -56,7 +56,7 @@ impl Minimap {
                 StrokeKind::Middle,
             );
             if let Some(at) = response.interact_pointer_pos().map(|at| (rect.clamp(at) - rect.min) * scale) {
-                let camera = &mut cx.session.editor.camera;
+                let camera = cx.session.editor.camera_mut();
                 camera.look_at(map.to_world(ScreenPoint::new(at.x.into(), at.y.into())), camera.zoom());
                 ui.ctx().request_repaint();
             }

@@ -100,8 +100,8 @@ impl Controls {
     }
 
     /// Opens the panel that a shortcut stands for, or closes it if it is open.
-    pub fn open(&mut self, shortcut: AppCommand, session: &mut Session) {
-        self.widgets.open(shortcut, session);
+    pub fn open(&mut self, command: AppCommand, session: &mut Session) {
+        self.widgets.open(command, session);
         self.next_run = Some(Instant::now());
     }
 
@@ -247,9 +247,15 @@ impl Controls {
     }
 
     /// Brings the controls up to date, and returns what was asked for.
-    pub fn run(&mut self, window: &Window, session: &mut Session, readout: Option<String>) -> Vec<Request> {
+    pub fn run(
+        &mut self,
+        window: &Window,
+        session: &mut Session,
+        number: usize,
+        readout: Option<String>,
+    ) -> Vec<Request> {
         let is_dark = session.is_dark;
-        let (shown, now, mut requests) = (UiState::of(session, readout), Instant::now(), Vec::new());
+        let (shown, now, mut requests) = (UiState::of(session, number, readout), Instant::now(), Vec::new());
         if self.shown.as_ref() == Some(&shown) && self.next_run.is_none_or(|due| now < due) {
             return requests;
         }
@@ -265,7 +271,7 @@ impl Controls {
                     .host
                     .clipboard
                     .set(ClipboardData::of_text(text.clone()))
-                    .unwrap_or_else(|error| session.fail(&error));
+                    .unwrap_or_else(|error| session.notices.fail(&error));
             }
         }
         self.state.handle_platform_output(window, output.platform_output);

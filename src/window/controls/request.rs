@@ -8,7 +8,7 @@ use crate::store::Version;
 
 /// What only the window can do.
 pub enum Request {
-    AppCommand(AppCommand),
+    Command(AppCommand),
     Open(PathBuf),
     /// A PDF, on a new board whatever notes it has elsewhere.
     OpenAfresh(PathBuf),

@@ -1,7 +1,7 @@
 //! What the controls show of a session.
 
 use crate::document::{BoardSettings, Restyle};
-use crate::editor::{Contents, Tool, ToolSettings};
+use crate::editor::{SelectionInfo, Tool, ToolSettings};
 use crate::geometry::{PixelSize, View};
 use crate::render::Sprite;
 use crate::session::{Notice, Session};
@@ -12,13 +12,13 @@ pub(super) struct UiState {
     pub is_dark: bool,
     size: PixelSize,
     pub tool: Tool,
-    pub kit: ToolSettings,
+    pub tool_settings: ToolSettings,
     pub styles: Vec<Restyle>,
     pub zoom: f64,
     /// Undo, redo, back and forward.
     pub can_step: [bool; 4],
-    pub selection: Contents,
-    pub has_passage: bool,
+    pub selection: SelectionInfo,
+    pub has_pdf_text: bool,
     pub is_typing: bool,
     pub is_presenting: bool,
     pub is_read_only: bool,
@@ -32,40 +32,45 @@ pub(super) struct UiState {
     pub minimap: Option<(Vec<Sprite>, View, View)>,
     pub notices: Vec<Notice>,
     pub unsaved: Option<String>,
-    pub task: Option<(String, f32)>,
+    pub progress: Option<(String, f32)>,
     passwords: usize,
-    reading: (u64, usize, Option<usize>, bool, usize),
+    search: (u64, usize, Option<usize>, bool),
+    outlines: usize,
     pub readout: Option<String>,
 }
 
 impl UiState {
-    pub fn of(session: &Session, readout: Option<String>) -> Self {
-        let (editor, view) = (&session.editor, session.editor.camera.view());
-        let ((back, forward), page) = (editor.can_retrace(), editor.current_page());
+    pub fn of(session: &Session, window: usize, readout: Option<String>) -> Self {
+        let (editor, board, viewport) =
+            (&session.editor, &session.editor.board, &session.editor.viewports[window]);
+        let ((back, forward), page, view) =
+            (viewport.can_retrace(), viewport.current_page(board), viewport.camera.view());
+        let is_in_use = editor.is_in_gesture() || editor.is_typing();
         Self {
             is_dark: session.is_dark,
             size: view.size,
             tool: editor.tool(),
-            kit: editor.kit,
+            tool_settings: editor.tool_settings,
             styles: editor.styles_in_use(),
-            zoom: editor.camera.zoom(),
-            can_step: [editor.history().can_undo(), editor.history().can_redo(), back, forward],
-            selection: editor.selection().contents,
-            has_passage: editor.has_passage(),
+            zoom: viewport.camera.zoom(),
+            can_step: [board.history().depth() > 0, board.history().can_redo(), back, forward],
+            selection: editor.selection().info,
+            has_pdf_text: editor.selection().pdf_text.is_some() && !editor.is_in_gesture(),
             is_typing: editor.is_typing(),
-            is_presenting: editor.is_presenting(),
-            is_read_only: editor.read_only,
-            is_empty: editor.layer().item_count() == 0 && !editor.is_in_gesture() && !editor.is_typing(),
-            is_lost: !editor.is_in_gesture() && !editor.is_typing() && editor.is_lost(),
-            page: page.map(|current| (current, editor.layer().page_count())),
-            page_label: page.and_then(|current| session.label_of(current)),
-            settings: editor.settings.clone(),
-            minimap: session.minimap().map(|(frame, own)| (frame.board, own, view)),
-            notices: session.notices.clone(),
+            is_presenting: viewport.is_presenting(),
+            is_read_only: board.read_only,
+            is_empty: board.layer().item_count() == 0 && !is_in_use,
+            is_lost: !is_in_use && viewport.is_lost(board),
+            page: page.map(|current| (current, board.layer().page_count())),
+            page_label: page.and_then(|current| session.outlines.label_of(board.layer(), current)),
+            settings: board.settings.clone(),
+            minimap: session.minimap(window).map(|(frame, own)| (frame.board, own, view)),
+            notices: session.notices.shown.clone(),
             unsaved: session.unsaved().map(String::from),
-            task: session.task.as_ref().and_then(|task| task.status()),
+            progress: session.jobs.progress.as_ref().and_then(|progress| progress.status()),
             passwords: session.passwords.len(),
-            reading: session.reading_state(),
+            search: session.search.revision(),
+            outlines: session.outlines.known_count(),
             readout,
         }
     }

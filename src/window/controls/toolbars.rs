@@ -4,11 +4,13 @@
 use egui::{Align2, FontId, Sense, Ui, Vec2, vec2};
 
 use super::context::UiContext;
+use super::icons;
 use super::panels::Panel;
 use super::request::Request;
 use super::style::{BUTTON, INSET, PAST_BAR, State, button, card, color};
 use crate::document::{Align, Restyle};
-use crate::editor::{Action, AppCommand, Command, Tool};
+use crate::editor::commands::*;
+use crate::editor::{StyleKind, Tool};
 use crate::geometry::{Color, Dash};
 
 const INKS: [(Color, &str); 6] = [
@@ -29,16 +31,27 @@ const TINTS: [(Color, &str); 5] = [
 const SIZE_NAMES: [&str; 3] = ["Fine", "Medium", "Bold"];
 const PEN_WIDTHS: [f32; 3] = [1.5, 3.0, 7.0];
 const HIGHLIGHTER_WIDTHS: [f32; 3] = [10.0, 18.0, 32.0];
-const TEXT_SIZES: [(f64, &str); 3] = [(14.0, "Small text"), (20.0, "Medium text"), (36.0, "Large text")];
+const SHAPE_STYLES: [(Restyle, &str); 4] = [
+    (Restyle::Dash(Dash::Solid), "Solid"),
+    (Restyle::Dash(Dash::Dashed), "Dashed"),
+    (Restyle::Fill(false), "No fill"),
+    (Restyle::Fill(true), "Fill"),
+];
+const TEXT_STYLES: [(Restyle, &str); 5] = [
+    (Restyle::TextSize(14.0), "Small text"),
+    (Restyle::TextSize(20.0), "Medium text"),
+    (Restyle::TextSize(36.0), "Large text"),
+    (Restyle::Align(Align::Start), "Text at the start"),
+    (Restyle::Align(Align::Center), "Text in the centre"),
+];
 const GAP: f32 = 2.0;
 const DIVIDER: f32 = 9.0;
 
 #[derive(Clone)]
 enum Cell {
-    /// By its name in the catalogue.
-    Action(&'static str),
-    /// An action that shows words instead of an icon, in this width.
-    Words(&'static str, String, f32),
+    Button(CommandInfo),
+    /// This button shows words instead of an icon, in this width.
+    Words(CommandInfo, String, f32),
     Style(Restyle, &'static str),
     Divider,
 }
@@ -53,35 +66,42 @@ impl Cell {
     }
 }
 
-/// From names with spaces between them, and "|" for a divider.
-fn actions(names: &'static str) -> Vec<Cell> {
-    names
-        .split_whitespace()
-        .map(|name| if name == "|" { Cell::Divider } else { Cell::Action(name) })
-        .collect()
+/// Puts a divider between the groups.
+fn buttons(groups: &[&[CommandInfo]]) -> Vec<Cell> {
+    let cells = |group: &&[CommandInfo]| group.iter().copied().map(Cell::Button).collect::<Vec<_>>();
+    Vec::from_iter(groups.iter().map(cells)).join(&Cell::Divider)
+}
+
+fn tools(is_read_only: bool) -> Vec<Cell> {
+    let mut cells = buttons(&[&[MENU]]);
+    let usable = Vec::from_iter(Tool::ALL.iter().filter(|tool| tool.works_read_only() || !is_read_only));
+    for group in usable.chunk_by(|a, b| a.info().group == b.info().group) {
+        cells.push(Cell::Divider);
+        cells.extend(group.iter().map(|tool| Cell::Button(tool.command())));
+    }
+    if !is_read_only {
+        cells.extend(buttons(&[&[], &[UNDO, REDO]]));
+    }
+    cells
 }
 
 pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
     let (shown, room) = (cx.shown, cx.context.content_rect().size());
     if shown.is_presenting {
         // It shows only under the pointer, which is how a pen finds the way out.
-        let cells = actions("previous-page next-page | laser pen highlighter eraser | present");
+        let tools = [Tool::Laser, Tool::Pen, Tool::Highlighter, Tool::Eraser].map(Tool::command);
+        let cells = buttons(&[&[PREVIOUS_PAGE, NEXT_PAGE], &tools, &[PRESENT]]);
         return bar(cx, "presenting", Align2::CENTER_BOTTOM, 0.0, &cells, panel);
     }
-    let tools = match shown.is_read_only {
-        true => "menu | select lasso hand laser",
-        false => {
-            "menu | select lasso hand | pen highlighter eraser part-eraser | line arrow rectangle ellipse | text note lift laser | undo redo"
-        }
-    };
-    bar(cx, "tools", Align2::CENTER_TOP, 0.0, &actions(tools), panel);
+
+    bar(cx, "tools", Align2::CENTER_TOP, 0.0, &tools(shown.is_read_only), panel);
     bar(cx, "style", Align2::LEFT_CENTER, 0.0, &styles(cx), panel);
     if !matches!(panel, Some(Panel::Search(_) | Panel::Places)) {
         bar(cx, "selection", Align2::RIGHT_CENTER, 0.0, &selection_actions(cx), panel);
     }
 
-    let mut view = actions("zoom-out zoom-in fit-all");
-    view.insert(1, Cell::Words("actual-size", percent(shown.zoom), 62.0));
+    let mut view = buttons(&[&[ZOOM_OUT, ZOOM_IN, FIT_ALL]]);
+    view.insert(1, Cell::Words(ACTUAL_SIZE, percent(shown.zoom), 62.0));
     if let Some((current, count)) = shown.page {
         let words = match &shown.page_label {
             Some(label) => format!("{label:.12} ({} / {count})", current + 1),
@@ -93,16 +113,14 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
                 .page_label
                 .as_ref()
                 .map_or(0.0, |label| 16.0 + 8.0 * label.chars().count().clamp(3, 12) as f32);
-        view.extend([Cell::Divider, Cell::Words("go-to-page", words, width)]);
+        view.extend([Cell::Divider, Cell::Words(GO_TO_PAGE, words, width)]);
     }
-    view.extend(
-        actions("| back forward")
-            .into_iter()
-            .filter(|_| (shown.can_step[2] || shown.can_step[3]) && room.x > 620.0),
-    );
+    if (shown.can_step[2] || shown.can_step[3]) && room.x > 620.0 {
+        view.extend(buttons(&[&[], &[BACK, FORWARD]]));
+    }
     bar(cx, "view", Align2::LEFT_BOTTOM, 0.0, &view, panel);
     // In a narrow window these are left to the menu.
-    let extras = actions("search places minimap commands");
+    let extras = buttons(&[&[SEARCH, PLACES, MINIMAP, COMMANDS]]);
     if view.iter().chain(&extras).map(|cell| cell.length() + GAP).sum::<f32>() + 5.0 * INSET < room.x {
         bar(cx, "finding", Align2::RIGHT_BOTTOM, 0.0, &extras, panel);
     }
@@ -112,7 +130,7 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
             "lost",
             Align2::CENTER_BOTTOM,
             PAST_BAR,
-            &[Cell::Words("find-content", "Back to the content".into(), 160.0)],
+            &[Cell::Words(FIND_CONTENT, "Back to the content".into(), 160.0)],
             panel,
         );
     }
@@ -120,76 +138,58 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
 
 fn styles(cx: &UiContext<'_>) -> Vec<Cell> {
     let (shown, chosen) = (cx.shown, cx.shown.selection);
-    let tool = Some(shown.tool).filter(|_| chosen.count == 0);
-    let has_lines = chosen.has_ink
-        || chosen.has_shapes
-        || tool.is_some_and(|tool| tool.is_shape() || matches!(tool, Tool::Pen | Tool::Highlighter));
-    let has_text = chosen.has_text || shown.is_typing || matches!(tool, Some(Tool::Text | Tool::Note));
+    let style = if chosen.count == 0 { shown.tool.info().style } else { StyleKind::None };
+    let has_shapes = chosen.has_shapes || matches!(style, StyleKind::Line | StyleKind::Shape);
+    let has_lines = has_shapes || chosen.has_ink || matches!(style, StyleKind::Pen | StyleKind::Highlighter);
+    let has_text = chosen.has_text || shown.is_typing || style.is_for_text();
     if shown.is_read_only || chosen.is_locked || !(has_lines || has_text) {
         return Vec::new();
     }
-    let colors: &[_] = if matches!(tool, Some(Tool::Highlighter | Tool::Note)) { &TINTS } else { &INKS };
-    let mut groups = vec![
-        colors.iter().map(|&(color, name)| Cell::Style(Restyle::Color(color), name)).collect::<Vec<_>>(),
-    ];
-    let widths = if tool == Some(Tool::Highlighter) { HIGHLIGHTER_WIDTHS } else { PEN_WIDTHS };
-    groups.extend(has_lines.then(|| {
-        widths
-            .into_iter()
-            .zip(SIZE_NAMES)
-            .map(|(width, name)| Cell::Style(Restyle::Width(width), name))
-            .collect()
-    }));
-    if chosen.has_shapes || tool.is_some_and(Tool::is_shape) {
-        let looks = [
-            (Restyle::Dash(Dash::Solid), "Solid"),
-            (Restyle::Dash(Dash::Dashed), "Dashed"),
-            (Restyle::Fill(false), "No fill"),
-            (Restyle::Fill(true), "Fill"),
-        ];
-        let count = if matches!(tool, Some(Tool::Line | Tool::Arrow)) { 2 } else { 4 };
-        groups.push(
-            looks
-                .into_iter()
-                .take(count)
-                .map(|(restyle, name)| Cell::Style(restyle, name))
-                .chain(tool.map(|_| Cell::Action("constrain")))
-                .collect(),
-        );
+    let colors: &[_] = if matches!(style, StyleKind::Highlighter | StyleKind::Note) { &TINTS } else { &INKS };
+    let mut cells =
+        Vec::from_iter(colors.iter().map(|&(color, name)| Cell::Style(Restyle::Color(color), name)));
+    let mut add_group = |group: &[(Restyle, &'static str)]| {
+        cells.push(Cell::Divider);
+        cells.extend(group.iter().map(|&(restyle, name)| Cell::Style(restyle, name)));
+    };
+    if has_lines {
+        let widths = if style == StyleKind::Highlighter { HIGHLIGHTER_WIDTHS } else { PEN_WIDTHS };
+        add_group(&[0, 1, 2].map(|size| (Restyle::Width(widths[size]), SIZE_NAMES[size])));
+    }
+    if has_shapes {
+        add_group(&SHAPE_STYLES[..if style == StyleKind::Line { 2 } else { 4 }]);
     }
     if has_text {
-        let aligns = [(Align::Start, "Text at the start"), (Align::Center, "Text in the centre")]
-            .map(|(align, name)| Cell::Style(Restyle::Align(align), name));
-        groups.push(
-            TEXT_SIZES
-                .into_iter()
-                .map(|(size, name)| Cell::Style(Restyle::TextSize(size), name))
-                .chain(aligns)
-                .collect(),
-        );
+        add_group(&TEXT_STYLES);
     }
-    groups.extend((tool == Some(Tool::Highlighter) && shown.page.is_some()).then(|| actions("snap")));
-    groups.join(&Cell::Divider)
+    match style {
+        StyleKind::Line | StyleKind::Shape => cells.push(Cell::Button(CONSTRAIN)),
+        StyleKind::Highlighter if shown.page.is_some() => cells.extend(buttons(&[&[], &[SNAP]])),
+        _ => {}
+    }
+    cells
 }
 
 fn selection_actions(cx: &UiContext<'_>) -> Vec<Cell> {
     let (shown, chosen) = (cx.shown, cx.shown.selection);
-    match chosen.count {
-        _ if shown.is_read_only => actions(if shown.has_passage || chosen.count > 0 { "copy" } else { "" }),
-        _ if shown.has_passage => actions("copy highlight-text lift-text"),
-        0 => actions(if shown.tool.selects() || shown.is_typing { "paste" } else { "" }),
-        _ if chosen.is_locked => actions("lock copy"),
-        count => [
-            actions("copy paste duplicate delete | to-front to-back lock"),
-            actions(if chosen.has_groups { "ungroup" } else { "" }),
-            actions(if count > 1 {
-                "group | align-left align-centre align-right align-top align-middle align-bottom"
-            } else {
-                ""
-            }),
-        ]
-        .concat(),
+    let mut cells = match chosen.count {
+        0 if !shown.has_pdf_text && (shown.is_read_only || !(shown.tool.selects() || shown.is_typing)) => {
+            return Vec::new();
+        }
+        _ if shown.is_read_only => return buttons(&[&[COPY]]),
+        _ if shown.has_pdf_text => return buttons(&[&[COPY, HIGHLIGHT_TEXT, LIFT_TEXT]]),
+        0 => return buttons(&[&[PASTE]]),
+        _ if chosen.is_locked => return buttons(&[&[LOCK, COPY]]),
+        _ => buttons(&[&[COPY, PASTE, DUPLICATE, DELETE], &[TO_FRONT, TO_BACK, LOCK]]),
+    };
+    if chosen.has_groups {
+        cells.push(Cell::Button(UNGROUP));
     }
+    if chosen.count > 1 {
+        let align = [ALIGN_LEFT, ALIGN_CENTRE, ALIGN_RIGHT, ALIGN_TOP, ALIGN_MIDDLE, ALIGN_BOTTOM];
+        cells.extend(buttons(&[&[GROUP], &align]));
+    }
+    cells
 }
 
 /// It runs along its edge, in as many lines as the window's size makes necessary.
@@ -209,7 +209,7 @@ fn bar(cx: &mut UiContext<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cel
             used = 0.0;
         }
         used += cell.length() + GAP;
-        lines.last_mut().into_iter().for_each(|line| line.push(cell));
+        lines.last_mut().expect("there is always a line").push(cell);
     }
     lines.iter_mut().for_each(|line| _ = line.pop_if(|cell| matches!(cell, Cell::Divider)));
     let inward = vec2(-edge.x().to_sign(), -edge.y().to_sign()) * (INSET + lift);
@@ -250,7 +250,7 @@ fn bar(cx: &mut UiContext<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cel
 
 fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool, panel: Option<&Panel>) {
     let size = if is_upright { vec2(BUTTON, cell.length()) } else { vec2(cell.length(), BUTTON) };
-    let (response, shortcut) = match *cell {
+    let (response, command) = match *cell {
         Cell::Divider => {
             let (rect, _) = ui.allocate_exact_size(size, Sense::hover());
             let reach = if is_upright { vec2(10.0, 0.0) } else { vec2(0.0, 10.0) };
@@ -258,11 +258,10 @@ fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool,
                 .line_segment([rect.center() - reach, rect.center() + reach], ui.visuals().window_stroke);
             return;
         }
-        Cell::Action(name) | Cell::Words(name, ..) => {
-            let Some(action) = Action::named(name) else { return };
-            let key = cx.session.editor.preferences.key_of(action);
-            let tip = key.map_or(action.label.into(), |key| format!("{} ({key})", action.label));
-            let state = state_of(cx, action.shortcut, panel);
+        Cell::Button(info) | Cell::Words(info, ..) => {
+            let key = cx.session.editor.preferences.keys_of(info).first();
+            let tip = key.map_or(info.label.into(), |key| format!("{} ({key})", info.label));
+            let state = state_of(cx, info.command, panel);
             let response = match cell {
                 Cell::Words(_, words, _) => {
                     let face = |ui: &Ui, rect: egui::Rect, color| {
@@ -276,16 +275,16 @@ fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool,
                     };
                     button(ui, size, &tip, state, face).on_hover_text(&tip)
                 }
-                _ => cx.icons.button(ui, name, &tip, state),
+                _ => cx.icons.button(ui, info.icon, &tip, state),
             };
             // The zoom buttons are far from what the user is looking at.
             (
                 response,
-                match action.shortcut {
+                match info.command {
                     AppCommand::Editor(Command::Zoom { notches, .. }) => {
                         AppCommand::Editor(Command::Zoom { notches, at_pointer: false })
                     }
-                    shortcut => shortcut,
+                    command => command,
                 },
             )
         }
@@ -296,19 +295,17 @@ fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool,
     if panel.is_none() && response.sense.is_focusable() {
         cx.offer_focus(ui, response.id);
     }
-    cx.requests.extend(response.clicked().then_some(Request::AppCommand(shortcut)));
+    cx.requests.extend(response.clicked().then_some(Request::Command(command)));
 }
 
-fn state_of(cx: &UiContext<'_>, shortcut: AppCommand, panel: Option<&Panel>) -> State {
+fn state_of(cx: &UiContext<'_>, command: AppCommand, panel: Option<&Panel>) -> State {
     let shown = cx.shown;
-    match (shortcut, panel) {
+    match (command, panel) {
         (AppCommand::Editor(command), _) => match command {
             Command::Choose(tool) => State::chosen_if(tool == shown.tool),
-            Command::ToggleConstraint => State::chosen_if(shown.kit.constrains),
-            Command::ToggleSnapping => State::chosen_if(shown.kit.snaps),
-            Command::Selection(crate::editor::SelectionCommand::ToggleLock) => {
-                State::chosen_if(shown.selection.is_locked)
-            }
+            Command::ToggleConstraint => State::chosen_if(shown.tool_settings.constrains),
+            Command::ToggleSnapping => State::chosen_if(shown.tool_settings.snaps),
+            Command::Selection(SelectionCommand::ToggleLock) => State::chosen_if(shown.selection.is_locked),
             _ => {
                 let step = [Command::Undo, Command::Redo, Command::Back, Command::Forward]
                     .iter()
@@ -353,7 +350,19 @@ fn style_button(cx: &mut UiContext<'_>, ui: &mut Ui, restyle: Restyle, name: &'s
                 color,
             );
         }),
-        _ => return cx.icons.button(ui, name, name, state),
+        Restyle::Dash(dash) => {
+            return cx.icons.button(
+                ui,
+                if dash == Dash::Solid { icons::SOLID } else { icons::DASHED },
+                name,
+                state,
+            );
+        }
+        Restyle::Fill(fills) => {
+            return cx.icons.button(ui, if fills { icons::FILL } else { icons::NO_FILL }, name, state);
+        }
+        Restyle::Align(Align::Start) => return cx.icons.button(ui, icons::TEXT_AT_START, name, state),
+        Restyle::Align(_) => return cx.icons.button(ui, icons::TEXT_IN_CENTRE, name, state),
     }
     .on_hover_text(name)
 }

@@ -33,10 +33,10 @@ pub(super) struct Widgets {
 }
 
 impl Widgets {
-    pub fn open(&mut self, shortcut: AppCommand, session: &mut Session) {
+    pub fn open(&mut self, command: AppCommand, session: &mut Session) {
         let drafts = &session.host.drafts;
-        self.replaces_query = shortcut == AppCommand::Search && matches!(self.panel, Some(Panel::Search(_)));
-        let panel = match shortcut {
+        self.replaces_query = command == AppCommand::Search && matches!(self.panel, Some(Panel::Search(_)));
+        let panel = match command {
             AppCommand::Menu => Some(Panel::Menu(drafts.recent_boards())),
             AppCommand::Commands => Some(Panel::Commands(String::new(), 0)),
             AppCommand::Search => Some(
@@ -161,16 +161,16 @@ mod tests {
         }
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(520.0, 400.0));
         use AppCommand::*;
-        for shortcut in
+        for command in
             [FocusControls, Menu, Commands, Search, Places, GoToPage, ImportPages, Export, Versions]
         {
             let (context, mut widgets) = (Context::default(), Widgets::default());
             context.enable_accesskit();
-            widgets.open(shortcut, &mut session);
+            widgets.open(command, &mut session);
             let mut run = || {
                 let (input, shown) = (
                     egui::RawInput { screen_rect: Some(screen), ..Default::default() },
-                    UiState::of(&session, None),
+                    UiState::of(&session, 0, None),
                 );
                 let mut output =
                     context.run_pass(input, |context| drop(widgets.show(context, &shown, &mut session)));
@@ -184,10 +184,10 @@ mod tests {
                 .collect();
             assert!(controls.len() > 20);
             for control in controls {
-                assert!(control.label().is_some_and(|name| !name.is_empty()), "{shortcut:?}: {control:?}");
+                assert!(control.label().is_some_and(|name| !name.is_empty()), "{command:?}: {control:?}");
                 assert!(
                     control.bounds().is_some_and(|bounds| bounds.x0 >= 0.0 && bounds.x1 <= 520.0),
-                    "{shortcut:?}: {control:?}"
+                    "{command:?}: {control:?}"
                 );
             }
         }

@@ -51,12 +51,12 @@ fn is_on_non_latin_layout(event: &KeyEvent) -> bool {
     }
 }
 
-pub fn shortcut(event: &KeyEvent, modifiers: Modifiers, preferences: &Preferences) -> Option<AppCommand> {
-    let shortcut = readings(event)
+pub fn command(event: &KeyEvent, modifiers: Modifiers, preferences: &Preferences) -> Option<AppCommand> {
+    let command = readings(event)
         .filter(|_| event.state.is_pressed())
-        .find_map(|key| preferences.shortcut(Chord::new(key, modifiers)));
+        .find_map(|key| preferences.command(Chord::new(key, modifiers)));
     // A held key must not count as the second try that overrides a warning.
-    shortcut.filter(|shortcut| !event.repeat || matches!(shortcut, AppCommand::Editor(_)))
+    command.filter(|command| !event.repeat || matches!(command, AppCommand::Editor(_)))
 }
 
 /// What the key does to text that is being typed. `None` leaves it to the shortcuts.

@@ -106,7 +106,7 @@ fn a_board_whose_erased_list_is_lost_opens_read_only_with_its_ink() {
     zero_page(&folder, root_page(&folder, "erased"));
     let before = folder.read("board.quad");
     let rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
-    assert!(rig.session.notices[0].text.contains("read-only") && rig.layer().stroke_count() == 70);
+    assert!(rig.session.notices.shown[0].text.contains("read-only") && rig.layer().stroke_count() == 70);
     rig.session.close().unwrap();
     assert!(folder.read("board.quad") == before);
 }

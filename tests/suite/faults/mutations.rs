@@ -46,14 +46,14 @@ fn no_mutated_file_panics_or_brings_in_a_number_that_is_not_finite() {
     for (kind, text) in [("jsonl", &*lines), ("xopp", XOURNAL), ("rnote", RNOTE), ("excalidraw", EXCALIDRAW)]
     {
         trial::import(kind, text.as_bytes()).unwrap();
-        for seed in 0..rounds("QUADRILLE_MUTATIONS", 200) {
+        let (total, mut accepted) = (rounds("QUADRILLE_MUTATIONS", 200), 0);
+        for seed in 0..total {
             let bytes = mutated(text, &mut Rng::with_seed(seed));
-            assert!(
-                catch_unwind(|| trial::import(kind, &bytes)).is_ok(),
-                "{}",
-                String::from_utf8_lossy(&bytes)
-            );
+            let outcome = catch_unwind(|| trial::import(kind, &bytes).is_ok());
+            accepted += u64::from(outcome.unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&bytes))));
         }
+        // Only a file that is accepted has its numbers checked.
+        assert!(accepted > total / 10 && accepted < total, "{kind}: {accepted} of {total} were accepted");
     }
 }
 

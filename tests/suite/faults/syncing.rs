@@ -254,7 +254,7 @@ fn damaged_settings_are_reported_and_never_overwritten() {
     folder.refuses(&["export", "board.quad", "out.jsonl"], &["settings are damaged", "--repair"]);
     folder.refuses(&["import", "board.quad", SAMPLE_PDF], &["settings are damaged"]);
     let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
-    assert!(rig.keys("Ctrl+Shift+B").session.notices[0].text.contains("settings are damaged"));
+    assert!(rig.keys("Ctrl+Shift+B").session.notices.shown[0].text.contains("settings are damaged"));
     rig.session.close().unwrap();
     assert!(folder.read("board.quad") == before);
 }

@@ -340,7 +340,13 @@ fn a_selection_or_a_copy_of_a_page_has_only_that_page() {
     let mut rig = Rig::open(folder.board(&[Source::File(folder.path("exam.pdf"))]));
     rig.look_at((200.0, 200.0), 1.0).keys("Shift+P Ctrl+C");
     for name in FORMATS.map(|format| format!("out.{format}")) {
-        let items = rig.session.editor.selection().items(rig.layer());
+        let items = rig
+            .session
+            .editor
+            .selection()
+            .items(&rig.session.editor.board, false)
+            .map(|(_, item)| item.clone())
+            .collect();
         rig.session.start(Job::Export(Export::of(items, Default::default()), folder.path(&name)));
         rig.finish();
         assert_clean(&folder, &name, "a selection");

@@ -198,10 +198,13 @@ fn at_rest_no_thread_runs() {
             .map(|status| status.lines().filter(|line| line.contains("ctxt_switches")).collect::<String>())
             .collect::<Vec<_>>()
     };
-    wait_for("a whole second passes without any thread being scheduled", || {
+    // A program that polled every few seconds would never stay quiet for this long.
+    wait_for("six seconds pass without any thread being scheduled", || {
         let before = wakings();
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        before == wakings()
+        (0..12).all(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+            before == wakings()
+        })
     });
 }
 

@@ -44,7 +44,6 @@ fn on_wayland_a_pen_draws_erases_and_pans_and_a_touchpad_pinches() {
     program.wait().unwrap();
 }
 
-/// Pitfall 23.
 #[test]
 fn a_press_on_the_controls_never_draws_and_a_hovering_pen_adds_nothing() {
     let mut desk = Desk::new();
@@ -55,7 +54,6 @@ fn a_press_on_the_controls_never_draws_and_a_hovering_pen_adds_nothing() {
     assert_eq!(desk.strokes(1)[0][0].position.to_tuple(), (400.0, 400.0));
 }
 
-/// Pitfall 24.
 #[test]
 fn a_palm_is_ignored_while_the_pen_is_near_and_the_barrel_buttons_pan_and_select() {
     let mut desk = Desk::new();
@@ -133,7 +131,6 @@ fn large_contents_pass_through_the_x11_clipboard_in_every_form() {
     );
 }
 
-/// Pitfall 27.
 #[test]
 fn ink_lands_under_the_pointer_at_every_display_scale() {
     let mut desk = Desk::new();
@@ -147,7 +144,7 @@ fn ink_lands_under_the_pointer_at_every_display_scale() {
     }
 }
 
-/// Pitfall 30. These are the keys' places: 52 is Z on a US keyboard, 29 is Y, 25 is W and 28 is T.
+/// These are the keys' places: 52 is Z on a US keyboard, 29 is Y, 25 is W and 28 is T.
 #[test]
 fn shortcuts_work_on_other_layouts_and_typing_never_switches_tools() {
     let mut desk = Desk::new();

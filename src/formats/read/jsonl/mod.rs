@@ -193,7 +193,7 @@ fn add_other(
                 pending_imports: Vec::new(),
             };
             settings.bookmarks.iter().try_for_each(|bookmark| Invalid::check_sheet(bookmark.area))?;
-            import.result.settings.merge(settings, &[]);
+            import.result.settings.merge(settings);
         }
         "file" => {
             let FileLine { id, name, data } = serde_json::from_slice(text).map_err(explain)?;

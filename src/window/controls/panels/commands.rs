@@ -5,18 +5,17 @@ use std::path::PathBuf;
 
 use egui::{Align2, Key, vec2};
 
-use crate::editor::{Action, AppCommand, CATALOGUE, Command};
+use crate::editor::commands::*;
 use crate::window::controls::context::UiContext;
 use crate::window::controls::request::Request;
 use crate::window::controls::style::{PAST_BAR, State, heading, panel, scrolling};
 
-const MENU: [&str; 4] = [
-    "new open name versions",
-    "import import-pages replace-pdf export",
-    "search places present second-window audience-window",
-    "theme settings log commands quit",
+const MENU_GROUPS: [&[CommandInfo]; 4] = [
+    &[NEW, OPEN, NAME, VERSIONS],
+    &[IMPORT, IMPORT_PAGES, REPLACE_PDF, EXPORT],
+    &[SEARCH, PLACES, PRESENT, SECOND_WINDOW, AUDIENCE_WINDOW],
+    &[THEME, SETTINGS, LOG, COMMANDS, QUIT],
 ];
-const PAPERS: [&str; 4] = ["paper-plain", "paper-ruled", "paper-squared", "paper-dotted"];
 const MOST_RECENT: usize = 6;
 
 /// Returns whether it stays open, as all panels do.
@@ -25,21 +24,20 @@ pub(crate) fn menu(cx: &mut UiContext<'_>, recent: &[PathBuf]) -> bool {
     panel(cx.context, "menu", (Align2::LEFT_TOP, vec2(left, PAST_BAR)), 330.0, |ui| {
         scrolling(ui, PAST_BAR + 40.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            for group in MENU {
-                group
-                    .split(' ')
-                    .filter_map(Action::named)
-                    .for_each(|action| _ = cx.action_row(ui, action, State::Enabled));
+            for group in MENU_GROUPS {
+                for &info in group {
+                    cx.command_row(ui, info, State::Enabled);
+                }
                 ui.separator();
             }
             ui.horizontal(|ui| {
                 ui.add_sized([56.0, crate::window::controls::style::BUTTON], egui::Label::new("Paper"));
-                for action in PAPERS.into_iter().filter_map(Action::named) {
-                    let is_chosen = action.shortcut
-                        == AppCommand::Editor(Command::Paper(cx.session.editor.settings.paper));
+                for info in [PAPER_PLAIN, PAPER_RULED, PAPER_SQUARED, PAPER_DOTTED] {
+                    let is_chosen = info.command
+                        == AppCommand::Editor(Command::Paper(cx.session.editor.board.settings.paper));
                     let is_clicked =
-                        cx.icons.button(ui, action.name, action.label, State::chosen_if(is_chosen)).clicked();
-                    cx.requests.extend(is_clicked.then_some(Request::AppCommand(action.shortcut)));
+                        cx.icons.button(ui, info.icon, info.label, State::chosen_if(is_chosen)).clicked();
+                    cx.requests.extend(is_clicked.then_some(Request::Command(info.command)));
                 }
             });
             let own = std::path::absolute(cx.session.path()).unwrap_or_default();
@@ -69,29 +67,26 @@ pub(crate) fn all(cx: &mut UiContext<'_>, typed: &mut String, chosen: &mut usize
             *chosen = 0;
         }
         let words: Vec<_> = typed.to_lowercase().split_whitespace().map(String::from).collect();
-        let fits = |action: &&Action| {
-            words.iter().all(|word| action.label.to_lowercase().contains(word) || action.name.contains(word))
+        let fits = |(_, info): &(_, CommandInfo)| {
+            words.iter().all(|word| info.label.to_lowercase().contains(word) || info.name.contains(word))
         };
-        let found: Vec<_> = CATALOGUE
-            .iter()
-            .flat_map(|(group, actions)| actions.iter().filter(fits).map(move |action| (*group, action)))
-            .collect();
+        let found: Vec<_> = CommandInfo::all().filter(fits).collect();
         let step = isize::from(cx.pressed(Key::ArrowDown)) - isize::from(cx.pressed(Key::ArrowUp));
         *chosen = chosen.saturating_add_signed(step).min(found.len().saturating_sub(1));
         if cx.pressed(Key::Enter) && cx.context.text_edit_focused() {
-            cx.requests.extend(found.get(*chosen).map(|(_, action)| Request::AppCommand(action.shortcut)));
+            cx.requests.extend(found.get(*chosen).map(|(_, info)| Request::Command(info.command)));
         }
         scrolling(ui, 2.0 * PAST_BAR + 60.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            for (number, &(group, action)) in found.iter().enumerate() {
+            for (number, &(group, info)) in found.iter().enumerate() {
                 if number == 0 || found[number - 1].0 != group {
                     heading(ui, group);
                 }
-                let row = cx.action_row(ui, action, State::chosen_if(number == *chosen));
+                let row = cx.command_row(ui, info, State::chosen_if(number == *chosen));
                 if step != 0 && number == *chosen {
                     row.scroll_to_me(None);
                 }
-                row.on_hover_text(format!("\"{}\" in the settings", action.name));
+                row.on_hover_text(format!("\"{}\" in the settings", info.name));
             }
         });
     });

@@ -4,8 +4,12 @@ use egui::text::{LayoutJob, TextFormat};
 use egui::{Align2, Key, Ui, vec2};
 
 use crate::document::Target;
-use crate::editor::Action;
+use crate::editor::Destination;
+use crate::editor::commands::{
+    ADD_BOOKMARK, DELETE, NEXT_NOTES, NEXT_PAGE, PLACES, PREVIOUS_NOTES, PREVIOUS_PAGE,
+};
 use crate::window::controls::context::UiContext;
+use crate::window::controls::icons;
 use crate::window::controls::style::{INSET, PAST_BAR, Palette, ROW, State, heading, panel, scrolling};
 
 const SIDE: (Align2, egui::Vec2) = (Align2::RIGHT_TOP, vec2(-INSET, PAST_BAR));
@@ -27,13 +31,13 @@ pub(crate) fn search(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
             }
             let state = State::enabled_if(!cx.session.search.hits.is_empty());
             step -= isize::from(
-                cx.icons.button(ui, "previous-page", "Previous hit (Shift+Enter)", state).clicked(),
+                cx.icons.button(ui, PREVIOUS_PAGE.icon, "Previous hit (Shift+Enter)", state).clicked(),
             );
-            step += isize::from(cx.icons.button(ui, "next-page", "Next hit (Enter)", state).clicked());
-            is_closed = cx.icons.button(ui, "close", "Close (Esc)", State::Enabled).clicked();
+            step += isize::from(cx.icons.button(ui, NEXT_PAGE.icon, "Next hit (Enter)", state).clicked());
+            is_closed = cx.icons.button(ui, icons::CLOSE, "Close (Esc)", State::Enabled).clicked();
         });
         if step != 0 {
-            cx.session.step_hit(step);
+            cx.session.search.step(step, &mut cx.session.editor);
         }
         if !typed.trim().is_empty() {
             hits(cx, ui, step != 0);
@@ -76,10 +80,15 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
             }
             let page = hit
                 .page
-                .map(|page| cx.session.label_of(page).unwrap_or((page + 1).to_string()))
+                .map(|page| {
+                    cx.session
+                        .outlines
+                        .label_of(cx.session.editor.board.layer(), page)
+                        .unwrap_or((page + 1).to_string())
+                })
                 .unwrap_or_default();
             if cx.row(ui, words, &page, State::chosen_if(Some(number) == current)).clicked() {
-                cx.session.show_hit(number);
+                cx.session.search.show_hit(number, &mut cx.session.editor);
             }
         }
     });
@@ -88,12 +97,11 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
 pub(crate) fn places(cx: &mut UiContext<'_>) -> bool {
     panel(cx.context, "places", SIDE, SIDE_WIDTH, |ui| {
         ui.spacing_mut().item_spacing = vec2(2.0, 0.0);
-        let names =
-            if cx.shown.page.is_some() { "add-bookmark previous-notes next-notes" } else { "add-bookmark" };
-        names
-            .split(' ')
-            .filter_map(Action::named)
-            .for_each(|action| _ = cx.action_row(ui, action, State::Enabled));
+        cx.command_row(ui, ADD_BOOKMARK, State::Enabled);
+        if cx.shown.page.is_some() {
+            cx.command_row(ui, PREVIOUS_NOTES, State::Enabled);
+            cx.command_row(ui, NEXT_NOTES, State::Enabled);
+        }
         ui.separator();
         scrolling(ui, 2.0 * PAST_BAR + 124.0).show(ui, |ui| {
             bookmarks(cx, ui);
@@ -105,11 +113,12 @@ pub(crate) fn places(cx: &mut UiContext<'_>) -> bool {
 
 fn bookmarks(cx: &mut UiContext<'_>, ui: &mut Ui) {
     let (mut bookmarks, mut shown, mut number) =
-        (std::mem::take(&mut cx.session.editor.settings.bookmarks), None, 0..);
+        (std::mem::take(&mut cx.session.editor.board.settings.bookmarks), None, 0..);
     bookmarks.retain_mut(|bookmark| {
         let number = number.next();
         let row = ui.horizontal(|ui| {
-            if cx.icons.button(ui, "places", &format!("Go to {}", bookmark.name), State::Enabled).clicked() {
+            if cx.icons.button(ui, PLACES.icon, &format!("Go to {}", bookmark.name), State::Enabled).clicked()
+            {
                 shown = number;
             }
             cx.field(ui, &mut bookmark.name, "Its name", ui.available_width() - 60.0);
@@ -117,7 +126,7 @@ fn bookmarks(cx: &mut UiContext<'_>, ui: &mut Ui) {
             let asked = egui::Id::unique("bookmark to remove");
             let is_asked = ui.data(|data| data.get_temp(asked)) == Some(number);
             let (icon, words) =
-                if is_asked { ("delete", "Click again to remove") } else { ("close", "Remove") };
+                if is_asked { (DELETE.icon, "Click again to remove") } else { (icons::CLOSE, "Remove") };
             let button =
                 cx.icons.button(ui, icon, &format!("{words} {}", bookmark.name), State::chosen_if(is_asked));
             if button.clicked() || (is_asked && !button.hovered() && !button.has_focus()) {
@@ -127,12 +136,18 @@ fn bookmarks(cx: &mut UiContext<'_>, ui: &mut Ui) {
         });
         !row.inner
     });
-    cx.session.editor.settings.bookmarks = bookmarks;
-    shown.into_iter().for_each(|number| cx.session.editor.show_bookmark(number));
+    cx.session.editor.board.settings.bookmarks = bookmarks;
+    if let Some(number) = shown {
+        cx.session.editor.go_to(Destination::Bookmark(number));
+    }
 }
 
 fn outline(cx: &mut UiContext<'_>, ui: &mut Ui) {
-    let Some((file, contents)) = cx.session.contents().filter(|(_, contents)| !contents.outline.is_empty())
+    let Some((file, contents)) = cx
+        .shown
+        .page
+        .and_then(|(page, _)| cx.session.outline_at(page))
+        .filter(|(_, contents)| !contents.outline.is_empty())
     else {
         return;
     };
@@ -153,8 +168,10 @@ fn outline(cx: &mut UiContext<'_>, ui: &mut Ui) {
             "    ".repeat(entry.depth.into()),
             entry.title.trim().replace(char::is_control, " ")
         );
-        if cx.row(ui, title, &page, State::enabled_if(entry.target.is_some())).clicked() {
-            entry.target.iter().for_each(|target| cx.session.editor.follow(file.id, target));
+        if cx.row(ui, title, &page, State::enabled_if(entry.target.is_some())).clicked()
+            && let Some(target) = &entry.target
+        {
+            cx.session.editor.follow(file.id, target);
         }
     }
 }
@@ -162,18 +179,20 @@ fn outline(cx: &mut UiContext<'_>, ui: &mut Ui) {
 pub(crate) fn go_to_page(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
     panel(cx.context, "go to page", (Align2::LEFT_BOTTOM, vec2(INSET, -PAST_BAR)), 280.0, |ui| {
         cx.field(ui, typed, "Page number or label", f32::INFINITY);
-        let (found, count) = (cx.session.find_page(typed), cx.session.editor.layer().page_count());
+        let (current, count) = cx.shown.page.unwrap_or_default();
+        cx.session.outline_at(current);
+        let found = cx.session.outlines.find_page(cx.session.editor.board.layer(), current, typed);
         // The slider is for a pen, which cannot type.
-        let mut number = cx.shown.page.map_or(1, |page| page.0 + 1);
+        let mut number = current + 1;
         ui.spacing_mut().slider_width = ui.available_width();
         let slider = ui.add(egui::Slider::new(&mut number, 1..=count.max(1)).show_value(false));
         slider.widget_info(|| egui::WidgetInfo::slider(true, number as f64, "Page"));
         if slider.changed() {
-            cx.session.editor.go_to_page(number - 1, 0.0);
+            cx.session.editor.go_to(Destination::Page(number - 1, 0.0));
         }
         match found {
             Some(page) if cx.pressed(Key::Enter) => {
-                cx.session.editor.go_to_page(page, 0.0);
+                cx.session.editor.go_to(Destination::Page(page, 0.0));
                 return false;
             }
             Some(page) if typed.trim().trim_start_matches('#') != (page + 1).to_string() => {

@@ -1,0 +1,220 @@
+//! Finding what lies at a place. The quadtree finds candidates, and exact geometry decides.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Board, Missing};
+use crate::document::{Drawable, Item, ItemKey, Object, ObjectKind, Page, PageFinder, Stroke, ZKey};
+use crate::geometry::hit::Sweep;
+use crate::geometry::{Lasso, Placement, WorldPoint, WorldRect, union_of, world_rect};
+
+/// A click hits what is within this many logical pixels.
+pub const PICK_RADIUS: f64 = 5.0;
+/// The search for connected ink ends here, so that a double click on a full board stays quick.
+const MOST_CONNECTED_STROKES: usize = 3000;
+
+/// A board that can be read and hit-tested, but not edited. It borrows the board mutably only because
+/// a hit on a part of a chunk unpacks that chunk, to give each stroke a key.
+pub struct BoardQuery<'a>(&'a mut Board);
+
+impl Deref for BoardQuery<'_> {
+    type Target = Board;
+
+    fn deref(&self) -> &Board {
+        self.0
+    }
+}
+
+impl<'a> BoardQuery<'a> {
+    pub fn new(board: &'a mut Board) -> Self {
+        Self(board)
+    }
+
+    /// Returns the strokes and objects in `area` that pass. `coarse` may decide from a box alone, which
+    /// spares loading a whole chunk, and `exact` decides the rest.
+    pub fn find(
+        &mut self,
+        area: WorldRect,
+        coarse: impl Fn(WorldRect) -> Option<bool>,
+        exact: impl Fn(Drawable<'_>) -> bool,
+    ) -> Result<Vec<ItemKey>, Missing> {
+        let (mut found, mut partly, mut missing) = (Vec::new(), Vec::new(), FxHashMap::default());
+        self.layer.query(area, |key, item| match (item, item.strokes()) {
+            (Item::Page { .. } | Item::PdfItem { .. }, _) => {}
+            _ if let Some(passes) = coarse(world_rect(item.bounds())) => found.extend(passes.then_some(key)),
+            (Item::Object(object), _) => found.extend(exact(Drawable::Object(object)).then_some(key)),
+            (_, None) => {}
+            (_, Some((chunk, range))) => match self.strokes_of(chunk) {
+                Err(Missing(chunks)) => missing.extend(chunks),
+                Ok(None) => {}
+                Ok(Some(strokes)) => {
+                    let passes = |stroke: Stroke<'_>| {
+                        stroke.head.bounds.intersects(&area)
+                            && coarse(stroke.head.bounds)
+                                .unwrap_or_else(|| exact(Drawable::Stroke(stroke, chunk.info.tags)))
+                    };
+                    let passed: Vec<_> = range.clone().filter(|&index| passes(strokes.get(index))).collect();
+                    match passed.len() {
+                        0 => {}
+                        count if count == range.len() => found.push(key),
+                        _ => partly.push((key, strokes, passed)),
+                    }
+                }
+            },
+        });
+        if !missing.is_empty() {
+            return Err(Missing(missing));
+        }
+        for (key, strokes, passed) in partly {
+            let keys = self.0.unpack(key, &strokes);
+            found.extend(passed.into_iter().map(|index| keys[index as usize]));
+        }
+        Ok(found)
+    }
+
+    /// Replaces the keys of whole chunks by those of their single strokes.
+    pub fn split_chunks(&mut self, keys: Vec<ItemKey>) -> Result<Vec<ItemKey>, Missing> {
+        let mut single = Vec::new();
+        for key in keys {
+            match self.layer.get(key) {
+                Some(Item::Packed(chunk)) => {
+                    if let Some(strokes) = self.strokes_of(chunk)? {
+                        single.extend(self.0.unpack(key, &strokes));
+                    }
+                }
+                _ => single.push(key),
+            }
+        }
+        Ok(single)
+    }
+
+    /// Returns single strokes, and the objects that `touches` accepts.
+    pub fn touched_by(
+        &mut self,
+        sweep: Sweep,
+        touches: impl Fn(&Object) -> bool,
+    ) -> Result<Vec<ItemKey>, Missing> {
+        let is_touched = |drawable: Drawable<'_>| match drawable {
+            Drawable::Stroke(stroke, _) => sweep.touches(stroke.discs()),
+            Drawable::Object(object) => touches(object),
+        };
+        let found =
+            self.find(sweep.bounds(), |bounds| (!sweep.may_touch(bounds)).then_some(false), is_touched)?;
+        self.split_chunks(found)
+    }
+
+    /// Lets `look` see a single stroke that has just been found.
+    pub(super) fn with_stroke<T>(&self, key: ItemKey, look: impl FnOnce(Stroke<'_>) -> T) -> Option<T> {
+        let (chunk, range) = self.layer.get(key)?.strokes()?;
+        Some(look(self.strokes_of(chunk).ok()??.get(range.start)))
+    }
+
+    pub(super) fn z_key_of(&self, key: ItemKey) -> Option<ZKey> {
+        self.layer.get(key)?.z_key().or_else(|| self.with_stroke(key, |stroke| stroke.head.z_key))
+    }
+
+    /// Returns the topmost stroke or object at a point. One that is not locked goes first, and the empty
+    /// inside of a shape gives way to what lies within it.
+    pub fn pick(&mut self, at: WorldPoint, pixel: f64) -> Result<Option<ItemKey>, Missing> {
+        let sweep = Sweep::at(at, PICK_RADIUS * pixel);
+        let is_hollow = |object: &Object| {
+            matches!(object.kind, ObjectKind::Shape { .. })
+                && !object.style.fill.is_visible()
+                && object.encloses(at)
+                && !object.line_touches(&sweep)
+        };
+        let mut keys = self.touched_by(sweep, |object| object.touches(&sweep) || is_hollow(object))?;
+        keys.sort_by_cached_key(|&key| (!self.is_locked(key), self.z_key_of(key)));
+        let is_touched = |key: &ItemKey| self.object(*key).is_none_or(|object| object.touches(&sweep));
+        let Some(mut picked) = keys.iter().copied().rfind(is_touched) else { return Ok(None) };
+        for (key, item) in self.items(keys.iter().rev()) {
+            let Some(outer) = self.object(picked).filter(|outer| is_hollow(outer)) else { break };
+            if outer.bounds().contains_box(&item.exact_bounds())
+                && self.is_locked(key) <= self.is_locked(picked)
+            {
+                picked = key;
+            }
+        }
+        Ok(Some(picked))
+    }
+
+    /// Returns what is not locked and has at least `share` of its points within the loop.
+    pub fn enclosed_by(&mut self, lasso: &Lasso, share: f64) -> Result<Vec<ItemKey>, Missing> {
+        let is_enclosed = |drawable: Drawable<'_>| match drawable {
+            Drawable::Stroke(stroke, _) => {
+                lasso.share_of(stroke.samples().map(|sample| sample.position)) >= share
+            }
+            Drawable::Object(object) => lasso.share_of(object.contours().into_iter().flatten()) >= share,
+        };
+        let mut keys = self.find(lasso.bounds, |bounds| lasso.encloses(bounds), is_enclosed)?;
+        keys.retain(|&key| !self.is_locked(key));
+        Ok(keys)
+    }
+
+    /// Returns what lies on these pages or in their margins.
+    pub fn notes_of(&mut self, pages: &[Arc<Page>]) -> Result<Vec<ItemKey>, Missing> {
+        let Some(area) = union_of(pages.iter().map(|page| PageFinder::surroundings(page.rect))) else {
+            return Ok(Vec::new());
+        };
+        let (all, near) = (self.layer.page_finder().clone(), PageFinder::new(pages.to_vec()));
+        let wanted = FxHashSet::from_iter(pages.iter().map(Arc::as_ptr));
+        let is_theirs = |drawable: Drawable<'_>| {
+            all.owner(drawable.bounds()).is_some_and(|owner| wanted.contains(&Arc::as_ptr(&all.pages[owner])))
+        };
+        self.find(area, |bounds| (!near.reaches(bounds)).then_some(false), is_theirs)
+    }
+
+    /// Returns the keys of these pages together with those of their notes.
+    pub fn pages_with_notes(&mut self, mut keys: Vec<ItemKey>) -> Result<Vec<ItemKey>, Missing> {
+        let pages: Vec<_> = self.items(&keys).filter_map(|(_, item)| item.page().cloned()).collect();
+        keys.extend(self.notes_of(&pages)?);
+        Ok(keys)
+    }
+
+    /// Returns the strokes that touch this one or nearly do, and those that touch them, and so on.
+    pub fn connected_ink(&mut self, start: ItemKey) -> Result<Vec<ItemKey>, Missing> {
+        let (mut connected, mut seen) = (vec![start], FxHashSet::from_iter([start]));
+        for next in 0..MOST_CONNECTED_STROKES {
+            let Some(&key) = connected.get(next) else { break };
+            let sweeps = self.with_stroke(key, sweeps_along).unwrap_or_default();
+            let Some(area) = union_of(sweeps.iter().map(Sweep::bounds)) else { continue };
+            let is_near = |drawable: Drawable<'_>| match drawable {
+                Drawable::Stroke(stroke, _) => sweeps
+                    .iter()
+                    .any(|sweep| sweep.may_touch(stroke.head.bounds) && sweep.touches(stroke.discs())),
+                Drawable::Object(_) => false,
+            };
+            let near = self.find(area, |_| None, is_near)?;
+            let near = self.split_chunks(near)?;
+            connected.extend(near.into_iter().filter(|&key| !self.is_locked(key) && seen.insert(key)));
+        }
+        Ok(connected)
+    }
+}
+
+impl Board {
+    /// Returns the topmost object whose text a click there would edit. In a shape, that is its middle.
+    pub(crate) fn text_at(&self, at: WorldPoint, only_notes: bool) -> Option<ItemKey> {
+        let holds_text = |object: &Object| match object.kind {
+            ObjectKind::Note => object.place.contains(at),
+            _ if only_notes || object.kind.is_image() => false,
+            ObjectKind::Text { .. } | ObjectKind::Line(_) => {
+                object.text.is_some() && object.text_box().contains(at)
+            }
+            _ => Placement { size: object.place.size / 2.0, ..object.place }.contains(at),
+        };
+        let objects = self.layer.at(at).into_iter().filter_map(|(key, item)| Some((key, item.object()?)));
+        let editable = objects.filter(|(_, object)| !object.tags.locked && holds_text(object));
+        editable.max_by_key(|(_, object)| object.z_key).map(|(key, _)| key)
+    }
+}
+
+/// Covers a stroke roughly, and three times as wide.
+fn sweeps_along(stroke: Stroke<'_>) -> Vec<Sweep> {
+    let points: Vec<_> = stroke.samples().map(|sample| sample.position).collect();
+    let few: Vec<_> = points.iter().step_by(points.len().div_ceil(24).max(1)).chain(points.last()).collect();
+    let radius = 3.0 * f64::from(stroke.head.style.width);
+    few.array_windows().map(|&[&from, &to]| Sweep { from, to, radius }).collect()
+}

@@ -1,0 +1,187 @@
+//! A board: its items, their history and its settings. An operation in [`ops`] returns a
+//! [`Transaction`], and [`Board::commit`] applies it, for the window and the command line alike.
+
+mod hit_test;
+mod memory;
+pub(crate) mod ops;
+pub(crate) mod pdf_text;
+mod preview;
+mod transaction;
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashSet;
+
+pub(crate) use hit_test::{BoardQuery, PICK_RADIUS};
+pub(crate) use memory::{LoadedChunks, Missing};
+pub use transaction::{Transaction, UndoStep};
+
+use crate::document::{
+    AppliedEdit, BoardSettings, DocumentLayer, Edit, History, Item, ItemKey, MAX_ITEMS, Object, Page, StepId,
+    keep_in_memory,
+};
+use crate::geometry::{WorldPoint, WorldRect};
+use crate::store::{BoardFile, Change};
+
+/// Saving and repainting follow from these.
+pub enum BoardChange {
+    Edited(AppliedEdit),
+    /// A new stroke lies above all else, so it can be painted straight onto finished tiles.
+    Drawn(AppliedEdit),
+    /// Pages that are not saved have come or gone in this area.
+    Previewed(WorldRect),
+}
+
+impl BoardChange {
+    pub fn into_file_changes(self) -> Vec<Change> {
+        let (Self::Edited(edit) | Self::Drawn(edit)) = self else { return Vec::new() };
+        edit.removed
+            .into_iter()
+            .map(Change::Removed)
+            .chain(edit.added.into_iter().map(Change::Added))
+            .collect()
+    }
+}
+
+#[derive(Default)]
+pub struct Board {
+    pub settings: BoardSettings,
+    pub read_only: bool,
+    layer: DocumentLayer,
+    history: History,
+    changes: Vec<BoardChange>,
+    memory: memory::Retained,
+    preview: Option<preview::Preview>,
+}
+
+impl Board {
+    pub fn new(layer: DocumentLayer, settings: BoardSettings) -> Self {
+        let mut board = Self { layer, settings, ..Self::default() };
+        board.settings.pending_imports = board.pending_imports();
+        board
+    }
+
+    pub fn load(file: &BoardFile) -> Result<Self> {
+        Ok(Self::new(file.load()?, file.settings()))
+    }
+
+    pub fn layer(&self) -> &DocumentLayer {
+        &self.layer
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// Applies all of a transaction or none of it. Returns the keys of the items in its `add`.
+    pub fn commit(&mut self, transaction: Transaction) -> Result<Vec<ItemKey>> {
+        self.check(&transaction)?;
+        let Transaction { remove, mut add, also_add, step, is_new_ink, .. } =
+            transaction.apply_patches(&keep_in_memory)?;
+        let count = add.len();
+        add.extend(also_add);
+        let edit = Edit::replace(remove, add);
+        if edit.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut applied = match (step, self.history.latest()) {
+            (UndoStep::None, _) => self.layer.apply(edit),
+            (UndoStep::Id(id), _) | (UndoStep::Latest, Some(id)) => {
+                self.history.apply(&mut self.layer, edit, id)
+            }
+            (UndoStep::New | UndoStep::Latest, _) => {
+                self.history.apply(&mut self.layer, edit, StepId::next())
+            }
+        };
+        let keys = applied.keys.drain(..).take(count).collect();
+        self.changes.push(if is_new_ink {
+            BoardChange::Drawn(applied)
+        } else {
+            BoardChange::Edited(applied)
+        });
+        Ok(keys)
+    }
+
+    /// Says why [`Self::commit`] would refuse a transaction.
+    pub fn check(&self, transaction: &Transaction) -> Result<()> {
+        ensure!(!self.read_only, "this board is read-only");
+        ensure!(
+            !self.preview.as_ref().is_some_and(|preview| preview.is_touched_by(transaction)),
+            preview::REFUSAL
+        );
+        let removed: u64 = self.items(&transaction.remove).map(|(_, item)| item.count()).sum();
+        let added: u64 = transaction.new_items().map(Item::count).sum();
+        ensure!(
+            self.layer.item_count() + added <= MAX_ITEMS + removed,
+            "a board holds at most 50 million items; start another with Ctrl+N"
+        );
+        Ok(())
+    }
+
+    /// Returns the keys of the items that came back.
+    pub fn undo(&mut self) -> Result<Vec<ItemKey>> {
+        let latest = self.history.latest();
+        ensure!(self.preview.as_ref().is_none_or(|preview| latest > Some(preview.step)), preview::REFUSAL);
+        let edits = self.history.undo(&mut self.layer);
+        Ok(self.record(edits))
+    }
+
+    pub fn redo(&mut self) -> Vec<ItemKey> {
+        let edits = self.history.redo(&mut self.layer);
+        self.record(edits)
+    }
+
+    fn record(&mut self, mut edits: Vec<AppliedEdit>) -> Vec<ItemKey> {
+        let keys = edits.iter_mut().flat_map(|edit| std::mem::take(&mut edit.keys));
+        let present = keys.filter(|&key| self.layer.get(key).is_some()).collect();
+        self.changes.extend(edits.into_iter().map(BoardChange::Edited));
+        present
+    }
+
+    /// Takes out items that were committed with [`UndoStep::None`]. They stay saved and painted,
+    /// so the caller must commit them again.
+    pub(crate) fn withdraw(&mut self, keys: Vec<ItemKey>) {
+        self.layer.discard(keys);
+    }
+
+    pub fn take_changes(&mut self) -> Vec<BoardChange> {
+        std::mem::take(&mut self.changes)
+    }
+
+    /// Writes the settings and all changes so far in one commit, and waits for the disk.
+    pub fn save_to(&mut self, file: &BoardFile) -> Result<()> {
+        let edits = self.take_changes().into_iter().flat_map(BoardChange::into_file_changes);
+        file.commit(&Vec::from_iter(edits.chain([Change::Settings(self.settings.clone())])))
+    }
+
+    /// Passes over keys that name nothing.
+    pub fn items<'a>(
+        &self,
+        keys: impl IntoIterator<Item = &'a ItemKey>,
+    ) -> impl Iterator<Item = (ItemKey, &Item)> {
+        keys.into_iter().filter_map(|&key| Some((key, self.layer.get(key)?)))
+    }
+
+    pub fn object(&self, key: ItemKey) -> Option<&Arc<Object>> {
+        self.layer.get(key)?.object()
+    }
+
+    pub fn is_locked(&self, key: ItemKey) -> bool {
+        self.layer.get(key).is_some_and(|item| item.tags().locked)
+    }
+
+    /// Adds the other members of their groups.
+    pub fn with_groups(&self, keys: impl IntoIterator<Item = ItemKey>) -> FxHashSet<ItemKey> {
+        let mut keys = FxHashSet::from_iter(keys);
+        let groups: FxHashSet<_> = self.items(&keys).map(|(_, item)| item.tags().group).collect();
+        keys.extend(groups.into_iter().flat_map(|group| self.layer.group(group)));
+        keys
+    }
+
+    /// Returns the topmost page at a point.
+    pub fn page_at(&self, at: WorldPoint) -> Option<(ItemKey, &Arc<Page>)> {
+        let pages = self.layer.at(at).into_iter().filter_map(|(key, item)| Some((key, item.page()?)));
+        pages.filter(|(_, page)| page.rect.contains(at)).max_by_key(|(_, page)| page.z_key)
+    }
+}

@@ -1,0 +1,88 @@
+//! Lining items up along an edge or through their middles.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::bindings::bindings_of;
+use super::patch_with_arrows;
+use crate::board::{Board, Missing, Transaction};
+use crate::document::{ItemKey, ItemPatch};
+use crate::geometry::{WorldRect, WorldVector, index_box, union_of};
+use crate::spatial::Quadtree;
+
+/// Aligns along x or y, at `share` of the way across. Strokes within `word_gap` of each other move as one.
+pub fn align(
+    board: &Board,
+    keys: &FxHashSet<ItemKey>,
+    axis: usize,
+    share: f64,
+    word_gap: f64,
+) -> Result<Transaction, Missing> {
+    let bindings = bindings_of(board, keys, false)?;
+    let arrows = bindings.iter().map(|binding| binding.key).collect();
+    let clusters = clusters(board, keys.difference(&arrows), word_gap);
+    let line = |rect: WorldRect| rect.min.lerp(rect.max, share).to_array()[axis];
+    let goal = union_of(clusters.iter().map(|(_, bounds)| *bounds)).map_or(0.0, line);
+    let moved = |(keys, bounds)| {
+        let mut by = [0.0; 2];
+        by[axis] = goal - line(bounds);
+        (keys, ItemPatch::moving(WorldVector::from(by).to_transform()))
+    };
+    Ok(patch_with_arrows(board, clusters.into_iter().map(moved).collect(), &bindings, keys))
+}
+
+/// Returns what is aligned as one: a group, a word of handwriting, or a page with its notes.
+fn clusters<'a>(
+    board: &Board,
+    keys: impl Iterator<Item = &'a ItemKey>,
+    word_gap: f64,
+) -> Vec<(Vec<ItemKey>, WorldRect)> {
+    let (items, finder) = (Vec::from_iter(board.items(keys)), board.layer.page_finder());
+    let mut sets = DisjointSets((0..items.len()).collect());
+    let pages: FxHashMap<_, _> =
+        (0..).zip(&items).filter_map(|(index, (_, item))| Some((Arc::as_ptr(item.page()?), index))).collect();
+    let (mut groups, mut strokes) = (FxHashMap::default(), Quadtree::new());
+    for (index, (_, item)) in items.iter().enumerate().filter(|(_, (_, item))| item.page().is_none()) {
+        let bounds = item.exact_bounds();
+        if item.tags().group != 0 {
+            sets.join(index, *groups.entry(item.tags().group).or_insert(index));
+        }
+        if let Some(&page) =
+            finder.owner(bounds).and_then(|owner| pages.get(&Arc::as_ptr(&finder.pages[owner])))
+        {
+            sets.join(index, page);
+        }
+        if item.strokes().is_some() {
+            strokes.insert(index, index_box(bounds.inflate(word_gap / 2.0, word_gap / 2.0)));
+        }
+    }
+    strokes.pairs(|a, b| sets.join(a, b));
+    let mut clusters = FxHashMap::<_, (Vec<_>, WorldRect)>::default();
+    for (index, (key, item)) in items.into_iter().enumerate() {
+        // A shape is aligned by its box, whatever its line or its label.
+        let bounds = item.object().map_or_else(|| item.exact_bounds(), |object| object.place.bounds());
+        let (keys, all) = clusters.entry(sets.root(index)).or_insert((Vec::new(), bounds));
+        keys.push(key);
+        *all = union_of([*all, bounds]).unwrap_or(bounds);
+    }
+    clusters.into_values().collect()
+}
+
+/// A union-find structure, which holds each element's parent.
+struct DisjointSets(Vec<usize>);
+
+impl DisjointSets {
+    fn root(&mut self, mut index: usize) -> usize {
+        while self.0[index] != index {
+            self.0[index] = self.0[self.0[index]];
+            index = self.0[index];
+        }
+        index
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.root(a), self.root(b));
+        self.0[a] = b;
+    }
+}

@@ -1,0 +1,86 @@
+//! A PDF's text on the board: its letters, its links, and a selection of it. All of this works on the
+//! pages whose items have been extracted.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use euclid::default::Point2D;
+
+use super::Board;
+use crate::document::{ExtractedPage, Page, PdfPage, Target, ZKey};
+use crate::geometry::{WorldPoint, WorldRect};
+
+/// A press hits a letter within this many points.
+const LETTER_RADIUS: f32 = 3.0;
+
+/// Each end is a page and a letter of it, and both are selected.
+#[derive(Clone, Copy)]
+pub struct PdfTextSelection {
+    anchor: (ZKey, usize),
+    focus: (ZKey, usize),
+}
+
+impl PdfTextSelection {
+    /// Selects the letter at a point, or its whole word.
+    pub fn at(board: &Board, at: WorldPoint, whole_word: bool) -> Option<Self> {
+        let (ExtractedPage { page, content, .. }, at) = extracted_at(board, at)?;
+        let (index, _) = content.text.nearest(at).filter(|&(_, distance)| distance <= LETTER_RADIUS)?;
+        let letters = if whole_word { content.text.word_at(index) } else { index..index + 1 };
+        Some(Self { anchor: (page.z_key, letters.start), focus: (page.z_key, letters.end - 1) })
+    }
+
+    /// Moves its end to the nearest letter on the page at a point.
+    pub fn extend(&mut self, board: &Board, to: WorldPoint) {
+        if let Some((extracted, to)) = extracted_at(board, to)
+            && let Some((index, _)) = extracted.content.text.nearest(to)
+        {
+            self.focus = (extracted.page.z_key, index);
+        }
+    }
+
+    /// Returns the selected letters of each page. A range may reach past the end of its page.
+    pub fn ranges(self, board: &Board) -> Vec<(PdfPage, Range<usize>)> {
+        board
+            .layer
+            .pages()
+            .filter_map(|(_, page)| Some((page.pdf()?.clone(), self.range_on(page)?)))
+            .collect()
+    }
+
+    /// Returns the box of each selected line, with its page.
+    pub fn lines(self, board: &Board) -> Vec<(&Arc<Page>, WorldRect)> {
+        let mut lines = Vec::new();
+        for ExtractedPage { page, content, .. } in board.layer.all_extracted() {
+            let range = self.range_on(page).map_or(0..0, |range| content.text.own_range(range));
+            lines.extend(content.text.lines(range).into_iter().map(|line| (page, page.place(line))));
+        }
+        lines
+    }
+
+    fn range_on(self, page: &Page) -> Option<Range<usize>> {
+        let (first, last) = (self.anchor.min(self.focus), self.anchor.max(self.focus));
+        let start = if page.z_key == first.0 { first.1 } else { 0 };
+        let end = if page.z_key == last.0 { last.1 + 1 } else { usize::MAX };
+        (first.0..=last.0).contains(&page.z_key).then_some(start..end)
+    }
+}
+
+/// Returns the id of the PDF that has a link at this point, and the link's target.
+pub fn link_at(board: &Board, at: WorldPoint) -> Option<(i64, &Target)> {
+    let (extracted, at) = extracted_at(board, at)?;
+    let link = extracted.content.text.links.iter().find(|link| link.bounds.contains(at))?;
+    Some((extracted.page.pdf()?.file.id, &link.target))
+}
+
+/// Finds a page of a PDF on the board, with its number there.
+pub fn find_page(board: &Board, file: i64, index: u32) -> Option<(usize, &Arc<Page>)> {
+    let is_it = |page: &Page| page.pdf().is_some_and(|pdf| (pdf.file.id, pdf.index) == (file, index));
+    board.layer.pages().map(|(_, page)| page).enumerate().find(|(_, page)| is_it(page))
+}
+
+/// Returns the point in the page's own space too.
+fn extracted_at(board: &Board, at: WorldPoint) -> Option<(&ExtractedPage, Point2D<f32>)> {
+    let (key, page) = board.page_at(at)?;
+    let on_page = page.to_world().inverse()?.transform_point(at);
+    Some((board.layer.extracted(key)?, on_page.to_f32().to_untyped()))
+}

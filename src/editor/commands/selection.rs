@@ -1,0 +1,152 @@
+//! The commands that choose a selection or act on it.
+
+use super::SelectionCommand as Command;
+use crate::board::{Missing, Transaction, ops};
+use crate::document::{Item, ItemKey, ItemPatch, Page, random_id};
+use crate::editor::actions::{Action, Combine};
+use crate::editor::tools::{Outcome, Phase, PointerEvent, PointerSample, ToolContext};
+use crate::editor::{Button, StyleKind, Tool};
+use crate::geometry::{Transform, WorldVector, union_of};
+
+/// These distances are in logical pixels.
+const DUPLICATE_OFFSET: f64 = 16.0;
+const WORD_GAP: f64 = 8.0;
+const HALF_NEW_SHAPE: WorldVector = WorldVector::new(80.0, 50.0);
+/// With more items than this in view, Tab goes by whole chunks of strokes.
+const MOST_SINGLE_ITEMS: u64 = 10_000;
+
+/// `pointer` is the model for the events of a tool that the keyboard uses.
+pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: PointerSample) -> Outcome {
+    let (selection, pixel, layer) = (cx.selection, cx.camera.pixel(), cx.board.layer());
+    let (keys, info, has_pages) = (&selection.keys, selection.info, selection.pages.is_some());
+    let patch = |patch| ops::patch(&cx.board, keys, patch);
+    let transaction = match command {
+        Command::All => return Ok(vec![Action::SelectAll, Action::SwitchTo(Tool::Select)]),
+        Command::Next(step) => {
+            return Ok(vec![Action::Select(Vec::from_iter(next_in_view(cx, step)?), Combine::Replace)]);
+        }
+        Command::Page | Command::Document => return select_pages(cx, command == Command::Document),
+        Command::Highlight => {
+            return Ok(selection.pdf_text.map(|text| Action::highlighting(cx, text)).unwrap_or_default());
+        }
+        Command::Excerpt => return Ok(excerpt_text(cx).unwrap_or_default()),
+        Command::Activate => {
+            return match (&selection.single, selection.last_drawn) {
+                (&Some((key, _)), _) | (None, Some(key)) if !info.is_locked => {
+                    Ok(Vec::from_iter(Action::activating(&cx.board, key)))
+                }
+                _ => use_tool_in_view(cx, tool, pointer),
+            };
+        }
+        _ if selection.is_empty() => return Ok(Vec::new()),
+        Command::ToggleLock => patch(ItemPatch { locked: Some(!info.is_locked), ..ItemPatch::default() }),
+        Command::Duplicate => {
+            // A page's copy goes beside it, since on top it would take the original's ink too.
+            let by = match selection.bounds() {
+                Some(all) if has_pages => WorldVector::new(all.width() * 1.05, 0.0),
+                _ => WorldVector::splat(DUPLICATE_OFFSET * pixel),
+            };
+            let copies = ItemPatch::copying(by.to_transform(), layer.ids_above(info.count as u32));
+            patch(ItemPatch { locked: Some(false), ..copies })
+        }
+        _ if info.is_locked => return Ok(vec![Action::refusing("the selection is locked; unlock it first")]),
+        Command::Delete => {
+            let keys = selection.items(&cx.board, true).map(|(key, _)| key).collect();
+            return Ok(vec![Action::Commit(Transaction::replace(keys, Vec::new())), Action::Deselect]);
+        }
+        Command::ToFront => {
+            patch(ItemPatch { restack: Some(layer.ids_above(info.count as u32)), ..ItemPatch::default() })
+        }
+        Command::ToBack => {
+            patch(ItemPatch { restack: Some(layer.ids_below(info.count as u32)), ..ItemPatch::default() })
+        }
+        Command::Group => patch(ItemPatch { group: Some(random_id() | 1), ..ItemPatch::default() }),
+        Command::Ungroup if !info.has_groups => return Ok(Vec::new()),
+        Command::Ungroup => patch(ItemPatch { group: Some(0), ..ItemPatch::default() }),
+        Command::Align { axis, share } => ops::align(&cx.board, keys, axis, share, WORD_GAP * pixel)?,
+        Command::Nudge(x, y) => {
+            ops::transform(&cx.board, keys, ItemPatch::moving(Transform::translation(x * pixel, y * pixel)))?
+        }
+        Command::Stretch(across, down) if has_pages && across != down => return Ok(Vec::new()),
+        Command::Stretch(across, down) => {
+            let centre = selection.frame.unwrap_or_default().centre;
+            ops::transform(&cx.board, keys, selection.stretch(centre, (across, down)))?
+        }
+        Command::Rotate(degrees) => {
+            let degrees = if has_pages { 90f64.copysign(degrees) } else { degrees };
+            ops::transform(&cx.board, keys, selection.rotation(degrees.to_radians()))?
+        }
+    };
+    Ok(vec![Action::CommitAndSelect(transaction)])
+}
+
+/// It goes in reading order, so that the keyboard alone can reach anything.
+fn next_in_view(cx: &mut ToolContext<'_>, step: isize) -> Result<Option<ItemKey>, Missing> {
+    let view = cx.camera.view().area(0.0);
+    let mut keys = cx.board.find(view, |_| Some(true), |_| true)?;
+    if cx.board.items(&keys).map(|(_, item)| item.count()).sum::<u64>() < MOST_SINGLE_ITEMS {
+        keys = cx.board.find(view, |_| None, |_| true)?;
+        keys = cx.board.split_chunks(keys)?;
+    }
+    let place = |(key, item): (ItemKey, &Item)| {
+        let at = item.exact_bounds().center() / cx.camera.pixel();
+        ((at.y / 40.0).floor() as i64, at.x as i64, key)
+    };
+    let mut places: Vec<_> = cx.board.items(&keys).map(place).collect();
+    places.sort_unstable();
+    if step < 0 {
+        places.reverse();
+    }
+    let next =
+        places.iter().rposition(|(_, _, key)| cx.selection.keys.contains(key)).map_or(0, |last| last + 1);
+    Ok(places.get(next).or(places.first()).map(|&(_, _, key)| key))
+}
+
+fn select_pages(cx: &mut ToolContext<'_>, whole_document: bool) -> Outcome {
+    let layer = cx.board.layer();
+    let Some(current) = layer.page_finder().nearest(cx.camera.centre()).and_then(|number| layer.page(number))
+    else {
+        return Ok(Vec::new());
+    };
+    let file = |page: &Page| page.pdf().map(|pdf| pdf.file.id);
+    let is_wanted =
+        |page: &Page| page.z_key == current.z_key || (whole_document && file(page) == file(current));
+    let pages = layer.pages().filter(|(_, page)| is_wanted(page)).map(|(key, _)| key).collect();
+    Ok(vec![
+        Action::Select(cx.board.pages_with_notes(pages)?, Combine::Replace),
+        Action::SwitchTo(Tool::Select),
+    ])
+}
+
+/// Only the part of the selected text that is on its first page is taken.
+fn excerpt_text(cx: &ToolContext<'_>) -> Option<Vec<Action>> {
+    let lines = cx.selection.pdf_text?.lines(&cx.board);
+    let first = lines.iter().map(|(page, _)| page).min_by_key(|page| page.z_key)?;
+    let area = union_of(lines.iter().filter(|(page, _)| page.z_key == first.z_key).map(|(_, line)| *line))?;
+    Some(Action::adding_excerpt(&cx.board, first, area.inflate(1.0, 1.0)))
+}
+
+/// Plays a drag of the usual size to the tool, at the centre of the view.
+fn use_tool_in_view(cx: &mut ToolContext<'_>, tool: Tool, pointer: PointerSample) -> Outcome {
+    let half = match tool.info().style {
+        StyleKind::Shape => HALF_NEW_SHAPE,
+        StyleKind::Line => WorldVector::new(HALF_NEW_SHAPE.x, 0.0),
+        StyleKind::Text | StyleKind::Note => WorldVector::zero(),
+        StyleKind::None | StyleKind::Pen | StyleKind::Highlighter => return Ok(Vec::new()),
+    };
+    let [start, now] = [-half, half].map(|by| PointerSample {
+        at: cx.camera.centre() + by * pointer.pixel,
+        shift: false,
+        ..pointer
+    });
+    let (mut state, mut actions) = ((tool.info().start)(), Vec::new());
+    for phase in [Phase::Press, Phase::Move, Phase::Release] {
+        let event =
+            PointerEvent { phase, button: Button::Primary, start, now, has_moved: true, is_double: false };
+        actions.extend(state.handle(cx, event)?);
+    }
+    if let Some(Action::Place(object)) = actions.pop_if(|last| matches!(last, Action::Place(_))) {
+        actions.push(Action::CommitAndSelect(Transaction::add(vec![Item::Object(object)])));
+    }
+    Ok(actions)
+}

@@ -1,0 +1,163 @@
+//! The commands other than the tools, which describe themselves.
+
+use super::AppCommand::{self, *};
+use super::{Command, CommandInfo, SelectionCommand as Of};
+use crate::document::Ruling;
+
+/// Each row is a constant's name, the name in the settings, the label, the keys, the command and any icon.
+macro_rules! commands {
+    ($($heading:literal { $($id:ident = $name:literal, $label:literal, $keys:literal, $command:expr $(, $icon:literal)?;)* })*) => {
+        $($(pub const $id: CommandInfo =
+            CommandInfo { name: $name, label: $label, keys: $keys, icon: concat!($($icon)?), command: $command };)*)*
+        pub(super) const GROUPS: &[(&str, &[CommandInfo])] = &[$(($heading, &[$($id),*])),*];
+    };
+}
+
+const fn selection(command: Of) -> AppCommand {
+    Editor(Command::Selection(command))
+}
+
+commands! {
+    "Tools" {
+        CONSTRAIN = "constrain", "Keep shapes square and angles even", "", Editor(Command::ToggleConstraint),
+            "M5 4.5v14.5h14.5M5 12.5h6.5V19";
+        SNAP = "snap", "Snap the highlighter to text", "Shift+M", Editor(Command::ToggleSnapping),
+            "M5 6h14M5 18h9M4.5 9.5h15v5h-15z";
+        PRESET_1 = "preset-1", "Pen preset 1", "1", Editor(Command::Preset(0));
+        PRESET_2 = "preset-2", "Pen preset 2", "2", Editor(Command::Preset(1));
+        PRESET_3 = "preset-3", "Pen preset 3", "3", Editor(Command::Preset(2));
+        PRESET_4 = "preset-4", "Pen preset 4", "4", Editor(Command::Preset(3));
+        PRESET_5 = "preset-5", "Pen preset 5", "5", Editor(Command::Preset(4));
+        PRESET_6 = "preset-6", "Pen preset 6", "6", Editor(Command::Preset(5));
+        PRESET_7 = "preset-7", "Pen preset 7", "7", Editor(Command::Preset(6));
+        PRESET_8 = "preset-8", "Pen preset 8", "8", Editor(Command::Preset(7));
+        PRESET_9 = "preset-9", "Pen preset 9", "9", Editor(Command::Preset(8));
+    }
+    "Edit" {
+        UNDO = "undo", "Undo", "Ctrl+Z", Editor(Command::Undo),
+            "M8.5 5.5l-4 4 4 4M4.5 9.5H15a4.6 4.6 0 0 1 0 9.2h-4";
+        REDO = "redo", "Redo", "Ctrl+Shift+Z Ctrl+Y", Editor(Command::Redo),
+            "M15.5 5.5l4 4-4 4M19.5 9.5H9a4.6 4.6 0 0 0 0 9.2h4";
+        COPY = "copy", "Copy", "Ctrl+C", Copy,
+            "M9 9h10.5v10.5H9zM15 5.5v-1H4.5V15h1";
+        CUT = "cut", "Cut", "Ctrl+X", Cut;
+        PASTE = "paste", "Paste", "Ctrl+V", Paste,
+            "M9 5.5H6v15h12v-15h-3M9 3.5h6v4H9z";
+        CANCEL = "cancel", "Cancel or deselect", "Esc", Editor(Command::Cancel);
+        ACTIVATE = "activate", "Edit the selection, or use the tool here", "Enter", selection(Of::Activate);
+    }
+    "Selection" {
+        SELECT_ALL = "select-all", "Select all", "Ctrl+A", selection(Of::All);
+        SELECT_NEXT = "select-next", "Select the next item in view", "Tab", selection(Of::Next(1));
+        SELECT_PREVIOUS = "select-previous", "Select the previous item in view", "Shift+Tab", selection(Of::Next(-1));
+        SELECT_PAGE = "select-page", "Select this page with its ink", "Shift+P", selection(Of::Page);
+        SELECT_DOCUMENT = "select-document", "Select all pages of this PDF", "Shift+D", selection(Of::Document);
+        DELETE = "delete", "Delete", "Delete Backspace", selection(Of::Delete),
+            "M4.5 7h15M9.5 7V4.5h5V7M6.5 7l.8 12.5h9.4L17.5 7M10.3 11v5M13.7 11v5";
+        DUPLICATE = "duplicate", "Duplicate", "Ctrl+D", selection(Of::Duplicate),
+            "M9 9h10.5v10.5H9zM15 5.5v-1H4.5V15h1M14.25 12v4.5M12 14.25h4.5";
+        TO_FRONT = "to-front", "Bring to front", "]", selection(Of::ToFront),
+            "M5 4.5h14M12 20V9M7.5 13L12 8.5l4.5 4.5";
+        TO_BACK = "to-back", "Send to back", "[", selection(Of::ToBack),
+            "M5 19.5h14M12 4v11M7.5 11l4.5 4.5 4.5-4.5";
+        GROUP = "group", "Group", "G", selection(Of::Group),
+            "M3.5 7V3.5H7M17 3.5h3.5V7M20.5 17v3.5H17M7 20.5H3.5V17M7.5 7.5h6v6h-6zM13.5 10.5h3v6h-6v-3";
+        UNGROUP = "ungroup", "Ungroup", "Shift+G", selection(Of::Ungroup),
+            "M4 4h7v7H4zM13 13h7v7h-7z";
+        LOCK = "lock", "Lock or unlock", "Ctrl+L", selection(Of::ToggleLock),
+            "M6 11h12v8.5H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3";
+        ALIGN_LEFT = "align-left", "Align left", "", selection(Of::Align { axis: 0, share: 0.0 }),
+            "M4.5 4v16M8 7h11v3.5H8zM8 13.5h6.5V17H8z";
+        ALIGN_CENTRE = "align-centre", "Align centres", "", selection(Of::Align { axis: 0, share: 0.5 }),
+            "M12 3.5V7M12 10.5v3M12 17v3.5M5.5 7h13v3.5h-13zM8.5 13.5h7V17h-7z";
+        ALIGN_RIGHT = "align-right", "Align right", "", selection(Of::Align { axis: 0, share: 1.0 }),
+            "M19.5 4v16M5 7h11v3.5H5zM9.5 13.5H16V17H9.5z";
+        ALIGN_TOP = "align-top", "Align tops", "", selection(Of::Align { axis: 1, share: 0.0 }),
+            "M4 4.5h16M7 8h3.5v11H7zM13.5 8H17v6.5h-3.5z";
+        ALIGN_MIDDLE = "align-middle", "Align middles", "", selection(Of::Align { axis: 1, share: 0.5 }),
+            "M3.5 12H7M10.5 12h3M17 12h3.5M7 5.5h3.5v13H7zM13.5 8.5H17v7h-3.5z";
+        ALIGN_BOTTOM = "align-bottom", "Align bottoms", "", selection(Of::Align { axis: 1, share: 1.0 }),
+            "M4 19.5h16M7 5h3.5v11H7zM13.5 9.5H17V16h-3.5z";
+        LEFT = "left", "Move or pan left", "Left", selection(Of::Nudge(-1.0, 0.0));
+        RIGHT = "right", "Move or pan right", "Right", selection(Of::Nudge(1.0, 0.0));
+        UP = "up", "Move or pan up", "Up", selection(Of::Nudge(0.0, -1.0));
+        DOWN = "down", "Move or pan down", "Down", selection(Of::Nudge(0.0, 1.0));
+        FAR_LEFT = "far-left", "Move far left", "Shift+Left", selection(Of::Nudge(-20.0, 0.0));
+        FAR_RIGHT = "far-right", "Move far right", "Shift+Right", selection(Of::Nudge(20.0, 0.0));
+        FAR_UP = "far-up", "Move far up", "Shift+Up", selection(Of::Nudge(0.0, -20.0));
+        FAR_DOWN = "far-down", "Move far down", "Shift+Down", selection(Of::Nudge(0.0, 20.0));
+        NARROWER = "narrower", "Make narrower", "Ctrl+Left", selection(Of::Stretch(0.8, 1.0));
+        WIDER = "wider", "Make wider", "Ctrl+Right", selection(Of::Stretch(1.25, 1.0));
+        SHORTER = "shorter", "Make shorter", "Ctrl+Up", selection(Of::Stretch(1.0, 0.8));
+        TALLER = "taller", "Make taller", "Ctrl+Down", selection(Of::Stretch(1.0, 1.25));
+        SMALLER = "smaller", "Make smaller", "<", selection(Of::Stretch(0.8, 0.8));
+        LARGER = "larger", "Make larger", ">", selection(Of::Stretch(1.25, 1.25));
+        ROTATE_LEFT = "rotate-left", "Rotate left", "Ctrl+[", selection(Of::Rotate(-15.0));
+        ROTATE_RIGHT = "rotate-right", "Rotate right", "Ctrl+]", selection(Of::Rotate(15.0));
+        HIGHLIGHT_TEXT = "highlight-text", "Highlight the selected PDF text", "Ctrl+M", selection(Of::Highlight),
+            "M14.5 4l5.5 5.5-7 6.5-5-5zM8 11l-1.2 4.2 2 2L13 16M6.8 15.2L3.5 19H7l1.8-1.8M12.5 20.3h8";
+        LIFT_TEXT = "lift-text", "Lift the selected PDF text", "Shift+F", selection(Of::Excerpt),
+            "M7 3v12.5A1.5 1.5 0 0 0 8.5 17H21M3 7h12.5A1.5 1.5 0 0 1 17 8.5V21";
+    }
+    "View" {
+        ZOOM_IN = "zoom-in", "Zoom in", "Ctrl+plus Ctrl+=", Editor(Command::Zoom { notches: 2, at_pointer: true }),
+            "M6.5 12h11M12 6.5v11";
+        ZOOM_OUT = "zoom-out", "Zoom out", "Ctrl+minus Ctrl+_", Editor(Command::Zoom { notches: -2, at_pointer: true }),
+            "M6.5 12h11";
+        ACTUAL_SIZE = "actual-size", "Zoom to 100%", "Ctrl+0", Editor(Command::ActualSize);
+        FIT_ALL = "fit-all", "Fit all", "Shift+1", Editor(Command::FitAll),
+            "M4.5 9V4.5H9M15 4.5h4.5V9M19.5 15v4.5H15M9 19.5H4.5V15";
+        FIT_SELECTION = "fit-selection", "Fit the selection", "Shift+2", Editor(Command::FitSelection);
+        FIND_CONTENT = "find-content", "Back to the content", "Home", Editor(Command::FindContent);
+        PREVIOUS_PAGE = "previous-page", "Previous page", "PageUp", Editor(Command::StepPage(-1)),
+            "M6.5 14.5L12 9l5.5 5.5";
+        NEXT_PAGE = "next-page", "Next page", "PageDown", Editor(Command::StepPage(1)),
+            "M6.5 9.5L12 15l5.5-5.5";
+        PREVIOUS_NOTES = "previous-notes", "Previous page with notes", "Shift+PageUp", Editor(Command::StepNotes(-1));
+        NEXT_NOTES = "next-notes", "Next page with notes", "Shift+PageDown", Editor(Command::StepNotes(1));
+        GO_TO_PAGE = "go-to-page", "Go to a page", "Ctrl+G", GoToPage;
+        SEARCH = "search", "Search", "Ctrl+F", Search,
+            "M10.5 4.5a6 6 0 1 0 .01 0M15 15l4.5 4.5";
+        BACK = "back", "Back", "Alt+Left", Editor(Command::Back),
+            "M19 12H5M10.5 6.5L5 12l5.5 5.5";
+        FORWARD = "forward", "Forward", "Alt+Right", Editor(Command::Forward),
+            "M5 12h14M13.5 6.5L19 12l-5.5 5.5";
+        PLACES = "places", "Bookmarks and outline", "Ctrl+B", Places,
+            "M7 4.5h10v15.5l-5-3.8-5 3.8z";
+        ADD_BOOKMARK = "add-bookmark", "Bookmark this view", "Ctrl+Shift+B", Editor(Command::AddBookmark);
+        MINIMAP = "minimap", "Minimap", "Shift+3", Minimap,
+            "M4 5.5h16v13H4zM12 11.5h5v4h-5z";
+        PAPER_PLAIN = "paper-plain", "Plain paper", "", Editor(Command::Paper(Ruling::Plain)),
+            "M4.5 4.5h15v15h-15z";
+        PAPER_RULED = "paper-ruled", "Ruled paper", "", Editor(Command::Paper(Ruling::Ruled)),
+            "M4.5 4.5h15v15h-15zM4.5 9.5h15M4.5 14.5h15";
+        PAPER_SQUARED = "paper-squared", "Squared paper", "", Editor(Command::Paper(Ruling::Squared)),
+            "M4.5 4.5h15v15h-15zM4.5 9.5h15M4.5 14.5h15M9.5 4.5v15M14.5 4.5v15";
+        PAPER_DOTTED = "paper-dotted", "Dotted paper", "", Editor(Command::Paper(Ruling::Dotted)),
+            "M4.5 4.5h15v15h-15zM9.5 9.5h.1M14.5 9.5h.1M9.5 14.5h.1M14.5 14.5h.1";
+        THEME = "theme", "Light or dark", "Ctrl+Shift+D", Theme;
+        PRESENT = "present", "Present", "F5", Editor(Command::Present);
+        FULL_SCREEN = "full-screen", "Full screen", "F11", FullScreen;
+        SECOND_WINDOW = "second-window", "Second window", "Ctrl+Shift+N", SecondWindow;
+        AUDIENCE_WINDOW = "audience-window", "Window for the audience", "Shift+F5", AudienceWindow;
+        INSPECT = "inspect", "Show the index and timings", "F3", Inspect;
+    }
+    "Board" {
+        NEW = "new", "New board", "Ctrl+N", NewBoard;
+        OPEN = "open", "Open a board", "Ctrl+O", OpenBoard;
+        NAME = "name", "Name the board", "Ctrl+S Ctrl+Shift+S", NameBoard;
+        IMPORT = "import", "Import", "Ctrl+I", Import;
+        IMPORT_PAGES = "import-pages", "Import chosen pages of a PDF", "Ctrl+Shift+I", ImportPages;
+        REPLACE_PDF = "replace-pdf", "Replace this PDF with a revised one", "", ReplacePdf;
+        EXPORT = "export", "Export", "Ctrl+E", Export;
+        VERSIONS = "versions", "Earlier versions", "", Versions;
+        SETTINGS = "settings", "Edit the settings", "Ctrl+,", Settings;
+        LOG = "log", "Open the log", "", Log;
+        MENU = "menu", "Menu", "F10", Menu,
+            "M4.5 7h15M4.5 12h15M4.5 17h15";
+        FOCUS_CONTROLS = "focus-controls", "Move the keyboard to the controls", "F6", FocusControls;
+        COMMANDS = "commands", "All commands and keys", "? F1 Ctrl+K", Commands,
+            "M12 3.5a8.5 8.5 0 1 0 .01 0M9.6 9.7a2.4 2.4 0 1 1 3.6 2.1c-.8.5-1.2.900-1.2 1.7M12 16.4v.1";
+        QUIT = "quit", "Quit", "Ctrl+Q", Quit;
+    }
+}

@@ -1,0 +1,69 @@
+//! What the editor shows above the board, and the shape of the pointer.
+
+use super::{Cursor, Editor, Tool};
+use crate::board::pdf_text::{self, PdfTextSelection};
+use crate::geometry::Transform;
+use crate::render::{Overlay, OverlayShape, Preview};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Viewer {
+    /// This is the window with the given number.
+    Window(usize),
+    /// An audience sees what is made and the laser, but no frames, handles or carets.
+    Audience,
+}
+
+pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
+    let (tool, selection, pixel) = (editor.tool_state(), &editor.selection, editor.camera().pixel());
+    let (live, mut shapes) = (tool.and_then(|tool| tool.preview()), Vec::new());
+    let previews = || editor.dropped.iter().chain(&live);
+    shapes.extend(
+        previews()
+            .flat_map(|preview| &preview.objects)
+            .map(|object| OverlayShape::Preview(Preview(object.clone()))),
+    );
+    let window = if let Viewer::Window(window) = viewer { window } else { editor.active };
+    shapes.extend(editor.viewports[window].masks(&editor.board));
+    if let Some(text) = selection.pdf_text {
+        let is_highlighting = editor.is_in_gesture() && editor.active_tool() == Tool::Highlighter;
+        let color =
+            if is_highlighting { editor.tool_settings.highlighter.color } else { OverlayShape::ACCENT };
+        shapes.extend(
+            text.lines(&editor.board)
+                .into_iter()
+                .map(|(_, line)| OverlayShape::fill(line, color.with_alpha(0x48))),
+        );
+    }
+    if viewer != Viewer::Audience {
+        shapes.extend(editor.text.iter().flat_map(|text| text.guides()));
+        shapes.extend(tool.iter().flat_map(|tool| tool.guides()));
+        let is_moving = live.is_some() || editor.queue.has_pending_edit();
+        let by = match previews().last() {
+            Some(preview) if is_moving => preview.by,
+            _ => Some(Transform::identity()),
+        };
+        shapes.extend(
+            by.and_then(|by| selection.outline(&by, pixel)).into_iter().flat_map(OverlayShape::frame),
+        );
+        if !is_moving {
+            shapes.extend(selection.handles(pixel).into_iter().map(|(_, at)| OverlayShape::Handle(at)));
+        }
+    }
+    let has_laser_dot = editor.active_tool() == Tool::Laser && editor.pointer.position.is_some();
+    shapes.extend(editor.laser.shapes(has_laser_dot.then(|| editor.insertion_point()), editor.now));
+    let wet = if live.is_none() { editor.wet_stroke() } else { None };
+    Overlay { wet, dragged: editor.dragged_items(), shapes }
+}
+
+pub fn cursor(editor: &Editor) -> Cursor {
+    let (tool, at, board) = (editor.active_tool(), editor.insertion_point(), &editor.board);
+    match (tool, editor.selection.handle_at(at, editor.camera().pixel())) {
+        _ if editor.is_in_gesture() => {
+            editor.tool_state().and_then(|tool| tool.cursor()).unwrap_or(tool.info().cursor)
+        }
+        (_, Some(handle)) if tool != Tool::Hand => editor.selection.cursor_for(handle),
+        (Tool::Select | Tool::Hand, _) if pdf_text::link_at(board, at).is_some() => Cursor::Link,
+        (Tool::Select, _) if PdfTextSelection::at(board, at, false).is_some() => Cursor::Text,
+        _ => tool.info().cursor,
+    }
+}

@@ -1,0 +1,345 @@
+//! Carrying out edits in order. A step that needs chunks from the disk, or that is too large to do at
+//! once, waits for another thread together with whatever follows it, while input goes on.
+//!
+//! New ink, shapes and text must not wait to be shown and saved. They overtake a large edit if nothing
+//! else is waiting. Otherwise they are shown early, and enter the history when their turn comes.
+
+use std::collections::VecDeque;
+
+use anyhow::{Result, anyhow};
+use rustc_hash::FxHashSet;
+
+use super::actions::{Action, Combine};
+use super::tools::text::{TextTool, new_text};
+use super::tools::{Outcome, Phase, PointerEvent, Timing, ToolGroup, ToolState};
+use super::{
+    Destination, Editor, Effect, Key, Modifiers, SelectionCommand, StyleKind, Tool, Typed, commands, viewport,
+};
+use crate::board::ops::{self, Replacement};
+use crate::board::{LoadedChunks, Missing, Transaction, UndoStep};
+use crate::document::{ChunkSink, Item, ItemKey, ItemPatch, Restyle, normalize_text};
+use crate::geometry::WorldRect;
+
+/// Pasted text with long lines wraps at this many logical pixels.
+const PASTED_WIDTH: f64 = 640.0;
+
+pub(super) enum Step {
+    Perform(Action),
+    /// It is on the board and saved already, under these keys, but is not in the history yet.
+    ShownEarly(Transaction, Vec<ItemKey>),
+    Pointer(Tool, PointerEvent),
+    CancelGesture,
+    Type(Typed),
+    Restyle(Restyle),
+    Selection(SelectionCommand),
+    Undo {
+        is_redo: bool,
+    },
+    ToNotes(isize),
+    Import {
+        items: Vec<Item>,
+        selects: bool,
+    },
+    ReplacePdf(Replacement),
+}
+
+pub type Work = Box<dyn FnOnce(ChunkSink<'_>) -> WorkResult + Send>;
+
+pub enum WorkResult {
+    Loaded(LoadedChunks),
+    Patched(Result<Transaction>),
+    Panicked,
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    steps: VecDeque<Step>,
+    /// This is the state of the gesture that the steps have got to, which may lag behind the pointer.
+    pub tool_state: Option<Box<dyn ToolState>>,
+    waiting: Option<Waiting>,
+}
+
+enum Waiting {
+    ForChunks,
+    ForEdit { removes: Vec<ItemKey>, selects: bool },
+}
+
+impl Queue {
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+    pub fn has_pending_edit(&self) -> bool {
+        matches!(self.waiting, Some(Waiting::ForEdit { .. }))
+    }
+}
+
+impl Editor {
+    /// Returns whether steps are waiting for an [`Effect::Work`].
+    pub fn is_waiting(&self) -> bool {
+        self.queue.waiting.is_some()
+    }
+
+    pub fn resume(&mut self, result: WorkResult) {
+        let fault = || anyhow!("it failed through a fault in quadrille, and nothing was changed");
+        match (self.queue.waiting.take(), result) {
+            (_, WorkResult::Loaded(chunks)) => self.board.retain_chunks(chunks),
+            (Some(Waiting::ForEdit { selects, .. }), result) => {
+                let patched = if let WorkResult::Patched(patched) = result { patched } else { Err(fault()) };
+                // Whatever overtook the edit has dropped the selection.
+                self.finish_edit(patched, selects && !self.selection.is_empty());
+                self.hide(FxHashSet::default());
+            }
+            _ => {
+                self.queue.steps.pop_front();
+                self.refuse(fault());
+            }
+        }
+        self.run_queue();
+    }
+
+    pub(super) fn enqueue(&mut self, step: Step) {
+        let left = if self.may_overtake(&step) {
+            self.run_step(step).err().map(|(step, _)| *step)
+        } else {
+            Some(step)
+        };
+        if let Some(step) = left {
+            self.queue.steps.push_back(step);
+            self.run_queue();
+        }
+    }
+
+    fn may_overtake(&self, step: &Step) -> bool {
+        let is_independent = match step {
+            Step::Perform(Action::Commit(transaction)) => transaction.only_adds(),
+            Step::Perform(action) => matches!(action, Action::Place(_) | Action::Deselect),
+            Step::Type(_) => self.is_typing(),
+            Step::Restyle(_) => self.selection.is_empty(),
+            Step::Pointer(tool, PointerEvent { phase: Phase::Press, now, .. }) => {
+                let style = tool.info().style;
+                let edits_old_text =
+                    style.is_for_text() && self.board.text_at(now.at, style == StyleKind::Note).is_some();
+                tool.info().timing == Timing::Independent && !edits_old_text
+            }
+            Step::Pointer(tool, _) => tool.info().timing == Timing::Independent,
+            _ => false,
+        };
+        is_independent && self.queue.has_pending_edit() && self.queue.is_empty()
+    }
+
+    fn run_queue(&mut self) {
+        if !self.is_waiting() {
+            // The steps ahead of what was shown early must not find it.
+            for step in &mut self.queue.steps {
+                if let Step::ShownEarly(_, keys) = step {
+                    self.board.withdraw(std::mem::take(keys));
+                }
+            }
+        }
+        while !self.is_waiting() {
+            let Some(step) = self.queue.steps.pop_front() else { return self.board.release_chunks() };
+            if let Err((step, missing)) = self.run_step(step) {
+                self.queue.steps.push_front(*step);
+                self.queue.waiting = Some(Waiting::ForChunks);
+                self.effects.push(Effect::Work(Box::new(|_| WorkResult::Loaded(missing.load()))));
+            }
+        }
+        self.show_early();
+    }
+
+    fn show_early(&mut self) {
+        for step in &mut self.queue.steps {
+            let transaction = match step {
+                Step::Perform(Action::Commit(transaction)) if transaction.only_adds() => transaction.clone(),
+                Step::Perform(Action::Place(object)) => Transaction::add(vec![Item::Object(object.clone())]),
+                Step::ShownEarly(transaction, keys) if keys.is_empty() => transaction.clone(),
+                _ => continue,
+            };
+            // A refusal is reported when the step's turn comes.
+            let keys = self.board.commit(transaction.clone().in_step(UndoStep::None)).unwrap_or_default();
+            *step = Step::ShownEarly(Transaction { is_new_ink: false, ..transaction }, keys);
+        }
+    }
+
+    /// Gives the step back if it must be tried again.
+    fn run_step(&mut self, step: Step) -> Result<(), (Box<Step>, Missing)> {
+        let actions = match step {
+            Step::Perform(action) => vec![action],
+            Step::ShownEarly(transaction, _) => vec![Action::Commit(transaction)],
+            Step::Import { items, selects: false } => {
+                vec![Action::Deselect, Action::Commit(Transaction::add(items))]
+            }
+            Step::Import { items, selects: true } => {
+                vec![
+                    Action::Deselect,
+                    Action::CommitAndSelect(Transaction::add(items)),
+                    Action::SwitchTo(Tool::Select),
+                ]
+            }
+            _ => {
+                let outcome = self.actions_for(&step);
+                self.board.refresh_pinned(&mut self.selection.keys);
+                outcome.map_err(|missing| (step.into(), missing))?
+            }
+        };
+        actions.into_iter().for_each(|action| self.perform(action));
+        if self.queue.tool_state.is_none() && !self.queue.has_pending_edit() {
+            self.hide(FxHashSet::default());
+        }
+        Ok(())
+    }
+
+    fn actions_for(&mut self, step: &Step) -> Outcome {
+        match step {
+            Step::Pointer(tool, event) => return self.send_to_tool(*tool, *event),
+            Step::Type(typed) => return Ok(self.type_in(typed)),
+            Step::Restyle(restyle) => return Ok(self.restyle(*restyle)),
+            Step::Selection(command) => {
+                let (tool, pointer) = (self.tool, self.sample_at(Default::default(), None));
+                self.text = None;
+                return commands::selection::run(&mut self.tool_context(), *command, tool, pointer);
+            }
+            Step::ToNotes(step) => {
+                let current = self.current_page().unwrap_or(0);
+                let found = viewport::page_with_notes(&mut self.tool_context().board, current, *step)?;
+                let refusal = || {
+                    Action::refusing(format!(
+                        "no {} page has notes",
+                        if *step > 0 { "later" } else { "earlier" }
+                    ))
+                };
+                return Ok(vec![found.map_or_else(refusal, Action::GoTo)]);
+            }
+            Step::ReplacePdf(replacement) => {
+                match ops::replace_pdf(&mut self.tool_context().board, replacement)? {
+                    Ok(replaced) => {
+                        let mut actions = Vec::from_iter(
+                            replaced.area_to_show.map(|area| Action::GoTo(Destination::Fit(area))),
+                        );
+                        actions.extend([
+                            Action::Emit(Effect::Report(replaced.summary)),
+                            Action::Commit(replaced.transaction),
+                        ]);
+                        return Ok(actions);
+                    }
+                    Err(cause) => self.refuse(cause),
+                }
+            }
+            Step::Undo { is_redo } => return Ok(self.undo(*is_redo)),
+            Step::CancelGesture => self.queue.tool_state = None,
+            Step::Perform(_) | Step::ShownEarly(..) | Step::Import { .. } => {}
+        }
+        Ok(Vec::new())
+    }
+
+    fn send_to_tool(&mut self, tool: Tool, event: PointerEvent) -> Outcome {
+        let is_in_text = tool.info().group != ToolGroup::Ink
+            && self.text.as_ref().is_some_and(|text| text.is_at(event.now));
+        let mut state = match (event.phase, self.queue.tool_state.take()) {
+            (Phase::Press, _) if is_in_text => Box::new(TextTool::MovingCaret),
+            (Phase::Press, _) => (tool.info().start)(),
+            (_, Some(state)) => state,
+            (_, None) => return Ok(Vec::new()),
+        };
+        let outcome = state.handle(&mut self.tool_context(), event);
+        let goes_on =
+            if outcome.is_ok() { event.phase != Phase::Release } else { event.phase != Phase::Press };
+        self.queue.tool_state = goes_on.then_some(state);
+        outcome
+    }
+
+    fn type_in(&mut self, typed: &Typed) -> Vec<Action> {
+        match (&mut self.text, typed) {
+            (None, Typed::Text(pasted)) if !pasted.trim().is_empty() && !self.board.read_only => {
+                return self.paste_text(pasted);
+            }
+            (None, _) => {}
+            (
+                Some(_),
+                Typed::Key(Key::Escape, _) | Typed::Key(Key::Enter, Modifiers { command: true, .. }),
+            ) => self.text = None,
+            (Some(text), _) if text.ignores(typed) => {}
+            (Some(text), _) => {
+                match text.type_in(typed) {
+                    Ok(true) => self.commit_text(),
+                    Ok(false) => {}
+                    Err(cause) => return vec![Action::refusing(cause)],
+                }
+                return Vec::from_iter(
+                    self.text.as_ref().map(|text| Action::GoTo(Destination::Caret(text.caret()))),
+                );
+            }
+        }
+        Vec::new()
+    }
+
+    fn paste_text(&mut self, pasted: &str) -> Vec<Action> {
+        let (at, pixel) = (self.insertion_point(), self.camera().pixel());
+        let width =
+            if pasted.lines().any(|line| line.chars().count() > 70) { PASTED_WIDTH * pixel } else { 0.0 };
+        let area = WorldRect::from_origin_and_size(at, (width, 0.0).into());
+        let mut object = new_text(&self.tool_context(), StyleKind::Text, area, pixel);
+        if let Some(text) = &mut object.text {
+            text.content = normalize_text(pasted.trim_end());
+        }
+        let add = |text| Action::CommitAndSelect(Transaction::add(vec![Item::Object(text)]));
+        vec![Action::Deselect, object.fitted().checked().map_or_else(Action::refusing, add)]
+    }
+
+    /// It changes the selection, or else the tool and any text being typed.
+    fn restyle(&mut self, restyle: Restyle) -> Vec<Action> {
+        let in_units = restyle.scaled(self.camera().pixel());
+        if self.selection.is_empty() {
+            self.tool_settings.restyle(self.tool.info().style, restyle);
+            if let Some(text) = &mut self.text {
+                text.restyle(in_units);
+            }
+            self.commit_text();
+        } else if !self.selection.info.is_locked {
+            let patch = ItemPatch { restyle: Some(in_units), ..ItemPatch::default() };
+            return vec![Action::CommitAndSelect(ops::patch(&self.board, &self.selection.keys, patch))];
+        }
+        Vec::new()
+    }
+
+    fn undo(&mut self, is_redo: bool) -> Vec<Action> {
+        if self.text.as_mut().is_some_and(|text| text.undo_word(is_redo)) {
+            self.commit_text();
+            return Vec::new();
+        }
+        self.dropped = None;
+        vec![match if is_redo { Ok(self.board.redo()) } else { self.board.undo() } {
+            Err(cause) => Action::refusing(cause),
+            Ok(_) if self.selection.is_empty() => Action::Deselect,
+            // Taking back a move leaves it selected, for another try.
+            Ok(restored) => Action::Select(restored, Combine::Replace),
+        }]
+    }
+
+    /// Commits at once, unless the transaction's patches have to be left to another thread.
+    pub(super) fn commit_or_start(&mut self, mut transaction: Transaction, selects: bool) {
+        if !transaction.is_slow() || self.board.check(&transaction).is_err() {
+            return self.finish_edit(Ok(transaction), selects);
+        }
+        transaction.step = UndoStep::Id(crate::document::StepId::next());
+        self.queue.waiting = Some(Waiting::ForEdit { removes: transaction.remove.clone(), selects });
+        self.pin_keys();
+        self.effects
+            .push(Effect::Work(Box::new(|sink| WorkResult::Patched(transaction.apply_patches(sink)))));
+    }
+
+    fn finish_edit(&mut self, transaction: Result<Transaction>, selects: bool) {
+        let (keys, spares_pages) = (self.commit(transaction), self.selection.spares_pages);
+        if selects && !keys.is_empty() {
+            self.select(FxHashSet::from_iter(keys));
+            self.selection.spares_pages = spares_pages;
+        }
+    }
+
+    /// The selection's keys must stay valid, and so must those that a pending edit will remove.
+    pub(super) fn pin_keys(&mut self) {
+        let pending =
+            if let Some(Waiting::ForEdit { removes, .. }) = &self.queue.waiting { &removes[..] } else { &[] };
+        self.board.pin(self.selection.keys.iter().chain(pending));
+    }
+}

@@ -1,0 +1,192 @@
+//! Typing in a text, a note or a shape's label. Every keystroke is an edit, and so is saved, and
+//! together they are one undo step.
+
+mod keys;
+
+use parley::{BoundingBox, Cursor, PlainEditor, Selection};
+
+use super::Typed;
+use super::tools::{Phase, PointerEvent, PointerSample};
+use crate::board::{Transaction, UndoStep};
+use crate::document::{
+    Invalid, Item, ItemKey, MAX_TEXT_BYTES, Object, ObjectKind, Restyle, StepId, normalize_text, with_driver,
+};
+use crate::geometry::{WorldPoint, WorldRect};
+use crate::render::OverlayShape;
+
+const MOST_SNAPSHOTS: usize = 100;
+
+pub struct TextEditor {
+    /// There is no key while there is nothing to keep on the board.
+    pub(super) key: Option<ItemKey>,
+    object: Object,
+    step: StepId,
+    editor: PlainEditor<()>,
+    /// Undo and redo within the text go a word at a time.
+    undo: Vec<Snapshot>,
+    redo: Vec<Snapshot>,
+    is_in_word: bool,
+}
+
+/// The text, and the caret's place in it.
+type Snapshot = (String, usize);
+
+impl TextEditor {
+    pub(super) fn new(key: Option<ItemKey>, object: Object) -> Option<Self> {
+        let mut editor = object.text.as_ref()?.editor(object.wrap_width());
+        with_driver(&mut editor, |driver| driver.move_to_text_end());
+        Some(Self {
+            key,
+            object,
+            step: StepId::next(),
+            editor,
+            undo: Vec::new(),
+            redo: Vec::new(),
+            is_in_word: false,
+        })
+    }
+
+    pub(super) fn object(&self) -> &Object {
+        &self.object
+    }
+
+    /// An input method shows its choices here.
+    pub fn caret(&self) -> WorldRect {
+        WorldRect::from_points(self.corners(self.editor.ime_cursor_area()))
+    }
+
+    pub fn selected_text(&self) -> Option<&str> {
+        self.editor.selected_text()
+    }
+
+    pub(super) fn is_at(&self, pointer: PointerSample) -> bool {
+        self.object.text_box().inflate(6.0 * pointer.pixel).contains(pointer.at)
+    }
+
+    /// An input method answers each move of the caret with an empty composition, which means nothing.
+    pub(super) fn ignores(&self, typed: &Typed) -> bool {
+        matches!(typed, Typed::Composing(text, _) if text.is_empty() && !self.editor.is_composing())
+    }
+
+    /// Returns whether the text has changed.
+    pub(super) fn type_in(&mut self, typed: &Typed) -> Result<bool, Invalid> {
+        if matches!(typed, Typed::Text(text) if text.len() + self.editor.raw_text().len() > MAX_TEXT_BYTES) {
+            return Err(Invalid::TextLength);
+        }
+        let before = self.snapshot();
+        let is_letter =
+            matches!(typed, Typed::Text(text) if text.chars().count() == 1 && !text.trim().is_empty());
+        self.is_in_word = self.editor.is_composing() || (self.is_in_word && is_letter);
+        with_driver(&mut self.editor, |driver| match typed {
+            Typed::Text(text) => {
+                driver.clear_compose();
+                driver.insert_or_replace_selection(&normalize_text(text));
+            }
+            Typed::Composing(text, _) if text.is_empty() => driver.clear_compose(),
+            Typed::Composing(text, cursor) => driver.set_compose(text, *cursor),
+            Typed::Key(_, _) if driver.editor.is_composing() => {}
+            Typed::Key(key, modifiers) => keys::press_key(driver, *key, *modifiers),
+        });
+        if before.0 == self.editor.raw_text() {
+            return Ok(false);
+        }
+        if !self.is_in_word {
+            self.undo.drain(..self.undo.len().saturating_sub(MOST_SNAPSHOTS));
+            self.undo.push(before);
+        }
+        self.redo.clear();
+        self.is_in_word = matches!(typed, Typed::Text(_));
+        Ok(true)
+    }
+
+    /// Undoes or redoes a word. Returns whether there was one.
+    pub(super) fn undo_word(&mut self, is_redo: bool) -> bool {
+        let now = self.snapshot();
+        let (from, to) =
+            if is_redo { (&mut self.redo, &mut self.undo) } else { (&mut self.undo, &mut self.redo) };
+        let Some((text, caret)) = from.pop() else { return false };
+        to.push(now);
+        self.is_in_word = false;
+        self.editor.set_text(&text);
+        with_driver(&mut self.editor, |driver| driver.move_to_byte(caret));
+        true
+    }
+
+    pub(super) fn restyle(&mut self, restyle: Restyle) {
+        self.object = restyle.apply_to(self.object.clone());
+    }
+
+    pub(super) fn move_caret(&mut self, event: PointerEvent) {
+        let Some((_, layout, to_world)) = self.object.layout().filter(|_| !self.editor.is_composing()) else {
+            return;
+        };
+        let (x, y) = to_world.inverse().unwrap_or_default().transform_point(event.now.at).to_f32().to_tuple();
+        let selection = match event.phase {
+            Phase::Press if event.is_double => Selection::word_from_point(layout, x, y),
+            Phase::Press if event.now.shift => {
+                self.editor.raw_selection().shift_click_extension(layout, x, y)
+            }
+            Phase::Press => Selection::from_point(layout, x, y),
+            Phase::Move | Phase::Release => self.editor.raw_selection().extend_to_point(layout, x, y),
+        };
+        with_driver(&mut self.editor, |driver| driver.set_selection(selection));
+    }
+
+    /// Fits the object to its text, and returns what puts it on the board as it now stands.
+    pub(super) fn transaction(&mut self) -> Result<Transaction, Invalid> {
+        let mut object = self.object.clone();
+        if let Some(text) = &mut object.text {
+            text.content = self.editor.raw_text().into();
+        }
+        self.object = object.fitted();
+        if let Some(text) = &self.object.text {
+            text.configure(&mut self.editor, self.object.wrap_width());
+        }
+        with_driver(&mut self.editor, |_| ());
+
+        let (mut kept, is_blank) = (self.object.clone(), self.editor.raw_text().trim().is_empty());
+        if is_blank && kept.kind.is_shape() {
+            kept.text = None;
+        }
+        let is_nothing = is_blank && matches!(kept.kind, ObjectKind::Text { .. });
+        let add = if is_nothing { Vec::new() } else { vec![Item::Object(kept.checked()?)] };
+        Ok(Transaction::replace(Vec::from_iter(self.key), add).in_step(UndoStep::Id(self.step)))
+    }
+
+    /// Returns the selection, the caret, and the line under what an input method has so far.
+    pub(super) fn guides(&self) -> Vec<OverlayShape> {
+        let Some((_, layout, _)) = self.object.layout() else { return Vec::new() };
+        let (selection, mut guides) = (self.editor.raw_selection(), Vec::new());
+        let line = |ends| OverlayShape::Line { ends, width: 1.5, color: OverlayShape::ACCENT };
+        for (rect, _) in selection.geometry(layout) {
+            guides.push(OverlayShape::Patch {
+                corners: self.corners(rect),
+                color: OverlayShape::ACCENT.with_alpha(0x48),
+            });
+        }
+        if self.editor.cursor_geometry(0.0).is_some() {
+            let [top, _, _, bottom] = self.corners(selection.focus().geometry(layout, 0.0));
+            guides.push(line([top, bottom]));
+        }
+        if let Some(composing) = self.editor.raw_compose() {
+            let [from, to] = [composing.start, composing.end]
+                .map(|index| Cursor::from_byte_index(layout, index, Default::default()));
+            for (rect, _) in Selection::new(from, to).geometry(layout) {
+                let [_, _, right, left] = self.corners(rect);
+                guides.push(line([left, right]));
+            }
+        }
+        guides
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        (self.editor.raw_text().into(), self.editor.raw_selection().focus().index())
+    }
+
+    /// Returns where a box of the layout lies on the board.
+    fn corners(&self, rect: BoundingBox) -> [WorldPoint; 4] {
+        let to_world = self.object.layout().map(|(_, _, to_world)| to_world).unwrap_or_default();
+        [(rect.x0, rect.y0), (rect.x1, rect.y0), (rect.x1, rect.y1), (rect.x0, rect.y1)]
+            .map(|corner| to_world.transform_point(corner.into()))
+    }
+}

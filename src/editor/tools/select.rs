@@ -1,0 +1,230 @@
+//! Selecting by a click, a box or a lasso, and dragging the selection or its handles.
+
+use std::sync::Arc;
+
+use super::{
+    Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState, line,
+    text::new_text,
+};
+use crate::board::Transaction;
+use crate::board::pdf_text::PdfTextSelection;
+use crate::document::{Item, ItemKey, Object};
+use crate::editor::StyleKind;
+use crate::editor::actions::Action;
+use crate::editor::actions::Combine;
+use crate::editor::selection::{DragPreview, Handle, SelectionDrag};
+use crate::geometry::{Lasso, Placement, WorldPoint, WorldRect};
+use crate::render::OverlayShape;
+
+/// A lasso need hold only this share of a stroke, since nobody draws one exactly.
+const LASSO_SHARE: f64 = 0.6;
+
+pub(super) const SELECT: ToolInfo = ToolInfo {
+    name: ("select", "Select", "V"),
+    icon: "M6 4l12.5 7.2-5.6 1.7-2.6 5.6zM13.2 13.4l4.3 5.1",
+    group: ToolGroup::Pointer,
+    style: StyleKind::None,
+    cursor: Cursor::Arrow,
+    timing: Timing::InOrder,
+    start: || Box::new(Select::Idle { is_lasso: false }),
+};
+
+pub(super) const LASSO: ToolInfo = ToolInfo {
+    name: ("lasso", "Lasso", "Q"),
+    icon: "M7.6 14.6C5.4 13.6 4 12 4 10.2 4 7.2 7.6 4.8 12 4.8s8 2.4 8 5.4-3.6 5.4-8 5.4h-1M9.2 13.9a1.7 1.7 0 1 0 .01 0M9 17.4c0 1.6-1 2.6-2.6 2.8",
+    cursor: Cursor::Crosshair,
+    start: || Box::new(Select::Idle { is_lasso: true }),
+    ..SELECT
+};
+
+enum Select {
+    Idle {
+        is_lasso: bool,
+    },
+    Marquee(Option<WorldRect>),
+    Lasso(Vec<WorldPoint>),
+    /// The release must not take away an item that this very press has added.
+    Pressed {
+        handle: Handle,
+        cursor: Cursor,
+        added: Option<ItemKey>,
+    },
+    Dragging {
+        handle: Handle,
+        cursor: Cursor,
+        drag: Box<SelectionDrag>,
+    },
+    MovingPoint(usize, Option<Arc<Object>>),
+    PdfText(PdfTextSelection),
+    Done,
+}
+
+impl ToolState for Select {
+    fn handle(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent) -> Outcome {
+        match (&mut *self, event.phase) {
+            (&mut Self::Idle { is_lasso }, _) => self.press(cx, event, is_lasso),
+            (_, Phase::Release) => self.release(cx, event),
+            (Self::Lasso(points), _) => {
+                points.push(event.now.at);
+                Ok(Vec::new())
+            }
+            _ if event.has_moved => self.drag(cx, event),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn preview(&self) -> Option<DragPreview> {
+        match self {
+            Self::Dragging { drag, .. } => Some(drag.preview.clone()),
+            Self::MovingPoint(_, line) => line.clone().map(DragPreview::of_object),
+            _ => None,
+        }
+    }
+
+    fn guides(&self) -> Vec<OverlayShape> {
+        match self {
+            Self::Marquee(Some(area)) => OverlayShape::marquee(*area),
+            Self::Lasso(points) => OverlayShape::path(points),
+            _ => Vec::new(),
+        }
+    }
+
+    fn cursor(&self) -> Option<Cursor> {
+        match self {
+            Self::Pressed { cursor, .. } | Self::Dragging { cursor, .. } => Some(*cursor),
+            Self::PdfText(_) => Some(Cursor::Text),
+            _ => None,
+        }
+    }
+}
+
+impl Select {
+    fn press(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent, is_lasso: bool) -> Outcome {
+        let (now, is_lasso) = (event.now, is_lasso || event.now.alt);
+        let picked = cx.board.pick(now.at, now.pixel)?.filter(|&key| !cx.board.is_locked(key));
+        if event.is_double {
+            let actions = double_click(cx, event, picked)?;
+            *self = Self::Done;
+            return Ok(actions);
+        }
+        let mut actions = Vec::new();
+        *self = match (cx.selection.handle_at(now.at, now.pixel), picked) {
+            (Some(Handle::Point(point)), _) => Self::MovingPoint(point, None),
+            (Some(handle), _) => {
+                Self::Pressed { handle, cursor: cx.selection.cursor_for(handle), added: None }
+            }
+            (None, Some(key)) if !is_lasso => {
+                actions.push(Action::Select(vec![key], Combine::adding_if(now.shift)));
+                Self::Pressed { handle: Handle::Inside, cursor: Cursor::Move, added: picked }
+            }
+            (None, _) => {
+                if !now.shift || cx.selection.is_empty() {
+                    actions.push(Action::Deselect);
+                }
+                match PdfTextSelection::at(&cx.board, now.at, false) {
+                    _ if is_lasso => Self::Lasso(Vec::new()),
+                    Some(text) if !now.shift => Self::PdfText(text),
+                    _ => Self::Marquee(None),
+                }
+            }
+        };
+        Ok(actions)
+    }
+
+    fn drag(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent) -> Outcome {
+        let mut actions = Vec::new();
+        match self {
+            Self::Marquee(area) => *area = Some(event.rect()),
+            Self::PdfText(text) => {
+                text.extend(&cx.board, event.now.at);
+                actions.push(Action::SelectPdfText(*text));
+            }
+            _ if cx.board.read_only => {}
+            &mut Self::Pressed { handle, cursor, .. } => {
+                let drag = SelectionDrag::new(&cx.board, cx.selection)?;
+                actions.push(Action::Hide(drag.keys_to_hide()));
+                *self = Self::Dragging { handle, cursor, drag: drag.into() };
+            }
+            Self::MovingPoint(point, preview) => {
+                let line = line::with_point_moved(cx, *point, event.now)?;
+                if std::mem::replace(preview, line).is_none() {
+                    actions.push(Action::Hide(cx.selection.keys.clone()));
+                }
+            }
+            _ => {}
+        }
+        if let Self::Dragging { handle, drag, .. } = self {
+            drag.move_to(cx.selection.patch_for_drag(*handle, event.start.at, event.now));
+        }
+        Ok(actions)
+    }
+
+    fn release(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent) -> Outcome {
+        let PointerEvent { start, has_moved, .. } = event;
+        let mut select_within = |points, share| {
+            let keys = cx.board.enclosed_by(&Lasso::new(points), share)?;
+            Ok(vec![Action::Select(keys, Combine::adding_if(start.shift))])
+        };
+        Ok(match self {
+            Self::Marquee(Some(area)) => select_within(Placement::upright(*area).corners().into(), 1.0)?,
+            Self::Lasso(points) if has_moved => select_within(points.clone(), LASSO_SHARE)?,
+            // Only a click selects something locked, so that it can be unlocked.
+            Self::Marquee(_) | Self::Lasso(_) | Self::PdfText(_) if !has_moved => {
+                match cx.board.pick(start.at, start.pixel)? {
+                    Some(key) => vec![Action::Select(
+                        vec![key],
+                        Combine::adding_if(start.shift && !cx.board.is_locked(key)),
+                    )],
+                    None => Vec::from_iter(Action::following_link_at(&cx.board, start.at)),
+                }
+            }
+            Self::Pressed { handle: Handle::Inside, added, .. } if !has_moved => {
+                let picked = cx.board.pick(start.at, start.pixel)?.filter(|&key| !cx.board.is_locked(key));
+                match start.shift {
+                    false => vec![Action::Select(Vec::from_iter(picked), Combine::Replace)],
+                    true if picked == *added => Vec::new(),
+                    true => vec![Action::Select(Vec::from_iter(picked), Combine::Toggle)],
+                }
+            }
+            Self::Dragging { drag, .. } => match drag.transaction(&cx.board) {
+                Some(moved) => {
+                    vec![Action::ShowUntilPainted(drag.preview.clone()), Action::CommitAndSelect(moved)]
+                }
+                None => Vec::new(),
+            },
+            Self::MovingPoint(_, Some(line)) => {
+                let moved = Transaction::replace(
+                    Vec::from_iter(cx.selection.keys.clone()),
+                    vec![Item::Object(line.clone())],
+                );
+                vec![
+                    Action::ShowUntilPainted(DragPreview::of_object(line.clone())),
+                    Action::CommitAndSelect(moved),
+                ]
+            }
+            _ => Vec::new(),
+        })
+    }
+}
+
+/// It edits an object, or else selects connected ink, a word of a PDF or a page, or else starts a text.
+fn double_click(
+    cx: &mut ToolContext<'_>,
+    PointerEvent { now, .. }: PointerEvent,
+    picked: Option<ItemKey>,
+) -> Outcome {
+    let combine = Combine::adding_if(now.shift);
+    Ok(match picked.or_else(|| cx.board.text_at(now.at, false)) {
+        Some(key) if cx.board.object(key).is_some() => Vec::from_iter(Action::activating(&cx.board, key)),
+        Some(key) => vec![Action::Select(cx.board.connected_ink(key)?, combine)],
+        None if let Some(word) = PdfTextSelection::at(&cx.board, now.at, true) => {
+            vec![Action::SelectPdfText(word)]
+        }
+        None if let Some((page, _)) = cx.board.page_at(now.at) => {
+            vec![Action::Select(cx.board.pages_with_notes(vec![page])?, combine)]
+        }
+        None => vec![Action::StartText(
+            new_text(cx, StyleKind::Text, WorldRect::new(now.at, now.at), now.pixel).into(),
+        )],
+    })
+}

@@ -1,0 +1,112 @@
+//! Bringing what lies near a resting view into the board in full: the strokes of packed chunks, and
+//! the items of PDF pages.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::board::Board;
+use crate::document::{DrawnBy, ExtractedPage, Item, ItemKey, Page, Strokes};
+use crate::geometry::{View, WorldRect};
+use crate::render::{Assets, Lane, PaintPool, extract, pages_to_extract};
+
+/// With more in view, single strokes are too small to be worth a slot each.
+const MOST_CHUNKS: usize = 32;
+
+/// A failure is left out, since the tiles read the same things and report it.
+pub(super) enum Detail {
+    Chunk(ItemKey, Option<Arc<Strokes>>),
+    Page(ItemKey, Option<ExtractedPage>),
+}
+
+pub(super) struct DetailLoader {
+    pool: PaintPool<Detail>,
+    /// Nothing is done twice for the view that was last looked at.
+    last_view: Option<View>,
+    loading: FxHashSet<ItemKey>,
+    is_extracting: bool,
+    /// The nearest comes last.
+    waiting_pages: Vec<(ItemKey, Arc<Page>)>,
+}
+
+impl DetailLoader {
+    pub fn new(pool: PaintPool<Detail>) -> Self {
+        Self {
+            pool,
+            last_view: None,
+            loading: FxHashSet::default(),
+            is_extracting: false,
+            waiting_pages: Vec::new(),
+        }
+    }
+
+    pub fn invalidate(&mut self) {
+        self.last_view = None;
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_extracting || !self.loading.is_empty()
+    }
+
+    /// Adds what has been loaded to the board. Returns the areas that must be repainted.
+    pub fn receive(&mut self, board: &mut Board) -> Vec<WorldRect> {
+        let mut damage = Vec::new();
+        while let Some(detail) = self.pool.next_outcome() {
+            match detail {
+                Detail::Chunk(key, strokes) => {
+                    self.loading.remove(&key);
+                    if let Some(strokes) = strokes
+                        && !board.is_pinned(key)
+                    {
+                        board.unpack(key, &strokes);
+                    }
+                }
+                Detail::Page(key, extracted) => {
+                    self.is_extracting = false;
+                    let Some(extracted) = extracted else { continue };
+                    // Otherwise tiles from PDFium and from Skia could meet in the middle of a word.
+                    damage.extend((extracted.drawn_by == DrawnBy::Items).then_some(extracted.page.rect));
+                    board.add_pdf_items(key, extracted);
+                }
+            }
+        }
+        damage
+    }
+
+    pub fn load_around(&mut self, board: &mut Board, view: &View, assets: &Arc<Assets>) {
+        let area = view.area(f64::from(view.size.height) / 2.0);
+        board.trim(area);
+        if self.last_view.replace(*view) != Some(*view) {
+            self.waiting_pages = pages_to_extract(board.layer(), area, view.scale);
+            self.waiting_pages.reverse();
+            self.load_chunks(board, area);
+        }
+        // Pages go one at a time, which leaves a worker free for tiles.
+        while !self.is_extracting
+            && let Some((key, page)) = self.waiting_pages.pop()
+        {
+            if let Some(Item::Page { drawn_by: None, .. }) = board.layer().get(key) {
+                self.is_extracting = true;
+                let assets = assets.clone();
+                self.pool.run(Lane::Blocking, false, move || Detail::Page(key, extract(&page, &assets).ok()));
+            }
+        }
+    }
+
+    fn load_chunks(&mut self, board: &Board, area: WorldRect) {
+        let (mut packed, mut in_view) = (Vec::new(), FxHashSet::default());
+        board.layer().query(area, |key, item| {
+            if let Some((chunk, strokes)) = item.strokes()
+                && chunk.info.count > 1
+            {
+                in_view.insert(chunk.info.id);
+                packed.extend((strokes.len() > 1 && !board.is_pinned(key)).then(|| (key, chunk.clone())));
+            }
+        });
+        for (key, chunk) in packed {
+            if in_view.len() <= MOST_CHUNKS && self.loading.insert(key) {
+                self.pool.run(Lane::Quick, false, move || Detail::Chunk(key, chunk.strokes().ok()));
+            }
+        }
+    }
+}
