@@ -203,6 +203,8 @@ impl Editor {
                     text.move_caret(event);
                 }
             }
+            // If other steps are waiting, the user has already gone on, perhaps with another tool.
+            Action::SwitchTo(_) if !self.queue.is_empty() => {}
             Action::SwitchTo(tool) => self.tool = tool,
             Action::GoTo(destination) => self.go_to(destination),
             Action::Pan(by) => self.camera_mut().pan(by),
