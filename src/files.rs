@@ -9,13 +9,13 @@ use tempfile::TempPath;
 
 use crate::system;
 
-/// The file, which is not empty, and its length.
+/// Opens a file that is not empty, and returns its length too.
 pub fn open(path: &Path) -> Result<(File, u64)> {
     let length = length(path)?;
     Ok((File::open(path)?, length))
 }
 
-/// Of an ordinary file that is not empty, without opening it.
+/// Returns the length of an ordinary file that is not empty, without opening it.
 pub fn length(path: &Path) -> Result<u64> {
     let about = match path.metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -31,7 +31,7 @@ pub fn length(path: &Path) -> Result<u64> {
     }
 }
 
-/// The file that writing to `path` replaces: where its links lead, whether or not that exists yet.
+/// Returns the file that writing to `path` replaces: where its links lead, whether or not that exists yet.
 pub fn destination(path: &Path) -> Result<PathBuf> {
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();
@@ -70,7 +70,7 @@ impl Access {
     pub const USUAL: Self = Self(0o777);
     pub const PRIVATE: Self = Self(0o700);
 
-    /// For a file that holds what `sources` hold, and so may be no more open than any of them.
+    /// A file that holds what `sources` hold may be no more open than any of them.
     pub fn of_copy<'a>(sources: impl IntoIterator<Item = &'a Path>) -> Self {
         let known = sources.into_iter().filter_map(|source| source.metadata().ok());
         Self(known.fold(Self::USUAL.0, |mode, about| mode & system::mode_of_copies(&about)))
@@ -106,7 +106,7 @@ impl NewFile {
         }
     }
 
-    /// One that another library can open by [`Self::temporary_name`].
+    /// Creates one that another library can open by [`Self::temporary_name`].
     pub fn named(target: &Path, access: Access) -> std::io::Result<Self> {
         let name = Self::temporary_name(target)?;
         Self::remove_leftover(target);
@@ -157,7 +157,7 @@ impl NewFile {
     }
 }
 
-/// The first of "`stem`.ext", "`stem` 2.ext" and so on that is free, in the folder of `beside`.
+/// Returns the first of "`stem`.ext", "`stem` 2.ext" and so on that is free, in the folder of `beside`.
 pub fn unused_name(beside: &Path, stem: &str, extension: &str) -> PathBuf {
     let numbered = (2..).map(|number| format!("{stem} {number}.{extension}"));
     let mut paths =
@@ -165,12 +165,12 @@ pub fn unused_name(beside: &Path, stem: &str, extension: &str) -> PathBuf {
     paths.find(|path| path.symlink_metadata().is_err()).expect("the numbers do not run out")
 }
 
-/// In lower case, and empty if there is none.
+/// Returns the extension in lower case. It is empty if there is none.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// By its first bytes, or else by its name.
+/// Goes by the file's first bytes, or else by its name.
 pub fn is_pdf(path: &Path) -> bool {
     /// Readers look this far for a PDF's header.
     const START_BYTES: u64 = 1024;
@@ -179,18 +179,20 @@ pub fn is_pdf(path: &Path) -> bool {
         return false;
     }
     let mut start = Vec::new();
-    let _ = open(path).map(|(file, _)| file.take(START_BYTES).read_to_end(&mut start));
+    if let Ok((file, _)) = open(path) {
+        let _ = file.take(START_BYTES).read_to_end(&mut start);
+    }
     let is_picture = image::guess_format(&start).is_ok_and(|format| format.reading_enabled());
     let has_header = start.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"%PDF-"));
     !is_picture && (has_header || extension(path) == "pdf")
 }
 
-/// Without its folder.
+/// Returns the file's name without its folder.
 pub fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// As UTF-8 without a byte-order mark, from that or from UTF-16.
+/// Reads UTF-8 or UTF-16 text as UTF-8 without a byte-order mark.
 pub fn decoded(bytes: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }

@@ -6,7 +6,7 @@ pub const END_OF_IMAGE: u8 = 0xd9;
 const START_OF_SCAN: u8 = 0xda;
 const EXIF_START: &[u8] = b"Exif\0\0";
 
-/// Each from its marker on, a scan with its data, up to the end of the image or of the file.
+/// Returns each segment from its marker on, up to the end of the image. A scan includes its data.
 pub fn segments(file: &[u8]) -> Vec<&[u8]> {
     // These follow 0xff as padding, or within a scan.
     let is_marker = |byte: &u8| !matches!(byte, 0 | 1 | 0xd0..=0xd8 | 0xff);
@@ -31,7 +31,7 @@ pub fn segments(file: &[u8]) -> Vec<&[u8]> {
     segments
 }
 
-/// EXIF data with the orientation of `exif` and nothing else. `None` if the picture is upright as it is.
+/// Returns EXIF data with the orientation of `exif` and nothing else, or `None` if the picture is upright.
 pub fn only_orientation(exif: &[u8]) -> Option<Vec<u8>> {
     let orientation = Orientation::from_exif_chunk(exif.strip_prefix(EXIF_START).unwrap_or(exif))?;
     let entry = [0x01, 0x12, 0, 3, 0, 0, 0, 1, 0, orientation.to_exif(), 0, 0];
@@ -39,16 +39,11 @@ pub fn only_orientation(exif: &[u8]) -> Option<Vec<u8>> {
         .then(|| [&b"MM\0*\0\0\0\x08\0\x01"[..], &entry, &[0; 4]].concat())
 }
 
-/// The file with nothing but its pixels and what says how to show them.
+/// Returns the file with nothing but its pixels and what says how to show them.
 pub fn strip(file: &[u8], keeps_orientation: bool) -> Vec<u8> {
     let mut kept = file[..2].to_vec();
     let add = |kept: &mut Vec<u8>, marker: u8, body: &[u8]| {
-        kept.extend(
-            [0xff, marker]
-                .into_iter()
-                .chain((body.len() as u16 + 2).to_be_bytes())
-                .chain(body.iter().copied()),
-        )
+        kept.extend([&[0xff, marker], &(body.len() as u16 + 2).to_be_bytes(), body].concat())
     };
     for segment in segments(file) {
         match (segment[1], segment.get(4..).unwrap_or_default()) {

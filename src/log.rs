@@ -9,7 +9,7 @@ use std::path::PathBuf;
 /// A longer log becomes the old one, and the one before that goes.
 const LONGEST_BYTES: u64 = 512 << 10;
 
-/// The file, which exists only once there has been something to write.
+/// Returns the log's path. The file exists only once there has been something to write.
 pub fn path() -> Option<PathBuf> {
     let project = directories::ProjectDirs::from("", "", "quadrille")?;
     Some(project.state_dir().unwrap_or(project.data_local_dir()).join("quadrille.log"))

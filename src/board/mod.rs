@@ -36,11 +36,8 @@ pub enum BoardChange {
 impl BoardChange {
     pub fn into_file_changes(self) -> Vec<Change> {
         let (Self::Edited(edit) | Self::Drawn(edit)) = self else { return Vec::new() };
-        edit.removed
-            .into_iter()
-            .map(Change::Removed)
-            .chain(edit.added.into_iter().map(Change::Added))
-            .collect()
+        let removed = edit.removed.into_iter().map(Change::Removed);
+        removed.chain(edit.added.into_iter().map(Change::Added)).collect()
     }
 }
 
@@ -85,37 +82,30 @@ impl Board {
         if edit.is_empty() {
             return Ok(Vec::new());
         }
-        let mut applied = match (step, self.history.latest()) {
-            (UndoStep::None, _) => self.layer.apply(edit),
-            (UndoStep::Id(id), _) | (UndoStep::Latest, Some(id)) => {
-                self.history.apply(&mut self.layer, edit, id)
-            }
-            (UndoStep::New | UndoStep::Latest, _) => {
-                self.history.apply(&mut self.layer, edit, StepId::next())
-            }
+        let step = match (step, self.history.latest()) {
+            (UndoStep::None, _) => None,
+            (UndoStep::Id(id), _) | (UndoStep::Latest, Some(id)) => Some(id),
+            (UndoStep::New | UndoStep::Latest, _) => Some(StepId::next()),
+        };
+        let mut applied = match step {
+            Some(step) => self.history.apply(&mut self.layer, edit, step),
+            None => self.layer.apply(edit),
         };
         let keys = applied.keys.drain(..).take(count).collect();
-        self.changes.push(if is_new_ink {
-            BoardChange::Drawn(applied)
-        } else {
-            BoardChange::Edited(applied)
-        });
+        let change = if is_new_ink { BoardChange::Drawn } else { BoardChange::Edited };
+        self.changes.push(change(applied));
         Ok(keys)
     }
 
     /// Says why [`Self::commit`] would refuse a transaction.
     pub fn check(&self, transaction: &Transaction) -> Result<()> {
         ensure!(!self.read_only, "this board is read-only");
-        ensure!(
-            !self.preview.as_ref().is_some_and(|preview| preview.is_touched_by(transaction)),
-            preview::REFUSAL
-        );
+        let touches_preview = self.preview.as_ref().is_some_and(|preview| preview.is_touched_by(transaction));
+        ensure!(!touches_preview, preview::REFUSAL);
         let removed: u64 = self.items(&transaction.remove).map(|(_, item)| item.count()).sum();
         let added: u64 = transaction.new_items().map(Item::count).sum();
-        ensure!(
-            self.layer.item_count() + added <= MAX_ITEMS + removed,
-            "a board holds at most 50 million items; start another with Ctrl+N"
-        );
+        let fits = self.layer.item_count() + added <= MAX_ITEMS + removed;
+        ensure!(fits, "a board holds at most 50 million items; start another with Ctrl+N");
         Ok(())
     }
 

@@ -40,11 +40,8 @@ impl PdfTextSelection {
 
     /// Returns the selected letters of each page. A range may reach past the end of its page.
     pub fn ranges(self, board: &Board) -> Vec<(PdfPage, Range<usize>)> {
-        board
-            .layer
-            .pages()
-            .filter_map(|(_, page)| Some((page.pdf()?.clone(), self.range_on(page)?)))
-            .collect()
+        let pages = board.layer.pages();
+        pages.filter_map(|(_, page)| Some((page.pdf()?.clone(), self.range_on(page)?))).collect()
     }
 
     /// Returns the box of each selected line, with its page.

@@ -86,9 +86,8 @@ impl Board {
 fn areas_of(items: &[Item]) -> FxHashMap<i64, PendingImportArea> {
     let mut areas = FxHashMap::default();
     for (page, pdf) in items.iter().filter_map(Item::page).filter_map(|page| Some((page, page.pdf()?))) {
-        let pending = areas
-            .entry(pdf.file.id)
-            .or_insert(PendingImportArea { length: pdf.file.length, area: page.rect });
+        let first = PendingImportArea { length: pdf.file.length, area: page.rect };
+        let pending = areas.entry(pdf.file.id).or_insert(first);
         pending.area = pending.area.union(&page.rect);
     }
     areas

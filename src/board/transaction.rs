@@ -51,11 +51,9 @@ impl Transaction {
 
     /// Returns whether [`Self::apply_patches`] has much to do, or must read the disk.
     pub fn is_slow(&self) -> bool {
+        let mut strokes = self.items_to_patch().filter_map(Item::strokes);
         self.items_to_patch().map(Item::count).sum::<u64>() > MOST_QUICK_ITEMS
-            || self
-                .items_to_patch()
-                .filter_map(Item::strokes)
-                .any(|(chunk, _)| chunk.cached_strokes().is_none())
+            || strokes.any(|(chunk, _)| chunk.cached_strokes().is_none())
     }
 
     pub fn apply_patches(mut self, sink: ChunkSink<'_>) -> Result<Self> {

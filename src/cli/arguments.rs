@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use clap::{Args, Parser, Subcommand};
 
 use crate::document::MAX_ITEMS;
@@ -128,26 +129,21 @@ pub struct ExportOptions {
     pub size: Option<PixelSize>,
 }
 
-/// Well formed, but not yet checked against the limits, since passing one is not wrong usage.
+/// It is well formed, but not yet checked against the limits, since passing one is not wrong usage.
 #[derive(Clone, Copy)]
 pub struct ViewOption(WorldPoint, f64);
 
 impl ViewOption {
     pub fn within_limits(self) -> anyhow::Result<(WorldPoint, f64)> {
-        anyhow::ensure!(
-            is_on_board(self.0),
-            "--view: the centre must be within a billion units of the origin"
-        );
-        anyhow::ensure!(
-            (MIN_ZOOM..=MAX_ZOOM).contains(&self.1),
-            "--view: the zoom must be from 0.0001 to 1000"
-        );
-        Ok((self.0, self.1))
+        let Self(centre, zoom) = self;
+        ensure!(is_on_board(centre), "--view: the centre must be within a billion units of the origin");
+        ensure!((MIN_ZOOM..=MAX_ZOOM).contains(&zoom), "--view: the zoom must be from 0.0001 to 1000");
+        Ok((centre, zoom))
     }
 }
 
 pub fn stroke_count(strokes: u64) -> anyhow::Result<u32> {
-    anyhow::ensure!(strokes <= MAX_ITEMS, "--strokes: a board holds at most 50 million items");
+    ensure!(strokes <= MAX_ITEMS, "--strokes: a board holds at most 50 million items");
     Ok(strokes as u32)
 }
 
@@ -156,26 +152,21 @@ fn page_number(text: &str) -> Result<u32, &'static str> {
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite() && *number > 0.0)
-        .ok_or("expected a number above zero")
+    finite(text).filter(|&number| number > 0.0).ok_or("expected a number above zero")
+}
+
+fn finite(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 fn size(text: &str) -> Result<PixelSize, &'static str> {
     let side = |text: &str| text.trim().parse().ok().filter(|&side| side > 0);
-    let sides = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| Some(PixelSize::new(side(width)?, side(height)?)));
-    sides.ok_or("expected a width and a height, such as 1920x1080")
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
+    sides.map(PixelSize::from).ok_or("expected a width and a height, such as 1920x1080")
 }
 
 fn view(text: &str) -> Result<ViewOption, &'static str> {
-    let numbers: Option<Vec<f64>> = text
-        .split(',')
-        .map(|number| number.trim().parse().ok().filter(|number: &f64| number.is_finite()))
-        .collect();
+    let numbers: Option<Vec<f64>> = text.split(',').map(finite).collect();
     match numbers.as_deref() {
         Some(&[x, y, zoom]) if zoom > 0.0 => Ok(ViewOption(WorldPoint::new(x, y), zoom)),
         _ => Err("expected the centre and a zoom above zero, such as 0,-250,1.5"),

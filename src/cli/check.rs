@@ -13,26 +13,23 @@ use crate::store::{BoardFile, Check};
 /// A longer list says nothing more.
 const MOST_NAMED: usize = 20;
 
-/// With `repair`, where the survivors go, if that is given.
+/// With `repair`, what survives is written to a new file, which it may name.
 pub fn check(board: &Path, repair: Option<Option<PathBuf>>, assets: &Assets) -> Result<()> {
     let (check, name) = (Check::of(board)?, board.display());
-    let (faults, readable_items) = (check.damage.len(), check.readable_count());
+    let (faults, count) = (check.damage.len(), check.readable_count());
     check.damage.iter().take(MOST_NAMED).try_for_each(|fault| print(format!("{name}: {fault}")))?;
     match (repair, check.damage.first()) {
-        (None, None) => print(format!("{name}: sound, with {readable_items} items"))?,
+        (None, None) => print(format!("{name}: sound, with {count} items"))?,
         (None, Some(first)) => bail!(
-            "{name}: {faults} fault(s), the first being that {first}; add --repair to write the {readable_items} items that survive to a new file"
+            "{name}: {faults} fault(s), the first being that {first}; add --repair to write the {count} items that survive to a new file"
         ),
         (Some(target), _) => {
             let target = target.unwrap_or_else(|| board.with_extension("repaired.quad"));
-            ensure!(
-                !target.exists(),
-                "{}: this file exists already; give --repair another name",
-                target.display()
-            );
+            let name = target.display();
+            ensure!(!target.exists(), "{name}: this file exists already; give --repair another name");
             check.save_readable_items(&target)?;
             close_board(BoardFile::open(&target)?, assets)?.into_iter().for_each(tell);
-            print(format!("{}: written, with the {readable_items} items that survive", target.display()))?;
+            print(format!("{name}: written, with the {count} items that survive"))?;
         }
     }
     Ok(())

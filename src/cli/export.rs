@@ -11,10 +11,8 @@ use crate::store::{BoardFile, Drafts, is_same_place};
 pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>> {
     let (file, out) = (BoardFile::read(&options.board)?, options.out.display());
     let layer = file.load()?;
-    ensure!(
-        !is_same_place(&options.board, &options.out),
-        "{out}: this is the board itself; choose another name"
-    );
+    let is_board = is_same_place(&options.board, &options.out);
+    ensure!(!is_board, "{out}: this is the board itself; choose another name");
     ensure!(!options.a4 || crate::files::extension(&options.out) == "pdf", "{out}: --a4 is for a PDF");
     let scale = options.dpi.unwrap_or(96.0) / 96.0;
     ensure!((MIN_ZOOM..=MAX_ZOOM).contains(&scale), "--dpi: it must be from 0.0096 to 96,000");

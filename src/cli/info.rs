@@ -41,7 +41,7 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
             assets.workers.unlock(&pdf.file, &ask_password).and_then(|_| Ok(extract(&page, assets)?));
         let extracted = extracted.with_context(|| format!("{}: page {number}", board.display()))?;
         let count = |is: fn(&PdfItemKind) -> bool| {
-            extracted.content.pdf_items.iter().filter(|pdf_item| is(&pdf_item.kind)).count()
+            extracted.content.pdf_items.iter().filter(|item| is(&item.kind)).count()
         };
         let info @ PageInfo { text_items, path_items, image_items, drawn_by } = PageInfo {
             text_items: count(|kind| matches!(kind, PdfItemKind::Text { .. })),
@@ -59,11 +59,8 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
         let count = |is: fn(&Object) -> bool| {
             layer.items().filter(|(_, item)| item.object().is_some_and(|object| is(object))).count()
         };
-        let (shapes, texts, images) = (
-            count(|object| object.kind.is_shape()),
-            count(|object| object.text.is_some()),
-            count(|object| object.kind.is_image()),
-        );
+        let (shapes, images) = (count(|it| it.kind.is_shape()), count(|it| it.kind.is_image()));
+        let texts = count(|it| it.text.is_some());
         let (strokes, bounds) = (layer.stroke_count(), layer.exact_bounds().map(numbers));
         let pages: Vec<_> = layer.pages().map(|(_, page)| numbers(page.rect)).collect();
         let extent = bounds.map_or("none".into(), |[x, y, width, height]| {
@@ -73,19 +70,8 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
             "Format:  {FORMAT}\nStrokes: {strokes}\nShapes:  {shapes}\nTexts:   {texts}\nImages:  {images}\nPages:   {}\nBounds:  {extent}",
             pages.len()
         );
-        if json {
-            serde_json::to_string(&BoardInfo {
-                format: FORMAT,
-                strokes,
-                shapes,
-                texts,
-                images,
-                bounds,
-                pages,
-            })?
-        } else {
-            plain
-        }
+        let info = BoardInfo { format: FORMAT, strokes, shapes, texts, images, bounds, pages };
+        if json { serde_json::to_string(&info)? } else { plain }
     };
     Ok(text.lines().try_for_each(print)?)
 }

@@ -49,10 +49,10 @@ pub fn demo(strokes: u64, options: WindowOptions, assets: Assets) -> Result<()> 
 struct Opened {
     file: BoardFile,
     just_imported: Imported,
-    /// Left for the window.
+    /// This import is left for the window to do.
     import: Option<Job>,
     offer: Option<Offer>,
-    /// The files that the board has taken in already.
+    /// The board has taken in these files already.
     sources: Vec<Source>,
 }
 
@@ -70,21 +70,10 @@ fn show(
     let view = options.view.map(|view| view.within_limits()).transpose()?;
     let (display, drafts) = (Display::connect()?, Drafts::of_user()?);
     let Opened { file, just_imported, import, offer, sources } = open(&drafts, &assets)?;
-    display
-        .run(Launch {
-            file,
-            offer,
-            sources,
-            import,
-            just_imported,
-            drafts,
-            assets,
-            size: options.size,
-            view,
-            presenter: options.presenter,
-        })?
-        .into_iter()
-        .for_each(tell);
+    let WindowOptions { size, presenter, .. } = options;
+    let launch =
+        Launch { file, offer, sources, import, just_imported, drafts, assets, size, view, presenter };
+    display.run(launch)?.into_iter().for_each(tell);
     Ok(())
 }
 
@@ -95,7 +84,7 @@ fn last_board(drafts: &Drafts) -> Result<BoardFile> {
     last.map_or_else(|| BoardFile::create_draft(drafts), Ok)
 }
 
-/// The draft as it was left, with whatever PDFs it has by now. One that has none gets `sources` again:
+/// Opens the draft as it was left, with whatever PDFs it has by now. One that has none gets `sources` again:
 /// their import was undone or cut short, or a password was never given.
 fn draft(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
     if path.exists() {

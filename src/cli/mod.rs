@@ -29,7 +29,7 @@ pub fn main() -> ExitCode {
     main_reporting(tell)
 }
 
-/// The same for a program that has no terminal, where a failure shows in a message box.
+/// Runs the program without a terminal, so a failure shows in a message box.
 pub fn main_without_terminal() -> ExitCode {
     main_reporting(|error| {
         let dialog = rfd::MessageDialog::new().set_title("quadrille").set_level(rfd::MessageLevel::Error);
@@ -46,7 +46,7 @@ fn main_reporting(report: fn(anyhow::Error)) -> ExitCode {
             error.to_string().lines().for_each(|line| eprintln!("{}", terminal::printable(line)));
             return ExitCode::from(2);
         }
-        Err(io) => io.exit(),
+        Err(help) => help.exit(),
     };
     if !matches!(arguments.command, Some(Command::PdfWorker)) {
         crate::log::start();
@@ -64,10 +64,8 @@ fn main_reporting(report: fn(anyhow::Error)) -> ExitCode {
         },
         Err(error) => error,
     };
-    if error
-        .downcast_ref::<std::io::Error>()
-        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
-    {
+    let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+    if kind == Some(std::io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
     report(error);
@@ -172,7 +170,7 @@ fn open_or_create(board: &Path, sources: &[Source]) -> Result<BoardFile> {
     BoardFile::create_for(board, &Source::paths(sources))
 }
 
-/// Page `number`, counted from 1.
+/// Pages count from 1 here.
 fn find_page(layer: &DocumentLayer, board: &Path, number: u32) -> Result<std::sync::Arc<Page>> {
     layer.page(number as usize - 1).cloned().with_context(|| {
         format!("{}: there is no page {number}; the board has {}", board.display(), layer.page_count())

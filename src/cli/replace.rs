@@ -16,13 +16,11 @@ pub fn replace(path: &Path, pdf: PathBuf, page: u32, io: IoContext<'_>) -> Resul
         let old = pdf_at(board.layer(), page as usize - 1).and_then(|pdf| pages_of_pdf(board.layer(), pdf));
         let old = old.with_context(|| format!("{}: page {page}", path.display()))?;
         let replacement = read_revised(old, Import::new(&board, stager.clone()), pdf, io)?;
-        let summary =
-            board.run_blocking(|board| ops::replace_pdf(board, &replacement)).and_then(|replaced| {
-                board
-                    .commit(replaced.transaction.apply_patches(&|chunks| stager.chunks_or_memory(chunks))?)?;
-                Ok(replaced.summary)
-            });
-        let summary = summary.with_context(|| path.display().to_string())?;
+        let replaced = board.run_blocking(|board| ops::replace_pdf(board, &replacement));
+        let ops::Replaced { transaction, summary, .. } =
+            replaced.with_context(|| path.display().to_string())?;
+        let patched = transaction.apply_patches(&|chunks| stager.chunks_or_memory(chunks));
+        patched.and_then(|patched| board.commit(patched)).with_context(|| path.display().to_string())?;
         // There is no undo here, so the earlier version is the way back.
         Drafts::of_user().and_then(|drafts| drafts.keep_version(&file)).context(
             "cannot keep the board's earlier version; replace the PDF in the window, which can undo it",

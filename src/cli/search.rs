@@ -14,11 +14,8 @@ use crate::search::{Haystack, Hit, Index};
 use crate::store::BoardFile;
 
 pub fn search(board: &Path, text: &str, json: bool, assets: &Assets) -> Result<()> {
-    ensure!(
-        !crate::search::folded(text).is_empty(),
-        "{}: there is nothing to search for; give a word",
-        board.display()
-    );
+    let has_word = !crate::search::folded(text).is_empty();
+    ensure!(has_word, "{}: there is nothing to search for; give a word", board.display());
     let (haystack, index) = (Haystack::of(&BoardFile::read(board)?.load()?), Index::default());
     loop {
         let (mut hits, mut failures) = (Vec::new(), Vec::new());
@@ -29,11 +26,8 @@ pub fn search(board: &Path, text: &str, json: bool, assets: &Assets) -> Result<(
         });
         let is_file_wide = |error: &PdfError| matches!(error, PdfError::Password | PdfError::Unavailable(_));
         // Unlocking asks for the password, or fails with the cause.
-        if let Some(pdf) = failures
-            .iter()
-            .find(|failure| is_file_wide(&failure.1))
-            .and_then(|failure| haystack.finder.pages[failure.0].pdf())
-        {
+        let failed = failures.iter().find(|(_, error)| is_file_wide(error));
+        if let Some(pdf) = failed.and_then(|(page, _)| haystack.finder.pages[*page].pdf()) {
             assets.workers.unlock(&pdf.file, &ask_password).with_context(|| board.display().to_string())?;
             if failures.iter().any(|failure| failure.1 == PdfError::Password) {
                 continue;
@@ -41,9 +35,9 @@ pub fn search(board: &Path, text: &str, json: bool, assets: &Assets) -> Result<(
         }
         let mut output = BufWriter::new(std::io::stdout().lock());
         hits.iter().try_for_each(|hit| writeln!(output, "{}", printable(&serialize(hit, json))))?;
-        failures.iter().for_each(|(page, error)| {
-            tell(format!("{}: page {} was not searched: {error}", board.display(), page + 1))
-        });
+        for (page, error) in &failures {
+            tell(format!("{}: page {} was not searched: {error}", board.display(), page + 1));
+        }
         return Ok(output.flush()?);
     }
 }

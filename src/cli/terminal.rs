@@ -21,17 +21,17 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 pub fn printable(text: &str) -> String {
     let is_unsafe =
         |each: char| each.is_control() || matches!(each, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .map(|each| if is_unsafe(each) { format!("\\u{:04x}", each as u32) } else { each.into() })
-        .collect()
+    let escape =
+        |each| -> String { if is_unsafe(each) { format!("\\u{:04x}", each as u32) } else { each.into() } };
+    text.chars().map(escape).collect()
 }
 
-/// One line on standard error.
+/// Prints one line on standard error.
 pub fn tell(message: impl std::fmt::Display) {
     eprintln!("quadrille: {}", printable(&format!("{message:#}")));
 }
 
-/// One line on standard output.
+/// Prints one line on standard output.
 pub fn print(line: impl AsRef<str>) -> std::io::Result<()> {
     writeln!(std::io::stdout(), "{}", printable(line.as_ref()))
 }
@@ -82,9 +82,8 @@ pub struct NoPassword {
 
 /// Offers the environment's password, once.
 pub fn password_from_environment(name: &str, wrong: u32) -> Result<String> {
-    Ok(password_in_environment()
-        .filter(|_| wrong == 0)
-        .ok_or_else(|| NoPassword { name: name.into(), tried: wrong > 0 })?)
+    let given = if wrong == 0 { password_in_environment() } else { None };
+    Ok(given.ok_or_else(|| NoPassword { name: name.into(), tried: wrong > 0 })?)
 }
 
 pub fn ask_password(name: &str, wrong: u32) -> Result<String> {
@@ -93,11 +92,8 @@ pub fn ask_password(name: &str, wrong: u32) -> Result<String> {
             return Err(none);
         }
         ensure!(wrong < PROMPTS, "the password is wrong");
-        Ok(rpassword::prompt_password(format!(
-            "{}Password for {}: ",
-            if wrong > 0 { "That is not it. " } else { "" },
-            printable(name)
-        ))?)
+        let again = if wrong > 0 { "That is not it. " } else { "" };
+        Ok(rpassword::prompt_password(format!("{again}Password for {}: ", printable(name)))?)
     })
 }
 

@@ -13,7 +13,8 @@ pub const PIECE_BYTES: usize = 256 << 10;
 pub trait Pieces: Send + Sync {
     fn piece(&self, index: u32) -> Result<Vec<u8>, Unreadable>;
 
-    /// A short part of a piece, if that is quicker to read alone. It is not checked for damage.
+    /// Reads a short part of a piece, if that is quicker than reading all of it. It is not checked for
+    /// damage.
     fn read_unchecked(&self, _index: u32, _start: usize, _length: usize) -> Option<Vec<u8>> {
         None
     }
@@ -27,15 +28,15 @@ impl Pieces for Vec<u8> {
 
 #[derive(Clone)]
 pub struct Attachment {
-    /// Random. Two with one id have the same bytes, on whichever boards they are.
+    /// The id is random. Two attachments with one id have the same bytes, on whichever boards they are.
     pub id: i64,
-    /// Without its folder.
+    /// The name has no folder.
     pub name: String,
     pub length: u64,
     pub pieces: Arc<dyn Pieces>,
-    /// Set for a PDF once it has been opened. It tells whether all of its pages are on the board.
+    /// It is set for a PDF once that has been opened, and tells whether all of its pages are on the board.
     pub page_count: OnceLock<u32>,
-    /// Whether it is a picture that is known to hold nothing but what it shows.
+    /// It is set for a picture that is known to hold nothing but what it shows.
     pub is_stripped: bool,
 }
 
@@ -54,13 +55,14 @@ impl Attachment {
     }
 
     pub fn bytes(&self) -> Result<Vec<u8>, Unreadable> {
-        (0..self.piece_count()).try_fold(Vec::new(), |mut bytes, index| {
+        let mut bytes = Vec::new();
+        for index in 0..self.piece_count() {
             bytes.extend(self.pieces.piece(index)?);
-            Ok(bytes)
-        })
+        }
+        Ok(bytes)
     }
 
-    /// In hexadecimal.
+    /// Returns the hash in hexadecimal.
     pub fn sha256(&self) -> Result<Arc<str>, Unreadable> {
         let mut hasher = Sha256::new();
         for index in 0..self.piece_count() {

@@ -36,7 +36,9 @@ impl History {
             return applied;
         }
         for undone in self.redo.extract_if(.., |step| step.id <= id) {
-            undone.inverses.into_iter().for_each(|edit| layer.forget(edit));
+            for edit in undone.inverses {
+                layer.forget(edit);
+            }
         }
         let position = self.undo.partition_point(|step| step.id < id);
         if self.undo.get(position).is_none_or(|step| step.id != id) {

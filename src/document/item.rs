@@ -15,7 +15,7 @@ slotmap::new_key_type! {
 /// Names a saved item for good, among all boards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ItemId {
-    /// Random, and shared by the items of one sitting or one import.
+    /// The batch is random, and shared by the items that were made in one run or by one import.
     pub batch: u64,
     pub serial: u32,
 }
@@ -23,19 +23,19 @@ pub struct ItemId {
 /// Sorts items from the bottom of the stack to the top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ZKey {
-    /// Has gaps, and the id breaks ties, so no item ever needs renumbering.
+    /// Orders have gaps, and the id breaks ties, so no item ever needs renumbering.
     pub order: i64,
     pub id: ItemId,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tags {
-    /// Random, and shared by the members of a group. Zero is none.
+    /// The members of a group share this random number. Zero means no group.
     pub group: u64,
     pub locked: bool,
 }
 
-/// Gives out identities that stack upward.
+/// Gives out new ids, each higher in the stack than the last.
 #[derive(Clone, Copy, Debug)]
 pub struct IdAllocator {
     next: ZKey,
@@ -51,20 +51,16 @@ impl IdAllocator {
     const GAP: i64 = 64;
 
     pub fn above(order: i64) -> Self {
-        Self {
-            next: ZKey {
-                order: order.saturating_add(Self::GAP),
-                id: ItemId { batch: random_id(), serial: 0 },
-            },
-        }
+        let id = ItemId { batch: random_id(), serial: 0 };
+        Self { next: ZKey { order: order.saturating_add(Self::GAP), id } }
     }
 
-    /// One whose first `count` identities all lie under `order`.
+    /// Its first `count` keys all lie under `order`.
     pub fn below(order: i64, count: u32) -> Self {
         Self::above(order.saturating_sub(Self::GAP * (i64::from(count) + 1)))
     }
 
-    /// The order that the identity of this number will have.
+    /// Returns the order that the key of this number will have.
     pub fn order_of(&self, number: usize) -> i64 {
         self.next.order.saturating_add(Self::GAP * number as i64)
     }
@@ -73,7 +69,7 @@ impl IdAllocator {
         self.split_off(1).next
     }
 
-    /// Sets aside the next `count` identities, for another thread to give out.
+    /// Sets aside the next `count` keys, for another thread to give out.
     pub fn split_off(&mut self, count: u32) -> Self {
         if self.next.id.serial.checked_add(count).is_none() {
             self.next.id = ItemId { batch: random_id(), serial: 0 };
@@ -85,7 +81,7 @@ impl IdAllocator {
     }
 }
 
-/// From the standard library's hash keys, which the operating system seeds.
+/// The randomness comes from the standard library's hash keys, which the operating system seeds.
 pub fn random_id() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::time::SystemTime::now())
 }
@@ -99,10 +95,10 @@ pub enum Item {
         index: u32,
         bounds: Rect,
     },
-    /// Stands for all the strokes of a chunk, until the layer unpacks it.
+    /// It stands for all the strokes of a chunk, until the layer unpacks it.
     Packed(Arc<Chunk>),
     Object(Arc<Object>),
-    /// `drawn_by` is known while the page's marks are in the layer.
+    /// `drawn_by` is known while the page's extracted items are in the layer.
     Page {
         page: Arc<Page>,
         drawn_by: Option<DrawnBy>,
@@ -126,12 +122,12 @@ impl Item {
         Self::Page { page: Arc::new(page), drawn_by: None }
     }
 
-    /// Its box in the quadtree.
+    /// Returns its box in the quadtree.
     pub fn bounds(&self) -> Rect {
         if let Self::Stroke { bounds, .. } = self { *bounds } else { index_box(self.exact_bounds()) }
     }
 
-    /// As coarse as the index only for one stroke of a chunk that is not at hand.
+    /// A single stroke of a chunk that is not in memory has only its box in the quadtree.
     pub fn exact_bounds(&self) -> WorldRect {
         match self {
             Self::Stroke { chunk, index, bounds } if chunk.info.count > 1 => {
@@ -144,7 +140,7 @@ impl Item {
         }
     }
 
-    /// How many items of the board it stands for.
+    /// Returns how many items of the board it stands for.
     pub fn count(&self) -> u64 {
         match self {
             Self::Packed(chunk) => chunk.info.count.into(),
@@ -161,7 +157,7 @@ impl Item {
         }
     }
 
-    /// Of an object or a page. A stroke's is in its chunk.
+    /// Only an object or a page has one here. A stroke's key is in its chunk.
     pub fn z_key(&self) -> Option<ZKey> {
         self.object().map(|object| object.z_key).or(self.page().map(|page| page.z_key))
     }
@@ -174,7 +170,7 @@ impl Item {
         if let Self::Page { page, .. } = self { Some(page) } else { None }
     }
 
-    /// What a page or an excerpt shows.
+    /// Returns the PDF page that a page or an excerpt shows.
     pub fn pdf_page(&self) -> Option<&PdfPage> {
         match self.object().map(|object| &object.kind) {
             Some(ObjectKind::Excerpt { source, .. }) => Some(source),
@@ -186,7 +182,7 @@ impl Item {
         self.object().map_or_else(|| Some(&self.page()?.pdf()?.file), |object| object.kind.attachment())
     }
 
-    /// The same item, reading its PDF or picture from `file`.
+    /// Returns the same item, reading its PDF or picture from `new`.
     pub fn with_attachment(&self, new: Arc<Attachment>) -> Self {
         if let Some(page) = self.pdf_page() {
             return self.with_pdf_page(PdfPage { file: new, ..page.clone() });
@@ -200,7 +196,7 @@ impl Item {
         item
     }
 
-    /// The same page or excerpt, showing `new`.
+    /// Returns the same page or excerpt, showing `new`.
     pub fn with_pdf_page(&self, new: PdfPage) -> Self {
         let mut item = self.clone();
         if let Self::Object(object) = &mut item
@@ -213,7 +209,7 @@ impl Item {
         item
     }
 
-    /// The chunk that holds its strokes, and which of them it stands for.
+    /// Returns the chunk that holds its strokes, and which of them it stands for.
     pub fn strokes(&self) -> Option<(&Arc<Chunk>, std::ops::Range<u32>)> {
         match self {
             Self::Stroke { chunk, index, .. } => Some((chunk, *index..index + 1)),
@@ -223,7 +219,7 @@ impl Item {
     }
 }
 
-/// The strokes among `items`, as positions in their chunks. Neighbouring chunks come together.
+/// Returns the strokes among `items`, as positions in their chunks. Neighbouring chunks come together.
 pub fn by_chunk<'a>(items: impl IntoIterator<Item = &'a Item>) -> Vec<(Arc<Chunk>, Vec<u32>)> {
     let mut chunks = std::collections::BTreeMap::new();
     for (chunk, range) in items.into_iter().filter_map(Item::strokes) {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::geometry::{Color, Dash, Transform, growth, is_shift};
 
-/// Revised and put away at once, which bounds the memory used.
+/// This many chunks are patched and stored at once, which bounds the memory used.
 const CHUNKS_AT_ONCE: usize = 128;
 
 /// Lengths are in units.
@@ -66,18 +66,18 @@ impl Restyle {
 #[derive(Clone, Copy, Default)]
 pub struct ItemPatch {
     pub by: Transform,
-    /// Whether shapes and text keep the weight of their lines and letters.
+    /// If it is set, shapes and text keep the width of their lines and the size of their letters.
     pub keeps_weight: bool,
     pub restyle: Option<Restyle>,
     pub group: Option<u64>,
     pub locked: Option<bool>,
-    /// Gives new places in the stack, in the old order.
+    /// It gives the items new places in the stack, in their old order.
     pub restack: Option<IdAllocator>,
-    /// Not zero for copies. It changes every id alike, so arrows and groups hold among them.
+    /// Copies have a salt that is not zero. It changes every id alike, so arrows and groups hold among them.
     pub salt: u64,
 }
 
-/// Where finished chunks go: into the board's file if there is one, which frees their memory.
+/// Takes finished chunks, and writes them to the board's file if there is one, which frees their memory.
 pub type ChunkSink<'a> = &'a (dyn Fn(Vec<Chunk>) -> Vec<Item> + Sync);
 
 pub fn keep_in_memory(chunks: Vec<Chunk>) -> Vec<Item> {
@@ -89,7 +89,7 @@ impl ItemPatch {
         Self { by, ..Self::default() }
     }
 
-    /// `ids` needs an identity for each of the originals.
+    /// `ids` needs a key for each of the originals.
     pub fn copying(by: Transform, ids: IdAllocator) -> Self {
         Self { by, restack: Some(ids), salt: super::random_id() | 1, ..Self::default() }
     }
@@ -98,7 +98,7 @@ impl ItemPatch {
         self.salt != 0
     }
 
-    /// May read the disk.
+    /// Returns the changed copies. It may read the disk.
     pub fn apply(&self, items: &[Item], sink: ChunkSink<'_>) -> anyhow::Result<Vec<Item>> {
         let chunks = by_chunk(items);
         let mut ranked = Vec::new();
@@ -110,12 +110,9 @@ impl ItemPatch {
             }
             ranked.par_sort_unstable();
         }
-        let z_key = |old: ZKey| ZKey {
-            order: self
-                .restack
-                .map_or(old.order, |ids| ids.order_of(ranked.partition_point(|&other| other < old))),
-            id: self.id(old.id),
-        };
+        let rank = |old: ZKey| ranked.partition_point(|&other| other < old);
+        let order = |old: ZKey| self.restack.map_or(old.order, |ids| ids.order_of(rank(old)));
+        let z_key = |old: ZKey| ZKey { order: order(old), id: self.id(old.id) };
 
         let mut revised = Vec::new();
         for item in items {
@@ -140,11 +137,7 @@ impl ItemPatch {
                 Ok((self.tags(chunk.info.tags), new))
             };
             // Small work stays on this thread, which may be the input's.
-            let strokes: anyhow::Result<Vec<_>> = if batch.len() > 4 {
-                batch.par_iter().map(revise).collect()
-            } else {
-                batch.iter().map(revise).collect()
-            };
+            let strokes: anyhow::Result<Vec<_>> = batch.par_iter().with_min_len(3).map(revise).collect();
             revised.extend(sink(pack_tagged(&strokes?)));
         }
         Ok(revised)
@@ -165,13 +158,18 @@ impl ItemPatch {
         if let ObjectKind::Line(line) = &mut new.kind {
             line.anchors.iter_mut().flatten().for_each(|anchor| anchor.target = self.id(anchor.target));
         }
-        self.restyle.into_iter().fold(new, |new, restyle| restyle.apply_to(new)).checked()
+        if let Some(restyle) = self.restyle {
+            new = restyle.apply_to(new);
+        }
+        new.checked()
     }
 
     fn stroke(&self, stroke: Stroke<'_>, z_key: ZKey, into: &mut Strokes) -> Result<(), Invalid> {
         let mut style =
             StrokeStyle { width: stroke.head.style.width * growth(&self.by) as f32, ..stroke.head.style };
-        self.restyle.inspect(|restyle| restyle.apply(&mut style));
+        if let Some(restyle) = self.restyle {
+            restyle.apply(&mut style);
+        }
         if is_shift(&self.by) && style.width == stroke.head.style.width {
             // The points are relative to the first, so they stay exactly as they are.
             let head = into.push_copy(stroke);

@@ -17,7 +17,7 @@ pub struct BoardSettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bookmark {
     pub name: String,
-    /// What the window showed, so that a window of any size can show the same.
+    /// The bookmark keeps the area that was shown, so that a window of any size can show the same.
     #[serde(rename = "box", with = "crate::geometry::as_box")]
     pub area: WorldRect,
 }
@@ -26,7 +26,7 @@ pub struct Bookmark {
 /// so another try must put the pages there again.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PendingImportArea {
-    /// Of the PDF, in bytes.
+    /// The PDF is recognised by its length in bytes.
     pub length: u64,
     #[serde(rename = "box", with = "crate::geometry::as_box")]
     pub area: WorldRect,

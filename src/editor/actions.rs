@@ -76,11 +76,11 @@ impl Action {
     pub fn following(board: &Board, file: i64, target: &Target) -> Self {
         match *target {
             Target::Address(ref address) => {
-                match &*address.split_once(':').unwrap_or_default().0.to_ascii_lowercase() {
+                let scheme = address.split_once(':').unwrap_or_default().0.to_ascii_lowercase();
+                let refusal = "only http, https and mailto links are opened, and this one leads to";
+                match &*scheme {
                     "http" | "https" | "mailto" => Self::Emit(Effect::Open(address.clone())),
-                    _ => Self::refusing(format!(
-                        "only http, https and mailto links are opened, and this one leads to {address:.80}"
-                    )),
+                    _ => Self::refusing(format!("{refusal} {address:.80}")),
                 }
             }
             Target::Page(index, height) => match pdf_text::find_page(board, file, index) {
@@ -100,15 +100,10 @@ impl Action {
     pub fn activating(board: &Board, key: ItemKey) -> Option<Self> {
         Some(match &board.object(key)?.kind {
             ObjectKind::Excerpt { source, part } => {
+                let (part, name) = (part.scale(source.size.width, source.size.height), &source.file.name);
                 match pdf_text::find_page(board, source.file.id, source.index) {
-                    Some((_, page)) => Self::GoTo(Destination::Reveal(
-                        page.place(part.scale(source.size.width, source.size.height)),
-                    )),
-                    None => Self::refusing(format!(
-                        "page {} of {} is not on the board",
-                        source.number(),
-                        source.file.name
-                    )),
+                    Some((_, page)) => Self::GoTo(Destination::Reveal(page.place(part))),
+                    None => Self::refusing(format!("page {} of {name} is not on the board", source.number())),
                 }
             }
             kind if kind.is_image() => return None,
@@ -117,11 +112,8 @@ impl Action {
     }
 
     pub fn highlighting(cx: &ToolContext<'_>, text: PdfTextSelection) -> Vec<Self> {
-        vec![
-            Self::Deselect,
-            ops::highlight(&cx.board, text, cx.settings.highlighter)
-                .map_or_else(Self::refusing, Self::Commit),
-        ]
+        let highlight = ops::highlight(&cx.board, text, cx.settings.highlighter);
+        vec![Self::Deselect, highlight.map_or_else(Self::refusing, Self::Commit)]
     }
 
     pub fn adding_excerpt(board: &Board, page: &Page, area: WorldRect) -> Vec<Self> {
@@ -184,16 +176,11 @@ impl Editor {
                 self.commit_text();
             }
             Action::EditText(key) => {
-                let Some(mut object) = self.board.object(key).map(|object| Object::clone(object)) else {
-                    return;
-                };
+                let Some(mut object) = self.board.object(key).map(|old| Object::clone(old)) else { return };
                 if object.text.is_none() {
                     let color = if object.style.color.is_visible() { object.style.color } else { Color::INK };
-                    let label = Text {
-                        align: Align::Center,
-                        ..self.tool_settings.text(self.camera().pixel(), color)
-                    };
-                    object = Object { text: Some(label), ..object }.fitted();
+                    let label = self.tool_settings.text(self.camera().pixel(), color);
+                    object = Object { text: Some(Text { align: Align::Center, ..label }), ..object }.fitted();
                 }
                 self.perform(Action::Deselect);
                 self.text = TextEditor::new(Some(key), object);

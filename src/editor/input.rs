@@ -5,10 +5,10 @@ use crate::geometry::{ScreenPoint, ScreenVector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Button {
-    /// The left button, or the pen's tip.
+    /// This is the left button, or the pen's tip.
     Primary,
     EraserEnd,
-    /// The first or the second button on the pen's side.
+    /// This is the first or the second button on the pen's side.
     Barrel(usize),
     Middle,
     Secondary,
@@ -17,7 +17,7 @@ pub enum Button {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Modifiers {
     pub shift: bool,
-    /// Ctrl, or Cmd on macOS.
+    /// This is Ctrl, or Cmd on macOS.
     pub command: bool,
     pub alt: bool,
 }
@@ -40,9 +40,9 @@ pub enum Input {
     LostFocus,
     Space(bool),
     Modifiers(Modifiers),
-    /// In notches. Positive is toward the top and the left. A touchpad gives fractions.
+    /// It counts notches, which are positive toward the top and the left. A touchpad gives fractions.
     Wheel(ScreenVector),
-    /// Fingers that moved `by` and spread by `factor`, around `at` or else the pointer.
+    /// Fingers moved `by` and spread by `factor`, around `at` or else the pointer.
     Pinch {
         factor: f64,
         by: ScreenVector,
@@ -53,7 +53,7 @@ pub enum Input {
 }
 
 impl Input {
-    /// How far a wheel notch pans, in logical pixels.
+    /// A wheel notch pans by this many logical pixels.
     pub const NOTCH_PIXELS: f64 = 100.0;
 }
 
@@ -61,7 +61,7 @@ impl Input {
 pub enum Typed {
     /// If no text is being typed, this becomes a new one.
     Text(String),
-    /// What an input method has so far, and its cursor there, in bytes.
+    /// It holds what an input method has so far, and its cursor there, in bytes.
     Composing(String, Option<(usize, usize)>),
     Key(Key, Modifiers),
 }

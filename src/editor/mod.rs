@@ -56,7 +56,7 @@ pub struct Editor {
     active: usize,
     tool: Tool,
     selection: Selection,
-    /// The text that is being typed.
+    /// It is there while a text is being typed.
     pub text: Option<text::TextEditor>,
     pointer: pointer::Pointer,
     queue: queue::Queue,
@@ -269,12 +269,8 @@ impl Editor {
                 self.repeat_move();
             }
             Input::Wheel(notches) => {
-                viewport.wheel(
-                    notches,
-                    self.pointer.modifiers,
-                    self.preferences.wheel,
-                    self.pointer.position,
-                );
+                let pointer::Pointer { modifiers, position, .. } = self.pointer;
+                viewport.wheel(notches, modifiers, self.preferences.wheel, position);
                 self.repeat_move();
             }
             Input::Pinch { factor, by, at } => {
@@ -311,9 +307,10 @@ impl Editor {
                 self.end_gesture();
                 self.enqueue(Step::Undo { is_redo: command == Command::Redo });
             }
-            Command::Zoom { notches, at_pointer } => {
-                viewport.zoom(notches.into(), self.pointer.position.filter(|_| at_pointer))
+            Command::Zoom { notches, at_pointer: true } => {
+                viewport.zoom(notches.into(), self.pointer.position)
             }
+            Command::Zoom { notches, at_pointer: false } => viewport.zoom(notches.into(), None),
             Command::ActualSize => viewport.camera.look_at(viewport.camera.centre(), 1.0),
             Command::FitAll => viewport.fit_all(board),
             Command::FitSelection => {

@@ -17,22 +17,17 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
     let (tool, selection, pixel) = (editor.tool_state(), &editor.selection, editor.camera().pixel());
     let (live, mut shapes) = (tool.and_then(|tool| tool.preview()), Vec::new());
     let previews = || editor.dropped.iter().chain(&live);
-    shapes.extend(
-        previews()
-            .flat_map(|preview| &preview.objects)
-            .map(|object| OverlayShape::Preview(Preview(object.clone()))),
-    );
+    let objects = previews().flat_map(|preview| &preview.objects);
+    shapes.extend(objects.map(|object| OverlayShape::Preview(Preview(object.clone()))));
     let window = if let Viewer::Window(window) = viewer { window } else { editor.active };
     shapes.extend(editor.viewports[window].masks(&editor.board));
     if let Some(text) = selection.pdf_text {
         let is_highlighting = editor.is_in_gesture() && editor.active_tool() == Tool::Highlighter;
         let color =
             if is_highlighting { editor.tool_settings.highlighter.color } else { OverlayShape::ACCENT };
-        shapes.extend(
-            text.lines(&editor.board)
-                .into_iter()
-                .map(|(_, line)| OverlayShape::fill(line, color.with_alpha(0x48))),
-        );
+        for (_, line) in text.lines(&editor.board) {
+            shapes.push(OverlayShape::fill(line, color.with_alpha(0x48)));
+        }
     }
     if viewer != Viewer::Audience {
         shapes.extend(editor.text.iter().flat_map(|text| text.guides()));
@@ -42,9 +37,8 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
             Some(preview) if is_moving => preview.by,
             _ => Some(Transform::identity()),
         };
-        shapes.extend(
-            by.and_then(|by| selection.outline(&by, pixel)).into_iter().flat_map(OverlayShape::frame),
-        );
+        let outline = by.and_then(|by| selection.outline(&by, pixel));
+        shapes.extend(outline.into_iter().flat_map(OverlayShape::frame));
         if !is_moving {
             shapes.extend(selection.handles(pixel).into_iter().map(|(_, at)| OverlayShape::Handle(at)));
         }

@@ -37,11 +37,8 @@ impl Editor {
     }
 
     pub(super) fn tool_state(&self) -> Option<&dyn ToolState> {
-        self.pointer
-            .gesture
-            .as_ref()
-            .and_then(|gesture| gesture.state.as_deref())
-            .or(self.queue.tool_state.as_deref())
+        let immediate = self.pointer.gesture.as_ref().and_then(|gesture| gesture.state.as_deref());
+        immediate.or(self.queue.tool_state.as_deref())
     }
 
     pub(super) fn tick_tool(&mut self) -> Option<Instant> {
@@ -95,9 +92,8 @@ impl Editor {
 
     /// A drag follows the modifiers and the view even if the pointer is still, but leaves no ink.
     pub(super) fn repeat_move(&mut self) {
-        if self.active_tool().info().timing != Timing::Immediate
-            && self.active_tool().info().group != ToolGroup::Ink
-        {
+        let tool = self.active_tool().info();
+        if tool.timing != Timing::Immediate && tool.group != ToolGroup::Ink {
             self.send(Phase::Move, None, None);
         }
     }

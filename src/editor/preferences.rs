@@ -10,7 +10,7 @@ use super::{AppCommand, Chord, CommandInfo, Tool};
 use crate::document::StrokeStyle;
 use crate::geometry::Color;
 
-/// What a new settings file holds, which is also how the format is explained.
+/// A new settings file holds this, which also explains the format.
 pub const SETTINGS_TEMPLATE: &str = include_str!("settings.toml");
 
 const PRESETS: [StrokeStyle; 9] = [
@@ -49,13 +49,13 @@ pub enum PresenterChoice {
 
 pub struct Preferences {
     pub presenter: PresenterChoice,
-    /// With Ctrl, it does the other.
+    /// With Ctrl held, the wheel does the other thing.
     pub wheel: Wheel,
     pub barrel: [Tool; 2],
     /// Widths are in logical pixels.
     pub presets: [StrokeStyle; 9],
     bindings: FxHashMap<Chord, AppCommand>,
-    /// By the action's name.
+    /// The keys are listed by their command's name.
     keys: FxHashMap<&'static str, Vec<Chord>>,
 }
 
@@ -94,14 +94,8 @@ impl Default for Preferences {
             bindings.extend(chords.clone().map(|chord| (chord, info.command)));
             keys.insert(info.name, chords.collect());
         }
-        Self {
-            presenter: PresenterChoice::Auto,
-            wheel: Wheel::Pan,
-            barrel: [Tool::Hand, Tool::Lasso],
-            presets: PRESETS,
-            bindings,
-            keys,
-        }
+        let (presenter, wheel) = Default::default();
+        Self { presenter, wheel, barrel: [Tool::Hand, Tool::Lasso], presets: PRESETS, bindings, keys }
     }
 }
 
@@ -114,36 +108,28 @@ impl Preferences {
         let file: File = toml::from_str(text)
             .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
         let mut preferences = Self { wheel: file.wheel, presenter: file.presenter, ..Self::default() };
-        preferences.barrel = [
-            file.barrel.lower.unwrap_or(preferences.barrel[0]),
-            file.barrel.upper.unwrap_or(preferences.barrel[1]),
-        ];
+        let [lower, upper] = preferences.barrel;
+        preferences.barrel = [file.barrel.lower.unwrap_or(lower), file.barrel.upper.unwrap_or(upper)];
 
         let mut taken = FxHashMap::default();
         for (name, keys) in &file.keys {
             let unknown =
                 || format!("there is no command called \"{}\"; press ? to see their names", name.get_ref());
             let plain = name.get_ref().to_lowercase().replace(['_', ' '], "-");
-            let (_, info) = CommandInfo::all()
-                .find(|(_, info)| info.name == plain)
-                .ok_or_else(|| at(name.span().start, &unknown()))?;
+            let found = CommandInfo::all().find(|(_, info)| info.name == plain);
+            let (_, info) = found.ok_or_else(|| at(name.span().start, &unknown()))?;
             let chords = chords(keys.get_ref()).map_err(|cause| at(keys.span().start, &cause))?;
             for &chord in &chords {
                 if let Some(other) = taken.insert(chord, info.name).filter(|&other| other != info.name) {
-                    return Err(at(
-                        keys.span().start,
-                        &format!("{chord} is set for both \"{other}\" and \"{}\"", info.name),
-                    ));
+                    let cause = format!("{chord} is set for both \"{other}\" and \"{}\"", info.name);
+                    return Err(at(keys.span().start, &cause));
                 }
             }
             preferences.bind(info, chords);
         }
         for (digit, preset) in file.presets {
-            let style = digit
-                .get_ref()
-                .parse::<usize>()
-                .ok()
-                .and_then(|digit| preferences.presets.get_mut(digit.checked_sub(1)?));
+            let number = digit.get_ref().parse::<usize>().ok();
+            let style = number.and_then(|number| preferences.presets.get_mut(number.checked_sub(1)?));
             let style = style.ok_or_else(|| at(digit.span().start, "presets are numbered from 1 to 9"))?;
             let width = match preset.width {
                 Some(width) if !(0.1..=200.0).contains(width.get_ref()) => {
@@ -151,17 +137,14 @@ impl Preferences {
                 }
                 width => width.map_or(style.width, Spanned::into_inner),
             };
-            let make = if preset.highlighter.unwrap_or(style.highlights) {
-                StrokeStyle::highlighter
-            } else {
-                StrokeStyle::pen
-            };
+            let highlights = preset.highlighter.unwrap_or(style.highlights);
+            let make = if highlights { StrokeStyle::highlighter } else { StrokeStyle::pen };
             *style = make(width, preset.color.unwrap_or(style.color.with_alpha(0xff)));
         }
         Ok(preferences)
     }
 
-    /// In place of its old keys. Another action that had one of the new keys loses it.
+    /// Replaces a command's keys. Another command that had one of the new keys loses it.
     fn bind(&mut self, info: CommandInfo, chords: Vec<Chord>) {
         self.bindings.retain(|_, command| *command != info.command);
         self.bindings.extend(chords.iter().map(|&chord| (chord, info.command)));

@@ -166,15 +166,14 @@ impl Editor {
         let actions = match step {
             Step::Perform(action) => vec![action],
             Step::ShownEarly(transaction, _) => vec![Action::Commit(transaction)],
-            Step::Import { items, selects: false } => {
-                vec![Action::Deselect, Action::Commit(Transaction::add(items))]
-            }
-            Step::Import { items, selects: true } => {
-                vec![
-                    Action::Deselect,
-                    Action::CommitAndSelect(Transaction::add(items)),
-                    Action::SwitchTo(Tool::Select),
-                ]
+            Step::Import { items, selects } => {
+                let add = Transaction::add(items);
+                match selects {
+                    true => {
+                        vec![Action::Deselect, Action::CommitAndSelect(add), Action::SwitchTo(Tool::Select)]
+                    }
+                    false => vec![Action::Deselect, Action::Commit(add)],
+                }
             }
             _ => {
                 let outcome = self.actions_for(&step);
@@ -182,7 +181,9 @@ impl Editor {
                 outcome.map_err(|missing| (step.into(), missing))?
             }
         };
-        actions.into_iter().for_each(|action| self.perform(action));
+        for action in actions {
+            self.perform(action);
+        }
         if self.queue.tool_state.is_none() && !self.queue.has_pending_edit() {
             self.hide(FxHashSet::default());
         }
@@ -202,25 +203,19 @@ impl Editor {
             Step::ToNotes(step) => {
                 let current = self.current_page().unwrap_or(0);
                 let found = viewport::page_with_notes(&mut self.tool_context().board, current, *step)?;
-                let refusal = || {
-                    Action::refusing(format!(
-                        "no {} page has notes",
-                        if *step > 0 { "later" } else { "earlier" }
-                    ))
-                };
+                let direction = if *step > 0 { "later" } else { "earlier" };
+                let refusal = || Action::refusing(format!("no {direction} page has notes"));
                 return Ok(vec![found.map_or_else(refusal, Action::GoTo)]);
             }
             Step::ReplacePdf(replacement) => {
                 match ops::replace_pdf(&mut self.tool_context().board, replacement)? {
                     Ok(replaced) => {
-                        let mut actions = Vec::from_iter(
-                            replaced.area_to_show.map(|area| Action::GoTo(Destination::Fit(area))),
-                        );
-                        actions.extend([
-                            Action::Emit(Effect::Report(replaced.summary)),
-                            Action::Commit(replaced.transaction),
-                        ]);
-                        return Ok(actions);
+                        let show = replaced.area_to_show.map(|area| Action::GoTo(Destination::Fit(area)));
+                        let report = Action::Emit(Effect::Report(replaced.summary));
+                        return Ok(show
+                            .into_iter()
+                            .chain([report, Action::Commit(replaced.transaction)])
+                            .collect());
                     }
                     Err(cause) => self.refuse(cause),
                 }
@@ -254,10 +249,8 @@ impl Editor {
                 return self.paste_text(pasted);
             }
             (None, _) => {}
-            (
-                Some(_),
-                Typed::Key(Key::Escape, _) | Typed::Key(Key::Enter, Modifiers { command: true, .. }),
-            ) => self.text = None,
+            (Some(_), Typed::Key(Key::Escape, _)) => self.text = None,
+            (Some(_), Typed::Key(Key::Enter, Modifiers { command: true, .. })) => self.text = None,
             (Some(text), _) if text.ignores(typed) => {}
             (Some(text), _) => {
                 match text.type_in(typed) {
@@ -265,9 +258,8 @@ impl Editor {
                     Ok(false) => {}
                     Err(cause) => return vec![Action::refusing(cause)],
                 }
-                return Vec::from_iter(
-                    self.text.as_ref().map(|text| Action::GoTo(Destination::Caret(text.caret()))),
-                );
+                let caret = self.text.as_ref().map(|text| Destination::Caret(text.caret()));
+                return Vec::from_iter(caret.map(Action::GoTo));
             }
         }
         Vec::new()

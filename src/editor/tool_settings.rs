@@ -31,9 +31,9 @@ pub struct ToolSettings {
     pub note: Color,
     pub text_size: f64,
     pub align: Align,
-    /// As if Shift were held.
+    /// If it is set, tools act as if Shift were held.
     pub constrains: bool,
-    /// Whether the highlighter follows a PDF's lines of text.
+    /// If it is set, the highlighter follows a PDF's lines of text.
     pub snaps: bool,
 }
 
@@ -53,7 +53,7 @@ impl Default for ToolSettings {
 }
 
 impl ToolSettings {
-    /// In units, for a gesture at which a logical pixel is `pixel` of them.
+    /// Returns the style in units, for a gesture at which a logical pixel is `pixel` of them.
     pub fn style(&self, kind: StyleKind, pixel: f64) -> StrokeStyle {
         let style = match kind {
             StyleKind::Pen => self.pen,
@@ -82,13 +82,8 @@ impl ToolSettings {
 
     /// Returns the tool that the preset is for.
     pub(super) fn use_preset(&mut self, style: StrokeStyle) -> Tool {
-        let (setting, tool) = if style.highlights {
-            (&mut self.highlighter, Tool::Highlighter)
-        } else {
-            (&mut self.pen, Tool::Pen)
-        };
-        *setting = style;
-        tool
+        *(if style.highlights { &mut self.highlighter } else { &mut self.pen }) = style;
+        if style.highlights { Tool::Highlighter } else { Tool::Pen }
     }
 
     pub(super) fn styles(&self, kind: StyleKind) -> Vec<Restyle> {

@@ -20,11 +20,11 @@ pub trait Progress: Sync {
     fn begin(&self, what: &str, total: u64);
     /// An error cancels the work.
     fn advance(&self, steps: u64) -> Result<()>;
-    /// The pages of an import, ahead of a long copy. They still read from the user's own file.
+    /// Receives the pages of an import ahead of a long copy. They still read from the user's own file.
     fn preview(&self, _pages: Vec<crate::document::Item>) {}
 }
 
-/// For work that nobody watches.
+/// This serves work that nobody watches.
 impl Progress for () {
     fn begin(&self, _: &str, _: u64) {}
 

@@ -9,16 +9,16 @@ const START_OF_IMAGE: [u8; 2] = [0xff, 0xd8];
 
 /// A JPEG that an export can hold as it is, at a tenth of the size of its pixels.
 pub(super) struct Jpeg {
-    /// Without its orientation, over which readers differ.
+    /// They leave out its orientation, over which readers differ.
     pub bytes: Vec<u8>,
     pub stored_size: Size2D<f32>,
-    /// From its pixels as they are stored to the picture as it is shown.
+    /// It maps the pixels as they are stored to the picture as it is shown.
     pub upright: Transform2D<f32>,
     pub upright_size: Size2D<f32>,
 }
 
 impl Jpeg {
-    /// `None` for anything else, and for the kinds that readers differ over, such as CMYK.
+    /// Returns `None` for anything else, and for the kinds that readers differ over, such as CMYK.
     pub fn plain(file: &[u8]) -> Option<Self> {
         if !file.starts_with(&START_OF_IMAGE) || is_cut_off(file) {
             return None;
@@ -30,7 +30,7 @@ impl Jpeg {
                     let exif = notes.strip_prefix(b"Exif\0\0");
                     orientation = orientation.or(exif.and_then(Orientation::from_exif_chunk));
                 }
-                // A baseline, extended or progressive frame of 8 bits, in grey or in three colours.
+                // This is a baseline, extended or progressive frame of 8 bits, in grey or in three colours.
                 (0xc0..=0xc2, &[8, h0, h1, w0, w1, 1 | 3, ..]) => {
                     size = Some(Size2D::from([[w0, w1], [h0, h1]].map(u16::from_be_bytes)).to_f32());
                 }
@@ -63,7 +63,7 @@ pub(super) fn is_cut_off(file: &[u8]) -> bool {
 }
 
 pub(super) struct GifBlocks<'a> {
-    /// With the palette.
+    /// The header includes the palette.
     pub header: &'a [u8],
     /// Frames start with a comma, and extensions with an exclamation mark.
     pub blocks: Vec<&'a [u8]>,

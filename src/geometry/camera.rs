@@ -8,10 +8,10 @@ use super::{
 pub const MIN_ZOOM: f64 = 1e-4;
 pub const MAX_ZOOM: f64 = 1e3;
 
-/// Left at the window's edges for the controls, in logical pixels.
+/// This many logical pixels are left at the window's edges for the controls.
 pub const HEADROOM: f64 = 72.0;
 
-/// Steps of zoom to one doubling.
+/// One doubling of the zoom has this many steps.
 const ZOOM_STEPS: f64 = (1u64 << 40) as f64;
 
 /// A block of whole pixels out of the endless picture of the board at one scale.
@@ -20,7 +20,7 @@ const ZOOM_STEPS: f64 = (1u64 << 40) as f64;
 /// are all views, so at one scale they share one pixel grid.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
-    /// Device pixels per unit.
+    /// A unit is this many device pixels.
     pub scale: f64,
     pub origin: PixelPoint,
     pub size: PixelSize,
@@ -32,19 +32,19 @@ impl View {
         Self { scale, origin: origin.round().to_i64(), size }
     }
 
-    /// The whole pixels that stand for `area`. Their number does not depend on where it lies.
+    /// Returns the whole pixels that stand for `area`. Their number does not depend on where it lies.
     pub fn of_area(area: WorldRect, scale: f64) -> Self {
         let pixels = |length: f64| (length * scale - 1e-3).ceil().max(1.0) as u32;
         let origin = (area.min * scale).cast_unit().round().to_i64();
         Self { scale, origin, size: PixelSize::new(pixels(area.width()), pixels(area.height())) }
     }
 
-    /// Its place in the endless picture.
+    /// Returns its place in the endless picture.
     pub fn pixels(&self) -> PixelRect {
         PixelRect::from_origin_and_size(self.origin, self.size.to_i64())
     }
 
-    /// Its own surface, from (0, 0).
+    /// Returns its own surface, from (0, 0).
     pub fn surface(&self) -> ScreenRect {
         ScreenRect::from_size(self.size.to_f64())
     }
@@ -57,7 +57,7 @@ impl View {
         (point + self.origin.to_f64().to_vector()).cast_unit() / self.scale
     }
 
-    /// From the board to the surface.
+    /// Maps the board to the surface.
     pub fn transform(&self) -> euclid::Transform2D<f64, super::World, super::Screen> {
         euclid::Transform2D::scale(self.scale, self.scale).then_translate(-self.origin.to_f64().to_vector())
     }
@@ -66,7 +66,7 @@ impl View {
         ScreenRect::new(self.to_screen(rect.min), self.to_screen(rect.max))
     }
 
-    /// The part of the board in view, with `margin` pixels more on each side.
+    /// Returns the part of the board in view, with `margin` pixels more on each side.
     pub fn area(&self, margin: f64) -> WorldRect {
         let surface = self.surface().inflate(margin, margin);
         WorldRect::new(self.to_world(surface.min), self.to_world(surface.max))
@@ -77,8 +77,8 @@ impl View {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     centre: WorldPoint,
-    /// A logarithm in whole steps: zooming in and out again returns to the very same scale, and
-    /// so to tiles that are already painted.
+    /// The zoom is a logarithm in whole steps, so zooming in and out again returns to the very same scale,
+    /// and so to tiles that are already painted.
     zoom_steps: i64,
     size: PixelSize,
     display_scale: f64,
@@ -93,12 +93,11 @@ impl Camera {
         self.centre
     }
 
-    /// Logical pixels per unit.
+    /// Returns how many logical pixels a unit is.
     pub fn zoom(&self) -> f64 {
         (self.zoom_steps as f64 / ZOOM_STEPS).exp2()
     }
 
-    /// Device pixels per logical pixel.
     /// Returns the size of a logical pixel on the board.
     pub fn pixel(&self) -> f64 {
         1.0 / self.zoom()
@@ -136,7 +135,7 @@ impl Camera {
         self.set_centre(fixed - offset / self.scale());
     }
 
-    /// The zoom at which `area` fits, clear of the controls at the window's edges.
+    /// Returns the zoom at which `area` fits, clear of the controls at the window's edges.
     pub fn zoom_to_fit(&self, area: WorldRect) -> f64 {
         let window = self.size.to_f64() / self.display_scale;
         let room = (window - euclid::Size2D::splat(2.0 * HEADROOM)).max(window / 2.0);

@@ -23,12 +23,12 @@ impl Color {
         self.0[3] > 0
     }
 
-    /// Pale enough to write on.
+    /// Returns a tint of it that is pale enough to write on.
     pub fn as_paper(self) -> Self {
         Self(self.0.map(|channel| 255 - ((255 - u16::from(channel)) * 3 / 10) as u8)).with_alpha(0xff)
     }
 
-    /// `share` of the way to `other`.
+    /// Returns the colour that lies `share` of the way to `other`.
     pub fn mixed_with(self, other: Self, share: f64) -> Self {
         let mix =
             |channel: usize| f64::from(self.0[channel]) * (1.0 - share) + f64::from(other.0[channel]) * share;
@@ -77,7 +77,7 @@ impl fmt::Display for Color {
     }
 }
 
-/// Spelled out in text formats, and four bytes in others.
+/// A colour is spelled out in text formats, and is four bytes in others.
 impl Serialize for Color {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         if out.is_human_readable() { out.collect_str(self) } else { self.0.serialize(out) }

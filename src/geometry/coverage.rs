@@ -8,20 +8,20 @@ use wide::f32x4;
 use super::hit::clip_segment;
 use super::{Color, Disc, PixelRect, PixelSize, Screen, ScreenPoint, ScreenRect};
 
-/// The longest stretch of a line, in cells, that is added at one point.
+/// A line is added in stretches of at most this many cells.
 const STEP: f64 = 0.75;
 
-/// Red, green and blue from 0 to 255, then 1; all times the share of a cell that is covered.
+/// It holds red, green and blue from 0 to 255 and then 1, all times the share of a cell that is covered.
 pub type Ink = f32x4;
 
-/// The ink of one fully covered cell.
+/// Returns the ink of one fully covered cell.
 pub fn ink_of(Color([red, green, blue, alpha]): Color) -> Ink {
     f32x4::from_array([red.into(), green.into(), blue.into(), 1.0]) * (f32::from(alpha) / 255.0)
 }
 
 pub struct CoverageBuffer {
     size: PixelSize,
-    /// With a border of one cell, so that adding never has to clip.
+    /// There is a border of one cell, so that adding never has to clip.
     cells: Vec<Ink>,
 }
 

@@ -18,7 +18,7 @@ pub enum Dash {
 }
 
 impl Dash {
-    /// Lengths on and off, in widths of the line, and without its round ends.
+    /// Returns the lengths on and off, in widths of the line and without its round ends.
     pub fn pattern(self) -> &'static [f64] {
         match self {
             Self::Solid => &[],
@@ -28,7 +28,7 @@ impl Dash {
         }
     }
 
-    /// The dashes of a stroke that is `width` wide.
+    /// Returns the dashes of a stroke that is `width` wide.
     pub fn split<Space>(self, discs: Vec<Disc<Space>>, width: f64) -> Vec<Vec<Disc<Space>>> {
         let mut lengths = self.pattern().iter().cycle().map(|length| length * width);
         let Some((&first, mut left)) = discs.first().zip(lengths.next()) else { return vec![discs] };
@@ -41,12 +41,16 @@ impl Dash {
                     return vec![discs];
                 }
                 from = from.lerp(to, left / length);
-                runs.last_mut().into_iter().for_each(|run| run.push(from));
+                if let Some(run) = runs.last_mut() {
+                    run.push(from);
+                }
                 runs.push(vec![from]);
                 left = lengths.next().unwrap_or(f64::MAX);
             }
             left -= from.centre.distance_to(to.centre);
-            runs.last_mut().into_iter().for_each(|run| run.push(to));
+            if let Some(run) = runs.last_mut() {
+                run.push(to);
+            }
         }
         runs.into_iter().step_by(2).collect()
     }

@@ -1,4 +1,4 @@
-//! The exact phase of "what is here?", in `f64`.
+//! Exact hit tests in `f64`, for the candidates that the quadtree finds.
 
 use euclid::{Box2D, Point2D};
 
@@ -21,7 +21,7 @@ impl Sweep {
         WorldRect::from_points([self.from, self.to]).inflate(self.radius, self.radius)
     }
 
-    /// May say yes to a box that it misses by a corner.
+    /// It may say yes to a box that it misses by a corner.
     pub fn may_touch(&self, area: WorldRect) -> bool {
         clip_segment(self.from, self.to, area.inflate(self.radius, self.radius)).is_some()
     }
@@ -35,7 +35,7 @@ impl Sweep {
             || stroke.any(|disc| touches(std::mem::replace(&mut previous, disc), disc))
     }
 
-    /// What is left of a stroke, as runs of positions along it: 1.5 is half way from its second
+    /// Returns what is left of a stroke, as runs of positions along it: 1.5 is half way from its second
     /// disc to its third.
     pub fn spares(&self, stroke: &[Disc<World>]) -> Vec<(f64, f64)> {
         let (mut runs, mut start) = (Vec::new(), 0.0);
@@ -84,13 +84,13 @@ pub fn distance_to_segment(from: WorldPoint, to: WorldPoint, point: WorldPoint) 
     from.lerp(to, nearest_on_segment(from, to, point)).distance_to(point)
 }
 
-/// How far along the segment, from 0 to 1, its nearest point to `point` lies.
+/// Returns how far along the segment, from 0 to 1, its nearest point to `point` lies.
 fn nearest_on_segment(from: WorldPoint, to: WorldPoint, point: WorldPoint) -> f64 {
     let along = to - from;
     if from == to { 0.0 } else { ((point - from).dot(along) / along.square_length()).clamp(0.0, 1.0) }
 }
 
-/// The stretch of a segment, from 0 to 1, that lies in `area`.
+/// Returns the stretch of a segment, from 0 to 1, that lies in `area`.
 pub fn clip_segment<Space>(
     from: Point2D<f64, Space>,
     to: Point2D<f64, Space>,

@@ -5,7 +5,7 @@ use super::{WorldPoint, WorldRect, index_box};
 use crate::spatial::Quadtree;
 
 pub struct Lasso {
-    /// The first is also the last.
+    /// The first point is also the last.
     points: Vec<WorldPoint>,
     edges: Quadtree<usize>,
     pub bounds: WorldRect,
@@ -19,7 +19,7 @@ impl Lasso {
         Self { bounds: WorldRect::from_points(&points), points, edges }
     }
 
-    /// By the non-zero rule, so that going round twice still selects.
+    /// It goes by the non-zero rule, so that going round twice still selects.
     pub fn contains(&self, point: WorldPoint) -> bool {
         let mut winding = 0;
         let ray = WorldRect::new(point, WorldPoint::new(self.bounds.max.x.max(point.x), point.y));
@@ -34,7 +34,7 @@ impl Lasso {
         winding != 0
     }
 
-    /// Whether all of `area` is inside, or none of it. `None` if the loop crosses it.
+    /// Returns whether all of `area` is inside or none of it, or `None` if the loop crosses it.
     pub fn encloses(&self, area: WorldRect) -> Option<bool> {
         let mut is_crossed = false;
         self.edges.query(index_box(area), |edge| {
@@ -43,7 +43,7 @@ impl Lasso {
         (!is_crossed).then(|| self.contains(area.center()))
     }
 
-    /// The share of `points` that is inside.
+    /// Returns the share of `points` that is inside.
     pub fn share_of(&self, points: impl Iterator<Item = WorldPoint>) -> f64 {
         let (inside, all) =
             points.fold((0, 0), |(inside, all), point| (inside + u32::from(self.contains(point)), all + 1));

@@ -60,10 +60,8 @@ impl<Space> Copy for Disc<Space> {}
 
 impl<Space> Disc<Space> {
     pub fn lerp(self, other: Self, t: f64) -> Self {
-        Self {
-            centre: self.centre.lerp(other.centre, t),
-            radius: self.radius + (other.radius - self.radius) * t,
-        }
+        let radius = self.radius + (other.radius - self.radius) * t;
+        Self { centre: self.centre.lerp(other.centre, t), radius }
     }
 
     pub fn bounds(self) -> euclid::Box2D<f64, Space> {
@@ -71,12 +69,12 @@ impl<Space> Disc<Space> {
     }
 }
 
-/// Whether a point is finite and within [`WORLD_LIMIT`].
+/// Returns whether a point is finite and within [`WORLD_LIMIT`].
 pub fn is_on_board(point: WorldPoint) -> bool {
     point.x.abs() <= WORLD_LIMIT && point.y.abs() <= WORLD_LIMIT
 }
 
-/// The box for the quadtree: rounded outward, and so up to 64 units too large at the world's edge.
+/// Returns the box for the quadtree. It is rounded outward, by up to 64 units at the world's edge.
 pub fn index_box(rect: WorldRect) -> skia_safe::Rect {
     let down =
         |edge: f64| if f64::from(edge as f32) > edge { (edge as f32).next_down() } else { edge as f32 };
@@ -93,7 +91,7 @@ pub fn skia_rect(rect: ScreenRect) -> skia_safe::Rect {
     skia_safe::Rect::new(rect.min.x, rect.min.y, rect.max.x, rect.max.y)
 }
 
-/// Around all the boxes, even those that are a line or a point.
+/// Returns the box around all of these, even those that are a line or a point.
 pub fn union_of(rects: impl IntoIterator<Item = WorldRect>) -> Option<WorldRect> {
     rects.into_iter().reduce(|all, rect| WorldRect::new(all.min.min(rect.min), all.max.max(rect.max)))
 }
@@ -145,7 +143,7 @@ pub fn curves(path: &skia_safe::Path) -> kurbo::BezPath {
     curves
 }
 
-/// The whole pixels of a picture that `shown` touches.
+/// Returns the whole pixels of a picture that `shown` touches.
 pub(crate) fn pixels_touched(
     shown: euclid::default::Box2D<f64>,
     size: euclid::default::Size2D<u32>,

@@ -10,14 +10,14 @@ use skia_safe::{Path, PathFillType, PathVerb, Point};
 use super::hit::clip_segment;
 use super::{Disc, Screen, ScreenPoint, ScreenRect, ScreenVector};
 
-/// Samples closer than this to the last one kept add nothing that can be seen. In pixels.
+/// Samples closer than this many pixels to the last one kept add nothing that can be seen.
 const SMALLEST_STEP: f64 = 0.6;
-/// How far a mitre may stand out of the round join that it replaces. In pixels.
+/// A mitre may stand this many pixels out of the round join that it replaces.
 const JOIN_TOLERANCE: f64 = 0.1;
 /// Segments are cut this many pixels outside the surface, where `f32` is still precise.
 const FAR: f64 = 4096.0;
 
-/// The outline of what `discs`, moved by `offset`, paint within `surface`.
+/// Returns the outline of what `discs`, moved by `offset`, paint within `surface`.
 ///
 /// Samples are thinned before the offset is added, so neighbouring tiles keep the same ones.
 pub fn outline(discs: impl Iterator<Item = Disc<Screen>>, offset: ScreenVector, surface: ScreenRect) -> Path {
@@ -44,7 +44,7 @@ pub fn outline(discs: impl Iterator<Item = Disc<Screen>>, offset: ScreenVector, 
 struct Side {
     direction: ScreenVector,
     length: f64,
-    /// The sine of the angle by which the side leans, since the discs differ in size.
+    /// Since the discs differ in size, the side leans by an angle with this sine.
     lean: f64,
     normal: ScreenVector,
 }
@@ -63,7 +63,7 @@ impl Side {
 #[derive(Default)]
 struct Builder {
     surface: ScreenRect,
-    /// Connected discs, none inside its neighbour, that will make one contour.
+    /// These connected discs, none inside its neighbour, will make one contour.
     run: Vec<Disc<Screen>>,
     points: Vec<Point>,
     verbs: Vec<PathVerb>,

@@ -10,7 +10,7 @@ use super::{Transform, WorldPoint, WorldRect, WorldSize, WorldVector};
 pub struct Placement {
     pub centre: WorldPoint,
     pub size: WorldSize,
-    /// Clockwise, in radians.
+    /// The angle is clockwise, in radians.
     pub angle: f64,
 }
 
@@ -19,7 +19,7 @@ impl Placement {
         Self { centre: rect.center(), size: rect.size(), angle: 0.0 }
     }
 
-    /// From its own space, whose origin is its centre, to the board.
+    /// Maps its own space, whose origin is its centre, to the board.
     pub fn to_world(self) -> Transform {
         Transform::rotation(Angle::radians(self.angle)).then_translate(self.centre.to_vector())
     }
@@ -28,17 +28,17 @@ impl Placement {
         Transform::rotation(Angle::radians(-self.angle)).transform_point(point - self.centre.to_vector())
     }
 
-    /// In its own space.
+    /// Returns the box in its own space.
     pub fn local_rect(self) -> WorldRect {
         WorldRect::from_size(self.size).translate(-self.size.to_vector() / 2.0)
     }
 
-    /// The point that lies these shares of the way from the centre to the right and bottom edges.
+    /// Returns the point that lies these shares of the way from the centre to the right and bottom edges.
     pub fn at(self, x: f64, y: f64) -> WorldPoint {
         self.to_world().transform_point(WorldPoint::new(x * self.size.width, y * self.size.height) / 2.0)
     }
 
-    /// Clockwise from the top left.
+    /// They go clockwise from the top left.
     pub fn corners(self) -> [WorldPoint; 4] {
         [self.at(-1.0, -1.0), self.at(1.0, -1.0), self.at(1.0, 1.0), self.at(-1.0, 1.0)]
     }
@@ -81,12 +81,12 @@ pub fn is_shift(by: &Transform) -> bool {
     [by.m11, by.m12, by.m21, by.m22] == [1.0, 0.0, 0.0, 1.0]
 }
 
-/// By how much lengths grow, on average.
+/// Returns by how much lengths grow, on average.
 pub fn growth(by: &Transform) -> f64 {
     by.determinant().abs().sqrt()
 }
 
-/// `change`, with `centre` as the point that stays.
+/// Returns `change` with `centre` as the point that stays.
 pub fn about(centre: WorldPoint, change: Transform) -> Transform {
     change.pre_translate(-centre.to_vector()).then_translate(centre.to_vector())
 }
@@ -103,7 +103,7 @@ pub fn polyline(points: impl IntoIterator<Item = WorldPoint>) -> BezPath {
     points.into_iter().enumerate().map(element).collect()
 }
 
-/// A smooth curve through all the points (Catmull-Rom).
+/// Returns a smooth Catmull-Rom curve through all the points.
 pub fn spline(points: &[WorldPoint]) -> BezPath {
     let at = |index: usize| points[index.min(points.len() - 1)];
     let mut path = polyline(points.first().copied());
@@ -115,7 +115,7 @@ pub fn spline(points: &[WorldPoint]) -> BezPath {
     path
 }
 
-/// Each contour as points, no further than `tolerance` from the curve.
+/// Returns each contour as points, no further than `tolerance` from the curve.
 pub fn flatten(path: &BezPath, tolerance: f64) -> Vec<Vec<WorldPoint>> {
     let mut contours: Vec<Vec<WorldPoint>> = Vec::new();
     kurbo::flatten(path, tolerance, |element| match (element, contours.last_mut()) {

@@ -5,15 +5,15 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use super::hit::distance_to_segment;
 use super::{Placement, WorldPoint, WorldRect};
 
-/// How far a rough shape may stray from the clean one, as a share of its size.
+/// A rough shape may stray this far from the clean one, as a share of its size.
 const SLACK: f64 = 0.07;
-/// A tilt of less than this is not meant. In radians.
+/// A tilt of fewer radians is not meant.
 const UNMEANT_TILT: f64 = 0.14;
 const SAMPLES: usize = 96;
 
 #[derive(Debug, PartialEq)]
 pub enum Recognised {
-    /// A straight line, or a polygon whose first point is also its last.
+    /// This is a straight line, or a polygon whose first point is also its last.
     Lines(Vec<WorldPoint>),
     Rectangle(Placement),
     Ellipse(Placement),
@@ -63,7 +63,7 @@ pub fn recognise(drawn: &[WorldPoint]) -> Option<Recognised> {
     best.filter(|(error, _)| *error < SLACK / 2.0).map(|(_, shape)| shape)
 }
 
-/// So that where the pen was slow counts no more than where it was fast. Also gives the length.
+/// Even spacing makes slow stretches count no more than fast ones. It returns the length too.
 fn evenly_spaced(drawn: &[WorldPoint]) -> (Vec<WorldPoint>, f64) {
     let length: f64 = drawn.windows(2).map(|pair| pair[0].distance_to(pair[1])).sum();
     let (mut points, mut walked) = (vec![drawn[0]], 0.0);

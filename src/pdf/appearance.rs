@@ -137,7 +137,7 @@ impl Annotation<'_> {
         format!("{}[{}", operation(&[self.width()], "w"), operation(&dashes, "] 0 d"))
     }
 
-    /// With its endings. `closed` is the operator that paints those that have an inside.
+    /// Draws a line with its endings. `closed` is the operator that paints those that have an inside.
     fn line(&self, points: &[Point], closed: &str) -> String {
         let ([first, second, ..], [.., last_but_one, last]) = (points, points) else { return String::new() };
         let mut content = paint(&through(points), "S") + "[] 0 d ";
@@ -204,7 +204,7 @@ impl Annotation<'_> {
     }
 }
 
-/// As outlines, so that any script can be shown without a font in the PDF.
+/// Draws text as outlines, so that any script can be shown without a font in the PDF.
 fn words(text: &Text, room: Rect) -> String {
     let (layout, width) = text.layout_within((room.width().max(1.0), room.height()).into());
     let scale = Affine::scale_non_uniform(text.scale() * room.width() / width, -text.scale());
@@ -217,7 +217,9 @@ fn through(points: &[Point]) -> BezPath {
 
 fn operation(operands: &[f64], operator: &str) -> String {
     let mut text = String::new();
-    operands.iter().for_each(|operand| _ = write!(text, "{operand:.3} "));
+    for operand in operands {
+        let _ = write!(text, "{operand:.3} ");
+    }
     text + operator + " "
 }
 

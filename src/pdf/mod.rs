@@ -1,4 +1,4 @@
-//! PDFium, in worker processes: pages in, pixels and marks out.
+//! PDFium, in worker processes: pages in, pixels and extracted items out.
 //!
 //! PDFium is not thread-safe and parses strangers' files. Each worker is this same program with a
 //! hidden command, under limits of time and memory, so a crash or a hang costs one page.
@@ -25,7 +25,7 @@ pub use worker::serve;
 /// Asks for a PDF's password, given its name and how many were wrong so far.
 pub type AskPassword<'a> = &'a (dyn Fn(&str, u32) -> anyhow::Result<String> + Sync);
 
-/// The hidden command that turns the program into a worker.
+/// This hidden command turns the program into a worker.
 pub const WORKER_COMMAND: &str = "pdf-worker";
 pub const MAX_PAGES: usize = 20_000;
 pub const PASSWORD_VARIABLE: &str = "QUADRILLE_PDF_PASSWORD";
@@ -36,5 +36,6 @@ pub fn password_in_environment() -> Option<String> {
 
 /// Offers the environment's password, once, for work that must not stop to ask.
 pub fn password_without_asking(wrong: u32) -> anyhow::Result<String> {
-    Ok(password_in_environment().filter(|_| wrong == 0).ok_or(PdfError::Password)?)
+    let given = if wrong == 0 { password_in_environment() } else { None };
+    Ok(given.ok_or(PdfError::Password)?)
 }

@@ -52,14 +52,14 @@ pub(super) fn numbers<const N: usize>(document: &Document, items: &[Object]) -> 
     items.iter().map(number).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
-/// The entry of a page or a field, or else that of its nearest ancestor.
+/// Returns the entry of a page or a field, or else that of its nearest ancestor.
 pub(super) fn inherited<'a>(document: &'a Document, node: &'a Dictionary, key: &str) -> Option<&'a Object> {
     std::iter::successors(Some(node), |node| dictionary(document, node, "Parent"))
         .take(DEEPEST)
         .find_map(|node| node.get(key.as_bytes()).ok())
 }
 
-/// A dictionary with only these entries of `holder`.
+/// Returns a dictionary with only these entries of `holder`.
 pub(super) fn only(holder: &Dictionary, keys: &[&str]) -> Dictionary {
     keys.iter().filter_map(|&key| Some((key, holder.get(key.as_bytes()).ok()?.clone()))).collect()
 }

@@ -17,14 +17,14 @@ pub struct PdfWorkers {
     /// A place for each worker that is not busy. `None` has not been started.
     idle: Mutex<Vec<Option<Worker>>>,
     freed: Condvar,
-    /// In memory only.
+    /// Passwords are kept only in memory.
     passwords: Mutex<FxHashMap<i64, String>>,
     /// Pages that are damaged, or brought a worker down.
     lost_pages: Mutex<FxHashMap<(i64, u32), PdfError>>,
 }
 
 impl PdfWorkers {
-    /// How many run at once, at most.
+    /// At most this many workers run at once.
     pub const COUNT: usize = 2;
 
     /// `program` is the `quadrille` binary. No process starts until one is needed.
@@ -60,7 +60,7 @@ impl PdfWorkers {
         }
     }
 
-    /// Premultiplied BGRA rows, with annotations and form fields.
+    /// Returns premultiplied BGRA rows, with annotations and form fields.
     pub fn render(&self, page: &PdfPage, region: Region) -> Result<Vec<u8>, PdfError> {
         self.loss(page).map_or(Ok(()), Err)?;
         match self.run(&page.file, Task::Render(page.index, region)) {
@@ -86,7 +86,7 @@ impl PdfWorkers {
         Ok(contents)
     }
 
-    /// Of one or more pages of one PDF.
+    /// The pages must be of one PDF, and there must be at least one.
     pub fn texts(&self, pages: &[&PdfPage]) -> Vec<Result<PageText, PdfError>> {
         let lost = pages.iter().find_map(|page| self.loss(page));
         let read = || self.run(&pages[0].file, Task::Texts(pages.iter().map(|page| page.index).collect()));
@@ -118,7 +118,7 @@ impl PdfWorkers {
         Ok(warnings)
     }
 
-    /// A new PDF with only these pages, from 0 and in rising order, and whether that cost a signature.
+    /// Returns a new PDF with only these pages, from 0 and in rising order, and whether that cost a signature.
     pub fn prune(&self, pdf: &Attachment, pages: &[u32]) -> Result<(Arc<Attachment>, bool), PdfError> {
         let mut bytes = Vec::new();
         let Answer::Pruned { was_signed } = self.run_on(&[pdf], Task::Prune(pages.into()), &mut bytes)?
@@ -155,7 +155,7 @@ impl PdfWorkers {
         }
     }
 
-    /// Whether it was opened with a password.
+    /// Returns whether it was opened with a password.
     pub fn has_password(&self, pdf: &Attachment) -> bool {
         self.passwords.lock().contains_key(&pdf.id)
     }

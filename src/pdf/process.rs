@@ -67,9 +67,7 @@ impl Worker {
     ) -> Result<Vec<u8>, Unreadable> {
         let (index, start) = ((start / PIECE_BYTES as u64) as u32, start as usize % PIECE_BYTES);
         let may_skip_check = !must_be_checked && file.length > LARGEST_CHECKED_FILE && length <= BLOCK_BYTES;
-        if let Some(bytes) =
-            may_skip_check.then(|| file.pieces.read_unchecked(index, start, length as usize)).flatten()
-        {
+        if may_skip_check && let Some(bytes) = file.pieces.read_unchecked(index, start, length as usize) {
             return Ok(bytes);
         }
         let piece = self.pieces.try_get_or_insert((file.id, index), || file.pieces.piece(index))?;
@@ -121,7 +119,7 @@ impl Drop for Worker {
     }
 }
 
-/// Of a worker's own time on one job.
+/// This limits a worker's own time on one job.
 fn time_limit(task: &Task) -> Duration {
     let chosen = std::env::var("QUADRILLE_PDF_SECONDS").ok().and_then(|seconds| seconds.trim().parse().ok());
     let limit = Duration::from_secs(chosen.unwrap_or(USUAL_SECONDS).into());

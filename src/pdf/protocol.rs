@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::OutputPage;
 use crate::document::{PageContent, PageText, Target};
+use crate::geometry::{Screen, ScreenRect};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 pub enum PdfError {
@@ -31,17 +32,23 @@ pub enum PdfError {
 /// A part of a page's picture, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Region {
-    /// The size of the whole page.
+    /// This is the size of the whole page.
     pub page: [i32; 2],
     pub corner: [i32; 2],
     pub size: [i32; 2],
-    /// Whether it is left see-through, instead of being put on white paper.
+    /// If it is set, the picture is left see-through instead of being put on white paper.
     pub is_clear: bool,
 }
 
 impl Region {
     pub fn whole(page: [i32; 2]) -> Self {
         Self { page, corner: [0, 0], size: page, is_clear: false }
+    }
+
+    /// `whole` is the size of the whole page, and `part` lies on it.
+    pub fn part(whole: euclid::Size2D<f64, Screen>, part: ScreenRect) -> Self {
+        let (corner, size) = (part.min.to_i32().to_array(), part.size().to_i32().to_array());
+        Self { page: whole.to_i32().to_array(), corner, size, is_clear: false }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -52,7 +59,7 @@ impl Region {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TableOfContents {
     pub outline: Vec<Heading>,
-    /// What each page calls itself, such as "iv". Empty where the PDF does not say.
+    /// These are what the pages call themselves, such as "iv". One is empty where the PDF does not say.
     pub labels: Vec<String>,
 }
 
@@ -76,7 +83,7 @@ pub(super) enum Task {
 }
 
 impl Task {
-    /// For a task that writes a PDF, how many pages that has.
+    /// Returns how many pages a task writes, if it writes a PDF.
     pub fn pages_written(&self) -> Option<usize> {
         match self {
             Self::Assemble(output_pages) => Some(output_pages.len()),
@@ -100,7 +107,7 @@ pub(super) struct RequestFile {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct PdfRequest {
-    /// One, except for binding.
+    /// There is one file, except when a PDF is assembled.
     pub files: Vec<RequestFile>,
     pub task: Task,
 }
@@ -113,8 +120,7 @@ pub(super) enum ToWorker {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum FromWorker {
-    /// Of one of the job's files. Workers never open a user's file themselves.
-    /// It gives the start and the length, and gets no more than the piece at that start holds.
+    /// Workers never open a user's file themselves. This names one of the job's files, a start and a length, and gets no more than the piece at that start holds.
     NeedBytes(i64, u64, u64),
     Output(#[serde(with = "serde_bytes")] Vec<u8>),
     Done(Result<Answer, PdfError>),
@@ -122,14 +128,14 @@ pub(super) enum FromWorker {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Answer {
-    /// In points. A page whose size cannot be read has none.
+    /// The sizes are in points. A page whose size cannot be read has none.
     PageSizes(Vec<Option<[f32; 2]>>),
     Pixels(#[serde(with = "serde_bytes")] Vec<u8>),
     Content(PageContent),
     TableOfContents(TableOfContents),
     /// A damaged page has none.
     Texts(Vec<Option<PageText>>),
-    /// What could not be kept.
+    /// It says what could not be kept.
     Assembled(Vec<String>),
     Pruned {
         was_signed: bool,

@@ -1,4 +1,4 @@
-//! Deciding who draws a page. Its marks do only if the extractor understood every object, and
+//! Deciding who draws a page. Its items do only if the extractor understood every object, and
 //! their picture matches PDFium's at 144 dpi.
 
 use std::ops::Range;
@@ -15,17 +15,17 @@ use crate::geometry::{PixelSize, ScreenRect, View, WorldRect};
 use crate::pdf::{PdfError, Region};
 
 const SCALE: f64 = 144.0 / 72.0;
-/// A poster's worth. A larger page is left to PDFium unchecked.
+/// This is a poster's worth. A larger page is left to PDFium unchecked.
 const MOST_PIXELS: u64 = 40_000_000;
-/// Pixels compared at once, which bounds the memory used.
+/// This many pixels are compared at once, which bounds the memory used.
 const BAND_PIXELS: u32 = 2_500_000;
-/// Rows that go through the filters together, few enough to stay in the processor's cache.
+/// This many rows go through the filters together, few enough to stay in the processor's cache.
 const STRIP_ROWS: usize = 64;
-/// How many rows up and down the filters read.
+/// The filters read this many rows up and down.
 const BLUR_REACH: usize = 3;
-/// The side of a word-sized window, so that a small fault cannot hide on a large page.
+/// Differences are summed in windows of a word's size, so that a small fault cannot hide on a large page.
 const WINDOW: usize = 16;
-/// The highest mean difference in any window, in levels out of 255.
+/// The mean difference in any window may be this many levels out of 255.
 const LIMIT: u32 = 7;
 /// A page shorter than this on screen cannot be read.
 const READABLE_PIXELS: f64 = 500.0;
@@ -46,7 +46,7 @@ pub fn pages_to_extract(layer: &DocumentLayer, area: WorldRect, scale: f64) -> V
     pages
 }
 
-/// Extracts a page's marks and checks them. This waits for PDFium.
+/// Extracts a page's items and checks them. This waits for PDFium.
 pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<ExtractedPage, PdfError> {
     let pdf = page.pdf().ok_or(PdfError::DamagedPage)?;
     let mut content = match assets.workers.extract(pdf) {
@@ -56,18 +56,15 @@ pub fn extract(page: &Arc<Page>, assets: &Assets) -> Result<ExtractedPage, PdfEr
     let drawn_by = if content.understood && matches_pdfium(pdf, &content, assets) {
         DrawnBy::Items
     } else {
-        tracing::info!(
-            page = pdf.number(),
-            extracted_whole = content.understood,
-            "PDFium draws a page in place of its items"
-        );
+        let (page, extracted_whole) = (pdf.number(), content.understood);
+        tracing::info!(page, extracted_whole, "PDFium draws a page in place of its items");
+        for item in &mut content.pdf_items {
+            if let PdfItemKind::Image(picture) = &mut item.kind {
+                *picture = None;
+            }
+        }
         DrawnBy::Pdfium
     };
-    for pdf_item in content.pdf_items.iter_mut().filter(|_| drawn_by == DrawnBy::Pdfium) {
-        if let PdfItemKind::Image(picture) = &mut pdf_item.kind {
-            *picture = None;
-        }
-    }
     Ok(ExtractedPage { page: page.clone(), content, drawn_by })
 }
 
@@ -76,12 +73,10 @@ fn matches_pdfium(page: &PdfPage, content: &PageContent, assets: &Assets) -> boo
     let (overlap, rows) = (WINDOW as u32, (BAND_PIXELS / whole.width).max(4 * WINDOW as u32));
     let band_matches = |top: u32| {
         let size = PixelSize::new(whole.width, (rows + overlap).min(whole.height - top));
-        let region = Region {
-            page: whole.to_i32().to_array(),
-            corner: [0, top as i32],
-            size: size.to_i32().to_array(),
-            is_clear: false,
-        };
+        let region = Region::part(
+            whole.to_f64(),
+            ScreenRect::from_origin_and_size((0.0, top.into()).into(), size.to_f64()),
+        );
         let Ok(theirs) = assets.workers.render(page, region) else { return false };
         let mut ours = Pixmap::filled(size, PAPER);
         let place = ScreenRect::from_origin_and_size((0.0, -f64::from(top)).into(), whole.to_f64());
@@ -126,21 +121,19 @@ fn strips_look_alike(first: &[u8], second: &[u8], width: usize, judged: Range<us
         if let Some(left_behind) = y.checked_sub(WINDOW) {
             columns.iter_mut().zip(rows[left_behind]).for_each(|(sum, &leaving)| *sum -= u32::from(leaving));
         }
-        columns
-            .windows(WINDOW.min(width))
-            .all(|window| window.iter().sum::<u32>() <= LIMIT * (WINDOW * WINDOW) as u32)
+        let is_alike = |window: &[u32]| window.iter().sum::<u32>() <= LIMIT * (WINDOW * WINDOW) as u32;
+        columns.windows(WINDOW.min(width)).all(is_alike)
     })
 }
 
-/// Near enough to a Gaussian of one pixel.
+/// It is near enough to a Gaussian blur of one pixel.
 fn blur(pixels: &[u8], row: usize) -> Vec<u8> {
     let mix = |a: u8, b: u8, c: u8| ((u16::from(a) + 2 * u16::from(b) + u16::from(c) + 2) / 4) as u8;
-    [4, row, row]
-        .into_iter()
-        .fold(with_neighbours(pixels, 4, mix), |pixels, step| with_neighbours(&pixels, step, mix))
+    let pass = |pixels: Vec<u8>, step| with_neighbours(&pixels, step, mix);
+    [4, row, row].into_iter().fold(with_neighbours(pixels, 4, mix), pass)
 }
 
-/// The least or the most of each 3 x 3 block.
+/// Returns the least or the most of each 3 x 3 block.
 fn around(pixels: &[u8], row: usize, pick: impl Fn(u8, u8) -> u8 + Copy) -> Vec<u8> {
     let of_three = |a, b, c| pick(pick(a, b), c);
     with_neighbours(&with_neighbours(pixels, 4, of_three), row, of_three)
@@ -150,11 +143,9 @@ fn around(pixels: &[u8], row: usize, pick: impl Fn(u8, u8) -> u8 + Copy) -> Vec<
 fn with_neighbours(bytes: &[u8], step: usize, combine: impl Fn(u8, u8, u8) -> u8) -> Vec<u8> {
     let mut result = bytes.to_vec();
     if let Some(after) = bytes.get(2 * step..) {
-        result[step..]
-            .iter_mut()
-            .zip(bytes)
-            .zip(after)
-            .for_each(|((middle, &before), &after)| *middle = combine(before, *middle, after));
+        for ((middle, &before), &after) in result[step..].iter_mut().zip(bytes).zip(after) {
+            *middle = combine(before, *middle, after);
+        }
     }
     result
 }

@@ -10,14 +10,14 @@ use crate::geometry::{PixelPoint, PixelRect, PixelSize, ScreenRect};
 pub struct Sprite {
     /// `None` is plain paper.
     pub image: Option<Arc<Pixmap>>,
-    /// Where the whole image would lie.
+    /// The whole image would lie here.
     pub place: ScreenRect,
-    /// The part of `place` to show.
+    /// Only this part of `place` is shown.
     pub clip: PixelRect,
 }
 
 impl Sprite {
-    /// At its own size.
+    /// Places an image at its own size.
     pub fn at(image: Arc<Pixmap>, corner: PixelPoint) -> Self {
         let clip = PixelRect::from_origin_and_size(corner, image.size().to_i64());
         Self { image: Some(image), place: clip.to_f64(), clip }
@@ -36,21 +36,21 @@ impl PartialEq for Sprite {
 #[derive(Clone, Default, PartialEq)]
 pub struct Frame {
     pub size: PixelSize,
-    /// Opaque. Together they cover every pixel exactly once.
+    /// These are opaque, and together they cover every pixel exactly once.
     pub board: Vec<Sprite>,
-    /// Translucent, from the bottom up: what a tool lays over the board.
+    /// A tool lays these over the board, from the bottom up. They are translucent.
     pub ink: Vec<Sprite>,
-    /// Whether plain paper is dark.
+    /// If it is set, plain paper is dark.
     pub is_dark: bool,
-    /// The controls: translucent and never scaled, from the bottom up.
+    /// These are the controls, from the bottom up. They are translucent and never scaled.
     pub overlays: Vec<Sprite>,
 }
 
 impl Frame {
-    /// The most areas worth telling apart.
+    /// More changed areas than this are presented as the whole frame.
     const MOST_DAMAGE: usize = 12;
 
-    /// As a pixel.
+    /// Returns the paper's colour as a pixel.
     pub fn paper(&self) -> u32 {
         if self.is_dark { DARK_PAPER } else { PAPER }
     }
@@ -59,21 +59,17 @@ impl Frame {
         PixelRect::from_size(self.size.to_i64())
     }
 
-    /// The areas in which this frame differs from `earlier`.
+    /// Returns the areas in which this frame differs from `earlier`.
     pub fn damage_since(&self, earlier: &Self) -> Vec<PixelRect> {
         let only_in = |these: &[Sprite], those: &[Sprite]| -> Vec<_> {
-            these
-                .iter()
-                .filter(|sprite| !those.contains(sprite))
-                .filter_map(|sprite| sprite.clip.intersection(&self.area()))
-                .take(Self::MOST_DAMAGE + 1)
-                .collect()
+            let new = these.iter().filter(|sprite| !those.contains(sprite));
+            let areas = new.filter_map(|sprite| sprite.clip.intersection(&self.area()));
+            areas.take(Self::MOST_DAMAGE + 1).collect()
         };
         let mut damage = only_in(&self.board, &earlier.board);
-        let layers = [(&self.ink, &earlier.ink), (&self.overlays, &earlier.overlays)];
-        for area in
-            layers.into_iter().flat_map(|(now, before)| [only_in(now, before), only_in(before, now)].concat())
-        {
+        let changes =
+            |(now, before): (&Vec<_>, &Vec<_>)| [only_in(now, before), only_in(before, now)].concat();
+        for area in [(&self.ink, &earlier.ink), (&self.overlays, &earlier.overlays)].map(changes).concat() {
             if !damage.iter().any(|known| known.contains_box(&area)) {
                 damage.push(area);
             }
@@ -112,10 +108,8 @@ fn place(
     put: impl Fn(&mut [u32], &[u32]),
 ) {
     let Some(area) = sprite.clip.intersection(&area).map(|area| area.to_usize()) else { return };
-    let rows = target[area.min.y * stride..]
-        .chunks_mut(stride)
-        .map(|row| &mut row[area.x_range()])
-        .zip(area.y_range());
+    let rows = target[area.min.y * stride..].chunks_mut(stride);
+    let rows = rows.map(|row| &mut row[area.x_range()]).zip(area.y_range());
     let Some(image) = &sprite.image else { return rows.for_each(|(row, _)| row.fill(paper)) };
 
     let (size, corner) = (image.size().to_f64(), sprite.place.min);
@@ -138,7 +132,7 @@ fn place(
     }
 }
 
-/// Source over, two channels at a time.
+/// Blends by source-over, two channels at a time.
 fn blend(below: &mut [u32], above: &[u32]) {
     for (below, &above) in below.iter_mut().zip(above) {
         let fade = |pair: u32| {

@@ -39,5 +39,5 @@ pub use pixmap::Pixmap;
 pub(crate) use renderer::Renderer;
 pub use tiles::TILE;
 
-/// The colour of the board, as a pixel.
+/// This is the colour of the board, as a pixel.
 pub const PAPER: u32 = 0xffff_ffff;

@@ -7,7 +7,7 @@ use super::{Assets, Frame, Pixmap, Problem, Sprite, extract, pages_to_extract, p
 use crate::document::{DocumentLayer, Item, Ruling};
 use crate::geometry::{PixelRect, View};
 
-/// More than a window shows at a readable size. PDFium draws larger exports, and quicker.
+/// This is more than a window shows at a readable size. PDFium draws larger exports, and quicker.
 const MOST_PAGES_EXTRACTED: usize = 32;
 
 /// Gives `take` the picture in strips, from the top down, so that memory follows its width.
@@ -24,7 +24,9 @@ pub fn paint_offscreen<'a>(
         // A page that cannot be extracted shows its trouble when it is painted.
         let extracted: Vec<_> =
             readable.par_iter().filter_map(|(key, page)| Some((*key, extract(page, assets).ok()?))).collect();
-        extracted.into_iter().for_each(|(key, extracted)| layer.add_pdf_items(key, extracted));
+        for (key, extracted) in extracted {
+            layer.add_pdf_items(key, extracted);
+        }
     }
     let (range, layer) = (tiles_of(view), &layer);
     for row in range.y_range() {
@@ -36,9 +38,8 @@ pub fn paint_offscreen<'a>(
             (pixmap, _) => Ok(Sprite::at(pixmap.into(), tile.origin - strip.min.to_vector())),
         };
         let board: Result<_, _> = range.x_range().into_par_iter().map(tile).map(paint).collect();
-        take(
-            board.map(|board| Frame { size: strip.size().to_u32(), board, ..Frame::default() }.to_pixmap()),
-        )?;
+        let size = strip.size().to_u32();
+        take(board.map(|board| Frame { size, board, ..Frame::default() }.to_pixmap()))?;
     }
     Ok(())
 }

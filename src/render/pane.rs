@@ -29,23 +29,17 @@ impl Pane {
         Self::around(Renderer::new(assets, wake))
     }
 
-    /// Another, which shares this one's threads.
+    /// Returns another pane, which shares this one's threads.
     pub fn sibling(&self) -> Self {
         Self::around(self.renderer.sibling(Role::Window))
     }
 
     fn around(renderer: Renderer) -> Self {
-        Self {
-            is_dark: false,
-            renderer,
-            minimap: None,
-            drag_renderer: None,
-            wet_ink: WetInk::default(),
-            shapes: OverlayTiles::default(),
-        }
+        let (wet_ink, shapes) = Default::default();
+        Self { is_dark: false, renderer, minimap: None, drag_renderer: None, wet_ink, shapes }
     }
 
-    /// Those that show the board itself, and so must hear of its edits.
+    /// Returns the renderers that show the board itself, and so must hear of its edits.
     pub fn renderers(&mut self) -> impl Iterator<Item = &mut Renderer> {
         [&mut self.renderer].into_iter().chain(self.minimap.as_mut().map(|minimap| &mut minimap.0))
     }
@@ -85,22 +79,19 @@ impl Pane {
         next.into_iter().min()
     }
 
-    /// The board as well as it can be shown now.
+    /// Returns the board as well as it can be shown now.
     pub fn frame(&mut self, camera: &Camera, overlay: &Overlay) -> Frame {
         let (view, mut ink) = (camera.view(), Vec::new());
         if let Some((drag_renderer, dragged)) = self.drag_renderer.as_mut().zip(overlay.dragged.as_ref()) {
             ink.extend(drag_renderer.overlays(&dragged.by, &view));
         }
-        ink.extend(self.wet_ink.overlays(
-            overlay.wet.as_ref().and_then(|wet| wet.iter().next()),
-            &view,
-            &self.renderer,
-        ));
+        let wet = overlay.wet.as_ref().and_then(|wet| wet.iter().next());
+        ink.extend(self.wet_ink.overlays(wet, &view, &self.renderer));
         ink.extend(self.shapes.overlays(&overlay.shapes, &view, camera.display_scale(), self.is_dark));
         Frame { ink, ..self.renderer.frame(&view) }
     }
 
-    /// Whether the last update left nothing to do until the view or the board changes.
+    /// Returns whether the last update left nothing to do until the view or the board changes.
     pub fn is_idle(&self) -> bool {
         self.renderer.is_idle() && self.minimap.as_ref().is_none_or(|minimap| minimap.0.is_idle())
     }

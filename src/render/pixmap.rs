@@ -8,7 +8,7 @@ use skia_safe::{
 
 use crate::geometry::{PixelSize, ScreenRect, skia_rect};
 
-/// Premultiplied BGRA, which is `0xAARRGGBB` in each number.
+/// The pixels are premultiplied BGRA, which is `0xAARRGGBB` in each number.
 #[derive(Clone)]
 pub struct Pixmap {
     version: u64,
@@ -43,7 +43,7 @@ impl Pixmap {
             .expect("a pixmap is never empty")
     }
 
-    /// Not premultiplied.
+    /// The result is not premultiplied.
     pub fn to_rgba(&self) -> Vec<u8> {
         let straight = |pixel: &u32| {
             let [alpha, red, green, blue] = pixel.to_be_bytes();
@@ -79,7 +79,7 @@ pub(super) fn draw_image(canvas: &Canvas, image: &Image, place: ScreenRect) {
     canvas.draw_image_rect_with_sampling_options(image, None, skia_rect(place), sampling, &Paint::default());
 }
 
-/// With mipmaps of its own.
+/// The copy has mipmaps of its own.
 pub(super) fn resized(image: &Image, size: PixelSize) -> Image {
     let mut pixmap = Pixmap::filled(size, 0);
     pixmap.draw(|canvas| draw_image(canvas, image, ScreenRect::from_size(size.to_f64())));
@@ -87,7 +87,7 @@ pub(super) fn resized(image: &Image, size: PixelSize) -> Image {
     image.with_default_mipmaps().unwrap_or(image)
 }
 
-/// Counting its mipmaps.
+/// The size includes its mipmaps.
 pub(super) fn image_memory(image: &Image) -> usize {
     image.image_info().compute_min_byte_size() * 4 / 3
 }

@@ -53,7 +53,7 @@ impl<Outcome: Send + 'static> PaintPool<Outcome> {
         Self { lanes, wake, done, outcomes }
     }
 
-    /// The same threads, with outcomes of its own.
+    /// Returns a pool of the same threads, with outcomes of its own.
     pub fn sibling<Other>(&self) -> PaintPool<Other> {
         let (done, outcomes) = crossbeam_channel::unbounded();
         PaintPool { lanes: self.lanes.clone(), wake: self.wake.clone(), done, outcomes }
@@ -79,10 +79,8 @@ impl<Outcome: Send + 'static> PaintPool<Outcome> {
 
     /// A worker's panic goes on here, rather than leave a hole that is never filled.
     pub fn next_outcome(&self) -> Option<Outcome> {
-        self.outcomes
-            .try_recv()
-            .ok()
-            .map(|outcome| outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let outcome = self.outcomes.try_recv().ok()?;
+        Some(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 }
 

@@ -15,27 +15,27 @@ use super::{Assets, Frame, PAPER, Pixmap, Problem, Sprite};
 use crate::document::{AppliedEdit, DocumentLayer, ItemKey, Ruling, Stroke};
 use crate::geometry::{View, WORLD_LIMIT, WorldRect};
 
-/// What one round may spend on the quadtree.
+/// One round may spend this long on the quadtree.
 const QUERY_BUDGET: Duration = Duration::from_millis(1);
 /// Tiles are kept up to this many screens' worth, or the least number of bytes if that is more.
 const SCREENS_KEPT: usize = 12;
 const LEAST_TILE_BYTES: usize = 64 << 20;
 /// An edit of more items than this damages their common box, in one step.
 const MOST_DAMAGE_AREAS: usize = 256;
-/// More are specks there, and not worth keeping PDFium from the page that is being read.
+/// More pages are specks there, and not worth keeping PDFium from the page that is being read.
 const MOST_PAGES_ON_MINIMAP: usize = 64;
 
 /// Running totals, and the state of the last frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Statistics {
     pub tiles_painted: u64,
-    /// Items that the quadtree returned for those tiles.
+    /// The quadtree returned this many items for those tiles.
     pub items_visited: u64,
-    /// Summed over the workers.
+    /// The time is summed over the workers.
     pub paint_time: Duration,
-    /// The share of the last frame that was at the exact scale and up to date.
+    /// This share of the last frame was at the exact scale and up to date.
     pub sharp: f64,
-    /// The share that was missing, out of date, or magnified by more than half.
+    /// This share was missing, out of date, or magnified by more than half.
     pub soft: f64,
 }
 
@@ -52,16 +52,16 @@ pub struct Renderer {
     role: Role,
     paper: Ruling,
     is_dark: bool,
-    /// Whether the last update found every visible tile up to date.
+    /// It is set if the last update found every visible tile up to date.
     is_sharp: bool,
     assets: Arc<Assets>,
     pub pool: PaintPool<Option<PaintedTile>>,
     planner: Planner,
     tiles: Tiles,
 
-    /// Whether any wanted tile is not yet as good as it should be.
+    /// It is set if any wanted tile is not yet as good as it should be.
     behind: bool,
-    /// Whether the last round ran out of time, so that no outcome may come to prompt another.
+    /// It is set if the last round ran out of time, since then no outcome may come to prompt another.
     cut_short: bool,
     problems: Vec<Problem>,
     statistics: Statistics,
@@ -73,26 +73,27 @@ impl Renderer {
         Self::with(Role::Window, assets, PaintPool::start(Arc::new(wake)))
     }
 
-    /// Another, which shares this one's threads.
+    /// Returns another renderer, which shares this one's threads.
     pub(super) fn sibling(&self, role: Role) -> Self {
         Self::with(role, self.assets.clone(), self.pool.sibling())
     }
 
     fn with(role: Role, assets: Arc<Assets>, pool: PaintPool<Option<PaintedTile>>) -> Self {
+        let (paper, planner, tiles, problems, statistics) = Default::default();
+        let (is_dark, is_sharp, behind, cut_short) = (false, false, true, false);
         Self {
             role,
-            paper: Ruling::Plain,
-            is_dark: false,
-            is_sharp: false,
+            paper,
+            is_dark,
+            is_sharp,
             assets,
             pool,
-            planner: Planner::default(),
-            tiles: Tiles::default(),
-
-            behind: true,
-            cut_short: false,
-            problems: Vec::new(),
-            statistics: Statistics::default(),
+            planner,
+            tiles,
+            behind,
+            cut_short,
+            problems,
+            statistics,
         }
     }
 
@@ -131,19 +132,10 @@ impl Renderer {
             // What is out of view waits for what is in it: there are few cores to share.
             if is_wanting && tile.job.is_none() && !full[usize::from(urgent)] && (urgent || sharp) {
                 self.cut_short |= started.elapsed() > QUERY_BUDGET;
-                let job = TileJob {
-                    id,
-                    urgent,
-                    blocking: !drafts_will_do,
-                    is_exact: id.scale == view.scale,
-                    paper,
-                    is_dark: self.is_dark,
-                };
-                let visited = if self.cut_short {
-                    None
-                } else {
-                    job.start(tile, layer, hidden, &self.pool, &self.assets)
-                };
+                let (blocking, is_exact, is_dark) = (!drafts_will_do, id.scale == view.scale, self.is_dark);
+                let job = TileJob { id, urgent, blocking, is_exact, paper, is_dark };
+                let start = || job.start(tile, layer, hidden, &self.pool, &self.assets);
+                let visited = if self.cut_short { None } else { start() };
                 full[usize::from(urgent)] = visited.is_none();
                 self.statistics.items_visited += visited.unwrap_or(0);
             }
@@ -179,7 +171,7 @@ impl Renderer {
         }
     }
 
-    /// `None` in the light theme. Otherwise the outlines of what keeps its colours in `view`.
+    /// Returns the outlines of what keeps its colours in `view`, or `None` in the light theme.
     pub(super) fn undarkened_outlines(&self, view: &View) -> Option<Vec<kurbo::BezPath>> {
         self.is_dark
             .then(|| self.tiles.within(view).flat_map(|tile| tile.undarkened_outlines.clone()).collect())
@@ -194,7 +186,7 @@ impl Renderer {
         self.is_sharp && self.planner.has_arrived()
     }
 
-    /// Whether the last update left nothing to do until the view or the board changes.
+    /// Returns whether the last update left nothing to do until the view or the board changes.
     pub fn is_idle(&self) -> bool {
         !self.behind && self.planner.next_change().is_none()
     }
@@ -224,7 +216,7 @@ impl Renderer {
         }
     }
 
-    /// For when pages can be read that could not before.
+    /// This is needed when pages can be read that could not be before.
     pub fn repaint_all(&mut self) {
         self.damage(WorldRect::zero().inflate(1e3 * WORLD_LIMIT, 1e3 * WORLD_LIMIT));
     }

@@ -9,7 +9,8 @@ use crate::document::{SOFT_HYPHEN, is_unspaced};
 pub(super) enum Gap {
     None,
     Space,
-    /// A hyphen, or a space between Chinese or Japanese characters. It matches a space as well as none.
+    /// This is a hyphen, or a space between Chinese or Japanese characters. It matches a space as well as
+    /// none.
     Either,
 }
 
@@ -62,7 +63,7 @@ pub fn folded(text: &str) -> String {
     folded
 }
 
-/// Combining accents, those that older TeX fonts set beside the letter, Hebrew and Arabic vowel
+/// These are combining accents, those that older TeX fonts set beside the letter, Hebrew and Arabic vowel
 /// marks, and characters that have no width.
 fn is_accent(character: char) -> bool {
     matches!(character,
@@ -70,7 +71,7 @@ fn is_accent(character: char) -> bool {
         | '\u{640}' | '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
 }
 
-/// What Unicode does not take apart.
+/// Returns plain letters for what Unicode does not take apart.
 fn plain(character: char) -> Option<&'static str> {
     Some(match character {
         'ß' => "ss",
@@ -91,9 +92,9 @@ fn plain(character: char) -> Option<&'static str> {
 /// Folded text, ready to be searched or searched for.
 #[derive(Default)]
 pub(super) struct Folded {
-    /// Without spaces.
+    /// They have no spaces.
     pub letters: String,
-    /// For each byte of the letters.
+    /// These two have an entry for each byte of the letters.
     pub gaps: Vec<Gap>,
     pub origins: Vec<usize>,
 }

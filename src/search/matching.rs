@@ -14,56 +14,48 @@ const BLOCK: usize = 4;
 /// Pages further apart than this are compared only if they share rare words.
 const NEAR: usize = 150;
 const RARE: usize = 12;
-/// The least likeness of a pair, with words on both pages and without.
+/// A pair must be this alike, with words on both pages and without.
 const LIKE_WITH_WORDS: f32 = 0.4;
 const LIKE_WITHOUT: f32 = 0.62;
 
 struct PageSignature {
-    /// Words and pairs of words, with weights whose squares add up to 1.
+    /// These are words and pairs of words, with weights whose squares add up to 1.
     words: FxHashMap<u64, f32>,
     look: Vec<f32>,
 }
 
-/// For each old page, its position among the new. `read` hears of each page, and may stop the work.
+/// Returns each old page's position among the new. `read` hears of each page, and may stop the work.
 pub fn match_pages(
     old: &[PdfPage],
     new: &[PdfPage],
     workers: &PdfWorkers,
     read: impl Fn() -> Result<()> + Sync,
 ) -> Result<Vec<Option<usize>>> {
-    let mut portraits = old
-        .par_iter()
-        .chain(new)
-        .map(|page| read().map(|()| signature(page, workers)))
-        .collect::<Result<Vec<_>>>()?;
-    let holders = weigh_words(&mut portraits);
+    let signatures = old.par_iter().chain(new).map(|page| read().map(|()| signature(page, workers)));
+    let mut signatures = signatures.collect::<Result<Vec<_>>>()?;
+    let holders = weigh_words(&mut signatures);
     // What all the slides share says nothing about which one this is.
     let usual = |cell: usize| {
-        let mut values: Vec<_> = portraits.iter().map(|signature| signature.look[cell]).collect();
+        let mut values: Vec<_> = signatures.iter().map(|signature| signature.look[cell]).collect();
         if values.len() < 6 {
             0.0
         } else {
-            *values.select_nth_unstable_by(portraits.len() / 2, f32::total_cmp).1
+            *values.select_nth_unstable_by(signatures.len() / 2, f32::total_cmp).1
         }
     };
     let template: Vec<_> = (0..SIDE * SIDE).map(usual).collect();
 
     let pairs_of = |from: usize| {
-        let sharing = portraits[from]
-            .words
-            .keys()
-            .map(|word| &holders[word])
-            .filter(|pages| pages.len() <= RARE)
-            .flatten();
-        let mut candidates: Vec<_> = sharing
-            .filter_map(|page| page.checked_sub(old.len()))
-            .chain(from.saturating_sub(NEAR)..(from + NEAR).min(new.len()))
-            .collect();
+        let sharing = signatures[from].words.keys().map(|word| &holders[word]);
+        let sharing = sharing.filter(|pages| pages.len() <= RARE).flatten();
+        let near = from.saturating_sub(NEAR)..(from + NEAR).min(new.len());
+        let mut candidates: Vec<_> =
+            sharing.filter_map(|page| page.checked_sub(old.len())).chain(near).collect();
         candidates.sort_unstable();
         candidates.dedup();
-        let (portraits, template) = (&portraits, &template);
+        let (signatures, template) = (&signatures, &template);
         candidates.into_iter().filter_map(move |to| {
-            Some((likeness(&portraits[from], &portraits[old.len() + to], template)?, from, to))
+            Some((likeness(&signatures[from], &signatures[old.len() + to], template)?, from, to))
         })
     };
     let mut pairs: Vec<_> = (0..old.len()).into_par_iter().flat_map_iter(pairs_of).collect();
@@ -80,17 +72,11 @@ pub fn match_pages(
 
 /// A page that cannot be read is blank.
 fn signature(page: &PdfPage, workers: &PdfWorkers) -> PageSignature {
-    let text = workers
-        .texts(&[page])
-        .remove(0)
-        .map(|text| folded(&text.to_text(0..text.own_count)))
-        .unwrap_or_default();
-    let is_letter = |character: char| character.is_alphanumeric();
+    let text = workers.texts(&[page]).remove(0).unwrap_or_default();
+    let text = folded(&text.to_text(0..text.own_count));
+    let words = text.split(|character: char| !character.is_alphanumeric());
     // A script without spaces counts letter by letter.
-    let words = text
-        .split(|character| !is_letter(character))
-        .flat_map(|word| word.split_inclusive(|character| character >= '\u{2e80}'));
-    let words: Vec<_> = words.collect();
+    let words: Vec<_> = words.flat_map(|word| word.split_inclusive(|each| each >= '\u{2e80}')).collect();
     let hash = |words: &[&str]| std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, words);
     let mut look = vec![0.0; SIDE * SIDE];
     let pixels = workers.render(page, Region::whole([(SIDE * BLOCK) as i32; 2])).unwrap_or_default();
@@ -99,30 +85,28 @@ fn signature(page: &PdfPage, workers: &PdfWorkers) -> PageSignature {
         look[at / (SIDE * BLOCK * BLOCK) * SIDE + at % (SIDE * BLOCK) / BLOCK] +=
             darkness / (BLOCK * BLOCK) as f32;
     }
-    PageSignature {
-        words: words.windows(1).chain(words.windows(2)).map(|words| (hash(words), 1.0)).collect(),
-        look,
-    }
+    let words = words.windows(1).chain(words.windows(2)).map(|words| (hash(words), 1.0)).collect();
+    PageSignature { words, look }
 }
 
 /// The fewer pages have a word, the more it counts. Returns the pages that have each.
-fn weigh_words(portraits: &mut [PageSignature]) -> FxHashMap<u64, Vec<usize>> {
-    let (mut holders, count) = (FxHashMap::<_, Vec<_>>::default(), portraits.len() as f32);
-    for (number, signature) in portraits.iter().enumerate() {
+fn weigh_words(signatures: &mut [PageSignature]) -> FxHashMap<u64, Vec<usize>> {
+    let (mut holders, count) = (FxHashMap::<_, Vec<_>>::default(), signatures.len() as f32);
+    for (number, signature) in signatures.iter().enumerate() {
         signature.words.keys().for_each(|&word| holders.entry(word).or_default().push(number));
     }
-    for PageSignature { words, .. } in portraits {
+    for PageSignature { words, .. } in signatures {
         // An unchanged word is on two pages, and a changed one must not count for more.
-        words
-            .iter_mut()
-            .for_each(|(word, weight)| *weight = ((count + 1.0) / holders[word].len().max(2) as f32).ln());
+        for (word, weight) in words.iter_mut() {
+            *weight = ((count + 1.0) / holders[word].len().max(2) as f32).ln();
+        }
         let length = words.values().map(|weight| weight * weight).sum::<f32>().sqrt();
         words.values_mut().for_each(|weight| *weight /= length);
     }
     holders
 }
 
-/// From 0 to 1. `None` if they are not the same page.
+/// Returns a number from 0 to 1, or `None` if they are not the same page.
 fn likeness(a: &PageSignature, b: &PageSignature, template: &[f32]) -> Option<f32> {
     let cells = a.look.iter().zip(&b.look).zip(template);
     let (apart, own) = cells.fold((0.0, 0.05), |(apart, own), ((a, b), usual)| {

@@ -21,21 +21,21 @@ use crate::document::{DocumentLayer, Letter, Object, Page, PageFinder, PageText,
 use crate::geometry::{WorldRect, union_of};
 use crate::pdf::{PdfError, PdfWorkers};
 
-/// Pages that a worker reads in one job, and that are searched between two reports.
+/// A worker reads a batch of pages in one job, and a round is searched between two reports.
 const BATCH: usize = 10;
 const ROUND: usize = 6 * BATCH;
 /// Past this, only the folded text of further pages is kept, and their letters are read again for a hit.
 const KEPT_LETTERS: usize = (48 << 20) / size_of::<Letter>();
-/// Characters of context before a hit and after it.
+/// A hit has this many characters of context before it and after it.
 const CONTEXT: (usize, usize) = (16, 48);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
-    /// From 0, across the board.
+    /// Pages count from 0, across the board.
     pub page: Option<usize>,
-    /// One for each line.
+    /// There is one box for each line.
     pub boxes: Vec<WorldRect>,
-    /// The words before it, itself as it is written, and the words after it.
+    /// These are the words before it, the hit as it is written, and the words after it.
     pub context: [String; 3],
 }
 
@@ -53,10 +53,8 @@ pub struct Haystack {
 
 impl Haystack {
     pub fn of(layer: &DocumentLayer) -> Self {
-        let texts = layer
-            .items()
-            .filter_map(|(_, item)| item.object().filter(|object| object.text.is_some()).cloned())
-            .collect();
+        let objects = layer.items().filter_map(|(_, item)| item.object());
+        let texts = objects.filter(|object| object.text.is_some()).cloned().collect();
         Self { finder: layer.page_finder().clone(), texts }
     }
 }
@@ -67,7 +65,7 @@ struct Query<'a> {
 }
 
 struct Entry {
-    /// Without spaces.
+    /// It has no spaces.
     folded: String,
     text: Option<Arc<PageText>>,
 }
@@ -98,38 +96,36 @@ impl Index {
         let mut typed: Vec<_> =
             haystack.texts.iter().flat_map(|object| hits_in_object(object, &query)).collect();
         for hit in &mut typed {
-            hit.page = haystack
-                .finder
-                .owner(hit.bounds())
-                .filter(|&owner| haystack.finder.pages[owner].rect.contains(hit.bounds().center()));
+            let (finder, bounds) = (&haystack.finder, hit.bounds());
+            hit.page =
+                finder.owner(bounds).filter(|&owner| finder.pages[owner].rect.contains(bounds.center()));
         }
         typed.sort_by(|a, b| {
             (b.page.unwrap_or(usize::MAX).cmp(&a.page.unwrap_or(usize::MAX)))
                 .then(b.bounds().min.y.total_cmp(&a.bounds().min.y))
         });
 
-        let numbered: Vec<_> = haystack
-            .finder
-            .pages
-            .iter()
-            .enumerate()
-            .filter_map(|(number, page)| Some((number, &**page, page.pdf()?)))
-            .collect();
+        let pages = haystack.finder.pages.iter().enumerate();
+        let numbered: Vec<_> =
+            pages.filter_map(|(number, page)| Some((number, &**page, page.pdf()?))).collect();
         for round in numbered.chunks(ROUND) {
             let batches: Vec<_> =
                 round.chunk_by(|a, b| a.2.file.id == b.2.file.id).flat_map(|run| run.chunks(BATCH)).collect();
             let search = |batch: &&[(usize, &Page, &PdfPage)]| -> Vec<_> {
                 let entries = self.entries(batch.iter().map(|each| each.2).collect(), workers);
                 let hits = |(&(number, page, pdf), entry): (_, Result<Arc<Entry>, _>)| {
-                    entry
-                        .and_then(|entry| self.hits_in_page((number, page, pdf), &entry, &query, workers))
-                        .map_err(|error| (number, error))
+                    let hits = entry
+                        .and_then(|entry| self.hits_in_page((number, page, pdf), &entry, &query, workers));
+                    hits.map_err(|error| (number, error))
                 };
                 batch.iter().zip(entries).map(hits).collect()
             };
             let (mut hits, mut failures) = (Vec::new(), Vec::new());
             for outcome in batches.par_iter().with_max_len(1).flat_map_iter(search).collect::<Vec<_>>() {
-                outcome.map_or_else(|failure| failures.push(failure), |found| hits.extend(found));
+                match outcome {
+                    Ok(found) => hits.extend(found),
+                    Err(failure) => failures.push(failure),
+                }
             }
             let last = round[round.len() - 1].0;
             hits.extend(std::iter::from_fn(|| typed.pop_if(|hit| hit.page.is_some_and(|page| page <= last))));
@@ -142,7 +138,7 @@ impl Index {
         take(typed, Vec::new());
     }
 
-    /// Of pages of one PDF.
+    /// The pages must be of one PDF.
     fn entries(&self, pages: Vec<&PdfPage>, workers: &PdfWorkers) -> Vec<Result<Arc<Entry>, PdfError>> {
         let known: Option<Vec<_>> = {
             let entries = self.entries.lock();
@@ -177,16 +173,16 @@ impl Index {
             let mut boxes: Vec<_> =
                 text.lines(range.clone()).into_iter().map(|line| page.place(line)).collect();
             // Some fonts give their letters no size.
-            boxes.extend(
-                boxes.is_empty().then(|| page.place(text.letters[range.start].bounds).inflate(4.0, 4.0)),
-            );
+            if boxes.is_empty() {
+                boxes.push(page.place(text.letters[range.start].bounds).inflate(4.0, 4.0));
+            }
             Hit { page: Some(number), boxes, context: context(&characters, range) }
         };
         Ok(matches(&characters, query).into_iter().map(hit).collect())
     }
 }
 
-/// As positions among `characters`.
+/// The ranges are positions among `characters`.
 fn matches(characters: &[char], query: &Query<'_>) -> Vec<Range<usize>> {
     let (text, length) = (Folded::of(characters.iter().copied()), query.gaps.len());
     let (mut found, mut from) = (Vec::new(), 0);
@@ -213,11 +209,8 @@ fn hits_in_object(object: &Object, query: &Query<'_>) -> Vec<Hit> {
             to_world
                 .outer_transformed_box(&WorldRect::new((line.x0, line.y0).into(), (line.x1, line.y1).into()))
         };
-        Some(Hit {
-            page: None,
-            boxes: Selection::new(from, to).geometry(layout).into_iter().map(placed).collect(),
-            context: context(&characters, range),
-        })
+        let boxes = Selection::new(from, to).geometry(layout).into_iter().map(placed).collect();
+        Some(Hit { page: None, boxes, context: context(&characters, range) })
     };
     matches(&characters, query).into_iter().filter_map(hit).collect()
 }

@@ -26,7 +26,7 @@ const FOLDER: &str = "clipboard";
 #[derive(Clone, Default)]
 pub struct ClipboardData {
     pub files: Vec<PathBuf>,
-    /// A PNG or a JPEG.
+    /// The picture is a PNG or a JPEG.
     pub picture: Option<Vec<u8>>,
     pub svg: Option<Vec<u8>>,
     pub text: Option<String>,
@@ -38,15 +38,15 @@ impl ClipboardData {
     }
 }
 
-/// The desktop's.
+/// The window gives the desktop's clipboard, and tests give their own.
 pub trait Clipboard: Send + Sync {
     fn set(&self, data: ClipboardData) -> Result<()>;
-    /// If it `wants_text`, that and nothing else.
+    /// If it `wants_text`, it returns only text.
     fn get(&self, wants_text: bool) -> ClipboardData;
 }
 
 pub enum Copied {
-    /// With the zoom at which they were seen.
+    /// The items come with the zoom at which they were seen.
     Items(Vec<Item>, f64),
     PdfText(Vec<(PdfPage, Range<usize>)>),
     Text(String),
@@ -81,10 +81,8 @@ impl Copied {
                 let layer = DocumentLayer::of_copies(items.iter());
                 let area =
                     layer.exact_bounds().context("there is nothing to copy")?.inflate(4.0 / zoom, 4.0 / zoom);
-                let view = View::of_area(
-                    area,
-                    (SHARPNESS * zoom).min(LONGEST_SIDE / area.width().max(area.height())),
-                );
+                let scale = (SHARPNESS * zoom).min(LONGEST_SIDE / area.width().max(area.height()));
+                let view = View::of_area(area, scale);
                 let pixels = paint_view(&layer, &view, Ruling::Plain, io.assets).0.to_rgba();
                 // Only the latest copy is kept.
                 let _ = std::fs::remove_dir_all(drafts.beside(FOLDER));
@@ -97,14 +95,9 @@ impl Copied {
 
                 anyhow::ensure!(left_out == 0, "cannot copy: {left_out} of the items cannot be read");
                 let picture = Some(encode_png(view.size.width, view.size.height, &pixels)?);
-                let data = ClipboardData {
-                    files: Vec::new(),
-                    picture,
-                    text: text_of(&items),
-                    svg: svg_of(&items, io),
-                };
+                let (text, svg) = (text_of(&items), svg_of(&items, io));
                 written = Some((board, items));
-                data
+                ClipboardData { files: Vec::new(), picture, text, svg }
             }
         };
         clipboard.set(data).context("cannot reach the clipboard")?;
@@ -152,12 +145,11 @@ fn is_svg(text: &str) -> bool {
     text.starts_with('<') && text.ends_with("</svg>") && crate::render::parse_svg(text.as_bytes()).is_ok()
 }
 
-/// From the top down.
+/// Joins the items' texts from the top down.
 fn text_of(items: &[Item]) -> Option<String> {
     let objects = items.iter().filter_map(Item::object);
-    let mut texts = Vec::from_iter(
-        objects.filter_map(|object| Some((object.bounds().min, &*object.text.as_ref()?.content))),
-    );
+    let texts = objects.filter_map(|object| Some((object.bounds().min, &*object.text.as_ref()?.content)));
+    let mut texts = Vec::from_iter(texts);
     texts.sort_by(|(a, _), (b, _)| a.y.total_cmp(&b.y).then(a.x.total_cmp(&b.x)));
     (!texts.is_empty()).then(|| Vec::from_iter(texts.into_iter().map(|(_, text)| text)).join("\n"))
 }

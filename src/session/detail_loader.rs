@@ -31,13 +31,8 @@ pub(super) struct DetailLoader {
 
 impl DetailLoader {
     pub fn new(pool: PaintPool<Detail>) -> Self {
-        Self {
-            pool,
-            last_view: None,
-            loading: FxHashSet::default(),
-            is_extracting: false,
-            waiting_pages: Vec::new(),
-        }
+        let (loading, waiting_pages) = Default::default();
+        Self { pool, last_view: None, loading, is_extracting: false, waiting_pages }
     }
 
     pub fn invalidate(&mut self) {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::clipboard::{Copied, Pasted};
 use super::progress::JobProgress;
@@ -102,10 +102,8 @@ impl Session {
             return self.start(Job::Copy(Copied::PdfText(text.ranges(&editor.board))));
         } else if !selection.is_empty() {
             let items = selection.items(&editor.board, cuts).map(|(_, item)| item.clone()).collect();
-            (
-                Copied::Items(items, editor.camera().zoom()),
-                Input::Command(Command::Selection(SelectionCommand::Delete)),
-            )
+            let delete = Command::Selection(SelectionCommand::Delete);
+            (Copied::Items(items, editor.camera().zoom()), Input::Command(delete))
         } else {
             return;
         };
@@ -190,19 +188,17 @@ impl Session {
             ),
             Job::Paste => {
                 let wants_text = editor.is_typing();
-                (
-                    JobKind::Other,
-                    Box::new(move |_| {
-                        Pasted::read_from(&*clipboard, &drafts, wants_text).map(Finished::Pasted)
-                    }),
-                )
+                let read = move || Pasted::read_from(&*clipboard, &drafts, wants_text);
+                (JobKind::Other, Box::new(move |_| read().map(Finished::Pasted)))
             }
         })
     }
 
     fn importer(&self) -> Result<Import> {
-        let stager = self.stager.clone().filter(|_| !self.editor.board.read_only);
-        Ok(Import::new(&self.editor.board, stager.context("nothing can be added to a read-only board")?))
+        let (Some(stager), false) = (&self.stager, self.editor.board.read_only) else {
+            anyhow::bail!("nothing can be added to a read-only board")
+        };
+        Ok(Import::new(&self.editor.board, stager.clone()))
     }
 
     fn spawn(&mut self, kind: JobKind, work: Work) {

@@ -39,7 +39,7 @@ pub struct Host {
     pub assets: Arc<Assets>,
     pub drafts: Drafts,
     pub clipboard: Arc<dyn Clipboard>,
-    /// Called from other threads when [`Session::update`] has something to do.
+    /// Other threads call it when [`Session::update`] has something to do.
     pub wake: Arc<dyn Fn() + Send + Sync>,
 }
 
@@ -92,6 +92,7 @@ impl Session {
         }
         let (outbox, reports) = Outbox::new(host.wake.clone());
         let (for_saver, wake) = (outbox.clone(), host.wake.clone());
+        let report = move |event| for_saver.send(Report::Saver(event));
         let (passwords, jobs, search, outlines, addresses, asked_pdfs, reported_problems) =
             Default::default();
         Ok(Self {
@@ -108,9 +109,7 @@ impl Session {
             windows: vec![windows::WindowState::new(Pane::new(host.assets.clone(), move || wake()), false)],
             path: file.path(),
             stager: file.stager().ok(),
-            saver: Some(Saver::start(file, host.drafts.clone(), move |event| {
-                for_saver.send(Report::Saver(event))
-            })),
+            saver: Some(Saver::start(file, host.drafts.clone(), report)),
             saved,
             was_in_gesture: false,
             asked_pdfs,
@@ -185,11 +184,8 @@ impl Session {
                     };
                     // rayon would abort the process at a panic, with the latest edits unsaved.
                     let work = std::panic::AssertUnwindSafe(move || work(&sink));
-                    rayon::spawn(move || {
-                        outbox.send(Report::Work(
-                            std::panic::catch_unwind(work).unwrap_or(WorkResult::Panicked),
-                        ))
-                    });
+                    let run = move || std::panic::catch_unwind(work).unwrap_or(WorkResult::Panicked);
+                    rayon::spawn(move || outbox.send(Report::Work(run())));
                 }
                 Effect::Open(address) => self.addresses.push(address),
                 Effect::Report(report) => self.notices.show(report, Severity::Lasting),

@@ -71,10 +71,8 @@ impl Notices {
     pub fn offer(&mut self, offer: Offer, drafts: &Drafts) {
         let text = match &offer {
             Offer::CarryOver { revised, .. } => {
-                let name = crate::files::name(revised);
-                format!(
-                    "{name} has changed since you wrote on it. These are your notes on the earlier version."
-                )
+                let notes = "These are your notes on the earlier version.";
+                format!("{} has changed since you wrote on it. {notes}", crate::files::name(revised))
             }
             Offer::Open { board, pdf } => format!("You have notes on {pdf} in {}.", drafts.title(board)),
         };

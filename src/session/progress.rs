@@ -28,7 +28,7 @@ impl JobProgress {
         Self { label: Mutex::new("Working".into()), done, total, cancelled, started: Instant::now(), outbox }
     }
 
-    /// What is being done, and the share that is finished, once it has taken a while.
+    /// Returns what is being done and the share that is finished, once it has taken a while.
     pub fn status(&self) -> Option<(String, f32)> {
         let share = self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32;
         self.shows_at().is_none().then(|| (self.label.lock().clone(), share))

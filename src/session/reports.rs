@@ -24,7 +24,7 @@ pub(super) enum Report {
     Finished(Result<Finished>),
     Saver(SaveEvent),
     Offer(Offer),
-    /// Of the search with this number: more hits, and how many pages could not be read. `None` ends it.
+    /// The search with this number has more hits, and this many pages that it could not read. `None` ends it.
     Found(u64, Option<(Vec<Hit>, usize)>),
     Outline(i64, TableOfContents),
 }
@@ -34,7 +34,7 @@ pub(super) enum Finished {
     Revised(Replacement),
     Exported(PathBuf, Vec<String>),
     Pasted(Pasted),
-    /// For items: the file that other boards paste them from, and the items themselves.
+    /// Copied items come with the file that other boards paste them from.
     Copied(Option<(PathBuf, Vec<Item>)>),
 }
 
@@ -71,15 +71,12 @@ impl Outbox {
     /// Tries the environment's password before asking the user.
     pub fn ask_password(&self, name: &str, wrong: u32) -> Result<String> {
         let given = crate::pdf::password_in_environment();
-        if let Some(given) = given.clone().filter(|_| wrong == 0) {
+        if let (Some(given), 0) = (given.clone(), wrong) {
             return Ok(given);
         }
         let (answer, answered) = crossbeam_channel::bounded(1);
-        self.send(Report::Password(PasswordRequest {
-            name: name.into(),
-            was_wrong: wrong > u32::from(given.is_some()),
-            answer,
-        }));
+        let was_wrong = wrong > u32::from(given.is_some());
+        self.send(Report::Password(PasswordRequest { name: name.into(), was_wrong, answer }));
         answered.recv().ok().context("it needs a password, and none was given")
     }
 }

@@ -18,38 +18,34 @@ use crate::store::{BoardFile, Change, SaveEvent, SavedView, Saver, is_same_place
 const UNSAVED_WARNING: &str = "Your last changes are not saved. Press Ctrl+S to choose a place, or leave again to put a copy among the drafts.";
 const LOSS_WARNING: &str = "No copy can be put among the drafts either. Press Ctrl+S to choose a place, or leave again to lose your last changes.";
 const BUSY_WARNING: &str = "An import or export is under way. Leave again to cancel it.";
-/// How often a stroke that is still being drawn is saved.
+/// A stroke that is still being drawn is saved this often.
 const WET_INTERVAL: Duration = Duration::from_millis(400);
 
 /// What the file is known to hold, or has been sent.
 #[derive(Default)]
 pub(super) struct Saved {
-    /// How open to other users the file was, which holds for its copies too.
+    /// Copies of the file are no more open to other users than it was.
     access: Access,
     pub view: Option<SavedView>,
     pub settings: BoardSettings,
-    /// Why the latest edits are not on disk.
+    /// It says why the latest edits are not on disk.
     pub failure: Option<String>,
-    /// What to say of a copy among the drafts, while that has all the edits.
+    /// It tells the user of a copy among the drafts, while that has all the edits.
     rescued: Option<String>,
-    /// Whether the saver has been asked for a snapshot since the last import or large edit.
+    /// It is set if the saver has been asked for a snapshot since the last import or large edit.
     pub has_snapshot: bool,
-    /// Of the boards that "Name the board" has left behind.
+    /// These threads close the boards that "Name the board" has left behind.
     closing: Vec<JoinHandle<Result<Vec<String>>>>,
     wet: Option<ChunkId>,
-    /// Of the stroke being drawn, so that a pen at rest writes nothing.
+    /// The stroke being drawn had this size when it was last saved, so that a pen at rest writes nothing.
     wet_bytes: usize,
     wet_is_due: Option<Instant>,
 }
 
 impl Saved {
     pub fn in_file(file: &BoardFile) -> Self {
-        Self {
-            access: Access::of_copy([&*file.path()]),
-            view: file.saved_view(),
-            settings: file.settings(),
-            ..Self::default()
-        }
+        let access = Access::of_copy([&*file.path()]);
+        Self { access, view: file.saved_view(), settings: file.settings(), ..Self::default() }
     }
 }
 
@@ -78,11 +74,8 @@ impl Session {
             }
             return Ok(());
         }
-        ensure!(
-            !(is_own && self.editor.board.read_only),
-            "{}: this board is read-only; choose another name",
-            path.display()
-        );
+        let is_refused = is_own && self.editor.board.read_only;
+        ensure!(!is_refused, "{}: this board is read-only; choose another name", path.display());
         // What lies there now may be another machine's version, so it is never replaced.
         let path = if is_own && path.exists() { self.name_for_own_version() } else { path };
         let is_beside = is_own && !is_same_place(&path, &self.path);
@@ -98,21 +91,15 @@ impl Session {
             self.rescue_to(&path)?
         };
         self.host.drafts.remember_move(&self.path, &path);
-        *self = Self::open(
-            BoardFile::open(&path)?,
-            self.host.clone(),
-            self.editor.viewports[0].camera,
-            Some(self.view()),
-        )?;
+        let camera = self.editor.viewports[0].camera;
+        *self = Self::open(BoardFile::open(&path)?, self.host.clone(), camera, Some(self.view()))?;
         if let Some(missing) = missing {
             self.notices.show(missing, Severity::Error);
         }
         if is_beside {
             let name = crate::files::name(&path);
-            self.notices.show(
-                format!("The other file of that name was kept, and your version is now {name}."),
-                Severity::Lasting,
-            );
+            let text = format!("The other file of that name was kept, and your version is now {name}.");
+            self.notices.show(text, Severity::Lasting);
         }
         Ok(())
     }
@@ -123,18 +110,14 @@ impl Session {
 
     /// Returns what the copy lacks, if anything.
     fn rescue_to(&self, path: &Path) -> Result<Option<String>> {
-        let left_out = write_copy(
-            &self.editor.board.layer().snapshot(),
-            &self.editor.board.settings,
-            path,
-            self.saved.access,
-        )?;
+        let board = &self.editor.board;
+        let left_out = write_copy(&board.layer().snapshot(), &board.settings, path, self.saved.access)?;
         Ok((left_out > 0).then(|| {
             format!("{left_out} items are missing from this copy, because the old file no longer had them.")
         }))
     }
 
-    /// Whether the window may close or show another board. If work would be cut short or left
+    /// Returns whether the window may close or show another board. If work would be cut short or left
     /// unsaved, the first try only says so.
     pub fn may_leave(&mut self) -> bool {
         let errors_seen = self.notices.error_count();
@@ -170,7 +153,7 @@ impl Session {
         self.notices.confirm(Topic::LockedPages(pdf.id), &warning)
     }
 
-    /// Has the saver find out now whether another program has changed the file. Never waits.
+    /// Has the saver find out now whether another program has changed the file. It never waits.
     pub fn check_file(&self) {
         if let Some(saver) = &self.saver {
             saver.save(Vec::new());
@@ -192,10 +175,9 @@ impl Session {
         let (name, copy) = (self.path.display(), self.host.drafts.unused("Recovered")?);
         let missing = self.rescue_to(&copy).with_context(|| format!("{name}: the last changes are lost"))?;
         self.host.drafts.remember(&copy);
+        let (copy, missing) = (copy.display(), missing.map_or(String::new(), |text| format!(". {text}")));
         Ok(format!(
-            "{name}: the last changes could not be saved there, so the board was copied to {}{}",
-            copy.display(),
-            missing.map_or(String::new(), |missing| format!(". {missing}"))
+            "{name}: the last changes could not be saved there, so the board was copied to {copy}{missing}"
         ))
     }
 
@@ -230,7 +212,7 @@ impl Session {
         self.leave()?()
     }
 
-    /// As far as saving. What it returns tidies the file, which may take a while.
+    /// Saves the board, and returns the rest of closing it: tidying the file, which may take a while.
     pub(crate) fn leave(mut self) -> Result<impl FnOnce() -> Result<Vec<String>> + Send + use<>> {
         self.jobs.waiting.retain(|job| matches!(job, Job::Copy(_)));
         if self.jobs.kind != JobKind::Copy {
@@ -243,23 +225,24 @@ impl Session {
         });
         let closing = std::mem::take(&mut self.saved.closing);
         if !self.flush() {
-            closing.into_iter().for_each(|thread| drop(thread.join()));
+            for thread in closing {
+                let _ = thread.join();
+            }
             bail!(self.saved.rescued.take().map_or_else(|| self.rescue_among_drafts(), Ok)?);
         }
         if self.saved.view != Some(self.view()) {
             self.save(vec![Change::View(self.view())]);
         }
         let is_unused = self.is_unused_draft() && !self.editor.board.read_only;
-        let (mut file, is_valid) = (self.saver.take().map(Saver::finish), !self.editor.board.read_only);
-        let import =
-            self.jobs.thread.take().filter(|_| matches!(self.jobs.kind, JobKind::Import | JobKind::Replace));
+        let (mut file, is_writable) = (self.saver.take().map(Saver::finish), !self.editor.board.read_only);
+        let is_import = matches!(self.jobs.kind, JobKind::Import | JobKind::Replace);
+        let import = if is_import { self.jobs.thread.take() } else { None };
         let is_replaced =
-            |file: &BoardFile| is_valid && self.path.exists() && file.check_unchanged().is_err();
+            |file: &BoardFile| is_writable && self.path.exists() && file.check_unchanged().is_err();
         if file.as_ref().is_some_and(is_replaced) {
             // Nothing was changed here, but this may be the last copy of the board as it was.
-            self.host
-                .drafts
-                .keep_version_by(self.board_id, &self.path, |path| self.rescue_to(path).map(drop))?;
+            let rescue = |path: &Path| self.rescue_to(path).map(drop);
+            self.host.drafts.keep_version_by(self.board_id, &self.path, rescue)?;
             file = None;
         }
         let (assets, closing) =
@@ -268,29 +251,28 @@ impl Session {
         Ok(move || {
             // A cancelled import may still be writing what is about to be swept away.
             let _ = import.map(JoinHandle::join);
-            let own = match file.filter(|_| is_valid) {
+            let own = match file {
                 Some(file) if is_unused => file.discard().map(|()| Vec::new()),
-                Some(file) => close_board(file, &assets),
-                None => Ok(Vec::new()),
+                Some(file) if is_writable => close_board(file, &assets),
+                _ => Ok(Vec::new()),
             };
-            let earlier: Vec<_> = closing
-                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect();
+            let join = |thread: JoinHandle<_>| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            let earlier: Vec<_> = closing.map(join).collect();
             Ok([own].into_iter().chain(earlier).collect::<Result<Vec<_>>>()?.concat())
         })
     }
 
-    /// For a file dialog to propose. A draft's own name is of no use to the user.
+    /// Returns a name for a file dialog to propose. A draft's own name is of no use to the user.
     pub(crate) fn suggested_name(&self) -> String {
         let stem = |path: &Path| self.host.drafts.title(path);
+        let is_draft = self.host.drafts.holds(&self.path);
         match self.editor.board.layer().pages().find_map(|(_, page)| page.pdf()) {
-            _ if self.saved.failure.is_some()
-                && self.path.exists()
-                && !self.host.drafts.holds(&self.path) =>
-            {
+            _ if !is_draft && self.unsaved().is_some() && self.path.exists() => {
                 stem(&self.name_for_own_version())
             }
-            _ if !self.host.drafts.holds(&self.path) => stem(&self.path),
+            _ if !is_draft => stem(&self.path),
             Some(pdf) => format!("{} notes", stem(Path::new(&pdf.file.name))),
             None => "Board".into(),
         }
@@ -305,7 +287,7 @@ impl Session {
         (self.editor.camera().centre(), self.editor.camera().zoom())
     }
 
-    /// With whatever else has changed: the settings, and a stroke that is no longer being drawn.
+    /// Saves these with whatever else has changed: the settings, and a stroke that is no longer being drawn.
     pub(super) fn save(&mut self, mut changes: Vec<Change>) {
         if self.saved.settings != self.editor.board.settings {
             self.saved.settings = self.editor.board.settings.clone();
@@ -315,8 +297,8 @@ impl Session {
             (self.saved.wet_is_due, self.saved.wet_bytes) = (None, 0);
             changes.extend(self.saved.wet.take().map(Change::Dried));
         }
-        if let Some(saver) =
-            self.saver.as_ref().filter(|_| !changes.is_empty() && !self.editor.board.read_only)
+        if let Some(saver) = &self.saver
+            && !(changes.is_empty() || self.editor.board.read_only)
         {
             self.saved.rescued = None;
             saver.save(changes);

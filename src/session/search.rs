@@ -102,10 +102,8 @@ impl Search {
     /// It goes round at either end.
     pub fn step(&mut self, step: isize, editor: &mut Editor) {
         let count = self.hits.len().max(1) as isize;
-        self.show_hit(
-            self.current.map_or(0, |current| (current as isize + step).rem_euclid(count) as usize),
-            editor,
-        );
+        let next = self.current.map_or(0, |current| (current as isize + step).rem_euclid(count));
+        self.show_hit(next as usize, editor);
     }
 
     pub fn show_hit(&mut self, number: usize, editor: &mut Editor) {

@@ -55,10 +55,8 @@ impl Session {
     pub fn frame(&mut self, window: usize) -> Frame {
         let (WindowState { pane, is_audience, .. }, camera) =
             (&mut self.windows[window], &self.editor.viewports[window].camera);
-        let mut overlay = editor::overlay(
-            &self.editor,
-            if *is_audience { Viewer::Audience } else { Viewer::Window(window) },
-        );
+        let viewer = if *is_audience { Viewer::Audience } else { Viewer::Window(window) };
+        let mut overlay = editor::overlay(&self.editor, viewer);
         if !*is_audience {
             overlay.shapes.extend(self.search.highlights(camera.view().area(0.0)));
         }
@@ -100,9 +98,8 @@ impl Session {
             let camera = editor.viewports[number].camera;
             damage.iter().for_each(|&area| pane.renderer.damage(area));
             pane.is_dark = self.is_dark && !*is_audience;
-            pane.set_minimap(
-                all.filter(|_| self.shows_minimap && !*is_audience).map(|all| minimap_view(all, &camera)),
-            );
+            let shows_minimap = self.shows_minimap && !*is_audience;
+            pane.set_minimap(if shows_minimap { all.map(|all| minimap_view(all, &camera)) } else { None });
             next.extend(pane.update(&editor.board, editor.hidden(), &camera.view(), dragged.as_ref(), now));
             if pane.renderer.has_settled() {
                 loader.load_around(&mut editor.board, &camera.view(), &self.host.assets);

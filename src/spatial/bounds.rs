@@ -12,7 +12,7 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
-    /// Inside out, so that it adds nothing to a union and touches no finite box.
+    /// It is inside out, so that it adds nothing to a union and touches no finite box.
     pub const NOTHING: Self =
         Self { left: f32::INFINITY, top: f32::INFINITY, right: f32::NEG_INFINITY, bottom: f32::NEG_INFINITY };
 
@@ -65,7 +65,7 @@ impl Bounds {
             & (self.bottom >= inner.bottom)
     }
 
-    /// Whether taking `inner` away may let this box shrink.
+    /// Returns whether taking `inner` away may let this box shrink.
     #[inline]
     pub fn rests_on(self, inner: Self) -> bool {
         (self.left == inner.left)
@@ -74,7 +74,7 @@ impl Bounds {
             | (self.bottom == inner.bottom)
     }
 
-    /// In `f64`, where the square of any `f32` fits.
+    /// It works in `f64`, where the square of any `f32` fits.
     #[inline]
     pub fn distance_squared(self, point: Point) -> f64 {
         let gap = |low: f32, high: f32, at: f32| {

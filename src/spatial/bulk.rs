@@ -12,10 +12,10 @@ use super::leaf::{CAPACITY, Item, Leaf, Pile};
 use super::node::{Branch, Node};
 use super::place::{Place, Predicate, measures};
 
-/// 1,024 buckets a pass: their write positions still fit in the cache.
+/// A pass has 1,024 buckets, whose write positions still fit in the cache.
 const MOST_LEVELS: u32 = 5;
 
-/// Items in a page.
+/// A page holds this many items.
 const PAGE: usize = 128;
 /// This many, and as many spare, fit in the cache.
 const MOST_UNPAGED: usize = 1 << 15;
@@ -30,7 +30,7 @@ struct Scratch<K> {
     buckets: Vec<u16>,
 }
 
-/// Each number with its bits moved to the even positions.
+/// It holds each number with its bits moved to the even positions.
 const EVEN_BITS: [u16; 1 << MOST_LEVELS] = {
     let mut table = [0; 1 << MOST_LEVELS];
     let mut number = 1;
@@ -41,7 +41,7 @@ const EVEN_BITS: [u16; 1 << MOST_LEVELS] = {
     table
 };
 
-/// Bulk load, which is many times quicker than inserting one by one.
+/// This bulk load is many times quicker than inserting one by one.
 ///
 /// # Panics
 /// If a box is not finite.
@@ -97,12 +97,13 @@ impl<K: Copy + Ord> Quadtree<K> {
         let count = pages.iter().map(Vec::len).sum();
         let spread =
             || spread.unwrap_or_else(|| pages.iter().fold(Spread::new(), |spread, page| spread.with(page)));
-        let Some((predicate, levels)) =
-            (count > MOST_UNPAGED).then(|| spread().predicates(count / USUAL_BUCKET)).flatten()
-        else {
+        let split = if count > MOST_UNPAGED { spread().predicates(count / USUAL_BUCKET) } else { None };
+        let Some((predicate, levels)) = split else {
             let Scratch { items, spare, buckets } = scratch;
             items.clear();
-            pages.into_iter().for_each(|page| items.extend_from_slice(&page));
+            for page in pages {
+                items.extend_from_slice(&page);
+            }
             spare.extend_from_slice(items.get(spare.len()..).unwrap_or_default());
             return self.build(items, &mut spare[..count], buckets);
         };
@@ -203,7 +204,7 @@ impl Spread {
             .fold(self, |Self(least, most), each| Self(least.fast_min(each), most.fast_max(each)))
     }
 
-    /// The first question on which the items disagree, and how many of its kind to ask in one pass
+    /// Returns the first question on which the items disagree, and how many of its kind to ask in one pass
     /// for at least this many buckets.
     fn predicates(self, buckets: usize) -> Option<(Predicate, u32)> {
         let (centre, size) = Place::from_measures(self.0).disagreements(&Place::from_measures(self.1));

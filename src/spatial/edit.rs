@@ -10,7 +10,7 @@ use super::leaf::{CAPACITY, Item, Leaf};
 use super::node::{Branch, Node};
 use super::place::Place;
 
-/// Well under a leaf's capacity, so that one item moving in and out does not split and merge.
+/// It is well under a leaf's capacity, so that one item moving in and out does not split and merge.
 const MERGE_AT: usize = CAPACITY * 3 / 4;
 
 /// Where a node hangs: a branch and a quadrant, or `None` for the root.
@@ -38,7 +38,7 @@ impl<K: Copy + Ord> Quadtree<K> {
         self.insert_from_root((key, bounds), &place);
     }
 
-    /// The leaf or pile that a place's answers lead to.
+    /// Returns the leaf or pile that a place's answers lead to.
     #[inline]
     fn end_of_path(&self, place: &Place) -> Slot {
         let (mut slot, mut node) = (None, &self.root);

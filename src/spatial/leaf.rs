@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use super::bounds::{Bounds, Four};
 use super::place::Place;
 
-/// At most one bit of a `u64` for each item.
+/// Each item needs one bit of a `u64`.
 pub(super) const CAPACITY: usize = 64;
 
 pub(super) type Item<K> = (K, Bounds);
@@ -71,13 +71,13 @@ impl<K: Copy + Ord> Leaf<K> {
         prefetch(&self.boxes);
     }
 
-    /// One bit for each item that touches `area`.
+    /// Returns one bit for each item that touches `area`.
     #[inline]
     pub fn touching(&self, area: &Four) -> u64 {
         touching(&self.boxes, area)
     }
 
-    /// Like `touching`, among the items before `end`.
+    /// Does what `touching` does, among the items before `end`.
     #[inline]
     pub fn touching_before(&self, end: usize, area: &Four) -> u64 {
         touching(&self.boxes[..end.div_ceil(4)], area) & ((1 << end) - 1)
@@ -142,7 +142,7 @@ fn touching(boxes: &[Four], area: &Four) -> u64 {
 #[inline]
 fn prefetch<T>(slice: &[T]) {
     let a_line = (64 / size_of::<T>().max(1)).max(1);
-    // Four at a time, so that the loop's end is seldom mispredicted. Going past the end is harmless.
+    // It takes four at a time, so that the loop's end is seldom mispredicted. Going past the end is harmless.
     for start in (0..slice.len()).step_by(4 * a_line) {
         (0..4).for_each(|line| prefetch_index::prefetch_index(slice, start + line * a_line));
     }
@@ -152,7 +152,7 @@ fn prefetch<T>(slice: &[T]) {
 #[derive(Clone)]
 pub(super) struct Pile<K> {
     pub place: Place,
-    /// Does not shrink: the boxes are as good as identical.
+    /// The box never shrinks, since the boxes within it are as good as identical.
     pub bounds: Bounds,
     counts: BTreeMap<(K, [u32; 4]), usize>,
     len: usize,

@@ -45,16 +45,16 @@ pub struct Quadtree<K> {
 /// One node, as [`Quadtree::walk`] reports it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NodeInfo {
-    /// The box around everything at or below the node.
+    /// This box is around everything at or below the node.
     pub bounds: Rect,
     /// The root's is zero.
     pub depth: usize,
-    /// How many keys the node itself holds. A branch holds none.
+    /// The node itself holds this many keys. A branch holds none.
     pub items: usize,
 }
 
 impl<K: Copy + Ord> Quadtree<K> {
-    /// An empty tree. It allocates nothing.
+    /// Makes an empty tree, which allocates nothing.
     pub fn new() -> Self {
         Self {
             root: Node::default(),
@@ -65,17 +65,17 @@ impl<K: Copy + Ord> Quadtree<K> {
         }
     }
 
-    /// The number of keys.
+    /// Returns the number of keys.
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether there are no keys.
+    /// Returns whether there are no keys.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
-    /// The smallest box around all the boxes.
+    /// Returns the smallest box around all the boxes.
     pub fn bounds(&self) -> Option<Rect> {
         (!self.is_empty()).then(|| self.root_bounds.into())
     }

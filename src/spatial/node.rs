@@ -8,7 +8,7 @@ use super::place::{Place, Predicate};
 pub(super) enum Node<K> {
     Leaf(Leaf<K>),
     Pile(Box<Pile<K>>),
-    /// An index into the arena.
+    /// It holds an index into the arena.
     Branch(u32),
 }
 
@@ -37,7 +37,7 @@ pub(super) struct Branch<K> {
 }
 
 impl<K: Copy + Ord> Branch<K> {
-    /// The items in its leaves. Any other child counts as a full leaf.
+    /// Counts the items in its leaves. Any other child counts as a full leaf.
     #[inline]
     pub fn weight(&self) -> usize {
         self.children

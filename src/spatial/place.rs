@@ -8,17 +8,16 @@ use wide::f32x4;
 
 use super::bounds::Bounds;
 
-/// Steps per unit. Boxes that agree to a few steps share a pile instead of splitting further.
+/// A unit has this many steps. Boxes that agree to a few steps share a pile instead of splitting further.
 const STEPS: f32 = (1 << 24) as f32;
 /// Past this magnitude cells grow with their distance, so that every `f32` fits in 64 bits.
 const LINEAR_RANGE: f32 = (1u64 << 36) as f32;
-/// How many cells wide a box may be and still go by its centre. Setting boxes apart any sooner
-/// makes many small subtrees of ordinary handwriting.
+/// A box may be this many cells wide and still go by its centre. Setting boxes apart any sooner makes many small subtrees of ordinary handwriting.
 const LOOSENESS: u64 = 4;
-/// Keeps the origin, around which boards grow, away from the coarsest dividing lines.
+/// It keeps the origin, around which boards grow, away from the coarsest dividing lines.
 const BIAS: u64 = 0x5555_5555_5555_5555;
 
-/// The centre's x and y, then half the width and half the height. Halves cannot overflow.
+/// Returns the centre's x and y, and then half the width and half the height. Halves cannot overflow.
 #[inline]
 pub(super) fn measures(bounds: Bounds) -> f32x4 {
     let Bounds { left, top, right, bottom } = bounds;
@@ -26,7 +25,7 @@ pub(super) fn measures(bounds: Bounds) -> f32x4 {
         + f32x4::from_array([left, top, left, top]) * f32x4::from_array([0.5, 0.5, -0.5, -0.5])
 }
 
-/// An integer that rises with `value`.
+/// Returns an integer that rises with `value`.
 #[inline]
 fn steps(value: f32) -> u64 {
     if value.abs() < LINEAR_RANGE {
@@ -58,7 +57,7 @@ impl Place {
         }
     }
 
-    /// The first question about centres, and the first about sizes, on which two places disagree.
+    /// Returns the first question about centres, and the first about sizes, on which two places disagree.
     #[inline]
     pub fn disagreements(&self, other: &Self) -> (Predicate, Predicate) {
         let scale = |a: [u64; 2], b: [u64; 2]| u64::BITS - ((a[0] ^ b[0]) | (a[1] ^ b[1])).leading_zeros();
@@ -83,7 +82,7 @@ impl Place {
 pub(super) struct Predicate(u32);
 
 impl Predicate {
-    /// The number of bits that it and the finer questions read. At zero there is nothing to ask.
+    /// Returns the number of bits that it and the finer questions read. At zero there is nothing to ask.
     #[inline]
     pub fn scale(self) -> u32 {
         self.0 / 2
@@ -94,7 +93,7 @@ impl Predicate {
         self.0 % 2 == 1
     }
 
-    /// A box's answers on each axis, to this question and to its like at the next finer scales.
+    /// Returns a box's answers on each axis, to this question and to its like at the next finer scales.
     #[inline]
     pub fn answers(self, bounds: Bounds, scales: u32) -> [usize; 2] {
         // Each arm converts only the half of the place that it reads.

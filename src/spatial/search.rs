@@ -259,7 +259,7 @@ impl Queue {
         (self.head..self.tail).map(|position| self.slots[position % QUEUE])
     }
 
-    /// Whether one more branch's children may not fit.
+    /// Returns whether one more branch's children may not fit.
     #[inline]
     fn is_nearly_full(&self) -> bool {
         self.tail - self.head > QUEUE - 4

@@ -8,17 +8,16 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::database::Database;
-use super::database::sql::all;
 use super::read::{erased_rows, orphans};
 use super::write_copy;
 use crate::document::{Attachment, BoardSettings, Chunk, Item, StrokeHead, Tags};
 use crate::files::Access;
 
-/// In units. Moving ink rounds its box and its origin separately.
+/// Moving ink rounds its box and its origin separately, by up to this many units.
 const BOUNDS_TOLERANCE: f64 = 1e-3;
 
 pub struct Check {
-    /// A sentence for each fault.
+    /// Each fault has a sentence here.
     pub damage: Vec<String>,
     readable_items: Vec<Item>,
     settings: BoardSettings,
@@ -29,17 +28,12 @@ impl Check {
     pub fn of(path: &Path) -> Result<Self> {
         let database = Database::open_damaged(path)?;
         let (readable_items, rows) = database.items()?;
-        let mut check = Self {
-            damage: structure(&database),
-            readable_items,
-            settings: BoardSettings::default(),
-            access: Access::of_copy([path]),
-        };
+        let (damage, settings) = (structure(&database), database.settings().unwrap_or_default());
+        let mut check = Self { damage, readable_items, settings, access: Access::of_copy([path]) };
         check.damage.extend(rows);
         check.damage.dedup();
         check.read_files();
         check.read_ink(&database)?;
-        check.settings = database.settings().unwrap_or_default();
         Ok(check)
     }
 
@@ -84,10 +78,8 @@ impl Check {
             self.damage.push(format!("the ink around ({:.0}, {:.0}) is {fault}", at.x, at.y));
         }
         if !orphans.is_empty() {
-            let found: Vec<_> = orphans
-                .iter()
-                .filter_map(|&id| database.salvage(id, Tags::default(), &erased).ok()?)
-                .collect();
+            let salvage = |&id| database.salvage(id, Tags::default(), &erased).ok()?;
+            let found: Vec<_> = orphans.iter().filter_map(salvage).collect();
             self.damage.push(format!(
                 "some ink is missing from the list; {} strokes of it survive, without groups or locks, and may include erased ones",
                 found.iter().map(Item::count).sum::<u64>()
@@ -98,25 +90,20 @@ impl Check {
     }
 }
 
-/// What SQLite finds wrong, and whether the stamp is there, without which a board does not open.
+/// Returns what SQLite finds wrong. It also checks the stamp, without which a board does not open.
 fn structure(database: &Database) -> Vec<String> {
-    let lines = database.read(|connection| {
-        let lines = all::<String, Vec<_>>(connection, "PRAGMA integrity_check(3)", |row| Ok(row.get(0)?))?;
-        let stamp = connection.query_row("SELECT value FROM stamp", [], |row| row.get::<_, i64>(0));
-        Ok(lines.into_iter().chain(stamp.err().map(|_| "its stamp is lost".into())).collect())
-    });
-    lines
-        .unwrap_or_else(|error| vec![error.root_cause().to_string()])
-        .into_iter()
-        .filter(|line| line != "ok")
-        .map(|line| format!("the database is damaged ({})", line.replace('\n', " ")))
-        .collect()
+    let lines = database.column::<String>("PRAGMA integrity_check(3)");
+    let mut lines = lines.unwrap_or_else(|error| vec![error.root_cause().to_string()]);
+    if !database.column::<i64>("SELECT value FROM stamp").is_ok_and(|stamps| !stamps.is_empty()) {
+        lines.push("its stamp is lost".into());
+    }
+    lines.retain(|line| line != "ok");
+    lines.iter().map(|line| format!("the database is damaged ({})", line.replace('\n', " "))).collect()
 }
 
 fn is_whole(file: &Attachment) -> bool {
-    (0..file.piece_count())
-        .try_fold(0, |length, index| Some(length + file.pieces.piece(index).ok()?.len() as u64))
-        == Some(file.length)
+    let lengths = (0..file.piece_count()).map(|index| Some(file.pieces.piece(index).ok()?.len() as u64));
+    lengths.sum::<Option<u64>>() == Some(file.length)
 }
 
 /// Ink outside its row's box would never be drawn, and ink outside its orders would be stacked wrongly.

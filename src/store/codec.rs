@@ -21,11 +21,11 @@ struct FileStroke {
     order_step: i64,
     color: [u8; 4],
     width: f32,
-    /// `None` for a plain pen.
+    /// A plain pen has no extras.
     extras: Option<FileExtras>,
     grain: i8,
     origin: [f64; 2],
-    /// Left, top, right and bottom, in steps from the origin.
+    /// The left, top, right and bottom are in steps from the origin.
     extent: [i64; 4],
     ink_area: f32,
     point_bytes: u32,
@@ -45,24 +45,17 @@ pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
     let file_stroke = |head: &StrokeHead| {
         let (z_key, before) = (head.z_key, std::mem::replace(&mut before, head.z_key));
         let StrokeStyle { width, color, fill, dash, highlights } = head.style;
-        let steps = |corner: WorldPoint| {
-            ((corner - head.origin) / StrokeHead::step(head.grain))
-                .round()
-                .to_array()
-                .map(|steps| steps as i64)
-        };
-        let ([left, top], [right, bottom]) = (steps(head.bounds.min), steps(head.bounds.max));
+        let steps = |corner: WorldPoint| ((corner - head.origin) / StrokeHead::step(head.grain)).round();
+        let corners = [head.bounds.min, head.bounds.max].map(steps);
+        let [[left, top], [right, bottom]] = corners.map(|corner| corner.to_array().map(|at| at as i64));
+        let extras = FileExtras { fill: fill.0, dash, highlights };
         FileStroke {
             batch_xor: z_key.id.batch ^ before.id.batch,
             serial_step: z_key.id.serial.wrapping_sub(before.id.serial) as i32,
             order_step: z_key.order.wrapping_sub(before.order),
             color: color.0,
             width,
-            extras: (head.style != StrokeStyle::pen(width, color)).then_some(FileExtras {
-                fill: fill.0,
-                dash,
-                highlights,
-            }),
+            extras: (head.style != StrokeStyle::pen(width, color)).then_some(extras),
             grain: head.grain,
             origin: head.origin.to_array(),
             extent: [left, top, right, bottom],
@@ -91,22 +84,15 @@ pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
             style = StrokeStyle { fill: Color(fill), dash, highlights, ..style };
         }
         let bounds = WorldRect::new(corner(left, top), corner(right, bottom));
-        let head = StrokeHead {
-            z_key,
-            style,
-            origin,
-            bounds,
-            ink_area: stroke.ink_area,
-            grain: stroke.grain,
-            bytes,
-        };
+        let FileStroke { ink_area, grain, .. } = stroke;
+        let head = StrokeHead { z_key, style, origin, bounds, ink_area, grain, bytes };
         ensure!(head.is_valid() && end as usize <= file.points.len(), "a stroke in it is out of range");
         heads.push(head);
     }
     Ok(Strokes { heads, bytes: file.points.to_vec() })
 }
 
-/// Postcard, then its CRC-32.
+/// Encodes a value with postcard, and appends its CRC-32.
 pub(super) fn seal(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = postcard::to_stdvec(value).expect("writing to memory succeeds");
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());

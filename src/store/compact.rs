@@ -6,25 +6,22 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::database::Database;
-use super::database::sql::{all, run};
-use super::read::{erased, listed_chunks, readable_items};
+use super::database::sql::run;
+use super::read::{erased, listed_chunks, surviving};
 use super::write::{EncodedChunk, delete_chunk};
 use crate::document::{ChunkId, ChunkInfo, ChunkSource, pack_tagged};
 
 const SMALL_CHUNK: u32 = 64;
 /// Merging fewer would rewrite the file for no gain.
 const SMALL_CHUNKS_TOLERATED: usize = 64;
-/// In one transaction, which bounds the memory used.
+/// One transaction rewrites this many, which bounds the memory used.
 const STROKES_AT_ONCE: u32 = 1 << 17;
 /// Each commit fills its gaps from the end of the file, so fewer would move the same ink many times.
 const CHUNKS_SWEPT_AT_ONCE: usize = 1 << 16;
 
 pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
-    let wet = "SELECT id FROM chunks WHERE listed = 2";
-    if !database.read(|connection| all::<i64, Vec<_>>(connection, wet, |row| Ok(row.get(0)?)))?.is_empty() {
-        database.write("tidy", |transaction| {
-            run(transaction, "UPDATE chunks SET listed = 1 WHERE listed = 2", [])
-        })?;
+    if !database.column::<i64>("SELECT id FROM chunks WHERE listed = 2")?.is_empty() {
+        database.write("tidy", |writer| run(writer, "UPDATE chunks SET listed = 1 WHERE listed = 2", []))?;
     }
     let (chunks, erased) =
         database.read(|connection| Ok((listed_chunks(connection)?, erased(connection)?)))?;
@@ -39,24 +36,25 @@ pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
         strokes_so_far >= chunk.count
     }) {
         // A damaged chunk is left as it is, for whatever can still be rescued from it.
-        let loaded: Vec<_> =
-            batch.iter().filter_map(|chunk| Some((chunk, database.strokes(chunk).ok()?))).collect();
-        let left: Vec<_> = loaded
-            .iter()
-            .map(|(chunk, strokes)| (chunk.tags, readable_items(strokes, erased.get(&chunk.id)).collect()))
-            .collect();
+        let (mut loaded, mut left) = (Vec::new(), Vec::new());
+        for chunk in batch {
+            let Ok(strokes) = database.strokes(chunk) else { continue };
+            loaded.push(chunk.id);
+            left.push((chunk.tags, surviving(&strokes, erased.get(&chunk.id))));
+        }
         let packed = pack_tagged(&left);
         database.write("tidy", |transaction| {
-            loaded.iter().try_for_each(|(chunk, _)| delete_chunk(transaction, chunk.id))?;
-            packed.iter().try_for_each(|chunk| EncodedChunk::of(chunk)?.insert(transaction, true))
+            loaded.iter().try_for_each(|&id| delete_chunk(transaction, id))?;
+            packed
+                .iter()
+                .try_for_each(|chunk| EncodedChunk::of(chunk)?.insert(transaction, super::read::LISTED))
         })?;
     }
     sweep(database)
 }
 
 fn sweep(database: &Database) -> Result<()> {
-    let ids =
-        |query| database.read(|connection| all::<i64, Vec<_>>(connection, query, |row| Ok(row.get(0)?)));
+    let ids = |query| database.column::<i64>(query);
     for batch in ids("SELECT id FROM chunks WHERE NOT listed")?.chunks(CHUNKS_SWEPT_AT_ONCE) {
         database
             .delete(|transaction| batch.iter().try_for_each(|&id| delete_chunk(transaction, ChunkId(id))))?;
@@ -72,7 +70,7 @@ fn sweep(database: &Database) -> Result<()> {
                 run(transaction, "DELETE FROM checked_files WHERE id = ?", [file])?;
             }
             run(transaction, "DELETE FROM pieces WHERE file = ?", [file])?;
-            run(transaction, "DELETE FROM files WHERE id = ?", [file]).map(drop)
+            run(transaction, "DELETE FROM files WHERE id = ?", [file])
         })
     })
 }

@@ -9,11 +9,10 @@ use super::{BoardFile, Change, claim, empty_board_for};
 use crate::document::{BoardSettings, Item, Strokes, by_chunk, pack_tagged};
 use crate::files::{Access, NewFile};
 
-/// Packed at once, which bounds the memory used.
+/// This many chunks are packed at once, which bounds the memory used.
 const CHUNKS_AT_ONCE: usize = 256;
 
-/// Replaces `path`. Returns how many items
-/// were left out because they were not in memory and can no longer be read.
+/// Replaces `path`. Returns how many items were left out because they can no longer be read.
 pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, access: Access) -> Result<u64> {
     let attempt = || -> Result<u64> {
         let (place, lock) = claim(path)?;
@@ -31,13 +30,8 @@ pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, access:
         }
         let left_out =
             items.iter().map(Item::count).sum::<u64>() - copied.iter().map(Item::count).sum::<u64>();
-        copy.commit(
-            &copied
-                .into_iter()
-                .map(Change::Added)
-                .chain([Change::Settings(settings.clone())])
-                .collect::<Vec<_>>(),
-        )?;
+        let added = copied.into_iter().map(Change::Added);
+        copy.commit(&Vec::from_iter(added.chain([Change::Settings(settings.clone())])))?;
         drop(stager);
         copy.close()?;
         super::database::put_in_place(temporary, &place, access)?;

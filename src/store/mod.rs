@@ -34,16 +34,16 @@ use crate::geometry::WorldPoint;
 use database::Database;
 use database::lock::WriterLock;
 
-/// For a PDF or a picture.
+/// This is the limit for one PDF or picture.
 pub const MAX_ATTACHMENT_BYTES: u64 = 2_000_000_000;
 
-/// Where a window last looked: the centre and the zoom.
+/// It holds the centre and the zoom of what a window last showed.
 pub type SavedView = (WorldPoint, f64);
 
 /// An open `.quad` file.
 pub struct BoardFile {
     database: Arc<Database>,
-    /// Held by the one process that may write; otherwise, why this one may not.
+    /// The one process that may write holds the lock. Otherwise this says why this process may not.
     lock: Result<Arc<WriterLock>, String>,
 }
 
@@ -76,7 +76,7 @@ impl BoardFile {
         Self::create_for(path, &[])
     }
 
-    /// The same, for a board that will hold `sources` and so is no more open to others than they are.
+    /// Makes a board that will hold `sources`, and so is no more open to others than they are.
     pub fn create_for(path: &Path, sources: &[&Path]) -> Result<Self> {
         let create = || -> Result<_> {
             let ((place, lock), access) = (claim(path)?, Access::of_copy(sources.iter().copied()));
@@ -110,22 +110,20 @@ impl BoardFile {
         Ok(DocumentLayer::new(items))
     }
 
-    /// The items whose rows can be read, and what is wrong with each other row.
+    /// Returns the items whose rows can be read, and what is wrong with each other row.
     pub fn readable_items(&self) -> Result<(Vec<Item>, Vec<String>)> {
         self.database.items()
     }
 
-    /// The pages, excerpts and pictures that read a stored file.
+    /// Returns the pages, excerpts and pictures that read a stored file.
     pub fn items_with_files(&self) -> Result<Vec<Item>> {
         let rows = self.database.read(|connection| self.database.objects(connection, "file NOT NULL"))?;
         rows.parse().into_iter().collect()
     }
 
-    /// Random, and shared by the board's copies and earlier versions.
+    /// The id is random, and shared by the board's copies and earlier versions.
     pub fn id(&self) -> i64 {
-        self.database
-            .read(|connection| Ok(connection.query_row("SELECT board FROM stamp", [], |row| row.get(0))?))
-            .unwrap_or_default()
+        self.database.column("SELECT board FROM stamp").ok().and_then(|mut ids| ids.pop()).unwrap_or_default()
     }
 
     /// Damaged settings read as the default ones. [`Self::readable_items`] reports them.
@@ -137,7 +135,7 @@ impl BoardFile {
         self.database.saved_view()
     }
 
-    /// For writing an import's bulk ahead of the commit that makes it part of the board.
+    /// A stager writes an import's bulk ahead of the commit that makes it part of the board.
     pub fn stager(&self) -> Result<Stager> {
         Ok(Stager::new(self.writable()?.clone()))
     }
@@ -192,13 +190,13 @@ impl BoardFile {
     }
 }
 
-/// Whether two paths name one place, even if no file is there. It opens neither: closing any handle
+/// Returns whether two paths name one place, even if no file is there. It opens neither: closing any handle
 /// to a board would drop the locks that SQLite holds on it.
 pub fn is_same_place(a: &Path, b: &Path) -> bool {
     place(a) == place(b)
 }
 
-/// One spelling for all the paths that lead to a place.
+/// Returns the same path for all that lead to one place.
 fn place(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let in_real_folder = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
@@ -209,7 +207,7 @@ pub fn is_board_name(path: &Path) -> bool {
     crate::files::extension(path) == "quad"
 }
 
-/// Where a board of this name would be written, at the end of any links, and the lock on that place.
+/// Returns where a board of this name would be written, at the end of any links, and locks that place.
 fn claim(path: &Path) -> Result<(PathBuf, Arc<WriterLock>)> {
     let place = crate::files::destination(path)?;
     let lock = WriterLock::take(&place).map_err(anyhow::Error::msg)?;

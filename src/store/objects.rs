@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use rusqlite::{Connection, OptionalExtension, Row, Transaction};
+use rusqlite::{Connection, Row, Transaction};
 use rustc_hash::FxHashMap;
 
 use super::database::Database;
@@ -12,7 +12,7 @@ use super::database::sql::{all, each_row, run};
 use super::record::{IdDecoder, IdEncoder, Record};
 use crate::document::{Attachment, BoardSettings, Item, ItemId, ZKey};
 
-/// Fewer are parsed sooner than another thread wakes.
+/// Fewer rows are parsed sooner than another thread wakes.
 const ROWS_A_CORE: usize = 1000;
 
 /// In a board's own file, names are the ids themselves.
@@ -52,22 +52,18 @@ impl IdDecoder for Ids {
 
 pub(super) fn write_object(transaction: &Transaction<'_>, item: &Item, present: bool) -> Result<()> {
     let Some(ZKey { order, id }) = item.z_key() else { return Ok(()) };
-    if present {
-        let record = serde_json::to_string(&Record::of(item, &Ids::default()))?;
-        let (file, checksum) = (item.attachment().map(|file| file.id), crc32fast::hash(record.as_bytes()));
-        run(
-            transaction,
-            "REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?)",
-            (id.batch as i64, id.serial, order, file, record, checksum),
-        )?;
-    } else {
-        run(transaction, "DELETE FROM objects WHERE batch = ? AND serial = ?", (id.batch as i64, id.serial))?;
+    let (batch, serial) = (id.batch as i64, id.serial);
+    if !present {
+        return run(transaction, "DELETE FROM objects WHERE batch = ? AND serial = ?", (batch, serial));
     }
-    Ok(())
+    let record = serde_json::to_string(&Record::of(item, &Ids::default()))?;
+    let (file, checksum) = (item.attachment().map(|file| file.id), crc32fast::hash(record.as_bytes()));
+    let row = (batch, serial, order, file, record, checksum);
+    run(transaction, "REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?)", row)
 }
 
 pub(super) fn write_settings(transaction: &Transaction<'_>, settings: &BoardSettings) -> Result<()> {
-    run(transaction, "REPLACE INTO settings VALUES (0, ?)", [serde_json::to_string(settings)?]).map(drop)
+    run(transaction, "REPLACE INTO settings VALUES (0, ?)", [serde_json::to_string(settings)?])
 }
 
 /// Remembers what is known of a file, which spares reading it again at every closing and export.
@@ -85,15 +81,15 @@ fn checked_files(connection: &Connection) -> Result<FxHashMap<i64, Option<u32>>>
     all(connection, "SELECT id, page_count FROM checked_files", |row| Ok(row.try_into()?))
 }
 
-/// Parsed apart from reading, since the other cores may be waiting for the connection.
+/// Rows are parsed after they are read, since the other cores may be waiting for the connection.
 pub(super) struct ObjectRows {
     ids: Ids,
-    /// Each with its record and that record's checksum.
+    /// Each row has its record and that record's checksum.
     rows: Vec<Result<(ZKey, Vec<u8>, u32)>>,
 }
 
 impl ObjectRows {
-    /// Each by itself, so that a damaged one costs only its own item.
+    /// Parses each row by itself, so that a damaged one costs only its own item.
     pub fn parse(self) -> Vec<Result<Item>> {
         let item = |(z_key, record, checksum): (_, Vec<u8>, u32)| {
             ensure!(crc32fast::hash(&record) == checksum, "its checksum is wrong");
@@ -104,7 +100,7 @@ impl ObjectRows {
 }
 
 impl Database {
-    /// Those that meet an SQL `condition`.
+    /// Reads the rows that meet an SQL `condition`.
     pub(super) fn objects(self: &Arc<Self>, connection: &Connection, condition: &str) -> Result<ObjectRows> {
         let checked = checked_files(connection).unwrap_or_default();
         let file = |row: &Row<'_>| -> Result<_> {
@@ -129,16 +125,11 @@ impl Database {
     }
 
     pub(super) fn settings(&self) -> Result<BoardSettings> {
-        self.read(|connection| {
-            let text = connection.query_row("SELECT record FROM settings", [], |row| row.get::<_, String>(0));
-            let settings: BoardSettings = serde_json::from_str(text.optional()?.as_deref().unwrap_or("{}"))?;
-            let areas = settings.bookmarks.iter().map(|bookmark| bookmark.area);
-            ensure!(
-                areas
-                    .chain(settings.pending_imports.iter().map(|pending_import| pending_import.area))
-                    .all(|area| area.size().is_finite())
-            );
-            Ok(settings)
-        })
+        let text = self.column::<String>("SELECT record FROM settings")?.pop();
+        let settings: BoardSettings = serde_json::from_str(text.as_deref().unwrap_or("{}"))?;
+        let bookmarks = settings.bookmarks.iter().map(|bookmark| bookmark.area);
+        let imports = settings.pending_imports.iter().map(|import| import.area);
+        ensure!(bookmarks.chain(imports).all(|area| area.size().is_finite()));
+        Ok(settings)
     }
 }

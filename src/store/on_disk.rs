@@ -22,7 +22,7 @@ pub fn on_disk(path: &Path) -> Result<Arc<Attachment>> {
 struct FilePieces {
     file: Mutex<File>,
     name: String,
-    /// Its length and the time of its last change.
+    /// The file had this length and time of last change when it was opened.
     as_opened: (u64, SystemTime),
 }
 
@@ -34,11 +34,8 @@ impl Pieces for FilePieces {
             file.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut piece)?;
             // LaTeX rewrites its PDF in place, and pieces of two versions make no file.
             let about = file.metadata()?;
-            ensure!(
-                (about.len(), about.modified()?) == self.as_opened,
-                "{} was changed while it was being read; try again",
-                self.name
-            );
+            let is_same = (about.len(), about.modified()?) == self.as_opened;
+            ensure!(is_same, "{} was changed while it was being read; try again", self.name);
             Ok(piece)
         };
         read().map_err(|error| Unreadable(error.to_string()))

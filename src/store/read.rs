@@ -11,20 +11,19 @@ use super::database::lock::WriterLock;
 use super::database::sql::each_row;
 use super::{SavedView, codec};
 use crate::document::{
-    Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, Item, MOST_STROKES, Pieces, Stroke, Strokes, Tags,
-    Unreadable,
+    Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, Item, MOST_STROKES, Pieces, Strokes, Tags, Unreadable,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, is_on_board};
 
-/// In the column `listed`: on the board, and still being drawn.
-const LISTED: u8 = 1;
-const WET: u8 = 2;
+/// The column `listed` has these values for a chunk on the board, and for one that is still being drawn.
+pub(super) const LISTED: u8 = 1;
+pub(super) const WET: u8 = 2;
 
-/// For each chunk that has any, the positions of its erased strokes.
+/// It holds the positions of the erased strokes, for each chunk that has any.
 pub(super) type Erased = FxHashMap<ChunkId, FxHashSet<u32>>;
 
 impl Database {
-    /// With what is wrong with each row that could not be read.
+    /// Returns the items, and what is wrong with each row that could not be read.
     pub fn items(self: &Arc<Self>) -> Result<(Vec<Item>, Vec<String>)> {
         let (chunks, (erased, is_whole), objects) = self.read(|connection| {
             let snapshot = connection.unchecked_transaction()?;
@@ -42,55 +41,44 @@ impl Database {
         if self.settings().is_err() {
             damage.push("the settings are damaged, which costs the paper and the bookmarks".into());
         }
-        let mut items: Vec<_> = objects
-            .parse()
-            .into_iter()
-            .filter_map(|row| {
-                row.map_err(|error| {
-                    damage.push(format!("a shape, text, picture or page is damaged: {error:#}"))
-                })
-                .ok()
-            })
-            .collect();
-        let chunks = chunks.into_iter().filter_map(|row| {
-            row.map_err(|error| damage.push(format!("some ink is damaged: {error:#}"))).ok()
-        });
-        items.extend(chunks.filter_map(|info| self.item(info, &erased)));
+        let mut items = Vec::new();
+        for row in objects.parse() {
+            match row {
+                Ok(item) => items.push(item),
+                Err(error) => damage.push(format!("a shape, text, picture or page is damaged: {error:#}")),
+            }
+        }
+        for row in chunks {
+            match row {
+                Ok(info) => items.extend(self.item(info, &erased)),
+                Err(error) => damage.push(format!("some ink is damaged: {error:#}")),
+            }
+        }
         Ok((items, damage))
     }
 
-    /// `None` if all its strokes are erased.
+    /// Returns `None` if all its strokes are erased.
     fn item(self: &Arc<Self>, info: ChunkInfo, erased: &Erased) -> Option<Item> {
         // Only a reader meets erased strokes, while a writer is at work or after it was killed.
         let chunk = match erased.get(&info.id).and_then(|erased| Some((self.strokes(&info).ok()?, erased))) {
             None => Chunk::stored(info, self.clone()),
-            Some((strokes, erased)) => match readable_items(&strokes, Some(erased)).collect::<Strokes>() {
+            Some((strokes, erased)) => match surviving(&strokes, Some(erased)) {
                 none if none.heads.is_empty() => return None,
-                readable_items => Chunk::new(readable_items, info.tags),
+                strokes => Chunk::new(strokes, info.tags),
             },
         };
         Some(Item::of_chunk(Arc::new(chunk)))
     }
 
-    /// A chunk as its own strokes describe it, for when its row is lost or wrong.
+    /// Describes a chunk by its own strokes, for when its row is lost or wrong.
     pub(super) fn salvage(
         self: &Arc<Self>,
         id: ChunkId,
         tags: Tags,
         erased: &Erased,
     ) -> Result<Option<Item>> {
-        let Strokes { heads, .. } = decode(&self.chunk_data(id)?)?;
-        let orders = || heads.iter().map(|head| head.z_key.order);
-        let info = ChunkInfo {
-            id,
-            tags,
-            count: heads.len() as u32,
-            bounds: WorldRect::from_points(heads.iter().flat_map(|head| [head.bounds.min, head.bounds.max])),
-            lowest_order: orders().min().unwrap_or_default(),
-            highest_order: orders().max().unwrap_or_default(),
-            lod_side: None,
-        };
-        Ok(self.item(info, erased))
+        let strokes = decode(&self.chunk_data(id)?)?;
+        Ok(self.item(ChunkInfo { id, lod_side: None, ..ChunkInfo::of(&strokes, tags) }, erased))
     }
 
     pub fn pieces(self: &Arc<Self>, file: i64) -> Arc<dyn Pieces> {
@@ -123,24 +111,19 @@ impl ChunkSource for Database {
         });
         let strokes = counted.map_err(|error| {
             let WorldPoint { x, y, .. } = chunk.bounds.center();
-            unreadable(
-                self.failure("read", &error.context(format!("the ink around ({x:.0}, {y:.0}) is damaged"))),
-            )
+            let error = error.context(format!("the ink around ({x:.0}, {y:.0}) is damaged"));
+            unreadable(self.failure("read", &error))
         })?;
         Ok(self.keep(strokes.memory(), strokes))
     }
 
     fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
-        // In one transaction, since locking the file costs more than reading a summary.
+        // They share one transaction, since locking the file costs more than reading a level.
         let sealed = self.read(|connection| {
             let snapshot = connection.unchecked_transaction()?;
             let mut query = snapshot.prepare_cached("SELECT data FROM caches WHERE id = ?")?;
-            Ok(wanted
-                .iter()
-                .map(|&(chunk, level)| {
-                    query.query_row([cache_id(chunk, level)], |row| row.get::<_, Vec<u8>>(0)).ok()
-                })
-                .collect())
+            let mut read = |id| query.query_row([id], |row| row.get::<_, Vec<u8>>(0)).ok();
+            Ok(wanted.iter().map(|&(chunk, level)| read(cache_id(chunk, level))).collect())
         });
         let open = |sealed: Option<Vec<u8>>| {
             codec::unseal::<ChunkLod>(&sealed?).ok().map(|lod| self.keep(lod.memory(), lod))
@@ -156,7 +139,7 @@ fn decode(sealed: &[u8]) -> Result<Strokes> {
     Ok(strokes)
 }
 
-/// The level comes first, so that all the summaries of one level lie together in the file.
+/// The level comes first, so that one level of all the chunks lies together in the file.
 pub(super) fn cache_id(chunk: ChunkId, level: u8) -> i64 {
     i64::from(level) << 59 | chunk.0
 }
@@ -218,7 +201,7 @@ fn chunk_rows(connection: &Connection, listed: u8) -> Result<Vec<Result<ChunkInf
     each_row(connection, &format!("SELECT {columns} FROM chunks WHERE listed = {listed}"), "id", info)
 }
 
-/// Stored ink that no sound row accounts for. A row that is not listed does account for its ink,
+/// Returns the stored ink that no sound row accounts for. A row that is not listed does account for its ink,
 /// which belongs to an import under way, to undo, or to a stroke being drawn.
 pub(super) fn orphans(connection: &Connection) -> Result<Vec<ChunkId>> {
     let ids = |query| each_row(connection, query, "id", |row| Ok(ChunkId(row.get(0)?)));
@@ -234,7 +217,7 @@ pub(super) fn erased(connection: &Connection) -> Result<Erased> {
     Ok(erased)
 }
 
-/// Those that can be read, and whether that is all of them.
+/// Returns the rows that can be read, and whether that is all of them.
 pub(super) fn erased_rows(connection: &Connection) -> Result<(Erased, bool)> {
     let rows = each_row(connection, "SELECT chunk, stroke FROM erased", "chunk, stroke", |row| {
         Ok((ChunkId(row.get(0)?), row.get(1)?))
@@ -246,17 +229,12 @@ pub(super) fn erased_rows(connection: &Connection) -> Result<(Erased, bool)> {
     Ok((erased, rows.iter().all(Result::is_ok)))
 }
 
-pub(super) fn readable_items<'a>(
-    strokes: &'a Strokes,
-    erased: Option<&FxHashSet<u32>>,
-) -> impl Iterator<Item = Stroke<'a>> {
-    (0..)
-        .zip(strokes.iter())
-        .filter(move |(index, _)| !erased.is_some_and(|erased| erased.contains(index)))
-        .map(|(_, stroke)| stroke)
+pub(super) fn surviving(strokes: &Strokes, erased: Option<&FxHashSet<u32>>) -> Strokes {
+    let survives = |index: &u32| !erased.is_some_and(|erased| erased.contains(index));
+    (0..strokes.heads.len() as u32).filter(survives).map(|index| strokes.get(index)).collect()
 }
 
-/// From the first four columns.
+/// Reads a box from the first four columns.
 fn rect(row: &Row<'_>) -> Result<WorldRect> {
     let rect = WorldRect::new((row.get(0)?, row.get(1)?).into(), (row.get(2)?, row.get(3)?).into());
     ensure!(may_bound_ink(rect), "it lies outside the board");

@@ -18,14 +18,14 @@ use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
 const USUAL_WIDTH: f32 = 2.0;
 const USUAL_FONT_SIZE: f64 = 20.0;
 
-/// How a record spells the other things that it refers to.
+/// Gives names to the other things that a record refers to.
 pub trait IdEncoder {
     fn item(&self, id: ItemId) -> String;
     fn group(&self, group: u64) -> String;
     fn file(&self, file: &Attachment) -> String;
 }
 
-/// And how it finds them again.
+/// Finds the things that a record refers to by their names.
 pub trait IdDecoder {
     fn item(&self, name: &str) -> ItemId;
     fn group(&self, name: &str) -> u64;
@@ -122,7 +122,7 @@ fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {
 }
 
 impl Record {
-    /// `None` for strokes and marks.
+    /// Strokes and extracted PDF items have no record.
     pub fn of(item: &Item, names: &impl IdEncoder) -> Option<Self> {
         let record = Self { file: item.attachment().map(|file| names.file(file)), ..Self::default() };
         match item {
@@ -137,12 +137,8 @@ impl Record {
     }
 
     fn with_pdf(self, pdf: &PdfPage) -> Self {
-        Self {
-            page: Some(pdf.index + 1),
-            page_size: Some(pdf.size.to_array()),
-            origin: pdf.origin.clone(),
-            ..self
-        }
+        let (page, page_size) = (Some(pdf.index + 1), Some(pdf.size.to_array()));
+        Self { page, page_size, origin: pdf.origin.clone(), ..self }
     }
 
     fn with_page(mut self, page: &Page) -> Self {
@@ -150,14 +146,10 @@ impl Record {
             ("page".into(), Some(as_box::numbers(page.rect)), unless_default(page.turns));
         match page.sheet {
             Sheet::Pdf(ref pdf) => self.with_pdf(pdf),
-            Sheet::Paper(Paper { ruling, color, line_color, spacing, margins }) => Self {
-                margins,
-                ruling: Some(ruling),
-                fill: Some(color),
-                color: Some(line_color),
-                spacing: Some(spacing),
-                ..self
-            },
+            Sheet::Paper(Paper { ruling, color, line_color, spacing, margins }) => {
+                let (fill, color) = (Some(color), Some(line_color));
+                Self { margins, ruling: Some(ruling), fill, color, spacing: Some(spacing), ..self }
+            }
         }
     }
 
@@ -173,8 +165,9 @@ impl Record {
             (unless_default(tags.group).map(|group| Name(names.group(group))), unless_default(tags.locked));
         (self.centre, self.size, self.angle) =
             (Some(place.centre), Some(place.size.to_array()), unless_default(place.angle));
-        self.fill =
-            Some(style.fill).filter(|fill| fill.is_visible() || matches!(object_kind, ObjectKind::Note));
+        if style.fill.is_visible() || matches!(object_kind, ObjectKind::Note) {
+            self.fill = Some(style.fill);
+        }
         if object_kind.is_shape() {
             (self.width, self.color, self.dash) =
                 (Some(style.width), Some(style.color), unless_default(style.dash));
@@ -190,6 +183,7 @@ impl Record {
         let corners = |part: &Box2D<f32>| {
             (*part != ObjectKind::WHOLE).then_some([part.min.x, part.min.y, part.max.x, part.max.y])
         };
+        let anchor = |end: Anchor| FileAnchor { to: Name(names.item(end.target)), at: end.focus };
         match object_kind {
             &ObjectKind::Text { wraps } => Self { wraps: Some(wraps), ..self },
             ObjectKind::Note => self,
@@ -205,11 +199,7 @@ impl Record {
                 points: Some(line.points.clone()),
                 curved: unless_default(line.is_curved),
                 heads: unless_default(line.heads),
-                anchors: unless_default(line.anchors).map(|anchors| {
-                    anchors.map(|end| {
-                        end.map(|end| FileAnchor { to: Name(names.item(end.target)), at: end.focus })
-                    })
-                }),
+                anchors: unless_default(line.anchors).map(|ends| ends.map(|end| end.map(anchor))),
 
                 ..self
             },
@@ -229,22 +219,15 @@ impl Record {
         let pdf = || -> Result<PdfPage> {
             let size = required(self.page_size, &kind, "page_size")?.into();
             let index = required(self.page, &kind, "page")?.checked_sub(1).context("pages count from 1")?;
-            let pdf = PdfPage {
-                file: required(file.clone(), &kind, "file")?,
-                index,
-                size,
-                origin: self.origin.clone(),
-            };
+            let file = required(file.clone(), &kind, "file")?;
+            let pdf = PdfPage { file, index, size, origin: self.origin.clone() };
             ensure!(pdf.size.is_finite() && !pdf.size.is_empty(), Invalid::Size);
             Ok(pdf)
         };
-        let part = self
-            .part
-            .map_or(ObjectKind::WHOLE, |[x0, y0, x1, y1]| Box2D::new((x0, y0).into(), (x1, y1).into()));
-        let object_kind = match (
-            kind.as_str(),
-            self.shape.as_deref().or(self.points.as_ref().map(|_| "line")),
-        ) {
+        let cropped = |[x0, y0, x1, y1]: [f32; 4]| Box2D::new((x0, y0).into(), (x1, y1).into());
+        let (part, opacity) = (self.part.map_or(ObjectKind::WHOLE, cropped), self.opacity.unwrap_or(1.0));
+        let shape = self.shape.as_deref().or(self.points.as_ref().map(|_| "line"));
+        let object_kind = match (kind.as_str(), shape) {
             ("page", _) => {
                 let sheet = if file.is_some() { Sheet::Pdf(pdf()?) } else { Sheet::Paper(self.paper()?) };
                 let rect = as_box::rect(required(self.rect, &kind, "box")?);
@@ -252,18 +235,14 @@ impl Record {
                 return Ok(Item::of_page(Page { z_key, sheet, rect, turns: self.turns.unwrap_or(0) % 4 }));
             }
             ("image", _) if self.page.is_some() => ObjectKind::Excerpt { source: pdf()?, part },
-            ("image", _) => ObjectKind::Picture {
-                file: required(file, &kind, "file")?,
-                part,
-                opacity: self.opacity.unwrap_or(1.0),
-            },
+            ("image", _) => ObjectKind::Picture { file: required(file, &kind, "file")?, part, opacity },
             ("text", _) if self.fill.is_some() => ObjectKind::Note,
             ("text", _) => ObjectKind::Text { wraps: self.wraps.unwrap_or(self.size.is_some()) },
             ("shape", Some("line")) => ObjectKind::Line(self.line(names)?),
             ("shape", name) => {
                 let shape = serde_json::from_value(required(name, &kind, "shape")?.into());
                 let shape = shape.map_err(|error| anyhow!("{error}, `line`"))?;
-                let corner_radius = self.corner_radius.filter(|_| shape == Shape::Rectangle);
+                let corner_radius = if shape == Shape::Rectangle { self.corner_radius } else { None };
                 ObjectKind::Shape { shape, corner_radius: corner_radius.unwrap_or(0.0) }
             }
             _ => bail!(
@@ -276,17 +255,10 @@ impl Record {
     fn paper(&self) -> Result<Paper> {
         let white = Paper::white(self.ruling.unwrap_or_default());
         let spacing = self.spacing.unwrap_or(white.spacing);
-        ensure!(
-            (1e-6..=1e9).contains(&spacing) && self.margins.is_none_or(|margins| margins.are_valid()),
-            Invalid::Size
-        );
-        Ok(Paper {
-            margins: self.margins,
-            color: self.fill.unwrap_or(white.color),
-            line_color: self.color.unwrap_or(white.line_color),
-            spacing,
-            ..white
-        })
+        let is_valid = self.margins.is_none_or(|margins| margins.are_valid());
+        ensure!(is_valid && (1e-6..=1e9).contains(&spacing), Invalid::Size);
+        let (color, line_color) = (self.fill.unwrap_or(white.color), self.color.unwrap_or(white.line_color));
+        Ok(Paper { margins: self.margins, color, line_color, spacing, ..white })
     }
 
     fn line(&self, names: &impl IdDecoder) -> Result<Line> {
@@ -295,58 +267,40 @@ impl Record {
         };
         let points = required(self.points.clone(), "line", "points")?;
         ensure!(points.len() >= 2, Invalid::LinePoints(points.len()));
-        Ok(Line {
-            points,
-            is_curved: self.curved.unwrap_or(false),
-            heads: self.heads.unwrap_or_default(),
-            anchors: self.anchors.as_ref().map_or([None; 2], |anchors| anchors.each_ref().map(anchor)),
-        })
+        let anchors = self.anchors.as_ref().map_or([None; 2], |anchors| anchors.each_ref().map(anchor));
+        let (is_curved, heads) = (self.curved.unwrap_or(false), self.heads.unwrap_or_default());
+        Ok(Line { points, is_curved, heads, anchors })
     }
 
-    fn object(
-        self,
-        kind: &str,
-        z_key: ZKey,
-        object_kind: ObjectKind,
-        names: &impl IdDecoder,
-    ) -> Result<Object> {
-        let (centre, size, is_measured) = match object_kind {
+    fn object(self, name: &str, z_key: ZKey, kind: ObjectKind, names: &impl IdDecoder) -> Result<Object> {
+        let (centre, size, is_measured) = match kind {
             ObjectKind::Line(_) => (WorldPoint::zero(), [0.0; 2], self.label_size.is_some()),
             ObjectKind::Text { wraps: false } => {
-                (required(self.centre, kind, "centre")?, self.size.unwrap_or_default(), self.size.is_some())
+                (required(self.centre, name, "centre")?, self.size.unwrap_or_default(), self.size.is_some())
             }
-            _ => (required(self.centre, kind, "centre")?, required(self.size, kind, "size")?, true),
+            _ => (required(self.centre, name, "centre")?, required(self.size, name, "size")?, true),
         };
-        let color = self.color.unwrap_or(Color::INK);
+        let (color, fill) = (self.color.unwrap_or(Color::INK), self.fill.unwrap_or(Color::CLEAR));
         let line = StrokeStyle::pen(self.width.unwrap_or(USUAL_WIDTH), color);
-        let style = StrokeStyle {
-            fill: self.fill.unwrap_or(Color::CLEAR),
-            dash: self.dash.unwrap_or_default(),
-            ..line
+        let style = StrokeStyle { fill, dash: self.dash.unwrap_or_default(), ..line };
+        let content = match kind.category() {
+            Category::Text => Some(required(self.text, name, "text")?),
+            Category::Shape => self.text,
+            Category::Image => None,
         };
-        let content = if kind == "text" { Some(required(self.text, kind, "text")?) } else { self.text };
-        let text = content.filter(|_| !object_kind.is_image()).map(|content| Text {
-            align: self.align.unwrap_or(if object_kind.is_shape() { Align::Center } else { Align::Start }),
+        let text = content.map(|content| Text {
+            align: self.align.unwrap_or(if kind.is_shape() { Align::Center } else { Align::Start }),
             family: self.family.unwrap_or_default(),
             bold: self.bold.unwrap_or(false),
             italic: self.italic.unwrap_or(false),
             line_height: self.line_height.unwrap_or(Text::USUAL_LINE_HEIGHT),
             ..Text::new(content, self.font_size.unwrap_or(USUAL_FONT_SIZE), self.text_color.unwrap_or(color))
         });
-        let mut object = Object {
-            tags: Tags {
-                group: self.group.map_or(0, |name| names.group(&name.0)),
-                locked: self.locked.unwrap_or(false),
-            },
-            text,
-            label_size: self.label_size.unwrap_or_default().into(),
-            ..Object::new(
-                z_key,
-                object_kind,
-                Placement { centre, size: size.into(), angle: self.angle.unwrap_or(0.0) },
-                style,
-            )
-        };
+        let group = self.group.map_or(0, |name| names.group(&name.0));
+        let tags = Tags { group, locked: self.locked.unwrap_or(false) };
+        let place = Placement { centre, size: size.into(), angle: self.angle.unwrap_or(0.0) };
+        let label_size = self.label_size.unwrap_or_default().into();
+        let mut object = Object { tags, text, label_size, ..Object::new(z_key, kind, place, style) };
         if !is_measured {
             object = Object::clone(&*object.checked()?).fitted();
             object.place.centre = centre;

@@ -22,7 +22,7 @@ pub enum SaveEvent {
     Failed(anyhow::Error),
     /// Everything is saved again, after a failure.
     Recovered,
-    /// The new path, and the file that was left behind if it is kept. That has yet to be closed.
+    /// It brings the new path, and the file that was left behind if it is kept. That has yet to be closed.
     Moved(Result<(PathBuf, Option<BoardFile>)>),
 }
 
@@ -45,7 +45,7 @@ impl Saver {
         Self { requests, thread: std::thread::spawn(move || writer.serve(&inbox, &report)) }
     }
 
-    /// The changes of one call are committed together. Never waits.
+    /// The changes of one call are committed together. It never waits.
     pub fn save(&self, changes: Vec<Change>) {
         self.send(Request::Save(changes));
     }
@@ -55,7 +55,7 @@ impl Saver {
         self.send(Request::Move { to, keep_original });
     }
 
-    /// Takes a private copy of the file, in case another program overwrites it. Never waits.
+    /// Takes a private copy of the file, in case another program overwrites it. It never waits.
     pub fn take_snapshot(&self) {
         self.send(Request::Snapshot);
     }
@@ -82,7 +82,7 @@ struct Writer {
     file: BoardFile,
     drafts: Drafts,
     pending: Vec<Change>,
-    /// Whether the file holds work that was done since it was opened.
+    /// It is set if the file holds work that was done since it was opened.
     has_edits: bool,
     version_kept: Option<Instant>,
 }

@@ -10,7 +10,7 @@ use rusqlite::Transaction;
 use super::database::Database;
 use super::database::sql::run;
 use super::objects::{write_checked, write_object, write_settings};
-use super::read::cache_id;
+use super::read::{WET, cache_id};
 use super::{SavedView, codec};
 use crate::document::{
     Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, ChunkLod, Item, PIECE_BYTES, Unreadable,
@@ -39,23 +39,17 @@ impl Change {
             Self::Removed(item) => (item, false),
             Self::Settings(settings) => return write_settings(transaction, settings),
             Self::Checked(file) => return write_checked(transaction, file),
-            Self::Wet(chunk) => {
-                EncodedChunk::of(chunk)?.insert(transaction, false)?;
-                return run(transaction, "UPDATE chunks SET listed = 2 WHERE id = ?", [chunk.info.id.0])
-                    .map(drop);
-            }
+            Self::Wet(chunk) => return EncodedChunk::of(chunk)?.insert(transaction, WET),
             Self::Dried(chunk) => return delete_chunk(transaction, *chunk),
             Self::View((centre, zoom)) => {
-                return run(transaction, "REPLACE INTO view VALUES (0, ?, ?, ?)", (centre.x, centre.y, zoom))
-                    .map(drop);
+                return run(transaction, "REPLACE INTO view VALUES (0, ?, ?, ?)", (centre.x, centre.y, zoom));
             }
         };
         match item.strokes() {
             Some((chunk, strokes)) if strokes.len() == chunk.info.count as usize => {
-                if run(transaction, "UPDATE chunks SET listed = ? WHERE id = ?", (present, chunk.info.id.0))?
-                    == 0
-                {
-                    EncodedChunk::of(chunk)?.insert(transaction, present)?;
+                let mut update = transaction.prepare_cached("UPDATE chunks SET listed = ? WHERE id = ?")?;
+                if update.execute((present, chunk.info.id.0))? == 0 {
+                    EncodedChunk::of(chunk)?.insert(transaction, present.into())?;
                 }
             }
             Some((chunk, strokes)) => {
@@ -79,7 +73,7 @@ pub(super) struct EncodedChunk {
 }
 
 impl EncodedChunk {
-    /// Only from what is at hand: a stored chunk would ask the database that is being written.
+    /// It uses only what is in memory, since a stored chunk would ask the database that is being written.
     pub fn of(chunk: &Chunk) -> Result<Self> {
         let strokes =
             chunk.cached_strokes().ok_or_else(|| anyhow::anyhow!("a chunk has gone from the file"))?;
@@ -88,23 +82,11 @@ impl EncodedChunk {
         Ok(Self { info: chunk.info, data: codec::encode(&strokes), lods: lods.collect() })
     }
 
-    pub fn insert(&self, transaction: &Transaction<'_>, listed: bool) -> Result<()> {
-        let ChunkInfo { id, count, bounds, lowest_order, highest_order, lod_side, tags } = self.info;
-        let (min, max) = (bounds.min, bounds.max);
-        let row = (
-            id.0,
-            listed,
-            count,
-            min.x,
-            min.y,
-            max.x,
-            max.y,
-            lowest_order,
-            highest_order,
-            lod_side,
-            tags.group as i64,
-            tags.locked,
-        );
+    pub fn insert(&self, transaction: &Transaction<'_>, listed: u8) -> Result<()> {
+        let ChunkInfo { id, count, bounds, lowest_order: low, highest_order: high, lod_side, tags } =
+            self.info;
+        let (min, max, group) = (bounds.min, bounds.max, tags.group as i64);
+        let row = (id.0, listed, count, min.x, min.y, max.x, max.y, low, high, lod_side, group, tags.locked);
         run(transaction, "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
         run(transaction, "INSERT INTO chunk_data VALUES (?, ?)", (id.0, &self.data))?;
         for (level, lod) in (0..).zip(&self.lods) {
@@ -131,7 +113,7 @@ impl Stager {
         self.database.write("add to", write)
     }
 
-    /// Whether the board's file has all of this PDF or picture already.
+    /// Returns whether the board's file has all of this PDF or picture already.
     pub fn holds(&self, file: &Attachment) -> bool {
         self.stored_pieces(file).is_ok_and(|count| count >= file.piece_count().max(1))
     }
@@ -145,12 +127,10 @@ impl Stager {
     pub fn chunks(&self, chunks: &[Chunk]) -> Result<Vec<Item>> {
         let encoded: Vec<_> = chunks.par_iter().map(EncodedChunk::of).collect::<Result<_>>()?;
         for batch in encoded.chunks(STAGE_BYTES / USUAL_CHUNK_BYTES) {
-            self.write(|transaction| batch.iter().try_for_each(|chunk| chunk.insert(transaction, false)))?;
+            self.write(|transaction| batch.iter().try_for_each(|chunk| chunk.insert(transaction, 0)))?;
         }
-        Ok(encoded
-            .iter()
-            .map(|chunk| Item::of_chunk(Arc::new(Chunk::stored(chunk.info, self.database.clone()))))
-            .collect())
+        let stored = |chunk: &EncodedChunk| Chunk::stored(chunk.info, self.database.clone());
+        Ok(encoded.iter().map(|chunk| Item::of_chunk(stored(chunk).into())).collect())
     }
 
     /// If the file cannot take them now, they stay in memory, and the saver reports the trouble.
@@ -189,11 +169,7 @@ impl Stager {
         Ok((staged, trouble))
     }
 
-    fn attachment(
-        &self,
-        file: &Attachment,
-        copied: &mut impl FnMut(u64) -> Result<()>,
-    ) -> Result<Attachment> {
+    fn attachment(&self, file: &Attachment, copied: &mut dyn FnMut(u64) -> Result<()>) -> Result<Attachment> {
         // What is pasted may already be here, whole or from a copy that was cancelled.
         let present = self.stored_pieces(file)?;
         let numbers: Vec<_> = (present..file.piece_count().max(1)).collect();
@@ -202,18 +178,11 @@ impl Stager {
                 batch.iter().map(|&number| file.pieces.piece(number)).collect::<Result<Vec<_>, _>>()?;
             self.write(|transaction| {
                 write_checked(transaction, file)?;
-                run(
-                    transaction,
-                    "REPLACE INTO files VALUES (?, ?, ?)",
-                    (file.id, &file.name, file.length as i64),
-                )?;
+                let row = (file.id, &file.name, file.length as i64);
+                run(transaction, "REPLACE INTO files VALUES (?, ?, ?)", row)?;
                 batch.iter().zip(&pieces).try_for_each(|(number, piece)| {
-                    run(
-                        transaction,
-                        "INSERT INTO pieces VALUES (?, ?, ?, ?)",
-                        (file.id, number, piece, crc32fast::hash(piece)),
-                    )
-                    .map(drop)
+                    let row = (file.id, number, piece, crc32fast::hash(piece));
+                    run(transaction, "INSERT INTO pieces VALUES (?, ?, ?, ?)", row)
                 })
             })?;
             copied(pieces.iter().map(|piece| piece.len() as u64).sum())?;
@@ -223,14 +192,9 @@ impl Stager {
 }
 
 pub(super) fn delete_chunk(transaction: &Transaction<'_>, id: ChunkId) -> Result<()> {
-    for query in [
-        "DELETE FROM chunks WHERE id = ?",
-        "DELETE FROM chunk_data WHERE id = ?",
-        "DELETE FROM erased WHERE chunk = ?",
-    ] {
-        run(transaction, query, [id.0])?;
+    for (table, column) in [("chunks", "id"), ("chunk_data", "id"), ("erased", "chunk")] {
+        run(transaction, &format!("DELETE FROM {table} WHERE {column} = ?"), [id.0])?;
     }
-    (0..ChunkLod::LEVELS).try_for_each(|level| {
-        run(transaction, "DELETE FROM caches WHERE id = ?", [cache_id(id, level)]).map(drop)
-    })
+    let mut caches = (0..ChunkLod::LEVELS).map(|level| cache_id(id, level));
+    caches.try_for_each(|cache| run(transaction, "DELETE FROM caches WHERE id = ?", [cache]))
 }

@@ -6,8 +6,8 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-/// The device and the inode, which stay with a file when it is renamed.
-pub fn file_z_key(path: &Path) -> Option<(u64, u64)> {
+/// Returns the device and the inode, which stay with a file when it is renamed.
+pub fn file_identity(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|about| (about.dev(), about.ino()))
 }
 
@@ -71,7 +71,7 @@ pub fn sync_folder(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
-/// From the bytes that `as_encoded_bytes` gave. `None` if there are none.
+/// Takes the bytes that `as_encoded_bytes` gave. Returns `None` if there are none.
 pub fn path_from_bytes(bytes: Vec<u8>) -> Option<PathBuf> {
     (!bytes.is_empty())
         .then(|| <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into())
@@ -82,14 +82,14 @@ pub fn shield_from_interrupts(command: &mut Command) {
     std::os::unix::process::CommandExt::process_group(command, 0);
 }
 
-/// Whether somebody ended the process on purpose.
+/// Returns whether somebody ended the process on purpose.
 pub fn was_killed(status: ExitStatus) -> bool {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM};
     let signal = std::os::unix::process::ExitStatusExt::signal(&status);
     matches!(signal, Some(SIGHUP | SIGINT | SIGQUIT | SIGKILL | SIGTERM))
 }
 
-/// Without running any library's clean-up.
+/// Exits without running any library's clean-up.
 pub fn exit_at_once() -> ! {
     signal_hook::low_level::exit(1)
 }

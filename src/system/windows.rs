@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 /// None is needed: SQLite opens a board without `FILE_SHARE_DELETE`, so it cannot be replaced.
-pub fn file_z_key(_: &Path) -> Option<(u64, u64)> {
+pub fn file_identity(_: &Path) -> Option<(u64, u64)> {
     None
 }
 

@@ -20,7 +20,7 @@ use crate::render::Frame;
 use crate::session::Session;
 
 const USUAL_SIZE: PixelSize = PixelSize::new(1280, 860);
-/// For a display that reports no rate of its own.
+/// This rate is assumed for a display that reports none of its own.
 const USUAL_MILLIHERTZ: u32 = 240_000;
 
 /// A hidden window gets no callbacks, and its controls must still run now and then.
@@ -42,10 +42,10 @@ pub(super) struct AppWindow {
     /// Wayland says when it wants a frame, and has no rate to go by before the window shows.
     has_frame_callbacks: bool,
     awaits_callback: bool,
-    /// What the last frame took, for F3.
+    /// F3 shows how long the last frame took.
     frame_time: Duration,
     was_presenting: bool,
-    /// What the input method was last told, with whether the controls had it then.
+    /// The input method was last told of this caret, and of whether the controls had it then.
     caret: Option<(PixelRect, bool)>,
 }
 
@@ -53,11 +53,11 @@ impl AppWindow {
     /// It is hidden until [`Self::new`], since AccessKit must be set up before a window shows.
     pub fn create_window(event_loop: &ActiveEventLoop, size: Option<PixelSize>) -> Result<Arc<Window>> {
         let size = size.unwrap_or_else(|| {
-            let app_window = event_loop
+            let monitor = event_loop
                 .primary_monitor()
-                .map(|app_window| app_window.size().to_logical::<u32>(app_window.scale_factor()));
-            app_window.map_or(USUAL_SIZE, |app_window| {
-                USUAL_SIZE.min(PixelSize::new(app_window.width, app_window.height) * 9 / 10)
+                .map(|monitor| monitor.size().to_logical::<u32>(monitor.scale_factor()));
+            monitor.map_or(USUAL_SIZE, |monitor| {
+                USUAL_SIZE.min(PixelSize::new(monitor.width, monitor.height) * 9 / 10)
             })
         });
         let attributes = Window::default_attributes()
@@ -170,14 +170,14 @@ impl AppWindow {
         is_new
     }
 
-    /// With the controls over it, unless nothing has changed. Work on it began at `started`.
+    /// Presents a frame with the controls over it, unless nothing has changed. Work on it began at `started`.
     pub fn show(&mut self, mut frame: Frame, started: Instant) -> Result<()> {
         frame.overlays.extend(self.controls.overlays());
         if self.shown.as_ref() != Some(&frame) {
             self.window.pre_present_notify();
             self.presenter.present(&frame, self.shown.is_none())?;
             self.shown = Some(frame);
-            // Counted from the last due time, so that a late frame does not delay all later ones.
+            // It counts from the last due time, so that a late frame does not delay all later ones.
             self.next_frame = (self.next_frame + self.frame_interval).max(started + self.frame_interval / 2);
             if self.has_frame_callbacks {
                 // winit holds this back until the compositor's callback.
@@ -193,7 +193,7 @@ impl AppWindow {
 fn frame_interval(window: &Window) -> Duration {
     let rate = window
         .current_monitor()
-        .and_then(|app_window| app_window.refresh_rate_millihertz())
+        .and_then(|monitor| monitor.refresh_rate_millihertz())
         .filter(|&rate| rate > 0);
     Duration::from_secs(1000) / rate.unwrap_or(USUAL_MILLIHERTZ)
 }

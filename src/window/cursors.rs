@@ -53,7 +53,7 @@ fn ring_cursor(event_loop: &ActiveEventLoop, radius: f32, display_scale: f32) ->
         .map_or(CursorIcon::Crosshair.into(), |image| event_loop.create_custom_cursor(image).into())
 }
 
-/// Dark within a light rim, so that it shows on any page.
+/// The ring is dark within a light rim, so that it shows on any page.
 pub(super) fn ring(radius: f32, display_scale: f32) -> Pixmap {
     let middle = ((radius + 2.5) * display_scale).ceil() as u16;
     let side = 2 * middle + 1;

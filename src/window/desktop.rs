@@ -38,7 +38,7 @@ impl SettingsFile {
         self.read_at
     }
 
-    /// In the desktop's text editor. Returns where it is.
+    /// Opens the file in the desktop's text editor. Returns where it is.
     pub fn edit(&self) -> Result<PathBuf> {
         let path = self.path.clone().context("there is no home folder to keep settings in")?;
         if !path.exists() {

@@ -25,7 +25,7 @@ const INSET_SHARE: f64 = 0.26;
 
 #[derive(Default)]
 pub(super) struct Inspector {
-    /// With what it was drawn for: the view, the size of the index and the tiles painted.
+    /// The picture is kept with what it was drawn for: the view, the size of the index and the tiles painted.
     drawn: Option<((View, usize, u64), Sprite)>,
     readout: String,
 }
@@ -35,7 +35,7 @@ impl Inspector {
         self.readout.clone()
     }
 
-    /// The overlay, and whether it and the readout have just changed.
+    /// Returns the overlay, and whether it and the readout have just changed.
     pub fn overlay(&mut self, session: &Session, frame_time: Duration, presenter: &str) -> (Sprite, bool) {
         let (layer, view) = (session.editor.board.layer(), session.editor.camera().view());
         let state = (view, layer.index().len(), session.renderer().statistics().tiles_painted);
@@ -101,7 +101,7 @@ fn draw_tiles(canvas: &Canvas, view: &View) {
     }
 }
 
-/// The items and nodes in `view`. Those that miss `viewport` are the culled ones.
+/// Draws the items and nodes in `view`. Those that miss `viewport` are the culled ones.
 fn draw_index(canvas: &Canvas, layer: &DocumentLayer, view: &View, viewport: WorldRect) {
     let mut boxes = 0..MOST_BOXES;
     layer.query(view.area(0.0), |_, item| {

@@ -36,14 +36,14 @@ pub struct Launch {
     pub file: BoardFile,
     /// Begun once the window is open.
     pub import: Option<Job>,
-    /// Shown at first, unless there is a `view`.
+    /// These items are shown at first, unless there is a `view`.
     pub just_imported: Imported,
     pub offer: Option<Offer>,
     /// The files that the board has taken in already.
     pub sources: Vec<Source>,
     pub drafts: Drafts,
     pub assets: Assets,
-    /// In logical pixels.
+    /// The size is in logical pixels.
     pub size: Option<PixelSize>,
     pub view: Option<SavedView>,
     /// `None` leaves it to the settings.
@@ -61,7 +61,7 @@ enum Message {
 }
 
 impl Message {
-    /// For a platform's input module.
+    /// A platform's input module sends its events through this.
     #[cfg(unix)]
     fn forwarder(proxy: &EventLoopProxy<Self>) -> impl Fn(WindowId, Native) + Send + 'static {
         let proxy = proxy.clone();
@@ -85,7 +85,7 @@ impl Display {
     pub fn connect() -> Result<Self> {
         let advice = "Without one, `quadrille import BOARD.quad FILE` and `quadrille export BOARD.quad OUT.png` still work";
         connect().map_err(|error| {
-            // Without the place in winit's source, which it puts first.
+            // winit puts a place in its own source first, which is left out.
             let error = error.to_string();
             anyhow!(
                 "there is no display to open a window on ({}). {advice}",
@@ -126,7 +126,7 @@ fn is_wayland(event_loop: &winit::event_loop::ActiveEventLoop) -> bool {
     event_loop.display_handle().is_ok_and(|display| matches!(display.as_raw(), RawDisplayHandle::Wayland(_)))
 }
 
-/// With the platform's pen listened to.
+/// It also starts listening to the platform's pen.
 fn connect() -> Result<Display, winit::error::EventLoopError> {
     let mut builder = EventLoop::with_user_event();
     // The hook is set before there is a loop to forward to.

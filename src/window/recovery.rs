@@ -38,7 +38,8 @@ fn may_have_gpu() -> bool {
         || ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].iter().any(|name| std::env::var_os(name).is_some())
 }
 
-/// The command line's choice, or else that of the settings unless the GPU has failed since they were saved.
+/// Returns the command line's choice, or else that of the settings unless the GPU has failed since they were
+/// saved.
 pub(super) fn choose_presenter(asked: Option<PresenterChoice>, drafts: &Drafts) -> PresenterChoice {
     let mut settings = SettingsFile::of_user();
     let set = settings.read_if_changed().and_then(Result::ok).map(|preferences| preferences.presenter);
@@ -78,7 +79,10 @@ pub fn run_supervised(asked: Option<PresenterChoice>) -> Result<Option<ExitCode>
     let program = std::env::current_exe()?;
     let mut status = run(Command::new(&program).args(std::env::args_os().skip(1)))?;
     let board: Option<PathBuf> = std::fs::read(&note).ok().and_then(crate::system::path_from_bytes);
-    if let Some(board) = board.filter(|_| !crate::system::was_killed(status) && input.lock().is_some()) {
+    if let Some(board) = board
+        && !crate::system::was_killed(status)
+        && input.lock().is_some()
+    {
         tracing::error!("the window ended with {status} while it used the GPU, and starts again without");
         status =
             run(Command::new(&program).args(["--presenter", "cpu"]).arg(board).env(RESTART_VARIABLE, "1"))?;
@@ -86,12 +90,12 @@ pub fn run_supervised(asked: Option<PresenterChoice>) -> Result<Option<ExitCode>
     Ok(Some(status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8))))
 }
 
-/// The child's side.
+/// This is the side of the child process, which has the window.
 pub(super) struct Recovery {
     note: Option<PathBuf>,
-    /// Whether the window is closing only to be opened again.
+    /// It is set if the window is closing only to be opened again.
     restarts: AtomicBool,
-    /// True as a call into the driver begins, and false as it ends.
+    /// It gets true as a call into the driver begins, and false as the call ends.
     calls: Sender<bool>,
     proxy: EventLoopProxy<Message>,
 }
@@ -112,7 +116,7 @@ impl Recovery {
         recovery
     }
 
-    /// What to tell the user, if this window takes the place of one that died. That it has opened
+    /// Returns what to tell the user, if this window takes the place of one that died. That it has opened
     /// shows that the desktop was not to blame.
     pub fn note_restart(drafts: &Drafts) -> Option<&'static str> {
         std::env::var_os(RESTART_VARIABLE)?;
@@ -144,7 +148,7 @@ impl Recovery {
         self.note.is_some() && self.proxy.send_event(Message::Quit).is_ok()
     }
 
-    /// For when the window has closed and its board is saved.
+    /// Call this once the window has closed and its board is saved.
     pub fn end(&self) {
         let Some(note) = &self.note else { return };
         if self.restarts.load(Ordering::Relaxed) {

@@ -163,7 +163,7 @@ fn real_handwriting_keeps_its_weight_too() {
         .map(|points| (3.0, Color::INK, points.into_iter().map(Into::into).collect()));
     let items = ink(&layer, strokes);
     let _ = layer.apply(Edit::insert(items));
-    // It doubles back on itself more, which a wash counts twice.
+    // It doubles back on itself more, which a coverage buffer counts twice.
     assert_even_weight(&layer, 0.12);
 }
 

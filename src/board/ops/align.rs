@@ -48,9 +48,8 @@ fn clusters<'a>(
         if item.tags().group != 0 {
             sets.join(index, *groups.entry(item.tags().group).or_insert(index));
         }
-        if let Some(&page) =
-            finder.owner(bounds).and_then(|owner| pages.get(&Arc::as_ptr(&finder.pages[owner])))
-        {
+        let owner = finder.owner(bounds).map(|owner| Arc::as_ptr(&finder.pages[owner]));
+        if let Some(&page) = owner.and_then(|owner| pages.get(&owner)) {
             sets.join(index, page);
         }
         if item.strokes().is_some() {

@@ -50,11 +50,9 @@ pub fn bindings_of(
     keys: &FxHashSet<ItemKey>,
     move_as_one: bool,
 ) -> Result<Vec<ArrowBinding>, Missing> {
-    if move_as_one && board.items(keys).map(|(_, item)| item.count()).sum::<u64>() == board.layer.item_count()
-    {
-        return Ok(Vec::new());
-    }
-    let Some(area) = union_of(board.items(keys).map(|(_, item)| world_rect(item.bounds()))) else {
+    let count: u64 = board.items(keys).map(|(_, item)| item.count()).sum();
+    let area = union_of(board.items(keys).map(|(_, item)| world_rect(item.bounds())));
+    let (Some(area), false) = (area, move_as_one && count == board.layer.item_count()) else {
         return Ok(Vec::new());
     };
     let (mut arrows, mut others) = (Vec::new(), FxHashMap::default());

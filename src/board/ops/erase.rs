@@ -54,9 +54,8 @@ fn pieces_of(board: &Board, whole: &Strokes, sweep: &Sweep) -> Strokes {
         let fill =
             style.fill.is_visible().then(|| (order - 1, without_line(style), stroke.samples().collect()));
         let line = StrokeStyle { fill: Color::CLEAR, ..style };
-        let cut = joined_where_they_cross(spared(stroke, sweep), style)
-            .into_iter()
-            .map(|samples| (order, line, samples));
+        let cut = joined_where_they_cross(spared(stroke, sweep), style);
+        let cut = cut.into_iter().map(|samples| (order, line, samples));
         for (order, style, samples) in fill.into_iter().chain(cut) {
             // Only a piece that rounds past the board's edge fails, and it was being erased.
             let _ = pieces.push(ZKey { id: board.layer.next_z_key().id, order }, style, &samples);
@@ -71,12 +70,8 @@ fn without_line(style: StrokeStyle) -> StrokeStyle {
 
 fn fill_of(shape: &Object) -> Option<Item> {
     let z_key = ZKey { order: shape.z_key.order - 1, ..shape.z_key };
-    let fill = shape.style.fill.is_visible().then(|| Object {
-        z_key,
-        style: without_line(shape.style),
-        ..shape.clone()
-    });
-    fill?.checked().ok().map(Item::Object)
+    let fill = Object { z_key, style: without_line(shape.style), ..shape.clone() };
+    if shape.style.fill.is_visible() { fill.checked().ok().map(Item::Object) } else { None }
 }
 
 /// Two translucent strokes are darker where they cross, and one stroke is not. So pieces that may
@@ -124,10 +119,6 @@ fn spared(stroke: Stroke<'_>, sweep: &Sweep) -> Vec<Vec<Sample>> {
         let inner = (from.floor() as u32 + 1..to.ceil() as u32).map(f64::from);
         [from].into_iter().chain(inner).chain([to]).map(at).collect()
     };
-    wider
-        .spares(&stroke.discs().collect::<Vec<_>>())
-        .into_iter()
-        .map(piece)
-        .filter(|piece: &Vec<Sample>| piece.iter().any(|sample| sample.pressure > 0.0))
-        .collect()
+    let pieces = wider.spares(&stroke.discs().collect::<Vec<_>>()).into_iter().map(piece);
+    pieces.filter(|piece: &Vec<Sample>| piece.iter().any(|sample| sample.pressure > 0.0)).collect()
 }

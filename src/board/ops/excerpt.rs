@@ -4,9 +4,9 @@ use crate::board::Board;
 use crate::document::{Item, Object, ObjectKind, Page, PdfItemKind, StrokeStyle};
 use crate::geometry::{Color, Placement, WorldPoint, WorldRect, union_of};
 
-/// The room around a figure, and between the parts of one, in units.
+/// A figure has this many units of room around it, and its parts lie at most this far apart.
 const FIGURE_MARGIN: f64 = 4.0;
-/// The gap between a page and its excerpt, in units.
+/// An excerpt lies this many units beside its page.
 const GAP: f64 = 32.0;
 
 /// Returns an excerpt of `area`, placed beside its page.

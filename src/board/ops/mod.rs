@@ -13,5 +13,5 @@ pub use align::align;
 pub use erase::erase;
 pub use excerpt::{excerpt, figure_at};
 pub use highlight::highlight;
-pub use replace_pdf::{Replacement, replace_pdf};
+pub use replace_pdf::{Replaced, Replacement, replace_pdf};
 pub use transform::{patch, patch_with_arrows, transform};

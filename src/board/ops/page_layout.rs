@@ -13,7 +13,7 @@ use crate::geometry::{
 };
 use crate::spatial::Quadtree;
 
-/// The gap between pages that are added or set aside, in units.
+/// Pages that are added or set aside lie this many units apart.
 pub(super) const GAP: f64 = 32.0;
 
 pub(super) struct NewLayout {
@@ -108,21 +108,21 @@ fn move_clear(
     Ok(())
 }
 
-/// Whether the notes of `page` reach sideways as far as another of `pages`.
+/// Returns whether the notes of `page` reach sideways as far as another of `pages`.
 fn reaches_a_neighbour(notes: WorldRect, page: WorldRect, pages: &PageFinder) -> bool {
     [(notes.min.x, page.min.x - 1.0), (page.max.x + 1.0, notes.max.x)].into_iter().any(|(left, right)| {
         left < right && pages.covers(WorldRect::new((left, page.min.y).into(), (right, page.max.y).into()))
     })
 }
 
-/// How notes move from one page's box to another's.
+/// Returns how notes move from one page's box to another's.
 pub(super) fn onto(from: WorldRect, to: WorldRect) -> Transform {
     let scale = (to.width() / from.width()).min(to.height() / from.height());
     let scale = if (scale - 1.0).abs() < 1e-6 { 1.0 } else { scale };
     Transform::scale(scale, scale).pre_translate(-from.min.to_vector()).then_translate(to.min.to_vector())
 }
 
-/// Into the places of the `old` pages, which may be only the first of them.
+/// Puts pages into the places of the `old` ones, which may be only the first of them.
 fn fill_slots(pages: Vec<Page>, old: &[Arc<Page>]) -> Vec<PageSlot> {
     // A row is laid out as a column, in a mirror.
     let is_row = old.len() > 1 && old.iter().all(|page| page.rect.min.y == old[0].rect.min.y);
@@ -160,7 +160,7 @@ fn sized_like_old_pages(Replacement { old, new, matches }: &Replacement) -> Vec<
     new.iter().zip(scales_and_turns).map(shown).collect()
 }
 
-/// A box for each size, and whether it has outgrown its place. One that has pushes later ones down.
+/// Returns a box for each size, and whether it has outgrown its place. One that has pushes later ones down.
 fn stack_in_column(
     places: &[WorldRect],
     may_centre: bool,

@@ -36,12 +36,8 @@ pub fn replace_pdf(
 ) -> Result<Result<Replaced>, Missing> {
     let Replacement { old, new, matches } = replacement;
     let olds: FxHashSet<_> = old.iter().map(Arc::as_ptr).collect();
-    let old_keys: Vec<_> = board
-        .layer
-        .pages()
-        .filter(|(_, page)| olds.contains(&Arc::as_ptr(page)))
-        .map(|(key, _)| key)
-        .collect();
+    let old_pages = board.layer.pages().filter(|(_, page)| olds.contains(&Arc::as_ptr(page)));
+    let old_keys: Vec<_> = old_pages.map(|(key, _)| key).collect();
     if old_keys.len() != old.len() || old.is_empty() {
         return Ok(Err(anyhow!("the pages were changed while the new PDF was being read; try again")));
     }

@@ -13,12 +13,12 @@ use crate::geometry::{WorldPoint, WorldRect};
 pub const MOST_STROKES: usize = 1024;
 const MOST_BYTES: usize = 1 << 20;
 
-/// Below 2^59, so that a store can append a few bits.
+/// An id is below 2^59, so that the store can put a level of detail in the top bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ChunkId(pub i64);
 
 impl ChunkId {
-    /// Consecutive from a random start: unique among runs, and neighbours in the file.
+    /// Ids are consecutive from a random start, so they are unique among runs and neighbours in the file.
     fn fresh() -> Self {
         static NEXT: LazyLock<AtomicI64> = LazyLock::new(|| AtomicI64::new((random_id() >> 6) as i64));
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
@@ -30,13 +30,33 @@ impl ChunkId {
 pub struct ChunkInfo {
     pub id: ChunkId,
     pub count: u32,
-    /// Of all its strokes.
+    /// All strokes of a chunk have the same tags.
     pub tags: Tags,
     pub bounds: WorldRect,
     pub lowest_order: i64,
     pub highest_order: i64,
-    /// The side of a cell in the finest summary. No stroke is wider.
+    /// This is the side of a cell at the finest level of detail. No stroke is wider.
     pub lod_side: Option<f64>,
+}
+impl ChunkInfo {
+    /// Describes a new chunk of these strokes.
+    pub fn of(strokes: &Strokes, tags: Tags) -> Self {
+        let (heads, count) = (|| strokes.heads.iter(), strokes.heads.len());
+        let bounds = WorldRect::from_points(heads().flat_map(|head| [head.bounds.min, head.bounds.max]));
+        let orders = || heads().map(|head| head.z_key.order);
+        let (lowest_order, highest_order) = orders().min().zip(orders().max()).unwrap_or_default();
+        let lod_side =
+            ChunkLod::finest_side(bounds, count, heads().map(|head| head.breadth()).fold(0.0, f64::max));
+        Self {
+            id: ChunkId::fresh(),
+            count: count as u32,
+            tags,
+            bounds,
+            lowest_order,
+            highest_order,
+            lod_side,
+        }
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -46,7 +66,7 @@ pub struct Unreadable(pub String);
 /// Where chunks come from. It keeps recent results alive, within a budget of its own.
 pub trait ChunkSource: Send + Sync {
     fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable>;
-    /// Summaries are a cache, so one may be missing.
+    /// Levels of detail are a cache, so one may be missing.
     fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>>;
 }
 
@@ -58,34 +78,19 @@ enum Storage {
 pub struct Chunk {
     pub info: ChunkInfo,
     storage: Storage,
-    /// Held while the disk is read, so that two painters share one reading. Nothing else waits for it.
+    /// It is held while the disk is read, so that two painters share one read. Nothing else waits for it.
     loading: Mutex<()>,
     loaded: ArcSwapWeak<Strokes>,
     loaded_lods: Mutex<[Weak<ChunkLod>; ChunkLod::LEVELS as usize]>,
 }
 
 impl Chunk {
-    /// A new chunk in memory. `strokes` must not be empty.
+    /// Makes a chunk in memory. `strokes` must not be empty.
     pub fn new(strokes: Strokes, tags: Tags) -> Self {
-        let heads = || strokes.heads.iter();
-        let bounds = WorldRect::from_points(heads().flat_map(|head| [head.bounds.min, head.bounds.max]));
-        let widest = heads().map(|head| head.breadth()).fold(0.0, f64::max);
-        let info = ChunkInfo {
-            id: ChunkId::fresh(),
-            tags,
-            count: strokes.heads.len() as u32,
-            bounds,
-            lowest_order: heads().map(|head| head.z_key.order).min().unwrap_or_default(),
-            highest_order: heads().map(|head| head.z_key.order).max().unwrap_or_default(),
-            lod_side: ChunkLod::finest_side(bounds, strokes.heads.len(), widest),
-        };
-        let lods = info
-            .lod_side
-            .into_iter()
-            .flat_map(|side| ChunkLod::all_levels(&strokes, bounds, side))
-            .map(Arc::new)
-            .collect();
-        Self::at(info, Storage::Memory(Arc::new(strokes), lods))
+        let info = ChunkInfo::of(&strokes, tags);
+        let bounds = info.bounds;
+        let lods = info.lod_side.map_or_else(Vec::new, |side| ChunkLod::all_levels(&strokes, bounds, side));
+        Self::at(info, Storage::Memory(Arc::new(strokes), lods.into_iter().map(Arc::new).collect()))
     }
 
     pub fn stored(info: ChunkInfo, source: Arc<dyn ChunkSource>) -> Self {
@@ -93,16 +98,11 @@ impl Chunk {
     }
 
     fn at(info: ChunkInfo, storage: Storage) -> Self {
-        Self {
-            info,
-            storage,
-            loading: Mutex::default(),
-            loaded: Weak::new().into(),
-            loaded_lods: Mutex::default(),
-        }
+        let (loading, loaded_lods) = Default::default();
+        Self { info, storage, loading, loaded: Weak::new().into(), loaded_lods }
     }
 
-    /// May read the disk, so the input thread uses [`Self::cached_strokes`].
+    /// It may read the disk, so the input thread uses [`Self::cached_strokes`].
     pub fn strokes(&self) -> Result<Arc<Strokes>, Unreadable> {
         match &self.storage {
             Storage::Memory(strokes, _) => Ok(strokes.clone()),
@@ -115,7 +115,7 @@ impl Chunk {
         }
     }
 
-    /// The strokes, if they can be had without waiting.
+    /// Returns the strokes if they are in memory.
     pub fn cached_strokes(&self) -> Option<Arc<Strokes>> {
         match &self.storage {
             Storage::Memory(strokes, _) => Some(strokes.clone()),
@@ -123,13 +123,13 @@ impl Chunk {
         }
     }
 
-    /// The coarsest summary whose cells are no larger than a pixel at `scale`.
+    /// Returns the coarsest level of detail whose cells are no larger than a pixel at `scale`.
     pub fn lod_level(&self, scale: f64) -> Option<u8> {
         let cells_per_pixel = 1.0 / (self.info.lod_side? * scale);
         (cells_per_pixel >= 1.0).then(|| (cells_per_pixel.log2() as u8).min(ChunkLod::LEVELS - 1))
     }
 
-    /// A summary, if it can be had without reading the disk.
+    /// Returns a level of detail if it is in memory.
     pub fn cached_lod(&self, level: u8) -> Option<Arc<ChunkLod>> {
         match &self.storage {
             Storage::Memory(_, lods) => lods.get(usize::from(level)).cloned(),
@@ -137,7 +137,7 @@ impl Chunk {
         }
     }
 
-    /// A summary for each chunk and level. Each is small, so those not at hand are read together.
+    /// Returns the wanted level of each chunk. Levels are small, so those on disk are read together.
     pub fn lods(wanted: &[(&Self, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
         let mut found: Vec<_> = wanted.iter().map(|(chunk, level)| chunk.cached_lod(*level)).collect();
         let source_of = |index: usize| {
@@ -169,7 +169,7 @@ pub fn pack<'a>(strokes: impl Iterator<Item = Stroke<'a>>, tags: Tags) -> Vec<Ch
 /// A stroke's centre and its reach, copied out so that sorting does not chase pointers.
 type Entry<'a> = ([f64; 2], f64, Stroke<'a>);
 
-/// Width counts for much, since one wide stroke makes its whole chunk's summaries coarse.
+/// Width counts for much, since one wide stroke makes its whole chunk's levels of detail coarse.
 fn reach(stroke: Stroke<'_>) -> f64 {
     stroke.head.bounds.width().max(stroke.head.bounds.height()).max(64.0 * stroke.head.breadth())
 }
@@ -193,7 +193,7 @@ fn split(strokes: &mut [Entry<'_>], tags: Tags) -> Vec<Chunk> {
     if 0 < middle && middle < strokes.len() {
         strokes.sort_unstable_by_key(|placed| !is_small(placed));
     } else {
-        // At a multiple of a chunk's size, so that chunks come out full.
+        // The split is at a multiple of a chunk's size, so that chunks come out full.
         middle = (strokes.len().div_ceil(MOST_STROKES) / 2 * MOST_STROKES)
             .max(strokes.len().min(MOST_STROKES) / 2);
         let axis = usize::from(spread.height > spread.width);

@@ -1,7 +1,7 @@
 //! A chunk's ink seen from far away: a small grid of coverage and colour, at several sizes.
 //!
 //! Painting from these costs by the pixel instead of by the stroke. A chunk never changes, so its
-//! summaries never go stale.
+//! levels of detail never go stale.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +11,10 @@ use crate::geometry::{PixelRect, ScreenPoint, View, WorldPoint, WorldRect};
 
 /// Fewer strokes are as quick to draw one by one.
 const FEWEST_STROKES: usize = 64;
-/// In the finest summary. Closer in, a screenful has at most one stroke to this many pixels.
+/// The finest level has this many cells for each stroke. Zoomed in further, strokes are drawn one by one.
 const CELLS_PER_STROKE: f64 = 6.0;
 
-/// Coverage as a square root, which keeps faint ink exact, then the colour as RGB 5-6-5.
+/// A cell holds the square root of its coverage, which keeps faint ink exact, and then RGB 5-6-5.
 type Cell = [u8; 3];
 
 #[derive(Serialize, Deserialize)]
@@ -27,10 +27,10 @@ pub struct ChunkLod {
 }
 
 impl ChunkLod {
-    /// Each has cells twice as long as the one before.
+    /// Each level has cells twice as long as the one before.
     pub const LEVELS: u8 = 5;
 
-    /// The side of a cell at level 0, if such a chunk is worth summarising.
+    /// Returns the side of a cell at level 0, unless the chunk has too few strokes to need levels.
     pub(crate) fn finest_side(bounds: WorldRect, strokes: usize, widest: f64) -> Option<f64> {
         let cells = CELLS_PER_STROKE * strokes as f64;
         let longest = bounds.width().max(bounds.height());
@@ -55,15 +55,11 @@ impl ChunkLod {
         buffer.drain(PixelRect::from_size(view.size.to_i64()), |x, y, ink| {
             cells[y * view.size.width as usize + x] = encode(ink)
         });
-        Self {
-            corner: view.to_world(ScreenPoint::zero()),
-            side: 1.0 / view.scale,
-            columns: view.size.width,
-            cells: cells.into_flattened(),
-        }
+        let (corner, side) = (view.to_world(ScreenPoint::zero()), 1.0 / view.scale);
+        Self { corner, side, columns: view.size.width, cells: cells.into_flattened() }
     }
 
-    /// Adds the ink to a wash whose cells, the pixels of `view`, are no smaller than these.
+    /// Adds the ink to a buffer whose cells, the pixels of `view`, are no smaller than these.
     pub(crate) fn add_to(&self, buffer: &mut CoverageBuffer, view: &View) {
         let (cells, _) = self.cells.as_chunks();
         let columns = (self.columns as usize).clamp(1, cells.len().max(1));
@@ -84,15 +80,9 @@ fn encode(ink: Ink) -> Cell {
 
 #[inline]
 fn decode(&[root, low, high]: &Cell) -> Option<Ink> {
-    (root != 0).then(|| {
-        let fields = wide::i32x4::splat(i32::from(u16::from_le_bytes([low, high])) | 1 << 16)
-            & wide::i32x4::from_array([31 << 11, 63 << 5, 31, 1 << 16]);
-        let units = Ink::from_array([
-            255.0 / (31 << 11) as f32,
-            255.0 / (63 << 5) as f32,
-            255.0 / 31.0,
-            1.0 / (1 << 16) as f32,
-        ]) / (255.0 * 255.0);
-        fields.round_float() * units * (f32::from(root) * f32::from(root))
-    })
+    let fields = wide::i32x4::splat(i32::from(u16::from_le_bytes([low, high])) | 1 << 16)
+        & wide::i32x4::from_array([31 << 11, 63 << 5, 31, 1 << 16]);
+    let units = [255.0 / (31 << 11) as f32, 255.0 / (63 << 5) as f32, 255.0 / 31.0, 1.0 / (1 << 16) as f32];
+    let units = Ink::from_array(units) / (255.0 * 255.0);
+    (root != 0).then(|| fields.round_float() * units * (f32::from(root) * f32::from(root)))
 }

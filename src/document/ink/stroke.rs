@@ -15,13 +15,13 @@ use crate::geometry::{
 pub const MAX_POINTS: usize = 1_000_000;
 const WIDTHS: std::ops::RangeInclusive<f32> = 1e-6..=1e9;
 const PRESSURE_STEPS: f64 = 200.0;
-/// A stroke no larger than this many pixels is added to a wash as one dot.
+/// A stroke no larger than this many pixels is added to a coverage buffer as one dot.
 const DOT_PIXELS: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
     pub position: WorldPoint,
-    /// From 0 to 1. The line there is the stroke's width times this.
+    /// It runs from 0 to 1. The line there is the stroke's width times this.
     pub pressure: f64,
 }
 
@@ -29,7 +29,7 @@ pub struct Sample {
 pub struct StrokeStyle {
     pub width: f32,
     pub color: Color,
-    /// Of the area that the line encloses.
+    /// It fills the area that the line encloses.
     pub fill: Color,
     pub dash: Dash,
     /// A highlighter tints what is under it, and leaves it as dark as it was.
@@ -56,11 +56,11 @@ pub struct StrokeHead {
     pub z_key: ZKey,
     pub style: StrokeStyle,
     pub origin: WorldPoint,
-    /// Around the ink, not just the points.
+    /// The box includes the width of the line.
     pub bounds: WorldRect,
-    /// The area covered, in square units.
+    /// The stroke covers this many square units.
     pub ink_area: f32,
-    /// The size of a step: 1, 2 or 5 times a power of ten, so that points stay short decimals.
+    /// It selects the size of a step: 1, 2 or 5 times a power of ten, so that points stay short decimals.
     pub grain: i8,
     pub bytes: Range<u32>,
 }
@@ -76,14 +76,14 @@ impl StrokeHead {
         STEPS[usize::from(grain as u8)]
     }
 
-    /// The coarsest grain whose rounding, diagonally, stays within 1% of `width`.
+    /// Returns the coarsest grain whose rounding, diagonally, stays within 1% of `width`.
     fn grain_for(width: f32) -> i8 {
         let most = f64::from(width) * 0.0141;
         let guess = (3.0 * most.log10()).ceil() as i8;
         (guess - 2..=guess).rev().find(|&grain| Self::step(grain) <= most).unwrap_or(guess - 3)
     }
 
-    /// How wide it is at its widest, counting a fill.
+    /// Returns how wide it is at its widest, counting a fill.
     pub fn breadth(&self) -> f64 {
         if self.style.fill.is_visible() {
             self.bounds.width().min(self.bounds.height())
@@ -100,7 +100,7 @@ impl StrokeHead {
             .try_for_each(Invalid::check_point)
     }
 
-    /// Whether every number is one that [`Strokes::push`] could have made.
+    /// Checks that every number is one that [`Strokes::push`] could have made.
     pub fn is_valid(&self) -> bool {
         WIDTHS.contains(&self.style.width) && is_on_board(self.origin) && self.ink_area.is_finite()
     }
@@ -113,7 +113,7 @@ pub struct Stroke<'a> {
 }
 
 impl<'a> Stroke<'a> {
-    /// Steps from the origin, and steps of pressure.
+    /// Returns each point in steps from the origin, with its pressure in steps.
     #[inline]
     fn steps(self) -> impl Iterator<Item = (WorldVector, f64)> + 'a {
         let (mut bytes, mut at, mut velocity, mut pressure) = (self.bytes, [0i64; 2], [0i64; 2], 0i16);
@@ -142,7 +142,7 @@ impl<'a> Stroke<'a> {
         self.samples().map(move |sample| Disc { centre: sample.position, radius: radius * sample.pressure })
     }
 
-    /// In pixels from the stroke's origin.
+    /// The discs are in pixels from the stroke's origin.
     #[inline]
     pub fn scaled_discs(self, scale: f64) -> impl Iterator<Item = Disc<Screen>> + 'a {
         let step = StrokeHead::step(self.head.grain) * scale;
@@ -153,21 +153,16 @@ impl<'a> Stroke<'a> {
         })
     }
 
-    /// Adds the stroke to a wash whose cells are the pixels of `view`.
+    /// Adds the stroke to a buffer whose cells are the pixels of `view`.
     #[inline]
     pub(crate) fn add_to(self, buffer: &mut CoverageBuffer, view: &View) {
         let (head, ink) = (self.head, ink_of(self.head.style.color));
         if head.bounds.width().max(head.bounds.height()) * view.scale <= DOT_PIXELS {
-            buffer.add(
-                view.to_screen(head.bounds.center()),
-                ink * (head.ink_area * (view.scale * view.scale) as f32),
-            );
+            let area = head.ink_area * (view.scale * view.scale) as f32;
+            buffer.add(view.to_screen(head.bounds.center()), ink * area);
         } else {
-            let offset = view.to_screen(head.origin).to_vector();
-            buffer.trace(
-                self.scaled_discs(view.scale).map(|disc| Disc { centre: disc.centre + offset, ..disc }),
-                ink,
-            );
+            let (discs, offset) = (self.scaled_discs(view.scale), view.to_screen(head.origin).to_vector());
+            buffer.trace(discs.map(|disc| Disc { centre: disc.centre + offset, ..disc }), ink);
         }
     }
 }
@@ -204,7 +199,7 @@ impl Strokes {
         self.heads.push_mut(StrokeHead { bytes: start..self.bytes.len() as u32, ..stroke.head.clone() })
     }
 
-    /// The only way in for new strokes, so no bad number can enter a board.
+    /// New strokes come in only here, so no bad number can enter a board.
     pub fn push(&mut self, z_key: ZKey, style: StrokeStyle, samples: &[Sample]) -> Result<(), Invalid> {
         check(style, samples)?;
         let (origin, grain) = (samples[0].position, StrokeHead::grain_for(style.width));
@@ -234,15 +229,8 @@ impl Strokes {
         let ink_area = (ink_area + previous.radius.powi(2) * FRAC_PI_2).min(extent.area()) as f32;
         let in_steps = extent.translate(-origin.to_vector()).scale(1.0 / step, 1.0 / step).round_out();
         let bounds = in_steps.inflate(1.0, 1.0).scale(step, step).translate(origin.to_vector());
-        self.heads.push(StrokeHead {
-            z_key,
-            style,
-            origin,
-            bounds,
-            ink_area,
-            grain,
-            bytes: start..self.bytes.len() as u32,
-        });
+        let bytes = start..self.bytes.len() as u32;
+        self.heads.push(StrokeHead { z_key, style, origin, bounds, ink_area, grain, bytes });
         Ok(())
     }
 }
@@ -250,7 +238,9 @@ impl Strokes {
 impl<'a> FromIterator<Stroke<'a>> for Strokes {
     fn from_iter<I: IntoIterator<Item = Stroke<'a>>>(strokes: I) -> Self {
         let mut all = Self::default();
-        strokes.into_iter().for_each(|stroke| _ = all.push_copy(stroke));
+        for stroke in strokes {
+            all.push_copy(stroke);
+        }
         all
     }
 }

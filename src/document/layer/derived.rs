@@ -1,13 +1,13 @@
 //! Slots that come and go without changing the board: the strokes of unpacked chunks, and the
-//! marks of extracted pages. Both are kept within a budget.
+//! items extracted from pages. Both are kept within a budget.
 
 use std::sync::Arc;
 
 use super::DocumentLayer;
-use crate::document::{Chunk, ChunkId, ExtractedPage, Item, ItemKey, StrokeHead, Strokes};
+use crate::document::{Chunk, ChunkId, ExtractedPage, Item, ItemKey, Strokes};
 use crate::geometry::{WorldRect, index_box, world_rect};
 
-/// About 100,000 strokes, which bounds the hits of a tile that covers them all.
+/// This is about 100,000 strokes, which bounds the hits of a tile that covers them all.
 const UNEDITED_CHUNKS: usize = 96;
 const PDF_ITEM_BYTES: usize = 64 << 20;
 
@@ -32,41 +32,34 @@ impl DocumentLayer {
         let Some(Item::Packed(chunk)) = self.items.get(packed_key).cloned() else { return &[] };
         self.items.detach(packed_key);
         self.unlist(packed_key, &Item::Packed(chunk.clone()));
-        let stroke = |(index, head): (u32, &StrokeHead)| Item::Stroke {
-            chunk: chunk.clone(),
-            index,
-            bounds: index_box(head.bounds),
-        };
-        let strokes = (0..).zip(&strokes.heads).map(|each| self.add_derived(stroke(each))).collect();
-        let id = chunk.info.id;
+        let mut keys = Vec::new();
+        for (index, head) in (0..).zip(&strokes.heads) {
+            let bounds = index_box(head.bounds);
+            keys.push(self.add_derived(Item::Stroke { chunk: chunk.clone(), index, bounds }));
+        }
+        let (id, unpacked) = (chunk.info.id, Unpacked { chunk, packed_key, strokes: keys, edited: false });
         self.packed_keys.insert(packed_key, id);
         self.unedited.push_back(id);
-        &self
-            .unpacked
-            .entry(id)
-            .insert_entry(Unpacked { chunk, packed_key, strokes, edited: false })
-            .into_mut()
-            .strokes
+        &self.unpacked.entry(id).insert_entry(unpacked).into_mut().strokes
     }
 
-    /// Adds a page's marks to the layer, if the page is still there.
+    /// Adds a page's extracted items to the layer, if the page is still there.
     pub fn add_pdf_items(&mut self, page: ItemKey, extracted: ExtractedPage) {
         let Some(Item::Page { drawn_by: drawn_by @ None, .. }) = self.items.get_mut(page) else { return };
         *drawn_by = Some(extracted.drawn_by);
         let (memory, extracted) = (extracted.content.memory(), Arc::new(extracted));
-        let count = extracted.content.pdf_items.len() as u32;
-        let pdf_items = (0..count)
-            .map(|index| self.add_derived(Item::PdfItem { extracted: extracted.clone(), index }))
-            .collect();
+        let indices = 0..extracted.content.pdf_items.len() as u32;
+        let items = indices.map(|index| Item::PdfItem { extracted: extracted.clone(), index });
+        let pdf_items = items.map(|item| self.add_derived(item)).collect();
         self.pdf_items.push_back(PageItems { page, pdf_items, memory, extracted });
     }
 
     pub fn extracted(&self, page: ItemKey) -> Option<&Arc<ExtractedPage>> {
-        self.pdf_items.iter().find(|pdf_items| pdf_items.page == page).map(|pdf_items| &pdf_items.extracted)
+        self.pdf_items.iter().find(|items| items.page == page).map(|items| &items.extracted)
     }
 
     pub fn all_extracted(&self) -> impl Iterator<Item = &ExtractedPage> {
-        self.pdf_items.iter().map(|pdf_items| &*pdf_items.extracted)
+        self.pdf_items.iter().map(|items| &*items.extracted)
     }
 
     /// Returns to the budgets, by dropping the oldest of what lies outside `keep`.
@@ -74,18 +67,13 @@ impl DocumentLayer {
         while self.unedited.len() > UNEDITED_CHUNKS {
             let free = (0..).zip(&self.unedited).filter(|(_, id)| !is_pinned(**id));
             let farthest = free.min_by_key(|(_, id)| self.unpacked[id].chunk.info.bounds.intersects(&keep));
-            let Some(id) = farthest.map(|free| free.0).and_then(|position| self.unedited.remove(position))
-            else {
-                break;
-            };
+            let Some(id) = farthest.map(|(_, &id)| id) else { break };
+            self.unedited.retain(|&other| other != id);
             self.repack(id);
         }
-        while self.pdf_items.iter().map(|pdf_items| pdf_items.memory).sum::<usize>() > PDF_ITEM_BYTES {
-            let is_far = |page| !world_rect(self.items[page].bounds()).intersects(&keep);
-            let Some(page) = self.pdf_items.iter().map(|pdf_items| pdf_items.page).find(|&page| is_far(page))
-            else {
-                break;
-            };
+        while self.pdf_items.iter().map(|items| items.memory).sum::<usize>() > PDF_ITEM_BYTES {
+            let is_far = |page: &ItemKey| !world_rect(self.items[*page].bounds()).intersects(&keep);
+            let Some(page) = self.pdf_items.iter().map(|items| items.page).find(is_far) else { break };
             self.drop_pdf_items(page);
         }
     }
@@ -98,7 +86,7 @@ impl DocumentLayer {
     }
 
     pub(super) fn drop_pdf_items(&mut self, page: ItemKey) {
-        let position = self.pdf_items.iter().position(|pdf_items| pdf_items.page == page);
+        let position = self.pdf_items.iter().position(|items| items.page == page);
         if let Some(dropped) = position.and_then(|position| self.pdf_items.remove(position)) {
             self.remove_derived(dropped.pdf_items);
         }

@@ -29,7 +29,7 @@ impl Edit {
         Self { insert: items, ..Self::default() }
     }
 
-    /// Keys that name nothing, or an extracted mark, are passed over.
+    /// Keys that name nothing, or an extracted PDF item, are passed over.
     pub fn remove(keys: Vec<ItemKey>) -> Self {
         Self { remove: keys, ..Self::default() }
     }
@@ -38,7 +38,7 @@ impl Edit {
         Self { remove: keys, insert: items, restore: Vec::new() }
     }
 
-    /// For two inverses: whether the later edit took away just what this one's original had added.
+    /// Both are inverses. Returns whether the later edit took away just what the earlier one had added.
     pub(super) fn is_superseded_by(&self, later: &Self) -> bool {
         !self.remove.is_empty() && self.remove.iter().eq(later.restore.iter().map(|(key, _)| key))
     }
@@ -55,12 +55,12 @@ pub struct AppliedEdit {
     pub inverse: Edit,
     pub removed: Vec<Item>,
     pub added: Vec<Item>,
-    /// Of `added`.
+    /// These are the keys of the items in `added`.
     pub keys: Vec<ItemKey>,
 }
 
 impl AppliedEdit {
-    /// The areas whose picture changed.
+    /// Returns the areas whose picture changed.
     pub fn damage(&self) -> impl Iterator<Item = WorldRect> {
         self.removed.iter().chain(&self.added).map(|item| world_rect(item.bounds()))
     }
@@ -82,11 +82,11 @@ pub struct DocumentLayer {
     /// It is built when it is first needed after the pages have changed.
     page_finder: OnceLock<Arc<PageFinder>>,
     unpacked: FxHashMap<ChunkId, Unpacked>,
-    /// The keys that unpacked chunks had, which the history may still hold.
+    /// These are the keys that unpacked chunks had, which the history may still hold.
     packed_keys: FxHashMap<ItemKey, ChunkId>,
-    /// Unpacked chunks that no edit has touched, oldest first.
+    /// These unpacked chunks have not been edited. The oldest is first.
     unedited: VecDeque<ChunkId>,
-    /// Oldest first.
+    /// The page that was extracted longest ago is first.
     pdf_items: VecDeque<PageItems>,
 }
 
@@ -110,21 +110,13 @@ impl DocumentLayer {
         layer
     }
 
-    /// A layer of its own for items of another, whose pages start without their marks.
+    /// Makes a layer of another's items. Its pages start without their extracted items.
     pub fn of_copies<'a>(items: impl Iterator<Item = &'a Item>) -> Self {
-        Self::new(
-            items
-                .map(|item| {
-                    item.page().map_or_else(
-                        || item.clone(),
-                        |page| Item::Page { page: page.clone(), drawn_by: None },
-                    )
-                })
-                .collect(),
-        )
+        let bare = |page: &Arc<Page>| Item::Page { page: page.clone(), drawn_by: None };
+        Self::new(items.map(|item| item.page().map_or_else(|| item.clone(), bare)).collect())
     }
 
-    /// All that is on the board, for work on another thread.
+    /// Returns all that is on the board, for work on another thread.
     pub fn snapshot(&self) -> Vec<Item> {
         self.items.values().filter(|item| item.count() > 0).cloned().collect()
     }
@@ -137,7 +129,7 @@ impl DocumentLayer {
         self.items.iter()
     }
 
-    /// The broad phase: every item whose box touches `area`, in no particular order.
+    /// Visits every item whose box touches `area`, in no particular order.
     pub fn query<'a>(&'a self, area: WorldRect, mut visit: impl FnMut(ItemKey, &'a Item)) {
         self.index.query(index_box(area), |key| visit(key, &self.items[key]));
     }
@@ -153,12 +145,12 @@ impl DocumentLayer {
         &self.index
     }
 
-    /// Around everything, as coarse as the index.
+    /// Returns the quadtree's box around everything, which is rounded outward.
     pub fn bounds(&self) -> Option<WorldRect> {
         self.index.bounds().map(world_rect)
     }
 
-    /// Around everything, looking at each slot. Exact for a board as it is loaded.
+    /// Measures the box around everything by looking at each slot.
     pub fn exact_bounds(&self) -> Option<WorldRect> {
         union_of(self.items.values().map(Item::exact_bounds))
     }
@@ -167,7 +159,7 @@ impl DocumentLayer {
         self.strokes
     }
 
-    /// Strokes, objects and pages, as they count against [`MAX_ITEMS`].
+    /// Counts strokes, objects and pages, as [`MAX_ITEMS`] does.
     pub fn item_count(&self) -> u64 {
         self.strokes + self.objects + self.pages.len() as u64
     }
@@ -176,12 +168,9 @@ impl DocumentLayer {
         self.pages.len()
     }
 
-    /// In the order imported.
+    /// Returns the pages in the order in which they were imported.
     pub fn pages(&self) -> impl Iterator<Item = (ItemKey, &Arc<Page>)> {
-        self.pages.values().filter_map(|&key| match &self.items[key] {
-            Item::Page { page, .. } => Some((key, page)),
-            _ => None,
-        })
+        self.pages.values().filter_map(|&key| Some((key, self.items[key].page()?)))
     }
 
     pub fn page_finder(&self) -> &Arc<PageFinder> {
@@ -204,7 +193,7 @@ impl DocumentLayer {
         self.ids.lock().split_off(count)
     }
 
-    /// Identities for `count` items that are to lie under all present ones.
+    /// Returns ids for `count` items that are to lie under all present ones.
     pub fn ids_below(&self, count: u32) -> IdAllocator {
         IdAllocator::below(self.bottom, count)
     }
@@ -213,10 +202,10 @@ impl DocumentLayer {
         self.groups.get(&group).into_iter().flatten().copied()
     }
 
-    /// The one way to change what is on the board. Its cost follows the edit, never the board.
+    /// Every change to the board goes through here. Its cost follows the edit, never the board.
     ///
     /// # Panics
-    /// If `edit` is the inverse of an edit to another layer.
+    /// It panics if `edit` is the inverse of an edit to another layer.
     pub fn apply(&mut self, edit: Edit) -> AppliedEdit {
         let mut applied = AppliedEdit::default();
         for key in edit.remove {
@@ -226,11 +215,11 @@ impl DocumentLayer {
                     self.repack(chunk);
                     self.detach(key, &mut applied);
                 }
-                Some(chunk) => self.unpacked[chunk]
-                    .strokes
-                    .clone()
-                    .into_iter()
-                    .for_each(|key| self.detach(key, &mut applied)),
+                Some(chunk) => {
+                    for key in self.unpacked[chunk].strokes.clone() {
+                        self.detach(key, &mut applied);
+                    }
+                }
                 None => self.detach(key, &mut applied),
             }
         }
@@ -259,7 +248,7 @@ impl DocumentLayer {
         }
     }
 
-    /// One inverse for two such edits. Typing would otherwise keep the whole text for each letter.
+    /// Joins the inverses of two edits in a row. Typing would otherwise keep the whole text for each letter.
     pub(super) fn skip_between(&mut self, earlier: Edit, mut later: Edit) -> Edit {
         let remove = std::mem::take(&mut later.remove);
         self.forget(later);

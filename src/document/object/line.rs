@@ -21,16 +21,17 @@ pub enum ArrowHead {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Anchor {
     pub target: ItemId,
-    /// On the target, which is found again by looking there. If it is not there, the end is free.
+    /// This point lies on the target, which is found again by looking there. If it is not there, the end is
+    /// free.
     pub focus: WorldPoint,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Line {
-    /// At least two.
+    /// There are at least two points.
     pub points: Vec<WorldPoint>,
     pub is_curved: bool,
-    /// At the first point and at the last.
+    /// One head is at the first point and the other at the last.
     pub heads: [ArrowHead; 2],
     pub anchors: [Option<Anchor>; 2],
 }
@@ -44,7 +45,7 @@ impl Line {
         self.heads != [ArrowHead::None; 2]
     }
 
-    /// The position of an end among the points, and of its neighbour.
+    /// Returns the indices of an end's point and of its neighbour.
     pub fn end(&self, end: usize) -> (usize, usize) {
         if end == 0 { (0, 1) } else { (self.points.len() - 1, self.points.len() - 2) }
     }
@@ -61,7 +62,9 @@ impl Line {
     pub fn aim(&mut self, targets: [Option<&Object>; 2], width: f32) {
         let anchored: Vec<_> =
             (0..2).filter_map(|end| Some((end, self.end(end), self.anchors[end]?.focus))).collect();
-        anchored.iter().for_each(|&(_, (tip, _), focus)| self.points[tip] = focus);
+        for &(_, (tip, _), focus) in &anchored {
+            self.points[tip] = focus;
+        }
         let unclipped = self.points.clone();
         for (end, (tip, neighbour), focus) in anchored {
             let Some(target) = targets[end].filter(|target| !target.kind.is_image()) else { continue };

@@ -13,7 +13,7 @@ use super::text::MOST_CONDENSING;
 use super::{Invalid, MAX_POINTS, MAX_TEXT_BYTES, ObjectKind, StrokeStyle, Tags, Text, ZKey};
 use crate::geometry::{Placement, Transform, WorldRect, WorldSize, growth, is_on_board};
 
-/// Around the text of a note or a shape, in ems.
+/// A note or a shape leaves this many ems around its text.
 const PADDING: f64 = 0.5;
 
 #[derive(Clone)]
@@ -22,11 +22,12 @@ pub struct Object {
     pub tags: Tags,
     pub kind: ObjectKind,
     pub place: Placement,
-    /// A shape's line and fill, or a note's paper.
+    /// It holds a shape's line and fill, or a note's paper colour.
     pub style: StrokeStyle,
-    /// On a shape, its label.
+    /// On a shape, the text is its label.
     pub text: Option<Text>,
-    /// The room for a label that keeps its own lines: a line's, or an imported one until it is edited.
+    /// A label that does not wrap has this room. That is a line's label, or an imported one until it is
+    /// edited.
     pub label_size: WorldSize,
     pub derived: Derived,
 }
@@ -34,9 +35,9 @@ pub struct Object {
 /// What has been worked out of an object. A copy is about to change, so it starts without.
 #[derive(Default)]
 pub struct Derived {
-    /// With the width at which it wraps, if it does.
+    /// The layout comes with the width at which it wraps, if it does.
     layout: OnceLock<Box<(Layout<()>, Option<f64>)>>,
-    /// Known once it is checked, and so can no longer change.
+    /// The box is known once the object is checked, and so can no longer change.
     bounds: Option<WorldRect>,
 }
 
@@ -52,7 +53,7 @@ impl Object {
         Self { z_key, tags, kind, place, style, text: None, label_size, derived }
     }
 
-    /// The only way in for objects, so no bad number can enter a board.
+    /// New objects come in only here, so no bad number can enter a board.
     pub fn checked(mut self) -> Result<Arc<Self>, Invalid> {
         if let ObjectKind::Line(line) = &self.kind {
             if !(2..=MAX_POINTS).contains(&line.points.len()) {
@@ -77,7 +78,7 @@ impl Object {
         }
     }
 
-    /// Around all that it paints.
+    /// Returns the box around all that it paints.
     pub fn bounds(&self) -> WorldRect {
         self.derived.bounds.unwrap_or_else(|| self.measure())
     }
@@ -104,19 +105,19 @@ impl Object {
 
     /// Returns the padding of both sides together.
     fn padding(&self) -> WorldSize {
-        let (_, is_padded) = self.kind.text_room();
-        WorldSize::splat(
-            self.text.as_ref().filter(|_| is_padded).map_or(0.0, |text| 2.0 * PADDING * text.size),
-        )
+        match &self.text {
+            Some(text) if self.kind.text_room().1 => WorldSize::splat(2.0 * PADDING * text.size),
+            _ => WorldSize::zero(),
+        }
     }
 
-    /// Whether its text lies in `label_size`, and does not wrap.
+    /// Returns whether its text lies in `label_size`, and does not wrap.
     pub fn has_fixed_label(&self) -> bool {
         let has_room = matches!(self.kind, ObjectKind::Line(_)) || !self.label_size.is_empty();
         self.kind.is_shape() && self.text.is_some() && has_room
     }
 
-    /// The room for its text.
+    /// Returns the room for its text.
     pub fn text_box(&self) -> Placement {
         match &self.kind {
             ObjectKind::Line(line) => Placement { centre: line.middle(), size: self.label_size, angle: 0.0 },
@@ -128,7 +129,7 @@ impl Object {
         }
     }
 
-    /// The width at which its text wraps, which is that of its box unless the text is condensed.
+    /// Its text wraps at the width of its box, unless the text is condensed.
     pub fn wrap_width(&self) -> Option<f64> {
         self.laid_out()?.1
     }
@@ -146,7 +147,7 @@ impl Object {
         (layout, Some(width))
     }
 
-    /// The layout of its text, and where on the board that goes. Text whose box was measured in a
+    /// Returns its text's layout, and where on the board that goes. Text whose box was measured in a
     /// narrower font keeps its height and is condensed. Only what still overflows is reduced.
     pub fn layout(&self) -> Option<(&Text, &Layout<()>, Transform)> {
         let (text, (layout, width)) = (self.text.as_ref()?, self.laid_out()?);
@@ -164,7 +165,7 @@ impl Object {
         Some((text, layout, scaled.then_translate(corner).then(&room.to_world())))
     }
 
-    /// With its box changed to hold its text. A note or a shape only grows.
+    /// Changes its box to hold its text. A note or a shape only grows.
     pub fn fitted(mut self) -> Self {
         self.label_size = WorldSize::zero();
         let Some(text) = self.text.as_ref().filter(|text| text.content.len() <= MAX_TEXT_BYTES) else {
@@ -187,7 +188,7 @@ impl Object {
         self
     }
 
-    /// The room that its text needs at its full size, without wrapping, where another font took `width`.
+    /// Returns the room that text needs at its full size, without wrapping, where another font took `width`.
     pub fn room_for_lines(text: &Text, width: f64) -> WorldSize {
         let extent = text.extent(&text.layout(None));
         WorldSize::new(width.max(extent.width / MOST_CONDENSING), extent.height)
@@ -199,7 +200,9 @@ impl Object {
         let growth = if keeps_weight { 1.0 } else { growth(by) };
         moved.style.width *= growth as f32;
         moved.label_size *= growth;
-        moved.text.iter_mut().for_each(|text| text.size *= growth);
+        if let Some(text) = &mut moved.text {
+            text.size *= growth;
+        }
         let is_resized = keeps_weight && moved.place.size != self.place.size;
         moved.kind.transform(by, growth, is_resized);
         if is_resized { moved.fitted() } else { moved }

@@ -7,18 +7,18 @@ use crate::geometry::hit::Sweep;
 use crate::geometry::{Disc, WorldPoint, WorldVector, flatten, polyline};
 
 impl Object {
-    /// A shape's own curve, and any other object's box.
+    /// Returns a shape's own curve, or any other object's box.
     pub fn outline(&self) -> BezPath {
         self.kind.outline(self.place)
     }
 
-    /// Where a line is left out, to make room for its label.
+    /// Returns where a line is left out, to make room for its label.
     pub fn label_gap(&self) -> Option<BezPath> {
-        let label = self.text.as_ref().filter(|_| matches!(self.kind, ObjectKind::Line(_)))?;
+        let (_, label) = self.kind.line().zip(self.text.as_ref())?;
         Some(polyline(self.text_box().inflate(label.size / 5.0).corners()))
     }
 
-    /// The curve of each head of an arrow, and whether it is closed and filled.
+    /// Returns the curve of each head of an arrow, and whether it is closed and filled.
     pub fn heads(&self) -> Vec<(BezPath, bool)> {
         let (ObjectKind::Line(line), mut heads) = (&self.kind, Vec::new()) else { return Vec::new() };
         let (outline, length) = (self.outline(), line.head_length(self.style.width));
@@ -26,13 +26,10 @@ impl Object {
         for (head, segment) in line.heads.into_iter().zip(segments) {
             let Some(segment) = segment else { continue };
             let (tip, behind) = (segment.start(), segment.eval(0.1));
-            let Some(back) = WorldVector::new(behind.x - tip.x, behind.y - tip.y).try_normalize() else {
-                continue;
-            };
-            let at = |&(along, aside): &(f64, f64)| {
-                WorldPoint::new(tip.x, tip.y)
-                    + (back * along + WorldVector::new(-back.y, back.x) * aside) * length
-            };
+            let back = WorldVector::new(behind.x - tip.x, behind.y - tip.y);
+            let Some(back) = back.try_normalize() else { continue };
+            let (point, across) = (WorldPoint::new(tip.x, tip.y), WorldVector::new(-back.y, back.x));
+            let at = |&(along, aside): &(f64, f64)| point + (back * along + across * aside) * length;
             let corners: &[_] = match head {
                 ArrowHead::None => continue,
                 ArrowHead::Dot => {
@@ -45,23 +42,18 @@ impl Object {
                 ArrowHead::Bar => &[(0.0, 0.5), (0.0, -0.5)],
             };
             let is_closed = matches!(head, ArrowHead::Triangle | ArrowHead::Diamond);
-            heads.push((
-                polyline(corners.iter().chain(corners.first().filter(|_| is_closed)).map(at)),
-                is_closed,
-            ));
+            let closing = &corners[..usize::from(is_closed)];
+            heads.push((polyline(corners.iter().chain(closing).map(at)), is_closed));
         }
         heads
     }
 
-    /// Its outline and heads as points, true to a small share of the line's width.
+    /// Returns its outline and heads as points, true to a small share of the line's width.
     pub fn contours(&self) -> Vec<Vec<WorldPoint>> {
         let size = self.place.size.to_vector().length();
         let tolerance = (f64::from(self.style.width) / 50.0).max(size * 1e-6);
-        [self.outline()]
-            .into_iter()
-            .chain(self.heads().into_iter().map(|head| head.0))
-            .flat_map(|path| flatten(&path, tolerance))
-            .collect()
+        let paths = [self.outline()].into_iter().chain(self.heads().into_iter().map(|(head, _)| head));
+        paths.flat_map(|path| flatten(&path, tolerance)).collect()
     }
 
     pub fn encloses(&self, point: WorldPoint) -> bool {
@@ -70,7 +62,7 @@ impl Object {
         outline.contains(point.to_tuple().into())
     }
 
-    /// Whether its inside counts as part of it.
+    /// Returns whether its inside counts as part of it.
     pub fn is_solid(&self) -> bool {
         !self.kind.is_shape()
             || self.style.fill.is_visible()
@@ -79,9 +71,8 @@ impl Object {
 
     pub fn line_touches(&self, sweep: &Sweep) -> bool {
         let radius = if self.kind.is_shape() { f64::from(self.style.width) / 2.0 } else { f64::MIN_POSITIVE };
-        self.contours()
-            .into_iter()
-            .any(|contour| sweep.touches(contour.into_iter().map(|centre| Disc { centre, radius })))
+        let disc = |centre| Disc { centre, radius };
+        self.contours().into_iter().any(|contour| sweep.touches(contour.into_iter().map(disc)))
     }
 
     pub fn touches(&self, sweep: &Sweep) -> bool {

@@ -37,49 +37,44 @@ impl ExtractedPage {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct PageContent {
-    /// In painting order.
+    /// The items are in painting order.
     pub pdf_items: Vec<PdfItem>,
-    /// Glyph shapes, one em high, shared by the text runs.
+    /// The text runs share these glyph shapes, which are one em high.
     pub glyphs: Vec<Outline>,
     pub clips: Vec<Clip>,
     pub text: PageText,
-    /// Whether the marks hold all that the page shows, as far as the extractor can tell.
+    /// It is set if the items hold all that the page shows, as far as the extractor can tell.
     pub understood: bool,
 }
 
 impl PageContent {
-    /// Roughly, with the marks' slots in the layer.
+    /// Estimates the bytes used, including the items' slots in the layer.
     pub fn memory(&self) -> usize {
         let outline = |outline: &Outline| 9 * outline.points.len();
-        let pdf_item = |pdf_item: &PdfItem| match &pdf_item.kind {
+        let size = |item: &PdfItem| match &item.kind {
             PdfItemKind::Text { glyphs, .. } => glyphs.len() * (size_of::<Glyph>() + 2),
             PdfItemKind::Path(path) => outline(path),
-            PdfItemKind::Image(picture) => {
-                picture.as_ref().map_or(0, |picture| picture.0.image_info().compute_min_byte_size() * 4 / 3)
-            }
+            PdfItemKind::Image(Some(picture)) => picture.0.image_info().compute_min_byte_size() * 4 / 3,
+            PdfItemKind::Image(None) => 0,
         };
         let shapes = self.glyphs.iter().chain(self.clips.iter().map(|clip| &clip.outline)).map(outline);
-        self.pdf_items
-            .iter()
-            .map(|each| size_of::<PdfItem>() + 96 + pdf_item(each))
-            .chain(shapes)
-            .sum::<usize>()
-            + self.text.letters.len() * size_of::<Letter>()
+        let items = self.pdf_items.iter().map(|item| size_of::<PdfItem>() + 96 + size(item));
+        items.chain(shapes).sum::<usize>() + self.text.letters.len() * size_of::<Letter>()
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct PdfItem {
     pub kind: PdfItemKind,
-    /// In page space.
+    /// The box is in page space.
     pub bounds: Box2D<f32>,
-    /// From the mark's own space to page space.
+    /// It maps the item's own space to page space.
     pub transform: Transform2D<f32>,
     pub fill: Option<Color>,
-    /// Whether it tints what is under it, as a highlight does.
+    /// It is set if the item tints what is under it, as a highlight does.
     pub multiplies: bool,
     pub line: Option<Box<LineStyle>>,
-    /// An index into the page's clips.
+    /// This is an index into the page's clips.
     pub clip: Option<u32>,
 }
 
@@ -92,15 +87,15 @@ pub enum PdfItemKind {
         glyphs: Vec<Glyph>,
     },
     Path(Outline),
-    /// Fills the unit square. The pixels are left out where PDFium will draw the page anyway.
+    /// It fills the unit square. The pixels are left out where PDFium will draw the page anyway.
     Image(Option<Picture>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Glyph {
-    /// An index into the page's glyph shapes.
+    /// This is an index into the page's glyph shapes.
     pub shape: u32,
-    /// In the run's own space.
+    /// The origin is in the run's own space.
     pub origin: [f32; 2],
 }
 
@@ -108,18 +103,18 @@ pub struct Glyph {
 pub struct LineStyle {
     pub color: Color,
     pub width: f32,
-    /// Numbered as in PDF.
+    /// Caps and joins are numbered as in PDF.
     pub cap: i32,
     pub join: i32,
     pub dashes: Vec<f32>,
     pub dash_phase: f32,
 }
 
-/// In page space. What its parent hides stays hidden.
+/// A clip is in page space. What its parent hides stays hidden.
 #[derive(Serialize, Deserialize)]
 pub struct Clip {
     pub outline: Outline,
-    /// Always an earlier clip.
+    /// The parent is always an earlier clip.
     pub parent: Option<u32>,
 }
 
@@ -164,7 +159,8 @@ impl Outline {
 pub struct Picture(pub Image);
 
 impl Picture {
-    /// From the same rows as [`Self::new`]. Premultiplies and adds mipmaps once, instead of at every tile.
+    /// Takes the same rows as [`Self::new`]. It premultiplies and adds mipmaps once, instead of at every
+    /// tile.
     pub fn ready(width: i32, height: i32, mut pixels: Vec<u8>) -> Option<Self> {
         let mut alpha_type = AlphaType::Opaque;
         for [color @ .., alpha] in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] != 255) {
@@ -178,7 +174,7 @@ impl Picture {
         Some(Self(image.with_default_mipmaps().unwrap_or(image)))
     }
 
-    /// From BGRA rows that are not premultiplied.
+    /// Takes BGRA rows that are not premultiplied.
     pub fn new(width: i32, height: i32, pixels: &[u8]) -> Option<Self> {
         let info = ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Unpremul, None);
         skia_safe::images::raster_from_data(&info, Data::new_copy(pixels), info.min_row_bytes()).map(Self)

@@ -6,7 +6,7 @@ use crate::document::Page;
 use crate::geometry::{WorldPoint, WorldRect, index_box};
 use crate::spatial::Quadtree;
 
-/// How far from a page its notes may lie, as a share of its width: beside it, and above or below.
+/// Notes may lie this far beside a page, and this far above or below it, as shares of its width.
 const BESIDE: f64 = 1.0;
 const ABOVE: f64 = 0.15;
 
@@ -41,25 +41,26 @@ impl PageFinder {
         page.inflate(BESIDE * page.width(), ABOVE * page.width())
     }
 
-    /// Whether anything in `area` could belong to one of the pages.
+    /// Returns whether anything in `area` could belong to one of the pages.
     pub fn reaches(&self, area: WorldRect) -> bool {
         let mut reaches = false;
         self.surroundings.query(index_box(area), |_| reaches = true);
         reaches
     }
 
-    /// Whether one of the pages themselves overlaps `area`.
+    /// Returns whether one of the pages themselves overlaps `area`.
     pub fn covers(&self, area: WorldRect) -> bool {
         !self.overlapping(area).is_empty()
     }
 
-    /// Its position among the pages. `None` for what is far from all of them.
+    /// Returns the number of the page that an item belongs to, or `None` if it is far from all of them.
     pub fn owner(&self, item: WorldRect) -> Option<usize> {
         let (centre, mut best) = (item.center(), None::<(f64, usize)>);
         self.surroundings.query(index_box(WorldRect::new(centre, centre)), |number| {
             let page = self.pages[number].rect;
             let gap = centre - centre.clamp(page.min, page.max);
-            // Room for notes is left on a page's right, so between two columns they are mostly the left one's.
+            // Room for notes is left on a page's right, so between two columns they are mostly the left
+            // one's.
             let distance = gap.x.max(-4.0 * gap.x) + 8.0 * gap.y.abs();
             if best.is_none_or(|(least, earlier)| distance < least || (distance == least && number > earlier))
             {

@@ -17,20 +17,20 @@ use crate::geometry::{Transform, WorldRect, WorldSize};
 #[derive(Clone)]
 pub struct PdfPage {
     pub file: Arc<Attachment>,
-    /// From 0.
+    /// The index counts from 0.
     pub index: u32,
-    /// In points, as a PDF viewer shows it.
+    /// The size is in points, as a PDF viewer shows the page.
     pub size: Size2D<f32>,
-    /// Set if `file` has only some of the pages of the PDF that was imported.
+    /// It is set if `file` has only some of the pages of the PDF that was imported.
     pub origin: Option<PageOrigin>,
 }
 
 /// A page's lasting name, which is the same in every copy of a board whatever each has left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PageOrigin {
-    /// The SHA-256 of the whole PDF, in hexadecimal.
+    /// This is the hash of the whole PDF, in hexadecimal.
     pub sha256: Arc<str>,
-    /// The page's number in that PDF, from 1.
+    /// The pages of that PDF count from 1.
     pub page: u32,
 }
 
@@ -39,7 +39,7 @@ impl PdfPage {
         Self { file, index, size, origin: None }
     }
 
-    /// Its number in the PDF that was imported, from 1.
+    /// Returns its number in the PDF that was imported, from 1.
     pub fn number(&self) -> u32 {
         self.origin.as_ref().map_or(self.index + 1, |origin| origin.page)
     }
@@ -56,7 +56,7 @@ pub struct Page {
     pub z_key: ZKey,
     pub sheet: Sheet,
     pub rect: WorldRect,
-    /// Quarter turns clockwise, from 0 to 3.
+    /// The page is turned clockwise by this many quarters, from 0 to 3.
     pub turns: u8,
 }
 
@@ -65,13 +65,13 @@ impl Page {
         if let Sheet::Pdf(pdf) = &self.sheet { Some(pdf) } else { None }
     }
 
-    /// Its size before it was turned.
+    /// Returns its size before it was turned.
     pub fn upright_size(&self) -> WorldSize {
         let size = self.rect.size();
         if self.turns % 2 == 1 { WorldSize::new(size.height, size.width) } else { size }
     }
 
-    /// To the board, from the sheet's own space: points for a PDF, and units for paper.
+    /// Maps the sheet's own space to the board. That space is in points for a PDF, and in units for paper.
     pub fn to_world(&self) -> Transform {
         let own = self.pdf().map_or(self.upright_size(), |pdf| pdf.size.to_f64().cast_unit());
         Transform::scale(1.0 / own.width, 1.0 / own.height)
@@ -80,7 +80,7 @@ impl Page {
             .then_translate(self.rect.min.to_vector())
     }
 
-    /// Where a box of the PDF's page lies on the board.
+    /// Returns where a box of the PDF's page lies on the board.
     pub fn place(&self, on_page: Box2D<f32>) -> WorldRect {
         self.to_world().outer_transformed_box(&on_page.to_f64().cast_unit())
     }

@@ -19,22 +19,22 @@ pub struct Paper {
     pub ruling: Ruling,
     pub color: Color,
     pub line_color: Color,
-    /// In units.
+    /// The spacing is in units.
     pub spacing: f64,
     /// Without them, the ruling starts at the corner and fills the sheet.
     pub margins: Option<Margins>,
 }
 
-/// In units from a sheet's top left corner.
+/// Margins are measured in units from a sheet's top left corner.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Margins {
-    /// From the first line of each direction to the last.
+    /// This box reaches from the first line of each direction to the last.
     #[serde(with = "as_box")]
     pub lines: WorldRect,
-    /// How far the lines run.
+    /// The lines end at the edges of this box.
     #[serde(with = "as_box")]
     pub ends: WorldRect,
-    /// The place and the colour of an upright line, as in a school notebook.
+    /// An upright line, as in a school notebook, has this place and colour.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub side_line: Option<(f64, Color)>,
 }
@@ -58,27 +58,21 @@ impl Paper {
         Self { ruling, color: Color::WHITE, line_color: Color::rgb(0xd3dae6), spacing: 32.0, margins: None }
     }
 
-    /// A point through which a line of each direction passes.
+    /// Returns a point through which a line of each direction passes.
     pub fn origin(&self) -> WorldPoint {
         self.margins.map_or(WorldPoint::zero(), |margins| margins.lines.min)
     }
 
-    /// What makes up the ruling, each with the area that it fills.
+    /// Returns the patterns that make up the ruling, each with the area that it fills.
     pub fn patterns(&self) -> Vec<(Pattern, WorldRect)> {
         let endless = WorldRect::zero().inflate(1e3 * WORLD_LIMIT, 1e3 * WORLD_LIMIT);
         // A line at the very edge of `lines` must be drawn whole.
         let slack = (self.spacing / 2.0).min(2.0);
-        let (lines, ends) = self
-            .margins
-            .map_or((endless, endless), |margins| (margins.lines.inflate(slack, slack), margins.ends));
-        let rows = (
-            Pattern::Rows,
-            WorldRect::new((ends.min.x, lines.min.y).into(), (ends.max.x, lines.max.y).into()),
-        );
-        let columns = (
-            Pattern::Columns,
-            WorldRect::new((lines.min.x, ends.min.y).into(), (lines.max.x, ends.max.y).into()),
-        );
+        let lines = self.margins.map_or(endless, |margins| margins.lines.inflate(slack, slack));
+        let ends = self.margins.map_or(endless, |margins| margins.ends);
+        let area =
+            |x: WorldRect, y: WorldRect| WorldRect::new((x.min.x, y.min.y).into(), (x.max.x, y.max.y).into());
+        let (rows, columns) = ((Pattern::Rows, area(ends, lines)), (Pattern::Columns, area(lines, ends)));
         match self.ruling {
             Ruling::Plain => Vec::new(),
             Ruling::Ruled => vec![rows],

@@ -11,7 +11,7 @@ pub const SOFT_HYPHEN: char = '\u{ad}';
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Letter {
     pub character: char,
-    /// Empty for a space or a line break that is only inferred.
+    /// The box is empty for a space or a line break that is only inferred.
     pub bounds: Box2D<f32>,
 }
 
@@ -21,14 +21,14 @@ impl Letter {
     }
 }
 
-/// Whether it is Chinese or Japanese, which are written without spaces.
+/// Chinese and Japanese are written without spaces.
 pub fn is_unspaced(character: char) -> bool {
     matches!(character, '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{fe30}'..='\u{fe4f}' | '\u{ff00}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Target {
-    /// A page of the same PDF, from 0, and a height on it, in points from its bottom.
+    /// It names a page of the same PDF, from 0, and a height on it, in points from its bottom.
     Page(u32, Option<f32>),
     Address(String),
 }
@@ -41,7 +41,7 @@ pub struct Link {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct PageText {
-    /// The text that the page and its annotations show, and then its comments, which are only searched.
+    /// What the page and its annotations show comes first. Its comments follow, and are only searched.
     pub letters: Vec<Letter>,
     pub own_count: usize,
     pub links: Vec<Link>,
@@ -52,14 +52,13 @@ impl PageText {
         &self.letters[..self.own_count.min(self.letters.len())]
     }
 
-    /// The nearest letter, and its distance. Being beside a line counts for less than being above it.
+    /// Returns the nearest letter and its distance. Being beside a line counts for less than being above it.
     pub fn nearest(&self, point: Point2D<f32>) -> Option<(usize, f32)> {
         let gap = |letter: &Letter| point.clamp(letter.bounds.min, letter.bounds.max) - point;
         let weighed = |letter: &Letter| gap(letter).x.abs() + 4.0 * gap(letter).y.abs();
         let placed = self.own().iter().enumerate().filter(|(_, letter)| !letter.bounds.is_empty());
-        placed
-            .min_by(|a, b| weighed(a.1).total_cmp(&weighed(b.1)))
-            .map(|(index, letter)| (index, gap(letter).length()))
+        let (index, letter) = placed.min_by(|a, b| weighed(a.1).total_cmp(&weighed(b.1)))?;
+        Some((index, gap(letter).length()))
     }
 
     pub fn word_at(&self, index: usize) -> Range<usize> {
@@ -76,20 +75,15 @@ impl PageText {
     }
 
     pub fn to_text(&self, range: Range<usize>) -> String {
-        self.letters[range]
-            .iter()
-            .map(|letter| letter.character)
-            .filter(|&character| character != SOFT_HYPHEN)
-            .collect()
+        let characters = self.letters[range].iter().map(|letter| letter.character);
+        characters.filter(|&character| character != SOFT_HYPHEN).collect()
     }
 
-    /// One box for each line that the letters lie on.
+    /// Returns one box for each line that the letters lie on.
     pub fn lines(&self, range: Range<usize>) -> Vec<Box2D<f32>> {
         let mut lines: Vec<Box2D<f32>> = Vec::new();
         let mut last = Box2D::<f32>::zero();
-        for letter in
-            self.letters[range].iter().map(|letter| letter.bounds).filter(|bounds| !bounds.is_empty())
-        {
+        for letter in self.letters[range].iter().map(|letter| letter.bounds).filter(|rect| !rect.is_empty()) {
             let size = letter.width().max(letter.height());
             let (apart, gap) =
                 ((letter.center() - last.center()).abs(), (letter.min - last.max).max(last.min - letter.max));

@@ -37,7 +37,7 @@ pub enum Family {
 impl Family {
     const ALL: [Self; 3] = [Self::Sans, Self::Serif, Self::Mono];
 
-    /// The nearest to a font of this name.
+    /// Returns the family that is nearest to a font of this name.
     pub fn like(name: &str) -> Self {
         let has = |parts: &[&str]| parts.iter().any(|part| name.to_lowercase().contains(part));
         match () {
@@ -55,7 +55,7 @@ impl Family {
         }
     }
 
-    /// A name under which no installed version of the font can stand in for ours.
+    /// Under this name, no installed version of the font can stand in for ours.
     pub(crate) fn private_name(self) -> &'static str {
         match self {
             Self::Sans => "quadrille sans",
@@ -64,7 +64,7 @@ impl Family {
         }
     }
 
-    /// Regular, bold, italic and bold italic.
+    /// Returns the regular, bold, italic and bold italic fonts.
     pub fn files(self) -> [&'static [u8]; 4] {
         use dejavu::{sans, sans_mono as mono, serif};
         match self {
@@ -97,7 +97,7 @@ pub fn with_driver<T>(
     })
 }
 
-/// Worth calling ahead of time, on another thread.
+/// Finding the system's fonts takes a while, so it is worth doing ahead on another thread.
 pub fn find_fonts() {
     LazyLock::force(&ALL_FONTS);
 }

@@ -27,7 +27,7 @@ const CONDENSING_STEP: f64 = 1.02;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Align {
-    /// The left, or the right for a right-to-left script.
+    /// Text starts on the left, or on the right in a right-to-left script.
     #[default]
     Start,
     #[serde(alias = "centre")]
@@ -38,14 +38,14 @@ pub enum Align {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Text {
     pub content: String,
-    /// Of an em, in units.
+    /// An em is this many units.
     pub size: f64,
     pub color: Color,
     pub align: Align,
     pub family: Family,
     pub bold: bool,
     pub italic: bool,
-    /// From one line to the next, in ems.
+    /// Lines are this many ems apart.
     pub line_height: f64,
 }
 
@@ -58,7 +58,7 @@ impl Text {
         Self { content, size, color, align, family, bold: false, italic: false, line_height }
     }
 
-    /// Units to one of the layout's own.
+    /// Returns how many units of the board one unit of the layout is.
     pub fn scale(&self) -> f64 {
         self.size / f64::from(LAYOUT_SIZE)
     }
@@ -91,7 +91,9 @@ impl Text {
     /// Gives an editor this text's style, and wraps it at `width` units. An editor has one font for
     /// all of its text, so what is shown and pointed at is [`Self::layout`].
     pub fn configure(&self, editor: &mut PlainEditor<()>, width: Option<f64>) {
-        self.styles().into_iter().for_each(|style| _ = editor.edit_styles().insert(style));
+        for style in self.styles() {
+            editor.edit_styles().insert(style);
+        }
         editor.set_quantize(false);
         editor.set_width(width.map(|width| (width / self.scale()) as f32));
         editor.set_alignment(self.alignment());
@@ -110,7 +112,9 @@ impl Text {
         let mut layout = with_fonts(|fonts, scratch| {
             let mut builder = scratch.ranged_builder(fonts, &shown, 1.0, false);
             builder.push_default(StyleProperty::FontSize(LAYOUT_SIZE));
-            self.styles().into_iter().for_each(|style| builder.push_default(style));
+            for style in self.styles() {
+                builder.push_default(style);
+            }
             for range in emoji_ranges(&shown) {
                 builder.push(self.fonts_after(Some(GenericFamily::Emoji.into())), range.clone());
                 // An emoji font has no bold or italic, and a synthetic one smears it.
@@ -136,32 +140,28 @@ impl Text {
         if fits(&natural) {
             return (natural, room.width);
         }
-        let widths = std::iter::successors(Some(CONDENSING_STEP), |factor| Some(factor * CONDENSING_STEP));
-        let widths: Vec<_> = widths
-            .take_while(|&factor| factor <= MOST_CONDENSING)
-            .map(|factor| room.width * factor)
-            .collect();
+        let factors = std::iter::successors(Some(CONDENSING_STEP), |factor| Some(factor * CONDENSING_STEP));
+        let factors = factors.take_while(|&factor| factor <= MOST_CONDENSING);
+        let widths: Vec<_> = factors.map(|factor| room.width * factor).collect();
         match widths.get(widths.partition_point(|&width| !fits(&self.layout(Some(width))))) {
             Some(&width) => (self.layout(Some(width)), width),
             None => (natural, room.width),
         }
     }
 
-    /// The room that a layout of this text takes, in units.
+    /// Returns the room that a layout of this text takes, in units.
     pub fn extent(&self, layout: &Layout<()>) -> WorldSize {
-        WorldSize::new(
-            layout.full_width().into(),
-            layout.height().max(self.line_height as f32 * LAYOUT_SIZE).into(),
-        ) * self.scale()
+        let height = layout.height().max(self.line_height as f32 * LAYOUT_SIZE);
+        WorldSize::new(layout.full_width().into(), height.into()) * self.scale()
     }
 }
 
-/// With one kind of line break, and spaces for tabs, which fonts have no shape for.
+/// Leaves one kind of line break, and turns tabs, which fonts have no shape for, into spaces.
 pub fn normalize_text(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\t', "    ")
 }
 
-/// The shapes of all its letters, in the layout's own space.
+/// Returns the shapes of all its letters, in the layout's own space.
 pub fn text_outline(layout: &Layout<()>) -> BezPath {
     let mut outline = BezPath::new();
     for item in layout.lines().flat_map(|line| line.items()) {

@@ -13,7 +13,7 @@ use write_fonts::read::FontRef;
 use write_fonts::read::collections::IntSet;
 use write_fonts::types::{GlyphId, Tag};
 
-/// The font's file, its place there, and where it stands on its axes.
+/// A font is known by its file, its index there, and its variation coordinates.
 type FontId = (u64, u32, Vec<u32>);
 
 fn font_id(run: &GlyphRun<'_, ()>) -> FontId {
@@ -30,21 +30,18 @@ pub fn typeface(run: &GlyphRun<'_, ()>) -> Option<Typeface> {
     if typeface.is_none() {
         tracing::warn!("Skia cannot load a system font, so some letters are not drawn");
     }
-    KNOWN.rcu(|known| {
-        FxHashMap::clone(known)
-            .into_iter()
-            .chain([(font_id(run), typeface.clone())])
-            .collect::<FxHashMap<_, _>>()
-    });
+    let mut known = FxHashMap::clone(&KNOWN.load());
+    known.insert(font_id(run), typeface.clone());
+    // If two threads add a font at once, one of the two is only loaded again later.
+    KNOWN.store(known.into());
     typeface
 }
 
-/// Whether its font draws in colours of its own, as those for emoji do.
+/// Returns whether its font draws in colours of its own, as those for emoji do.
 pub fn has_colors(run: &GlyphRun<'_, ()>) -> bool {
     let font = FontRef::from_index(run.run().font().data.data(), run.run().font().index);
-    font.is_ok_and(|font| {
-        [b"CBDT", b"COLR", b"sbix"].into_iter().any(|tag| font.table_data(Tag::new(tag)).is_some())
-    })
+    let has = |tag| font.as_ref().is_ok_and(|font| font.table_data(Tag::new(tag)).is_some());
+    [b"CBDT", b"COLR", b"sbix"].into_iter().any(has)
 }
 
 /// On macOS, Skia loads only the first font of a collection, so any other is copied out of it.
@@ -58,16 +55,14 @@ fn load_alone(font: &FontData) -> Option<Typeface> {
 
 fn on_axes(plain: Typeface, run: &GlyphRun<'_, ()>) -> Option<Typeface> {
     let synthesis = run.run().synthesis();
+    let coordinate = |axis: [u8; 4], value| Coordinate { axis: u32::from_be_bytes(axis).into(), value };
     let axes = synthesis.variation_settings().iter();
-    let coordinates: Vec<_> = axes
-        .map(|&(tag, value)| Coordinate { axis: u32::from_be_bytes(tag.to_be_bytes()).into(), value })
-        .collect();
+    let coordinates: Vec<_> = axes.map(|(tag, value)| coordinate(tag.to_be_bytes(), *value)).collect();
     if coordinates.is_empty() {
         return Some(plain);
     }
-    plain.clone_with_arguments(
-        &FontArguments::new().set_variation_design_position(VariationPosition { coordinates: &coordinates }),
-    )
+    let position = VariationPosition { coordinates: &coordinates };
+    plain.clone_with_arguments(&FontArguments::new().set_variation_design_position(position))
 }
 
 pub fn skia_font(run: &GlyphRun<'_, ()>, typeface: Typeface) -> Font {
@@ -103,7 +98,7 @@ impl Subsets {
     }
 }
 
-/// `None` unless it has TrueType outlines. Skia writes other fonts glyph by glyph.
+/// Returns `None` unless the font has TrueType outlines. Skia writes other fonts glyph by glyph.
 fn subset(font: &FontData, glyphs: &IntSet<GlyphId>) -> Option<Vec<u8>> {
     let font = FontRef::from_index(font.data.data(), font.index).ok()?;
     font.table_data(Tag::new(b"glyf"))?;
@@ -112,7 +107,7 @@ fn subset(font: &FontData, glyphs: &IntSet<GlyphId>) -> Option<Vec<u8>> {
         | SubsetFlags::SUBSET_FLAGS_NO_HINTING
         | SubsetFlags::SUBSET_FLAGS_NO_LAYOUT_CLOSURE;
     let unused = [b"GSUB", b"GPOS", b"GDEF", b"BASE", b"MATH", b"kern"].map(Tag::new).into_iter().collect();
-    // The copyright notice, and the names by which a reader knows the font.
+    // These are the copyright notice and the names by which a reader knows the font.
     let names = (0..=6).map(write_fonts::types::NameId::new).collect();
     let (no_tags, no_characters) = (IntSet::empty(), IntSet::empty());
     let plan =

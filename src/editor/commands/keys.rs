@@ -7,7 +7,7 @@ use crate::editor::Modifiers;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
-    /// In lower case.
+    /// A letter is in lower case.
     Character(char),
     Function(u8),
     Escape,
@@ -69,11 +69,10 @@ impl FromStr for Chord {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let plain: String = text.to_lowercase().split_whitespace().collect();
-        let plain = plain
-            .strip_suffix('+')
-            .filter(|rest| rest.is_empty() || rest.ends_with('+'))
-            .map_or(plain.clone(), |rest| format!("{rest}plus"));
+        let mut plain: String = text.to_lowercase().split_whitespace().collect();
+        if plain == "+" || plain.ends_with("++") {
+            plain.replace_range(plain.len() - 1.., "plus");
+        }
         let (mut parts, mut modifiers) = (plain.split('+'), Modifiers::default());
         let name = parts.next_back().unwrap_or_default();
         for part in parts {

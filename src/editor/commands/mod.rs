@@ -44,9 +44,9 @@ pub enum AppCommand {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Command {
     Choose(Tool),
-    /// From 0.
+    /// Presets count from 0.
     Preset(usize),
-    /// Of the selection, or else of the tool. Lengths are in logical pixels.
+    /// It restyles the selection, or else the tool. Lengths are in logical pixels.
     Restyle(Restyle),
     Paper(Ruling),
     /// Stands in for a held Shift.
@@ -63,10 +63,10 @@ pub enum Command {
     ActualSize,
     FitAll,
     FitSelection,
-    /// To the nearest item.
+    /// Goes to the nearest item.
     FindContent,
     StepPage(isize),
-    /// To the next or the previous page that has notes.
+    /// Goes to the next or the previous page that has notes.
     StepNotes(isize),
     Back,
     Forward,
@@ -78,11 +78,11 @@ pub enum Command {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SelectionCommand {
     All,
-    /// The next or the previous item in view.
+    /// Selects the next or the previous item in view.
     Next(isize),
-    /// The page at the centre of the view, with its ink.
+    /// Selects the page at the centre of the view, with its ink.
     Page,
-    /// All the pages of its PDF.
+    /// Selects all the pages of that page's PDF.
     Document,
     Delete,
     Duplicate,
@@ -91,7 +91,7 @@ pub enum SelectionCommand {
     Group,
     Ungroup,
     ToggleLock,
-    /// Along x or y, to this share of the way across.
+    /// Aligns along x or y, to this share of the way across.
     Align {
         axis: usize,
         share: f64,
@@ -99,11 +99,11 @@ pub enum SelectionCommand {
     /// Moves the selection by logical pixels, or else pans.
     Nudge(f64, f64),
     Stretch(f64, f64),
-    /// In degrees, clockwise.
+    /// Rotates clockwise by this many degrees.
     Rotate(f64),
     /// Edits or follows the selection, or else uses the tool at the centre of the view.
     Activate,
-    /// Of the selected PDF text.
+    /// This and the next act on the selected PDF text.
     Highlight,
     Excerpt,
 }
@@ -116,7 +116,7 @@ pub struct CommandInfo {
     pub label: &'static str,
     /// The default keys have spaces between them.
     pub(super) keys: &'static str,
-    /// SVG path data on a 24-unit grid. Commands that have no button have none.
+    /// The icon is SVG path data on a 24-unit grid. A command without a button has none.
     pub icon: &'static str,
     pub command: AppCommand,
 }
@@ -125,8 +125,7 @@ impl CommandInfo {
     /// Returns each command with the heading that it is listed under.
     pub fn all() -> impl Iterator<Item = (&'static str, Self)> {
         let tools = Tool::ALL.iter().map(|tool| ("Tools", tool.command()));
-        tools.chain(
-            table::GROUPS.iter().flat_map(|&(heading, group)| group.iter().map(move |&info| (heading, info))),
-        )
+        let rows = |&(heading, group): &(_, &'static [Self])| group.iter().map(move |&info| (heading, info));
+        tools.chain(table::GROUPS.iter().flat_map(rows))
     }
 }

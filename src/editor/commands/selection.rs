@@ -104,18 +104,14 @@ fn next_in_view(cx: &mut ToolContext<'_>, step: isize) -> Result<Option<ItemKey>
 
 fn select_pages(cx: &mut ToolContext<'_>, whole_document: bool) -> Outcome {
     let layer = cx.board.layer();
-    let Some(current) = layer.page_finder().nearest(cx.camera.centre()).and_then(|number| layer.page(number))
-    else {
-        return Ok(Vec::new());
-    };
+    let nearest = layer.page_finder().nearest(cx.camera.centre());
+    let Some(current) = nearest.and_then(|number| layer.page(number)) else { return Ok(Vec::new()) };
     let file = |page: &Page| page.pdf().map(|pdf| pdf.file.id);
     let is_wanted =
         |page: &Page| page.z_key == current.z_key || (whole_document && file(page) == file(current));
     let pages = layer.pages().filter(|(_, page)| is_wanted(page)).map(|(key, _)| key).collect();
-    Ok(vec![
-        Action::Select(cx.board.pages_with_notes(pages)?, Combine::Replace),
-        Action::SwitchTo(Tool::Select),
-    ])
+    let keys = cx.board.pages_with_notes(pages)?;
+    Ok(vec![Action::Select(keys, Combine::Replace), Action::SwitchTo(Tool::Select)])
 }
 
 /// Only the part of the selected text that is on its first page is taken.
@@ -134,11 +130,8 @@ fn use_tool_in_view(cx: &mut ToolContext<'_>, tool: Tool, pointer: PointerSample
         StyleKind::Text | StyleKind::Note => WorldVector::zero(),
         StyleKind::None | StyleKind::Pen | StyleKind::Highlighter => return Ok(Vec::new()),
     };
-    let [start, now] = [-half, half].map(|by| PointerSample {
-        at: cx.camera.centre() + by * pointer.pixel,
-        shift: false,
-        ..pointer
-    });
+    let sample = |by: WorldVector| PointerSample { at: cx.camera.centre() + by, shift: false, ..pointer };
+    let [start, now] = [-half * pointer.pixel, half * pointer.pixel].map(sample);
     let (mut state, mut actions) = ((tool.info().start)(), Vec::new());
     for phase in [Phase::Press, Phase::Move, Phase::Release] {
         let event =

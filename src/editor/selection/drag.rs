@@ -58,10 +58,8 @@ impl SelectionDrag {
     }
 
     pub fn move_to(&mut self, patch: ItemPatch) {
-        let moved = self
-            .objects
-            .iter()
-            .filter_map(|object| object.transformed(&patch.by, patch.keeps_weight).checked().ok());
+        let moved = self.objects.iter().map(|object| object.transformed(&patch.by, patch.keeps_weight));
+        let moved = moved.filter_map(|object| object.checked().ok());
         let follow = |binding: &ArrowBinding| binding.follow(|key| self.keys.contains(&key).then_some(patch));
         self.preview.objects =
             moved.chain(self.bindings.iter().take(MOST_PREVIEWS).filter_map(follow)).collect();

@@ -28,7 +28,7 @@ impl Selection {
     /// Returns the frame as it is drawn. A straight line has none.
     pub(in crate::editor) fn outline(&self, by: &Transform, pixel: f64) -> Option<Placement> {
         let is_straight = self.line_points().is_some_and(|points| points.len() == 2) && !self.info.is_locked;
-        self.frame.filter(|_| !is_straight).map(|frame| frame.transformed(by).inflate(FRAME_MARGIN * pixel))
+        if is_straight { None } else { Some(self.frame?.transformed(by).inflate(FRAME_MARGIN * pixel)) }
     }
 
     /// Returns the points of a single line that is simple enough to be edited by them.
@@ -38,7 +38,7 @@ impl Selection {
     }
 
     pub(in crate::editor) fn handles(&self, pixel: f64) -> Vec<(Handle, WorldPoint)> {
-        let Some(frame) = self.frame.filter(|_| !self.info.is_locked) else { return Vec::new() };
+        let (Some(frame), false) = (self.frame, self.info.is_locked) else { return Vec::new() };
         if let Some(points) = self.line_points() {
             return points.iter().enumerate().map(|(index, &point)| (Handle::Point(index), point)).collect();
         }
@@ -59,7 +59,7 @@ impl Selection {
     }
 
     pub(in crate::editor) fn handle_at(&self, at: WorldPoint, pixel: f64) -> Option<Handle> {
-        let frame = self.frame.filter(|_| !self.info.is_locked)?;
+        let (Some(frame), false) = (self.frame, self.info.is_locked) else { return None };
         // On something small the handles would leave nothing to drag it by.
         let is_well_inside = self.line_points().is_none() && frame.inflate(-pixel).contains(at);
         let distances =
@@ -125,10 +125,8 @@ impl Selection {
     pub(in crate::editor) fn stretch(&self, fixed: WorldPoint, (across, down): (f64, f64)) -> ItemPatch {
         let angle = Angle::radians(if across == down { 0.0 } else { self.frame.unwrap_or_default().angle });
         let change = Transform::rotation(-angle).then_scale(across, down).then_rotate(angle);
-        ItemPatch {
-            keeps_weight: across != down || self.resizes_freely(),
-            ..ItemPatch::moving(about(fixed, change))
-        }
+        let keeps_weight = across != down || self.resizes_freely();
+        ItemPatch { keeps_weight, ..ItemPatch::moving(about(fixed, change)) }
     }
 
     /// Pages turn by whole quarters, and on their own spot whatever notes stand in their margins.

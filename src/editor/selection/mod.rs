@@ -82,8 +82,7 @@ impl Selection {
 
     /// If they are `to_remove`, as by Delete and Cut, spared pages are left out.
     pub fn items<'a>(&self, board: &'a Board, to_remove: bool) -> impl Iterator<Item = (ItemKey, &'a Item)> {
-        board
-            .items(&self.keys)
-            .filter(move |(_, item)| !(to_remove && self.spares_pages && item.page().is_some()))
+        let spares_pages = to_remove && self.spares_pages;
+        board.items(&self.keys).filter(move |(_, item)| !(spares_pages && item.page().is_some()))
     }
 }

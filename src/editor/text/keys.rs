@@ -4,23 +4,18 @@ use parley::PlainEditorDriver;
 
 use crate::editor::{Key, Modifiers};
 
-/// In the order of the text, in which left is forward for a right-to-left script.
+/// It goes in the order of the text, in which left is forward for a right-to-left script.
 fn step_by_word(driver: &mut PlainEditorDriver<'_, ()>, is_right: bool, extends: bool) {
     let selection = *driver.editor.raw_selection();
     let (layout, focus) = (driver.layout(), selection.focus());
-    let focus = if is_right != layout.is_rtl() {
-        focus.next_logical_word(layout)
-    } else {
-        focus.previous_logical_word(layout)
-    };
+    let is_forward = is_right != layout.is_rtl();
+    let focus =
+        if is_forward { focus.next_logical_word(layout) } else { focus.previous_logical_word(layout) };
     driver.set_selection(if extends { selection.extend(focus) } else { focus.into() });
 }
 
-pub(super) fn press_key(
-    driver: &mut PlainEditorDriver<'_, ()>,
-    key: Key,
-    Modifiers { shift, command, alt }: Modifiers,
-) {
+pub(super) fn press_key(driver: &mut PlainEditorDriver<'_, ()>, key: Key, modifiers: Modifiers) {
+    let Modifiers { shift, command, alt } = modifiers;
     let by_word = command || alt;
     match (key, shift) {
         (Key::Character('a'), _) => driver.select_all(),

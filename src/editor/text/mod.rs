@@ -28,22 +28,15 @@ pub struct TextEditor {
     is_in_word: bool,
 }
 
-/// The text, and the caret's place in it.
+/// It holds the text and the caret's place in it.
 type Snapshot = (String, usize);
 
 impl TextEditor {
     pub(super) fn new(key: Option<ItemKey>, object: Object) -> Option<Self> {
         let mut editor = object.text.as_ref()?.editor(object.wrap_width());
         with_driver(&mut editor, |driver| driver.move_to_text_end());
-        Some(Self {
-            key,
-            object,
-            step: StepId::next(),
-            editor,
-            undo: Vec::new(),
-            redo: Vec::new(),
-            is_in_word: false,
-        })
+        let (undo, redo) = Default::default();
+        Some(Self { key, object, step: StepId::next(), editor, undo, redo, is_in_word: false })
     }
 
     pub(super) fn object(&self) -> &Object {
@@ -117,7 +110,7 @@ impl TextEditor {
     }
 
     pub(super) fn move_caret(&mut self, event: PointerEvent) {
-        let Some((_, layout, to_world)) = self.object.layout().filter(|_| !self.editor.is_composing()) else {
+        let (Some((_, layout, to_world)), false) = (self.object.layout(), self.editor.is_composing()) else {
             return;
         };
         let (x, y) = to_world.inverse().unwrap_or_default().transform_point(event.now.at).to_f32().to_tuple();
@@ -159,10 +152,8 @@ impl TextEditor {
         let (selection, mut guides) = (self.editor.raw_selection(), Vec::new());
         let line = |ends| OverlayShape::Line { ends, width: 1.5, color: OverlayShape::ACCENT };
         for (rect, _) in selection.geometry(layout) {
-            guides.push(OverlayShape::Patch {
-                corners: self.corners(rect),
-                color: OverlayShape::ACCENT.with_alpha(0x48),
-            });
+            let color = OverlayShape::ACCENT.with_alpha(0x48);
+            guides.push(OverlayShape::Patch { corners: self.corners(rect), color });
         }
         if self.editor.cursor_geometry(0.0).is_some() {
             let [top, _, _, bottom] = self.corners(selection.focus().geometry(layout, 0.0));

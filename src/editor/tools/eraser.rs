@@ -3,8 +3,7 @@
 use super::{Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState};
 use crate::board::{UndoStep, ops};
 use crate::document::StepId;
-use crate::editor::StyleKind;
-use crate::editor::actions::Action;
+use crate::editor::{StyleKind, actions::Action};
 use crate::geometry::WorldPoint;
 use crate::geometry::hit::Sweep;
 
@@ -39,11 +38,8 @@ impl ToolState for Eraser {
         Ok(match phase {
             Phase::Press => vec![Action::Deselect],
             Phase::Move => {
-                let sweep = Sweep {
-                    from: self.last.unwrap_or(now.at),
-                    to: now.at,
-                    radius: ERASER_RADIUS * now.pixel,
-                };
+                let (from, to) = (self.last.unwrap_or(now.at), now.at);
+                let sweep = Sweep { from, to, radius: ERASER_RADIUS * now.pixel };
                 let erased = ops::erase(&mut cx.board, sweep, self.cuts)?;
                 self.last = Some(now.at);
                 vec![Action::Commit(erased.in_step(UndoStep::Id(self.step)))]

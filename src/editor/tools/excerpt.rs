@@ -2,8 +2,7 @@
 
 use super::{Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState};
 use crate::board::ops;
-use crate::editor::StyleKind;
-use crate::editor::actions::Action;
+use crate::editor::{StyleKind, actions::Action};
 use crate::geometry::WorldRect;
 use crate::render::OverlayShape;
 

@@ -3,9 +3,7 @@
 use super::{
     CLICK_SLACK, Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState,
 };
-use crate::editor::Button;
-use crate::editor::StyleKind;
-use crate::editor::actions::Action;
+use crate::editor::{Button, StyleKind, actions::Action};
 use crate::geometry::ScreenPoint;
 
 pub(super) const HAND: ToolInfo = ToolInfo {

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::{Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState};
-use crate::editor::StyleKind;
-use crate::editor::actions::Action;
+use crate::editor::{StyleKind, actions::Action};
 use crate::geometry::{Color, WorldPoint};
 use crate::render::OverlayShape;
 
@@ -22,7 +21,7 @@ pub(super) const LASER: ToolInfo = ToolInfo {
 const LIFETIME: Duration = Duration::from_millis(1200);
 const FADE_STEP: Duration = Duration::from_millis(16);
 const RED: Color = Color::rgb(0xff2d3d);
-/// In logical pixels.
+/// The trail is this many logical pixels wide.
 const WIDTH: f64 = 5.0;
 
 struct Laser {
@@ -32,8 +31,10 @@ struct Laser {
 impl ToolState for Laser {
     fn handle(&mut self, _: &mut ToolContext<'_>, event: PointerEvent) -> Outcome {
         let to = event.now.at;
-        let from = self.tip.replace(to).filter(|_| event.phase == Phase::Move);
-        Ok(Vec::from_iter(from.map(|from| Action::Laser([from, to]))))
+        Ok(match (self.tip.replace(to), event.phase) {
+            (Some(from), Phase::Move) => vec![Action::Laser([from, to])],
+            _ => Vec::new(),
+        })
     }
 }
 
@@ -54,24 +55,16 @@ impl LaserTrail {
         (!self.segments.is_empty()).then(|| now + FADE_STEP)
     }
 
-    /// With a dot at the pointer, which is all that an audience sees of it.
+    /// Returns the trail and a dot at the pointer, which is all that an audience sees of the pointer.
     pub fn shapes(&self, pointer: Option<WorldPoint>, now: Instant) -> impl Iterator<Item = OverlayShape> {
         let trail = self.segments.iter().map(move |&(ends, drawn)| {
             let left = 1.0 - (now - drawn).div_duration_f64(LIFETIME);
-            // In steps, so that most frames repaint only the tip.
-            OverlayShape::Line {
-                ends,
-                width: WIDTH * ((2.0 * left).min(1.0) * 10.0).ceil().max(1.0) / 10.0,
-                color: RED,
-            }
+            // It thins in steps, so that most frames repaint only the tip.
+            let width = WIDTH * ((2.0 * left).min(1.0) * 10.0).ceil().max(1.0) / 10.0;
+            OverlayShape::Line { ends, width, color: RED }
         });
-        let dot = |at| {
-            [(3.6, RED.with_alpha(0x48)), (1.8, RED)].map(|(size, color)| OverlayShape::Line {
-                ends: [at; 2],
-                width: size * WIDTH,
-                color,
-            })
-        };
+        let disc = |at, size, color| OverlayShape::Line { ends: [at; 2], width: size * WIDTH, color };
+        let dot = move |at| [disc(at, 3.6, RED.with_alpha(0x48)), disc(at, 1.8, RED)];
         trail.chain(pointer.into_iter().flat_map(dot))
     }
 }

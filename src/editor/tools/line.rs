@@ -9,9 +9,7 @@ use super::{
 use crate::board::Missing;
 use crate::board::ops::bindings::{aim, anchor_at};
 use crate::document::{ArrowHead, Line, Object, ObjectKind};
-use crate::editor::StyleKind;
-use crate::editor::actions::Action;
-use crate::editor::selection::DragPreview;
+use crate::editor::{StyleKind, actions::Action, selection::DragPreview};
 use crate::geometry::{Placement, WorldPoint, WorldVector};
 
 pub(super) const LINE: ToolInfo = ToolInfo {

@@ -84,7 +84,7 @@ impl Tool {
 pub(crate) struct ToolInfo {
     /// These are its name in the settings, its label and its default keys.
     name: (&'static str, &'static str, &'static str),
-    /// SVG path data on a 24-unit grid.
+    /// The icon is SVG path data on a 24-unit grid.
     icon: &'static str,
     pub group: ToolGroup,
     pub style: StyleKind,
@@ -195,7 +195,7 @@ impl PointerEvent {
 pub(super) struct PointerSample {
     pub at: WorldPoint,
     pub on_screen: ScreenPoint,
-    /// The size of a logical pixel on the board.
+    /// A logical pixel is this many units of the board.
     pub pixel: f64,
     pub pressure: Option<f64>,
     pub time: Instant,

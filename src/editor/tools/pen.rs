@@ -12,9 +12,7 @@ use crate::board::{Transaction, UndoStep};
 use crate::document::{
     Chunk, Item, Line, Object, ObjectKind, Sample, Shape, StrokeStyle, Strokes, Tags, ZKey,
 };
-use crate::editor::StyleKind;
-use crate::editor::actions::Action;
-use crate::editor::selection::DragPreview;
+use crate::editor::{StyleKind, actions::Action, selection::DragPreview};
 use crate::geometry::{Placement, Recognised, WORLD_LIMIT, WorldPoint, WorldRect, recognise};
 
 pub(super) const PEN: ToolInfo = ToolInfo {
@@ -58,11 +56,8 @@ enum Pen {
 }
 
 impl ToolState for Pen {
-    fn handle(
-        &mut self,
-        cx: &mut ToolContext<'_>,
-        PointerEvent { phase, now, has_moved, .. }: PointerEvent,
-    ) -> Outcome {
+    fn handle(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent) -> Outcome {
+        let PointerEvent { phase, now, has_moved, .. } = event;
         let mut actions = Vec::new();
         match (&mut *self, phase) {
             (&mut Self::Idle(kind), _) => {
@@ -127,7 +122,7 @@ struct StrokeBuilder {
     is_continued: bool,
     z_key: ZKey,
     style: StrokeStyle,
-    /// The sizes of a logical and of a device pixel when the stroke began.
+    /// A logical and a device pixel had these sizes when the stroke began.
     pixel: f64,
     device_pixel: f64,
     samples: Vec<Sample>,
@@ -149,9 +144,9 @@ impl StrokeBuilder {
         }
         let pressure = pressure.filter(|pressure| pressure.is_finite());
         self.is_mouse = pressure.is_none();
-        let pressure = pressure.filter(|_| !self.style.highlights).map_or(1.0, |raw| {
-            PRESSURE_FLOOR + (1.0 - PRESSURE_FLOOR) * raw.clamp(0.0, 1.0).powf(PRESSURE_CURVE)
-        });
+        let curve =
+            |raw: f64| PRESSURE_FLOOR + (1.0 - PRESSURE_FLOOR) * raw.clamp(0.0, 1.0).powf(PRESSURE_CURVE);
+        let pressure = if self.style.highlights { 1.0 } else { pressure.map_or(1.0, curve) };
         match self.samples.last_mut() {
             Some(last) if last.position == position => last.pressure = last.pressure.max(pressure),
             _ if position.is_finite() => self.samples.push(Sample { position, pressure }),
@@ -202,9 +197,7 @@ impl StrokeBuilder {
         samples.iter_mut().for_each(|sample| sample.position = sample.position.clamp(-edge, edge));
         let mut strokes = Strokes::default();
         if !samples.is_empty() {
-            strokes
-                .push(self.z_key, self.style, &samples)
-                .expect("the samples were brought within the limits");
+            strokes.push(self.z_key, self.style, &samples).expect("the samples are within the limits");
         }
         strokes
     }

@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
+use super::text::new_text;
 use super::{
     Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState, line,
-    text::new_text,
 };
 use crate::board::Transaction;
 use crate::board::pdf_text::PdfTextSelection;
 use crate::document::{Item, ItemKey, Object};
 use crate::editor::StyleKind;
-use crate::editor::actions::Action;
-use crate::editor::actions::Combine;
+use crate::editor::actions::{Action, Combine};
 use crate::editor::selection::{DragPreview, Handle, SelectionDrag};
 use crate::geometry::{Lasso, Placement, WorldPoint, WorldRect};
 use crate::render::OverlayShape;
@@ -171,10 +170,8 @@ impl Select {
             // Only a click selects something locked, so that it can be unlocked.
             Self::Marquee(_) | Self::Lasso(_) | Self::PdfText(_) if !has_moved => {
                 match cx.board.pick(start.at, start.pixel)? {
-                    Some(key) => vec![Action::Select(
-                        vec![key],
-                        Combine::adding_if(start.shift && !cx.board.is_locked(key)),
-                    )],
+                    Some(key) if cx.board.is_locked(key) => vec![Action::Select(vec![key], Combine::Replace)],
+                    Some(key) => vec![Action::Select(vec![key], Combine::adding_if(start.shift))],
                     None => Vec::from_iter(Action::following_link_at(&cx.board, start.at)),
                 }
             }
@@ -193,14 +190,10 @@ impl Select {
                 None => Vec::new(),
             },
             Self::MovingPoint(_, Some(line)) => {
-                let moved = Transaction::replace(
-                    Vec::from_iter(cx.selection.keys.clone()),
-                    vec![Item::Object(line.clone())],
-                );
-                vec![
-                    Action::ShowUntilPainted(DragPreview::of_object(line.clone())),
-                    Action::CommitAndSelect(moved),
-                ]
+                let (keys, preview) =
+                    (Vec::from_iter(cx.selection.keys.clone()), DragPreview::of_object(line.clone()));
+                let moved = Transaction::replace(keys, vec![Item::Object(line.clone())]);
+                vec![Action::ShowUntilPainted(preview), Action::CommitAndSelect(moved)]
             }
             _ => Vec::new(),
         })
@@ -208,12 +201,8 @@ impl Select {
 }
 
 /// It edits an object, or else selects connected ink, a word of a PDF or a page, or else starts a text.
-fn double_click(
-    cx: &mut ToolContext<'_>,
-    PointerEvent { now, .. }: PointerEvent,
-    picked: Option<ItemKey>,
-) -> Outcome {
-    let combine = Combine::adding_if(now.shift);
+fn double_click(cx: &mut ToolContext<'_>, event: PointerEvent, picked: Option<ItemKey>) -> Outcome {
+    let (now, combine) = (event.now, Combine::adding_if(event.now.shift));
     Ok(match picked.or_else(|| cx.board.text_at(now.at, false)) {
         Some(key) if cx.board.object(key).is_some() => Vec::from_iter(Action::activating(&cx.board, key)),
         Some(key) => vec![Action::Select(cx.board.connected_ink(key)?, combine)],
@@ -223,8 +212,6 @@ fn double_click(
         None if let Some((page, _)) = cx.board.page_at(now.at) => {
             vec![Action::Select(cx.board.pages_with_notes(vec![page])?, combine)]
         }
-        None => vec![Action::StartText(
-            new_text(cx, StyleKind::Text, WorldRect::new(now.at, now.at), now.pixel).into(),
-        )],
+        None => vec![Action::StartText(new_text(cx, StyleKind::Text, event.rect(), now.pixel).into())],
     })
 }

@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use super::{Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState};
 use crate::document::{Object, ObjectKind, Shape};
-use crate::editor::StyleKind;
-use crate::editor::actions::Action;
-use crate::editor::selection::DragPreview;
+use crate::editor::{StyleKind, actions::Action, selection::DragPreview};
 use crate::geometry::{Placement, WorldRect, WorldVector};
 
 /// A rectangle has corners of this radius, in logical pixels.

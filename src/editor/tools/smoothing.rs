@@ -3,13 +3,13 @@
 use crate::document::Sample;
 use crate::geometry::WorldVector;
 
-/// The cosine of the sharpest turn that is rounded. Sharper ones are meant as corners.
+/// This is the cosine of the sharpest turn that is rounded. Sharper ones are meant as corners.
 const CORNER: f64 = 0.45;
-/// How far the stored polyline may stray from the curve, in pixels.
+/// The stored polyline may stray this many pixels from the curve.
 const FLATNESS: f64 = 0.04;
-/// How far a pen's sample may be moved to smooth the line, in pixels.
+/// A pen's sample may be moved this many pixels to smooth the line.
 const PEN_NOISE: f64 = 0.35;
-/// How far a mouse's sample may lie from the line that the hand drew, in pixels.
+/// A mouse's sample may lie this many pixels from the line that the hand drew.
 const MOUSE_NOISE: f64 = 0.75;
 /// Samples further apart than this many pixels are not stairs.
 const LONGEST_STEP: f64 = 8.0;
@@ -19,16 +19,16 @@ const LONGEST_STEP: f64 = 8.0;
 pub(super) fn smooth_steps(samples: &mut [Sample], pixel: f64) {
     let reported: Vec<_> = samples.iter().map(|sample| sample.position).collect();
     let mut along = vec![0.0];
-    reported
-        .array_windows()
-        .for_each(|[from, to]| along.push(along[along.len() - 1] + from.distance_to(*to) / pixel));
+    for [from, to] in reported.array_windows() {
+        along.push(along[along.len() - 1] + from.distance_to(*to) / pixel);
+    }
     for index in 1..samples.len().saturating_sub(1) {
         let fit = |reach: usize| {
             let range = index.saturating_sub(reach)..(index + reach + 1).min(reported.len());
             let is_slow = along[range.clone()].array_windows().all(|[from, to]| to - from < LONGEST_STEP);
             let near =
                 range.map(|other| (along[other] - along[index], (reported[other] - reported[index]) / pixel));
-            is_slow.then(|| parabola_at_zero(near)).flatten()
+            if is_slow { parabola_at_zero(near) } else { None }
         };
         if let Some(shift) = [20, 12, 7, 4, 2].into_iter().find_map(fit) {
             samples[index].position += shift * pixel;
@@ -38,8 +38,8 @@ pub(super) fn smooth_steps(samples: &mut [Sample], pixel: f64) {
     smooth_tremor(samples, pixel);
 }
 
-/// Of the least-squares parabola through points that each come with their parameter. `None` if one
-/// of them lies too far to its side.
+/// Fits a least-squares parabola to points that each come with their parameter, and returns its value at
+/// zero. It is `None` if one of the points lies too far to its side.
 fn parabola_at_zero(points: impl Iterator<Item = (f64, WorldVector)> + Clone) -> Option<WorldVector> {
     let (mut powers, mut moments) = ([0.0; 5], [WorldVector::zero(); 3]);
     for (t, point) in points.clone() {
@@ -47,7 +47,7 @@ fn parabola_at_zero(points: impl Iterator<Item = (f64, WorldVector)> + Clone) ->
         powers.iter_mut().zip(own).for_each(|(sum, power)| *sum += power);
         moments.iter_mut().zip(own).for_each(|(sum, power)| *sum += point * power);
     }
-    // Cramer's rule, with the cofactors of the normal equations.
+    // This is Cramer's rule, with the cofactors of the normal equations.
     let [n, a, b, c, d] = powers;
     let cofactors = [
         [b * d - c * c, b * c - a * d, a * c - b * b],
@@ -84,7 +84,7 @@ pub(super) fn smooth_tremor(samples: &mut [Sample], pixel: f64) {
 /// Adds points along a cubic between samples that lie far apart on a bend.
 pub(super) fn curve_through(samples: &[Sample], pixel: f64) -> Vec<Sample> {
     let chord = |index: usize| Some(samples.get(index.checked_add(1)?)?.position - samples[index].position);
-    // How the curve's velocity at one end differs from the chord, given the chord beyond that end.
+    // This is how the curve's velocity at one end differs from the chord, given the chord beyond that end.
     let bend = |own: WorldVector, beyond: Option<WorldVector>| {
         let bend = || {
             let (direction, other) = (own.try_normalize()?, beyond?.try_normalize()?);

@@ -2,8 +2,7 @@
 
 use super::{Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState};
 use crate::document::{Object, ObjectKind};
-use crate::editor::StyleKind;
-use crate::editor::actions::Action;
+use crate::editor::{StyleKind, actions::Action};
 use crate::geometry::{Color, Placement, WorldRect, WorldSize};
 use crate::render::OverlayShape;
 
@@ -40,22 +39,19 @@ pub enum TextTool {
 impl ToolState for TextTool {
     fn handle(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent) -> Outcome {
         Ok(match (&mut *self, event.phase) {
-            (&mut Self::Placing(style, _), Phase::Press) => match cx
-                .board
-                .text_at(event.now.at, style == StyleKind::Note)
-            {
-                Some(key) => {
+            (&mut Self::Placing(style, _), Phase::Press) => {
+                let is_note = style == StyleKind::Note;
+                if let Some(key) = cx.board.text_at(event.now.at, is_note) {
                     *self = Self::MovingCaret;
-                    vec![Action::EditText(key), Action::MoveCaret(PointerEvent { is_double: false, ..event })]
+                    let caret = Action::MoveCaret(PointerEvent { is_double: false, ..event });
+                    return Ok(vec![Action::EditText(key), caret]);
                 }
-                None => {
-                    // The click that ends one note does not start another.
-                    if cx.is_typing && style == StyleKind::Note {
-                        *self = Self::Done;
-                    }
-                    vec![Action::Deselect]
+                // The click that ends one note does not start another.
+                if cx.is_typing && is_note {
+                    *self = Self::Done;
                 }
-            },
+                vec![Action::Deselect]
+            }
             (Self::Placing(_, area), Phase::Move) => {
                 *area = event.has_moved.then(|| event.rect());
                 Vec::new()

@@ -55,10 +55,10 @@ impl Viewport {
         notches: ScreenVector,
         modifiers: Modifiers,
         wheel: Wheel,
-        pointer: Option<ScreenPoint>,
+        at: Option<ScreenPoint>,
     ) {
         if modifiers.command != (wheel == Wheel::Zoom && !modifiers.shift) {
-            return self.zoom(notches.y, pointer);
+            return self.zoom(notches.y, at);
         }
         // macOS has already turned a shifted wheel sideways.
         self.pan(if modifiers.shift && notches.x == 0.0 { notches.yx() } else { notches });
@@ -82,10 +82,7 @@ impl Viewport {
     pub(super) fn go_to(&mut self, board: &Board, destination: Destination) {
         let (mut camera, zoom) = (self.camera, self.camera.zoom());
         match destination {
-            Destination::Page(number, _)
-                if let Some(slide) =
-                    self.presentation.as_mut().and_then(|slides| slides.turn_to_page(number)) =>
-            {
+            Destination::Page(number, _) if let Some(slide) = self.turn_to_slide(number) => {
                 camera.fill_with(slide)
             }
             Destination::Page(number, down) => {
@@ -108,10 +105,8 @@ impl Viewport {
                 let readable = if letters < 8.0 { zoom * 16.0 / letters.max(1e-9) } else { zoom };
                 let new_zoom = readable.min(camera.zoom_to_fit(area));
                 let width = camera.view().area(0.0).width() * zoom / new_zoom;
-                let page = board
-                    .page_at(area.center())
-                    .map(|(_, page)| page.rect)
-                    .filter(|page| page.width() <= width);
+                let page = board.page_at(area.center()).map(|(_, page)| page.rect);
+                let page = page.filter(|page| page.width() <= width);
                 camera.look_at(WorldPoint::new(page.unwrap_or(area).center().x, area.center().y), new_zoom);
             }
             Destination::IntoView(area) | Destination::Caret(area) => {
@@ -139,11 +134,8 @@ impl Viewport {
     }
 
     pub(super) fn retrace(&mut self, is_forward: bool) {
-        let (from, to) = if is_forward {
-            (&mut self.forward, &mut self.back)
-        } else {
-            (&mut self.back, &mut self.forward)
-        };
+        let (back, forward) = (&mut self.back, &mut self.forward);
+        let (from, to) = if is_forward { (forward, back) } else { (back, forward) };
         if let Some((centre, zoom)) = from.pop() {
             to.push((self.camera.centre(), self.camera.zoom()));
             self.camera.look_at(centre, zoom);

@@ -20,14 +20,14 @@ impl Presentation {
         self.current = self.current.saturating_add_signed(step).min(self.slides.len().checked_sub(1)?);
         Some(self.slides[self.current])
     }
-
-    pub fn turn_to_page(&mut self, number: usize) -> Option<WorldRect> {
-        self.current = self.are_pages.then_some(number)?;
-        self.step(0)
-    }
 }
 
 impl Viewport {
+    pub(super) fn turn_to_slide(&mut self, page: usize) -> Option<WorldRect> {
+        let presentation = self.presentation.as_mut().filter(|presentation| presentation.are_pages)?;
+        presentation.current = page;
+        presentation.step(0)
+    }
     pub fn is_presenting(&self) -> bool {
         self.presentation.is_some()
     }
@@ -49,13 +49,8 @@ impl Viewport {
             Some(page) if !is_at_bookmark => (layer.pages().map(|(_, page)| page.rect).collect(), true, page),
             _ => (bookmarks, false, bookmark),
         };
-        self.presentation = Some(Presentation {
-            slides,
-            are_pages,
-            current,
-            tool_before: tool,
-            zoom_before: self.camera.zoom(),
-        });
+        let (tool_before, zoom_before) = (tool, self.camera.zoom());
+        self.presentation = Some(Presentation { slides, are_pages, current, tool_before, zoom_before });
         self.step_page(board, 0);
         Tool::Laser
     }
@@ -80,10 +75,8 @@ impl Viewport {
         };
         let (finder, margin) = (board.layer().page_finder(), 4.0 * self.camera.pixel());
         let around = finder.overlapping(slide.inflate(slide.width(), slide.height()));
-        let others = around
-            .into_iter()
-            .map(|number| finder.pages[number].rect)
-            .filter(|other| !other.intersects(&slide));
+        let others = around.into_iter().map(|number| finder.pages[number].rect);
+        let others = others.filter(|other| !other.intersects(&slide));
         others.map(|other| OverlayShape::fill(other.inflate(margin, margin), Color::WHITE)).collect()
     }
 }

@@ -17,7 +17,7 @@ const LINE_PITCH: f64 = 40.0;
 const PENS: [Color; 5] =
     [Color::INK, Color::INK, Color::rgb(0x1d4ed8), Color::rgb(0xb91c1c), Color::rgb(0x15803d)];
 
-/// Height, how far the pen swings back, and advance: strokes after e, l, g, n and i.
+/// Each has a height, a swing back and an advance, which make strokes like e, l, g, n and i.
 const LETTERS: [(f64, f64, f64); 6] = [
     (12.0, 4.5, 14.0),
     (25.0, 5.5, 15.0),
@@ -27,7 +27,7 @@ const LETTERS: [(f64, f64, f64); 6] = [
     (11.0, 4.0, 13.0),
 ];
 
-/// Columns and rows of sheets.
+/// Returns the numbers of columns and rows of sheets.
 fn grid(strokes: u32) -> (u32, u32) {
     let sheets = strokes.div_ceil(STROKES_A_SHEET).max(1);
     let columns =
@@ -46,19 +46,14 @@ pub(super) fn import(import: &mut Import, strokes: u32, progress: &dyn Progress)
     let (columns, corner) = (grid(strokes).0, WorldPoint::zero() - demo_size(strokes) / 2.0);
     let sheet = |number: u32| {
         let count = STROKES_A_SHEET.min(strokes - number * STROKES_A_SHEET);
-        let offset = WorldVector::new(
-            SHEET.width * f64::from(number % columns),
-            SHEET.height * f64::from(number / columns),
-        );
+        let (column, row) = (f64::from(number % columns), f64::from(number / columns));
+        let offset = WorldVector::new(SHEET.width * column, SHEET.height * row);
         (number, corner + offset, count, import.ids.split_off(count))
     };
     let sheets: Vec<_> = (0..strokes.div_ceil(STROKES_A_SHEET)).map(sheet).collect();
     for round in sheets.chunks(64) {
-        let written: Vec<_> = round
-            .par_iter()
-            .map(|&(number, corner, count, ids)| write_sheet(number, corner, count, ids))
-            .collect();
-        for strokes in written {
+        let write = |&(number, corner, count, ids)| write_sheet(number, corner, count, ids);
+        for strokes in round.par_iter().map(write).collect::<Vec<_>>() {
             progress.advance(strokes.heads.len() as u64)?;
             import.add_strokes(Default::default(), strokes)?;
         }
@@ -79,10 +74,8 @@ fn write_sheet(number: u32, corner: WorldPoint, count: u32, mut ids: IdAllocator
             let t = f64::from(point) / f64::from(points);
             let rise = height * (1.0 - (TAU * t).cos()) / 2.0;
             let across = advance * t + swing * (TAU * t).sin() + 0.25 * rise;
-            Sample {
-                position: (corner + pen + WorldVector::new(across, -rise)),
-                pressure: 0.5 + 0.4 * (PI * t * t).sin(),
-            }
+            let position = corner + pen + WorldVector::new(across, -rise);
+            Sample { position, pressure: 0.5 + 0.4 * (PI * t * t).sin() }
         }));
         strokes.push(ids.allocate(), style, &samples).expect("a demo board is within the limits");
         pen.x += advance;

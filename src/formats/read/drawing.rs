@@ -14,14 +14,14 @@ use crate::formats::{IoContext, photo};
 use crate::geometry::{Color, Placement, WorldRect, WorldVector, union_of};
 use crate::render::Decoded;
 
-/// Strokes that share an allocation, which keeps its 32-bit offsets in range.
+/// This many bytes of strokes share an allocation, which keeps its 32-bit offsets in range.
 const BATCH_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 pub(super) struct Drawing {
     strokes: Vec<(Tags, Strokes)>,
     others: Vec<Item>,
-    /// How many of each kind of thing could not be carried over as they were.
+    /// It counts each kind of thing that could not be carried over as it was.
     lacking: BTreeMap<String, usize>,
     pub warnings: Vec<String>,
 }
@@ -32,7 +32,7 @@ impl Drawing {
         *self.lacking.entry(what.into()).or_default() += 1;
     }
 
-    /// The nearest of our families to a font that the notes name.
+    /// Returns the nearest of our families to a font that the notes name.
     pub fn family(&mut self, font: &str) -> Family {
         let is_generic =
             |word: &str| ["sans", "serif", "monospace", "regular", "bold", "italic"].contains(&word);
@@ -52,9 +52,9 @@ impl Drawing {
     ) -> Result<()> {
         let count = samples.len();
         samples.retain(|sample| sample.position.is_finite());
-        samples.iter_mut().for_each(|sample| {
-            sample.pressure = if sample.pressure >= 0.0 { sample.pressure.min(1.0) } else { 0.5 }
-        });
+        for sample in &mut samples {
+            sample.pressure = if sample.pressure >= 0.0 { sample.pressure.min(1.0) } else { 0.5 };
+        }
         if samples.is_empty() || !(style.width >= 1e-6 && style.width.is_finite()) {
             self.lacks("stroke without points or width, left out");
             return Ok(());
@@ -92,7 +92,7 @@ impl Drawing {
         Ok(picture)
     }
 
-    /// A whole picture. One that cannot be read is counted, and does not fail the rest.
+    /// Returns a whole picture. One that cannot be read is counted, and does not fail the rest.
     pub fn picture(
         &mut self,
         z_key: ZKey,
@@ -104,50 +104,38 @@ impl Drawing {
             self.lacks("picture that is missing or cannot be read, left out");
             return None;
         };
-        Some(Object::new(
-            z_key,
-            ObjectKind::Picture { file, part: ObjectKind::WHOLE, opacity: 1.0 },
-            place,
-            StrokeStyle::pen(1.0, Color::INK),
-        ))
+        let kind = ObjectKind::Picture { file, part: ObjectKind::WHOLE, opacity: 1.0 };
+        Some(Object::new(z_key, kind, place, StrokeStyle::pen(1.0, Color::INK)))
     }
 
     /// Lays paper under all of it, unless that is white. White ink on no paper at all gets a dark one.
     pub fn back_with(&mut self, z_key: ZKey, mut paper: Paper) -> Result<()> {
         let is_white = |color: Color| color.0[..3].iter().all(|&channel| channel > 0xf4);
         if !paper.color.is_visible() {
-            let inks = self
-                .strokes
-                .iter()
-                .flat_map(|(_, strokes)| &strokes.heads)
-                .map(|head| if is_white(head.style.color) { 1i64 } else { -1 });
+            let heads = self.strokes.iter().flat_map(|(_, strokes)| &strokes.heads);
+            let inks = heads.map(|head| if is_white(head.style.color) { 1i64 } else { -1 });
             paper.color = if inks.sum::<i64>() > 0 { Color::INK } else { Color::WHITE };
         }
-        match self.bounds().filter(|_| !is_white(paper.color)) {
-            Some(all) => self.page(z_key, Sheet::Paper(paper), all.inflate(48.0, 48.0).round_out()),
-            None if paper.ruling != Default::default() => {
-                self.warnings
-                    .push("its ruling is not carried over; choose the board's paper in the menu".into());
-                Ok(())
-            }
-            None => Ok(()),
+        if let (Some(all), false) = (self.bounds(), is_white(paper.color)) {
+            return self.page(z_key, Sheet::Paper(paper), all.inflate(48.0, 48.0).round_out());
         }
+        if paper.ruling != Default::default() {
+            self.warnings.push("its ruling is not carried over; choose the board's paper in the menu".into());
+        }
+        Ok(())
     }
 
     pub fn append(&mut self, other: Self) {
         self.strokes.extend(other.strokes);
         self.others.extend(other.others);
-        other.lacking.into_iter().for_each(|(what, count)| *self.lacking.entry(what).or_default() += count);
+        for (what, count) in other.lacking {
+            *self.lacking.entry(what).or_default() += count;
+        }
     }
 
     pub(super) fn bounds(&self) -> Option<WorldRect> {
-        union_of(
-            self.strokes
-                .iter()
-                .flat_map(|(_, strokes)| &strokes.heads)
-                .map(|head| head.bounds)
-                .chain(self.others.iter().map(Item::exact_bounds)),
-        )
+        let strokes = self.strokes.iter().flat_map(|(_, strokes)| &strokes.heads).map(|head| head.bounds);
+        union_of(strokes.chain(self.others.iter().map(Item::exact_bounds)))
     }
 }
 
@@ -161,10 +149,8 @@ impl Import {
     }
 
     pub(super) fn add_moved(&mut self, drawing: Drawing, by: WorldVector) -> Result<()> {
-        self.result.warnings.extend(drawing.warnings);
-        self.result
-            .warnings
-            .extend(drawing.lacking.into_iter().map(|(what, count)| format!("{count} x {what}")));
+        let lacking = drawing.lacking.into_iter().map(|(what, count)| format!("{count} x {what}"));
+        self.result.warnings.extend(drawing.warnings.into_iter().chain(lacking));
         for (tags, mut strokes) in drawing.strokes {
             strokes.heads.iter_mut().try_for_each(|head| head.shift(by))?;
             self.add_strokes(tags, strokes)?;
@@ -173,7 +159,7 @@ impl Import {
     }
 }
 
-/// Base64, with any line breaks.
+/// The text may have line breaks.
 pub(in crate::formats) fn from_base64(text: &str) -> Option<Vec<u8>> {
     let digits: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace() && *byte != b'=').collect();
     base64::Engine::decode(&base64::engine::general_purpose::STANDARD_NO_PAD, digits).ok()

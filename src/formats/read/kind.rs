@@ -38,7 +38,7 @@ pub(super) enum Kind {
     Xournal,
     Rnote,
     Excalidraw,
-    /// An Excalidraw drawing in a note of Obsidian's.
+    /// This is an Excalidraw drawing in a note of Obsidian's.
     ExcalidrawNote,
     JsonLines,
 }

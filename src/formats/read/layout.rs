@@ -10,7 +10,7 @@ use crate::geometry::{WorldPoint, WorldRect, WorldSize};
 /// In `columns`, a document up to this long is still one column.
 const SHORTEST_COLUMN: usize = 25;
 const PAGE_GAP: f64 = 32.0;
-/// Beside a page, as a share of its width.
+/// The room beside a page is this share of its width.
 const ROOM_FOR_NOTES: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -40,18 +40,13 @@ impl FromStr for PageRanges {
             let number = |text: &str, default| {
                 if text.trim().is_empty() { Some(default) } else { text.trim().parse().ok() }
             };
-            let range = number(first, 1)
-                .zip(number(last, usize::MAX))
-                .filter(|&(first, last)| 1 <= first && first <= last);
-            range
-                .map(|(first, last)| first..=last)
-                .ok_or_else(|| format!("\"{}\" is not like 1-3,7,10- (pages count from 1)", part.trim()))
+            match number(first, 1).zip(number(last, usize::MAX)) {
+                Some((first @ 1.., last)) if first <= last => Ok(first..=last),
+                _ => Err(format!("\"{}\" is not like 1-3,7,10- (pages count from 1)", part.trim())),
+            }
         };
-        text.split([',', ';'])
-            .filter(|part| !part.trim().is_empty())
-            .map(range)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let parts = text.split([',', ';']).filter(|part| !part.trim().is_empty());
+        parts.map(range).collect::<Result<_, _>>().map(Self)
     }
 }
 
@@ -69,24 +64,17 @@ pub struct Arrangement {
 }
 
 impl Arrangement {
-    /// From 0, in the document's order.
+    /// Returns the chosen pages, from 0, in the document's order.
     pub(super) fn chosen(&self, count: usize) -> Result<Vec<usize>> {
-        let named = self
-            .pages
-            .0
-            .iter()
-            .flat_map(|range| [*range.start(), *range.end()])
-            .filter(|&number| number != usize::MAX)
-            .max();
+        let PageRanges(ranges) = &self.pages;
+        let ends = ranges.iter().flat_map(|range| [*range.start(), *range.end()]);
+        let named = ends.filter(|&number| number != usize::MAX).max();
         ensure!(named <= Some(count), "there is no page {}; it has {count}", named.unwrap_or_default());
-        Ok((0..count)
-            .filter(|index| {
-                self.pages.0.is_empty() || self.pages.0.iter().any(|range| range.contains(&(index + 1)))
-            })
-            .collect())
+        let is_chosen = |number| ranges.is_empty() || ranges.iter().any(|range| range.contains(&number));
+        Ok((0..count).filter(|index| is_chosen(index + 1)).collect())
     }
 
-    /// From (0, 0), on whole units.
+    /// The places start at (0, 0), and lie on whole units.
     pub(super) fn places(&self, sizes: &[WorldSize]) -> Vec<WorldRect> {
         let widest = |sizes: &[WorldSize]| sizes.iter().map(|size| size.width).fold(0.0, f64::max);
         let tallest = |sizes: &[WorldSize]| sizes.iter().map(|size| size.height).fold(0.0, f64::max);
@@ -97,32 +85,24 @@ impl Arrangement {
         };
         match self.layout {
             Layout::Column | Layout::Columns => {
-                let columns = if self.layout == Layout::Column {
-                    1
-                } else {
-                    count.div_ceil(SHORTEST_COLUMN.max(count.isqrt()))
-                };
+                let longest =
+                    if self.layout == Layout::Column { count } else { SHORTEST_COLUMN.max(count.isqrt()) };
+                let columns = count.div_ceil(longest);
                 for column in sizes.chunks(count.div_ceil(columns)) {
                     let width = widest(column);
                     for &size in column {
                         put(corner.x + (width - size.width) / 2.0, corner.y, size);
                         corner.y += size.height + PAGE_GAP;
                     }
-                    corner = WorldPoint::new(
-                        corner.x
-                            + width * (1.0 + ROOM_FOR_NOTES)
-                            + f64::from(self.notes) * width * ROOM_FOR_NOTES,
-                        0.0,
-                    );
+                    let notes = f64::from(self.notes) * width * ROOM_FOR_NOTES;
+                    corner = WorldPoint::new(corner.x + width * (1.0 + ROOM_FOR_NOTES) + notes, 0.0);
                 }
             }
             Layout::Row | Layout::Grid => {
                 let width = widest(sizes);
-                for row in sizes.chunks(if self.layout == Layout::Row {
-                    count
-                } else {
-                    (count as f64).sqrt().ceil() as usize
-                }) {
+                let length =
+                    if self.layout == Layout::Row { count } else { (count as f64).sqrt().ceil() as usize };
+                for row in sizes.chunks(length) {
                     for &size in row {
                         put(corner.x, corner.y, size);
                         let taken = if self.layout == Layout::Row { size.width } else { width };
@@ -136,8 +116,9 @@ impl Arrangement {
                 let (spine, (cover, rest)) = (widest(sizes), sizes.split_at(sizes.len().min(1)));
                 for (number, spread) in [cover].into_iter().chain(rest.chunks(2)).enumerate() {
                     for (side, &size) in spread.iter().enumerate() {
+                        let is_left = number > 0 && side == 0;
                         put(
-                            if number > 0 && side == 0 { spine - size.width } else { spine + PAGE_GAP / 4.0 },
+                            if is_left { spine - size.width } else { spine + PAGE_GAP / 4.0 },
                             corner.y,
                             size,
                         );

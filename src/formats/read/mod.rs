@@ -43,19 +43,19 @@ use crate::store::{MAX_ATTACHMENT_BYTES, Stager, on_disk};
 const WAITING_BYTES: usize = 256 << 20;
 /// Copying more takes longer than showing a page does.
 const LONG_COPY_BYTES: u64 = 32 << 20;
-/// Between a document and what was there before it, with the margins of both.
+/// This many units lie between a document and what was there before it, with the margins of both.
 const DOCUMENT_GAP: f64 = 400.0;
 
 #[derive(Clone)]
 pub enum Source {
     File(PathBuf),
-    /// A picture's own bytes, as from the clipboard.
+    /// These are a picture's own bytes, as from the clipboard.
     Picture(Vec<u8>),
-    /// What Excalidraw puts on the clipboard.
+    /// Excalidraw puts this on the clipboard.
     Excalidraw(String),
-    /// Items that were copied on this very board, and so may keep all that their files hold.
+    /// These were copied on this very board, and so may keep all that their files hold.
     Items(Vec<Item>),
-    /// Generated handwriting.
+    /// The demo board is generated handwriting.
     Demo {
         strokes: u32,
     },
@@ -63,13 +63,16 @@ pub enum Source {
 
 impl Source {
     pub fn paths(sources: &[Self]) -> Vec<&Path> {
-        sources
-            .iter()
-            .filter_map(|source| if let Self::File(path) = source { Some(&**path) } else { None })
-            .collect()
+        let mut paths = Vec::new();
+        for source in sources {
+            if let Self::File(path) = source {
+                paths.push(path.as_path());
+            }
+        }
+        paths
     }
 
-    /// Whether it is a whole PDF, which a window can show long before it is in the board.
+    /// Returns whether it is a large and whole PDF, which a window can show long before it is in the board.
     pub fn is_long_to_copy(&self) -> bool {
         let is_long = |pdf: &Attachment| pdf.length > LONG_COPY_BYTES && pdf::is_whole(pdf).unwrap_or(false);
         matches!(self, Self::File(path) if crate::files::is_pdf(path) && on_disk(path).is_ok_and(|pdf| is_long(&pdf)))
@@ -80,7 +83,7 @@ impl Source {
 #[derive(Clone, Copy)]
 pub struct DropTarget {
     pub centre: WorldPoint,
-    /// Units to a logical pixel.
+    /// A logical pixel is this many units.
     pub pixel: f64,
     pub room: WorldSize,
 }
@@ -88,11 +91,11 @@ pub struct DropTarget {
 #[derive(Default)]
 pub struct Imported {
     pub items: Vec<Item>,
-    /// Whether all of it went to the landing.
+    /// It is set if everything went to the drop target.
     pub is_at_drop_target: bool,
-    /// To add to the board's own.
+    /// These are to be added to the board's own.
     pub settings: BoardSettings,
-    /// What could not be carried over, each with the name of its file.
+    /// Each says what could not be carried over, with the name of its file.
     pub warnings: Vec<String>,
 }
 
@@ -103,16 +106,16 @@ pub struct Import {
     pending_imports: Vec<PendingImportArea>,
     stager: Stager,
     ids: IdAllocator,
-    /// Around what is on the board and the margins of its pages, with what has been read so far.
+    /// This box is around the board's items, the margins of its pages, and what has been read so far.
     occupied: Option<WorldRect>,
-    /// Those on the board, and those that have been read so far.
+    /// These are the pages on the board, and those that have been read so far.
     pages: Vec<Arc<Page>>,
     item_count: u64,
     waiting_strokes: Vec<(Tags, Strokes)>,
     waiting_bytes: usize,
-    /// Objects and pages, whose files are copied last.
+    /// These are the objects and pages, whose files are copied last.
     waiting_others: Vec<Item>,
-    /// The batch that is being packed and written while the next is read.
+    /// This thread packs and writes one batch while the next is read.
     staging: Option<JoinHandle<Result<Vec<Item>>>>,
     result: Imported,
 }
@@ -140,9 +143,8 @@ impl Import {
 
     pub fn run(mut self, sources: &[Source], io: IoContext<'_>) -> Result<Imported> {
         self.result.is_at_drop_target = self.drop_target.is_some();
-        self.occupied = union_of(
-            self.pending_imports.iter().map(|pending_import| pending_import.area).chain(self.occupied),
-        );
+        self.occupied =
+            union_of(self.pending_imports.iter().map(|pending| pending.area).chain(self.occupied));
         for source in sources {
             match source {
                 Source::Demo { strokes } => demo::import(&mut self, *strokes, io.progress)?,
@@ -157,9 +159,9 @@ impl Import {
                 Source::File(path) => {
                     let said = self.result.warnings.len();
                     self.read(path, io).with_context(|| path.display().to_string())?;
-                    self.result.warnings[said..]
-                        .iter_mut()
-                        .for_each(|warning| *warning = format!("{}: {warning}", path.display()));
+                    for warning in &mut self.result.warnings[said..] {
+                        *warning = format!("{}: {warning}", path.display());
+                    }
                 }
             }
         }
@@ -281,28 +283,23 @@ impl Import {
         for bookmark in &mut self.result.settings.bookmarks[starts[2]..] {
             bookmark.area = bookmark.area.translate(by);
         }
-        self.result.warnings.push(format!(
-            "its pages would lie on the board's own, so all of it went beside them, moved by ({}, {})",
-            by.x, by.y
-        ));
-        self.add_items(
-            ItemPatch::moving(by.to_transform())
-                .apply(&items, &|chunks| self.stager.chunks_or_memory(chunks))?,
-        )
+        let warning = "its pages would lie on the board's own, so all of it went beside them";
+        self.result.warnings.push(format!("{warning}, moved by ({}, {})", by.x, by.y));
+        let sink = |chunks| self.stager.chunks_or_memory(chunks);
+        self.add_items(ItemPatch::moving(by.to_transform()).apply(&items, &sink)?)
     }
 
-    /// How far a PDF must move to lie where an earlier try showed it, in the same layout.
+    /// Returns how far a PDF must move to lie where an earlier try showed it, in the same layout.
     fn pending_import_for(&mut self, length: u64, extent: WorldRect) -> Option<WorldVector> {
-        let fits = |pending_import: &PendingImportArea| {
-            pending_import.length == length
-                && (pending_import.area.size() - extent.size()).to_vector().length() < 1.0
+        let fits = |pending: &PendingImportArea| {
+            pending.length == length && (pending.area.size() - extent.size()).to_vector().length() < 1.0
         };
         let position = self.pending_imports.iter().position(fits)?;
         Some(self.pending_imports.remove(position).area.min - extent.min)
     }
 
-    /// How far something of this extent must move, to lie at the landing if it `may_drop`, or else
-    /// beside what is there, with the `margins` of its pages clear too.
+    /// Returns how far something of this extent must move, to lie at the drop target if it `may_drop`, or
+    /// else beside what is there, with the `margins` of its pages clear too.
     fn room_for(
         &mut self,
         extent: WorldRect,
@@ -310,32 +307,24 @@ impl Import {
         may_drop: bool,
     ) -> Result<WorldVector> {
         self.result.is_at_drop_target &= may_drop;
-        let by = match (self.drop_target.as_mut().filter(|_| may_drop), self.occupied) {
-            (Some(drop_target), _) => {
+        let by = match (&mut self.drop_target, self.occupied) {
+            (Some(drop_target), _) if may_drop => {
                 let by = drop_target.centre - extent.center();
                 drop_target.centre += WorldVector::splat(32.0 * drop_target.pixel);
                 by
             }
-            (None, None) => WorldVector::zero(),
-            (None, Some(there)) => {
+            (_, None) => WorldVector::zero(),
+            (_, Some(there)) => {
                 let wide = margins.map_or(extent, |margins| margins.union(&extent));
                 let right = there.max.x + DOCUMENT_GAP + (extent.min.x - wide.min.x);
-                let x = if right + extent.width() < WORLD_LIMIT {
-                    right
-                } else {
-                    there.min.x - DOCUMENT_GAP - (wide.max.x - extent.min.x)
-                };
-                (WorldPoint::new(
-                    x,
-                    there.min.y.clamp(-WORLD_LIMIT, (WORLD_LIMIT - extent.height() - 2.0).max(0.0)),
-                ) - extent.min)
-                    .round()
+                let left = there.min.x - DOCUMENT_GAP - (wide.max.x - extent.min.x);
+                let x = if right + extent.width() < WORLD_LIMIT { right } else { left };
+                let y = there.min.y.clamp(-WORLD_LIMIT, (WORLD_LIMIT - extent.height() - 2.0).max(0.0));
+                (WorldPoint::new(x, y) - extent.min).round()
             }
         };
-        ensure!(
-            is_on_board(extent.min + by) && is_on_board(extent.max + by),
-            "there is no room beside what is on the board; use another board"
-        );
+        let fits = is_on_board(extent.min + by) && is_on_board(extent.max + by);
+        ensure!(fits, "there is no room beside what is on the board; use another board");
         Ok(by)
     }
 
@@ -349,7 +338,7 @@ impl Import {
         Ok(())
     }
 
-    /// Objects, pages, and strokes that are staged already.
+    /// Adds objects, pages, and strokes that are staged already.
     fn add_items(&mut self, items: Vec<Item>) -> Result<()> {
         self.claim(items.iter().map(Item::count).sum(), items.iter().map(Item::exact_bounds))?;
         self.occupied = union_of(margins(&items).into_iter().chain(self.occupied));
@@ -360,10 +349,8 @@ impl Import {
 
     fn claim(&mut self, count: u64, boxes: impl Iterator<Item = WorldRect>) -> Result<()> {
         self.item_count += count;
-        ensure!(
-            self.item_count <= MAX_ITEMS,
-            "a board holds at most 50 million items; put the rest on another board"
-        );
+        let fits = self.item_count <= MAX_ITEMS;
+        ensure!(fits, "a board holds at most 50 million items; put the rest on another board");
         self.occupied = union_of(boxes.chain(self.occupied));
         Ok(())
     }
@@ -388,12 +375,12 @@ impl Import {
     }
 }
 
-/// With the room for notes at its sides. Its top stays, since documents are lined up by that.
+/// Returns a page with the room for notes at its sides. Its top stays, since documents are lined up by that.
 fn with_margins(page: &Page) -> WorldRect {
     page.rect.inflate(page.rect.min.x - PageFinder::surroundings(page.rect).min.x, 0.0)
 }
 
-/// Around the pages among `items`, with their margins.
+/// Returns the box around the pages among `items`, with their margins.
 fn margins(items: &[Item]) -> Option<WorldRect> {
     union_of(items.iter().filter_map(Item::page).map(|page| with_margins(page)))
 }

@@ -12,7 +12,7 @@ use crate::formats::IoContext;
 use crate::geometry::UNITS_PER_POINT;
 use crate::pdf::PdfError;
 
-/// In points. PDF's own limit is 14,400, which some programs pass.
+/// The sides are in points. PDF's own limit is 14,400, which some programs pass.
 const PAGE_SIDES: std::ops::RangeInclusive<f32> = 0.1..=1e6;
 const A4: [f32; 2] = [595.0, 842.0];
 
@@ -31,13 +31,10 @@ pub(super) fn pages(file: Arc<Attachment>, io: IoContext<'_>) -> Result<Vec<PdfP
 pub(super) fn lay_out(all: &[PdfPage], arrangement: &Arrangement, ids: &mut IdAllocator) -> Result<Drawing> {
     let mut drawing = Drawing::default();
     let chosen: Vec<_> = arrangement.chosen(all.len())?.into_iter().map(|index| all[index].clone()).collect();
-    let places = arrangement.places(
-        &chosen.iter().map(|page| page.size.to_f64().cast_unit() * UNITS_PER_POINT).collect::<Vec<_>>(),
-    );
-    chosen
-        .into_iter()
-        .zip(places)
-        .try_for_each(|(page, place)| drawing.page(ids.allocate(), Sheet::Pdf(page), place))?;
+    let sizes: Vec<_> = chosen.iter().map(|page| page.size.to_f64().cast_unit() * UNITS_PER_POINT).collect();
+    for (page, place) in chosen.into_iter().zip(arrangement.places(&sizes)) {
+        drawing.page(ids.allocate(), Sheet::Pdf(page), place)?;
+    }
     Ok(drawing)
 }
 

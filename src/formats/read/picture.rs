@@ -32,12 +32,8 @@ pub(super) fn import(import: &mut Import, name: String, bytes: Vec<u8>, io: IoCo
     let scale = import.drop_target.map_or(1.0, |drop_target| {
         drop_target.pixel.min(drop_target.room.width / size.width).min(drop_target.room.height / size.height)
     });
-    let picture = drawing.picture(
-        import.ids.allocate(),
-        Placement::upright(WorldRect::from_size(size * scale)),
-        Some(file),
-        io,
-    );
+    let place = Placement::upright(WorldRect::from_size(size * scale));
+    let picture = drawing.picture(import.ids.allocate(), place, Some(file), io);
     drawing.object(picture.context("the picture cannot be read")?)?;
     import.add_drawing(drawing, true)
 }

@@ -11,7 +11,7 @@ use crate::document::{DocumentLayer, Item, Page};
 use crate::formats::IoContext;
 use crate::search::match_pages;
 
-/// The id of the PDF that has the page of this number, from 0.
+/// Returns the id of the PDF that has the page of this number, from 0.
 pub fn pdf_at(layer: &DocumentLayer, number: usize) -> Result<i64> {
     let pdf = layer.page(number).and_then(|page| page.pdf());
     pdf.map(|pdf| pdf.file.id).context("there is no PDF here to replace")

@@ -59,15 +59,11 @@ pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Resu
         slots.get(slot).and_then(|slot| slot.value.as_ref()).map_or(Value::Null, |value| value[name].clone())
     };
     let mut items = Vec::new();
-    for (slot, item) in stroke_components
-        .iter()
-        .enumerate()
-        .filter(|(slot, _)| of(trash_components, *slot, "trashed") != true)
-    {
+    let slots = stroke_components.iter().enumerate();
+    for (slot, item) in slots.filter(|(slot, _)| of(trash_components, *slot, "trashed") != true) {
         let layer = of(chrono_components, slot, "layer");
-        let rank = ["document", "image", "highlighter"]
-            .iter()
-            .position(|name| layer.as_str().is_some_and(|layer| layer.eq_ignore_ascii_case(name)));
+        let is_named = |name: &&str| layer.as_str().is_some_and(|layer| layer.eq_ignore_ascii_case(name));
+        let rank = ["document", "image", "highlighter"].iter().position(is_named);
         let order =
             (rank.unwrap_or(3), variant(&layer).1.as_u64(), of(chrono_components, slot, "t").as_u64());
         items.extend(item.value.map(|item| (order, slot, item)));
@@ -95,31 +91,18 @@ pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Resu
     if let Some(background) = backgrounds.into_iter().find(|background| background.is_object()) {
         let pattern = background["pattern"].as_str().unwrap_or_default();
         let rulings = [("lines", Ruling::Ruled), ("grid", Ruling::Squared), ("dots", Ruling::Dotted)];
-        let ruling = rulings
-            .into_iter()
-            .find(|ruling| pattern.ends_with(ruling.0))
-            .map_or(Ruling::Plain, |ruling| ruling.1);
+        let ruling = rulings.into_iter().find(|(name, _)| pattern.ends_with(name)).unwrap_or_default().1;
         let spacing = background["pattern_size"][1].as_f64().unwrap_or(32.0).clamp(1.0, 1e4);
-        drawing.back_with(
-            ids.allocate(),
-            Paper {
-                ruling,
-                color: color(&background["color"]),
-                line_color: color(&background["pattern_color"]),
-                spacing,
-                margins: None,
-            },
-        )?;
+        let [color, line_color] = ["color", "pattern_color"].map(|name| color(&background[name]));
+        drawing.back_with(ids.allocate(), Paper { ruling, color, line_color, spacing, margins: None })?;
     }
     Ok(drawing)
 }
 
-/// The name and the contents of a Rust enum, as serde writes one.
+/// Returns the name and the contents of a Rust enum, as serde writes one.
 fn variant(value: &Value) -> (&str, &Value) {
-    value
-        .as_object()
-        .and_then(|fields| fields.iter().next())
-        .map_or(("", &Value::Null), |(name, contents)| (name, contents))
+    let first = value.as_object().and_then(|fields| fields.iter().next());
+    first.map_or(("", &Value::Null), |(name, contents)| (name, contents))
 }
 
 fn color(value: &Value) -> Color {
@@ -141,23 +124,18 @@ fn transform(holder: &Value) -> Transform {
     }
 }
 
-/// Of a rectangle or an ellipse, which lie around their own origin.
+/// A rectangle or an ellipse lies around its own origin.
 fn placement(shape: &Value) -> Placement {
-    let half =
-        point(if shape["radii"].is_null() { &shape["cuboid"]["half_extents"] } else { &shape["radii"] })
-            .to_vector()
-            .abs()
-            .to_point();
+    let half = if shape["radii"].is_null() { &shape["cuboid"]["half_extents"] } else { &shape["radii"] };
+    let half = point(half).to_vector().abs().to_point();
     Placement::upright(WorldRect::new(-half, half)).transformed(&transform(shape))
 }
 
 fn add(item: &Value, z_key: ZKey, highlights: bool, drawing: &mut Drawing, io: IoContext<'_>) -> Result<()> {
     let (kind, item) = variant(item);
     let (manner, options) = variant(&item["style"]);
-    let mut style = StrokeStyle::pen(
-        options["stroke_width"].as_f64().unwrap_or(2.0) as f32,
-        color(&options["stroke_color"]),
-    );
+    let width = options["stroke_width"].as_f64().unwrap_or(2.0) as f32;
+    let mut style = StrokeStyle::pen(width, color(&options["stroke_color"]));
     style.dash = match options["line_style"].as_str() {
         None | Some("solid") => Dash::Solid,
         Some("dotted") => Dash::Dotted,
@@ -187,14 +165,11 @@ fn add(item: &Value, z_key: ZKey, highlights: bool, drawing: &mut Drawing, io: I
         }
         "textstroke" => text(item, z_key, drawing),
         "vectorimage" | "bitmapimage" => {
-            let bytes = item["svg_data"]
-                .as_str()
-                .map(|svg| svg.as_bytes().to_vec())
-                .or_else(|| bitmap(&item["image"]));
+            let svg = item["svg_data"].as_str().map(|svg| svg.as_bytes().to_vec());
+            let bytes = svg.or_else(|| bitmap(&item["image"]));
             let file = bytes.map(|bytes| Attachment::in_memory("Picture".into(), bytes));
-            drawing
-                .picture(z_key, placement(&item["rectangle"]), file, io)
-                .map_or(Ok(()), |picture| drawing.object(picture))
+            let picture = drawing.picture(z_key, placement(&item["rectangle"]), file, io);
+            picture.map_or(Ok(()), |picture| drawing.object(picture))
         }
         other => {
             drawing.lacks(format!("item of the kind \"{other:.30}\", left out"));
@@ -213,31 +188,22 @@ fn samples(path: &Value, curve: &str) -> Vec<Sample> {
     };
     let mut samples = Vec::from_iter(sample(&path["start"]));
     for (_, segment) in path.as_array().or(path["segments"].as_array()).into_iter().flatten().map(variant) {
-        samples.extend(
-            sample(&segment["element"])
-                .or(sample(&segment["start"]))
-                .filter(|start| samples.last() != Some(start)),
-        );
+        let start = sample(&segment["element"]).or(sample(&segment["start"]));
+        samples.extend(start.filter(|start| samples.last() != Some(start)));
         let Some(end) = sample(&segment["end"]) else { continue };
         if let Some(&start) = samples.last() {
             let between = bend(start.position, segment, end.position);
-            let pressure = |step: usize| {
-                start.pressure
-                    + (end.pressure - start.pressure) * (step + 1) as f64 / (between.len() + 1) as f64
-            };
-            samples.extend(
-                between
-                    .iter()
-                    .enumerate()
-                    .map(|(step, &position)| Sample { position, pressure: pressure(step) }),
-            );
+            for (step, &position) in (1..).zip(&between) {
+                let rise = (end.pressure - start.pressure) * f64::from(step) / (between.len() + 1) as f64;
+                samples.push(Sample { position, pressure: start.pressure + rise });
+            }
         }
         samples.push(end);
     }
     samples
 }
 
-/// The points between the ends of a segment, if it has control points.
+/// Returns the points between the ends of a segment, if it has control points.
 fn bend(start: WorldPoint, segment: &Value, end: WorldPoint) -> Vec<WorldPoint> {
     let Some(first) = segment.get("cp").or(segment.get("cp1")).map(point) else { return Vec::new() };
     let mut path = BezPath::new();
@@ -247,11 +213,8 @@ fn bend(start: WorldPoint, segment: &Value, end: WorldPoint) -> Vec<WorldPoint> 
         None => path.quad_to(first.to_tuple(), end.to_tuple()),
     }
     let size = path.control_box().size().max_side();
-    let points = if path.is_finite() && size < 1e10 {
-        flatten(&path, (size * 1e-4).max(0.02)).concat()
-    } else {
-        Vec::new()
-    };
+    let is_sound = path.is_finite() && size < 1e10;
+    let points = if is_sound { flatten(&path, (size * 1e-4).max(0.02)).concat() } else { Vec::new() };
     points.get(1..points.len().saturating_sub(1)).unwrap_or_default().to_vec()
 }
 
@@ -292,10 +255,11 @@ fn text(item: &Value, z_key: ZKey, drawing: &mut Drawing) -> Result<()> {
     let style = &item["text_style"];
     let content = item["text"].as_str().unwrap_or_default();
     let mut text = Text::new(crate::document::normalize_text(content), 32.0, Color::INK);
-    text.align = [("center", Align::Center), ("end", Align::End)]
-        .into_iter()
-        .find(|align| style["alignment"] == align.0)
-        .map_or(Align::Start, |align| align.1);
+    text.align = match style["alignment"].as_str() {
+        Some("center") => Align::Center,
+        Some("end") => Align::End,
+        _ => Align::Start,
+    };
     let ranged = style["ranged_text_attributes"].as_array().into_iter().flatten();
     let is_whole = |range: &Value| range["start"] == 0 && range["end"].as_u64() >= Some(content.len() as u64);
     let (whole, partial): (Vec<_>, Vec<_>) = ranged.clone().partition(|each| is_whole(&each["range"]));
@@ -323,19 +287,12 @@ fn text(item: &Value, z_key: ZKey, drawing: &mut Drawing) -> Result<()> {
     }
     let width = style["max_width"].as_f64();
     let place = Placement::upright(WorldRect::from_size((width.unwrap_or(0.0), 0.0).into()));
-    let object = Object {
-        text: Some(text),
-        ..Object::new(
-            z_key,
-            ObjectKind::Text { wraps: width.is_some() },
-            place,
-            StrokeStyle::pen(1.0, Color::INK),
-        )
-    };
+    let (kind, style) = (ObjectKind::Text { wraps: width.is_some() }, StrokeStyle::pen(1.0, Color::INK));
+    let object = Object { text: Some(text), ..Object::new(z_key, kind, place, style) };
     drawing.object(Object::clone(&*object.checked()?).fitted().transformed(&transform(item), false))
 }
 
-/// Raw premultiplied pixels, as a PNG.
+/// Turns raw premultiplied pixels into a PNG.
 fn bitmap(image: &Value) -> Option<Vec<u8>> {
     let mut pixels = from_base64(image["data"].as_str()?)?;
     let is_bgra = image["memory_format"].as_str()?.to_ascii_lowercase().starts_with('b');

@@ -45,7 +45,7 @@ pub(super) fn starts_with(mut file: &File, magic: [u8; 2]) -> Result<bool> {
     Ok(file.read_exact(&mut start).is_ok() && start == magic)
 }
 
-/// From a plain file or a gzipped one.
+/// The file may be plain or gzipped.
 fn open_text(mut file: &File) -> Result<Box<dyn Read + '_>> {
     let is_gzipped = starts_with(file, GZIP)?;
     file.rewind()?;
@@ -61,7 +61,7 @@ pub(super) fn text(file: File, progress: &dyn Progress) -> Result<String> {
     utf8(within_limit(|take| take(&mut open_text(&file)?), progress)?)
 }
 
-/// As far as it can be read, without the white space before it.
+/// Returns as much of the start as can be read, without the white space before it.
 pub(super) fn start_of_text(file: &File, length: u64) -> Result<String> {
     let mut start = Vec::new();
     let _ = open_text(file)?.take(length).read_to_end(&mut start);

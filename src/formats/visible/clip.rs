@@ -7,13 +7,13 @@ use skia_safe::{Paint, PaintStyle};
 use crate::geometry::PixelSize;
 use crate::render::Pixmap;
 
-/// Whether two boxes touch. Either may be as thin as a line.
+/// Returns whether two boxes touch. Either may be as thin as a line.
 pub(super) fn touches(a: Rect, b: Rect) -> bool {
     a.x0 <= b.x1 && b.x0 <= a.x1 && a.y0 <= b.y1 && b.y0 <= a.y1
 }
 
-/// The subpaths that reach into `area`, where the path looks the same without the others. Of an
-/// open one that is not `filled`, only the segments that do.
+/// Returns the subpaths that reach into `area`, where the path looks the same without the others. Of an
+/// open one that is not filled, it keeps only the segments that do.
 pub(in crate::formats) fn subpaths_within(path: &BezPath, area: Rect, is_filled: bool) -> BezPath {
     let mut kept = BezPath::new();
     for elements in path.elements().chunk_by(|_, next| !matches!(next, PathEl::MoveTo(_))) {

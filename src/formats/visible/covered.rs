@@ -10,7 +10,7 @@ use crate::geometry::{WorldRect, index_box};
 use crate::render::shown_letters;
 use crate::spatial::Quadtree;
 
-/// A thinner line strikes text out, and leaves it readable. In units.
+/// A line of fewer units strikes text out, and leaves it readable.
 const THINNEST_COVER: f32 = 6.0;
 const PAGES_AT_ONCE: usize = 16;
 
@@ -20,12 +20,9 @@ pub(in crate::formats) fn covered_warning<'a>(
     drawables: &[Drawable<'_>],
     io: IoContext<'_>,
 ) -> Option<String> {
-    let covers: Quadtree<usize> = drawables
-        .iter()
-        .enumerate()
-        .filter(|(_, drawable)| is_opaque(**drawable))
-        .map(|(position, drawable)| (position, index_box(drawable.bounds())))
-        .collect();
+    let opaque = drawables.iter().enumerate().filter(|(_, drawable)| is_opaque(**drawable));
+    let covers: Quadtree<usize> =
+        opaque.map(|(position, cover)| (position, index_box(cover.bounds()))).collect();
     covers.bounds()?;
     let above = |area: WorldRect, lowest: usize| {
         let mut found = Vec::new();
@@ -54,10 +51,8 @@ pub(in crate::formats) fn covered_warning<'a>(
             return Some(format!("a covered part of a picture {advice}"));
         }
     }
-    let covered: Vec<_> = pages
-        .filter(|page| !above(page.rect, 0).is_empty())
-        .filter_map(|page| Some((page, page.pdf()?)))
-        .collect();
+    let covered = pages.filter(|page| !above(page.rect, 0).is_empty());
+    let covered: Vec<_> = covered.filter_map(|page| Some((page, page.pdf()?))).collect();
     for batch in
         covered.chunk_by(|a, b| a.1.file.id == b.1.file.id).flat_map(|pages| pages.chunks(PAGES_AT_ONCE))
     {
@@ -70,11 +65,8 @@ pub(in crate::formats) fn covered_warning<'a>(
             if letters.iter().any(|&letter| is_hidden(letter, 0))
                 || (letters.is_empty() && above(page.rect, 0).into_iter().any(blacks_out))
             {
-                return Some(format!(
-                    "covered text, as on page {} of {}, {advice}",
-                    pdf.number(),
-                    pdf.file.name
-                ));
+                let (number, name) = (pdf.number(), &pdf.file.name);
+                return Some(format!("covered text, as on page {number} of {name}, {advice}"));
             }
         }
     }

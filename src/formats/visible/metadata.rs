@@ -14,7 +14,7 @@ const PNG_CHUNKS: [&[u8; 4]; 12] = [
 ];
 const WEBP_CHUNKS: [&[u8; 4]; 6] = [b"VP8X", b"ICCP", b"ANIM", b"ALPH", b"VP8 ", b"VP8L"];
 
-/// A file that is cut off is kept as far as it goes. `None` for a format that is not known here.
+/// A file that is cut off is kept as far as it goes. Returns `None` for a format that is not known here.
 pub(super) fn strip(file: &[u8]) -> Option<Vec<u8>> {
     match image::guess_format(file).ok()? {
         ImageFormat::Jpeg => Some(jpeg::strip(file, true)),
@@ -80,7 +80,7 @@ fn strip_webp(file: &[u8]) -> Vec<u8> {
 }
 
 fn strip_gif(file: &[u8]) -> Vec<u8> {
-    /// The extension that makes a colour of the next frame transparent.
+    /// This extension makes a colour of the next frame transparent.
     const GRAPHIC_CONTROL: u8 = 0xf9;
     let Some(GifBlocks { header, blocks, .. }) = GifBlocks::of(file) else { return file.into() };
     let mut kept = header.to_vec();

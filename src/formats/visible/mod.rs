@@ -2,7 +2,7 @@
 //!
 //! Every import, export, copy and closing passes its items through [`trim`], which gives them files
 //! that hold no more than they show. The one exception is a PDF with all of its pages, which is kept
-//! byte for byte so that its signatures hold. A writer that draws a PDF's page afresh takes its marks
+//! byte for byte so that its signatures hold. A writer that draws a PDF's page afresh takes its items
 //! through [`clip_pdf_items`].
 
 mod clip;
@@ -31,31 +31,31 @@ use crate::store::{BoardFile, Change};
 /// Where items are going. An area is the part of the board that an export shows, if it is not all.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Destination {
-    /// Their own board, where a cropped picture stays whole so that it can be uncropped.
+    /// On their own board, a cropped picture stays whole so that it can be uncropped.
     Board,
-    /// Another board, the clipboard or JSON Lines.
+    /// They go to another board, the clipboard or JSON Lines.
     Copy,
-    /// A PDF that holds the original pages.
+    /// They go into a PDF that holds the original pages.
     Pages(Option<WorldRect>),
-    /// An SVG, or a PDF in which pages are drawn afresh.
+    /// They go into an SVG, or a PDF in which pages are drawn afresh.
     Drawing(Option<WorldRect>),
 }
 
 #[derive(Default)]
 pub(crate) struct Trimmed {
     pub warnings: Vec<String>,
-    /// For each file that is left as it was, though it holds more than it shows, the reason.
+    /// Each says why a file is left as it was, though it holds more than it shows.
     pub failures: Vec<anyhow::Error>,
 }
 
 impl Trimmed {
-    /// For work that must rather fail than let anything out.
+    /// Fails rather than let anything out.
     pub fn strictly(self) -> Result<Vec<String>> {
         self.failures.into_iter().next().map_or(Ok(self.warnings), Err)
     }
 }
 
-/// The items look the same afterwards, and keep their order and their identities.
+/// The items look the same afterwards, and keep their order and their ids.
 pub(crate) fn trim(items: &mut [Item], destination: Destination, io: IoContext<'_>) -> Result<Trimmed> {
     let mut trimmed = Trimmed::default();
     pdfs::trim(items, destination, io, &mut trimmed)?;

@@ -1,4 +1,4 @@
-//! The marks of a PDF's page that show in a part of it: letter by letter, and pixel by pixel.
+//! The items of a PDF's page that show in a part of it: letter by letter, and pixel by pixel.
 
 use euclid::default::{Box2D, Point2D, Size2D, Transform2D};
 use rustc_hash::FxHashMap;
@@ -6,12 +6,10 @@ use skia_safe::{AlphaType, ColorType, ImageInfo, image::CachingHint};
 
 use super::clip::{clear_outside, subpaths_within};
 use crate::document::{Clip, Outline, PageContent, PdfItem, PdfItemKind, Picture};
-use crate::geometry::curves;
-use crate::geometry::pixels_touched;
-use crate::geometry::skia_path;
+use crate::geometry::{curves, pixels_touched, skia_path};
 use crate::render::{matrix, outline_path};
 
-/// Only the largest opaque boxes are checked for what they hide, so that the cost follows the marks.
+/// Only the largest opaque boxes are checked for what they hide, so that the cost follows the items.
 const MOST_COVERS: usize = 64;
 /// Shapes are given a little room, in points, since a line is never drawn thinner than a pixel.
 const HAIRLINE: f32 = 0.5;
@@ -36,10 +34,8 @@ pub(in crate::formats) fn clip_pdf_items(content: PageContent, part: Box2D<f32>)
         chain(pdf_item.clip).all(|clip| outline_path(&clips[clip].outline).is_rect().is_some())
     };
     let cover = |(position, pdf_item): (usize, &PdfItem)| {
-        Some((
-            position,
-            opaque_box(pdf_item).filter(|_| is_boxed(pdf_item))?.intersection(&window(pdf_item)?)?,
-        ))
+        let cover = opaque_box(pdf_item)?.intersection(&window(pdf_item)?)?;
+        is_boxed(pdf_item).then_some((position, cover))
     };
     let mut covers: Vec<_> = pdf_items.iter().enumerate().filter_map(cover).collect();
     covers.sort_by(|a, b| b.1.area().total_cmp(&a.1.area()));
@@ -61,13 +57,9 @@ pub(in crate::formats) fn clip_pdf_items(content: PageContent, part: Box2D<f32>)
             PdfItemKind::Text { text, size, glyphs: run } => {
                 text.clear();
                 run.retain(|glyph| {
-                    let placed = Transform2D::scale(*size, *size)
-                        .then_translate(glyph.origin.into())
-                        .then(&pdf_item.transform);
-                    is_painted
-                        && glyph_boxes
-                            .get(glyph.shape as usize)
-                            .is_some_and(|shape| shows(placed.outer_transformed_box(shape)))
+                    let placed = Transform2D::scale(*size, *size).then_translate(glyph.origin.into());
+                    let shows = |shape| shows(placed.then(&pdf_item.transform).outer_transformed_box(shape));
+                    is_painted && glyph_boxes.get(glyph.shape as usize).is_some_and(shows)
                 });
                 for glyph in run.iter_mut() {
                     glyph.shape = *new_shapes.entry(glyph.shape).or_insert_with(|| {
@@ -105,7 +97,7 @@ fn bounds(outline: &Outline) -> Box2D<f32> {
     Box2D::from_points(outline.points.iter().map(|&point| Point2D::from(point)))
 }
 
-/// On the page, if the mark is an upright box that hides what is under it.
+/// Returns the item's box on the page, if it is an upright box that hides what is under it.
 fn opaque_box(pdf_item: &PdfItem) -> Option<Box2D<f32>> {
     let PdfItemKind::Path(outline) = &pdf_item.kind else { return None };
     if pdf_item.multiplies || pdf_item.fill?.0[3] < 255 || outline.points.len() > 5 {
@@ -115,17 +107,13 @@ fn opaque_box(pdf_item: &PdfItem) -> Option<Box2D<f32>> {
     Some(Box2D::new((rect.left, rect.top).into(), (rect.right, rect.bottom).into()))
 }
 
-/// `None` if nothing of it is left.
+/// Returns `None` if nothing of it is left.
 fn clip_path(pdf_item: &mut PdfItem, window: Box2D<f32>) -> Option<()> {
     let PdfItemKind::Path(outline) = &mut pdf_item.kind else { return None };
     // A mitred corner reaches five widths from its point at most.
     let reach = pdf_item.line.as_ref().map_or(0.0, |line| 5.0 * line.width);
-    let own = pdf_item
-        .transform
-        .inverse()?
-        .outer_transformed_box(&window.inflate(HAIRLINE, HAIRLINE))
-        .inflate(reach, reach)
-        .to_f64();
+    let own = pdf_item.transform.inverse()?.outer_transformed_box(&window.inflate(HAIRLINE, HAIRLINE));
+    let own = own.inflate(reach, reach).to_f64();
     // Cutting a dashed line would move its dashes.
     let keeps_subpaths =
         pdf_item.fill.is_some() || pdf_item.line.as_ref().is_some_and(|line| !line.dashes.is_empty());
@@ -135,7 +123,7 @@ fn clip_path(pdf_item: &mut PdfItem, window: Box2D<f32>) -> Option<()> {
     (!outline.verbs.is_empty()).then_some(())
 }
 
-/// `None` if nothing of it is left. `clips` and `covers` are on the page.
+/// Returns `None` if nothing of it is left. `clips` and `covers` are on the page.
 fn crop_image(
     pdf_item: &mut PdfItem,
     window: Box2D<f32>,
@@ -154,15 +142,10 @@ fn crop_image(
     let info =
         ImageInfo::new(crop.size().to_i32().to_tuple(), ColorType::BGRA8888, AlphaType::Unpremul, None);
     let mut pixels = vec![0u8; info.compute_min_byte_size()];
-    image
-        .read_pixels(
-            &info,
-            &mut pixels,
-            info.min_row_bytes(),
-            crop.min.to_i32().to_tuple(),
-            CachingHint::Disallow,
-        )
-        .then_some(())?;
+    let corner = crop.min.to_i32().to_tuple();
+    if !image.read_pixels(&info, &mut pixels, info.min_row_bytes(), corner, CachingHint::Disallow) {
+        return None;
+    }
     let to_page = to_page.pre_translate(crop.min.to_f64().to_vector());
     let as_path = |area: Box2D<f32>| {
         skia_safe::Path::rect(skia_safe::Rect::new(area.min.x, area.min.y, area.max.x, area.max.y), None)

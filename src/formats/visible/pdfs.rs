@@ -18,9 +18,9 @@ pub(in crate::formats) struct Locked(String);
 /// What some items show of one PDF.
 struct Use {
     file: Arc<Attachment>,
-    /// Its pages that are shown whole, from 0.
+    /// These pages, from 0, are shown whole.
     pages: BTreeSet<u32>,
-    /// The positions of the items.
+    /// These are the positions of the items.
     items: Vec<usize>,
     has_lone_figures: bool,
 }
@@ -45,12 +45,8 @@ fn uses<'a>(items: impl Iterator<Item = (usize, &'a Item)> + Clone) -> Vec<Use> 
     for (position, item) in items.clone() {
         let Some(page) = item.pdf_page() else { continue };
         let own = *positions.entry(page.file.id).or_insert_with(|| {
-            uses.push(Use {
-                file: page.file.clone(),
-                pages: BTreeSet::new(),
-                items: Vec::new(),
-                has_lone_figures: false,
-            });
+            let (pages, items) = Default::default();
+            uses.push(Use { file: page.file.clone(), pages, items, has_lone_figures: false });
             uses.len() - 1
         });
         uses[own].items.push(position);
@@ -63,7 +59,7 @@ fn uses<'a>(items: impl Iterator<Item = (usize, &'a Item)> + Clone) -> Vec<Use> 
     uses
 }
 
-/// The PDFs that are known to have pages which `items` do not show.
+/// Returns the PDFs that are known to have pages which `items` do not show.
 pub(crate) fn lacks_pages(items: &[Item]) -> Vec<Arc<Attachment>> {
     uses(items.iter().enumerate()).into_iter().filter(Use::is_known_partial).map(|used| used.file).collect()
 }
@@ -117,7 +113,7 @@ pub(super) fn trim(
     Ok(())
 }
 
-/// The items of `used`, reading a PDF of their pages alone, or each a PDF of its own figure.
+/// Returns the items of `used`, reading a PDF of their pages alone, or each a PDF of its own figure.
 fn rewrite(items: &[Item], used: &Use, io: IoContext<'_>, warnings: &mut Vec<String>) -> Result<Vec<Item>> {
     let (file, workers) = (&used.file, &io.assets.workers);
     workers.unlock(file, &|name, wrong| (io.ask)(name, wrong).with_context(|| {
@@ -128,9 +124,9 @@ fn rewrite(items: &[Item], used: &Use, io: IoContext<'_>, warnings: &mut Vec<Str
     if !kept.is_empty() {
         let (part, was_signed) = workers.prune(file, &kept)?;
         if was_signed {
+            let name = &file.name;
             warnings.push(format!(
-                "the signature of {} is left out, as it cannot hold without all its pages",
-                file.name
+                "the signature of {name} is left out, as it cannot hold without all its pages"
             ));
         }
         pruned = Some(part);
@@ -147,20 +143,14 @@ fn rewrite(items: &[Item], used: &Use, io: IoContext<'_>, warnings: &mut Vec<Str
         };
         io.progress.advance(1)?;
         if let (Some(part), Ok(index)) = (&pruned, kept.binary_search(&old.index)) {
-            return Ok(item.with_pdf_page(PdfPage {
-                file: part.clone(),
-                index: index as u32,
-                size: old.size,
-                origin: Some(origin),
-            }));
+            let (file, index, origin) = (part.clone(), index as u32, Some(origin));
+            return Ok(item.with_pdf_page(PdfPage { file, index, size: old.size, origin }));
         }
         let object = item.object().context("it is no figure")?;
         let source =
             PdfPage { origin: Some(origin), ..crate::formats::write::figure_as_pdf(object, io, warnings)? };
-        Ok(Item::Object(
-            Object { kind: ObjectKind::Excerpt { source, part: ObjectKind::WHOLE }, ..Object::clone(object) }
-                .checked()?,
-        ))
+        let kind = ObjectKind::Excerpt { source, part: ObjectKind::WHOLE };
+        Ok(Item::Object(Object { kind, ..Object::clone(object) }.checked()?))
     };
     used.items.iter().map(|&position| rewrite_one(&items[position])).collect()
 }

@@ -34,17 +34,10 @@ pub(super) fn trim(
                 && area.is_none_or(|area| area.contains_box(&object.place.bounds())))
     };
     // A file that one item shows whole hides nothing, however the others crop it.
-    let whole: FxHashMap<_, _> = items
-        .iter()
-        .filter_map(picture)
-        .filter(|(object, _, part)| is_whole(object, *part))
-        .map(|(_, file, _)| (file.id, file.clone()))
-        .collect();
-    let stripped = whole
-        .par_iter()
-        .filter(|(_, file)| !file.is_stripped)
-        .map(|(&id, file)| (id, without_metadata(file, io)));
-    let stripped: FxHashMap<_, _> = stripped.collect();
+    let whole = items.iter().filter_map(picture).filter(|(object, _, part)| is_whole(object, *part));
+    let whole: FxHashMap<_, _> = whole.map(|(_, file, _)| (file.id, file.clone())).collect();
+    let unstripped = whole.par_iter().filter(|(_, file)| !file.is_stripped);
+    let stripped: FxHashMap<_, _> = unstripped.map(|(&id, file)| (id, without_metadata(file, io))).collect();
     io.progress.advance(0)?;
 
     let trim_one = |item: &mut Item| -> Result<()> {
@@ -100,7 +93,7 @@ fn without_metadata(file: &Attachment, io: IoContext<'_>) -> Result<Arc<Attachme
     })
 }
 
-/// Of a picture of any kind. An SVG may come with its `tree`.
+/// Strips a picture of any kind. An SVG may come with its `tree`.
 pub(super) fn strip(bytes: &[u8], tree: Option<&usvg::Tree>) -> Result<Vec<u8>> {
     if let Ok(ImageFormat::Tiff | ImageFormat::Bmp) = image::guess_format(bytes) {
         // A TIFF can hold anything anywhere, and neither is fit for an SVG.
@@ -113,7 +106,7 @@ pub(super) fn strip(bytes: &[u8], tree: Option<&usvg::Tree>) -> Result<Vec<u8>> 
     metadata::strip(bytes).map_or_else(|| svg::strip(bytes, tree), Ok)
 }
 
-/// The same picture on the board, from a file that has only what shows within `area`.
+/// Returns the same picture on the board, from a file that has only what shows within `area`.
 fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
     let ObjectKind::Picture { file, part, opacity } = &object.kind else {
         anyhow::bail!("it is not a picture")
@@ -151,7 +144,7 @@ fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
     Ok(Object { kind, place, ..object.clone() }.checked()?)
 }
 
-/// A file with the `shown` part of a picture, and the part that it has, which ends on whole pixels.
+/// Returns a file with the `shown` part of a picture, and the part that it has, which ends on whole pixels.
 /// Parts and `window`, which may be turned, are in shares of the picture.
 pub(super) fn crop(
     file: &[u8],

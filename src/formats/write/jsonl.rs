@@ -8,14 +8,12 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Drawable, Export, Loaded};
-use crate::document::{
-    Attachment, BoardSettings, Item, ItemId, ObjectKind, Sample, Stroke, StrokeHead, Tags,
-};
+use crate::document::{Attachment, BoardSettings, Item, ItemId, Sample, Stroke, StrokeHead, Tags};
 use crate::formats::IoContext;
 use crate::geometry::{Color, Dash};
 use crate::store::record::{IdEncoder, Record, is_default};
 
-/// Pieces of a file on one line, so that no line is too long to read back.
+/// One line has this many pieces of a file, so that no line is too long to read back.
 const PIECES_A_LINE: usize = 24;
 
 #[derive(Serialize)]
@@ -46,7 +44,7 @@ enum Line<'a> {
     },
 }
 
-/// Numbered in order of appearance, so that the same board always gives the same text.
+/// Things are numbered in order of appearance, so that the same board always gives the same text.
 #[derive(Default)]
 struct Names {
     targets: FxHashMap<ItemId, usize>,
@@ -83,16 +81,15 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
             Drawable::Stroke(_, tags) => *tags,
             Drawable::Object(object) => {
                 files.extend(object.kind.attachment());
-                if let ObjectKind::Line(line) = &object.kind {
-                    line.anchors
-                        .iter()
-                        .flatten()
-                        .for_each(|anchor| _ = number(&mut names.targets, anchor.target));
+                for anchor in object.kind.line().into_iter().flat_map(|line| line.anchors).flatten() {
+                    number(&mut names.targets, anchor.target);
                 }
                 object.tags
             }
         };
-        (tags.group != 0).then(|| number(&mut names.groups, tags.group));
+        if tags.group != 0 {
+            number(&mut names.groups, tags.group);
+        }
     }
     files.retain(|file| number(&mut names.files, file.id));
 
@@ -104,14 +101,8 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
         for part in Vec::from_iter(0..file.piece_count()).chunks(PIECES_A_LINE) {
             let bytes =
                 part.iter().map(|&index| file.pieces.piece(index)).collect::<Result<Vec<_>, _>>()?.concat();
-            line(
-                output,
-                &Line::File {
-                    id: names.file(file),
-                    name: &file.name,
-                    data: base64::prelude::BASE64_STANDARD.encode(bytes),
-                },
-            )?;
+            let data = base64::prelude::BASE64_STANDARD.encode(bytes);
+            line(output, &Line::File { id: names.file(file), name: &file.name, data })?;
             io.progress.advance(0)?;
         }
     }
@@ -119,11 +110,10 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
         let id = item.z_key().and_then(|z_key| names.targets.get(&z_key.id)).map(usize::to_string);
         line(output, &Record::of(&item, &names).map(|record| record.named(id)))
     };
-    loaded
-        .pages
-        .iter()
-        .try_for_each(|page| record(Item::Page { page: page.clone(), drawn_by: None }, output))?;
-    super::serialize_all(&drawables, super::PIECES_A_BLOCK, output, io, |&drawable, text| match drawable {
+    for page in &loaded.pages {
+        record(Item::Page { page: page.clone(), drawn_by: None }, output)?;
+    }
+    super::serialize_all(&drawables, super::DRAWABLES_A_BLOCK, output, io, |&drawable, text| match drawable {
         Drawable::Stroke(stroke, tags) => line(text, &serialize(stroke, tags, &names)?),
         Drawable::Object(object) => record(Item::Object(object.clone()), text),
     })
@@ -139,10 +129,8 @@ fn serialize(stroke: Stroke<'_>, tags: Tags, names: &Names) -> Result<Line<'stat
     // steps, provided that the first point, from which they count, is exact.
     let precision = 10f64.powf(2.0 - StrokeHead::step(stroke.head.grain).log10().floor()).max(1.0);
     let tidy = |value: f64| (value * precision).round() / precision + 0.0;
-    let mut points: Vec<_> = stroke
-        .samples()
-        .map(|Sample { position, pressure }| [tidy(position.x), tidy(position.y), pressure])
-        .collect();
+    let point = |Sample { position, pressure }| [tidy(position.x), tidy(position.y), pressure];
+    let mut points: Vec<_> = stroke.samples().map(point).collect();
     let Some(first) = points.first_mut() else { bail!("the board is damaged: a stroke has no points") };
     first[..2].copy_from_slice(&stroke.head.origin.to_array());
     let style = stroke.head.style;

@@ -29,32 +29,32 @@ use crate::geometry::{View, WorldRect, union_of};
 
 pub const EXPORTED_EXTENSIONS: [&str; 4] = ["pdf", "png", "svg", "jsonl"];
 
-/// Around the whole board, in pixels of the export.
+/// The whole board gets a margin of this many pixels.
 const MARGIN: f64 = 16.0;
-const PIECES_A_BLOCK: usize = 2048;
+const DRAWABLES_A_BLOCK: usize = 2048;
 const EMPTY: &str = "the board is empty, so there is nothing to export";
 
 #[derive(Clone)]
 pub enum Scope {
-    /// All the items.
     Whole,
-    /// With its ink.
+    /// The page comes with its ink.
     Page(Arc<Page>),
     View(View),
 }
 
 pub struct Export {
-    /// A board's, or a selection's.
+    /// They are a whole board's items, or a selection's.
     pub items: Vec<Item>,
     pub settings: BoardSettings,
     pub scope: Scope,
-    /// Pixels to a unit, for a PNG that is not of a view.
+    /// A unit is this many pixels, in a PNG that is not of a view.
     pub scale: f64,
-    /// Whether ink that is on no page goes on A4 sheets, in a PDF.
+    /// If it is set, a PDF has the ink that is on no page on A4 sheets.
     pub on_a4: bool,
-    /// The board's file. A new export is no more open to other users than that is.
+    /// A new export is no more open to other users than the board's file is.
     pub board: Option<PathBuf>,
-    /// A page of each PDF on the board, so that the export does not destroy the file it came from.
+    /// There is a page of each PDF on the board here, so that the export does not destroy the file it came
+    /// from.
     pub sources: Vec<PdfPage>,
 }
 
@@ -80,12 +80,12 @@ impl Export {
         self.write_file(path, io).with_context(|| format!("{}: cannot export", path.display()))
     }
 
-    /// All the items, for the clipboard.
+    /// Writes all the items, for the clipboard.
     pub fn into_svg(mut self, io: IoContext<'_>) -> Result<Vec<u8>> {
         let mut text = Vec::new();
         self.unlock(io)?;
         trim(&mut self.items, Destination::Drawing(None), io)?.strictly()?;
-        // Nobody would see the remark on covered text, so there is no SVG then.
+        // Nobody would see the warning about covered text, so there is no SVG then.
         ensure!(svg::write(&self, &mut text, io)?.covered.is_none(), "it would hold covered text");
         Ok(text)
     }
@@ -140,7 +140,7 @@ impl Export {
             "jsonl" => jsonl::write(&self, &mut output, io)?,
             "png" => png::write(&self, &mut output, io)?,
             "svg" => {
-                let svg::Remarks { pictured, covered } = svg::write(&self, &mut output, io)?;
+                let svg::Warnings { pictured, covered } = svg::write(&self, &mut output, io)?;
                 warnings.extend(pictured.into_iter().chain(covered));
             }
             _ => {
@@ -149,12 +149,14 @@ impl Export {
             }
         }
         if matches!(extension.as_str(), "png" | "svg") {
-            let protected = Self::sources_among(self.items.iter())
-                .into_iter()
-                .filter(|page| io.assets.workers.has_password(&page.file));
-            warnings.extend(protected.map(|page| {
-                format!("{} is protected, but this export shows it without a password", page.file.name)
-            }));
+            for PdfPage { file, .. } in Self::sources_among(self.items.iter()) {
+                if io.assets.workers.has_password(&file) {
+                    warnings.push(format!(
+                        "{} is protected, but this export shows it without a password",
+                        file.name
+                    ));
+                }
+            }
         }
         output.flush()?;
         drop(output);
@@ -169,10 +171,8 @@ impl Export {
         let loaded = Loaded::new(self.items.iter())?;
         let is_own = |other: &Arc<Page>| other.z_key == page.z_key;
         let plans = sheets::by_page(&loaded.pages, loaded.drawables()).0;
-        let plan = plans
-            .iter()
-            .find(|plan| plan.page.as_ref().is_some_and(is_own))
-            .context("the page is not on the board")?;
+        let plan = plans.iter().find(|plan| plan.page.as_ref().is_some_and(is_own));
+        let plan = plan.context("the page is not on the board")?;
         let drawables: FxHashSet<_> = plan.drawables.iter().map(|drawable| drawable.z_key().id).collect();
         self.items.retain(|item| {
             item.page().is_none_or(is_own)
@@ -181,7 +181,7 @@ impl Export {
         Ok(PageSheet { area: plan.area, drawables })
     }
 
-    /// The area that is exported as one picture, at `scale` unless it is a view.
+    /// Returns the area that is exported as one picture, at `scale` unless it is a view.
     fn view(&self, scale: f64) -> Result<View> {
         Ok(match &self.scope {
             Scope::View(view) => *view,
@@ -225,7 +225,7 @@ impl Export {
 struct Loaded {
     strokes: Vec<(Arc<Chunk>, Arc<Strokes>, Vec<u32>)>,
     objects: Vec<Arc<Object>>,
-    /// From the bottom up.
+    /// The pages go from the bottom up.
     pages: Vec<Arc<Page>>,
 }
 
@@ -239,7 +239,7 @@ impl Loaded {
         Ok(Self { strokes, objects: items.iter().filter_map(|item| item.object()).cloned().collect(), pages })
     }
 
-    /// From the bottom up.
+    /// They go from the bottom up.
     fn drawables(&self) -> Vec<Drawable<'_>> {
         let strokes = self.strokes.iter().flat_map(|(chunk, strokes, indices)| {
             indices.iter().map(|&index| Drawable::Stroke(strokes.get(index), chunk.info.tags))
@@ -250,7 +250,7 @@ impl Loaded {
     }
 }
 
-/// Spells things on all cores, `at_once` to a core, and writes them in order.
+/// Serialises things on all cores, `at_once` to a core, and writes them in order.
 fn serialize_all<T: Sync>(
     things: &[T],
     at_once: usize,
@@ -264,12 +264,8 @@ fn serialize_all<T: Sync>(
             let mut text = Vec::new();
             block.iter().try_for_each(|thing| serialize(thing, &mut text)).map(|()| text)
         };
-        round
-            .par_chunks(at_once)
-            .map(block)
-            .collect::<Result<Vec<_>>>()?
-            .iter()
-            .try_for_each(|text| output.write_all(text))?;
+        let texts: Vec<_> = round.par_chunks(at_once).map(block).collect::<Result<_>>()?;
+        texts.iter().try_for_each(|text| output.write_all(text))?;
         io.progress.advance(round.len() as u64)?;
     }
     Ok(())

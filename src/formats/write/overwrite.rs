@@ -10,7 +10,7 @@ use crate::document::{Attachment, Item, PdfPage};
 use crate::formats::IoContext;
 use crate::pdf::PdfError;
 
-/// A page of each PDF on the board, and whether the export has all of that PDF.
+/// Returns a page of each PDF on the board, and whether the export has all of that PDF.
 pub(super) fn sources(export: &Export, has_original_pages: bool) -> Vec<(PdfPage, bool)> {
     let pages = export.items.iter().filter_map(Item::page).filter_map(|page| page.pdf());
     let written: FxHashSet<_> = pages.map(|page| (page.file.id, page.index)).collect();
@@ -56,7 +56,7 @@ pub(super) fn refuse_to_lose_pages(
 
 fn starts_with(file: &Attachment, start: &Attachment) -> bool {
     let is_alike = |index| match (file.pieces.piece(index), start.pieces.piece(index)) {
-        (Ok(drawable), Ok(start)) => drawable.starts_with(&start),
+        (Ok(piece), Ok(start)) => piece.starts_with(&start),
         _ => false,
     };
     file.length >= start.length && (0..start.piece_count()).all(is_alike)

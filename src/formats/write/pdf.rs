@@ -9,7 +9,7 @@ use euclid::default::{Box2D, Size2D};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use skia_safe::{BlendMode, Canvas, Data, Image, Paint, PaintCap, PaintJoin, PaintStyle};
+use skia_safe::{BlendMode, Canvas, Data, Image, Paint, PaintCap, PaintJoin};
 
 use super::sheets::{self, SheetPlan};
 use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
@@ -26,24 +26,24 @@ use crate::render::{
     TextQuality, from_source, matrix, paint_drawing, paint_paper, paint_pdf_items, paint_picture,
 };
 
-/// The longest side that PDF allows, in points.
+/// PDF allows no side of more points.
 const LONGEST_SIDE: f64 = 14_400.0;
 /// The painters think in pixels, and get this many to a point.
 const PIXELS: f64 = 3.0;
-/// With fewer pieces, one Skia document is as quick as several, and holds each font once.
-const PIECES_A_DOCUMENT: usize = 5000;
+/// With fewer strokes and objects, one Skia document is as quick as several, and holds each font once.
+const DRAWABLES_A_DOCUMENT: usize = 5000;
 
 /// Skia copies an image's JPEG into the PDF, if it was made from one.
 type Photo = (Image, Jpeg);
 
 struct Painter<'a> {
     ruling: Ruling,
-    /// For a view: the pages that are drawn on its sheet.
+    /// These pages are drawn on the sheet of a view.
     pages: &'a [Arc<Page>],
     pictured: AtomicUsize,
-    /// The PDFs whose pages or excerpts are drawn on our sheets.
+    /// These PDFs have pages or excerpts that are drawn on our sheets.
     redrawn: Mutex<FxHashMap<i64, Arc<Attachment>>>,
-    /// By file, since Skia writes one image once, however often it is drawn.
+    /// They are kept by file, since Skia writes one image once, however often it is drawn.
     photos: Mutex<FxHashMap<i64, Option<Arc<Photo>>>>,
     io: IoContext<'a>,
 }
@@ -82,37 +82,32 @@ pub(super) fn write(
             plans
         }
     };
-    ensure!(
-        plans.len() <= crate::pdf::MAX_PAGES,
-        "that would be more than 20,000 pages; export a part of the board"
-    );
+    let fits = plans.len() <= crate::pdf::MAX_PAGES;
+    ensure!(fits, "that would be more than 20,000 pages; export a part of the board");
 
     let painter = Painter::new(export.settings.paper, pages, io);
     let drawn: Vec<_> =
         plans.iter().filter(|plan| original(plan).is_none() || !plan.drawables.is_empty()).collect();
     let count: usize = drawn.iter().map(|plan| plan.drawables.len()).sum();
     let has_originals = plans.iter().any(|plan| original(plan).is_some());
-    let per_document =
-        drawn.len().div_ceil((count / PIECES_A_DOCUMENT).clamp(1, 2 * rayon::current_num_threads())).max(1);
+    let per_document = drawn
+        .len()
+        .div_ceil((count / DRAWABLES_A_DOCUMENT).clamp(1, 2 * rayon::current_num_threads()))
+        .max(1);
     io.progress.begin("Drawing the sheets", count as u64);
     let documents =
         drawn.par_chunks(per_document).map(|plans| painter.document(plans)).collect::<Result<Vec<_>>>()?;
 
     warnings.extend(pictured_warning(painter.pictured.into_inner()));
     let reduced = drawn.iter().filter(|plan| points_to_a_unit(plan.area) < 1.0 / UNITS_PER_POINT).count();
-    warnings.extend(
-        (reduced > 0)
-            .then(|| format!("{reduced} x sheet larger than PDF's limit of 200 inches, reduced to fit")),
-    );
+    if reduced > 0 {
+        warnings.push(format!("{reduced} x sheet larger than PDF's limit of 200 inches, reduced to fit"));
+    }
     // What is drawn afresh from a protected PDF needs its password too, unless the export has one already.
     let has_password = |file: &Attachment| io.assets.workers.has_password(file);
     let is_protected = plans.iter().filter_map(original).any(|pdf| has_password(&pdf.file));
-    let protectors: Vec<_> = painter
-        .redrawn
-        .into_inner()
-        .into_values()
-        .filter(|file| !is_protected && has_password(file))
-        .collect();
+    let mut protectors: Vec<_> = painter.redrawn.into_inner().into_values().collect();
+    protectors.retain(|file| !is_protected && has_password(file));
     if let ([only], false, []) = (&documents[..], has_originals, &protectors[..]) {
         output.write_all(only)?;
         return Ok(plans.len());
@@ -122,12 +117,8 @@ pub(super) fn write(
         documents.into_iter().map(|bytes| Attachment::in_memory(String::new(), bytes)).collect();
     let (mut output_pages, mut sheets_used) = (Vec::new(), 0..);
     for plan in &plans {
-        let mut next_sheet = || {
-            sheets_used
-                .next()
-                .map(|number| (number / per_document, (number % per_document) as u32))
-                .unwrap_or_default()
-        };
+        let place = |number: usize| (number / per_document, (number % per_document) as u32);
+        let mut next_sheet = || place(sheets_used.next().unwrap_or_default());
         output_pages.push(match plan.page.as_ref().zip(original(plan)) {
             None => OutputPage { page: next_sheet(), is_original: false, turns: 0, ink: None },
             Some((page, pdf)) => {
@@ -151,15 +142,12 @@ pub(super) fn write(
     files.extend(protectors);
     let mut seen = rustc_hash::FxHashSet::default();
     files.retain(|file| seen.insert(file.id));
-    warnings.extend(io.assets.workers.assemble(
-        &files.iter().map(|file| &**file).collect::<Vec<_>>(),
-        output_pages,
-        output,
-    )?);
+    let files: Vec<_> = files.iter().map(|file| &**file).collect();
+    warnings.extend(io.assets.workers.assemble(&files, output_pages, output)?);
     Ok(plans.len())
 }
 
-/// A PDF of one page that has only what an excerpt shows, with the protection of its source.
+/// Makes a PDF of one page that has only what an excerpt shows, with the protection of its source.
 pub(in crate::formats) fn figure_as_pdf(
     excerpt: &Object,
     io: IoContext<'_>,
@@ -225,7 +213,8 @@ impl<'a> Painter<'a> {
             ..Default::default()
         };
         let mut document = skia_safe::pdf::new_document(&mut bytes, Some(&metadata));
-        // A sheet that is laid on a PDF's page takes a copy of its fonts with it, so it gets fonts of its own.
+        // A sheet that is laid on a PDF's page takes a copy of its fonts with it, so it gets fonts of its
+        // own.
         let shared =
             subsets(plans.iter().filter(|plan| original(plan).is_none()).flat_map(|plan| &plan.drawables));
         for plan in plans {
@@ -245,30 +234,18 @@ impl<'a> Painter<'a> {
             .scale(((1.0 / PIXELS) as f32, (1.0 / PIXELS) as f32))
             .translate((-view.to_screen(plan.area.min)).to_f32().to_tuple());
         if plan.page.is_none() && self.ruling != Ruling::Plain {
-            paint_paper(
-                canvas,
-                &Paper::white(self.ruling),
-                view.to_screen(Default::default()),
-                view.scale,
-                view.surface(),
-            );
+            let corner = view.to_screen(Default::default());
+            paint_paper(canvas, &Paper::white(self.ruling), corner, view.scale, view.surface());
         }
         for page in self.pages.iter().chain(&plan.page) {
             match (&page.sheet, PageRegion::of_page(page, plan.area)) {
-                (Sheet::Paper(paper), _) => within(
-                    canvas,
-                    page.to_world().pre_scale(1.0 / view.scale, 1.0 / view.scale),
-                    &view,
-                    || {
-                        paint_paper(
-                            canvas,
-                            paper,
-                            Default::default(),
-                            view.scale,
-                            ScreenRect::from_size(page.upright_size().cast_unit() * view.scale),
-                        );
-                    },
-                ),
+                (Sheet::Paper(paper), _) => {
+                    let to_world = page.to_world().pre_scale(1.0 / view.scale, 1.0 / view.scale);
+                    let whole = ScreenRect::from_size(page.upright_size().cast_unit() * view.scale);
+                    within(canvas, to_world, &view, || {
+                        paint_paper(canvas, paper, whole.min, view.scale, whole)
+                    });
+                }
                 (_, Some(region)) if plan.page.is_none() => self.region(canvas, &view, &region)?,
                 _ => {}
             }
@@ -307,15 +284,10 @@ impl<'a> Painter<'a> {
             Drawable::Stroke(stroke, _) => {
                 let mut paint = Paint::default();
                 paint.set_anti_alias(true).set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);
-                paint.set_blend_mode(if stroke.head.style.highlights {
-                    BlendMode::Multiply
-                } else {
-                    BlendMode::SrcOver
-                });
+                let highlights = stroke.head.style.highlights;
+                paint.set_blend_mode(if highlights { BlendMode::Multiply } else { BlendMode::SrcOver });
                 for trace in traces(stroke, area) {
-                    paint
-                        .set_color(trace.color)
-                        .set_style(trace.width.map_or(PaintStyle::Fill, |_| PaintStyle::Stroke));
+                    paint.set_color(trace.color).set_stroke(trace.width.is_some());
                     paint.set_stroke_width((trace.width.unwrap_or(0.0) * view.scale) as f32);
                     canvas.draw_path(&skia_path(&(affine(&view.transform()) * trace.path)), &paint);
                 }
@@ -336,14 +308,14 @@ impl<'a> Painter<'a> {
     }
 
     fn region(&self, canvas: &Canvas, view: &View, region: &PageRegion<'_>) -> Result<()> {
-        // The marks' painter rounds thin lines and small text to pixels, so it gets very fine ones.
+        // The items' painter rounds thin lines and small text to pixels, so it gets very fine ones.
         const FINE: f64 = 32.0;
         self.redrawn.lock().insert(region.source.file.id, region.source.file.clone());
-        let (art, part) = (region.art(self.io)?, skia_rect(region.part.to_f64().cast_unit() * FINE));
+        let (content, part) = (region.content(self.io)?, skia_rect(region.part.to_f64().cast_unit() * FINE));
         within(canvas, region.to_world.pre_scale(1.0 / FINE, 1.0 / FINE), view, || {
             canvas.clip_rect(part, None, true).draw_rect(part, Paint::default().set_color(region.ground));
-            match &art {
-                VectorContent::Marks(content) => {
+            match &content {
+                VectorContent::Items(content) => {
                     let whole = ScreenRect::from_size(region.source.size.to_f64().cast_unit() * FINE);
                     paint_pdf_items(canvas, region.source, whole, content, 0..content.pdf_items.len());
                 }

@@ -9,7 +9,7 @@ use super::Export;
 use crate::formats::IoContext;
 use crate::render::{MAX_PIXELS, Problem, paint_offscreen};
 
-/// Beyond what readers accept, and a strip this wide would fill the memory.
+/// Readers accept no more, and a strip this wide would fill the memory.
 const MAX_SIDE: u32 = 1_000_000;
 const UNITS_PER_METRE: f64 = 96.0 / 0.0254;
 
@@ -24,11 +24,8 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
     let density = (view.scale * UNITS_PER_METRE).round().max(1.0) as u32;
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
-    encoder.set_pixel_dims(Some(png::PixelDimensions {
-        xppu: density,
-        yppu: density,
-        unit: png::Unit::Meter,
-    }));
+    let density = png::PixelDimensions { xppu: density, yppu: density, unit: png::Unit::Meter };
+    encoder.set_pixel_dims(Some(density));
     let mut file = encoder.write_header()?;
     let mut rows = file.stream_writer_with_size(1 << 16)?;
     io.progress.begin("Painting", height.into());
@@ -37,12 +34,8 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
             Problem::NeedsPassword(pdf) => anyhow!("{} needs its password", pdf.name),
             Problem::Unreadable(cause) => anyhow!(cause),
         })?;
-        let rgb: Vec<_> = strip
-            .pixels()
-            .iter()
-            .map(|pixel| pixel.to_be_bytes())
-            .map(|[_, red, green, blue]| [red, green, blue])
-            .collect();
+        let pixels = strip.pixels().iter().map(|pixel| pixel.to_be_bytes());
+        let rgb: Vec<_> = pixels.map(|[_, red, green, blue]| [red, green, blue]).collect();
         rows.write_all(rgb.as_flattened())?;
         io.progress.advance(strip.size().height.into())
     })?;
@@ -50,7 +43,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
     Ok(file.finish()?)
 }
 
-/// From rows of RGBA that is not premultiplied.
+/// The pixels are rows of RGBA that is not premultiplied.
 pub fn encode_png(width: u32, height: u32, pixels: &[u8]) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);

@@ -10,7 +10,7 @@ use super::Drawable;
 use crate::document::{Page, PageFinder};
 use crate::geometry::{UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize, union_of};
 
-/// Around ink on a sheet of its own or beside a page, in units.
+/// Ink on a sheet of its own or beside a page has this many units around it.
 const MARGIN: f64 = 16.0;
 /// Ink that is this near other ink shares a sheet with it.
 const NEIGHBOURHOOD: f64 = 600.0;
@@ -18,23 +18,21 @@ const A4: WorldSize = WorldSize::new(595.276 * UNITS_PER_POINT, 841.89 * UNITS_P
 
 pub(super) struct SheetPlan<'a> {
     pub page: Option<Arc<Page>>,
-    /// For a PDF's page, only what its ink needs.
+    /// On a PDF's page, the area is only what its ink needs.
     pub area: WorldRect,
-    /// From the bottom up.
+    /// They go from the bottom up.
     pub drawables: Vec<Drawable<'a>>,
 }
 
-/// A sheet for each page, and the pieces that belong to none.
+/// Returns a sheet for each page, and the drawables that belong to none.
 pub(super) fn by_page<'a>(
     pages: &[Arc<Page>],
     drawables: Vec<Drawable<'a>>,
 ) -> (Vec<SheetPlan<'a>>, Vec<Drawable<'a>>) {
     let (finder, mut far) = (PageFinder::new(pages.to_vec()), Vec::new());
 
-    let mut plans: Vec<_> = pages
-        .iter()
-        .map(|page| SheetPlan { page: Some(page.clone()), area: page.rect, drawables: Vec::new() })
-        .collect();
+    let plan = |page: &Arc<Page>| SheetPlan { page: Some(page.clone()), area: page.rect, drawables: vec![] };
+    let mut plans: Vec<_> = pages.iter().map(plan).collect();
     for drawable in drawables {
         let (bounds, owner) = (drawable.bounds(), finder.owner(drawable.bounds()));
         // It also shows on any other page that it reaches onto.
@@ -73,7 +71,7 @@ pub(super) fn one_sheet(drawables: Vec<Drawable<'_>>) -> SheetPlan<'_> {
     SheetPlan { page: None, area: around(&drawables), drawables }
 }
 
-/// A sheet for each patch of ink, from the top down.
+/// Returns a sheet for each patch of ink, from the top down.
 pub(super) fn by_neighbourhood(drawables: Vec<Drawable<'_>>) -> Vec<SheetPlan<'_>> {
     let cell = |drawable: &Drawable<'_>| {
         (drawable.bounds().center() / NEIGHBOURHOOD).floor().to_i64().yx().to_tuple()
@@ -89,31 +87,30 @@ pub(super) fn by_neighbourhood(drawables: Vec<Drawable<'_>>) -> Vec<SheetPlan<'_
         }
         patches.push(Vec::new());
     }
-    drawables.into_iter().for_each(|drawable| patches[patch_of[&cell(&drawable)]].push(drawable));
+    for drawable in drawables {
+        patches[patch_of[&cell(&drawable)]].push(drawable);
+    }
     patches.into_iter().map(one_sheet).collect()
 }
 
-/// At their own size, row by row, without the sheets that would be blank.
+/// The ink keeps its size. The sheets go row by row, without those that would be blank.
 pub(super) fn on_a4(drawables: Vec<Drawable<'_>>) -> Result<Vec<SheetPlan<'_>>> {
     const TOO_MANY: &str = "that would be more than 20,000 sheets; leave out A4";
     let (corner, mut sheets) = (around(&drawables).min.to_vector(), BTreeMap::<_, Vec<_>>::new());
     for drawable in drawables {
         let range =
             drawable.bounds().translate(-corner).scale(1.0 / A4.width, 1.0 / A4.height).round_out().to_i64();
-        ensure!(
-            range.to_f64().area() <= crate::pdf::MAX_PAGES as f64 && sheets.len() <= crate::pdf::MAX_PAGES,
-            TOO_MANY
-        );
-        range.y_range().for_each(|row| {
-            range.x_range().for_each(|column| sheets.entry((row, column)).or_default().push(drawable))
-        });
+        let fits = range.to_f64().area().max(sheets.len() as f64) <= crate::pdf::MAX_PAGES as f64;
+        ensure!(fits, TOO_MANY);
+        for row in range.y_range() {
+            for column in range.x_range() {
+                sheets.entry((row, column)).or_default().push(drawable);
+            }
+        }
     }
     let plan = |((row, column), drawables): ((i64, i64), _)| {
-        let area = WorldRect::from_origin_and_size(
-            WorldPoint::new(column as f64 * A4.width, row as f64 * A4.height) + corner,
-            A4,
-        );
-        SheetPlan { page: None, area, drawables }
+        let corner = WorldPoint::new(column as f64 * A4.width, row as f64 * A4.height) + corner;
+        SheetPlan { page: None, area: WorldRect::from_origin_and_size(corner, A4), drawables }
     };
     Ok(sheets.into_iter().map(plan).collect())
 }

@@ -15,19 +15,19 @@ use crate::render::{Pixmap, extract, from_source, stroke_areas};
 
 /// A stroke is outlined as if it were this many pixels wide, whatever its size on the sheet.
 const OUTLINED_WIDTH: f64 = 4.0;
-/// For what only PDFium can draw: pixels to a point, and the most pixels.
+/// What only PDFium can draw gets this many pixels to a point, up to this many in all.
 const RASTER_SCALE: f32 = 300.0 / 72.0;
 const RASTER_PIXELS: f32 = 24e6;
 
 pub(super) struct Trace {
-    /// On the board.
+    /// The path is on the board.
     pub path: BezPath,
     pub color: Color,
-    /// A line with round ends, or else an area.
+    /// With a width it is a line with round ends, and without one an area.
     pub width: Option<f64>,
 }
 
-/// Of a line, only the stretches that reach into `area`.
+/// Of a line, it returns only the stretches that reach into `area`.
 pub(super) fn traces(stroke: Stroke<'_>, area: WorldRect) -> Vec<Trace> {
     let mut traces = whole_traces(stroke);
     if !area.contains_box(&stroke.head.bounds) {
@@ -59,11 +59,8 @@ fn flattened_outside(outline: &BezPath, area: kurbo::Rect) -> BezPath {
                 Some(end) if end != start => flattened.line_to(start),
                 _ => {}
             }
-            flattened.push(if is_outside {
-                PathEl::LineTo(clamped(segment.end()))
-            } else {
-                segment.as_path_el()
-            });
+            let pressed = PathEl::LineTo(clamped(segment.end()));
+            flattened.push(if is_outside { pressed } else { segment.as_path_el() });
         }
         if !flattened.is_empty() {
             flattened.close_path();
@@ -78,18 +75,13 @@ fn whole_traces(stroke: Stroke<'_>) -> Vec<Trace> {
     let first = pressures.next().unwrap_or(1.0);
     // Readers disagree about a line of no length, so a dot is an area.
     let is_long = bounds.width().max(bounds.height()) > 1.1 * f64::from(style.width);
-    if is_long
-        && pressures.all(|pressure| pressure == first)
-        && style.dash == Dash::Solid
-        && !style.fill.is_visible()
-    {
+    let is_even = pressures.all(|pressure| pressure == first);
+    if is_long && is_even && style.dash == Dash::Solid && !style.fill.is_visible() {
         let path = polyline(stroke.samples().map(|sample| sample.position));
         return vec![Trace { path, color: style.color, width: Some(f64::from(style.width) * first) }];
     }
-    let view = View::of_area(
-        bounds,
-        (OUTLINED_WIDTH / f64::from(style.width)).min(1e5 / bounds.width().max(bounds.height())),
-    );
+    let scale = (OUTLINED_WIDTH / f64::from(style.width)).min(1e5 / bounds.width().max(bounds.height()));
+    let view = View::of_area(bounds, scale);
     let back = affine(&view.transform()).inverse();
     stroke_areas(stroke, &view)
         .map(|(path, color)| Trace { path: back * curves(&path), color, width: None })
@@ -99,15 +91,15 @@ fn whole_traces(stroke: Stroke<'_>) -> Vec<Trace> {
 /// A part of a PDF's page, and where on the board it is shown.
 pub(super) struct PageRegion<'a> {
     pub source: &'a PdfPage,
-    /// In page space.
+    /// The part is in page space.
     pub part: Box2D<f32>,
     pub to_world: Transform,
     pub ground: Color,
 }
 
 pub(super) enum VectorContent {
-    /// What shows in the part, and nothing else.
-    Marks(PageContent),
+    /// It holds what shows in the part, and nothing else.
+    Items(PageContent),
     /// It fills the part.
     Picture(Pixmap),
 }
@@ -115,12 +107,8 @@ pub(super) enum VectorContent {
 impl<'a> PageRegion<'a> {
     pub fn of_page(page: &'a Page, area: WorldRect) -> Option<Self> {
         let part = page.to_world().inverse()?.outer_transformed_box(&page.rect.intersection(&area)?);
-        Some(Self {
-            source: page.pdf()?,
-            part: part.to_f32().to_untyped(),
-            to_world: page.to_world(),
-            ground: Color::WHITE,
-        })
+        let part = part.to_f32().to_untyped();
+        Some(Self { source: page.pdf()?, part, to_world: page.to_world(), ground: Color::WHITE })
     }
 
     pub fn of_object(object: &'a Object) -> Option<Self> {
@@ -129,32 +117,28 @@ impl<'a> PageRegion<'a> {
         Some(Self { source, part, to_world: from_source(object, part), ground: object.style.fill })
     }
 
-    /// As far as it reaches into an area of the board.
+    /// Returns as much of it as reaches into an area of the board.
     pub fn within(self, area: WorldRect) -> Option<Self> {
         let shown = self.to_world.inverse()?.outer_transformed_box(&area).to_f32().to_untyped();
         Some(Self { part: self.part.intersection(&shown)?, ..self })
     }
 
     /// A page that is lost is left blank, and the export says so.
-    pub fn art(&self, io: IoContext<'_>) -> Result<VectorContent> {
+    pub fn content(&self, io: IoContext<'_>) -> Result<VectorContent> {
         let is_lost = || io.assets.workers.loss(self.source).is_some();
         self.read(io)
-            .or_else(|error| is_lost().then(|| VectorContent::Marks(PageContent::default())).ok_or(error))
+            .or_else(|error| is_lost().then(|| VectorContent::Items(PageContent::default())).ok_or(error))
     }
 
     fn read(&self, io: IoContext<'_>) -> Result<VectorContent> {
         let Self { source, part, .. } = *self;
         let trouble = |error| anyhow!("page {} of {}: {error}", source.number(), source.file.name);
         let z_key = ZKey { order: 0, id: ItemId { batch: 0, serial: 0 } };
-        let page = Page {
-            z_key,
-            sheet: Sheet::Pdf(source.clone()),
-            rect: WorldRect::from_size(source.size.to_f64().cast_unit()),
-            turns: 0,
-        };
+        let rect = WorldRect::from_size(source.size.to_f64().cast_unit());
+        let page = Page { z_key, sheet: Sheet::Pdf(source.clone()), rect, turns: 0 };
         let extracted = extract(&Arc::new(page), io.assets).map_err(trouble)?;
         if extracted.drawn_by == DrawnBy::Items {
-            return Ok(VectorContent::Marks(clip_pdf_items(extracted.content, part)));
+            return Ok(VectorContent::Items(clip_pdf_items(extracted.content, part)));
         }
         let enlarged = (self.to_world.determinant().abs().sqrt() * 0.75).max(1.0) as f32;
         let scale = (RASTER_SCALE * enlarged)

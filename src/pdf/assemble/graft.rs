@@ -14,9 +14,9 @@ use crate::pdf::objects::{DEEPEST, append, array, dictionary, entries, inherited
 struct Graft<'a> {
     source: &'a Document,
     book: &'a mut Document,
-    /// From the source's objects to the book's.
+    /// It maps the source's objects to their copies in the output.
     twins: FxHashMap<ObjectId, ObjectId>,
-    /// The source's, in the order of their pages.
+    /// These are the source's widgets, in the order of their pages.
     widgets: Vec<ObjectId>,
 }
 
@@ -95,7 +95,7 @@ impl Graft<'_> {
         Ok(())
     }
 
-    /// With all that it refers to, except what belongs to pages that are left out.
+    /// Copies an object with all that it refers to, except what belongs to pages that are left out.
     fn copy(&mut self, object: &Object, depth: usize) -> Option<Object> {
         let (source, depth) = (self.source, Some(depth + 1).filter(|&depth| depth < DEEPEST)?);
         let mut copy_entries = |entries: &Dictionary| -> Dictionary {
@@ -157,7 +157,7 @@ impl Graft<'_> {
 
     fn form(&mut self) -> Result<()> {
         let (source, tops) = (self.source, self.top_fields()?);
-        let Some(theirs) = dictionary(source, source.catalog()?, "AcroForm").filter(|_| !tops.is_empty())
+        let (Some(theirs), false) = (dictionary(source, source.catalog()?, "AcroForm"), tops.is_empty())
         else {
             return Ok(());
         };
@@ -174,7 +174,9 @@ impl Graft<'_> {
                 (2..).map(|number| format!("{name} ({number})")).find(|name| !taken.contains(name))
             });
             let field = self.book.get_dictionary_mut(top)?;
-            other_name.inspect(|name| field.set("T", lopdf::text_string(name)));
+            if let Some(name) = other_name {
+                field.set("T", lopdf::text_string(&name));
+            }
             for key in ["DA", "Q"] {
                 if let (false, Ok(usual)) =
                     (field.has(key.as_bytes()), theirs.get_deref(key.as_bytes(), source))

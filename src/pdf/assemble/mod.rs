@@ -119,7 +119,10 @@ pub(super) fn assemble<'a>(
         ));
     }
     if !is_rewritten {
-        let original = base.filter(|_| is_incremental).map_or(u64::MAX, |base| files[base].length);
+        let original = match base {
+            Some(base) if is_incremental => files[base].length,
+            _ => u64::MAX,
+        };
         let mut split = XrefRepair::after(original, output);
         raw.save(is_incremental, &mut split).and_then(|()| split.finish().ok()).ok_or(PdfError::Damaged)?;
         return Ok(warnings);
@@ -149,7 +152,7 @@ pub(super) fn assemble<'a>(
     rewrite::save(document, output).map(|()| warnings)
 }
 
-/// What the user may not expect of an export that is protected as `protector` is.
+/// Returns what the user may not expect of an export that is protected as `protector` is.
 fn protection_warnings(
     protector: usize,
     output_pages: &[OutputPage],
@@ -183,7 +186,7 @@ fn protection_warnings(
     warnings
 }
 
-/// Whether copies of these pages have layers, fields or pop-up notes. PDFium has no call that tells
+/// Returns whether copies of these pages have layers, fields or pop-up notes. PDFium has no call that tells
 /// of layers, and a trial copy costs only as much as the pages do, however large their file is.
 fn needs_graft(pdfium: &Pdfium, source: RawDocument<'_>, indices: &[i32]) -> Option<bool> {
     let (trial, mut bytes) = (pdfium.create_new_pdf().ok()?, Vec::new());

@@ -9,7 +9,7 @@ pub type PageRef = (usize, u32);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct OutputPage {
     pub page: PageRef,
-    /// Whether the page is of a user's PDF, and not one of our sheets.
+    /// It is set if the page is of a user's PDF, and not one of our sheets.
     pub is_original: bool,
     pub turns: u8,
     pub ink: Option<Ink>,
@@ -18,8 +18,8 @@ pub struct OutputPage {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Ink {
     pub sheet: PageRef,
-    /// Of the sheet, in points.
+    /// The sheet has this size in points.
     pub size: Size2D<f32>,
-    /// From the sheet as it is shown to the page as it is shown. It may reach past the page.
+    /// It maps the sheet as it is shown to the page as it is shown. The sheet may reach past the page.
     pub placed: Transform2D<f64>,
 }

@@ -12,11 +12,11 @@ use crate::pdf::ffi::RawDocument;
 /// Pages are those of the export, from 0.
 pub(crate) struct Links {
     numbers: FxHashMap<PageRef, u32>,
-    /// Each heading's depth, title and page.
+    /// Each heading has its depth, title and page.
     outline: Vec<(u8, String, u32)>,
-    /// The page and the box, then the page and the height that they lead to.
+    /// Each link has its page and box, and then the page and the height that it leads to.
     links: Vec<(u32, Box2D<f32>, u32, Option<f32>)>,
-    /// For every page, or for none if the export has the right ones already.
+    /// There is one for every page, or none if the export has the right labels already.
     labels: Vec<String>,
     has_new_headings: bool,
 }
@@ -115,7 +115,8 @@ impl Links {
             document.get_dictionary_mut(own)?.set("Annots", annotations);
         }
         let mut parents: Vec<(u8, u32)> = Vec::new();
-        for (depth, title, number) in self.outline.into_iter().filter(|_| self.has_new_headings) {
+        let headings = if self.has_new_headings { self.outline } else { Vec::new() };
+        for (depth, title, number) in headings {
             parents.retain(|parent| parent.0 < depth);
             parents.push((
                 depth,
@@ -132,7 +133,7 @@ impl Links {
     }
 }
 
-/// One for each page.
+/// There must be one label for each page.
 pub(crate) fn set_labels(document: &mut Document, labels: &[String]) -> lopdf::Result<()> {
     let entry = |(at, label): (i64, &String)| {
         let style = match label.parse::<i32>() {

@@ -9,7 +9,7 @@ use crate::document::Outline;
 const MOST_GLYPHS: usize = 5000;
 /// The size at which glyphs are read.
 const EM: f32 = 1000.0;
-/// In ems, summed over the edges: how far the best box may miss, and how much worse the next must be.
+/// The best box may miss by this much, and the next must be this much worse, in ems summed over the edges.
 const MOST_MISS: f32 = 0.03;
 const LEAD: f32 = 0.004;
 
@@ -19,7 +19,7 @@ pub(crate) struct FontShapes(Vec<FontShape>);
 struct FontShape {
     path: skia_safe::Path,
     bounds: Box2D<f32>,
-    /// Among the page's shapes, once it has been used.
+    /// This is its position among the page's shapes, once it has been used.
     position: Option<u32>,
 }
 

@@ -1,4 +1,4 @@
-//! From PDFium's page objects to marks.
+//! From PDFium's page objects to text runs, paths and images.
 
 pub(super) mod glyphs;
 pub(super) mod page_text;
@@ -16,7 +16,7 @@ use text_runs::TextRuns;
 const MOST_PDF_ITEMS: usize = 100_000;
 const MOST_PIXELS: u64 = 12_000_000;
 
-/// The marks of the page's own content, without its annotations.
+/// Extracts the items of the page's own content, without its annotations.
 pub(super) fn extract(raw: RawPage<'_>) -> PageContent {
     let to_page = raw.page_space();
     let mut extractor = Extractor {
@@ -40,9 +40,9 @@ struct Outer {
 struct Extractor<'a> {
     content: PageContent,
     text: TextRuns,
-    /// By the enclosing clip, PDFium's path and the transform of its form.
+    /// A clip is known by its enclosing clip, PDFium's path and the transform of its form.
     clips: FxHashMap<(Option<u32>, usize, [u32; 6]), u32>,
-    /// Each with the position of its mark.
+    /// Each image comes with the position of its item.
     images: Vec<(usize, Object<'a>)>,
 }
 
@@ -122,7 +122,7 @@ impl<'a> Extractor<'a> {
             .fold(0u64, |sum, [width, height]| sum.saturating_add(width * height));
         content.understood &= pixels <= MOST_PIXELS;
         for (pdf_item, image) in images {
-            let picture = content.understood.then(|| image.picture()).flatten();
+            let picture = if content.understood { image.picture() } else { None };
             content.understood = picture.is_some();
             content.pdf_items[pdf_item].kind = PdfItemKind::Image(picture);
         }

@@ -9,7 +9,7 @@ use super::glyphs::FontShapes;
 use crate::document::{Glyph, Outline, PdfItemKind};
 use crate::pdf::ffi::{Character, Object};
 
-/// How far a glyph's edges may lie from the reported box, in ems.
+/// A glyph's edges may lie this many ems from the reported box.
 const TOLERANCE: f32 = 0.08;
 
 /// PDFium spells these out, but fonts know them by one character.
@@ -19,9 +19,9 @@ pub(crate) struct TextRuns {
     by_object: FxHashMap<usize, Vec<Character>>,
     to_page: Transform2D<f32>,
     shapes: Vec<Outline>,
-    /// By font, for those that have had to be searched.
+    /// These fonts have had to be searched.
     searched: FxHashMap<usize, FontShapes>,
-    /// By font and character: the shape's position and its box.
+    /// It holds a shape's position and box, by font and character.
     known: FxHashMap<(usize, char), (u32, Box2D<f32>)>,
 }
 
@@ -44,7 +44,7 @@ impl TextRuns {
         self.shapes
     }
 
-    /// The run, and whether all its glyphs were found. `transform` leads to page space.
+    /// Returns the run, and whether all its glyphs were found. `transform` leads to page space.
     pub fn run(
         &mut self,
         object: Object<'_>,

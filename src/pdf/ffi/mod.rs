@@ -18,7 +18,7 @@ use crate::document::{LineStyle, Outline, Picture, Verb};
 use crate::geometry::Color;
 pub(super) use write::LoadedPage;
 
-/// Kinds of annotation, as `fpdf_annot.h` numbers them.
+/// These are kinds of annotation, as `fpdf_annot.h` numbers them.
 const LINK: i32 = 2;
 const FREE_TEXT: i32 = 3;
 const LINE: i32 = 4;
@@ -64,7 +64,7 @@ pub(super) struct Character {
     pub unicode: u32,
     pub origin: Point2D<f32>,
     pub bounds: Box2D<f32>,
-    /// A space or a line break that PDFium inferred from the layout.
+    /// It is set for a space or a line break that PDFium inferred from the layout.
     pub generated: bool,
 }
 
@@ -81,7 +81,7 @@ impl<'a> RawPage<'a> {
         Self { api, document: api.get_handle_from_document(document), page: api.get_handle_from_page(page) }
     }
 
-    /// The visible box in PDF space, and the quarter turns clockwise with which it is shown.
+    /// Returns the visible box in PDF space, and the quarter turns clockwise with which it is shown.
     pub fn frame(self) -> (Box2D<f32>, i32) {
         let mut rect = FS_RECTF { left: 0.0, top: 0.0, right: 0.0, bottom: 0.0 };
         unsafe { self.api.FPDF_GetPageBoundingBox(self.page, &mut rect) };
@@ -123,7 +123,7 @@ impl<'a> RawPage<'a> {
 }
 
 impl<'a> Object<'a> {
-    /// As in [`Character::object`].
+    /// It matches [`Character::object`].
     pub fn id(self) -> usize {
         self.handle.addr()
     }
@@ -159,7 +159,7 @@ impl<'a> Object<'a> {
         Transform2D::new(a, b, c, d, e, f)
     }
 
-    /// In the space of the form or page that holds the object.
+    /// The box is in the space of the form or page that holds the object.
     pub fn bounds(self) -> Box2D<f32> {
         let [mut left, mut bottom, mut right, mut top] = [0.0; 4];
         unsafe {
@@ -168,7 +168,7 @@ impl<'a> Object<'a> {
         Box2D::new((left, bottom).into(), (right, top).into())
     }
 
-    /// True for plain translucency as well as for blend modes, soft masks and groups.
+    /// It is true for plain translucency as well as for blend modes, soft masks and groups.
     pub fn has_transparency(self) -> bool {
         unsafe { self.page.api.FPDFPageObj_HasTransparency(self.handle) != 0 }
     }
@@ -206,7 +206,7 @@ impl<'a> Object<'a> {
         (0..unsafe { api.FPDFClipPath_CountPaths(handle) }).map(move |index| ClipPath { api, handle, index })
     }
 
-    /// The path, whether it is filled, and whether it is stroked.
+    /// Returns the path, whether it is filled, and whether it is stroked.
     pub fn path(self) -> (Outline, bool, bool) {
         const EVEN_ODD: i32 = 1;
         let (api, [mut fill, mut stroke]) = (self.page.api, [0; 2]);
@@ -216,7 +216,7 @@ impl<'a> Object<'a> {
         (Outline { even_odd: fill == EVEN_ODD, ..outline(api, segments) }, fill != 0, stroke != 0)
     }
 
-    /// As PDF's `Tr` operator numbers it.
+    /// The mode is numbered as by PDF's `Tr` operator.
     pub fn text_mode(self) -> i32 {
         unsafe { self.page.api.FPDFTextObj_GetTextRenderMode(self.handle) }
     }
@@ -227,12 +227,12 @@ impl<'a> Object<'a> {
         size
     }
 
-    /// Equal for objects that share a font.
+    /// Objects that share a font have the same id.
     pub fn font_id(self) -> usize {
         unsafe { self.page.api.FPDFTextObj_GetFont(self.handle) }.addr()
     }
 
-    /// One em high, and empty if the font has no such glyph.
+    /// The outline is one em high, and empty if the font has no such glyph.
     pub fn glyph(self, unicode: u32) -> Outline {
         let api = self.page.api;
         let path = unsafe { api.FPDFFont_GetGlyphPath(api.FPDFTextObj_GetFont(self.handle), unicode, 1.0) };
@@ -240,7 +240,7 @@ impl<'a> Object<'a> {
         outline(api, (0..count).map(|index| unsafe { api.FPDFGlyphPath_GetGlyphPathSegment(path, index) }))
     }
 
-    /// The font's own file.
+    /// Returns the font's own file.
     pub fn font_data(self) -> Vec<u8> {
         let (api, font, mut length) =
             (self.page.api, unsafe { self.page.api.FPDFTextObj_GetFont(self.handle) }, 0);
@@ -256,7 +256,7 @@ impl<'a> Object<'a> {
         [width, height]
     }
 
-    /// With its masks and colour space resolved.
+    /// Its masks and colour space are resolved.
     pub fn picture(self) -> Option<Picture> {
         let (RawPage { api, document, page }, [width, height]) = (self.page, self.pixel_size());
         let placed = self.raw_matrix();
@@ -286,7 +286,7 @@ impl<'a> Object<'a> {
 }
 
 impl ClipPath<'_> {
-    /// Equal for objects that share the path, since PDFium then shares its points.
+    /// Objects that share the path have the same id, since PDFium then shares its points.
     pub fn id(&self) -> usize {
         unsafe { self.api.FPDFClipPath_GetPathSegment(self.handle, self.index, 0) }.addr()
     }

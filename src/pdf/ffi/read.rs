@@ -24,7 +24,7 @@ const NO_MATRIX: FS_MATRIX = FS_MATRIX { a: 1.0, b: 0.0, c: 0.0, d: 1.0, e: 0.0,
 
 pub(in crate::pdf) struct Annotation {
     index: i32,
-    /// In PDF space.
+    /// The box is in PDF space.
     pub bounds: Box2D<f32>,
     pub comment: String,
     pub may_show_text: bool,
@@ -51,7 +51,7 @@ fn rect(FS_RECTF { left, top, right, bottom }: FS_RECTF) -> Box2D<f32> {
 type Place = (Box2D<f32>, Point2D<f32>);
 
 impl<'a> RawPage<'a> {
-    /// From PDF space, where y grows upward, to the page as it is shown.
+    /// Maps PDF space, where y grows upward, to the page as it is shown.
     pub fn page_space(self) -> Transform2D<f32> {
         let (Box2D { min, max }, quarter_turns) = self.frame();
         match quarter_turns {
@@ -62,7 +62,7 @@ impl<'a> RawPage<'a> {
         }
     }
 
-    /// In the order in which they are drawn, without those outside the crop box.
+    /// They are in the order in which they are drawn, without those outside the crop box.
     pub fn glyphs(self) -> Vec<Glyph> {
         let (api, to_page, frame) = (self.api, self.page_space(), self.frame().0);
         let text = unsafe { api.FPDFText_LoadPage(self.page) };
@@ -75,7 +75,7 @@ impl<'a> RawPage<'a> {
                     continue;
                 }
                 (0xdc00..0xe000, Some(first)) => char::decode_utf16([first, unicode as u16]).flatten().next(),
-                // PDFium's marks for a hyphen at the end of a line.
+                // PDFium gives these codes for a hyphen at the end of a line.
                 (2 | 0xfffe, _) => Some('-'),
                 _ => char::from_u32(unicode),
             };
@@ -129,7 +129,7 @@ impl<'a> RawPage<'a> {
             super::Object { page: self, handle: unsafe { self.api.FPDFText_GetTextObject(text, index) } }
                 .matrix();
         let FS_MATRIX { a, b, c, d, e, f } = matrix;
-        let form = own.inverse().filter(|_| origin == Point2D::new(own.m31, own.m32));
+        let form = if origin == Point2D::new(own.m31, own.m32) { own.inverse() } else { None };
         let form =
             form.map_or(Transform2D::identity(), |back| back.then(&Transform2D::new(a, b, c, d, e, f)));
         let (bounds, origin) = (form.outer_transformed_box(&bounds), form.transform_point(origin));
@@ -144,7 +144,7 @@ impl<'a> RawPage<'a> {
         (line.inflate(0.05 * em, 0.0).union(&bounds), origin)
     }
 
-    /// In page space.
+    /// Their boxes are in page space.
     pub fn links(self) -> Vec<Link> {
         let (to_page, mut links) = (self.page_space(), Vec::new());
         self.each_annotation(|_, annotation, area| {
@@ -154,7 +154,7 @@ impl<'a> RawPage<'a> {
         links
     }
 
-    /// Those that are drawn on the page.
+    /// Returns the annotations that are drawn on the page.
     pub fn shown_annotations(self) -> Vec<Annotation> {
         let (api, mut shown) = (self.api, Vec::new());
         self.each_annotation(|index, annotation, bounds| {
@@ -193,7 +193,7 @@ impl<'a> RawPage<'a> {
         (!matches!(kind, LINK | POPUP) && flags & HIDDEN_FLAG == 0).then_some(kind)
     }
 
-    /// Each with its position and its box, in PDF space.
+    /// Visits each with its position and its box, in PDF space.
     pub(super) fn each_annotation(self, mut visit: impl FnMut(i32, FPDF_ANNOTATION, Box2D<f32>)) {
         for index in 0..unsafe { self.api.FPDFPage_GetAnnotCount(self.page) } {
             let (annotation, mut area) = (unsafe { self.api.FPDFPage_GetAnnot(self.page, index) }, NO_RECT);
@@ -212,7 +212,7 @@ impl<'a> RawPage<'a> {
 }
 
 impl RawDocument<'_> {
-    /// What a page calls itself, such as "iv". Empty if the PDF does not say.
+    /// Returns what a page calls itself, such as "iv". It is empty if the PDF does not say.
     pub fn label(self, index: i32) -> String {
         wide_string(|buffer, length| unsafe {
             self.api.FPDF_GetPageLabel(self.handle, index, buffer, length)

@@ -11,7 +11,7 @@ use pdfium_render::prelude::*;
 use super::{LINK, RawDocument, RawPage, STAMP};
 use crate::document::Target;
 
-/// Printed, and not to be picked up or changed in a viewer, so that links under it still work.
+/// The ink is printed, and cannot be picked up or changed in a viewer, so that links under it still work.
 const INK_FLAGS: i32 = 4 | 64 | 128;
 
 pub(in crate::pdf) struct LoadedPage<'a>(pub RawPage<'a>);
@@ -36,7 +36,7 @@ impl<'a> RawDocument<'a> {
         unsafe { self.api.FPDF_GetSecurityHandlerRevision(self.handle) >= 0 }
     }
 
-    /// What a reader who is not its owner may not do, in the user's words.
+    /// Returns what a reader who is not its owner may not do, in the user's words.
     pub fn restrictions(self) -> Vec<&'static str> {
         let allowed = unsafe { self.api.FPDF_GetDocUserPermissions(self.handle) };
         let rights =
@@ -57,7 +57,7 @@ impl<'a> RawDocument<'a> {
         unsafe { self.api.FPDF_GetFormType(self.handle) >= XFA_FULL }
     }
 
-    /// In ems, for the letters of one of the 14 standard fonts.
+    /// Returns the widths in ems of the letters of one of the 14 standard fonts.
     pub fn standard_widths(self, font_name: &str, letters: std::ops::Range<u32>) -> Option<Vec<(u32, f64)>> {
         let font = unsafe { self.api.FPDFText_LoadStandardFont(self.handle, font_name) };
         let measure = |letter| {
@@ -161,7 +161,7 @@ impl RawPage<'_> {
         }
     }
 
-    /// To `area`, in PDF space. What the old crop box hid stays hidden.
+    /// Widens the page to `area`, in PDF space. What the old crop box hid stays hidden.
     pub fn widen(self, area: Box2D<f32>) {
         let (api, old) = (self.api, self.frame().0);
         self.remove_annotations(|_, bounds| !bounds.intersects(&old));
@@ -183,7 +183,7 @@ impl RawPage<'_> {
         unsafe { self.api.FPDFPage_SetRotation(self.page, (self.frame().1 + i32::from(quarter_turns)) % 4) };
     }
 
-    /// Those to pages of the same document, with their boxes in PDF space.
+    /// Returns the links to pages of the same document, with their boxes in PDF space.
     pub fn inner_links(self) -> Vec<(Box2D<f32>, u32, Option<f32>)> {
         let mut links = Vec::new();
         self.each_annotation(|_, annotation, bounds| {

@@ -8,7 +8,7 @@ use lopdf::{Dictionary, Document, Object, ObjectId};
 use super::{Changes, Destinations, Layers, rectangle};
 use crate::pdf::objects::{DEEPEST, array, dictionary, name, only, owned, parent};
 
-/// The flags Hidden and NoView.
+/// These are the flags Hidden and NoView.
 const UNSEEN_FLAGS: i64 = 2 | 32;
 
 /// Writes anew the annotations that can be seen within `frame` on a page, and returns them.
@@ -25,8 +25,11 @@ pub(super) fn shown(
         // Some programs write a wrong box, and viewers then go by the points.
         let has_points =
             ["QuadPoints", "InkList", "Vertices", "L"].iter().any(|key| annotation.has(key.as_bytes()));
-        let area =
-            rectangle(source, annotation, "Rect").filter(|_| !has_points).map(|area| area.inflate(1.0, 1.0));
+        let area = if has_points {
+            None
+        } else {
+            rectangle(source, annotation, "Rect").map(|area| area.inflate(1.0, 1.0))
+        };
         flags & UNSEEN_FLAGS == 0
             && !layers.hides_object(source, annotation)
             && frame.zip(area).is_none_or(|(frame, area)| frame.intersects(&area))
@@ -36,12 +39,15 @@ pub(super) fn shown(
         let Ok((id, Object::Dictionary(old))) = source.dereference(item) else { continue };
         let kind = name(source, old, "Subtype");
         // A pop-up usually lies beside the page, and shows when its note does.
-        if !is_shown(dictionary(source, old, "Parent").filter(|_| kind == b"Popup").unwrap_or(old)) {
+        let parent = if kind == b"Popup" { dictionary(source, old, "Parent") } else { None };
+        if !is_shown(parent.unwrap_or(old)) {
             continue;
         }
         let mut new = old.clone();
         // Scripts and other actions can hold anything.
-        ["A", "AA", "PA", "Dest", "StructParent"].iter().for_each(|key| _ = new.remove(key.as_bytes()));
+        for key in ["A", "AA", "PA", "Dest", "StructParent"] {
+            new.remove(key.as_bytes());
+        }
         let action = owned(source, old, "A");
         match (destinations.of(old), name(source, &action, "S")) {
             (Some(destination), _) => new.set("Dest", destination),
@@ -83,7 +89,10 @@ pub(super) fn form(source: &Document, annotations: &[ObjectId], changes: &mut Ch
         field.set("Kids", kids);
         changes.set(id, field);
     }
-    let old = dictionary(source, source.catalog().ok()?, "AcroForm").filter(|_| !tops.is_empty())?;
+    if tops.is_empty() {
+        return None;
+    }
+    let old = dictionary(source, source.catalog().ok()?, "AcroForm")?;
     let mut form = only(old, &["DA", "Q", "NeedAppearances"]);
     form.set("DR", only(&owned(source, old, "DR"), &["Font"]));
     form.set("Fields", tops);

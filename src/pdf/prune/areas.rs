@@ -42,7 +42,7 @@ impl Areas {
         true
     }
 
-    /// Whether all of `whole` shows, but for strips that are thinner than `slack`.
+    /// Returns whether all of `whole` shows, but for strips that are thinner than `slack`.
     pub fn cover(&self, whole: Box2D<f64>, slack: f64) -> bool {
         let areas = self.iter().map(|area| area.inflate(slack, slack));
         // A gap would begin at the corner of the whole, or just past the far edges of some areas.

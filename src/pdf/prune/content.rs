@@ -15,24 +15,24 @@ use crate::pdf::objects::{array, entries, name, numbers, only};
 
 /// A mitred corner reaches this many line widths by default.
 const MITRE_REACH: f64 = 10.0;
-/// What may stay of the properties of marked content.
+/// Only these properties of marked content may stay.
 const PROPERTIES: [&str; 3] = ["ActualText", "Lang", "MCID"];
 
 #[derive(Default)]
 pub(super) struct Seen {
     pub operations: Vec<Operation>,
     pub has_changed: bool,
-    /// The parts of forms, patterns and pictures that the operations show.
+    /// The operations show these parts of forms, patterns and pictures.
     pub parts: Vec<(ObjectId, Box2D<f64>)>,
 }
 
 #[derive(Clone)]
 struct State {
     transform: Transform2D<f64>,
-    /// Around the clipping path. `None` if that leaves nothing.
+    /// This box is around the clipping path. It is `None` if that leaves nothing.
     clip: Option<Box2D<f64>>,
     line_width: f64,
-    /// For filling, and for stroking.
+    /// One pattern is for filling, and the other for stroking.
     patterns: [Option<ObjectId>; 2],
     text: TextStyle,
 }
@@ -40,7 +40,7 @@ struct State {
 /// An open stretch of marked content.
 struct MarkedContent {
     is_hidden: bool,
-    /// The position of its operation, unless it marks a layer.
+    /// This is the position of its operation, unless it marks a layer.
     start: Option<usize>,
 }
 
@@ -89,7 +89,9 @@ pub(super) fn remove_unseen<'a>(
         position: TextPosition::default(),
         seen: Seen::default(),
     };
-    operations.into_iter().for_each(|operation| interpreter.run(operation));
+    for operation in operations {
+        interpreter.run(operation);
+    }
     interpreter.seen
 }
 
@@ -173,7 +175,9 @@ impl Interpreter<'_, '_> {
         if let [tag, properties] = &mut operation.operands[..] {
             let listed =
                 properties.as_name().ok().and_then(|key| self.resources.get(Category::Properties, key));
-            if let Some(layer) = listed.filter(|_| tag.as_name().is_ok_and(|tag| tag == b"OC")) {
+            if let Some(layer) = listed
+                && tag.as_name().is_ok_and(|tag| tag == b"OC")
+            {
                 let is_hidden = outer_is_hidden || self.source.layers.hides(document, layer);
                 mark = MarkedContent { is_hidden, start: None };
             } else {
@@ -211,7 +215,8 @@ impl Interpreter<'_, '_> {
 
     /// `bounds` and the parts are in the stream's first coordinates.
     fn seen_parts(&self, bounds: Box2D<f64>) -> impl Iterator<Item = Box2D<f64>> {
-        let clipped = self.state.clip.filter(|_| !self.is_hidden()).and_then(|clip| overlap(clip, bounds));
+        let clipped =
+            if self.is_hidden() { None } else { self.state.clip.and_then(|clip| overlap(clip, bounds)) };
         self.areas.iter().filter_map(move |area| overlap(area, clipped?))
     }
 

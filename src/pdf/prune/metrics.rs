@@ -9,11 +9,11 @@ use super::rectangle;
 use crate::pdf::ffi::RawDocument;
 use crate::pdf::objects::{array, dictionary, name, numbers};
 
-/// What a glyph is taken to reach around its advance, in ems, where its font says no more.
+/// A glyph is taken to reach this many ems around its advance, where its font says no more.
 const USUAL_REACH: Box2D<f64> = Box2D::new(euclid::point2(-0.3, -0.3), euclid::point2(0.3, 1.0));
-/// How far an accent, which has no width, may lie from its origin.
+/// An accent, which has no width, may lie this far from its origin.
 const ACCENT_REACH: f64 = 1.5;
-/// The width that stands in for an unknown one, for each byte of the string.
+/// This width stands in for an unknown one, for each byte of the string.
 const GUESSED_WIDTH: f64 = 0.5;
 
 /// Lengths are in ems.
@@ -32,7 +32,7 @@ pub(super) struct Glyph<'a> {
     pub code: &'a [u8],
     pub advance: f64,
     pub is_advance_known: bool,
-    /// Around its origin.
+    /// The box is relative to its origin.
     pub bounds: Option<Box2D<f64>>,
 }
 

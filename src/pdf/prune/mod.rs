@@ -70,7 +70,7 @@ struct Source<'a> {
     pdfium: &'a Pdfium,
     document: &'a Document,
     layers: Layers,
-    /// By the address of the font's dictionary, since a font need not be an object of its own.
+    /// Fonts are known by the address of their dictionary, since one need not be an object of its own.
     fonts: RefCell<FxHashMap<*const Dictionary, Rc<Metrics>>>,
 }
 
@@ -160,7 +160,7 @@ fn rebuild(pdfium: &Pdfium, document: &mut Document, pages: &[ObjectId]) -> Resu
     layers.list_in(document).map_err(|_| PdfError::Damaged)
 }
 
-/// The part of a page that viewers show, in its own space.
+/// Returns the part of a page that viewers show, in its own space.
 fn visible_box(source: &Document, page: &Dictionary) -> Option<Box2D<f64>> {
     rectangle(source, page, "CropBox")
         .or_else(|| rectangle(source, page, "MediaBox"))

@@ -34,7 +34,7 @@ impl<'a> Destinations<'a> {
         Self { source, pages: pages.iter().copied().collect(), named }
     }
 
-    /// Where a link or a heading leads, if that is on a page that is kept. It is spelled out, since
+    /// Returns where a link or a heading leads, if that is on a page that is kept. It is spelled out, since
     /// the list of names is not kept.
     pub fn of(&self, holder: &Dictionary) -> Option<Object> {
         let action =
@@ -45,11 +45,11 @@ impl<'a> Destinations<'a> {
             target = match self.source.dereference(target).ok()?.1 {
                 Object::Name(key) | Object::String(key, _) => self.named.get(&key[..])?,
                 Object::Dictionary(entries) => entries.get(b"D").ok()?,
-                to_jsonl @ Object::Array(items) => {
+                explicit @ Object::Array(items) => {
                     return self
                         .pages
                         .contains(&items.first()?.as_reference().ok()?)
-                        .then(|| to_jsonl.clone());
+                        .then(|| explicit.clone());
                 }
                 _ => return None,
             };

@@ -55,7 +55,7 @@ impl Layers {
             }
     }
 
-    /// Whether a picture, a form or an annotation is on a hidden layer.
+    /// Returns whether a picture, a form or an annotation is on a hidden layer.
     pub fn hides_object(&self, source: &Document, entries: &Dictionary) -> bool {
         entries.get(b"OC").is_ok_and(|membership| self.hides(source, membership))
     }

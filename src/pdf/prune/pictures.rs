@@ -18,7 +18,7 @@ const JPEG_QUALITY: u8 = 90;
 /// The boxes of a JPEG 2000 file that hold notes.
 const JPX_NOTES: [&[u8]; 6] = [b"xml ", b"uuid", b"uinf", b"jp2i", b"asoc", b"free"];
 
-/// A form that draws, in the picture's place, only the pixels in `areas`. `None` if those are all.
+/// Returns a form that draws only the picture's pixels in `areas`, or `None` if those are all.
 pub(super) fn cropped(
     source: &Source<'_>,
     id: ObjectId,
@@ -44,10 +44,12 @@ pub(super) fn cropped(
     };
 
     let mut pixels = decoded(source, id, size, part).ok_or(PdfError::DamagedPage)?;
-    for (index, pixel) in pixels.iter_mut().enumerate().filter(|_| shown.len() > 1) {
-        let at = part.min + euclid::vec2(index as u32 % part.width(), index as u32 / part.width());
-        if !shown.iter().any(|area| area.contains(at)) {
-            *pixel = [255; 4];
+    if shown.len() > 1 {
+        for (index, pixel) in pixels.iter_mut().enumerate() {
+            let at = part.min + euclid::vec2(index as u32 % part.width(), index as u32 / part.width());
+            if !shown.iter().any(|area| area.contains(at)) {
+                *pixel = [255; 4];
+            }
         }
     }
     let new = encoded(document, picture, &pixels, part.size(), changes).ok_or(PdfError::DamagedPage)?;
@@ -58,11 +60,11 @@ pub(super) fn cropped(
     Ok(Some(Stream::new(form, content.into())))
 }
 
-/// As premultiplied BGRA. PDFium reads every kind of picture, given a page that has it.
+/// Returns premultiplied BGRA. PDFium reads every kind of picture, given a page that has it.
 fn decoded(source: &Source<'_>, id: ObjectId, size: Size2D<u32>, part: Box2D<u32>) -> Option<Vec<[u8; 4]>> {
     let (mut alone, mut waiting) = (Document::new(), vec![id]);
     while let Some(id) = waiting.pop() {
-        let Some(mut object) = source.document.objects.get(&id).filter(|_| !alone.has_object(id)).cloned()
+        let (false, Some(mut object)) = (alone.has_object(id), source.document.objects.get(&id).cloned())
         else {
             continue;
         };
@@ -99,7 +101,7 @@ fn decoded(source: &Source<'_>, id: ObjectId, size: Size2D<u32>, part: Box2D<u32
     Some(bytemuck::cast_vec(pixels))
 }
 
-/// In as few channels as the pixels need, and lossily only if the `old` picture was.
+/// It uses as few channels as the pixels need, and is lossy only if the `old` picture was.
 fn encoded(
     document: &Document,
     old: &Dictionary,
@@ -155,7 +157,7 @@ fn encoded(
     Some(Stream::new(entries, jpeg))
 }
 
-/// In the order in which they decode.
+/// They are in the order in which they decode.
 fn filters<'a>(document: &'a Document, entries: &'a Dictionary) -> Vec<&'a [u8]> {
     match array(document, entries, "Filter") {
         [] => vec![name(document, entries, "Filter")],
@@ -172,7 +174,9 @@ pub(super) fn strip_metadata(document: &Document, stream: &mut Stream) {
         if file.starts_with(b"\xff\xd8") { Some(crate::jpeg::strip(file, false)) } else { strip_jpx(file) }
     };
     if filters.is_empty() {
-        strip(&stream.content).into_iter().for_each(|stripped| stream.set_content(stripped));
+        if let Some(stripped) = strip(&stream.content) {
+            stream.set_content(stripped);
+        }
         return;
     }
     // Some programs wrap it in further filters.
@@ -186,7 +190,7 @@ pub(super) fn strip_metadata(document: &Document, stream: &mut Stream) {
     }
 }
 
-/// `None` for a bare codestream, which has no boxes.
+/// Returns `None` for a bare codestream, which has no boxes.
 fn strip_jpx(mut file: &[u8]) -> Option<Vec<u8>> {
     let mut kept = Vec::new();
     (file.get(4..8)? == b"jP  ").then_some(())?;

@@ -13,7 +13,7 @@ use super::{Changes, Source, compressed, pictures, rectangle};
 use crate::pdf::PdfError;
 use crate::pdf::objects::{dictionary, entries, name, references_in};
 
-/// What a picture, a form or a font may carry besides what it draws.
+/// A picture, a form or a font may carry these besides what it draws.
 const UNSEEN_ENTRIES: [&str; 8] =
     ["Metadata", "PieceInfo", "Alternates", "OPI", "AF", "Ref", "PTEX.FileName", "PTEX.InfoDict"];
 
@@ -21,7 +21,7 @@ const UNSEEN_ENTRIES: [&str; 8] =
 #[derive(Default)]
 pub(super) struct KeptObjects {
     objects: BTreeMap<ObjectId, Object>,
-    /// The streams that still lack their bytes. Those are moved at the end, since a scan is little else.
+    /// These streams still lack their bytes. Those are moved at the end, since a scan is little else.
     unchanged_streams: FxHashSet<ObjectId>,
 }
 
@@ -41,7 +41,7 @@ impl KeptObjects {
 
 pub(super) struct Collector<'a, 'b> {
     source: &'b Source<'a>,
-    /// For each object that has been reached, what shows of it, and the resources of what draws it.
+    /// Each object that has been reached is here with what shows of it, and the resources of what draws it.
     reached: FxHashMap<ObjectId, (Areas, Resources<'a>)>,
     /// Objects of which more shows than when they were last trimmed.
     outdated: FxHashSet<ObjectId>,
@@ -116,13 +116,17 @@ impl<'a, 'b> Collector<'a, 'b> {
             if let Some(form) = pictures::cropped(self.source, id, &entries, &areas, changes)? {
                 let mut added = Vec::new();
                 form.dict.iter().for_each(|(_, value)| references_in(value, &mut added));
-                added.into_iter().for_each(|id| self.reach(id, Some(EVERYWHERE), outer));
+                for id in added {
+                    self.reach(id, Some(EVERYWHERE), outer);
+                }
                 return Ok(form);
             }
         } else if entries.has(b"BBox") || entries.has(b"Resources") {
             let (frame, mut within) =
                 (rectangle(document, &entries, "BBox").unwrap_or(EVERYWHERE), Areas::default());
-            areas.iter().filter_map(|area| overlap(area, frame)).for_each(|area| _ = within.add(area));
+            for area in areas.iter().filter_map(|area| overlap(area, frame)) {
+                within.add(area);
+            }
             let resources = outer.overlaid(document, dictionary(document, &stream.dict, "Resources"));
             let trimmed = self.trim_content(&resources::plain(stream), resources, &within);
             // One that has none must go on using those of what draws it.
@@ -151,7 +155,9 @@ impl<'a, 'b> Collector<'a, 'b> {
             _ => return,
         };
         if has_fixed_keys {
-            UNSEEN_ENTRIES.iter().for_each(|key| _ = entries.remove(key.as_bytes()));
+            for key in UNSEEN_ENTRIES {
+                entries.remove(key.as_bytes());
+            }
             if let Some(trimmed) = resources::trim_font(document, entries) {
                 trimmed.parts.iter().for_each(|&(id, part)| self.reach(id, Some(part), Resources::default()));
                 entries.set("Resources", trimmed.resources);
@@ -186,8 +192,8 @@ fn is_picture(document: &Document, stream: &Stream) -> bool {
     name(document, &stream.dict, "Subtype") == b"Image"
 }
 
-/// Whether it is a page, an annotation, a field or a part of the document's structure. Those that
-/// are kept have been written anew, so any other must not come along through a stray reference.
+/// Returns whether it is a page, an annotation, a field or a part of the document's structure. Those that are
+/// kept have been written anew, so any other must not come along through a stray reference.
 fn belongs_elsewhere(source: &Document, object: &Object) -> bool {
     object.as_dict().is_ok_and(|entries| {
         let kind = name(source, entries, "Type");

@@ -63,11 +63,12 @@ pub(super) struct Trimmed {
     /// `None` if all of it can be seen, and it stays as it is.
     pub content: Option<Vec<u8>>,
     pub resources: Dictionary,
-    /// The parts of forms, patterns and pictures that it shows.
+    /// It shows these parts of forms, patterns and pictures.
     pub parts: Vec<(ObjectId, Box2D<f64>)>,
 }
 
-/// Leaves out of a content stream what is hidden or outside `areas`, and gives the resources that the rest uses.
+/// Leaves out of a content stream what is hidden or outside `areas`, and gives the resources that the rest
+/// uses.
 pub(super) fn trim<'a>(
     source: &Source<'a>,
     bytes: &[u8],
@@ -84,12 +85,13 @@ pub(super) fn trim<'a>(
     used.parts = seen.parts;
     // Writing it anew also drops its comments.
     let is_new = seen.has_changed || bytes.contains(&b'%');
-    used.finish(is_new.then(|| Content { operations: &seen.operations }.encode().ok()).flatten())
+    used.finish(if is_new { Content { operations: &seen.operations }.encode().ok() } else { None })
 }
 
-/// The same for a Type 3 font, whose glyphs are content streams.
+/// Trims the resources of a Type 3 font, whose glyphs are content streams.
 pub(super) fn trim_font(source: &Document, font: &Dictionary) -> Option<Trimmed> {
-    let listed = dictionary(source, font, "Resources").filter(|_| font.has(b"CharProcs"))?;
+    font.get(b"CharProcs").ok()?;
+    let listed = dictionary(source, font, "Resources")?;
     let mut used = Used::new(source, Resources::default().overlaid(source, Some(listed)));
     used.unparsed.push(glyphs(source, font));
     Some(used.finish(None))
@@ -101,7 +103,7 @@ fn glyphs(source: &Document, font: &Dictionary) -> Vec<u8> {
     streams.map(plain).collect::<Vec<_>>().join(&b'\n')
 }
 
-/// Like PDFium, takes a stream that cannot be decoded as it stands.
+/// A stream that cannot be decoded is taken as it stands, as PDFium takes it.
 pub(super) fn plain(stream: &Stream) -> Vec<u8> {
     stream.get_plain_content().unwrap_or_else(|_| stream.content.clone())
 }
@@ -176,7 +178,7 @@ impl<'a> Used<'a> {
 
     fn add(&mut self, category: Category, key: &[u8]) {
         let (source, kept) = (self.source, &mut self.kept[category as usize]);
-        let Some(resource) = self.resources.get(category, key).filter(|_| !kept.has(key)) else { return };
+        let (Some(resource), false) = (self.resources.get(category, key), kept.has(key)) else { return };
         kept.set(key, resource.clone());
         let Some(own) = source.dereference(resource).ok().and_then(|(_, object)| entries(object)) else {
             return;

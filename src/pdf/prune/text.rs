@@ -42,7 +42,7 @@ impl Default for TextStyle {
 pub(super) struct TextPosition {
     line_start: Transform2D<f64>,
     offset: Vector2D<f64>,
-    /// How far off the offset may be, after glyphs of unknown width.
+    /// The offset may be off by this much, after glyphs of unknown width.
     error: f64,
 }
 

@@ -5,8 +5,8 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::Glyph;
 
-/// How many glyphs before an accent and after it may be its letter. Some programs draw all the
-/// accents of a line together.
+/// An accent's letter may be this many glyphs before it or after it. Some programs draw all the accents of a
+/// line together.
 const REACH: usize = 120;
 
 /// Joins each to the letter that it stands on.
@@ -46,7 +46,7 @@ fn letter_under(glyphs: &[Glyph], position: usize) -> Option<usize> {
     let under = nearby.find(|&other| glyphs.get(other).is_some_and(is_under));
     // The vowel signs of Indic scripts are marks too, and stand beside their letters.
     let is_beside = matches!(glyphs[position].first(), '\u{900}'..='\u{eff}');
-    under.filter(|_| !is_beside)
+    if is_beside { None } else { under }
 }
 
 fn combining_form(character: char) -> Option<char> {

@@ -29,7 +29,7 @@ pub(super) fn to_logical_order(line: &mut Line, is_page_right_to_left: bool) {
     let is_line_right_to_left = is_page_right_to_left || is_mostly_right_to_left(&line.glyphs);
     let mut glyphs = std::mem::take(&mut line.glyphs);
     glyphs.sort_by(|a, b| a.upright().center().x.total_cmp(&b.upright().center().x));
-    // From the left, with `None` for a space.
+    // They go from the left, with `None` for a space.
     let (mut shown, mut passed) = (Vec::new(), None::<euclid::default::Box2D<f32>>);
     for glyph in glyphs {
         let bounds = glyph.upright();

@@ -48,12 +48,12 @@ fn blocks(lines: Vec<Line>) -> Vec<Block> {
     let continued: Vec<_> = (0..lines.len()).map(|position| position > 0 && continues(position)).collect();
     let mut blocks: Vec<Block> = Vec::new();
     for (line, continues) in lines.into_iter().zip(continued) {
-        match blocks.last_mut().filter(|_| continues) {
-            Some(block) => {
+        match blocks.last_mut() {
+            Some(block) if continues => {
                 block.bounds = block.bounds.union(&line.body());
                 block.lines.push(line);
             }
-            None => blocks.push(Block { bounds: line.body(), lines: vec![line] }),
+            _ => blocks.push(Block { bounds: line.body(), lines: vec![line] }),
         }
     }
     blocks
@@ -71,7 +71,10 @@ impl Page<'_> {
             return part.sort_unstable();
         }
         if let Some(columns) = self.columns(part) {
-            return columns.into_iter().for_each(|column| self.sort(&mut part[column], depth + 1));
+            for column in columns {
+                self.sort(&mut part[column], depth + 1);
+            }
+            return;
         }
         let bands = self.cut(part, |bounds| bounds.min.y..bounds.max.y, 0.0);
         if bands.len() == 1 {
@@ -79,7 +82,7 @@ impl Page<'_> {
         }
         let mut first = 0;
         while first < bands.len() {
-            // The longest run of bands that a gutter passes through.
+            // This finds the longest run of bands that a gutter passes through.
             let (mut covered, mut end) = (Vec::new(), first);
             while let Some(band) = bands.get(end) {
                 covered
@@ -111,7 +114,7 @@ impl Page<'_> {
         }
     }
 
-    /// In the direction of reading.
+    /// The range runs in the direction of reading.
     fn across(&self, bounds: Box2D<f32>) -> Range<f32> {
         if self.is_right_to_left { -bounds.max.x..-bounds.min.x } else { bounds.min.x..bounds.max.x }
     }
@@ -144,9 +147,9 @@ impl Page<'_> {
         part.sort_by(|&a, &b| span(a).start.total_cmp(&span(b).start));
         let (mut pieces, mut reached) = (Vec::<Range<usize>>::new(), f32::NEG_INFINITY);
         for (position, &block) in part.iter().enumerate() {
-            match pieces.last_mut().filter(|_| span(block).start - reached <= gap) {
-                Some(piece) => piece.end += 1,
-                None => pieces.push(position..position + 1),
+            match pieces.last_mut() {
+                Some(piece) if span(block).start - reached <= gap => piece.end += 1,
+                _ => pieces.push(position..position + 1),
             }
             reached = reached.max(span(block).end);
         }

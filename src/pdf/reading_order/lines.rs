@@ -7,17 +7,17 @@ use super::Glyph;
 /// Gaps are measured in heights of the type.
 const WORD_GAP: f32 = 0.13;
 pub(super) const COLUMN_GAP: f32 = 0.8;
-/// How far two pieces of one line may overlap, and their baselines differ.
+/// Two pieces of one line may overlap by this much, and their baselines may differ by this much.
 const OVERLAP: f32 = 0.2;
 
 pub(super) struct Line {
     pub glyphs: Vec<Glyph>,
-    /// Upright.
+    /// The box is turned upright.
     pub bounds: Box2D<f32>,
-    /// The height of most of its glyphs.
+    /// Most of its glyphs have this height.
     pub height: f32,
     baseline: f32,
-    /// How many lines were started before it.
+    /// This many lines were started before it.
     pub drawn: usize,
 }
 
@@ -37,13 +37,13 @@ impl Line {
         (self.baseline - other.baseline).abs() < 0.4 * self.height.min(other.height)
     }
 
-    /// Without the room for ascenders and descenders, in which closely set lines overlap.
+    /// The body leaves out the room for ascenders and descenders, in which closely set lines overlap.
     pub fn body(&self) -> Box2D<f32> {
         self.bounds.inflate(0.0, -0.25 * self.height)
     }
 }
 
-/// Negative if they overlap.
+/// The gap is negative if they overlap.
 pub(super) fn gap_across(a: Box2D<f32>, b: Box2D<f32>) -> f32 {
     (b.min.x - a.max.x).max(a.min.x - b.max.x)
 }
@@ -52,7 +52,7 @@ pub(super) fn is_word_gap(a: Box2D<f32>, b: Box2D<f32>) -> bool {
     gap_across(a, b) > WORD_GAP * a.height().min(b.height())
 }
 
-/// In the order in which they were started.
+/// The lines are in the order in which they were started.
 pub(super) fn group(glyphs: Vec<Glyph>) -> Vec<Line> {
     let (mut pieces, mut piece, mut extent) = (Vec::new(), Vec::<Glyph>::new(), Box2D::zero());
     for glyph in glyphs {

@@ -15,15 +15,15 @@ use euclid::default::{Box2D, Point2D};
 use crate::document::{Letter, is_unspaced};
 use lines::Line;
 
-/// In page space. Spaces are not glyphs.
+/// A glyph is placed in page space. Spaces are not glyphs.
 #[derive(Clone)]
 pub(super) struct Glyph {
-    /// Several characters for a ligature, or for a letter with marks.
+    /// A ligature, or a letter with marks, has several characters.
     pub text: String,
-    /// As high as its font, and as wide as its advance.
+    /// The box is as high as its font, and as wide as its advance.
     pub bounds: Box2D<f32>,
     pub origin: Point2D<f32>,
-    /// Clockwise.
+    /// The turns are clockwise.
     pub quarter_turns: u8,
     pub follows_space: bool,
 }

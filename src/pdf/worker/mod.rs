@@ -92,11 +92,11 @@ pub fn serve() -> io::Result<()> {
 }
 
 struct OpenFile<'a> {
-    /// Before the document, so that they close before it.
+    /// They come before the document, so that they close before it.
     pages: LruCache<u32, OpenPage<'a>>,
     document: PdfDocument<'a>,
     bytes_read: Arc<AtomicUsize>,
-    /// Of whole pages, in pixels.
+    /// Whole pages have been drawn at these sizes, in pixels.
     sizes_drawn: FxHashSet<[i32; 2]>,
 }
 
@@ -165,7 +165,7 @@ fn load_page<'a>(pdfium: &Pdfium, document: &PdfDocument<'a>, index: u32) -> Opt
     Some(page)
 }
 
-/// The page with its annotations and form fields as part of its content. This spoils the document for other uses.
+/// Makes a page's annotations and form fields part of its content. This spoils the document for other uses.
 fn flattened<'a>(pdfium: &Pdfium, document: &'a PdfDocument<'_>, index: u32) -> Option<LoadedPage<'a>> {
     let page = load_page(pdfium, document, index)?;
     // PDFium makes the other missing appearances when it first draws them. Drawing a spot outside the

@@ -18,7 +18,7 @@ impl<'a> OpenPage<'a> {
         Self { page, whole: None }
     }
 
-    /// Premultiplied BGRA rows.
+    /// Returns premultiplied BGRA rows.
     pub fn render(&mut self, region: Region) -> Result<Vec<u8>, PdfiumError> {
         let whole = Region::whole(region.page);
         let is_inside = (0..2).all(|axis| {

@@ -34,7 +34,7 @@ pub(crate) struct RemoteFile {
     inbox: Receiver<ToWorker>,
     length: u64,
     position: u64,
-    /// By their start.
+    /// Blocks are kept by their start.
     blocks: LruCache<u64, (u64, Vec<u8>)>,
     pub bytes_read: Arc<AtomicUsize>,
 }

@@ -16,7 +16,7 @@ use crate::render::pixmap::{image_memory, resized};
 
 const WHOLE_BYTES: usize = 192 << 20;
 const REDUCED_BYTES: usize = 96 << 20;
-/// The lengths, in pixels, that a reduced copy may have.
+/// A reduced copy is between these lengths, in pixels.
 const SHORTEST_COPY: f64 = 16.0;
 const LONGEST_COPY: u32 = 2048;
 
@@ -26,7 +26,7 @@ pub enum Decoded {
 }
 
 impl Decoded {
-    /// Upright, in pixels.
+    /// Returns its upright size in pixels.
     pub fn size(&self) -> Size2D<f32> {
         match self {
             Self::Raster(image) => Size2D::new(image.width(), image.height()).to_f32(),
@@ -34,7 +34,7 @@ impl Decoded {
         }
     }
 
-    /// From (0, 0) to its size.
+    /// Draws it from (0, 0) to its size.
     pub(crate) fn draw(&self, canvas: &Canvas, opacity: f32) {
         let mut paint = Paint::default();
         paint.set_anti_alias(true).set_alpha_f(opacity);
@@ -61,16 +61,16 @@ type Outcome = Result<Arc<Decoded>, String>;
 
 #[derive(Default)]
 pub struct Pictures {
-    /// By file. Tiles that want one picture at once share one decoding.
+    /// They are kept by file. Tiles that want one picture at once share one decoding.
     whole: Mutex<ByteLru<i64, Arc<OnceLock<Outcome>>, WHOLE_BYTES>>,
-    /// By file, and how often it was halved. A view of many photos needs only these.
+    /// They are kept by file and by how often it was halved. A view of many photos needs only these.
     reduced: Mutex<ByteLru<(i64, u32), Arc<Decoded>, REDUCED_BYTES>>,
-    /// Of the rasters that have been decoded.
+    /// These are the sizes of the rasters that have been decoded.
     sizes: Mutex<FxHashMap<i64, PixelSize>>,
 }
 
 impl Pictures {
-    /// What to draw for a picture that is shown `length` pixels long, and whether that is final.
+    /// Returns what to draw for a picture that is shown `length` pixels long, and whether that is final.
     /// Unless it `waits` for decoding, there may be nothing yet, or only a coarser copy.
     pub(crate) fn shown_at(&self, file: &Attachment, length: f64, waits: bool) -> Option<(Outcome, bool)> {
         let copy = |halvings| self.reduced.lock().get(&(file.id, halvings));
@@ -100,7 +100,7 @@ impl Pictures {
         self.whole.lock().get(&file.id)?.get().cloned()
     }
 
-    /// `None` if it is best drawn whole, or its size is not known yet.
+    /// Returns `None` if it is best drawn whole, or its size is not known yet.
     fn halvings(&self, file: &Attachment, length: f64) -> Option<u32> {
         let own = longest(*self.sizes.lock().get(&file.id)?);
         let halvings = (f64::from(own) / length.max(SHORTEST_COPY)).log2() as u32;
@@ -129,12 +129,11 @@ impl Pictures {
     }
 }
 
-/// Whether it can be shown, for less than making it ready costs.
+/// Checks that a picture can be shown, for less than making it ready costs.
 pub fn check_picture(bytes: &[u8]) -> anyhow::Result<()> {
-    if image::guess_format(bytes).is_ok() {
-        decode_pixels(bytes).map(drop)
-    } else {
-        Vector::parse(bytes).map(drop)
+    match image::guess_format(bytes) {
+        Ok(_) => decode_pixels(bytes).map(drop),
+        Err(_) => Vector::parse(bytes).map(drop),
     }
 }
 

@@ -14,21 +14,19 @@ pub(crate) const LARGEST_THUMBNAIL: u32 = 256;
 pub(crate) const SMALLEST_THUMBNAIL: u32 = 32;
 const KEPT_BYTES: usize = 64 << 20;
 
-/// The PDF, the page, and the length in pixels.
+/// A thumbnail is known by its PDF, its page, and its length in pixels.
 type ThumbnailId = (i64, u32, u32);
 
 #[derive(Default)]
 pub(crate) struct Thumbnails(Mutex<ByteLru<ThumbnailId, Image, KEPT_BYTES>>);
 
 impl Thumbnails {
-    /// The one of the wanted length, or else the largest, with its length.
+    /// Returns the thumbnail of the wanted length, or else the largest, with its length.
     pub fn cached(&self, page: &PdfPage, wanted: u32) -> Option<(u32, Image)> {
         let mut kept = self.0.lock();
         let others = (SMALLEST_THUMBNAIL.ilog2()..=LARGEST_THUMBNAIL.ilog2()).rev().map(|power| 1 << power);
-        [wanted]
-            .into_iter()
-            .chain(others)
-            .find_map(|length| Some((length, kept.get(&(page.file.id, page.index, length))?)))
+        let find = |length| Some((length, kept.get(&(page.file.id, page.index, length))?));
+        [wanted].into_iter().chain(others).find_map(find)
     }
 
     pub fn make(&self, workers: &PdfWorkers, page: &PdfPage, length: u32) -> Result<Image, PdfError> {

@@ -10,19 +10,13 @@ use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options:
 
 const PIXELS_A_BLOCK: usize = 1 << 16;
 
-/// `None` if the profile is damaged or changes nothing. `file` is what `picture` was decoded from.
+/// Returns `None` if the profile is damaged or changes nothing. `file` is what `picture` was decoded from.
 pub(crate) fn to_srgb(picture: &DynamicImage, profile: &[u8], file: &[u8]) -> Option<DynamicImage> {
     let profile = ColorProfile::new_from_slice(profile).ok()?;
     let (width, height, color) = (picture.width(), picture.height(), picture.color());
     let opaque = |pixels: &[u8], layout, channels| {
-        Some(
-            RgbImage::from_raw(
-                width,
-                height,
-                convert(&profile, pixels, (layout, channels), (Layout::Rgb, 3))?,
-            )?
-            .into(),
-        )
+        let pixels = convert(&profile, pixels, (layout, channels), (Layout::Rgb, 3))?;
+        Some(DynamicImage::from(RgbImage::from_raw(width, height, pixels)?))
     };
     let translucent = |pixels: &[u8], layout, channels| {
         let pixels = convert(&profile, pixels, (layout, channels), (Layout::Rgba, 4))?;

@@ -10,7 +10,7 @@ use crate::document::Picture;
 
 pub const MAX_PIXELS: u64 = 500_000_000;
 
-/// In sRGB, and upright whatever way the camera was held. Of several frames or pages, the first.
+/// The result is in sRGB, and upright whatever way the camera was held. Of several frames it is the first.
 pub fn decode_pixels(bytes: &[u8]) -> Result<DynamicImage> {
     if let Some((grey, palette)) = super::tiff::without_palette(bytes) {
         return Ok(palette.apply(decode_pixels(&grey)?));
@@ -34,18 +34,14 @@ pub fn decode_pixels(bytes: &[u8]) -> Result<DynamicImage> {
     Ok(picture)
 }
 
-/// Ready to draw.
+/// Returns an image that is ready to draw.
 pub(crate) fn raster(bytes: &[u8]) -> Result<Image> {
     let picture = decode_pixels(bytes)?;
     let (width, height) = (picture.width() as i32, picture.height() as i32);
     let bgra = if let DynamicImage::ImageRgb8(rgb) = picture {
-        // Most photos, in one pass.
-        rgb.as_chunks()
-            .0
-            .iter()
-            .map(|&[red, green, blue]| [blue, green, red, 255])
-            .collect::<Vec<_>>()
-            .into_flattened()
+        // Most photos come this way, in one pass.
+        let pixels = rgb.as_chunks().0.iter().map(|&[red, green, blue]| [blue, green, red, 255]);
+        pixels.collect::<Vec<_>>().into_flattened()
     } else {
         let mut rgba = picture.into_rgba8().into_raw();
         rgba.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel.swap(0, 2));

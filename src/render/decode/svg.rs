@@ -26,9 +26,9 @@ pub struct Vector {
     pub(crate) size: Size2D<f32>,
     pub(crate) drawing: skia_safe::Picture,
     pub tree: Box<usvg::Tree>,
-    /// Filter effects, such as blurs, which are left out.
+    /// This many filter effects, such as blurs, are left out.
     pub filters: usize,
-    /// Other files and addresses that it names, which are never loaded.
+    /// It names this many other files and addresses, which are never loaded.
     pub links: usize,
 }
 
@@ -42,7 +42,7 @@ impl Vector {
     }
 }
 
-/// With the number of other files and addresses that it names.
+/// Also returns how many other files and addresses it names.
 pub fn parse_svg(bytes: &[u8]) -> Result<(usvg::Tree, usize)> {
     const NOT_A_PICTURE: &str =
         "this is not a PNG, JPEG, WebP, GIF, TIFF, BMP or SVG picture, or it is damaged";
@@ -124,11 +124,8 @@ fn group(canvas: &Canvas, group: &Group) {
         cover(None, clip.transform(), clip.root());
     }
     for mask in std::iter::successors(group.mask(), |mask| mask.mask()) {
-        cover(
-            (mask.kind() == usvg::MaskType::Luminance).then(ColorFilter::luma),
-            Transform::identity(),
-            mask.root(),
-        );
+        let filter = (mask.kind() == usvg::MaskType::Luminance).then(ColorFilter::luma);
+        cover(filter, Transform::identity(), mask.root());
     }
     canvas.restore_to_count(saved);
 }
@@ -169,18 +166,12 @@ fn path(canvas: &Canvas, shape: &usvg::Path) {
     let rule = if is_even_odd { PathFillType::EvenOdd } else { PathFillType::Winding };
     let line = shape.stroke().map(|stroke| {
         let mut paint = paint(stroke.paint(), stroke.opacity().get());
-        paint
-            .set_style(PaintStyle::Stroke)
-            .set_stroke_width(stroke.width().get())
-            .set_stroke_miter(stroke.miterlimit().get());
-        paint.set_stroke_cap([PaintCap::Butt, PaintCap::Round, PaintCap::Square][stroke.linecap() as usize]);
-        paint.set_stroke_join(
-            [PaintJoin::Miter, PaintJoin::Miter, PaintJoin::Round, PaintJoin::Bevel]
-                [stroke.linejoin() as usize],
-        );
-        paint.set_path_effect(
-            stroke.dasharray().and_then(|dashes| PathEffect::dash(dashes, stroke.dashoffset())),
-        );
+        let caps = [PaintCap::Butt, PaintCap::Round, PaintCap::Square];
+        let joins = [PaintJoin::Miter, PaintJoin::Miter, PaintJoin::Round, PaintJoin::Bevel];
+        let dashes = stroke.dasharray().and_then(|dashes| PathEffect::dash(dashes, stroke.dashoffset()));
+        paint.set_style(PaintStyle::Stroke).set_stroke_width(stroke.width().get()).set_path_effect(dashes);
+        paint.set_stroke_miter(stroke.miterlimit().get()).set_stroke_cap(caps[stroke.linecap() as usize]);
+        paint.set_stroke_join(joins[stroke.linejoin() as usize]);
         paint
     });
     let mut paints = [shape.fill().map(|fill| paint(fill.paint(), fill.opacity().get())), line];
@@ -188,7 +179,9 @@ fn path(canvas: &Canvas, shape: &usvg::Path) {
         paints.reverse();
     }
     let path = skia_path(&svg_curves(shape.data())).with_fill_type(rule);
-    paints.iter().flatten().for_each(|paint| _ = canvas.draw_path(&path, paint));
+    for paint in paints.iter().flatten() {
+        canvas.draw_path(&path, paint);
+    }
 }
 
 fn paint(source: &usvg::Paint, opacity: f32) -> Paint {
@@ -206,16 +199,11 @@ fn shader(source: &usvg::Paint) -> Option<Shader> {
         let color = |stop: &usvg::Stop| {
             Color::from_argb(stop.opacity().to_u8(), stop.color().red, stop.color().green, stop.color().blue)
         };
-        let (colors, offsets): (Vec<_>, Vec<_>) = source
-            .stops()
-            .iter()
-            .map(|stop| (skia_safe::Color4f::from(color(stop)), stop.offset().get()))
-            .unzip();
+        let colors: Vec<skia_safe::Color4f> = source.stops().iter().map(|stop| color(stop).into()).collect();
+        let offsets: Vec<_> = source.stops().iter().map(|stop| stop.offset().get()).collect();
         let mode = [TileMode::Clamp, TileMode::Mirror, TileMode::Repeat][source.spread_method() as usize];
-        shade(
-            &Gradient::new(Colors::new(&colors, Some(&offsets), mode, None), Interpolation::default()),
-            &matrix(source.transform()),
-        )
+        let colors = Colors::new(&colors, Some(&offsets), mode, None);
+        shade(&Gradient::new(colors, Interpolation::default()), &matrix(source.transform()))
     };
     match source {
         usvg::Paint::Color(_) => None,
@@ -223,29 +211,21 @@ fn shader(source: &usvg::Paint) -> Option<Shader> {
             shaders::linear_gradient(((line.x1(), line.y1()), (line.x2(), line.y2())), gradient, placed)
         }),
         usvg::Paint::RadialGradient(ring) => graded(ring, &|gradient, placed| {
-            shaders::two_point_conical_gradient(
-                ((ring.fx(), ring.fy()), 0.0),
-                ((ring.cx(), ring.cy()), ring.r().get()),
-                gradient,
-                placed,
-            )
+            let (focus, edge) = (((ring.fx(), ring.fy()), 0.0), ((ring.cx(), ring.cy()), ring.r().get()));
+            shaders::two_point_conical_gradient(focus, edge, gradient, placed)
         }),
         usvg::Paint::Pattern(pattern) => {
             let tile = Rect::from_wh(pattern.rect().width(), pattern.rect().height());
             let placed = matrix(pattern.transform().pre_translate(pattern.rect().x(), pattern.rect().y()));
-            Some(record(tile, pattern.root())?.to_shader(
-                (TileMode::Repeat, TileMode::Repeat),
-                FilterMode::Linear,
-                &placed,
-                &tile,
-            ))
+            let repeat = (TileMode::Repeat, TileMode::Repeat);
+            Some(record(tile, pattern.root())?.to_shader(repeat, FilterMode::Linear, &placed, &tile))
         }
     }
 }
 
 fn blend_mode(mode: usvg::BlendMode) -> BlendMode {
     use BlendMode::*;
-    // In the order of usvg's.
+    // These are in the order of usvg's modes.
     [
         SrcOver, Multiply, Screen, Overlay, Darken, Lighten, ColorDodge, ColorBurn, HardLight, SoftLight,
         Difference, Exclusion, Hue, Saturation, Color, Luminosity,

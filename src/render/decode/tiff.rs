@@ -23,10 +23,10 @@ pub(crate) fn inks(file: &[u8]) -> Option<Vec<u8>> {
     }
 }
 
-/// For a TIFF with a palette of 256 colours: the same file declared grey, which decodes to its indices.
+/// If a TIFF has a palette of 256 colours, returns the same file declared grey, which decodes to its indices.
 pub(crate) fn without_palette(file: &[u8]) -> Option<(Vec<u8>, Palette)> {
     let palette = decoder(file)?.get_tag_u16_vec(Tag::ColorMap).ok()?.try_into().ok()?;
-    // The entry for the photometric interpretation, whose value is 3 for a palette and 1 for grey.
+    // This is the entry for the photometric interpretation, whose value is 3 for a palette and 1 for grey.
     let (entry, value) = if file.starts_with(b"II") {
         (b"\x06\x01\x03\0\x01\0\0\0\x03\0", 8)
     } else {
@@ -37,7 +37,7 @@ pub(crate) fn without_palette(file: &[u8]) -> Option<(Vec<u8>, Palette)> {
     Some((grey, Palette(palette)))
 }
 
-/// All the reds, then the greens, then the blues.
+/// It holds all the reds, then the greens, then the blues.
 pub(crate) struct Palette(Box<[u16; 768]>);
 
 impl Palette {

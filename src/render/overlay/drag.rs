@@ -4,14 +4,14 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use skia_safe::{FilterMode, SamplingOptions};
+use skia_safe::FilterMode;
 
 use crate::document::{DocumentLayer, Item};
 use crate::geometry::{ScreenPoint, Transform, View, growth, is_shift};
 use crate::render::paint::pdf_items::matrix;
 use crate::render::{DraggedItems, Frame, Pixmap, Renderer, Sprite};
 
-/// Skia's smooth scaling is too slow for a larger picture to follow the pointer. In pixels.
+/// Skia's smooth scaling is too slow for a picture of more pixels to follow the pointer.
 const LARGEST_SMOOTH: u32 = 400_000;
 
 type Warp = (Vec<Sprite>, Transform, View);
@@ -20,7 +20,7 @@ pub(crate) struct DragRenderer {
     items: Arc<Vec<Item>>,
     layer: DocumentLayer,
     renderer: Renderer,
-    /// The last picture that had to be turned or stretched, and what it was made from.
+    /// This is the last picture that had to be turned or stretched, with what it was made from.
     warped: Option<(Warp, Sprite)>,
 }
 
@@ -40,7 +40,7 @@ impl DragRenderer {
         self.renderer.update(&self.layer, &Default::default(), &source, now)
     }
 
-    /// The part of the items that `view` shows once they are moved, as they lay before.
+    /// Returns the part of the items that `view` shows once they are moved, as they lay before.
     fn source(&self, by: &Transform, view: &View) -> Option<View> {
         if is_shift(by) {
             let shift = (euclid::vec2(by.m31, by.m32) * view.scale).round().to_i64();
@@ -63,11 +63,8 @@ impl DragRenderer {
         let made_from = (tiles, *by, *view);
         if self.warped.as_ref().is_none_or(|warped| warped.0 != made_from) {
             let to_screen = source.transform().inverse().unwrap_or_default().then(by).then(&view.transform());
-            let Some(area) =
-                to_screen.outer_transformed_box(&source.surface()).round_out().intersection(&view.surface())
-            else {
-                return Vec::new();
-            };
+            let area = to_screen.outer_transformed_box(&source.surface()).round_out();
+            let Some(area) = area.intersection(&view.surface()) else { return Vec::new() };
             let (mut flat, mut pixmap) =
                 (Pixmap::filled(source.size, 0), Pixmap::filled(area.size().to_u32(), 0));
             let frame = Frame { size: source.size, board: made_from.0.clone(), ..Frame::default() };
@@ -76,12 +73,7 @@ impl DragRenderer {
                 if pixmap.size().area() > LARGEST_SMOOTH { FilterMode::Nearest } else { FilterMode::Linear };
             pixmap.draw(|canvas| {
                 canvas.concat(&matrix(to_screen.then_translate(ScreenPoint::zero() - area.min).to_untyped()));
-                canvas.draw_image_with_sampling_options(
-                    flat.to_image(),
-                    (0, 0),
-                    SamplingOptions::from(filter),
-                    None,
-                );
+                canvas.draw_image_with_sampling_options(flat.to_image(), (0, 0), filter, None);
             });
             self.warped = Some((made_from, Sprite::at(pixmap.into(), area.min.to_i64())));
         }

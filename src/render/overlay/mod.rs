@@ -19,12 +19,12 @@ use crate::geometry::{
     skia_path,
 };
 
-/// Small, so that a change repaints and presents few pixels.
+/// These tiles are small, so that a change repaints and presents few pixels.
 pub(super) const SIDE: i64 = 128;
 
 #[derive(Default)]
 pub struct Overlay {
-    /// The stroke being drawn.
+    /// This is the stroke being drawn.
     pub wet: Option<Strokes>,
     pub dragged: Option<DraggedItems>,
     pub shapes: Vec<OverlayShape>,
@@ -50,7 +50,7 @@ pub enum OverlayShape {
         color: Color,
     },
     Handle(WorldPoint),
-    /// A shape or a text as it would be if the gesture ended now.
+    /// It shows a shape or a text as it would be if the gesture ended now.
     Preview(Preview),
 }
 
@@ -84,7 +84,7 @@ impl OverlayShape {
         Self::Patch { corners: Placement::upright(rect).corners(), color }
     }
 
-    /// Around all that it paints, where a logical pixel is `pixel` units.
+    /// Returns the box around all that it paints, where a logical pixel is `pixel` units.
     fn bounds(&self, pixel: f64) -> WorldRect {
         let (rect, reach) = match self {
             Self::Line { ends, width, .. } => (WorldRect::from_points(ends), width / 2.0),
@@ -105,19 +105,14 @@ impl OverlayShape {
                 canvas.draw_line(at(from.lerp(to, enter)), at(from.lerp(to, leave)), &paint);
             }
             Self::Patch { corners, color } => {
-                canvas.draw_path(
-                    &skia_path(&(affine(&view.transform()) * polyline(corners))),
-                    paint.set_color(color),
-                );
+                let path = skia_path(&(affine(&view.transform()) * polyline(corners)));
+                canvas.draw_path(&path, paint.set_color(color));
             }
             Self::Handle(centre) => {
                 let radius = (Self::HANDLE_RADIUS * display_scale) as f32;
                 canvas.draw_circle(at(centre), radius, paint.set_color(Color::WHITE));
-                paint
-                    .set_color(Self::ACCENT)
-                    .set_style(PaintStyle::Stroke)
-                    .set_stroke_width(1.4 * display_scale as f32);
-                canvas.draw_circle(at(centre), radius, &paint);
+                paint.set_color(Self::ACCENT).set_style(PaintStyle::Stroke);
+                canvas.draw_circle(at(centre), radius, paint.set_stroke_width(1.4 * display_scale as f32));
             }
             Self::Preview(ref preview) => paint_drawing(canvas, view, &preview.0, super::TextQuality::Screen),
         }
@@ -128,17 +123,17 @@ pub(super) fn small_tile(at: (i64, i64), scale: f64) -> View {
     View { scale, origin: PixelPoint::from(at) * SIDE, size: PixelSize::splat(SIDE as u32) }
 }
 
-/// The guides as small tiles. One is painted again only when the guides that touch it change.
+/// The overlay's shapes as small tiles. One is painted again only when the shapes that touch it change.
 #[derive(Default)]
 pub(super) struct OverlayTiles {
-    /// The view's scale, the display's, and whether the theme is dark.
+    /// These are the view's scale, the display's, and whether the theme is dark.
     look: (f64, f64, bool),
     tiles: FxHashMap<(i64, i64), PaintedShapes>,
 }
 
 struct PaintedShapes {
     shapes: Vec<OverlayShape>,
-    /// `None` if they left no mark there.
+    /// There are no pixels if the shapes left the tile clear.
     pixels: Option<Arc<Pixmap>>,
 }
 
@@ -190,12 +185,8 @@ impl OverlayTiles {
                     }
                     PaintedShapes { shapes, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
                 });
-            overlays.extend(
-                painted
-                    .pixels
-                    .clone()
-                    .map(|pixels| Sprite::at(pixels, tile.origin - view.origin.to_vector())),
-            );
+            let corner = tile.origin - view.origin.to_vector();
+            overlays.extend(painted.pixels.clone().map(|pixels| Sprite::at(pixels, corner)));
             self.tiles.insert(at, painted);
         }
         overlays.sort_unstable_by_key(|sprite| sprite.clip.min.to_tuple());

@@ -12,7 +12,7 @@ use crate::render::paint::dark::paint_stroke_on_dark;
 use crate::render::paint::ink::InkPainter;
 use crate::render::{Frame, Pixmap, Renderer, Sprite};
 
-/// Its pixels, and the tiles of the board that it was painted on.
+/// It holds its pixels, and the tiles of the board that it was painted on.
 type WetTile = (Arc<Pixmap>, Vec<Sprite>);
 
 #[derive(Default)]
@@ -31,13 +31,11 @@ impl WetInk {
         }
         let Some(stroke) = stroke else { return Vec::new() };
         let discs: Vec<_> = stroke.discs().collect();
-        let same = discs
-            .iter()
-            .zip(&self.painted)
-            .take_while(|(new, old)| new.centre == old.centre && new.radius == old.radius)
-            .count();
+        let pairs = discs.iter().zip(&self.painted);
+        let same =
+            pairs.take_while(|(new, old)| new.centre == old.centre && new.radius == old.radius).count();
         if same < discs.len().max(self.painted.len()) {
-            // Two discs back, since a join changes with the segment after it.
+            // It goes two discs back, since a join changes with the segment after it.
             let before = std::mem::replace(&mut self.painted, discs.clone());
             for tail in [&before[same.saturating_sub(2)..], &discs[same.saturating_sub(2)..]] {
                 for (from, to) in tail.iter().zip(tail.iter().skip(1).chain(tail.last())) {
@@ -51,11 +49,8 @@ impl WetInk {
             if tile.pixels().intersects(&view.pixels()) {
                 // A highlighter tints what is under it, so it is painted on a copy of that.
                 let exempt = board.undarkened_outlines(&tile);
-                let under = if stroke.head.style.highlights && exempt.is_none() {
-                    board.tiles_over(&tile)
-                } else {
-                    Vec::new()
-                };
+                let tints = stroke.head.style.highlights && exempt.is_none();
+                let under = if tints { board.tiles_over(&tile) } else { Vec::new() };
                 pixels.take_if(|(_, painted_on)| *painted_on != under);
                 let (pixels, _) = pixels
                     .get_or_insert_with(|| (paint(stroke, &tile, &under, exempt.as_deref()).into(), under));

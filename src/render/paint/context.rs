@@ -8,7 +8,7 @@ use super::dark::DarkThemeMask;
 use crate::document::Attachment;
 use crate::render::Assets;
 
-/// How far, in pixels, an item's picture can reach past its box: anti-aliasing, a page's edge, and
+/// An item's picture can reach this many pixels past its box, through anti-aliasing, a page's edge, and
 /// the snapping of pages to whole pixels.
 pub(crate) const BLEED: f64 = 4.0;
 
@@ -21,7 +21,7 @@ pub enum Problem {
 
 pub(crate) struct PaintContext<'a> {
     pub assets: &'a Assets,
-    /// Whether to take as long as it takes, waiting for PDFium too, or to make do with a draft.
+    /// If it is set, painting takes as long as it must and waits for PDFium. Otherwise a draft will do.
     pub blocking: bool,
     cancelled: &'a AtomicBool,
     pub problems: RefCell<Vec<Problem>>,

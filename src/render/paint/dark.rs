@@ -10,15 +10,15 @@ use crate::document::{Drawable, Object, ObjectKind, Stroke};
 use crate::geometry::{Color, View, affine, skia_path};
 use crate::render::Pixmap;
 
-/// What white becomes, as a pixel.
+/// White becomes this pixel.
 pub const DARK_PAPER: u32 = 0xff1b_1b1b;
 
 /// What keeps its colours in one view.
 pub(crate) struct DarkThemeMask {
     view: View,
-    /// Its alpha says how much of each pixel does.
+    /// Its alpha says how much of each pixel keeps its colour.
     mask: Option<Pixmap>,
-    /// Those of the pictures and notes, on the board.
+    /// These are the outlines of the pictures and notes, on the board.
     outlines: Vec<BezPath>,
 }
 
@@ -79,7 +79,7 @@ impl DarkThemeMask {
     }
 }
 
-/// Of a premultiplied pixel.
+/// The pixel is premultiplied.
 #[inline]
 fn darkened(pixel: u32) -> u32 {
     let [blue, green, red, alpha] = pixel.to_le_bytes().map(i16::from);
@@ -89,7 +89,7 @@ fn darkened(pixel: u32) -> u32 {
     pixel & 0xff00_0000 | red << 16 | green << 8 | blue
 }
 
-/// What ink of this colour looks like on the dark board.
+/// Returns what ink of this colour looks like on the dark board.
 pub fn in_dark_theme(Color([red, green, blue, alpha]): Color) -> Color {
     Color::rgb(darkened(u32::from_be_bytes([0xff, red, green, blue])) & 0xff_ffff).with_alpha(alpha)
 }

@@ -12,16 +12,17 @@ use crate::geometry::{View, WorldRect};
 #[derive(Default)]
 pub(crate) struct DrawList<'a> {
     area: WorldRect,
-    /// Each chunk's strokes, with the items that say which of them are on the board.
+    /// Each chunk's strokes come with the items that say which of them are on the board.
     strokes: Vec<(Arc<Strokes>, &'a [Item])>,
     /// Each comes with the lowest order in its chunk, and they are sorted by that.
     pub lods: Vec<(i64, Arc<ChunkLod>)>,
     objects: Vec<&'a Arc<Object>>,
-    /// From the bottom up. They lie under all the layers.
+    /// The pages go from the bottom up, and lie under everything else.
     pub pages: Vec<(&'a Page, Option<DrawnBy>)>,
-    /// By page, and then in painting order.
+    /// They are sorted by page, and then in painting order.
     pdf_items: Vec<(&'a ExtractedPage, u32)>,
-    /// The stacking orders and boxes of objects and outlined strokes, which hide what is under them.
+    /// These are the stacking orders and boxes of objects and outlined strokes, which hide what is under
+    /// them.
     /// Fine ink only adds up, in any order.
     covers: Vec<(i64, WorldRect)>,
 }
@@ -29,12 +30,13 @@ pub(crate) struct DrawList<'a> {
 impl<'a> DrawList<'a> {
     pub fn load(view: &View, hits: &'a mut [Item], context: &PaintContext<'_>) -> Self {
         let mut list = Self { area: view.area(BLEED), ..Self::default() };
-        let load = |list: &mut Self, chunk: &Chunk, items| match (!context.is_cancelled())
-            .then(|| chunk.strokes())
-        {
-            Some(Ok(strokes)) => list.strokes.push((strokes, items)),
-            Some(Err(error)) => context.report(Problem::Unreadable(error.0)),
-            None => {}
+        let load = |list: &mut Self, chunk: &Chunk, items| {
+            if !context.is_cancelled() {
+                match chunk.strokes() {
+                    Ok(strokes) => list.strokes.push((strokes, items)),
+                    Err(error) => context.report(Problem::Unreadable(error.0)),
+                }
+            }
         };
         let chunk_id = |item: &Item| item.strokes().map(|(chunk, _)| chunk.info.id);
         hits.sort_unstable_by_key(|item| {
@@ -54,26 +56,24 @@ impl<'a> DrawList<'a> {
         }
         list.pages.sort_unstable_by_key(|(page, _)| page.z_key);
         list.pdf_items.sort_unstable_by_key(|(extracted, index)| (extracted.page.z_key, *index));
-        let outlined = list
-            .visible()
-            .filter(|&stroke| is_outlined(stroke, view.scale))
-            .map(|stroke| (stroke.head.z_key.order, stroke.head.bounds));
+        let outlined = list.visible().filter(|&stroke| is_outlined(stroke, view.scale));
+        let outlined = outlined.map(|stroke| (stroke.head.z_key.order, stroke.head.bounds));
         list.covers =
             outlined.chain(list.objects.iter().map(|object| (object.z_key.order, object.bounds()))).collect();
         list.covers.sort_unstable_by_key(|cover| cover.0);
 
         let lods = Chunk::lods(&far.iter().map(|&(chunk, level, _)| (chunk, level)).collect::<Vec<_>>());
         for ((chunk, _, items), lod) in far.into_iter().zip(lods) {
-            match lod.filter(|_| !list.is_split(chunk)) {
-                Some(lod) => list.lods.push((chunk.info.lowest_order, lod)),
-                None => load(&mut list, chunk, items),
+            match lod {
+                Some(lod) if !list.is_split(chunk) => list.lods.push((chunk.info.lowest_order, lod)),
+                _ => load(&mut list, chunk, items),
             }
         }
         list.lods.sort_by_key(|(order, _)| *order);
         list
     }
 
-    /// From the bottom up, wherever order shows.
+    /// They go from the bottom up, wherever the order shows.
     pub fn drawables(&self) -> impl Iterator<Item = Drawable<'_>> {
         let strokes = self.visible().map(|stroke| Drawable::Stroke(stroke, Tags::default()));
         let mut all = self.objects.iter().copied().map(Drawable::Object).chain(strokes);
@@ -88,28 +88,24 @@ impl<'a> DrawList<'a> {
 
     pub fn pdf_items_of(&self, page: &Page) -> &[(&'a ExtractedPage, u32)] {
         let from_own =
-            &self.pdf_items[self.pdf_items.partition_point(|pdf_item| pdf_item.0.page.z_key < page.z_key)..];
-        &from_own[..from_own.partition_point(|pdf_item| pdf_item.0.page.z_key == page.z_key)]
+            &self.pdf_items[self.pdf_items.partition_point(|(its, _)| its.page.z_key < page.z_key)..];
+        &from_own[..from_own.partition_point(|(its, _)| its.page.z_key == page.z_key)]
     }
 
-    /// The exact phase: index boxes are coarse far out, and a packed item is a whole chunk.
+    /// Strokes are tested again, since the quadtree's boxes are coarse far out and a packed item is a whole
+    /// chunk.
     fn visible(&self) -> impl Iterator<Item = Stroke<'_>> {
         let all = self.strokes.iter().flat_map(|(strokes, items)| {
-            items
-                .iter()
-                .filter_map(Item::strokes)
-                .flat_map(|(_, range)| range)
-                .map(|index| strokes.get(index))
+            let indices = items.iter().filter_map(Item::strokes).flat_map(|(_, range)| range);
+            indices.map(|index| strokes.get(index))
         });
         all.filter(|stroke| stroke.head.bounds.intersects(&self.area))
     }
 
-    /// A summary is one layer, so it will not do if a cover lies between the chunk's strokes.
+    /// A level of detail is painted at once, so it will not do if a cover lies between the chunk's strokes.
     fn is_split(&self, Chunk { info, .. }: &Chunk) -> bool {
         let above = &self.covers[self.covers.partition_point(|cover| cover.0 < info.lowest_order)..];
-        above
-            .iter()
-            .take_while(|cover| cover.0 <= info.highest_order)
-            .any(|cover| cover.1.intersects(&info.bounds))
+        let mut between = above.iter().take_while(|(order, _)| *order <= info.highest_order);
+        between.any(|(_, bounds)| bounds.intersects(&info.bounds))
     }
 }

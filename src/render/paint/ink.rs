@@ -8,14 +8,14 @@ use crate::geometry::coverage::CoverageBuffer;
 use crate::geometry::outline::outline;
 use crate::geometry::{Color, Dash, View, WorldRect, affine, polyline, skia_path};
 
-/// Strokes at least this many pixels wide are outlined by Skia. Finer ones go into a wash.
+/// Strokes at least this many pixels wide are outlined by Skia. Finer ones go into a coverage buffer.
 const OUTLINED_WIDTH: f64 = 1.0;
 
 pub(crate) fn is_outlined(stroke: Stroke<'_>, scale: f64) -> bool {
     stroke.head.breadth() * scale >= OUTLINED_WIDTH
 }
 
-/// The areas that a stroke covers in `view`, each with its colour: its fill if it has one, then its line.
+/// Returns the areas that a stroke covers in `view`, each with its colour: any fill first, and then its line.
 pub fn stroke_areas(stroke: Stroke<'_>, view: &View) -> impl Iterator<Item = (Path, Color)> {
     let (style, offset) = (stroke.head.style, view.to_screen(stroke.head.origin).to_vector());
     let inside =
@@ -24,9 +24,8 @@ pub fn stroke_areas(stroke: Stroke<'_>, view: &View) -> impl Iterator<Item = (Pa
         outline(stroke.scaled_discs(view.scale), offset, view.surface())
     } else {
         let mut dashes = PathBuilder::new();
-        for dash in
-            style.dash.split(stroke.scaled_discs(view.scale).collect(), f64::from(style.width) * view.scale)
-        {
+        let width = f64::from(style.width) * view.scale;
+        for dash in style.dash.split(stroke.scaled_discs(view.scale).collect(), width) {
             dashes.add_path(&outline(dash.into_iter(), offset, view.surface()));
         }
         dashes.detach()
@@ -43,7 +42,7 @@ pub fn paint_stroke(canvas: &Canvas, view: &View, stroke: Stroke<'_>) {
     stroke_areas(stroke, view).for_each(|(path, color)| _ = canvas.draw_path(&path, paint.set_color(color)));
 }
 
-/// Paints ink in stacking order. Fine ink gathers in a wash until something is to cover it.
+/// Paints ink in stacking order. Fine ink gathers in a coverage buffer until something is to cover it.
 pub(crate) struct InkPainter<'a> {
     canvas: &'a Canvas,
     view: &'a View,

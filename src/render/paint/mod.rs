@@ -38,16 +38,12 @@ pub(super) fn paint_items(
         if context.blocking { 0 } else { list.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
     let mut is_complete = left_out == 0;
     if paper != Ruling::Plain {
-        paint_paper(
-            canvas,
-            &Paper::white(paper),
-            view.to_screen(WorldPoint::zero()),
-            view.scale,
-            view.surface(),
-        );
+        let corner = view.to_screen(WorldPoint::zero());
+        paint_paper(canvas, &Paper::white(paper), corner, view.scale, view.surface());
     }
-    for &page in list.pages.iter().take_while(|_| !context.is_cancelled()) {
-        is_complete &= paint_page(canvas, view, page, list.pdf_items_of(page.0), context);
+    for &page in &list.pages {
+        is_complete &=
+            !context.is_cancelled() && paint_page(canvas, view, page, list.pdf_items_of(page.0), context);
     }
     let (mut ink, mut lods) = (InkPainter::new(canvas, view), list.lods.iter().peekable());
     for drawable in list.drawables() {

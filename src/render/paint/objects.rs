@@ -24,19 +24,16 @@ pub(crate) fn paint_object(
     match &object.kind {
         ObjectKind::Picture { file, part, .. } => {
             let size = object.place.size * view.scale;
-            let length = (size.width / f64::from(part.width()))
-                .abs()
-                .max((size.height / f64::from(part.height())).abs());
+            let length = size.to_vector().component_div(part.size().to_f64().to_vector().cast_unit()).abs();
+            let length = length.x.max(length.y);
             match context.assets.pictures.shown_at(file, length, context.blocking) {
                 Some((Ok(picture), is_final)) => {
                     paint_picture(canvas, view, object, &picture);
                     return is_final;
                 }
                 failed => {
-                    canvas.draw_path(
-                        &on_canvas(&object.outline(), view),
-                        Paint::default().set_color(PLACEHOLDER),
-                    );
+                    let outline = on_canvas(&object.outline(), view);
+                    canvas.draw_path(&outline, Paint::default().set_color(PLACEHOLDER));
                     let Some((Err(cause), _)) = failed else { return false };
                     context.report(Problem::Unreadable(format!("{}: {cause}", file.name)));
                 }
@@ -57,23 +54,11 @@ pub(crate) fn paint_object(
             let shift = -visible.min.floor().to_vector();
             let saved = canvas.save();
             canvas.concat(&matrix(to_canvas.pre_translate(-shift).to_untyped()));
-            canvas.clip_rect(
-                skia_rect(
-                    visible
-                        .translate(shift)
-                        .inflate(1.0, 1.0)
-                        .intersection_unchecked(&shown.translate(shift)),
-                ),
-                None,
-                true,
-            );
-            let is_final = paint_by_pdfium(
-                canvas,
-                (source, !object.style.fill.is_visible()),
-                whole.translate(shift),
-                visible.translate(shift).inflate(2.0, 2.0),
-                context,
-            );
+            let (visible, source) = (visible.translate(shift), (source, !object.style.fill.is_visible()));
+            let clip = visible.inflate(1.0, 1.0).intersection_unchecked(&shown.translate(shift));
+            canvas.clip_rect(skia_rect(clip), None, true);
+            let is_final =
+                paint_by_pdfium(canvas, source, whole.translate(shift), visible.inflate(2.0, 2.0), context);
             canvas.restore_to_count(saved);
             return is_final;
         }
@@ -91,17 +76,14 @@ pub fn paint_picture(canvas: &Canvas, view: &View, object: &Object, picture: &De
     canvas.concat(&matrix(from_source(object, part).then(&view.transform()).to_untyped()));
     // An anti-aliased clip is slow, and a whole picture has smooth edges of its own.
     if part.area().abs() < size.area() {
-        canvas.clip_rect(
-            skia_rect(Box2D::from_points([part.min, part.max]).to_f64().cast_unit()),
-            None,
-            true,
-        );
+        let clip = Box2D::from_points([part.min, part.max]).to_f64().cast_unit();
+        canvas.clip_rect(skia_rect(clip), None, true);
     }
     picture.draw(canvas, opacity);
     canvas.restore_to_count(saved);
 }
 
-/// To the board, from a space in which the object shows `part`.
+/// Maps a space in which the object shows `part` to the board.
 pub fn from_source(object: &Object, part: Box2D<f32>) -> Transform {
     let (part, size) = (part.to_f64().cast_unit::<World>(), object.place.size);
     Transform::translation(-part.center().x, -part.center().y)
@@ -113,7 +95,7 @@ fn on_canvas(path: &BezPath, view: &View) -> skia_safe::Path {
     skia_path(&(affine(&view.transform()) * path))
 }
 
-/// A shape, a note or a text: all that needs no file.
+/// Paints a shape, a note or a text, which need no file.
 pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: TextQuality<'_>) {
     let (style, outline) = (object.style, on_canvas(&object.outline(), view));
     let mut paint = Paint::default();
@@ -123,25 +105,19 @@ pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: Text
     }
     if object.kind.is_shape() && style.color.is_visible() {
         let width = f64::from(style.width) * view.scale;
-        paint
-            .set_color(style.color)
-            .set_stroke_width(width as f32)
-            .set_stroke_cap(PaintCap::Round)
-            .set_stroke_join(PaintJoin::Round);
+        paint.set_color(style.color).set_stroke_width(width as f32);
+        paint.set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);
         for (head, is_closed) in object.heads() {
-            canvas.draw_path(
-                &on_canvas(&head, view),
-                paint.set_style(if is_closed { PaintStyle::StrokeAndFill } else { PaintStyle::Stroke }),
-            );
+            paint.set_style(if is_closed { PaintStyle::StrokeAndFill } else { PaintStyle::Stroke });
+            canvas.draw_path(&on_canvas(&head, view), &paint);
         }
         let saved = canvas.save();
-        object
-            .label_gap()
-            .inspect(|gap| _ = canvas.clip_path(&on_canvas(gap, view), ClipOp::Difference, false));
+        if let Some(gap) = object.label_gap() {
+            canvas.clip_path(&on_canvas(&gap, view), ClipOp::Difference, false);
+        }
         let dashes: Vec<_> = style.dash.pattern().iter().map(|length| (length * width) as f32).collect();
-        paint
-            .set_style(PaintStyle::Stroke)
-            .set_path_effect((!dashes.is_empty()).then(|| PathEffect::dash(&dashes, 0.0)).flatten());
+        let dashes = if dashes.is_empty() { None } else { PathEffect::dash(&dashes, 0.0) };
+        paint.set_style(PaintStyle::Stroke).set_path_effect(dashes);
         canvas.draw_path(&outline, &paint).restore_to_count(saved);
     }
     if let Some((text, layout, to_world)) = object.layout() {

@@ -1,4 +1,4 @@
-//! Painting a page: from its marks, by PDFium, as a thumbnail, or as plain paper.
+//! Painting a page: from its extracted items, by PDFium, as a thumbnail, or as plain paper.
 
 use skia_safe::{Canvas, Color, Paint};
 
@@ -15,10 +15,10 @@ use crate::render::{PAPER, Pixmap};
 /// Past this many pixels along a page, PDFium bends outlines and drops images, so its picture is
 /// magnified instead.
 const LONGEST_RENDERING: f64 = 200_000.0;
-/// Rings of one pixel around the page, from the outside in. Paper and board are both white.
+/// Paper and board are both white, so rings of one pixel edge the page. These go from the outside in.
 const EDGE: [Color; 3] = [Color::new(0x0800_0010), Color::new(0x0c00_0010), Color::new(0x2400_0010)];
 
-/// Whether painting this page may have to wait for PDFium.
+/// Returns whether painting this page may have to wait for PDFium.
 pub(crate) fn needs_pdfium(page: &Page, drawn_by: Option<DrawnBy>, scale: f64) -> bool {
     page.pdf().is_some()
         && (drawn_by != Some(DrawnBy::Items) || length_on_screen(page, scale) <= f64::from(LARGEST_THUMBNAIL))
@@ -52,13 +52,10 @@ pub(crate) fn paint_page(
             (Sheet::Pdf(pdf), _) if needs_pdfium(page, drawn_by, view.scale) => {
                 is_final = paint_by_pdfium(canvas, (pdf, false), place, visible, context)
             }
-            (Sheet::Pdf(pdf), Some((extracted, _))) => paint_pdf_items(
-                canvas,
-                pdf,
-                place,
-                &extracted.content,
-                pdf_items.iter().map(|pdf_item| pdf_item.1 as usize),
-            ),
+            (Sheet::Pdf(pdf), Some((extracted, _))) => {
+                let indices = pdf_items.iter().map(|&(_, index)| index as usize);
+                paint_pdf_items(canvas, pdf, place, &extracted.content, indices)
+            }
             (Sheet::Pdf(_), None) => {}
         }
         canvas.restore_to_count(saved);
@@ -94,12 +91,8 @@ pub(crate) fn paint_by_pdfium(
     render(canvas, (page, is_clear), place, visible, context).unwrap_or_else(|error| {
         let heading = format!("Page {} of {} cannot be shown:", page.number(), page.file.name);
         let size = place.width() / 44.0;
-        super::text::say(
-            canvas,
-            &format!("{heading}\n{error}"),
-            place.min + ScreenVector::splat(3.0 * size),
-            size,
-        );
+        let corner = place.min + ScreenVector::splat(3.0 * size);
+        super::text::paint_message(canvas, &format!("{heading}\n{error}"), corner, size);
         match error {
             PdfError::Password => context.report(Problem::NeedsPassword(page.file.clone())),
             PdfError::Unavailable(cause) => context.report(Problem::Unreadable(cause)),
@@ -119,10 +112,12 @@ fn render(
     let (assets, length) = (context.assets, place.width().max(place.height()));
     let wanted = (length.min(LONGEST_RENDERING).ceil() as u32).next_power_of_two().max(SMALLEST_THUMBNAIL);
     // Only the wanted size is final, so that a view looks the same whatever came before it.
-    let cached = assets.thumbnails.cached(page, wanted).filter(|_| !is_clear);
+    let cached = if is_clear { None } else { assets.thumbnails.cached(page, wanted) };
     let will_do = cached.as_ref().is_some_and(|(length, _)| *length == wanted);
     if will_do || !context.blocking {
-        cached.inspect(|(_, thumbnail)| draw_image(canvas, thumbnail, place));
+        if let Some((_, thumbnail)) = cached {
+            draw_image(canvas, &thumbnail, place);
+        }
         return Ok(will_do);
     }
     if wanted <= LARGEST_THUMBNAIL && !is_clear {
@@ -135,12 +130,7 @@ fn render(
     let margin = f64::from(whole != place.size());
     let part =
         visible.translate(-place.min.to_vector()).scale(across, down).round_out().inflate(margin, margin);
-    let region = Region {
-        page: whole.to_i32().to_array(),
-        corner: part.min.to_i32().to_array(),
-        size: part.size().to_i32().to_array(),
-        is_clear,
-    };
+    let region = Region { is_clear, ..Region::part(whole, part) };
     let image = image_of(region.size, &assets.workers.render(page, region)?).ok_or(PdfError::DamagedPage)?;
     draw_image(canvas, &image, part.scale(1.0 / across, 1.0 / down).translate(place.min.to_vector()));
     Ok(true)

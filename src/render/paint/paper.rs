@@ -5,16 +5,16 @@ use skia_safe::{Canvas, Paint};
 use crate::document::{Paper, Pattern};
 use crate::geometry::{ScreenPoint, ScreenRect, ScreenVector, WorldPoint, skia_rect};
 
-/// Lines closer than this would make a grey wash, so every fourth is kept. In pixels.
+/// Lines closer than this many pixels would blur into grey, so only every fourth is kept.
 const CLOSEST: f64 = 9.0;
 
-/// From one line to the next, in pixels.
+/// Returns the pixels from one line to the next.
 pub fn ruling_step(paper: &Paper, scale: f64) -> f64 {
     let step = paper.spacing * scale;
     step * 4f64.powf((CLOSEST / step).log(4.0).ceil().max(0.0))
 }
 
-/// The lines or dots within `area`, of a pattern that passes through `origin`.
+/// Returns the lines or dots within `area`, of a pattern that passes through `origin`.
 fn pattern_marks(
     pattern: Pattern,
     origin: ScreenPoint,
@@ -47,15 +47,11 @@ pub fn paint_paper(canvas: &Canvas, paper: &Paper, corner: ScreenPoint, scale: f
     canvas.draw_rect(skia_rect(visible), paint.set_color(paper.color));
     paint.set_color(paper.line_color);
     for (pattern, area) in paper.patterns() {
-        let Some(area) =
-            ScreenRect::new(on_screen(area.min), on_screen(area.max)).round_out().intersection(&visible)
-        else {
-            continue;
-        };
+        let area = ScreenRect::new(on_screen(area.min), on_screen(area.max)).round_out();
+        let Some(area) = area.intersection(&visible) else { continue };
         let thickness = thickness(if pattern == Pattern::Dots { 2.0 } else { 1.0 });
-        for mark in
-            pattern_marks(pattern, on_screen(paper.origin()), ruling_step(paper, scale), thickness, area)
-        {
+        let (origin, step) = (on_screen(paper.origin()), ruling_step(paper, scale));
+        for mark in pattern_marks(pattern, origin, step, thickness, area) {
             canvas.draw_rect(skia_rect(mark), &paint);
         }
     }
@@ -63,7 +59,8 @@ pub fn paint_paper(canvas: &Canvas, paper: &Paper, corner: ScreenPoint, scale: f
         let left = on_screen((x, 0.0).into()).x.round();
         let line =
             ScreenRect::new((left, visible.min.y).into(), (left + thickness(1.0), visible.max.y).into());
-        line.intersection(&visible)
-            .inspect(|&line| _ = canvas.draw_rect(skia_rect(line), paint.set_color(color)));
+        if let Some(line) = line.intersection(&visible) {
+            canvas.draw_rect(skia_rect(line), paint.set_color(color));
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Drawing a page's marks with Skia, by PDFium's rules for thin lines, boxes and small text, so
+//! Drawing a page's extracted items with Skia, by PDFium's rules for thin lines, boxes and small text, so
 //! that a reader cannot tell which of the two drew a page.
 
 use euclid::default::Transform2D;
@@ -14,10 +14,10 @@ use crate::geometry::ScreenRect;
 /// by about as much as a faint second coat does.
 const SMALL_TEXT: f32 = 50.0;
 const SECOND_COAT: f32 = 0.18;
-/// PDF's default. PDFium does not tell a path's own.
+/// This is PDF's default. PDFium does not tell a path's own limit.
 const MITRE_LIMIT: f32 = 10.0;
 
-/// Draws the chosen marks, in painting order, of a page that fills `place`.
+/// Draws the chosen items, in painting order, of a page that fills `place`.
 pub fn paint_pdf_items(
     canvas: &Canvas,
     page: &PdfPage,
@@ -37,7 +37,7 @@ pub fn paint_pdf_items(
             canvas.save();
             painter.clip(clip);
         }
-        painter.pdf_item(pdf_item);
+        painter.paint(pdf_item);
     }
     canvas.restore_to_count(unclipped);
 }
@@ -45,7 +45,7 @@ pub fn paint_pdf_items(
 struct PdfItemPainter<'a> {
     canvas: &'a Canvas,
     content: &'a PageContent,
-    /// In `f64`: at a high zoom the page's corner lies far outside the tile.
+    /// It is in `f64`, because at a high zoom the page's corner lies far outside the tile.
     to_canvas: Transform2D<f64>,
     glyphs: Vec<Option<Path>>,
 }
@@ -53,9 +53,8 @@ struct PdfItemPainter<'a> {
 impl PdfItemPainter<'_> {
     fn clip(&self, innermost: Option<u32>) {
         let find = |index: Option<u32>| self.content.clips.get(index? as usize);
-        for clip in
-            std::iter::successors(find(innermost), |clip| find(clip.parent)).take(self.content.clips.len())
-        {
+        let clips = std::iter::successors(find(innermost), |clip| find(clip.parent));
+        for clip in clips.take(self.content.clips.len()) {
             let path = outline_path(&clip.outline).make_transform(&matrix(self.to_canvas));
             match path.is_rect() {
                 Some((rect, ..)) => {
@@ -66,15 +65,12 @@ impl PdfItemPainter<'_> {
         }
     }
 
-    fn pdf_item(&mut self, pdf_item: &PdfItem) {
+    fn paint(&mut self, pdf_item: &PdfItem) {
         let transform = pdf_item.transform.cast::<f64>().then(&self.to_canvas);
         let pixels_per_unit =
             ((transform.m11.hypot(transform.m12) + transform.m21.hypot(transform.m22)) / 2.0) as f32;
-        let blended = |mut paint: Paint| {
-            paint
-                .set_blend_mode(if pdf_item.multiplies { BlendMode::Multiply } else { BlendMode::SrcOver })
-                .clone()
-        };
+        let mode = if pdf_item.multiplies { BlendMode::Multiply } else { BlendMode::SrcOver };
+        let blended = |mut paint: Paint| paint.set_blend_mode(mode).clone();
         let fill = pdf_item.fill.map(|color| blended(smooth(color.into())));
         let line = pdf_item.line.as_ref().map(|line| blended(line_paint(line, pixels_per_unit)));
         match &pdf_item.kind {
@@ -87,59 +83,48 @@ impl PdfItemPainter<'_> {
                     self.canvas.draw_rect(whole_pixels(rect), fill);
                     return;
                 }
-                self.draw_in(transform, |canvas| {
-                    [fill, line].iter().flatten().for_each(|paint| _ = canvas.draw_path(&path, paint))
-                });
+                self.draw_path(transform, &path, &[fill, line]);
             }
             PdfItemKind::Text { size, glyphs, .. } => {
                 let line =
                     line.map(|mut line| line.set_stroke_width(line.stroke_width() / size.abs()).clone());
                 let is_small = line.is_none() && size.abs() * pixels_per_unit <= SMALL_TEXT;
-                let second_coat = fill
-                    .clone()
-                    .filter(|fill| is_small && fill.alpha() == 255)
-                    .map(|mut coat| coat.set_alpha_f(SECOND_COAT).clone());
+                let opaque = fill.clone().filter(|fill| is_small && fill.alpha() == 255);
+                let second_coat = opaque.map(|mut coat| coat.set_alpha_f(SECOND_COAT).clone());
+                let paints = [fill, second_coat, line];
                 for glyph in glyphs {
                     let Some(outline) = self.content.glyphs.get(glyph.shape as usize) else { continue };
                     let shape = self.glyphs[glyph.shape as usize]
                         .get_or_insert_with(|| outline_path(outline))
                         .clone();
-                    let mut placed = Transform2D::scale(*size, *size)
-                        .then_translate(glyph.origin.into())
-                        .cast::<f64>()
-                        .then(&transform);
+                    let placed = Transform2D::scale(*size, *size).then_translate(glyph.origin.into());
+                    let mut placed = placed.cast::<f64>().then(&transform);
                     if is_small {
                         placed.m32 = (placed.m32 + 0.5).floor();
                     }
-                    self.draw_in(placed, |canvas| {
-                        [&fill, &second_coat, &line]
-                            .into_iter()
-                            .flatten()
-                            .for_each(|paint| _ = canvas.draw_path(&shape, paint))
-                    });
+                    self.draw_path(placed, &shape, &paints);
                 }
             }
             PdfItemKind::Image(Some(picture)) => {
                 // An image's first row is at the top of the unit square, where y is 1.
                 let upright = Transform2D::new(1.0, 0.0, 0.0, -1.0, 0.0, 1.0).then(&transform);
                 let sampling = SamplingOptions::new(FilterMode::Linear, MipmapMode::Nearest);
-                self.draw_in(fill_whole_pixels(upright), |canvas| {
-                    canvas.draw_image_rect_with_sampling_options(
-                        &picture.0,
-                        None,
-                        Rect::from_wh(1.0, 1.0),
-                        sampling,
-                        &Paint::default(),
-                    );
-                });
+                let (square, paint) = (Rect::from_wh(1.0, 1.0), Paint::default());
+                self.canvas.save();
+                self.canvas.concat(&matrix(fill_whole_pixels(upright)));
+                self.canvas.draw_image_rect_with_sampling_options(&picture.0, None, square, sampling, &paint);
+                self.canvas.restore();
             }
             PdfItemKind::Image(None) => {}
         }
     }
 
-    fn draw_in(&self, space: Transform2D<f64>, draw: impl FnOnce(&Canvas)) {
+    fn draw_path(&self, space: Transform2D<f64>, path: &Path, paints: &[Option<Paint>]) {
         self.canvas.save();
-        draw(self.canvas.concat(&matrix(space)));
+        self.canvas.concat(&matrix(space));
+        for paint in paints.iter().flatten() {
+            self.canvas.draw_path(path, paint);
+        }
         self.canvas.restore();
     }
 }
@@ -152,14 +137,10 @@ fn smooth(color: skia_safe::Color) -> Paint {
 
 fn line_paint(line: &LineStyle, pixels_per_unit: f32) -> Paint {
     let mut paint = smooth(line.color.into());
-    paint
-        .set_style(PaintStyle::Stroke)
-        .set_stroke_width(line.width.max(1.0 / pixels_per_unit))
-        .set_stroke_miter(MITRE_LIMIT);
+    paint.set_style(PaintStyle::Stroke).set_stroke_width(line.width.max(1.0 / pixels_per_unit));
     paint.set_stroke_cap([PaintCap::Butt, PaintCap::Round, PaintCap::Square][line.cap.clamp(0, 2) as usize]);
-    paint.set_stroke_join(
-        [PaintJoin::Miter, PaintJoin::Round, PaintJoin::Bevel][line.join.clamp(0, 2) as usize],
-    );
+    let join = [PaintJoin::Miter, PaintJoin::Round, PaintJoin::Bevel][line.join.clamp(0, 2) as usize];
+    paint.set_stroke_join(join).set_stroke_miter(MITRE_LIMIT);
     if !line.dashes.is_empty() {
         // Skia wants pairs, and PDF repeats an odd list.
         paint.set_path_effect(PathEffect::dash(&line.dashes.repeat(2), line.dash_phase));
@@ -170,12 +151,8 @@ fn line_paint(line: &LineStyle, pixels_per_unit: f32) -> Paint {
 /// A filled box is crisp, and never thinner than a pixel.
 fn whole_pixels(rect: Rect) -> Rect {
     let (width, height) = (rect.width().ceil().max(1.0), rect.height().ceil().max(1.0));
-    Rect::from_xywh(
-        (rect.center_x() - width / 2.0).round(),
-        (rect.center_y() - height / 2.0).round(),
-        width,
-        height,
-    )
+    let (left, top) = (rect.center_x() - width / 2.0, rect.center_y() - height / 2.0);
+    Rect::from_xywh(left.round(), top.round(), width, height)
 }
 
 /// An image that is square to the page is stretched outward to whole pixels.
@@ -199,11 +176,8 @@ pub fn matrix(transform: Transform2D<f64>) -> Matrix {
 }
 
 pub fn outline_path(outline: &Outline) -> Path {
-    let mut builder = PathBuilder::new_with_fill_type(if outline.even_odd {
-        PathFillType::EvenOdd
-    } else {
-        PathFillType::Winding
-    });
+    let rule = if outline.even_odd { PathFillType::EvenOdd } else { PathFillType::Winding };
+    let mut builder = PathBuilder::new_with_fill_type(rule);
     let mut points = outline.points.iter();
     let mut next = || points.next().map_or((0.0, 0.0), |&[x, y]| (x, y));
     for verb in &outline.verbs {

@@ -11,16 +11,16 @@ use super::pdf_items::matrix;
 use crate::document::{LAYOUT_SIZE, Subsets, Text, has_colors, skia_font, typeface};
 use crate::geometry::{Color, ScreenPoint};
 
-/// Smaller letters are only a grey band, and much quicker drawn as one. In pixels.
+/// Letters of fewer pixels look like a grey band, and are much quicker drawn as one.
 const SMALLEST_LETTERS: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub enum TextQuality<'a> {
-    /// For pixels, where what is too small to read is only hinted at.
+    /// What is too small to read is only hinted at.
     Screen,
-    /// Only the letters that have colours of their own.
+    /// Only the letters that have colours of their own are painted.
     Emoji,
-    /// For a PDF, which has every letter that shows however small, and none that does not.
+    /// A PDF gets every letter that shows, however small, and none that does not.
     Exact(&'a Subsets),
 }
 
@@ -44,14 +44,11 @@ pub(crate) fn paint_text(
         if baseline + height < visible.top || baseline - height > visible.bottom {
             continue;
         }
+        let is_on_sheet = |letter| to_canvas.outer_transformed_box(&letter).intersects(&sheet);
         let shown = match detail {
             TextQuality::Screen | TextQuality::Emoji => line.text_range(),
-            TextQuality::Exact(_) => match shown_letters(&line, |letter| {
-                to_canvas.outer_transformed_box(&letter).intersects(&sheet)
-            }) {
-                Some(shown) => shown.text,
-                None => continue,
-            },
+            TextQuality::Exact(_) if let Some(shown) = shown_letters(&line, is_on_sheet) => shown.text,
+            TextQuality::Exact(_) => continue,
         };
         for item in line.items() {
             let PositionedLayoutItem::GlyphRun(run) = item else { continue };
@@ -63,7 +60,8 @@ pub(crate) fn paint_text(
                     continue;
                 }
                 TextQuality::Screen => typeface(&run),
-                TextQuality::Emoji => typeface(&run).filter(|_| !is_tiny && has_colors(&run)),
+                TextQuality::Emoji if is_tiny || !has_colors(&run) => None,
+                TextQuality::Emoji => typeface(&run),
                 TextQuality::Exact(subsets) => subsets.typeface(&run),
             };
             if let Some(typeface) = typeface {
@@ -76,13 +74,13 @@ pub(crate) fn paint_text(
 
 /// A stretch of a line.
 pub struct Letters {
-    /// In bytes of the text.
+    /// The range is in bytes of the text.
     pub text: Range<usize>,
-    /// From its left to its right, in the layout's own space.
+    /// The span goes from its left to its right, in the layout's own space.
     pub span: Range<f32>,
 }
 
-/// From the first to the last letter of a line whose box, in the layout's own space, `is_shown`.
+/// Returns a line from the first to the last letter whose box, in the layout's own space, `is_shown`.
 pub fn shown_letters(line: &Line<'_, ()>, mut is_shown: impl FnMut(Box2D<f64>) -> bool) -> Option<Letters> {
     let (baseline, mut shown) = (line.metrics().baseline, None::<Letters>);
     for item in line.items() {
@@ -110,8 +108,8 @@ pub fn shown_letters(line: &Line<'_, ()>, mut is_shown: impl FnMut(Box2D<f64>) -
     shown
 }
 
-/// A message in the place of what cannot be shown.
-pub(crate) fn say(canvas: &Canvas, message: &str, corner: ScreenPoint, size: f64) {
+/// Paints a message in the place of what cannot be shown.
+pub(crate) fn paint_message(canvas: &Canvas, message: &str, corner: ScreenPoint, size: f64) {
     let text = Text::new(message.into(), size, Color::rgb(0x444444));
     let placed = euclid::Transform2D::scale(text.scale(), text.scale())
         .then_translate(corner.to_vector().to_untyped());

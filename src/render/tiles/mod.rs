@@ -15,10 +15,10 @@ use super::Pixmap;
 use super::paint::context::BLEED;
 use crate::geometry::{PixelPoint, PixelRect, PixelSize, View, WorldRect};
 
-/// The side of a tile, in pixels.
+/// A tile has sides of this many pixels.
 pub const TILE: u32 = 256;
 const TILE_BYTES: usize = 4 * (TILE * TILE) as usize;
-/// What a tile without pixels is charged, so that flying over empty ground also meets the budget.
+/// A tile without pixels is charged this much, so that panning over empty ground also meets the budget.
 const EMPTY_TILE_BYTES: usize = TILE_BYTES / 32;
 const MOST_LEVELS: usize = 10;
 
@@ -30,20 +30,17 @@ pub struct TileId {
 
 impl TileId {
     pub fn view(self) -> View {
-        View {
-            scale: self.scale,
-            origin: PixelPoint::from(self.at) * i64::from(TILE),
-            size: PixelSize::splat(TILE),
-        }
+        let origin = PixelPoint::from(self.at) * i64::from(TILE);
+        View { scale: self.scale, origin, size: PixelSize::splat(TILE) }
     }
 }
 
-/// The columns and rows of the tiles that `area` touches at `scale`.
+/// Returns the columns and rows of the tiles that `area` touches at `scale`.
 pub(super) fn tile_range(area: WorldRect, scale: f64) -> PixelRect {
     (area * (scale / f64::from(TILE))).round_out().cast_unit().to_i64()
 }
 
-/// The same for a view, exactly.
+/// Returns the columns and rows of a view's tiles, exactly.
 pub(super) fn tiles_of(view: &View) -> PixelRect {
     (view.pixels().to_f64() / f64::from(TILE)).round_out().to_i64()
 }
@@ -56,9 +53,9 @@ pub(super) fn each_in(range: PixelRect) -> impl Iterator<Item = (i64, i64)> {
 pub(super) enum Quality {
     #[default]
     Missing,
-    /// Still shown, until its replacement arrives.
+    /// It is still shown, until its replacement arrives.
     Stale,
-    /// Up to date, but lacking what takes long: pages, or the bottom of a great pile.
+    /// It is up to date, but lacks what takes long: pages, or the bottom of a great pile.
     Draft,
     Fresh,
 }
@@ -80,11 +77,11 @@ impl Drop for JobHandle {
 pub(super) struct Tile {
     /// `None` is plain paper.
     pub pixels: Option<Arc<Pixmap>>,
-    /// In the dark theme, those of the pictures and notes in it, on which new ink keeps its colour.
+    /// In the dark theme, new ink keeps its colour within these outlines of pictures and notes.
     pub undarkened_outlines: Vec<kurbo::BezPath>,
     pub quality: Quality,
     pub job: Option<JobHandle>,
-    /// The last round in which the plan named it.
+    /// The plan last named it in this round.
     wanted: u64,
 }
 
@@ -121,7 +118,7 @@ impl Tiles {
         self.levels.iter_mut().find(|level| level.scale == id.scale)?.tiles.get_mut(&id.at)
     }
 
-    /// Those that there are of a view, at its own scale.
+    /// Returns the tiles that exist of a view, at its own scale.
     pub fn within(&self, view: &View) -> impl Iterator<Item = &Tile> {
         let level = self.levels.iter().find(|level| level.scale == view.scale);
         each_in(tiles_of(view)).filter_map(move |at| level?.tiles.get(&at))
@@ -162,7 +159,10 @@ impl Tiles {
             let (scale, bleed) = (level.scale, BLEED / level.scale);
             let range = tile_range(area.inflate(bleed, bleed), scale);
             let mut keep = |at, tile: &mut Tile| {
-                (tile.wanted == self.round).then(|| mend(TileId { scale, at }, tile)).is_some()
+                if tile.wanted == self.round {
+                    mend(TileId { scale, at }, tile);
+                }
+                tile.wanted == self.round
             };
             if range.to_f64().area() > level.tiles.len() as f64 {
                 level.tiles.retain(|&at, tile| !range.contains(at.into()) || keep(at, tile));

@@ -25,7 +25,7 @@ pub(crate) fn path_for(board: &Path) -> PathBuf {
     path.into()
 }
 
-/// A stamp for the transaction that is writing `journal`: random, and ending in its nonce.
+/// Returns a stamp for the transaction that is writing `journal`. It is random, and ends in its nonce.
 pub(crate) fn new_stamp(journal: &Path) -> i64 {
     let random = crate::document::random_id();
     let header = File::open(journal).and_then(|mut file| Header::read(&mut file, 0));
@@ -72,7 +72,7 @@ struct Header {
     is_complete: bool,
     records: u32,
     nonce: u32,
-    /// The length of the database before the transaction, in pages.
+    /// The database had this many pages before the transaction.
     original_pages: u32,
     sector_bytes: u64,
     page_bytes: u64,
@@ -98,7 +98,7 @@ struct Journal {
 }
 
 impl Journal {
-    /// `None` if there is nothing that SQLite would roll back.
+    /// Returns `None` if there is nothing that SQLite would roll back.
     fn open(path: &Path) -> Option<Self> {
         let mut file = File::open(path).ok()?;
         let header = Header::read(&mut file, 0).ok()?;
@@ -116,8 +116,8 @@ impl Journal {
         self.has_stamp_of(&mut board).unwrap_or_else(|| self.has_header_of(&mut board)) || !board.is_valid()
     }
 
-    /// Whether the board's stamp is the one from before this transaction, or the one that it wrote.
-    /// `None` if the transaction had not reached the stamp, which version 0.1.0 changed last.
+    /// Returns whether the board's stamp is the one from before this transaction, or the one that it wrote.
+    /// It is `None` if the transaction had not reached the stamp, which version 0.1.0 changed last.
     fn has_stamp_of(&mut self, board: &mut Stored) -> Option<bool> {
         if board.stamp as u32 == self.header.nonce {
             return Some(true);
@@ -136,13 +136,13 @@ impl Journal {
 
     fn would_change(&mut self, board: &mut Stored) -> bool {
         let Header { original_pages, page_bytes, .. } = self.header;
-        board.file.metadata().is_ok_and(|about| about.len() != u64::from(original_pages) * page_bytes)
-            || self
-                .find_page(|number, original| board.page(number, page_bytes).as_deref() != Some(original))
-                .is_some()
+        let length = u64::from(original_pages) * page_bytes;
+        let is_resized = board.file.metadata().is_ok_and(|about| about.len() != length);
+        let differs = |number, original: &[u8]| board.page(number, page_bytes).as_deref() != Some(original);
+        is_resized || self.find_page(differs).is_some()
     }
 
-    /// A page of the database as it was before the transaction, if that changed it.
+    /// Returns a page of the database as it was before the transaction, if that changed it.
     fn page(&mut self, wanted: u32) -> Option<Vec<u8>> {
         self.find_page(|number, _| number == wanted)
     }

@@ -10,7 +10,7 @@ use same_file::Handle;
 
 use crate::files::NewFile;
 
-/// In bytes: the longest name that common file systems take, and the longest path that SQLite does.
+/// These are the longest name that common file systems take and the longest path that SQLite does, in bytes.
 const LONGEST_NAME: usize = 255;
 const LONGEST_PATH: usize = 512;
 
@@ -30,20 +30,15 @@ impl WriterLock {
         board.with_file_name(format!(".{}.lock", crate::files::name(&board)))
     }
 
-    /// On failure, the reason, to follow "because".
+    /// The error is a reason that can follow "because".
     pub fn take(board: &Path) -> Result<Self, String> {
         check_length(board)?;
         let path = Self::path_for(board);
         let unwritable = |error: std::io::Error| format!("its folder cannot be written to: {error}");
         loop {
             // Windows locks only a file that is open for reading or writing, and appending is neither.
-            let file = File::options()
-                .read(true)
-                .write(true)
-                .create(true)
-                .truncate(false)
-                .open(&path)
-                .map_err(unwritable)?;
+            let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
+            let file = file.map_err(unwritable)?;
             match file.try_lock() {
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => {

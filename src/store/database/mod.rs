@@ -19,12 +19,12 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, Transacti
 
 use crate::byte_lru::ByteLru;
 use crate::files::{Access, NewFile};
-use crate::system::file_z_key;
+use crate::system::file_identity;
 
 /// The version of the file format that this build reads and writes.
 pub const FORMAT: i32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"QUAD");
-/// How much of what was read lately stays in memory.
+/// This much of what was read lately stays in memory.
 const RECENT_BYTES: usize = 96 << 20;
 /// A larger board has no snapshot, since reading and saving wait while one is taken.
 const LARGEST_SNAPSHOT: u64 = 100 << 20;
@@ -50,16 +50,16 @@ const SCHEMA: &str = "
     CREATE TABLE view (id INTEGER PRIMARY KEY, x REAL NOT NULL, y REAL NOT NULL, zoom REAL NOT NULL);
 ";
 
-/// Shared by the saver, importers and painters. The input thread never locks it.
+/// The saver, importers and painters share it. The input thread never locks it.
 pub(super) struct Database {
     connection: Mutex<Connection>,
     place: Mutex<Place>,
-    /// Whether this process holds the board's lock.
+    /// It is set if this process holds the board's lock.
     is_writer: bool,
-    /// A private copy, from which ink and files can still be read if another program overwrites the board.
+    /// Ink and files can still be read from this private copy if another program overwrites the board.
     snapshot: Mutex<Option<Connection>>,
     pub has_new_bulk: AtomicBool,
-    /// Every commit leaves a new random one in the file. Finding another means that someone else wrote.
+    /// Every commit leaves a new random stamp in the file. Finding another means that someone else wrote.
     stamp: Mutex<i64>,
     recent: Mutex<ByteLru<usize, Arc<dyn Any + Send + Sync>, RECENT_BYTES>>,
 }
@@ -68,17 +68,17 @@ pub(super) struct Database {
 struct Place {
     path: PathBuf,
     journal: PathBuf,
-    z_key: Option<(u64, u64)>,
+    identity: Option<(u64, u64)>,
 }
 
 impl Place {
     fn of(path: &Path) -> Self {
-        Self { path: path.into(), journal: journal::path_for(path), z_key: file_z_key(path) }
+        Self { path: path.into(), journal: journal::path_for(path), identity: file_identity(path) }
     }
 
-    /// Whether another file now has this name.
+    /// Returns whether another file now has this name.
     fn is_taken(&self) -> bool {
-        file_z_key(&self.path).is_some_and(|z_key| Some(z_key) != self.z_key)
+        file_identity(&self.path).is_some_and(|identity| Some(identity) != self.identity)
     }
 }
 
@@ -91,31 +91,24 @@ impl Database {
         open().map_err(|error| explain(&error)).with_context(|| path.display().to_string())
     }
 
-    /// Even if the file is cut off. It is not for writing to.
+    /// Opens a file for reading even if it is cut off.
     pub fn open_damaged(path: &Path) -> Result<Arc<Self>> {
-        let connection = connect(path, false, true)
-            .map_err(|error| explain(&error))
-            .with_context(|| path.display().to_string())?;
+        let connection = connect(path, false, true).map_err(|error| explain(&error));
+        let connection = connection.with_context(|| path.display().to_string())?;
         Ok(Self::new(stamp_in(&connection).unwrap_or_default(), connection, Place::of(path), false))
     }
 
     fn new(stamp: i64, connection: Connection, place: Place, is_writer: bool) -> Arc<Self> {
-        Arc::new(Self {
-            connection: connection.into(),
-            place: place.into(),
-            is_writer,
-            snapshot: Mutex::default(),
-            has_new_bulk: true.into(),
-            stamp: stamp.into(),
-            recent: Mutex::default(),
-        })
+        let (connection, place, stamp) = (connection.into(), place.into(), stamp.into());
+        let (snapshot, recent) = Default::default();
+        Arc::new(Self { connection, place, is_writer, snapshot, has_new_bulk: true.into(), stamp, recent })
     }
 
     pub fn path(&self) -> PathBuf {
         self.place.lock().path.clone()
     }
 
-    /// The connection, once it is safe to start a transaction on it.
+    /// Returns the connection, once it is safe to start a transaction on it.
     fn connection(&self) -> Result<MutexGuard<'_, Connection>> {
         let (connection, place) = (self.connection.lock(), self.place.lock());
         // SQLite looks for a journal at the start of every transaction, and a sync client may bring one.
@@ -144,7 +137,7 @@ impl Database {
         check().map_err(|error| self.failure("save", &error))
     }
 
-    /// For ink and files, which never change once they are written.
+    /// Ink and files never change once they are written, so the snapshot can stand in for them.
     pub fn read_bulk<T>(&self, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
         self.read(&read)
             .or_else(|error| self.snapshot.lock().as_ref().and_then(|old| read(old).ok()).ok_or(error))
@@ -173,14 +166,17 @@ impl Database {
         let connection = self.connection().map_err(|error| self.failure("read", &error))?;
         read(&connection).map_err(|error| {
             let has_changed = stamp_in(&connection).is_ok_and(|stamp| stamp != *self.stamp.lock());
-            self.failure(
-                "read",
-                &if has_changed { anyhow!("{CHANGED_ELSEWHERE}; open it again") } else { error },
-            )
+            let error = if has_changed { anyhow!("{CHANGED_ELSEWHERE}; open it again") } else { error };
+            self.failure("read", &error)
         })
     }
 
-    /// One transaction. `action` completes "cannot ... the board".
+    /// Returns the first column of a query's rows.
+    pub fn column<T: rusqlite::types::FromSql>(&self, query: &str) -> Result<Vec<T>> {
+        self.read(|connection| sql::all(connection, query, |row| Ok(row.get(0)?)))
+    }
+
+    /// Runs one transaction. `action` completes "cannot ... the board".
     pub fn write<T>(&self, action: &str, write: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         self.check_unchanged()?;
         let attempt = || -> Result<T> {
@@ -200,7 +196,7 @@ impl Database {
         attempt().map_err(|error| self.failure(action, &error))
     }
 
-    /// For a transaction that only deletes. Each page that it frees is then overwritten by a live one
+    /// Runs a transaction that only deletes. Each page that it frees is then overwritten by a live one
     /// or cut off the file, so writing zeroes there first would only take time.
     pub fn delete(&self, delete: impl FnOnce(&Transaction<'_>) -> Result<()>) -> Result<()> {
         let zeroing =

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use rusqlite::{Connection, Params, Row, Transaction};
 
-pub(crate) fn run(transaction: &Transaction<'_>, query: &str, values: impl Params) -> Result<usize> {
-    Ok(transaction.prepare_cached(query)?.execute(values)?)
+pub(crate) fn run(transaction: &Transaction<'_>, query: &str, values: impl Params) -> Result<()> {
+    Ok(transaction.prepare_cached(query)?.execute(values).map(drop)?)
 }
 
 pub(crate) fn all<T, All: FromIterator<T>>(
@@ -15,7 +15,7 @@ pub(crate) fn all<T, All: FromIterator<T>>(
     connection.prepare(query)?.query_and_then([], read)?.collect()
 }
 
-/// What can be read of a table, with an error for each row or stretch of rows that cannot. After a
+/// Returns what can be read of a table, with an error for each row or stretch of rows that cannot. After a
 /// damaged page, the rest is read from the other end, by `key`.
 pub(crate) fn each_row<T>(
     connection: &Connection,

@@ -36,14 +36,14 @@ impl Drafts {
         board.parent() == Some(&self.folder)
     }
 
-    /// The path of the draft called `name`, which may not exist yet.
+    /// Returns the path of the draft called `name`, which may not exist yet.
     pub fn named(&self, name: &str) -> Result<PathBuf> {
         self.private_folder("drafts")
             .with_context(|| format!("{}: cannot make the drafts folder", self.folder.display()))?;
         Ok(self.folder.join(format!("{name}.quad")))
     }
 
-    /// The first of "`name` 1", "`name` 2" and so on that is free.
+    /// Returns the first of "`name` 1", "`name` 2" and so on that is free.
     pub fn unused(&self, name: &str) -> Result<PathBuf> {
         let mut paths = (1..).map(|number| self.named(&format!("{name} {number}")));
         paths.find(|path| !path.as_ref().is_ok_and(|path| path.exists())).expect("the numbers do not run out")
@@ -69,7 +69,7 @@ impl Drafts {
         create_private_folder(&self.beside(name)).map(|()| self.beside(name))
     }
 
-    /// A board's name as it is shown, without the fingerprint that a draft's may end in.
+    /// Returns a board's name as it is shown, without the fingerprint that a draft's may end in.
     pub fn title(&self, board: &Path) -> String {
         let stem = board.file_stem().unwrap_or_default().to_string_lossy();
         let is_fingerprint =
@@ -77,7 +77,7 @@ impl Drafts {
         stem.rsplit_once(' ').filter(|split| is_fingerprint(split.1)).map_or(&*stem, |split| split.0).into()
     }
 
-    /// Something else in the data folder.
+    /// Returns the path of something else in the data folder.
     pub fn beside(&self, name: &str) -> PathBuf {
         self.folder.with_file_name(name)
     }
@@ -95,7 +95,7 @@ impl Drafts {
         }
     }
 
-    /// Those that still exist, the latest first.
+    /// Returns the recent boards that still exist, the latest first.
     pub fn recent_boards(&self) -> Vec<PathBuf> {
         let list = std::fs::read_to_string(self.beside(RECENT)).unwrap_or_default();
         list.lines().map(PathBuf::from).filter(|path| path.exists()).collect()

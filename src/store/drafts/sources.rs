@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::document::{Attachment, Item, PIECE_BYTES, PdfPage};
 use crate::files::Access;
+use crate::store::database::sql::all;
 use crate::store::{BoardFile, Drafts, is_board_name, on_disk, place};
 
-/// Enough of a file to tell it from another of the same length, without a long wait.
+/// This is enough of a file to tell it from another of the same length, without a long wait.
 const FINGERPRINT_BYTES: u64 = 64 << 20;
 const INDEX: &str = "sources.json";
 const MOST_SOURCES: usize = 2000;
@@ -22,7 +23,7 @@ const MOST_BOARDS_BESIDE: usize = 50;
 struct Source {
     path: String,
     fingerprint: u32,
-    /// The name that the PDF has on the board.
+    /// The PDF has this name on the board.
     name: String,
     board: String,
     board_id: i64,
@@ -32,11 +33,11 @@ struct Source {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notes {
     pub board: PathBuf,
-    /// The name that the PDF has on the board.
+    /// The PDF has this name on the board.
     pub name: String,
-    /// Whether the PDF has changed since the board took its copy.
+    /// It is set if the PDF has changed since the board took its copy.
     pub is_outdated: bool,
-    /// Whether the board's PDF shares only its name with this one, and may well be another.
+    /// It is set if the board's PDF shares only its name with this one, and may well be another.
     pub is_guess: bool,
     board_id: i64,
 }
@@ -71,7 +72,7 @@ fn path_key(path: &Path) -> String {
 }
 
 impl Drafts {
-    /// The latest first.
+    /// The latest source is first.
     fn sources(&self) -> Vec<Source> {
         serde_json::from_slice(&std::fs::read(self.beside(INDEX)).unwrap_or_default()).unwrap_or_default()
     }
@@ -126,7 +127,7 @@ impl Drafts {
         }
     }
 
-    /// The board with notes on these very bytes, or else on an earlier file in this place.
+    /// Finds the board with notes on these very bytes, or else on an earlier file in this place.
     pub fn notes_on(&self, pdf: &Path) -> Option<Notes> {
         let notes = self.find_notes(pdf)?;
         if !notes.is_outdated {
@@ -141,24 +142,17 @@ impl Drafts {
         let (path, name, sources) = (path_key(pdf), crate::files::name(pdf), self.sources());
         // Boards that were made by a script or by version 0.1.0 are not in the index.
         let beside = place(pdf).with_file_name("").read_dir().into_iter().flatten().flatten();
-        let beside: Vec<_> = beside
-            .map(|entry| entry.path())
-            .filter(|path| is_board_name(path))
-            .take(MOST_BOARDS_BESIDE)
-            .collect();
+        let beside = beside.map(|entry| entry.path()).filter(|path| is_board_name(path));
+        let beside: Vec<_> = beside.take(MOST_BOARDS_BESIDE).collect();
         let others =
             [self.recent_boards(), Vec::from_iter(self.with_fingerprint(fingerprint)), beside.clone()]
                 .concat();
 
         let by_source = |source: &Source| {
-            let renamed = || {
-                others
-                    .iter()
-                    .find(|other| BoardFile::read(other).is_ok_and(|file| file.id() == source.board_id))
-            };
-            let board = Some(PathBuf::from(&source.board))
-                .filter(|board| board.exists())
-                .or_else(|| renamed().cloned())?;
+            let is_it =
+                |other: &&PathBuf| BoardFile::read(other).is_ok_and(|file| file.id() == source.board_id);
+            let board = PathBuf::from(&source.board);
+            let board = if board.exists() { board } else { others.iter().find(is_it)?.clone() };
             let is_outdated = source.fingerprint != fingerprint;
             notes_in(&board, |_, _| true, |page| page.file.name == source.name)
                 .map(|notes| Notes { is_outdated, ..notes })
@@ -169,11 +163,7 @@ impl Drafts {
                 Some(origin) => hash.as_ref() == Some(&origin.sha256),
                 None => page.file.length == length && stored_fingerprint(&page.file) == Some(fingerprint),
             };
-            notes_in(
-                board,
-                |stored_name, stored_length| stored_length == length || stored_name == name,
-                is_same,
-            )
+            notes_in(board, |its_name, its_length| its_length == length || its_name == name, is_same)
         };
         let by_name = |board: &PathBuf| {
             let is_indexed = sources.iter().any(|source| source.board == path_key(board));
@@ -191,7 +181,7 @@ impl Drafts {
     }
 }
 
-/// `Some` if the board has a page of a PDF that `is_wanted`, and anything besides pages. It is read
+/// Finds notes if the board has a page of a PDF that `is_wanted`, and anything besides pages. It is read
 /// only if the name and length of one of its files show that it `may_hold` that PDF.
 fn notes_in(
     board: &Path,
@@ -199,11 +189,8 @@ fn notes_in(
     is_wanted: impl Fn(&PdfPage) -> bool,
 ) -> Option<Notes> {
     let file = BoardFile::read(board).ok()?;
-    let query = "SELECT name, length FROM files";
-    let stored: Vec<(String, i64)> = file
-        .database
-        .read(|connection| crate::store::database::sql::all(connection, query, |row| Ok(row.try_into()?)))
-        .ok()?;
+    let files = |connection: &_| all(connection, "SELECT name, length FROM files", |row| Ok(row.try_into()?));
+    let stored: Vec<(String, i64)> = file.database.read(files).ok()?;
     if !stored.iter().any(|(name, length)| may_hold(name, *length as u64)) {
         return None;
     }
@@ -211,11 +198,6 @@ fn notes_in(
     let mut pages = items.iter().filter_map(Item::pdf_page).filter(|page| seen.insert(page.file.id));
     let name = pages.find(|page| is_wanted(page))?.file.name.clone();
     let has_notes = items.iter().any(|item| item.page().is_none());
-    has_notes.then(|| Notes {
-        board: board.into(),
-        name,
-        is_outdated: false,
-        is_guess: false,
-        board_id: file.id(),
-    })
+    let (board, board_id) = (board.into(), file.id());
+    has_notes.then_some(Notes { board, name, is_outdated: false, is_guess: false, board_id })
 }

@@ -1,4 +1,4 @@
-//! Earlier versions of boards, in the user's data folder. One is kept just before a sitting first
+//! Earlier versions of boards, in the user's data folder. One is kept just before a run first
 //! removes or changes something, since a closed board no longer holds what was deleted.
 
 use std::path::{Path, PathBuf};
@@ -14,9 +14,9 @@ const MOST_BYTES: u64 = 2_000_000_000;
 
 #[derive(Clone, PartialEq)]
 pub struct Version {
-    /// The id of the board, which its copies share.
+    /// A board's copies share this id.
     pub board: i64,
-    /// Tells those copies apart by their paths. Version 0.1.0 did not record it.
+    /// It tells those copies apart by their paths. Version 0.1.0 did not record it.
     place: Option<u32>,
     pub name: String,
     pub kept: SystemTime,
@@ -31,22 +31,16 @@ impl Version {
         let (board, place) = board.split_once('-').unwrap_or((board, ""));
         let (millis, name) = rest.split_once(' ')?;
         let kept = SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(millis.parse().ok()?))?;
-        Some(Self {
-            board: board.parse().ok()?,
-            place: u32::from_str_radix(place, 16).ok(),
-            name: name.into(),
-            kept,
-            length: path.metadata().ok()?.len(),
-            path,
-        })
+        let (place, length) = (u32::from_str_radix(place, 16).ok(), path.metadata().ok()?.len());
+        Some(Self { board: board.parse().ok()?, place, name: name.into(), kept, length, path })
     }
 
-    /// Whether it was kept of the board that has this id and lies at `path`.
+    /// Returns whether it was kept of the board that has this id and lies at `path`.
     pub fn is_of(&self, board: i64, path: &Path) -> bool {
         self.board == board && self.place.is_none_or(|place| place == place_of(path))
     }
 
-    /// As a new draft, so that the board as it is now is left alone. Returns the draft's path.
+    /// Restores it as a new draft, so that the board as it is now is left alone. Returns the draft's path.
     pub fn restore(&self, drafts: &Drafts) -> Result<PathBuf> {
         let draft = drafts.unused(&format!("{}, restored", self.name))?;
 
@@ -56,7 +50,7 @@ impl Version {
 }
 
 impl Drafts {
-    /// The latest first.
+    /// The latest version is first.
     pub fn versions(&self) -> Vec<Version> {
         let files = std::fs::read_dir(self.beside("versions")).into_iter().flatten().flatten();
         let mut versions: Vec<_> = files.filter_map(|file| Version::at(file.path())).collect();
@@ -72,7 +66,8 @@ impl Drafts {
                 return file.database.copy_to(path, Access::PRIVATE);
             }
             let mut copy = NewFile::replacing(path, Access::PRIVATE)?;
-            // Between transactions the file is whole, and SQLite holds no lock that a second handle could drop.
+            // Between transactions the file is whole, and SQLite holds no lock that a second handle could
+            // drop.
             file.database.read(|_| Ok(std::io::copy(&mut std::fs::File::open(&board)?, &mut copy.file)?))?;
             Ok(copy.finish_unsynced()?)
         })
@@ -114,11 +109,8 @@ impl Drafts {
     pub(crate) fn move_versions(&self, from: &Path, to: &Path) {
         let [old, new] = [from, to].map(place_of);
         for version in self.versions().into_iter().filter(|version| version.place == Some(old)) {
-            let name = crate::files::name(&version.path).replacen(
-                &format!("-{old:08x} "),
-                &format!("-{new:08x} "),
-                1,
-            );
+            let [old, new] = [old, new].map(|place| format!("-{place:08x} "));
+            let name = crate::files::name(&version.path).replacen(&old, &new, 1);
             let _ = std::fs::rename(&version.path, version.path.with_file_name(name));
         }
     }

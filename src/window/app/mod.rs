@@ -31,15 +31,15 @@ pub(super) struct App {
     ui_prefs: UiPrefs,
     presenter: PresenterChoice,
     shared: SharedHandles,
-    /// So that one message wakes the loop, however many workers call.
+    /// With this flag, one message wakes the loop however many workers call.
     wake_is_pending: Arc<AtomicBool>,
     modifiers: Modifiers,
     /// They arrive one by one, and are imported together.
     dropped: Vec<PathBuf>,
-    /// The board that the titles name.
+    /// The windows' titles name this board.
     titled: PathBuf,
     is_remembered: bool,
-    /// Of the board that was open before.
+    /// This thread tidies the board that was open before.
     tidying: Option<JoinHandle<Result<Vec<String>>>>,
     pub is_closing: bool,
 }
@@ -168,7 +168,9 @@ impl App {
         // A panel may have moved the view or started work.
         if !requests.is_empty() || self.windows.iter().any(|app_window| app_window.controls.has_panel()) {
             again.extend((!requests.is_empty()).then_some(started));
-            requests.into_iter().for_each(|(window, request)| self.request(event_loop, window, request));
+            for (window, request) in requests {
+                self.request(event_loop, window, request);
+            }
             again.extend(self.session.update(started));
         }
         self.retitle();
@@ -186,7 +188,9 @@ impl App {
                 again.extend(app_window.inspect(&mut frame, &self.session).then_some(started));
             }
             app_window.show(frame, started)?;
-            again.extend(app_window.controls.next_run().filter(|_| !app_window.is_audience));
+            if !app_window.is_audience {
+                again.extend(app_window.controls.next_run());
+            }
         }
         Ok(again.into_iter().min())
     }

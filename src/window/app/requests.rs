@@ -62,7 +62,7 @@ impl App {
                 Ok(pdf) => self.dialogs.revised_pdf(pdf),
                 Err(error) => session.notices.fail(&error),
             },
-            // So that a test can see what a real panic leaves in the file.
+            // This lets a test see what a real panic leaves in the file.
             #[cfg(debug_assertions)]
             AppCommand::Inspect if std::env::var_os("QUADRILLE_PANICS").is_some() => panic!("as asked"),
             AppCommand::Inspect => {

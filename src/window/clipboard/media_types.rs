@@ -10,10 +10,10 @@ use crate::session::{Clipboard, ClipboardData};
 
 pub const FILE_LIST: &str = "text/uri-list";
 const SVG: [&str; 2] = ["image/svg+xml", "image/x-inkscape-svg"];
-/// The best first.
+/// The best type comes first.
 const PICTURES: [&str; 6] = ["image/png", "image/jpeg", "image/webp", "image/tiff", "image/bmp", "image/gif"];
 const TEXTS: [&str; 3] = ["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"];
-/// How long the program that holds the clipboard may stay silent.
+/// The program that holds the clipboard may stay silent for this long.
 pub const PATIENCE: Duration = Duration::from_secs(4);
 
 pub type Forms = Vec<(&'static str, Arc<[u8]>)>;

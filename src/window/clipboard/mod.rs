@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use crate::session::Clipboard;
 
-/// For every desktop but Wayland, whose clipboard comes with its other input.
+/// It serves every desktop but Wayland, whose clipboard comes with its other input.
 pub(super) fn of_desktop() -> Arc<dyn Clipboard> {
     #[cfg(target_os = "linux")]
     return Arc::new(x11::X11Clipboard::default());

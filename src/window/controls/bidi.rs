@@ -12,7 +12,7 @@ pub(super) fn has_right_to_left(text: &str) -> bool {
     !text.is_ascii() && ParagraphBidiInfo::new(text, None).has_rtl()
 }
 
-/// The stretches of a line from left to right, in bytes, and whether each runs from right to left.
+/// Returns the stretches of a line from left to right, in bytes, and whether each runs from right to left.
 fn pieces(text: &str) -> Vec<(Range<usize>, bool)> {
     let (levels, runs) = ParagraphBidiInfo::new(text, None).visual_runs(0..text.len());
     let mut pieces = Vec::new();
@@ -29,7 +29,7 @@ fn pieces(text: &str) -> Vec<(Range<usize>, bool)> {
     pieces
 }
 
-/// For one line.
+/// The job must be of one line.
 pub(super) fn in_visual_order(job: LayoutJob) -> LayoutJob {
     if !has_right_to_left(&job.text) {
         return job;
@@ -62,7 +62,7 @@ pub(super) fn show_field(ui: &Ui, text: &str, font: &FontId, mut field: TextEdit
         .cursor_range
         .map_or(0..0, |range| range.as_sorted_char_range().start.0..range.as_sorted_char_range().end.0);
 
-    // For each character, where it begins and ends.
+    // These say where each character begins and ends.
     let mut edges = vec![(0.0, 0.0); text.chars().count()];
     for (galley, range, is_rtl) in words {
         let (word, first) = (&text[range.clone()], text[..range.start].chars().count());

@@ -34,7 +34,7 @@ impl UiContext<'_> {
         self.context.input(|input| input.key_pressed(key))
     }
 
-    /// A line of a list, with something faint at its right.
+    /// Adds a line of a list, with something faint at its right.
     pub fn row(
         &mut self,
         ui: &mut Ui,
@@ -75,7 +75,7 @@ impl UiContext<'_> {
         response
     }
 
-    /// A line to type in.
+    /// Adds a line to type in.
     pub fn field(&mut self, ui: &mut Ui, text: &mut String, name: &str, width: f32) -> Response {
         self.fallbacks.cover(self.context, text);
         let is_drawn_by_us = bidi::has_right_to_left(text);

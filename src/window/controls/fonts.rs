@@ -40,7 +40,8 @@ impl Fallbacks {
                     character as i32,
                 )
             };
-            if let Some(face) = (!is_covered).then(find).flatten()
+            if !is_covered
+                && let Some(face) = find()
                 && let Some((bytes, index)) = face.to_font_data()
                 && OPEN_TYPE_STARTS.iter().any(|start| bytes.starts_with(*start))
             {

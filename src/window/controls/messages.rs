@@ -13,7 +13,7 @@ const WIDEST: f32 = 620.0;
 
 pub(super) fn show(cx: &mut UiContext<'_>, typed: &mut String) {
     let (context, shown) = (cx.context, cx.shown);
-    // In a narrow window, above the minimap too.
+    // In a narrow window, the messages lie above the minimap too.
     let map = shown
         .minimap
         .as_ref()

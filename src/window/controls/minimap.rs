@@ -17,7 +17,7 @@ pub(super) struct Minimap {
 
 impl Minimap {
     pub fn show(&mut self, cx: &mut UiContext<'_>) {
-        let Some((board, map, view)) = cx.shown.minimap.clone().filter(|_| !cx.shown.is_presenting) else {
+        let (Some((board, map, view)), false) = (cx.shown.minimap.clone(), cx.shown.is_presenting) else {
             return;
         };
         let (frame, scale) = (

@@ -111,7 +111,7 @@ impl Controls {
         self.widgets.close(session)
     }
 
-    /// For what is not a pointer's. Returns whether the controls have the keyboard.
+    /// Takes an event that is not a pointer's. Returns whether the controls have the keyboard.
     pub fn take(
         &mut self,
         window: &Window,
@@ -134,7 +134,7 @@ impl Controls {
                         .as_ref()
                         .is_none_or(|text| text.eq_ignore_ascii_case("v") || !text.is_ascii())
                     && self.widgets.is_commanding;
-                if let Some(text) = may_paste.then(|| clipboard.get(true).text).flatten() {
+                if may_paste && let Some(text) = clipboard.get(true).text {
                     self.state.set_clipboard_text(text);
                 }
                 true
@@ -158,7 +158,7 @@ impl Controls {
         has_keys
     }
 
-    /// From a screen reader.
+    /// Takes an event from a screen reader.
     pub fn take_access(&mut self, event: accesskit_winit::WindowEvent) {
         match event {
             accesskit_winit::WindowEvent::InitialTreeRequested => self.state.egui_ctx().enable_accesskit(),

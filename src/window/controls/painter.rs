@@ -40,7 +40,9 @@ impl UiPainter {
 
     pub fn update(&mut self, context: &Context, shapes: Vec<ClippedShape>, textures: &mut TexturesDelta) {
         for (id, changes) in textures.set.drain() {
-            changes.into_iter().for_each(|change| self.set_texture(id, change));
+            for change in changes {
+                self.set_texture(id, change);
+            }
         }
         let scale = context.pixels_per_point();
         let mut earlier = std::mem::take(&mut self.groups);
@@ -155,7 +157,7 @@ impl UiPainter {
     }
 }
 
-/// With room for the soft edge that egui adds.
+/// The box includes the soft edge that egui adds.
 fn extent(shape: &ClippedShape) -> Rect {
     shape.shape.visual_bounding_rect().expand(2.0).intersect(shape.clip_rect)
 }

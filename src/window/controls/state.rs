@@ -15,7 +15,7 @@ pub(super) struct UiState {
     pub tool_settings: ToolSettings,
     pub styles: Vec<Restyle>,
     pub zoom: f64,
-    /// Undo, redo, back and forward.
+    /// These say whether undo, redo, back and forward are possible.
     pub can_step: [bool; 4],
     pub selection: SelectionInfo,
     pub has_pdf_text: bool,
@@ -24,11 +24,11 @@ pub(super) struct UiState {
     pub is_read_only: bool,
     pub is_empty: bool,
     pub is_lost: bool,
-    /// The current one, from 0, and how many there are.
+    /// These are the current page, from 0, and the number of pages.
     pub page: Option<(usize, usize)>,
     pub page_label: Option<String>,
     settings: BoardSettings,
-    /// Its tiles, its view, and the window's view.
+    /// These are the minimap's tiles, its view, and the window's view.
     pub minimap: Option<(Vec<Sprite>, View, View)>,
     pub notices: Vec<Notice>,
     pub unsaved: Option<String>,

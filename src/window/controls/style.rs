@@ -7,9 +7,9 @@ use egui::{
 
 pub(super) const BUTTON: f32 = 34.0;
 pub(super) const ROW: f32 = 28.0;
-/// From the window's edges.
+/// Controls keep this far from the window's edges.
 pub(super) const INSET: f32 = 12.0;
-/// From the window's top or bottom to a panel, past the bar there.
+/// A panel keeps this far from the window's top or bottom, which is past the bar there.
 pub(super) const PAST_BAR: f32 = BUTTON + 2.0 * INSET + 6.0;
 const SHADOW: Shadow = Shadow { offset: [0, 2], blur: 8, spread: 0, color: Color32::from_black_alpha(22) };
 
@@ -79,7 +79,7 @@ pub(super) fn second_row(context: &Context) -> f32 {
     if context.content_rect().width() < 760.0 { BUTTON } else { 0.0 }
 }
 
-/// A floating card, held at an edge of the window.
+/// Shows a floating card, held at an edge of the window.
 pub(super) fn card<T>(
     context: &Context,
     name: &str,
@@ -90,7 +90,7 @@ pub(super) fn card<T>(
     floating(context, name, Order::Middle, (edge, offset), padding, contents)
 }
 
-/// A card above the bars, no wider than the window.
+/// Shows a card above the bars, no wider than the window.
 pub(super) fn panel<T>(
     context: &Context,
     name: &str,
@@ -129,7 +129,7 @@ fn floating<T>(
     area.show(context, framed).inner
 }
 
-/// As tall as its contents, within what the window leaves after `taken`.
+/// The area is as tall as its contents, within what the window leaves after `taken`.
 pub(super) fn scrolling(ui: &Ui, taken: f32) -> egui::ScrollArea {
     let room = (ui.ctx().content_rect().height() - taken - second_row(ui.ctx())).max(2.0 * ROW);
     egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true])
@@ -152,7 +152,7 @@ impl State {
     }
 }
 
-/// A button with an accessible name, whose face is drawn by `face` in the colour that it is given.
+/// Adds a button with an accessible name, whose face is drawn by `face` in the colour that it is given.
 pub(super) fn button(
     ui: &mut Ui,
     size: Vec2,

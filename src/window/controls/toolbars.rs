@@ -211,7 +211,9 @@ fn bar(cx: &mut UiContext<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cel
         used += cell.length() + GAP;
         lines.last_mut().expect("there is always a line").push(cell);
     }
-    lines.iter_mut().for_each(|line| _ = line.pop_if(|cell| matches!(cell, Cell::Divider)));
+    for line in &mut lines {
+        line.pop_if(|cell| matches!(cell, Cell::Divider));
+    }
     let inward = vec2(-edge.x().to_sign(), -edge.y().to_sign()) * (INSET + lift);
     if cells.is_empty() {
         return;

@@ -19,13 +19,12 @@ const ROOM_FOR_LIST_AND_MAP: f32 = 720.0;
 #[derive(Default)]
 pub(super) struct Widgets {
     pub panel: Option<Panel>,
-    /// Whether the panel, or else the first tool, is about to take the keyboard.
+    /// It is set if the panel, or else the first tool, is about to take the keyboard.
     pub wants_focus: bool,
-    /// Whether Ctrl is held, so that a key may be a paste.
+    /// It is set while Ctrl is held, since a key may then be a paste.
     pub is_commanding: bool,
-    /// Whether the search was asked for again, so that typing replaces what its field holds.
+    /// It is set if the search was asked for again, so that typing replaces what its field holds.
     replaces_query: bool,
-    /// What has been typed of a password.
     password: String,
     icons: Icons,
     fallbacks: Fallbacks,
@@ -54,7 +53,7 @@ impl Widgets {
         let kind = |panel: &Option<Panel>| panel.as_ref().map(std::mem::discriminant);
         let is_open = panel.is_some() && kind(&panel) == kind(&self.panel);
         self.close(session);
-        (self.panel, self.wants_focus) = (panel.filter(|_| !is_open), !is_open);
+        (self.panel, self.wants_focus) = if is_open { (None, false) } else { (panel, true) };
     }
 
     /// Returns whether one was open.
@@ -131,7 +130,9 @@ impl Widgets {
 }
 
 pub(super) fn release_keys(context: &Context) {
-    context.memory_mut(|memory| memory.focused().into_iter().for_each(|id| memory.surrender_focus(id)));
+    if let Some(id) = context.memory(|memory| memory.focused()) {
+        context.memory_mut(|memory| memory.surrender_focus(id));
+    }
 }
 
 #[cfg(test)]

@@ -19,8 +19,8 @@ pub fn is_space(event: &KeyEvent) -> bool {
     event.logical_key == NamedKey::Space
 }
 
-/// What a key may stand for, the likelier first. Latin layouts follow the printed letter, and
-/// others the key's position. So do the digits, which some layouts shift.
+/// Returns what a key may stand for, the likelier first. Latin layouts follow the printed letter, and others
+/// the key's position. So do the digits, which some layouts shift.
 fn readings(event: &KeyEvent) -> impl Iterator<Item = Key> {
     let printed = match &event.logical_key {
         Logical::Character(text) => text
@@ -40,7 +40,8 @@ fn readings(event: &KeyEvent) -> impl Iterator<Item = Key> {
     printed.into_iter().chain(by_position.map(Key::Character))
 }
 
-/// Whether it is a letter's key on a layout without Latin letters, whose signs there are no shortcuts.
+/// Returns whether it is a letter's key on a layout without Latin letters, whose signs there are no
+/// shortcuts.
 fn is_on_non_latin_layout(event: &KeyEvent) -> bool {
     let Logical::Character(plain) = event.key_without_modifiers() else { return false };
     match (position(event.physical_key), &*plain) {
@@ -52,14 +53,15 @@ fn is_on_non_latin_layout(event: &KeyEvent) -> bool {
 }
 
 pub fn command(event: &KeyEvent, modifiers: Modifiers, preferences: &Preferences) -> Option<AppCommand> {
-    let command = readings(event)
-        .filter(|_| event.state.is_pressed())
-        .find_map(|key| preferences.command(Chord::new(key, modifiers)));
+    if !event.state.is_pressed() {
+        return None;
+    }
+    let command = readings(event).find_map(|key| preferences.command(Chord::new(key, modifiers)));
     // A held key must not count as the second try that overrides a warning.
     command.filter(|command| !event.repeat || matches!(command, AppCommand::Editor(_)))
 }
 
-/// What the key does to text that is being typed. `None` leaves it to the shortcuts.
+/// Returns what the key does to text that is being typed. `None` leaves it to the shortcuts.
 pub fn typed(event: &KeyEvent, modifiers: Modifiers) -> Option<Typed> {
     // AltGr arrives as Ctrl and Alt on Windows.
     let is_command = modifiers.command && !modifiers.alt;
@@ -74,7 +76,7 @@ pub fn typed(event: &KeyEvent, modifiers: Modifiers) -> Option<Typed> {
     }
 }
 
-/// What a US keyboard has there. winit names these keys `KeyA` and `Digit0`.
+/// Returns what a US keyboard has there. winit names these keys `KeyA` and `Digit0`.
 fn position(key: PhysicalKey) -> Option<char> {
     let PhysicalKey::Code(code) = key else { return None };
     let signs = [

@@ -29,11 +29,11 @@ pub fn listen(forward: impl Fn(WindowId, Native) + 'static) {
         };
         if is(NSEventType::TabletProximity, NSEventSubtype::TabletProximity) {
             is_eraser.set(event.pointingDeviceType() == NSPointingDeviceType::Eraser);
-            last_window
-                .take()
-                .filter(|_| !event.isEnteringProximity())
-                .into_iter()
-                .for_each(|window| forward(window, Native::PenLeft));
+            if let Some(window) = last_window.take()
+                && !event.isEnteringProximity()
+            {
+                forward(window, Native::PenLeft);
+            }
         } else if is(NSEventType::TabletPoint, NSEventSubtype::TabletPoint)
             && let Some((window, sample)) = sample(event, is_eraser.get())
         {

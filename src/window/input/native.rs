@@ -2,11 +2,11 @@
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PenSample {
-    /// In the window, from its top left corner.
+    /// The position counts from the window's top left corner.
     pub at: [f64; 2],
-    /// Whether that is in logical pixels, and not device pixels.
+    /// It is set if the position is in logical pixels, and not device pixels.
     pub is_logical: bool,
-    /// From 0 to 1.
+    /// The pressure runs from 0 to 1.
     pub pressure: f64,
     pub is_down: bool,
     pub is_eraser: bool,
@@ -17,7 +17,7 @@ pub struct PenSample {
 pub enum Native {
     Pen(PenSample),
     PenLeft,
-    /// On a touchpad: by how much the fingers spread, and how far they moved.
+    /// Fingers on a touchpad have spread by this factor and moved this far.
     #[cfg(target_os = "linux")]
     Pinch(f64, [f64; 2]),
     #[cfg(target_os = "linux")]

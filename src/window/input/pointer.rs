@@ -12,10 +12,10 @@ use crate::geometry::{ScreenPoint, ScreenVector};
 
 /// X11 does not say when a pen leaves, so it counts as near for this long after it last moved.
 const PEN_LINGERS: Duration = Duration::from_millis(700);
-/// How often X11 is asked whether a hovering pointer is a pen.
+/// X11 is asked this often whether a hovering pointer is a pen.
 const ASKING_INTERVAL: Duration = Duration::from_millis(100);
 
-/// As a share of full pressure, at which the wacom driver too takes the tip to be down.
+/// At this share of full pressure, the wacom driver too takes the tip to be down.
 const LIGHTEST_TOUCH: f64 = 0.013;
 
 /// A pen whose events come through winit, as a mouse's with one more axis.
@@ -27,11 +27,11 @@ pub(in crate::window) struct Pen {
 
 /// What winit does not tell about the device in use.
 pub(in crate::window) trait Devices {
-    /// `None` for a mouse.
+    /// Returns `None` for a mouse.
     fn pen(&self) -> Option<Pen>;
     /// The same for the device that has just pressed a button at this place, however long ago that was.
     fn pen_that_pressed(&mut self, at: ScreenPoint) -> Option<Pen>;
-    /// Whether this wheel event is a second report of the one before.
+    /// Returns whether this wheel event is a second report of the one before.
     fn is_echo(&mut self) -> bool;
 }
 
@@ -43,15 +43,15 @@ pub(in crate::window) struct Pointer {
     position: ScreenPoint,
     /// A move is held back for one event. A pen's pressure may follow it, or a touch that caused it.
     pending: Option<ScreenPoint>,
-    /// The latest raw value of each axis, since a press comes after the pressure that caused it.
+    /// The latest raw value of each axis is kept, since a press comes after the pressure that caused it.
     axes: [f64; 8],
     pen: Option<Pen>,
-    /// Left, middle and right.
+    /// These are the left, the middle and the right button.
     buttons: [bool; 3],
     asked: Option<Instant>,
     stylus: Stylus,
     pen_seen: Option<Instant>,
-    /// Whether the platform's module reports a pen in range.
+    /// It is set while the platform's module reports a pen in range.
     has_native_pen: bool,
     fingers: Fingers,
 }
@@ -78,7 +78,9 @@ impl Pointer {
                 self.pending = Some(ScreenPoint::new(position.x, position.y));
             }
             WindowEvent::AxisMotion { axis, value, .. } => {
-                self.axes.get_mut(axis as usize).into_iter().for_each(|latest| *latest = value);
+                if let Some(latest) = self.axes.get_mut(axis as usize) {
+                    *latest = value;
+                }
                 if self.pen.as_ref().is_some_and(|pen| pen.pressure_axis == axis) {
                     self.pending.get_or_insert(self.position);
                     self.end_batch(emit);
@@ -163,7 +165,7 @@ impl Pointer {
             (MouseButton::Right, Button::Secondary),
         ];
         let Some(number) = known.iter().position(|known| known.0 == button) else { return };
-        if let Some(devices) = self.devices.as_mut().filter(|_| is_pressed) {
+        if is_pressed && let Some(devices) = &mut self.devices {
             let pen = devices.pen_that_pressed(self.position);
             if self.buttons == [false; 3] {
                 (self.pen, self.asked) = (pen, Some(Instant::now()));

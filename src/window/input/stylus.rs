@@ -35,14 +35,16 @@ impl Stylus {
         if wanted != self.held {
             self.release(emit);
         }
-        emit(match wanted.filter(|_| self.held.is_none()) {
-            Some(button) => Input::Press { at, button, pressure },
-            None => Input::Move { at, pressure },
+        emit(match (wanted, self.held) {
+            (Some(button), None) => Input::Press { at, button, pressure },
+            _ => Input::Move { at, pressure },
         });
         self.held = wanted;
     }
 
     pub fn release(&mut self, emit: &mut impl FnMut(Input)) {
-        self.held.take().map(Input::Release).into_iter().for_each(emit);
+        if let Some(button) = self.held.take() {
+            emit(Input::Release(button));
+        }
     }
 }

@@ -25,7 +25,7 @@ impl Fingers {
         })
     }
 
-    /// The middle of the fingers, and their summed distance from it.
+    /// Returns the middle of the fingers, and their summed distance from it.
     fn grip(&self) -> (ScreenPoint, f64) {
         let middle = (self.0.iter().map(|finger| finger.1.to_vector()).sum::<ScreenVector>()
             / self.0.len().max(1) as f64)

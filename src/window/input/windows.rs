@@ -21,7 +21,7 @@ use super::native::{Native, PenSample};
 
 const FULL_PRESSURE: f64 = 1024.0;
 
-/// For winit's message hook. It returns false, so that winit still handles every message.
+/// This is winit's message hook. It returns false, so that winit still handles every message.
 pub fn hook(forward: impl Fn(WindowId, Native) + 'static) -> impl FnMut(*const c_void) -> bool {
     move |message| {
         // SAFETY: winit passes the message that it is about to dispatch.
@@ -36,7 +36,7 @@ pub fn hook(forward: impl Fn(WindowId, Native) + 'static) -> impl FnMut(*const c
     }
 }
 
-/// None for a finger or a mouse.
+/// A finger or a mouse has no events here.
 fn events(message: &MSG) -> Vec<Native> {
     let (id, mut latest) = ((message.wParam & 0xffff) as u32, POINTER_PEN_INFO::default());
     if unsafe { GetPointerPenInfo(id, &mut latest) } == 0 {
@@ -74,7 +74,7 @@ fn events(message: &MSG) -> Vec<Native> {
     history.iter().rev().map(sample).collect()
 }
 
-/// From the tablet's own finer units, where it has them.
+/// It uses the tablet's own finer units, where there are any.
 fn on_screen(pen: &POINTER_PEN_INFO) -> [f64; 2] {
     let (info, [mut tablet, mut screen]) = (&pen.pointerInfo, [RECT::default(); 2]);
     if unsafe { GetPointerDeviceRects(info.sourceDevice, &mut tablet, &mut screen) } == 0 {

@@ -28,14 +28,14 @@ const SAME_PRESS: f64 = 32.0;
 struct X11 {
     connection: RustConnection,
     window: u32,
-    /// Those that winit has not reported yet, each with its device.
+    /// winit has not reported these presses yet. Each comes with its device.
     presses: VecDeque<(u16, ScreenPoint)>,
-    /// When the wheel last turned, and whether it is one that echoes.
+    /// These say when the wheel last turned, and whether it is one that echoes.
     wheel: Option<(Instant, bool)>,
     expects_echo: bool,
 }
 
-/// `None` on Wayland, or if the server has no XInput 2.
+/// Returns `None` on Wayland, or if the server has no XInput 2.
 pub(in crate::window) fn connect(
     window: &Window,
     forward: impl Fn(WindowId, Native) + Send + 'static,
@@ -151,7 +151,7 @@ impl Devices for X11 {
     }
 }
 
-/// A touchpad's pinch, which is new in XInput 2.4. Runs until the connection ends.
+/// Forwards a touchpad's pinches, which are new in XInput 2.4, until the connection ends.
 fn forward_pinches(connection: &RustConnection, window: u32, forward: impl Fn(Native)) -> Result<()> {
     let kinds = [
         xinput::GESTURE_PINCH_BEGIN_EVENT,

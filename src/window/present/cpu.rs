@@ -15,7 +15,7 @@ const OLDEST_BUFFER: usize = 2;
 
 pub struct CpuPresenter {
     surface: softbuffer::Surface<Arc<Window>, Arc<Window>>,
-    /// The latest first.
+    /// The latest frame is first.
     earlier: VecDeque<Frame>,
 }
 
@@ -47,7 +47,7 @@ impl CpuPresenter {
             height: side(area.height()),
         };
         let damage: Vec<_> =
-            since(self.earlier.front().filter(|_| !is_exposed)).into_iter().map(rect).collect();
+            since(if is_exposed { None } else { self.earlier.front() }).into_iter().map(rect).collect();
         buffer.present_with_damage(&damage).map_err(failure)?;
         self.earlier.truncate(OLDEST_BUFFER - 1);
         self.earlier.push_front(frame.clone());

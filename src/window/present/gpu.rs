@@ -17,7 +17,7 @@ pub struct Gpu {
     adapter: wgpu::Adapter,
     device: wgpu::Device,
     queue: wgpu::Queue,
-    /// Set by any error, and when the device is lost.
+    /// It is set by any error, and when the device is lost.
     has_failed: Arc<AtomicBool>,
 }
 
@@ -72,7 +72,7 @@ pub struct GpuPresenter {
     configured: Option<PixelSize>,
     pipeline: wgpu::RenderPipeline,
     sampler: wgpu::Sampler,
-    /// By version. A texture lives as long as its image, so the tiles' budget holds here too.
+    /// They are kept by version. A texture lives as long as its image, so the tiles' budget holds here too.
     textures: FxHashMap<u64, (Weak<Pixmap>, wgpu::BindGroup)>,
     window: Arc<Window>,
     gpu: Gpu,
@@ -89,7 +89,7 @@ impl GpuPresenter {
         let mut configuration = surface
             .get_default_config(&gpu.adapter, 1, 1)
             .context("the adapter cannot draw in this window")?;
-        // Not an sRGB format: pixels must pass through unchanged, and blend as Skia blends them.
+        // It must not be an sRGB format, so that pixels pass through unchanged and blend as Skia blends them.
         let plain = abilities
             .formats
             .iter()
@@ -171,7 +171,7 @@ impl GpuPresenter {
 
         let (device, quads) = (&self.gpu.device, shown.iter().map(|shown| shown.1).collect::<Vec<_>>());
         let contents: &[u8] = bytemuck::cast_slice(&quads);
-        // Not `create_buffer_init`, which panics on a lost device.
+        // `create_buffer_init` would panic on a lost device.
         let usage = wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST;
         let quads = device.create_buffer(&wgpu::BufferDescriptor {
             label: None,

@@ -23,7 +23,7 @@ enum Active {
 pub(super) struct Presenter {
     window: Arc<Window>,
     recovery: Arc<Recovery>,
-    /// Made when needed. A window can have only one at a time.
+    /// It is made when needed. A window can have only one at a time.
     active: Option<Active>,
     /// Waking a driver takes longer than opening a board, so softbuffer shows the first frames.
     found: Receiver<Gpu>,
@@ -37,7 +37,9 @@ impl Presenter {
             std::thread::spawn(move || match recovery.timing(|| Gpu::find(choice == PresenterChoice::Gpu)) {
                 Ok(gpu) => {
                     let _ = sender.send(gpu);
-                    window.upgrade().inspect(|window| window.request_redraw());
+                    if let Some(window) = window.upgrade() {
+                        window.request_redraw();
+                    }
                 }
                 Err(error) => tracing::info!("the CPU presents, as no GPU was found: {error:#}"),
             });
@@ -49,7 +51,7 @@ impl Presenter {
         if let Some(Active::Gpu(_)) = self.active { "gpu" } else { "cpu" }
     }
 
-    /// Whether the GPU is ready to take over.
+    /// Returns whether the GPU is ready to take over.
     pub fn has_news(&self) -> bool {
         !self.found.is_empty()
     }

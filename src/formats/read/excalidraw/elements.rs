@@ -119,10 +119,8 @@ impl Element {
 
     pub fn place(&self) -> Placement {
         let far = self.corner() + WorldVector::new(self.width.unwrap_or(0.0), self.height.unwrap_or(0.0));
-        Placement {
-            angle: self.angle.unwrap_or(0.0),
-            ..Placement::upright(WorldRect::from_points([self.corner(), far]))
-        }
+        let upright = Placement::upright(WorldRect::from_points([self.corner(), far]));
+        Placement { angle: self.angle.unwrap_or(0.0), ..upright }
     }
 
     /// They count from its corner, and turn about the middle of their own box.
@@ -145,7 +143,7 @@ impl Element {
         }
     }
 
-    /// How wide Excalidraw lets a label in this element be.
+    /// Returns how wide Excalidraw lets a label in this element be.
     pub fn label_width(&self) -> f64 {
         const PADDING: f64 = 5.0;
         let share = match self.kind.as_str() {
@@ -156,39 +154,28 @@ impl Element {
         self.place().size.width * share - 2.0 * PADDING
     }
 
-    /// What of it cannot be carried over, whatever else is in the drawing.
+    /// Returns what of it cannot be carried over, whatever else is in the drawing.
     pub fn losses(&self) -> impl Iterator<Item = &'static str> {
         let is = |kinds: &[&str]| kinds.contains(&self.kind.as_str());
-        let heads = [&self.start_arrowhead, &self.end_arrowhead]
-            .map(|head| head.as_deref().filter(|_| is(&["arrow"])));
-        let has_head = |part: &str| heads.iter().flatten().any(|head| head.contains(part));
+        let mut heads = [&self.start_arrowhead, &self.end_arrowhead].into_iter().flatten();
+        let is_outlined = is(&["arrow"]) && heads.clone().any(|head| head.contains("outline"));
+        let counts =
+            is(&["arrow"]) && heads.any(|head| head.contains("crowfoot") || head.contains("cardinality"));
         let is_shape = is(&["rectangle", "ellipse", "diamond", "line", "arrow"]);
+        let is_nested = self.group_ids.as_ref().is_some_and(|groups| groups.len() > 1);
+        let is_rounded = is(&["image", "diamond"]) && self.corner_radius(self.place()) > 0.0;
+        let font = if is(&["text"]) { self.font_family } else { None };
         let losses = [
             (self.link.is_some(), "link on an element, left out"),
-            (
-                self.group_ids.as_ref().is_some_and(|groups| groups.len() > 1),
-                "element of a nested group, now in the outermost",
-            ),
+            (is_nested, "element of a nested group, now in the outermost"),
             (is_shape && self.roughness > Some(0.0), "shape with sketchy lines, now smooth"),
-            (
-                is(&["text"]) && matches!(self.font_family, Some(1 | 5)),
-                "text in a hand-drawn font, now plain sans",
-            ),
-            (
-                is(&["text"]) && matches!(self.font_family, Some(6..=8)),
-                "text in a named font, now plain sans, serif or mono",
-            ),
-            (
-                has_head("crowfoot") || has_head("cardinality"),
-                "arrow with a crow's foot or another cardinality, now a plain head",
-            ),
-            (has_head("outline"), "arrow with an outlined head, now filled"),
+            (matches!(font, Some(1 | 5)), "text in a hand-drawn font, now plain sans"),
+            (matches!(font, Some(6..=8)), "text in a named font, now plain sans, serif or mono"),
+            (counts, "arrow with a crow's foot or another cardinality, now a plain head"),
+            (is_outlined, "arrow with an outlined head, now filled"),
             (self.elbowed == Some(true), "elbow arrow, now a line whose corners stay where they are"),
             (self.label_position.is_some(), "label that was moved along its arrow, now in the middle"),
-            (
-                is(&["image", "diamond"]) && self.corner_radius(self.place()) > 0.0,
-                "picture or diamond with round corners, now sharp",
-            ),
+            (is_rounded, "picture or diamond with round corners, now sharp"),
         ];
         losses.into_iter().filter_map(|(applies, what)| applies.then_some(what))
     }
@@ -202,32 +189,29 @@ impl Element {
         color.with_alpha((f64::from(color.0[3]) * self.opacity()).round() as u8)
     }
 
-    /// With the line breaks that Excalidraw's own wrapping made.
+    /// The text keeps the line breaks that Excalidraw's own wrapping made.
     pub fn as_text(&self) -> Text {
         let content = self.text.as_ref().or(self.original_text.as_ref()).map_or("", String::as_str);
         let size = self.font_size.unwrap_or(20.0);
         // Old files say it only through their height.
         let line_height =
             self.line_height.or(self.height.map(|height| height / size / content.split('\n').count() as f64));
-        let align = [("center", Align::Center), ("right", Align::End)]
-            .into_iter()
-            .find(|align| self.text_align.as_deref() == Some(align.0));
+        let line_height = line_height.filter(|height| Text::LINE_HEIGHTS.contains(height));
+        let color = self.tint(&self.stroke_color, Color::INK);
         Text {
-            align: align.map_or(Align::Start, |align| align.1),
+            align: match self.text_align.as_deref() {
+                Some("center") => Align::Center,
+                Some("right") => Align::End,
+                _ => Align::Start,
+            },
             family: if matches!(self.font_family, Some(3 | 8)) { Family::Mono } else { Family::Sans },
-            line_height: line_height
-                .filter(|height| Text::LINE_HEIGHTS.contains(height))
-                .unwrap_or(Text::USUAL_LINE_HEIGHT),
-            ..Text::new(
-                crate::document::normalize_text(content),
-                size,
-                self.tint(&self.stroke_color, Color::INK),
-            )
+            line_height: line_height.unwrap_or(Text::USUAL_LINE_HEIGHT),
+            ..Text::new(crate::document::normalize_text(content), size, color)
         }
     }
 }
 
-/// Any that CSS knows.
+/// It may be any colour that CSS knows.
 pub(super) fn color(name: &str) -> Option<Color> {
     name.parse().ok().map(|svgtypes::Color { red, green, blue, alpha }| Color([red, green, blue, alpha]))
 }

@@ -13,12 +13,12 @@ const DAMAGED: &str = "the drawing in it is damaged";
 
 #[derive(Deserialize)]
 struct Envelope {
-    /// One character for each byte.
+    /// Each character stands for one byte.
     encoded: String,
     compressed: bool,
 }
 
-/// `None` if the picture is only a picture.
+/// Returns `None` if the picture is only a picture.
 pub(in crate::formats::read) fn scene_in_picture(file: &[u8]) -> Option<Result<String>> {
     let payload = if file.starts_with(b"\x89PNG") { png_payload(file) } else { svg_payload(file) };
     Some(open(payload?).context(DAMAGED))

@@ -5,7 +5,7 @@ use super::is_loop;
 use crate::document::{Sample, StrokeStyle};
 use crate::geometry::Color;
 
-/// The greatest radius for each unit of `strokeWidth`, of a constant line and of a variable one.
+/// These are the greatest radii for each unit of `strokeWidth`, of a constant line and of a variable one.
 const CONSTANT_RADIUS: f64 = 1.4;
 const VARIABLE_RADIUS: f64 = 4.25;
 
@@ -14,13 +14,10 @@ pub(super) fn stroke(element: &Element, style: StrokeStyle) -> (StrokeStyle, Vec
     let is_constant = options.is_some_and(|options| options.variability.as_deref() == Some("constant"));
     let streamline = options.and_then(|options| options.streamline).unwrap_or(0.5).clamp(0.0, 1.0);
     // Each point is drawn this share of the way from the one before to where it was recorded.
-    let (share, radius) = if is_constant {
-        (1.0 - streamline, CONSTANT_RADIUS)
-    } else {
-        (1.0 - 0.85 * streamline, VARIABLE_RADIUS)
-    };
+    let (damping, radius) = if is_constant { (1.0, CONSTANT_RADIUS) } else { (0.85, VARIABLE_RADIUS) };
+    let share = 1.0 - damping * streamline;
     let (points, radius) = (element.world_points(), radius * f64::from(style.width));
-    let recorded = element.pressures.as_ref().filter(|_| element.simulate_pressure != Some(true));
+    let recorded = if element.simulate_pressure == Some(true) { None } else { element.pressures.as_ref() };
 
     let (mut samples, mut pressure) = (Vec::<Sample>::new(), 0.35);
     for (index, &point) in points.iter().enumerate() {

@@ -23,7 +23,7 @@ pub(super) use embedded::{scene_in_note, scene_in_picture};
 
 struct Reader<'a> {
     by_id: FxHashMap<&'a str, (ZKey, &'a Element)>,
-    /// By the id of their container.
+    /// Labels are listed by the id of their container.
     labels: FxHashMap<&'a str, &'a Element>,
     groups: FxHashMap<&'a str, u64>,
     files: FxHashMap<&'a str, Arc<Attachment>>,
@@ -34,17 +34,11 @@ struct Reader<'a> {
 pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Result<Drawing> {
     let file: File =
         serde_json::from_str(text).context("this is not an Excalidraw drawing, or it is cut off")?;
-    ensure!(
-        file.elements.len() as u64 <= crate::document::MAX_ITEMS,
-        "a board holds at most 50 million items"
-    );
-    // A frame's name needs an identity too.
-    let elements: Vec<_> = file
-        .elements
-        .iter()
-        .filter(|element| element.is_deleted != Some(true))
-        .map(|element| (ids.allocate(), ids.allocate(), element))
-        .collect();
+    let fits = file.elements.len() as u64 <= crate::document::MAX_ITEMS;
+    ensure!(fits, "a board holds at most 50 million items");
+    let present = file.elements.iter().filter(|element| element.is_deleted != Some(true));
+    // A frame's name needs a key too.
+    let elements: Vec<_> = present.map(|element| (ids.allocate(), ids.allocate(), element)).collect();
     let by_id: FxHashMap<_, _> =
         elements.iter().map(|&(z_key, _, element)| (element.id.as_str(), (z_key, element))).collect();
     let is_label = |text: &&Element| {
@@ -55,27 +49,19 @@ pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Resu
             || (matches!(container, Some("rectangle" | "ellipse" | "diamond"))
                 && !matches!(text.vertical_align.as_deref(), Some("top" | "bottom")))
     };
-    let labels = elements
-        .iter()
-        .map(|each| each.2)
-        .filter(is_label)
-        .filter_map(|text| Some((text.container_id.as_deref()?, text)))
-        .collect();
+    let labels = elements.iter().map(|each| each.2).filter(is_label);
+    let labels = labels.filter_map(|text| Some((text.container_id.as_deref()?, text))).collect();
     let unwrap = |picture: &Picture| {
         Some(Attachment::in_memory("Picture".into(), from_base64(picture.address.split_once(";base64,")?.1)?))
     };
-    let files = file
-        .files
-        .iter()
-        .flatten()
-        .filter_map(|(id, picture)| Some((id.as_str(), unwrap(picture)?)))
-        .collect();
+    let files = file.files.iter().flatten();
+    let files = files.filter_map(|(id, picture)| Some((id.as_str(), unwrap(picture)?))).collect();
     let mut reader =
         Reader { by_id, labels, groups: FxHashMap::default(), files, drawing: Drawing::default(), io };
-    for (container, _, element) in
-        elements.iter().filter_map(|each| Some((each.2.container_id.as_deref()?, each.0, each.2)))
-    {
-        if !reader.labels.get(container).is_some_and(|label| std::ptr::eq(*label, element)) {
+    for &(_, _, element) in &elements {
+        if let Some(container) = &element.container_id
+            && !reader.is_label(element)
+        {
             reader.groups.insert(container, random_id() | 1);
         }
     }
@@ -89,34 +75,28 @@ pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Resu
             io.progress.advance(1024)?;
         }
     }
-    let ground = file
-        .app_state
-        .as_ref()
-        .and_then(|state| color(state.view_background_color.as_deref()?))
-        .unwrap_or(Color::WHITE);
+    let ground = file.app_state.as_ref().and_then(|state| color(state.view_background_color.as_deref()?));
+    let ground = ground.unwrap_or(Color::WHITE);
     reader.drawing.back_with(ids.allocate(), Paper { color: ground, ..Paper::white(Ruling::Plain) })?;
     Ok(reader.drawing)
 }
 
 impl<'a> Reader<'a> {
+    fn is_label(&self, text: &Element) -> bool {
+        let label = text.container_id.as_deref().and_then(|container| self.labels.get(container));
+        label.is_some_and(|label| std::ptr::eq(*label, text))
+    }
     fn add(&mut self, element: &'a Element, z_key: ZKey, spare: ZKey) -> Result<()> {
         // Groups here do not nest, so the outermost counts.
-        let outermost = element
-            .group_ids
-            .iter()
-            .flatten()
-            .last()
-            .map(|group| *self.groups.entry(group).or_insert_with(|| random_id() | 1));
+        let outermost = element.group_ids.iter().flatten().last();
+        let outermost = outermost.map(|group| *self.groups.entry(group).or_insert_with(|| random_id() | 1));
         let with_text = || self.groups.get(element.container_id.as_deref().unwrap_or(&element.id)).copied();
         let tags =
             Tags { group: outermost.or_else(with_text).unwrap_or(0), locked: element.locked == Some(true) };
         let (mut place, style) = (element.place(), self.style(element));
         element.losses().for_each(|what| self.drawing.lacks(what));
-        let frame = element
-            .frame_id
-            .as_deref()
-            .and_then(|id| self.by_id.get(id))
-            .map(|frame| frame.1.place().bounds());
+        let frame = element.frame_id.as_deref().and_then(|id| self.by_id.get(id));
+        let frame = frame.map(|(_, frame)| frame.place().bounds());
         if element.points.is_none()
             && frame.is_some_and(|frame| !frame.inflate(1.0, 1.0).contains_box(&place.bounds()))
         {
@@ -129,14 +109,7 @@ impl<'a> Reader<'a> {
                 let (style, samples) = freehand::stroke(element, style);
                 return self.drawing.stroke(z_key, tags, style, samples);
             }
-            "text"
-                if self
-                    .labels
-                    .get(element.container_id.as_deref().unwrap_or_default())
-                    .is_some_and(|label| std::ptr::eq(*label, element)) =>
-            {
-                return Ok(());
-            }
+            "text" if self.is_label(element) => return Ok(()),
             "text" => {
                 let text = text.insert(element.as_text());
                 let size = Object::room_for_lines(text, place.size.width);
@@ -161,10 +134,7 @@ impl<'a> Reader<'a> {
         };
 
         let is_open = matches!(&object_kind, ObjectKind::Line(line) if element.kind == "arrow" || !is_loop(&line.points));
-        let style = StrokeStyle {
-            fill: if is_open || !object_kind.is_shape() { Color::CLEAR } else { style.fill },
-            ..style
-        };
+        let fill = if is_open || !object_kind.is_shape() { Color::CLEAR } else { style.fill };
         let label_size = match (label, &text, &object_kind) {
             (Some(_), Some(text), ObjectKind::Line(_)) => text.extent(&text.layout(None)),
             (Some(label), Some(text), _) => {
@@ -172,19 +142,13 @@ impl<'a> Reader<'a> {
             }
             _ => Default::default(),
         };
-        self.drawing.object(Object {
-            tags,
-            text,
-            label_size,
-            ..Object::new(z_key, object_kind, place, style)
-        })
+        let object = Object::new(z_key, object_kind, place, StrokeStyle { fill, ..style });
+        self.drawing.object(Object { tags, text, label_size, ..object })
     }
 
     fn style(&mut self, element: &Element) -> StrokeStyle {
-        let mut style = StrokeStyle::pen(
-            element.stroke_width.unwrap_or(1.0).max(0.01) as f32,
-            element.tint(&element.stroke_color, Color::INK),
-        );
+        let width = element.stroke_width.unwrap_or(1.0).max(0.01) as f32;
+        let mut style = StrokeStyle::pen(width, element.tint(&element.stroke_color, Color::INK));
         style.fill = element.tint(&element.background_color, Color::CLEAR);
         if style.fill.is_visible()
             && element.fill_style.as_deref().is_some_and(|fill| fill != "solid")
@@ -207,38 +171,26 @@ impl<'a> Reader<'a> {
         let is_curved =
             points.len() > 2 && element.elbowed != Some(true) && element.corner_radius(element.place()) > 0.0;
         let mut line = Line { is_curved, ..Line::through(points) };
-        for (end, (head, binding)) in [
-            (&element.start_arrowhead, &element.start_binding),
-            (&element.end_arrowhead, &element.end_binding),
-        ]
-        .into_iter()
-        .enumerate()
-        {
-            let heads = [
-                ("triangle", ArrowHead::Triangle),
-                ("dot", ArrowHead::Dot),
-                ("circle", ArrowHead::Dot),
-                ("diamond", ArrowHead::Diamond),
-                ("bar", ArrowHead::Bar),
-                ("", ArrowHead::Arrow),
-            ];
-            let named = |name: &String| heads.into_iter().find(|head| name.starts_with(head.0));
-            line.heads[end] = head
-                .as_ref()
-                .filter(|_| element.kind == "arrow")
-                .and_then(named)
-                .map_or(ArrowHead::None, |head| head.1);
+        let heads = [&element.start_arrowhead, &element.end_arrowhead];
+        for (end, binding) in [&element.start_binding, &element.end_binding].into_iter().enumerate() {
+            line.heads[end] = match heads[end].as_deref() {
+                Some(_) if element.kind != "arrow" => ArrowHead::None,
+                Some(name) if name.starts_with("triangle") => ArrowHead::Triangle,
+                Some(name) if name.starts_with("dot") || name.starts_with("circle") => ArrowHead::Dot,
+                Some(name) if name.starts_with("diamond") => ArrowHead::Diamond,
+                Some(name) if name.starts_with("bar") => ArrowHead::Bar,
+                Some(_) => ArrowHead::Arrow,
+                None => ArrowHead::None,
+            };
             let target = binding.as_ref().and_then(|binding| self.by_id.get(binding.element_id.as_deref()?));
             line.anchors[end] = target.map(|(z_key, target)| {
-                // Where the arrow, carried on, passes nearest to the target's centre. A picture is pointed at its edge.
+                // The focus is where the arrow, carried on, passes nearest to the target's centre. A picture
+                // is pointed at its edge.
                 let ((tip, before), place) = (line.end(end), target.place());
                 let along = (line.points[tip] - line.points[before]).try_normalize().unwrap_or_default();
-                let reach = if target.kind == "image" {
-                    0.0
-                } else {
-                    along.dot(place.centre - line.points[tip]).max(0.0)
-                };
-                let inner = place.local_rect() * if target.kind == "image" { 0.99 } else { 0.7 };
+                let ahead = along.dot(place.centre - line.points[tip]).max(0.0);
+                let (reach, share) = if target.kind == "image" { (0.0, 0.99) } else { (ahead, 0.7) };
+                let inner = place.local_rect() * share;
                 let focus = place.to_local(line.points[tip] + along * reach).clamp(inner.min, inner.max);
                 Anchor { target: z_key.id, focus: place.to_world().transform_point(focus) }
             });
@@ -261,34 +213,29 @@ impl<'a> Reader<'a> {
             };
             *part = element.crop.as_ref().and_then(cropped).unwrap_or(ObjectKind::WHOLE);
             let [across, down] = element.scale.unwrap_or([1.0; 2]);
-            (across < 0.0).then(|| std::mem::swap(&mut part.min.x, &mut part.max.x));
-            (down < 0.0).then(|| std::mem::swap(&mut part.min.y, &mut part.max.y));
+            if across < 0.0 {
+                std::mem::swap(&mut part.min.x, &mut part.max.x);
+            }
+            if down < 0.0 {
+                std::mem::swap(&mut part.min.y, &mut part.max.y);
+            }
             *opacity = element.opacity() as f32;
         }
         self.drawing.object(Object { tags, ..picture })
     }
 
-    /// A grey rectangle with its name above it, as a group.
+    /// A frame becomes a grey rectangle with its name above it, as a group.
     fn frame(&mut self, element: &Element, z_keys: [ZKey; 2], tags: Tags) -> Result<()> {
         let (place, style) = (element.place(), StrokeStyle::pen(2.0, Color::rgb(0xbbbbbb)));
         let tags = Tags { group: if tags.group == 0 { random_id() | 1 } else { tags.group }, ..tags };
-        self.drawing.object(Object {
-            tags,
-            ..Object::new(
-                z_keys[0],
-                ObjectKind::Shape { shape: Shape::Rectangle, corner_radius: 8.0 },
-                place,
-                style,
-            )
-        })?;
+        let kind = ObjectKind::Shape { shape: Shape::Rectangle, corner_radius: 8.0 };
+        self.drawing.object(Object { tags, ..Object::new(z_keys[0], kind, place, style) })?;
         let Some(name) = element.name.clone() else { return Ok(()) };
         let above =
             Placement { centre: place.at(-1.0, -1.0) - WorldVector::new(0.0, 21.0), ..Placement::default() };
         let text = Some(Text::new(name, 14.0, Color::rgb(0x999999)));
-        self.drawing.object(
-            Object { tags, text, ..Object::new(z_keys[1], ObjectKind::Text { wraps: false }, above, style) }
-                .fitted(),
-        )
+        let title = Object::new(z_keys[1], ObjectKind::Text { wraps: false }, above, style);
+        self.drawing.object(Object { tags, text, ..title }.fitted())
     }
 }
 

@@ -13,7 +13,7 @@ use crate::render::check_picture;
 
 #[derive(Default)]
 pub(super) struct Checked {
-    /// Each with the first line that shows it.
+    /// Each comes with the first line that shows it.
     pictures: FxHashMap<i64, (usize, Arc<Attachment>)>,
     /// A PDF that is locked has no known count.
     page_counts: FxHashMap<i64, Option<usize>>,

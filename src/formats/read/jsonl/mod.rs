@@ -27,9 +27,9 @@ use crate::store::MAX_ATTACHMENT_BYTES;
 use crate::store::record::{IdDecoder, Name, Record};
 use checked::Checked;
 
-/// What one thread parses at a time.
+/// One thread parses this much at a time.
 const BLOCK_BYTES: u64 = 1 << 20;
-/// Room for a stroke of a million points, spelled at length.
+/// This leaves room for a stroke of a million points, spelled at length.
 const LONGEST_LINE: u64 = 128 << 20;
 
 #[derive(Deserialize)]
@@ -81,7 +81,7 @@ impl<'de> Deserialize<'de> for Point {
     }
 }
 
-/// Whole lines, with the number of the first and an identity for each that is not blank.
+/// Whole lines, with the number of the first and a key for each that is not blank.
 struct Block {
     text: Vec<u8>,
     first_line: usize,
@@ -119,7 +119,7 @@ struct FileLine {
 struct Names {
     salt: RandomState,
     files: FxHashMap<String, Arc<Attachment>>,
-    /// The file whose lines are being read: its id, its name and its bytes so far.
+    /// These are the id, the name and the bytes so far of the file whose lines are being read.
     unfinished: Option<(String, String, Vec<u8>)>,
 }
 
@@ -187,11 +187,8 @@ fn add_other(
     match kind_of(text)?.as_str() {
         "board" => {
             let BoardLine { paper, bookmarks } = serde_json::from_slice(text).map_err(explain)?;
-            let settings = BoardSettings {
-                paper: paper.unwrap_or_default(),
-                bookmarks: bookmarks.unwrap_or_default(),
-                pending_imports: Vec::new(),
-            };
+            let (paper, bookmarks) = (paper.unwrap_or_default(), bookmarks.unwrap_or_default());
+            let settings = BoardSettings { paper, bookmarks, pending_imports: Vec::new() };
             settings.bookmarks.iter().try_for_each(|bookmark| Invalid::check_sheet(bookmark.area))?;
             import.result.settings.merge(settings);
         }
@@ -214,7 +211,7 @@ fn add_other(
             checked.check(&item, *number, io)?;
             import.add_items(vec![item])?;
         }
-        // Before its fields are read, or a mistyped stroke would be blamed for its pressures.
+        // The type is checked before the fields, or a mistyped stroke would be blamed for its pressures.
         kind => {
             bail!("the type \"{kind:.40}\" is not known; use stroke, shape, text, image, page, file or board")
         }
@@ -256,12 +253,12 @@ fn read_blocks(
     Ok(blocks)
 }
 
-/// LF, CRLF or a lone CR.
+/// A line ends in LF, CRLF or a lone CR.
 fn line_ends(text: &[u8]) -> impl Iterator<Item = usize> {
     memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"))
 }
 
-/// Those that are not blank, each with its position among all.
+/// Returns the lines that are not blank, each with its position among all.
 fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let mut start = 0;
     let all = line_ends(text)
@@ -310,14 +307,11 @@ fn add_stroke(line: Line<'_>, z_key: ZKey, names: &Names, batches: &mut Vec<(Tag
     let tags =
         Tags { group: line.group.map_or(0, |name| names.group(&name.0)), locked: line.locked == Some(true) };
     let batch = batches.pop_if(|last| last.0 == tags).unwrap_or((tags, Strokes::default()));
-    Ok(batches.push_mut(batch).1.push(
-        names.identify(z_key, line.id.as_ref().map(|id| &*id.0)),
-        style,
-        &samples,
-    )?)
+    let z_key = names.identify(z_key, line.id.as_ref().map(|id| &*id.0));
+    Ok(batches.push_mut(batch).1.push(z_key, style, &samples)?)
 }
 
-/// Without serde's own line number, which counts from the start of the line.
+/// It leaves out serde's own line number, which counts from the start of the line.
 fn explain(error: serde_json::Error) -> anyhow::Error {
     let (column, text) = (error.column(), error.to_string());
     let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);

@@ -13,7 +13,7 @@ const DEEPEST: usize = 64;
 pub(super) struct Element<'a> {
     pub name: String,
     attributes: Vec<(String, String)>,
-    /// Still escaped.
+    /// The content is still escaped.
     pub content: &'a str,
     position: usize,
 }
@@ -25,14 +25,12 @@ impl Element<'_> {
 
     pub fn number(&self, name: &str) -> Result<f64> {
         let numbers = numbers(self.attribute(name).unwrap_or_default())?;
-        numbers
-            .first()
-            .copied()
-            .filter(|number| number.is_finite())
-            .with_context(|| format!("the {} has no number for \"{name}\"", self.name))
+        let number = numbers.first().copied().filter(|number| number.is_finite());
+        number.with_context(|| format!("the {} has no number for \"{name}\"", self.name))
     }
 
-    /// Those that are neither carried over nor reported by name. Unknown elements are reported whole.
+    /// Returns the attributes that are neither carried over nor reported by name. Unknown elements are
+    /// reported whole.
     pub fn unknown_attributes(&self) -> impl Iterator<Item = &str> {
         let known = match self.name.as_str() {
             "stroke" => "tool color width pressures fill capStyle style fn ts",
@@ -45,7 +43,7 @@ impl Element<'_> {
         names.filter(move |&name| !known.is_empty() && !known.split(' ').any(|known| known == name))
     }
 
-    /// For what is turned or stretched: from its own space, in units, to the board.
+    /// What is turned or stretched has a matrix, which maps its own space, in units, to the board.
     pub fn matrix(&self, page_corner: WorldPoint) -> Result<Option<Transform>> {
         let Some(matrix) = self.attribute("matrix") else { return Ok(None) };
         let [a, b, c, d, x, y] = numbers(matrix)?.try_into().ok().context("a matrix needs six numbers")?;
@@ -87,10 +85,8 @@ fn read_all<'a>(text: &'a str, reader: &mut Reader<&'a [u8]>) -> Result<Vec<Elem
         match reader.read_event().map_err(|error| anyhow!("the XML is damaged ({error})"))? {
             ref event @ (Event::Start(ref tag) | Event::Empty(ref tag)) => {
                 let element = element(tag, position)?;
-                ensure!(
-                    !elements.is_empty() || matches!(element.name.as_str(), "xournal" | "MrWriter"),
-                    NOT_NOTES
-                );
+                let is_root = matches!(element.name.as_str(), "xournal" | "MrWriter");
+                ensure!(!elements.is_empty() || is_root, NOT_NOTES);
                 ensure!(open.len() < DEEPEST, "its elements nest deeper than the limit of {DEEPEST}");
                 let is_start = matches!(event, Event::Start(_));
                 // In a zip, a picture names its file in a child.
@@ -104,10 +100,9 @@ fn read_all<'a>(text: &'a str, reader: &mut Reader<&'a [u8]>) -> Result<Vec<Elem
                 }
                 open.extend(is_start.then(|| (elements.len() - 1, reader.buffer_position() as usize)));
             }
-            Event::End(_) => open
-                .pop()
-                .into_iter()
-                .for_each(|(index, start)| elements[index].content = &text[start..position]),
+            Event::End(_) if let Some((index, start)) = open.pop() => {
+                elements[index].content = &text[start..position]
+            }
             Event::Eof => {
                 ensure!(!elements.is_empty(), NOT_NOTES);
                 ensure!(open.is_empty(), "the file is cut off before its end; try another copy");
@@ -122,10 +117,8 @@ fn element<'a>(tag: &BytesStart<'_>, position: usize) -> Result<Element<'a>> {
     let mut attributes = Vec::new();
     for attribute in tag.attributes().with_checks(false) {
         let attribute = attribute?;
-        attributes.push((
-            attribute.key.0.to_owned(),
-            attribute.normalized_value(XmlVersion::Implicit1_0)?.into_owned(),
-        ));
+        let value = attribute.normalized_value(XmlVersion::Implicit1_0)?;
+        attributes.push((attribute.key.0.to_owned(), value.into_owned()));
     }
     Ok(Element { name: tag.name().0.into(), attributes, content: "", position })
 }

@@ -22,7 +22,7 @@ use crate::formats::IoContext;
 use crate::geometry::{Color, Placement, UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize};
 use elements::Element;
 
-/// What one thread converts at a time.
+/// One thread converts this many at a time.
 const STROKES_A_BLOCK: usize = 1024;
 
 struct Reader<'a> {
@@ -30,9 +30,9 @@ struct Reader<'a> {
     zip: Option<ZipArchive<File>>,
     io: IoContext<'a>,
     drawing: Drawing,
-    /// Only the first page with a PDF behind it names the file. Empty if that is missing.
+    /// Only the first page with a PDF behind it names the file. There are no pages if that is missing.
     background: Option<Vec<PdfPage>>,
-    /// Each page's background picture, which later pages may repeat.
+    /// Later pages may repeat an earlier page's background picture.
     pictures: Vec<Option<Arc<Attachment>>>,
 }
 
@@ -54,11 +54,8 @@ pub(super) fn read(
     let elements = elements::parse(&text)?;
     let pages: Vec<_> =
         elements.chunk_by(|_, next| next.name != "page").filter(|page| page[0].name == "page").collect();
-    ensure!(
-        pages.len() <= crate::pdf::MAX_PAGES,
-        "it has {} pages, and the limit is 20,000; split it first",
-        pages.len()
-    );
+    let count = pages.len();
+    ensure!(count <= crate::pdf::MAX_PAGES, "it has {count} pages, and the limit is 20,000; split it first");
     let size = |page: &&[Element<'_>]| {
         page[0].explain(&text, |page| {
             Ok(WorldSize::new(page.number("width")?, page.number("height")?) * UNITS_PER_POINT)
@@ -121,7 +118,7 @@ impl Reader<'_> {
         unpack::within_limit(|take| take(&mut zip.by_name(name)?), self.io.progress).map(Some)
     }
 
-    /// In the zip, where the notes say, or beside them.
+    /// Looks in the zip, where the notes say, and beside them.
     fn find(&mut self, background: &Element<'_>) -> Result<Option<Arc<Attachment>>> {
         let named = background.attribute("filename").unwrap_or_default();
         // The notes may come from another system, with its own kind of slash.
@@ -145,16 +142,14 @@ impl Reader<'_> {
         match background.attribute("type") {
             Some("pdf") => {
                 if self.background.is_none() {
-                    let pages = self
-                        .find(background)?
-                        .context("it was not found there or beside the notes")
-                        .and_then(|file| pdf::pages(file, self.io));
-                    let say = |error| {
-                        self.drawing
-                            .warnings
-                            .push(format!("the pages are blank, without their background {named}: {error:#}"))
-                    };
-                    self.background = Some(pages.map_err(say).unwrap_or_default());
+                    let file = self.find(background)?.context("it was not found there or beside the notes");
+                    let pages = file.and_then(|file| pdf::pages(file, self.io));
+                    if let Err(error) = &pages {
+                        let warning =
+                            format!("the pages are blank, without their background {named}: {error:#}");
+                        self.drawing.warnings.push(warning);
+                    }
+                    self.background = Some(pages.unwrap_or_default());
                 }
                 // Some versions wrote "12ll".
                 let number = background
@@ -174,7 +169,9 @@ impl Reader<'_> {
                     }
                     _ => self.find(background)?,
                 };
-                self.pictures.last_mut().into_iter().for_each(|own| own.clone_from(&file));
+                if let Some(own) = self.pictures.last_mut() {
+                    own.clone_from(&file);
+                }
                 if let Some(picture) =
                     self.drawing.picture(ids.allocate(), Placement::upright(place), file, self.io)
                 {
@@ -202,17 +199,13 @@ impl Reader<'_> {
         let is_pdf = bytes.as_ref().is_some_and(|bytes| bytes.starts_with(b"%PDF"));
         let file = bytes
             .map(|bytes| Attachment::in_memory(if is_pdf { "Formula.pdf" } else { "Picture" }.into(), bytes));
-        let object = match file
-            .clone()
-            .filter(|_| is_pdf)
-            .and_then(|file| pdf::pages(file, self.io).ok()?.into_iter().next())
-        {
-            Some(source) => Some(Object::new(
-                z_key,
-                ObjectKind::Excerpt { source, part: ObjectKind::WHOLE },
-                place,
-                style,
-            )),
+        let pages = match &file {
+            Some(file) if is_pdf => pdf::pages(file.clone(), self.io).unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        let whole = |source| ObjectKind::Excerpt { source, part: ObjectKind::WHOLE };
+        let object = match pages.into_iter().next() {
+            Some(source) => Some(Object::new(z_key, whole(source), place, style)),
             None => self.drawing.picture(z_key, place, file, self.io),
         };
         if element.name == "teximage" {

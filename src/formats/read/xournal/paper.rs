@@ -107,14 +107,14 @@ pub(super) fn read(
     })
 }
 
-/// From the first lines to the last, and how far they run.
+/// Returns the box from the first lines to the last, and the box in which they end.
 fn extent(ruling: Ruling, spacing: f64, sheet: WorldSize, settings: &Settings<'_>) -> (WorldRect, WorldRect) {
     let whole = WorldRect::from_size(sheet);
     if ruling == Ruling::Ruled {
         let last = HEADER + ((sheet.height - FOOTER - HEADER) / spacing).floor() * spacing;
         return (WorldRect::new((0.0, HEADER).into(), (sheet.width, last).into()), whole);
     }
-    let margin = settings.number("m1").filter(|_| ruling == Ruling::Squared).unwrap_or(0.0).max(0.0);
+    let margin = if ruling == Ruling::Squared { settings.number("m1").unwrap_or(0.0).max(0.0) } else { 0.0 };
     let inset = spacing.max(margin - LINE_WIDTH / 2.0);
     let lines = (whole.inflate(-inset, -inset) / spacing).round_in() * spacing;
     let ends_on_lines = margin > 0.0 && settings.number("rm").is_some_and(|rounds| rounds != 0.0);

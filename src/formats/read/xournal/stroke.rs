@@ -31,11 +31,8 @@ pub(super) fn read(
         pressure: width.zip(widest).map_or(1.0, |(width, widest)| width / widest),
     };
     let samples = |points: &[[f64; 2]], widths: &[f64]| {
-        points
-            .iter()
-            .enumerate()
-            .map(|(index, point)| sample(point, widths.get(index).or(widths.last())))
-            .collect()
+        let widths = widths.iter().map(Some).chain(std::iter::repeat(widths.last()));
+        points.iter().zip(widths).map(|(point, width)| sample(point, width)).collect()
     };
     // A highlighter has one width, whatever the file says.
     let widths =
@@ -49,12 +46,7 @@ pub(super) fn read(
     for run in widths.split(|width| !is_drawn(width)) {
         if !run.is_empty() {
             let z_key = ZKey { id: ItemId { batch, serial: start as u32 }, ..z_key };
-            drawing.stroke(
-                z_key,
-                Tags::default(),
-                style,
-                samples(&points[start..=start + run.len()], run),
-            )?;
+            drawing.stroke(z_key, Tags::default(), style, samples(&points[start..][..=run.len()], run))?;
         }
         start += run.len() + 1;
     }

@@ -8,7 +8,7 @@ use crate::document::{Align, Object, ObjectKind, StrokeStyle, Text, ZKey, normal
 use crate::formats::read::drawing::Drawing;
 use crate::geometry::{Color, Placement, Transform, UNITS_PER_POINT, WorldPoint, WorldRect};
 
-/// Pango sets lines as far apart as the font asks, which is this for the usual one. In ems.
+/// Pango sets lines as far apart as the font asks, which is this many ems for the usual one.
 const LINE_HEIGHT: f64 = 1.164;
 
 pub(super) fn read(

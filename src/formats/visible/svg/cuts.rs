@@ -11,13 +11,13 @@ use crate::formats::visible::clip::{subpaths_within, touches};
 
 pub(super) enum Cut {
     Everything,
-    /// What is left of a path.
+    /// This is what is left of a path.
     Path(BezPath),
-    /// The part of a picture that shows, in shares of it, and its size.
+    /// These are the part of a picture that shows, in shares of it, and its size.
     Picture(Box2D<f64>, [f64; 2]),
 }
 
-/// For each path and picture that does not show whole within `window`, its id and what goes.
+/// Returns the id of each path and picture that does not show whole within `window`, and what goes.
 pub(super) fn cuts(tree: &Tree, window: Rect) -> Vec<(String, Cut)> {
     let mut found = Found::default();
     add_cuts(tree.root(), Affine::IDENTITY, Some(window), "", &mut found);
@@ -35,7 +35,8 @@ pub(super) fn cuts(tree: &Tree, window: Rect) -> Vec<(String, Cut)> {
 #[derive(Default)]
 struct Found {
     cuts: Vec<(String, Cut)>,
-    /// Around what shows of each pattern's tile. Design tools crop a photo by making a pattern of it.
+    /// Each box is around what shows of a pattern's tile. Design tools crop a photo by making a pattern of
+    /// it.
     patterns: FxHashMap<*const Pattern, Rect>,
 }
 
@@ -55,10 +56,8 @@ impl Found {
                 painted - kurbo::Vec2::new(corner, (painted.center().y / tile.y1).floor() * tile.y1);
             let is_within = tile.inflate(tile.x1 * 1e-3, tile.y1 * 1e-3).contains_rect(in_tile);
             let shown = if is_within { in_tile.intersect(tile) } else { tile };
-            self.patterns
-                .entry(Arc::as_ptr(pattern))
-                .and_modify(|all| *all = all.union(shown))
-                .or_insert(shown);
+            let all = self.patterns.entry(Arc::as_ptr(pattern)).or_insert(shown);
+            *all = all.union(shown);
         }
     }
 }
@@ -82,7 +81,9 @@ fn add_cuts(group: &Group, outer: Affine, mut window: Option<Rect>, outer_id: &s
     for limit in clip.into_iter().chain(mask).map(|limit| placed.transform_rect_bbox(limit)) {
         window = window.filter(|&window| touches(window, limit)).map(|window| window.intersect(limit));
     }
-    window = window.filter(|_| group.opacity().get() > 0.0 && placed.determinant() != 0.0);
+    if group.opacity().get() <= 0.0 || placed.determinant() == 0.0 {
+        window = None;
+    }
     let own = window.map(|window| placed.inverse().transform_rect_bbox(window));
     for node in group.children() {
         let cut = match (node, own) {
@@ -100,10 +101,8 @@ fn add_cuts(group: &Group, outer: Affine, mut window: Option<Rect>, outer_id: &s
             }
             (Node::Image(picture), Some(own)) if picture.is_visible() => {
                 let [width, height] = [picture.size().width(), picture.size().height()].map(f64::from);
-                let (all, shown) = (
-                    Box2D::from_size((1.0, 1.0).into()),
-                    Box2D::new((own.x0, own.y0).into(), (own.x1, own.y1).into()),
-                );
+                let all = Box2D::from_size((1.0, 1.0).into());
+                let shown = Box2D::new((own.x0, own.y0).into(), (own.x1, own.y1).into());
                 match shown.scale(1.0 / width, 1.0 / height).intersection(&all) {
                     Some(shown) if shown.inflate(1e-4, 1e-4).contains_box(&all) => None,
                     Some(shown) => Some(Cut::Picture(shown, [width, height])),

@@ -32,12 +32,12 @@ pub(super) fn strip(file: &[u8], parsed: Option<&Tree>) -> Result<Vec<u8>> {
     let tree =
         parsed.map_or_else(|| anyhow::Ok(Cow::Owned(parse_svg(file)?.0)), |tree| Ok(Cow::Borrowed(tree)))?;
     let window = Rect::new(0.0, 0.0, tree.size().width().into(), tree.size().height().into());
-    let plain =
-        str::from_utf8(file).ok().filter(|_| cuts(&tree, window).is_empty()).and_then(plain::without_notes);
+    let is_all_shown = cuts(&tree, window).is_empty();
+    let plain = if is_all_shown { str::from_utf8(file).ok().and_then(plain::without_notes) } else { None };
     plain.map_or_else(|| rewrite(&tree, window), Ok)
 }
 
-/// With its text as outlines, so that it needs nothing from the reader of an export.
+/// Its text becomes outlines, so that it needs nothing from the reader of an export.
 pub(in crate::formats) fn self_contained_svg(file: &[u8]) -> Result<Vec<u8>> {
     if is_sealed(file) { Ok(file.into()) } else { crop(file, Box2D::from_size((1.0, 1.0).into())) }
 }
@@ -63,12 +63,8 @@ fn rewrite(tree: &Tree, window: Rect) -> Result<Vec<u8>> {
         let mut count = 0;
         let named = edit(&text, |element| {
             count += 1;
-            let is_group = element.name().0 == "g";
-            Ok(Some(rename(
-                element,
-                if is_group { String::new() } else { format!("part-{count}") },
-                &linked,
-            )?))
+            let id = if element.name().0 == "g" { String::new() } else { format!("part-{count}") };
+            rename(element, id, &linked).map(Some)
         })?;
         let cuts = FxHashMap::from_iter(cuts(&parse_svg(named.as_bytes())?.0, window));
         let cut = edit(&named, |element| apply(element, &cuts))?;
@@ -81,7 +77,7 @@ fn rewrite(tree: &Tree, window: Rect) -> Result<Vec<u8>> {
     Ok([text.as_bytes(), seal(text.as_bytes()).as_bytes()].concat())
 }
 
-/// Those of the elements that a filter draws.
+/// Returns the ids of the elements that a filter draws.
 fn linked_ids(text: &str) -> FxHashSet<String> {
     text.split("href=\"#").skip(1).filter_map(|rest| rest.split('"').next()).map(String::from).collect()
 }
@@ -118,12 +114,8 @@ fn apply<'a>(element: BytesStart<'a>, cuts: &FxHashMap<String, Cut>) -> Result<O
             let numbers =
                 [("x", part.min.x), ("y", part.min.y), ("width", part.width()), ("height", part.height())];
             let changes = numbers.map(|(key, number)| (key, number.to_string()));
-            with(
-                &element,
-                changes
-                    .into_iter()
-                    .chain([(ADDRESS, address_of(bytes)), ("preserveAspectRatio", "none".into())]),
-            )?
+            let more = [(ADDRESS, address_of(bytes)), ("preserveAspectRatio", "none".into())];
+            with(&element, changes.into_iter().chain(more))?
         }
         (_, Some(picture)) => with(&element, [(ADDRESS, address_of(pictures::strip(&picture, None)?))])?,
         (_, None) => element,
@@ -153,7 +145,7 @@ fn edit<'a>(
     }
 }
 
-/// Empty if there is none.
+/// The value is empty if there is no such attribute.
 fn attribute(element: &BytesStart<'_>, key: &str) -> Result<String> {
     let value = element.try_get_attribute(key)?.map(|found| found.normalized_value(XmlVersion::Implicit1_0));
     Ok(value.transpose()?.unwrap_or_default().into_owned())

@@ -20,7 +20,8 @@ fn lists(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
-/// `None` if it has anything else that could hide content. What is transparent or out of view is not looked for.
+/// Returns `None` if it has anything else that could hide content. What is transparent or out of view is not
+/// looked for.
 pub(super) fn without_notes(text: &str) -> Option<Vec<u8>> {
     let referred_to: FxHashSet<_> =
         text.split("url(#").skip(1).filter_map(|rest| rest.split(')').next()).collect();

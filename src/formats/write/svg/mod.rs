@@ -11,15 +11,14 @@ use euclid::default::Box2D;
 use kurbo::{Affine, BezPath};
 
 use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
-use super::{Drawable, Export, Loaded, PIECES_A_BLOCK};
+use super::{DRAWABLES_A_BLOCK, Drawable, Export, Loaded};
 use crate::document::{
     Align, Family, Object, ObjectKind, Outline, Page, PageContent, Paper, Pattern, PdfItemKind, Sheet,
 };
 use crate::formats::IoContext;
 use crate::formats::photo::Jpeg;
 use crate::formats::visible::{covered_warning, self_contained_svg};
-use crate::geometry::curves;
-use crate::geometry::{Color, Placement, Transform, WorldRect, WorldVector, polyline};
+use crate::geometry::{Color, Placement, Transform, WorldRect, WorldVector, curves, polyline};
 use crate::render::{Decoded, from_source, outline_path, ruling_step, shown_letters};
 use syntax::{data, image, matrix, paint, png_of, rect, spaced};
 
@@ -27,21 +26,21 @@ const MULTIPLY: &str = r#" style="mix-blend-mode:multiply""#;
 
 struct Svg<'a> {
     area: WorldRect,
-    /// From the board to user space.
+    /// It moves the board into user space.
     shift: WorldVector,
-    /// Pixels to a unit, at which the paper's ruling is chosen.
+    /// The paper's ruling is chosen for this many pixels to a unit.
     scale: f64,
     next_id: AtomicUsize,
     pictured: AtomicUsize,
     io: IoContext<'a>,
 }
 
-pub(super) struct Remarks {
+pub(super) struct Warnings {
     pub pictured: Option<String>,
     pub covered: Option<String>,
 }
 
-pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<Remarks> {
+pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<Warnings> {
     let (area, scale) = (export.area(super::MARGIN / export.scale)?, export.view(export.scale)?.scale);
     let svg = Svg { area, shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), io };
     let (loaded, size) = (Loaded::new(export.within(area))?, area.size());
@@ -60,12 +59,12 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
     super::serialize_all(&loaded.pages, 1, output, io, |page, text| svg.page(text, page))?;
     let mut drawables = loaded.drawables();
     drawables.retain(|drawable| drawable.bounds().intersects(&area));
-    super::serialize_all(&drawables, PIECES_A_BLOCK, output, io, |&drawable, text| {
+    super::serialize_all(&drawables, DRAWABLES_A_BLOCK, output, io, |&drawable, text| {
         svg.drawable(text, drawable)
     })?;
     writeln!(output, "</svg>")?;
     let covered = covered_warning(loaded.pages.iter().map(|page| &**page), &drawables, io);
-    Ok(Remarks { pictured: pictured_warning(svg.pictured.into_inner()), covered })
+    Ok(Warnings { pictured: pictured_warning(svg.pictured.into_inner()), covered })
 }
 
 impl Svg<'_> {
@@ -218,7 +217,7 @@ impl Svg<'_> {
         self.words(out, object)
     }
 
-    /// One element a line, since SVG does not wrap.
+    /// Each line is an element, since SVG does not wrap.
     fn words(&self, out: &mut Vec<u8>, object: &Object) -> Result<()> {
         let Some((text, layout, to_world)) = object.layout().filter(|(text, ..)| text.color.is_visible())
         else {
@@ -281,8 +280,8 @@ impl Svg<'_> {
     fn region(&self, out: &mut Vec<u8>, region: &PageRegion<'_>) -> Result<()> {
         self.open_part(out, region.part, region.to_world)?;
         write!(out, "<rect {}{}/>", rect(region.part), paint("fill", region.ground))?;
-        match region.art(self.io)? {
-            VectorContent::Marks(content) => self.pdf_items(out, &content)?,
+        match region.content(self.io)? {
+            VectorContent::Items(content) => self.pdf_items(out, &content)?,
             VectorContent::Picture(pixmap) => {
                 self.pictured.fetch_add(1, Relaxed);
                 image(out, region.part, "png", &png_of(&pixmap.to_image())?, "")?;

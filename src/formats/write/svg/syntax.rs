@@ -10,7 +10,7 @@ use kurbo::{Affine, BezPath, PathEl};
 use crate::formats::encode_png;
 use crate::geometry::{Color, affine};
 
-/// Path data, rounded to about a hundredth of `detail`. Steps are relative, and so short.
+/// Returns path data, rounded to about a hundredth of `detail`. Steps are relative, and so short.
 pub(super) fn data(path: &BezPath, place: Affine, detail: f64) -> String {
     use std::fmt::Write;
     let precision = 10f64.powf((2.0 - detail.log10()).ceil().clamp(0.0, 12.0));
@@ -28,13 +28,8 @@ pub(super) fn data(path: &BezPath, place: Affine, detail: f64) -> String {
         at = start;
         for (index, point) in points.into_iter().enumerate() {
             at = (point.to_vec2() * precision).round();
-            let _ = write!(
-                text,
-                "{}{} {}",
-                if index == 0 { "" } else { " " },
-                (at.x - from.x) / precision + 0.0,
-                (at.y - from.y) / precision + 0.0
-            );
+            let (step, space) = (at - from, if index == 0 { "" } else { " " });
+            let _ = write!(text, "{space}{} {}", step.x / precision + 0.0, step.y / precision + 0.0);
         }
         start = if command == 'M' { at } else { start };
     }
@@ -71,20 +66,15 @@ pub(super) fn image(
     extras: &str,
 ) -> Result<()> {
     let data = base64::prelude::BASE64_STANDARD.encode(bytes);
-    Ok(write!(
-        out,
-        r#"<image {} preserveAspectRatio="none"{extras} xlink:href="data:image/{kind};base64,{data}"/>"#,
-        rect(place)
-    )?)
+    let place = format!(r#"{} preserveAspectRatio="none"{extras}"#, rect(place));
+    Ok(write!(out, r#"<image {place} xlink:href="data:image/{kind};base64,{data}"/>"#)?)
 }
 
 pub(super) fn png_of(image: &skia_safe::Image) -> Result<Vec<u8>> {
     use skia_safe::{AlphaType, ColorType, ImageInfo, image::CachingHint};
     let info = ImageInfo::new(image.dimensions(), ColorType::RGBA8888, AlphaType::Unpremul, None);
     let mut pixels = vec![0u8; info.compute_min_byte_size()];
-    anyhow::ensure!(
-        image.read_pixels(&info, &mut pixels, info.min_row_bytes(), (0, 0), CachingHint::Disallow),
-        "a picture cannot be read"
-    );
+    let is_read = image.read_pixels(&info, &mut pixels, info.min_row_bytes(), (0, 0), CachingHint::Disallow);
+    anyhow::ensure!(is_read, "a picture cannot be read");
     encode_png(image.width() as u32, image.height() as u32, &pixels)
 }

@@ -11,9 +11,9 @@ use crate::formats::Arrangement;
 use crate::store::Version;
 
 pub(super) enum Panel {
-    /// With the recent boards.
+    /// The menu lists these recent boards.
     Menu(Vec<PathBuf>),
-    /// With what is typed, and the chosen line.
+    /// It holds what is typed, and the chosen line.
     Commands(String, usize),
     Search(String),
     Places,
@@ -24,7 +24,6 @@ pub(super) enum Panel {
 }
 
 impl Panel {
-    /// Whether a press on the board puts it away.
     pub fn closes_on_board_press(&self) -> bool {
         !matches!(self, Self::Search(_) | Self::Places)
     }

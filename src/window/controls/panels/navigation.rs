@@ -64,7 +64,9 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut list =
         scrolling(ui, (cx.context.content_rect().height() - TALLEST_LIST).max(2.0 * PAST_BAR + 90.0));
-    if let Some(current) = current.filter(|_| has_stepped || cx.session.search.is_running) {
+    if let Some(current) = current
+        && (has_stepped || cx.session.search.is_running)
+    {
         list = list.vertical_scroll_offset((current as f32 - 3.0).max(0.0) * ROW);
     }
     list.show_rows(ui, ROW, count, |ui, shown| {
@@ -130,7 +132,7 @@ fn bookmarks(cx: &mut UiContext<'_>, ui: &mut Ui) {
             let button =
                 cx.icons.button(ui, icon, &format!("{words} {}", bookmark.name), State::chosen_if(is_asked));
             if button.clicked() || (is_asked && !button.hovered() && !button.has_focus()) {
-                ui.data_mut(|data| data.insert_temp(asked, number.filter(|_| !is_asked)));
+                ui.data_mut(|data| data.insert_temp(asked, if is_asked { None } else { number }));
             }
             is_asked && button.clicked()
         });

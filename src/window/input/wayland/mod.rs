@@ -40,7 +40,7 @@ struct State {
     pointer: Option<WlPointer>,
     keyboard: Option<WlKeyboard>,
     transfers: Arc<Transfers>,
-    /// What is being dragged over a window.
+    /// This offer is being dragged over a window.
     dragged: Option<(WindowId, WlDataOffer)>,
 }
 
@@ -102,10 +102,9 @@ impl Dispatch<WlSeat, ()> for State {
         if has.contains(Capability::Pointer) {
             state.pointer = Some(pointer.unwrap_or_else(|| {
                 let pointer = seat.get_pointer(handle, ());
-                state
-                    .gestures
-                    .iter()
-                    .for_each(|gestures| _ = gestures.get_pinch_gesture(&pointer, handle, ()));
+                if let Some(gestures) = &state.gestures {
+                    gestures.get_pinch_gesture(&pointer, handle, ());
+                }
                 pointer
             }));
         }

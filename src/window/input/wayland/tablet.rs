@@ -26,7 +26,7 @@ use super::{State, window_of};
 use crate::window::cursors::{PEN_RADIUS, ring};
 use crate::window::input::native::{Native, PenSample};
 
-/// Linux's `BTN_STYLUS` and `BTN_STYLUS2`.
+/// These are Linux's `BTN_STYLUS` and `BTN_STYLUS2`.
 const BARREL_BUTTONS: [u32; 2] = [0x14b, 0x14c];
 /// The compositor reduces it for a coarser display.
 const CURSOR_SCALE: i32 = 2;
@@ -135,7 +135,7 @@ impl Dispatch<ZwpTabletToolV2, ()> for State {
     }
 }
 
-/// For objects whose events matter only because they bring new objects.
+/// Handles objects whose events matter only because they bring new objects.
 macro_rules! only_children {
     ($parent:ty, $data:ty $(, $opcode:path => $child:ty)*) => {
         impl Dispatch<$parent, $data> for State {

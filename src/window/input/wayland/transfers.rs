@@ -24,7 +24,7 @@ pub(super) struct Transfers {
     connection: Connection,
     handle: QueueHandle<State>,
     device: Option<(WlDataDeviceManager, WlDataDevice)>,
-    /// Of the latest key or button, which shows the compositor that the user asked for a copy.
+    /// The serial of the latest key or button shows the compositor that the user asked for a copy.
     serial: AtomicU32,
     selection: Mutex<Option<WlDataOffer>>,
 }
