@@ -2,12 +2,12 @@
 # Names and helpers shared by the scripts.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/quadrille-build
-ruff_version=0.14.0
-mypy_version=1.18.2
-deno_version=2.9.9
+ruff_version=0.17.8
+mypy_version=2.5.0
+deno_version=2.9.10
 # The benchmarks' libraries, whose types mypy needs.
-numpy_version=2.2.6
-pillow_version=11.3.0
+numpy_version=2.4.6
+pillow_version=13.1.0
 linters=$cache/linters-$ruff_version-$mypy_version-$deno_version-$numpy_version-$pillow_version
 
 say() { echo "setup: $*" >&2; }

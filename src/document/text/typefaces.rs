@@ -18,7 +18,7 @@ type FontId = (u64, u32, Vec<u32>);
 
 fn font_id(run: &GlyphRun<'_, ()>) -> FontId {
     let (font, synthesis) = (run.run().font(), run.run().synthesis());
-    (font.data.id(), font.index, synthesis.variation_settings().iter().map(|axis| axis.1.to_bits()).collect())
+    (font.data.id(), font.index, synthesis.variation_settings().map(|axis| axis.1.to_bits()).collect())
 }
 
 pub fn typeface(run: &GlyphRun<'_, ()>) -> Option<Typeface> {
@@ -56,8 +56,8 @@ fn load_alone(font: &FontData) -> Option<Typeface> {
 fn on_axes(plain: Typeface, run: &GlyphRun<'_, ()>) -> Option<Typeface> {
     let synthesis = run.run().synthesis();
     let coordinate = |axis: [u8; 4], value| Coordinate { axis: u32::from_be_bytes(axis).into(), value };
-    let axes = synthesis.variation_settings().iter();
-    let coordinates: Vec<_> = axes.map(|(tag, value)| coordinate(tag.to_be_bytes(), *value)).collect();
+    let axes = synthesis.variation_settings();
+    let coordinates: Vec<_> = axes.map(|(tag, value)| coordinate(tag.to_bytes(), value)).collect();
     if coordinates.is_empty() {
         return Some(plain);
     }

@@ -253,11 +253,12 @@ fn no_part_of_deleted_ink_or_pdfs_stays_between_what_is_kept() {
     let kept = joined("SELECT data FROM chunk_data WHERE id % 2 = 1");
     let deleted = joined("SELECT data FROM chunk_data WHERE id % 2 = 0 UNION ALL SELECT data FROM pieces");
     // Generated letters repeat, and a PDF has runs of zeroes.
-    let is_telling = |sample: &&[u8]| !sample.ends_with(&[0; 8]) && memmem::find(&kept, sample).is_none();
-    let samples: Vec<_> = deleted.chunks_exact(64).step_by(16).filter(is_telling).collect();
+    let is_telling =
+        |sample: &&[u8; 64]| !sample.ends_with(&[0; 8]) && memmem::find(&kept, *sample).is_none();
+    let samples: Vec<_> = deleted.as_chunks::<64>().0.iter().step_by(16).filter(is_telling).collect();
     let traces = || {
         let file = folder.read("board.quad");
-        samples.iter().filter(|sample| memmem::find(&file, sample).is_some()).count()
+        samples.iter().filter(|sample| memmem::find(&file, **sample).is_some()).count()
     };
     assert!(traces() > 300);
     BoardFile::open(&folder.path("board.quad")).unwrap().close().unwrap();
