@@ -9,6 +9,7 @@ pub mod board;
 mod byte_lru;
 #[doc(hidden)]
 pub mod cli;
+mod disjoint_sets;
 #[doc(hidden)]
 pub mod document;
 #[doc(hidden)]
@@ -30,6 +31,8 @@ pub mod session;
 pub mod spatial;
 #[doc(hidden)]
 pub mod store;
+#[doc(hidden)]
+pub mod sync;
 mod system;
 #[doc(hidden)]
 pub mod window;

@@ -1,12 +1,11 @@
 //! Finding what lies at a place. The quadtree finds candidates, and exact geometry decides.
 
 use std::ops::Deref;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Board, Missing};
-use crate::document::{Drawable, Item, ItemKey, Object, ObjectKind, Page, PageFinder, Stroke, ZKey};
+use crate::document::{Drawable, Item, ItemKey, Object, ObjectKind, Stroke, ZKey};
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Lasso, Placement, WorldPoint, WorldRect, union_of, world_rect};
 
@@ -53,7 +52,7 @@ impl<'a> BoardQuery<'a> {
                     let passes = |stroke: Stroke<'_>| {
                         stroke.head.bounds.intersects(&area)
                             && coarse(stroke.head.bounds)
-                                .unwrap_or_else(|| exact(Drawable::Stroke(stroke, chunk.info.tags)))
+                                .unwrap_or_else(|| exact(Drawable::Stroke(stroke, &chunk.info.tags)))
                     };
                     let passed: Vec<_> = range.clone().filter(|&index| passes(strokes.get(index))).collect();
                     match passed.len() {
@@ -150,26 +149,6 @@ impl<'a> BoardQuery<'a> {
         };
         let mut keys = self.find(lasso.bounds, |bounds| lasso.encloses(bounds), is_enclosed)?;
         keys.retain(|&key| !self.is_locked(key));
-        Ok(keys)
-    }
-
-    /// Returns what lies on these pages or in their margins.
-    pub fn notes_of(&mut self, pages: &[Arc<Page>]) -> Result<Vec<ItemKey>, Missing> {
-        let Some(area) = union_of(pages.iter().map(|page| PageFinder::surroundings(page.rect))) else {
-            return Ok(Vec::new());
-        };
-        let (all, near) = (self.layer.page_finder().clone(), PageFinder::new(pages.to_vec()));
-        let wanted = FxHashSet::from_iter(pages.iter().map(Arc::as_ptr));
-        let is_theirs = |drawable: Drawable<'_>| {
-            all.owner(drawable.bounds()).is_some_and(|owner| wanted.contains(&Arc::as_ptr(&all.pages[owner])))
-        };
-        self.find(area, |bounds| (!near.reaches(bounds)).then_some(false), is_theirs)
-    }
-
-    /// Returns the keys of these pages together with those of their notes.
-    pub fn pages_with_notes(&mut self, mut keys: Vec<ItemKey>) -> Result<Vec<ItemKey>, Missing> {
-        let pages: Vec<_> = self.items(&keys).filter_map(|(_, item)| item.page().cloned()).collect();
-        keys.extend(self.notes_of(&pages)?);
         Ok(keys)
     }
 

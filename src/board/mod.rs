@@ -4,6 +4,7 @@
 mod hit_test;
 mod memory;
 pub(crate) mod ops;
+mod parents;
 pub(crate) mod pdf_text;
 mod preview;
 mod transaction;
@@ -15,18 +16,18 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use hit_test::{BoardQuery, PICK_RADIUS};
 pub(crate) use memory::{LoadedChunks, Missing};
-pub use transaction::{Transaction, UndoStep};
+pub use transaction::{Parenting, Transaction, UndoStep};
 
 use crate::document::{
     AppliedEdit, BoardSettings, DocumentLayer, Edit, History, Item, ItemKey, MAX_ITEMS, Object, Page, StepId,
     keep_in_memory,
 };
 use crate::geometry::{WorldPoint, WorldRect};
-use crate::store::{BoardFile, Change};
+use crate::store::{BoardFile, Change, EditKind};
 
 /// Saving and repainting follow from these.
 pub enum BoardChange {
-    Edited(AppliedEdit),
+    Edited(AppliedEdit, EditKind),
     /// A new stroke lies above all else, so it can be painted straight onto finished tiles.
     Drawn(AppliedEdit),
     /// Pages that are not saved have come or gone in this area.
@@ -34,10 +35,13 @@ pub enum BoardChange {
 }
 
 impl BoardChange {
-    pub fn into_file_changes(self) -> Vec<Change> {
-        let (Self::Edited(edit) | Self::Drawn(edit)) = self else { return Vec::new() };
-        let removed = edit.removed.into_iter().map(Change::Removed);
-        removed.chain(edit.added.into_iter().map(Change::Added)).collect()
+    pub fn into_file_change(self) -> Option<Change> {
+        let (AppliedEdit { removed, added, .. }, kind) = match self {
+            Self::Edited(edit, kind) => (edit, kind),
+            Self::Drawn(edit) => (edit, EditKind::default()),
+            Self::Previewed(_) => return None,
+        };
+        Some(Change::Edited { removed, added, kind })
     }
 }
 
@@ -50,6 +54,7 @@ pub struct Board {
     changes: Vec<BoardChange>,
     memory: memory::Retained,
     preview: Option<preview::Preview>,
+    last_stroke: Option<ItemKey>,
 }
 
 impl Board {
@@ -74,10 +79,11 @@ impl Board {
     /// Applies all of a transaction or none of it. Returns the keys of the items in its `add`.
     pub fn commit(&mut self, transaction: Transaction) -> Result<Vec<ItemKey>> {
         self.check(&transaction)?;
-        let Transaction { remove, mut add, also_add, step, is_new_ink, .. } =
+        let Transaction { mut remove, mut add, also_add, step, is_new_ink, pieces, .. } =
             transaction.apply_patches(&keep_in_memory)?;
         let count = add.len();
         add.extend(also_add);
+        self.keep_notes_with_pages(&mut remove, &mut add)?;
         let edit = Edit::replace(remove, add);
         if edit.is_empty() {
             return Ok(Vec::new());
@@ -91,9 +97,13 @@ impl Board {
             Some(step) => self.history.apply(&mut self.layer, edit, step),
             None => self.layer.apply(edit),
         };
-        let keys = applied.keys.drain(..).take(count).collect();
-        let change = if is_new_ink { BoardChange::Drawn } else { BoardChange::Edited };
-        self.changes.push(change(applied));
+        let keys: Vec<_> = applied.keys.drain(..).take(count).collect();
+        if is_new_ink {
+            self.last_stroke = keys.last().copied();
+            self.changes.push(BoardChange::Drawn(applied));
+        } else {
+            self.report(applied, EditKind::New { pieces });
+        }
         Ok(keys)
     }
 
@@ -125,8 +135,16 @@ impl Board {
     fn record(&mut self, mut edits: Vec<AppliedEdit>) -> Vec<ItemKey> {
         let keys = edits.iter_mut().flat_map(|edit| std::mem::take(&mut edit.keys));
         let present = keys.filter(|&key| self.layer.get(key).is_some()).collect();
-        self.changes.extend(edits.into_iter().map(BoardChange::Edited));
+        edits.into_iter().for_each(|edit| self.report(edit, EditKind::UndoOrRedo));
         present
+    }
+
+    fn report(&mut self, edit: AppliedEdit, kind: EditKind) {
+        if edit.followed.is_some() {
+            // What was loaded still lies where its page was.
+            self.release_chunks();
+        }
+        self.changes.push(BoardChange::Edited(edit, kind));
     }
 
     /// Takes out items that were committed with [`UndoStep::None`]. They stay saved and painted,
@@ -141,7 +159,7 @@ impl Board {
 
     /// Writes the settings and all changes so far in one commit, and waits for the disk.
     pub fn save_to(&mut self, file: &BoardFile) -> Result<()> {
-        let edits = self.take_changes().into_iter().flat_map(BoardChange::into_file_changes);
+        let edits = self.take_changes().into_iter().filter_map(BoardChange::into_file_change);
         file.commit(&Vec::from_iter(edits.chain([Change::Settings(self.settings.clone())])))
     }
 
@@ -161,17 +179,24 @@ impl Board {
         self.layer.get(key).is_some_and(|item| item.tags().locked)
     }
 
-    /// Adds the other members of their groups.
-    pub fn with_groups(&self, keys: impl IntoIterator<Item = ItemKey>) -> FxHashSet<ItemKey> {
+    /// Adds what goes with them: the notes of pages, and the other members of groups.
+    pub fn with_relatives(&self, keys: impl IntoIterator<Item = ItemKey>) -> FxHashSet<ItemKey> {
         let mut keys = FxHashSet::from_iter(keys);
         let groups: FxHashSet<_> = self.items(&keys).map(|(_, item)| item.tags().group).collect();
         keys.extend(groups.into_iter().flat_map(|group| self.layer.group(group)));
+        self.with_notes(keys)
+    }
+
+    /// Adds the notes of the pages among `keys`.
+    pub fn with_notes(&self, mut keys: FxHashSet<ItemKey>) -> FxHashSet<ItemKey> {
+        let pages = self.items(&keys).filter_map(|(_, item)| item.page());
+        keys.extend(Vec::from_iter(pages.flat_map(|page| self.layer.notes_of(page.z_key.id))));
         keys
     }
 
     /// Returns the topmost page at a point.
     pub fn page_at(&self, at: WorldPoint) -> Option<(ItemKey, &Arc<Page>)> {
         let pages = self.layer.at(at).into_iter().filter_map(|(key, item)| Some((key, item.page()?)));
-        pages.filter(|(_, page)| page.rect.contains(at)).max_by_key(|(_, page)| page.z_key)
+        pages.filter(|(_, page)| page.rect.contains(at)).max_by_key(|(_, page)| page.order())
     }
 }

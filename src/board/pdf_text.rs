@@ -7,7 +7,7 @@ use std::sync::Arc;
 use euclid::default::Point2D;
 
 use super::Board;
-use crate::document::{ExtractedPage, Page, PdfPage, Target, ZKey};
+use crate::document::{ExtractedPage, Page, PageOrder, PdfPage, Target};
 use crate::geometry::{WorldPoint, WorldRect};
 
 /// A press hits a letter within this many points.
@@ -16,8 +16,8 @@ const LETTER_RADIUS: f32 = 3.0;
 /// Each end is a page and a letter of it, and both are selected.
 #[derive(Clone, Copy)]
 pub struct PdfTextSelection {
-    anchor: (ZKey, usize),
-    focus: (ZKey, usize),
+    anchor: (PageOrder, usize),
+    focus: (PageOrder, usize),
 }
 
 impl PdfTextSelection {
@@ -26,7 +26,7 @@ impl PdfTextSelection {
         let (ExtractedPage { page, content, .. }, at) = extracted_at(board, at)?;
         let (index, _) = content.text.nearest(at).filter(|&(_, distance)| distance <= LETTER_RADIUS)?;
         let letters = if whole_word { content.text.word_at(index) } else { index..index + 1 };
-        Some(Self { anchor: (page.z_key, letters.start), focus: (page.z_key, letters.end - 1) })
+        Some(Self { anchor: (page.order(), letters.start), focus: (page.order(), letters.end - 1) })
     }
 
     /// Moves its end to the nearest letter on the page at a point.
@@ -34,7 +34,7 @@ impl PdfTextSelection {
         if let Some((extracted, to)) = extracted_at(board, to)
             && let Some((index, _)) = extracted.content.text.nearest(to)
         {
-            self.focus = (extracted.page.z_key, index);
+            self.focus = (extracted.page.order(), index);
         }
     }
 
@@ -56,9 +56,9 @@ impl PdfTextSelection {
 
     fn range_on(self, page: &Page) -> Option<Range<usize>> {
         let (first, last) = (self.anchor.min(self.focus), self.anchor.max(self.focus));
-        let start = if page.z_key == first.0 { first.1 } else { 0 };
-        let end = if page.z_key == last.0 { last.1 + 1 } else { usize::MAX };
-        (first.0..=last.0).contains(&page.z_key).then_some(start..end)
+        let start = if page.order() == first.0 { first.1 } else { 0 };
+        let end = if page.order() == last.0 { last.1 + 1 } else { usize::MAX };
+        (first.0..=last.0).contains(&page.order()).then_some(start..end)
     }
 }
 

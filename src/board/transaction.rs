@@ -1,6 +1,12 @@
 //! One change to a board, as an operation asks for it.
 
+use std::sync::Arc;
+
 use anyhow::Result;
+
+use super::Board;
+use crate::document::{ItemId, LoadedItems, Object, PageFinder, Parent, Parents};
+use crate::geometry::{Camera, WorldPoint};
 
 use crate::document::{ChunkSink, Item, ItemKey, ItemPatch, StepId};
 
@@ -19,6 +25,41 @@ pub enum UndoStep {
     None,
 }
 
+/// Says which page patched items belong to afterwards.
+#[derive(Clone, Default)]
+pub enum Parenting {
+    #[default]
+    Keep,
+    /// They were dropped among these pages, with the view's centre here.
+    ByPosition(Arc<PageFinder>, WorldPoint),
+    /// These pages have come to lie under them.
+    Adopted(Arc<PageFinder>),
+    /// They go to the page of this number, or to none.
+    To(Arc<PageFinder>, Option<usize>),
+}
+
+impl Parenting {
+    fn parents(&self, items: &[Item], patch: &ItemPatch) -> Result<Parents> {
+        Ok(match self {
+            Self::Keep => Parents::default(),
+            Self::To(finder, page) => {
+                Parents::all_on(finder.clone(), &LoadedItems::new(items.iter())?.in_any_order(), *page)
+            }
+            Self::Adopted(finder) => {
+                Parents::of_new(finder.clone(), &LoadedItems::new(items.iter())?.in_any_order(), None)
+            }
+            Self::ByPosition(finder, view) => {
+                let is_near = |item: &&Item| {
+                    item.parents().next().is_some()
+                        || finder.reaches(patch.by.outer_transformed_box(&item.exact_bounds()))
+                };
+                let near = LoadedItems::new(items.iter().filter(is_near))?;
+                Parents::of_moved(finder.clone(), &near.in_any_order(), &patch.by, *view)
+            }
+        })
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Transaction {
     pub remove: Vec<ItemKey>,
@@ -30,6 +71,9 @@ pub struct Transaction {
     pub step: UndoStep,
     /// It is set for a stroke that has just been drawn.
     pub is_new_ink: bool,
+    pub parenting: Parenting,
+    /// Each stroke that an eraser has left over is named here, with the item that it was cut from.
+    pub pieces: Vec<(ItemId, ItemId)>,
 }
 
 impl Transaction {
@@ -45,6 +89,14 @@ impl Transaction {
         Self { step, ..self }
     }
 
+    /// The patched items get the page where they land. If pages move too, all keep theirs.
+    pub fn dropped(self, board: &Board, camera: &Camera) -> Self {
+        if board.layer.page_count() == 0 || self.new_items().any(|item| item.page().is_some()) {
+            return self;
+        }
+        Self { parenting: Parenting::ByPosition(board.layer.page_finder().clone(), camera.centre()), ..self }
+    }
+
     pub fn only_adds(&self) -> bool {
         self.remove.is_empty() && self.patches.is_empty()
     }
@@ -57,9 +109,17 @@ impl Transaction {
     }
 
     pub fn apply_patches(mut self, sink: ChunkSink<'_>) -> Result<Self> {
+        let (mut patched, has_new_parents) = (Vec::new(), !matches!(self.parenting, Parenting::Keep));
         for (items, patch) in std::mem::take(&mut self.patches) {
-            self.add.extend(patch.apply(&items, sink)?);
+            let parents = self.parenting.parents(&items, &patch)?;
+            patched.extend(patch.apply_with_parents(&items, &parents, sink)?);
+            for item in self.add.iter_mut().chain(&mut self.also_add).filter(|_| has_new_parents) {
+                if let Item::Object(arrow) = item {
+                    *arrow = with_its_targets(arrow, &parents).checked()?;
+                }
+            }
         }
+        self.add.extend(patched);
         Ok(self)
     }
 
@@ -71,4 +131,16 @@ impl Transaction {
     fn items_to_patch(&self) -> impl Iterator<Item = &Item> {
         self.patches.iter().flat_map(|(items, _)| items)
     }
+}
+
+/// An attached arrow belongs to the page of one of its targets, so that a diagram stays whole.
+fn with_its_targets(arrow: &Object, parents: &Parents) -> Object {
+    let mut arrow = arrow.clone();
+    parents.apply_to(&mut arrow);
+    let page = |parent: Option<Parent>| parent.map(|parent| parent.page);
+    if arrow.anchors().all(|anchor| page(anchor.parent) != page(arrow.tags.parent)) {
+        let first = arrow.anchors().next();
+        arrow.tags.parent = first.map_or(arrow.tags.parent, |anchor| anchor.parent);
+    }
+    arrow
 }

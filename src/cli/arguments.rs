@@ -70,6 +70,13 @@ pub enum Command {
         #[arg(long, value_name = "N", value_parser = page_number, default_value = "1")]
         page: u32,
     },
+    /// Bring in the changes of other copies of a board. The copies stay as they are
+    Merge {
+        #[arg(value_name = "BOARD.quad")]
+        board: PathBuf,
+        #[arg(value_name = "COPY.quad", required = true)]
+        copies: Vec<PathBuf>,
+    },
     /// Read all of a board, and say what is damaged. The file is never changed
     Check {
         #[arg(value_name = "BOARD.quad", required_unless_present = "repair")]

@@ -9,7 +9,7 @@ use super::terminal::{ask_password, print, printable};
 use crate::document::{DrawnBy, Object, PdfItemKind};
 use crate::geometry::as_box::numbers;
 use crate::render::{Assets, extract};
-use crate::store::{BoardFile, FORMAT};
+use crate::store::BoardFile;
 
 #[derive(Serialize)]
 struct BoardInfo {
@@ -31,7 +31,8 @@ struct PageInfo {
 }
 
 pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Result<()> {
-    let layer = BoardFile::read(board)?.load()?;
+    let file = BoardFile::read(board)?;
+    let (layer, format) = (file.load()?, file.format());
     let text = if let Some(number) = page {
         let page = super::find_page(&layer, board, number)?;
         let pdf = page.pdf().with_context(|| {
@@ -67,10 +68,10 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
             format!("{width:.0} x {height:.0} units, from ({x:.0}, {y:.0})")
         });
         let plain = format!(
-            "Format:  {FORMAT}\nStrokes: {strokes}\nShapes:  {shapes}\nTexts:   {texts}\nImages:  {images}\nPages:   {}\nBounds:  {extent}",
+            "Format:  {format}\nStrokes: {strokes}\nShapes:  {shapes}\nTexts:   {texts}\nImages:  {images}\nPages:   {}\nBounds:  {extent}",
             pages.len()
         );
-        let info = BoardInfo { format: FORMAT, strokes, shapes, texts, images, bounds, pages };
+        let info = BoardInfo { format, strokes, shapes, texts, images, bounds, pages };
         if json { serde_json::to_string(&info)? } else { plain }
     };
     Ok(text.lines().try_for_each(print)?)

@@ -5,6 +5,7 @@ mod check;
 mod export;
 mod info;
 mod launch;
+mod merge;
 mod replace;
 mod search;
 mod terminal;
@@ -96,6 +97,7 @@ fn run(arguments: Arguments) -> Result<()> {
         }
         Some(Command::Export(options)) => export::export(&options, io)?,
         Some(Command::Replace { board, pdf, page }) => replace::replace(&board, pdf, page, io)?,
+        Some(Command::Merge { board, copies }) => merge::merge(&board, &copies, &assets)?,
         None => return launch::open(arguments.files, arguments.window, assets),
         Some(Command::Demo { strokes, window }) => return launch::demo(strokes, window, assets),
         Some(Command::Info { board, page, json }) => return info::info(&board, page, json, &assets),
@@ -150,7 +152,8 @@ fn import(
         import.arrangement = arrangement;
         let imported = import.run(sources, io)?;
         board.merge_settings(imported.settings.clone(), &imported.items);
-        board.commit_import(imported.items.clone())?;
+        let keys = board.commit_import(imported.items.clone())?;
+        board.commit(crate::board::ops::adopt_notes(&board, &keys))?;
         board.save_to(&file).map(|()| imported)
     };
     match run() {
@@ -163,9 +166,24 @@ fn import(
     }
 }
 
+/// If an edit has to upgrade the file, the terminal shows how far that has come, and where the old one is.
+fn open_to_edit(board: &Path) -> Result<BoardFile> {
+    let (file, bar, name) = (BoardFile::open(board)?, Bar::default(), board.display().to_string());
+    let progress = move |share: f32| {
+        bar.show_share("Upgrading the board", share);
+        if share >= 1.0 {
+            tell(format!(
+                "{name}: upgraded to the new file format; the old file is under \"Earlier versions\" in the menu"
+            ));
+        }
+    };
+    file.prepare_upgrade(None, Box::new(progress));
+    Ok(file)
+}
+
 fn open_or_create(board: &Path, sources: &[Source]) -> Result<BoardFile> {
     if board.exists() {
-        return BoardFile::open(board);
+        return open_to_edit(board);
     }
     BoardFile::create_for(board, &Source::paths(sources))
 }

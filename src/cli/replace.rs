@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 
 use crate::board::{Board, ops};
 use crate::formats::{Import, IoContext, close_board, pages_of_pdf, pdf_at, read_revised};
-use crate::store::{BoardFile, Drafts};
+use crate::store::Drafts;
 
 /// Returns what the user should hear of, starting with how the pages were matched.
 pub fn replace(path: &Path, pdf: PathBuf, page: u32, io: IoContext<'_>) -> Result<Vec<String>> {
-    let file = BoardFile::open(path)?;
+    let file = super::open_to_edit(path)?;
     let attempt = || -> Result<String> {
         let (mut board, stager) = (Board::load(&file)?, file.stager()?);
         let old = pdf_at(board.layer(), page as usize - 1).and_then(|pdf| pages_of_pdf(board.layer(), pdf));

@@ -56,6 +56,19 @@ impl Default for Bar {
     }
 }
 
+impl Bar {
+    /// It is for work that cannot be cancelled. At 1, the bar goes.
+    pub fn show_share(&self, what: &str, share: f32) {
+        if share == 0.0 {
+            self.begin(what, 100);
+        }
+        let _ = self.advance(((100.0 * share) as u64).saturating_sub(self.0.position()));
+        if share >= 1.0 {
+            self.0.finish_and_clear();
+        }
+    }
+}
+
 impl Progress for Bar {
     fn begin(&self, what: &str, total: u64) {
         self.0.reset();

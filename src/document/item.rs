@@ -13,7 +13,7 @@ slotmap::new_key_type! {
 }
 
 /// Names a saved item for good, among all boards.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ItemId {
     /// The batch is random, and shared by the items that were made in one run or by one import.
     pub batch: u64,
@@ -28,11 +28,16 @@ pub struct ZKey {
     pub id: ItemId,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tags {
     /// The members of a group share this random number. Zero means no group.
     pub group: u64,
     pub locked: bool,
+    pub parent: Option<super::Parent>,
+}
+
+impl Tags {
+    pub const NONE: Self = Self { group: 0, locked: false, parent: None };
 }
 
 /// Gives out new ids, each higher in the stack than the last.
@@ -155,6 +160,12 @@ impl Item {
             Self::Object(object) => object.tags,
             _ => Tags::default(),
         }
+    }
+
+    /// Returns the pages that it moves with: its own, and those of what an arrow points at.
+    pub fn parents(&self) -> impl Iterator<Item = super::Parent> {
+        let anchors = self.object().into_iter().flat_map(|object| object.anchors());
+        self.tags().parent.into_iter().chain(anchors.filter_map(|anchor| anchor.parent))
     }
 
     /// Only an object or a page has one here. A stroke's key is in its chunk.

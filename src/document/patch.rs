@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Document, Page, Parent, Parents};
 
 use super::{
-    Align, Chunk, IdAllocator, Invalid, Item, ItemId, Object, ObjectKind, Stroke, StrokeStyle, Strokes, Tags,
-    ZKey, by_chunk, pack,
+    Align, Chunk, IdAllocator, Invalid, Item, ItemId, Object, ObjectKind, StrokeStyle, Strokes, Tags, ZKey,
+    by_chunk, pack,
 };
-use crate::geometry::{Color, Dash, Transform, growth, is_shift};
+use crate::geometry::{Color, Dash, Transform, growth};
 
 /// This many chunks are patched and stored at once, which bounds the memory used.
 const CHUNKS_AT_ONCE: usize = 128;
@@ -100,6 +103,17 @@ impl ItemPatch {
 
     /// Returns the changed copies. It may read the disk.
     pub fn apply(&self, items: &[Item], sink: ChunkSink<'_>) -> anyhow::Result<Vec<Item>> {
+        self.apply_with_parents(items, &Parents::default(), sink)
+    }
+
+    /// A note whose page is among the `items` stays on that page. Any other gets its parent from `parents`,
+    /// and a copy that is not named there has none.
+    pub fn apply_with_parents(
+        &self,
+        items: &[Item],
+        parents: &Parents,
+        sink: ChunkSink<'_>,
+    ) -> anyhow::Result<Vec<Item>> {
         let chunks = by_chunk(items);
         let mut ranked = Vec::new();
         if self.restack.is_some() {
@@ -114,47 +128,74 @@ impl ItemPatch {
         let order = |old: ZKey| self.restack.map_or(old.order, |ids| ids.order_of(rank(old)));
         let z_key = |old: ZKey| ZKey { order: order(old), id: self.id(old.id) };
 
-        let mut revised = Vec::new();
-        for item in items {
-            match item {
-                Item::Object(object) => revised.push(Item::Object(self.object(object, z_key(object.z_key))?)),
-                Item::Page { page, .. } => {
-                    let mut page = page.transformed(&self.by);
-                    Invalid::check_sheet(page.rect)?;
-                    // A page's place in the stack is its number, which only a copy changes.
-                    page.z_key = if self.makes_copies() { z_key(page.z_key) } else { page.z_key };
-                    revised.push(Item::of_page(page));
-                }
-                _ => {}
-            }
+        let pages = self.pages(items, z_key)?;
+        let new_pages =
+            FxHashMap::from_iter(pages.iter().map(|page| (self.id(page.z_key.id), Parent::of(page))));
+        let parent =
+            |old: Parent| new_pages.get(&old.page).copied().or((!self.makes_copies()).then_some(old));
+        let mut revised = Vec::from_iter(pages.into_iter().map(Item::of_page));
+        for object in items.iter().filter_map(Item::object) {
+            let mut new = object.transformed(&self.by, self.keeps_weight);
+            new.map_parents(parent);
+            parents.apply_to(&mut new);
+            revised.push(Item::Object(self.object(new, z_key(object.z_key))?));
         }
         for batch in chunks.chunks(CHUNKS_AT_ONCE) {
             let revise = |(chunk, indices): &(Arc<Chunk>, Vec<u32>)| -> anyhow::Result<_> {
-                let (old, mut new) = (chunk.strokes()?, Strokes::default());
+                let (old, mut new, mut ids) = (chunk.strokes()?, Strokes::default(), Vec::new());
                 for stroke in indices.iter().map(|&index| old.get(index)) {
-                    self.stroke(stroke, z_key(stroke.head.z_key), &mut new)?;
+                    new.push_moved(
+                        stroke,
+                        z_key(stroke.head.z_key),
+                        self.style(stroke.head.style),
+                        &self.by,
+                    )?;
+                    ids.push(stroke.head.z_key.id);
                 }
-                Ok((self.tags(chunk.info.tags), new))
+                let tags =
+                    Tags { parent: chunk.info.tags.parent.and_then(parent), ..self.tags(chunk.info.tags) };
+                Ok(parents.split(tags, new, &ids))
             };
             // Small work stays on this thread, which may be the input's.
             let strokes: anyhow::Result<Vec<_>> = batch.par_iter().with_min_len(3).map(revise).collect();
-            revised.extend(sink(pack_tagged(&strokes?)));
+            revised.extend(sink(pack_tagged(&Vec::from_iter(strokes?.into_iter().flatten()))));
         }
         Ok(revised)
     }
 
+    /// Copies of pages make documents of their own.
+    fn pages(&self, items: &[Item], z_key: impl Fn(ZKey) -> ZKey) -> Result<Vec<Page>, Invalid> {
+        let mut pages =
+            Vec::from_iter(items.iter().filter_map(Item::page).map(|page| page.transformed(&self.by)));
+        pages.iter().try_for_each(|page| Invalid::check_sheet(page.rect))?;
+        if self.makes_copies() {
+            pages.sort_by_key(Page::order);
+            for pages in pages.chunk_by_mut(|a, b| a.document.id == b.document.id) {
+                pages.iter_mut().for_each(|page| page.z_key = z_key(page.z_key));
+                let order = pages.iter().map(|page| page.z_key.order).min().unwrap_or_default();
+                Document {
+                    id: pages[0].document.id ^ self.salt,
+                    order,
+                    ..Document::clone(&pages[0].document)
+                }
+                .gather(pages);
+            }
+        }
+        Ok(pages)
+    }
+
+    /// Doing this twice gives the first id again.
     fn id(&self, id: ItemId) -> ItemId {
         ItemId { batch: id.batch ^ self.salt, ..id }
     }
 
     fn tags(&self, tags: Tags) -> Tags {
         let group = self.group.unwrap_or(if tags.group == 0 { 0 } else { tags.group ^ self.salt });
-        Tags { group, locked: self.locked.unwrap_or(tags.locked) }
+        Tags { group, locked: self.locked.unwrap_or(tags.locked), ..tags }
     }
 
-    fn object(&self, old: &Object, z_key: ZKey) -> Result<Arc<Object>, Invalid> {
-        let mut new =
-            Object { z_key, tags: self.tags(old.tags), ..old.transformed(&self.by, self.keeps_weight) };
+    fn object(&self, mut new: Object, z_key: ZKey) -> Result<Arc<Object>, Invalid> {
+        (new.z_key, new.tags) = (z_key, self.tags(new.tags));
         if let ObjectKind::Line(line) = &mut new.kind {
             line.anchors.iter_mut().flatten().for_each(|anchor| anchor.target = self.id(anchor.target));
         }
@@ -164,21 +205,12 @@ impl ItemPatch {
         new.checked()
     }
 
-    fn stroke(&self, stroke: Stroke<'_>, z_key: ZKey, into: &mut Strokes) -> Result<(), Invalid> {
-        let mut style =
-            StrokeStyle { width: stroke.head.style.width * growth(&self.by) as f32, ..stroke.head.style };
+    fn style(&self, old: StrokeStyle) -> StrokeStyle {
+        let mut style = StrokeStyle { width: old.width * growth(&self.by) as f32, ..old };
         if let Some(restyle) = self.restyle {
             restyle.apply(&mut style);
         }
-        if is_shift(&self.by) && style.width == stroke.head.style.width {
-            // The points are relative to the first, so they stay exactly as they are.
-            let head = into.push_copy(stroke);
-            (head.z_key, head.style) = (z_key, style);
-            return head.shift((self.by.m31, self.by.m32).into());
-        }
-        let mut samples: Vec<_> = stroke.samples().collect();
-        samples.iter_mut().for_each(|sample| sample.position = self.by.transform_point(sample.position));
-        into.push(z_key, style, &samples)
+        style
     }
 }
 

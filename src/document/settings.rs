@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{PageFinder, Parent};
+
 use super::Ruling;
 use crate::geometry::WorldRect;
 
@@ -16,6 +18,12 @@ pub struct BoardSettings {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bookmark {
+    /// Bookmarks are listed in the order of their ids. JSON Lines has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<u64>,
+    /// A bookmark follows the page that it shows, as a note does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Parent>,
     pub name: String,
     /// The bookmark keeps the area that was shown, so that a window of any size can show the same.
     #[serde(rename = "box", with = "crate::geometry::as_box")]
@@ -32,10 +40,55 @@ pub struct PendingImportArea {
     pub area: WorldRect,
 }
 
+/// A bookmark that is wider than this many pages shows no page in particular.
+const WIDEST_PAGE_BOOKMARK: f64 = 6.0;
+
+impl Bookmark {
+    /// Makes a bookmark of the page that `area` shows, if there is one.
+    pub fn new(name: String, area: WorldRect, finder: &PageFinder) -> Self {
+        let page = finder.owner(area, None).map(|number| &finder.pages[number]);
+        let page = page.filter(|page| area.width() <= WIDEST_PAGE_BOOKMARK * page.rect.width());
+        Self { id: None, parent: page.map(|page| Parent::of(page)), name, area }
+    }
+
+    /// Returns its area where its page is now.
+    pub fn area_among(&self, finder: &PageFinder) -> WorldRect {
+        let movement = self.parent.and_then(|then| then.movement_to(&finder.parent(then.page)?));
+        movement.map_or(self.area, |by| by.outer_transformed_box(&self.area))
+    }
+}
+
 impl BoardSettings {
+    /// Puts a bookmark at the end of the list. Its id depends only on its place in the list and on the board.
+    pub fn add_bookmark(&mut self, bookmark: Bookmark) {
+        let rank = self.bookmarks.last().and_then(|last| last.id).map_or(0, |id| (id >> 32) + 1);
+        let corners =
+            [bookmark.area.min, bookmark.area.max].map(|corner| corner.to_array().map(f64::to_le_bytes));
+        let id = rank << 32 | u64::from(crc32fast::hash(corners.as_flattened().as_flattened()));
+        self.bookmarks.push(Bookmark { id: Some(id), ..bookmark });
+    }
+
+    /// Returns the settings as they are shown among these pages, without what means something only here.
+    pub fn portable(&self, finder: &PageFinder) -> Self {
+        let shown =
+            |old: &Bookmark| Bookmark { id: None, parent: None, area: old.area_among(finder), ..old.clone() };
+        Self {
+            paper: self.paper,
+            bookmarks: self.bookmarks.iter().map(shown).collect(),
+            pending_imports: Vec::new(),
+        }
+    }
+
+    /// Gives each bookmark an id, and the page that it shows.
+    pub fn attach_bookmarks(&mut self, finder: &PageFinder) {
+        for Bookmark { name, area, .. } in std::mem::take(&mut self.bookmarks) {
+            self.add_bookmark(Bookmark::new(name, area, finder));
+        }
+    }
+
     /// Takes in an import's bookmarks, and its paper if this one's is plain.
     pub fn merge(&mut self, other: Self) {
-        self.bookmarks.extend(other.bookmarks);
+        other.bookmarks.into_iter().for_each(|bookmark| self.add_bookmark(bookmark));
         if self.paper == Ruling::Plain {
             self.paper = other.paper;
         }

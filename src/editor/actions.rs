@@ -18,9 +18,8 @@ use crate::geometry::{Color, ScreenVector, WorldPoint, WorldRect, union_of, worl
 pub(super) enum Action {
     Commit(Transaction),
     CommitAndSelect(Transaction),
-    /// Adds a shape that was just drawn.
     Place(Arc<Object>),
-    /// The rest of each item's group comes with it.
+    /// The notes of each page and the rest of each item's group come with it.
     Select(Vec<ItemKey>, Combine),
     SelectAll,
     SelectPdfText(PdfTextSelection),
@@ -67,6 +66,11 @@ pub enum Effect {
 impl Action {
     pub fn refusing(cause: impl std::fmt::Display) -> Self {
         Self::Emit(Effect::Refused(format!("{cause:#}")))
+    }
+
+    /// Adds a shape that was just drawn, on its page.
+    pub fn placing(cx: &ToolContext<'_>, shape: &Object) -> Self {
+        cx.board.with_parent(shape, &cx.camera).checked().map_or_else(Self::refusing, Self::Place)
     }
 
     pub fn following_link_at(board: &Board, at: WorldPoint) -> Option<Self> {
@@ -148,7 +152,7 @@ impl Editor {
                     self.commit(Ok(Transaction::add(vec![Item::Object(object)]))).pop();
             }
             Action::Select(keys, combine) => {
-                let (keys, old) = (self.board.with_groups(keys), &self.selection.keys);
+                let (keys, old) = (self.board.with_relatives(keys), &self.selection.keys);
                 self.select(match combine {
                     Combine::Add if !self.selection.info.is_locked => &keys | old,
                     Combine::Toggle => &keys ^ old,
@@ -158,7 +162,7 @@ impl Editor {
             Action::SelectAll => {
                 let items =
                     self.board.layer().items().filter(|(_, item)| item.count() > 0 && !item.tags().locked);
-                self.select(items.map(|(key, _)| key).collect());
+                self.select(self.board.with_notes(items.map(|(key, _)| key).collect()));
                 self.selection.spares_pages =
                     self.selection.info.count > self.board.layer().page_count() as u64;
             }
@@ -172,7 +176,7 @@ impl Editor {
             Action::StartText(_) | Action::EditText(_) if self.board.read_only => {}
             Action::StartText(object) => {
                 self.perform(Action::Deselect);
-                self.text = TextEditor::new(None, *object);
+                self.text = TextEditor::new(None, self.board.with_parent(&object, self.camera()));
                 self.commit_text();
             }
             Action::EditText(key) => {

@@ -217,8 +217,11 @@ impl Editor {
         let was_previewed = self.board.previewed_pages() > 0;
         if was_previewed || (self.is_typing() && !items.is_empty()) {
             match self.board.commit_import(items) {
-                Ok(_) if !was_previewed => self.effects.push(Effect::Report("The import is done.".into())),
-                Ok(_) => {}
+                Ok(keys) => {
+                    self.enqueue(Step::AdoptNotes(keys));
+                    self.effects
+                        .extend((!was_previewed).then(|| Effect::Report("The import is done.".into())));
+                }
                 Err(cause) => self.refuse(cause),
             }
             if self.board.items(&self.selection.keys).count() < self.selection.keys.len() {
@@ -324,7 +327,7 @@ impl Editor {
             Command::Back | Command::Forward => viewport.retrace(command == Command::Forward),
             Command::AddBookmark => {
                 let bookmark = viewport.bookmark(board);
-                board.settings.bookmarks.push(bookmark);
+                board.settings.add_bookmark(bookmark);
             }
             Command::Selection(SelectionCommand::Nudge(x, y))
                 if self.selection.is_empty() && self.queue.is_empty() =>

@@ -39,6 +39,15 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
         };
         let outline = by.and_then(|by| selection.outline(&by, pixel));
         shapes.extend(outline.into_iter().flat_map(OverlayShape::frame));
+        if let Some((first, _)) = selection
+            .info
+            .on_pages
+            .filter(|&(first, last)| first == last && !selection.info.has_pages && !is_moving)
+        {
+            // The page that the selection belongs to lights up at its edge.
+            let edge = editor.board.layer().page(first).map(|page| OverlayShape::halo(page.rect));
+            shapes.extend(edge.into_iter().flatten());
+        }
         if !is_moving {
             shapes.extend(selection.handles(pixel).into_iter().map(|(_, at)| OverlayShape::Handle(at)));
         }

@@ -16,7 +16,7 @@ use super::{
     Destination, Editor, Effect, Key, Modifiers, SelectionCommand, StyleKind, Tool, Typed, commands, viewport,
 };
 use crate::board::ops::{self, Replacement};
-use crate::board::{LoadedChunks, Missing, Transaction, UndoStep};
+use crate::board::{Board, LoadedChunks, Missing, Transaction, UndoStep};
 use crate::document::{ChunkSink, Item, ItemKey, ItemPatch, Restyle, normalize_text};
 use crate::geometry::WorldRect;
 
@@ -40,6 +40,8 @@ pub(super) enum Step {
         items: Vec<Item>,
         selects: bool,
     },
+    /// These items have just been imported.
+    AdoptNotes(Vec<ItemKey>),
     ReplacePdf(Replacement),
 }
 
@@ -60,8 +62,9 @@ pub(super) struct Queue {
 }
 
 enum Waiting {
-    ForChunks,
-    ForEdit { removes: Vec<ItemKey>, selects: bool },
+    Chunks,
+    Merge,
+    Edit { removes: Vec<ItemKey>, selects: bool },
 }
 
 impl Queue {
@@ -69,7 +72,7 @@ impl Queue {
         self.steps.is_empty()
     }
     pub fn has_pending_edit(&self) -> bool {
-        matches!(self.waiting, Some(Waiting::ForEdit { .. }))
+        matches!(self.waiting, Some(Waiting::Edit { .. }))
     }
 }
 
@@ -83,7 +86,7 @@ impl Editor {
         let fault = || anyhow!("it failed through a fault in quadrille, and nothing was changed");
         match (self.queue.waiting.take(), result) {
             (_, WorkResult::Loaded(chunks)) => self.board.retain_chunks(chunks),
-            (Some(Waiting::ForEdit { selects, .. }), result) => {
+            (Some(Waiting::Edit { selects, .. }), result) => {
                 let patched = if let WorkResult::Patched(patched) = result { patched } else { Err(fault()) };
                 // Whatever overtook the edit has dropped the selection.
                 self.finish_edit(patched, selects && !self.selection.is_empty());
@@ -94,6 +97,27 @@ impl Editor {
                 self.refuse(fault());
             }
         }
+        self.run_queue();
+    }
+
+    /// Holds back all edits until [`Self::end_merge`]. New ink and shapes show meanwhile. Nothing else may be
+    /// waiting, and no gesture may be under way.
+    pub(crate) fn start_merge(&mut self) {
+        self.queue.waiting = Some(Waiting::Merge);
+    }
+
+    /// Goes on, with the `merged` board if there is one. That has no history to undo.
+    pub(crate) fn end_merge(&mut self, merged: Option<Board>) {
+        if let Some(merged) = merged {
+            let text = self.text.take().and_then(|text| text.on_merged_board(&merged));
+            (self.board, self.selection, self.text, self.dropped) = (merged, Default::default(), text, None);
+            for step in &mut self.queue.steps {
+                if let Step::ShownEarly(_, keys) = step {
+                    keys.clear();
+                }
+            }
+        }
+        self.queue.waiting = None;
         self.run_queue();
     }
 
@@ -140,7 +164,7 @@ impl Editor {
             let Some(step) = self.queue.steps.pop_front() else { return self.board.release_chunks() };
             if let Err((step, missing)) = self.run_step(step) {
                 self.queue.steps.push_front(*step);
-                self.queue.waiting = Some(Waiting::ForChunks);
+                self.queue.waiting = Some(Waiting::Chunks);
                 self.effects.push(Effect::Work(Box::new(|_| WorkResult::Loaded(missing.load()))));
             }
         }
@@ -167,13 +191,13 @@ impl Editor {
             Step::Perform(action) => vec![action],
             Step::ShownEarly(transaction, _) => vec![Action::Commit(transaction)],
             Step::Import { items, selects } => {
-                let add = Transaction::add(items);
-                match selects {
-                    true => {
-                        vec![Action::Deselect, Action::CommitAndSelect(add), Action::SwitchTo(Tool::Select)]
-                    }
-                    false => vec![Action::Deselect, Action::Commit(add)],
+                self.perform(Action::Deselect);
+                let keys = self.commit(Ok(Transaction::add(items)));
+                self.queue.steps.push_front(Step::AdoptNotes(keys.clone()));
+                if selects && self.queue.steps.len() == 1 {
+                    self.tool = Tool::Select;
                 }
+                Vec::from_iter(selects.then_some(Action::Select(keys, Combine::Replace)))
             }
             _ => {
                 let outcome = self.actions_for(&step);
@@ -202,7 +226,7 @@ impl Editor {
             }
             Step::ToNotes(step) => {
                 let current = self.current_page().unwrap_or(0);
-                let found = viewport::page_with_notes(&mut self.tool_context().board, current, *step)?;
+                let found = viewport::page_with_notes(&self.board, current, *step);
                 let direction = if *step > 0 { "later" } else { "earlier" };
                 let refusal = || Action::refusing(format!("no {direction} page has notes"));
                 return Ok(vec![found.map_or_else(refusal, Action::GoTo)]);
@@ -220,6 +244,7 @@ impl Editor {
                     Err(cause) => self.refuse(cause),
                 }
             }
+            Step::AdoptNotes(keys) => return Ok(vec![Action::Commit(ops::adopt_notes(&self.board, keys))]),
             Step::Undo { is_redo } => return Ok(self.undo(*is_redo)),
             Step::CancelGesture => self.queue.tool_state = None,
             Step::Perform(_) | Step::ShownEarly(..) | Step::Import { .. } => {}
@@ -275,7 +300,13 @@ impl Editor {
             text.content = normalize_text(pasted.trim_end());
         }
         let add = |text| Action::CommitAndSelect(Transaction::add(vec![Item::Object(text)]));
-        vec![Action::Deselect, object.fitted().checked().map_or_else(Action::refusing, add)]
+        vec![
+            Action::Deselect,
+            self.board
+                .with_parent(&object.fitted(), self.camera())
+                .checked()
+                .map_or_else(Action::refusing, add),
+        ]
     }
 
     /// It changes the selection, or else the tool and any text being typed.
@@ -313,8 +344,10 @@ impl Editor {
         if !transaction.is_slow() || self.board.check(&transaction).is_err() {
             return self.finish_edit(Ok(transaction), selects);
         }
-        transaction.step = UndoStep::Id(crate::document::StepId::next());
-        self.queue.waiting = Some(Waiting::ForEdit { removes: transaction.remove.clone(), selects });
+        if !matches!(transaction.step, UndoStep::Id(_)) {
+            transaction.step = UndoStep::Id(crate::document::StepId::next());
+        }
+        self.queue.waiting = Some(Waiting::Edit { removes: transaction.remove.clone(), selects });
         self.pin_keys();
         self.effects
             .push(Effect::Work(Box::new(|sink| WorkResult::Patched(transaction.apply_patches(sink)))));
@@ -323,7 +356,7 @@ impl Editor {
     fn finish_edit(&mut self, transaction: Result<Transaction>, selects: bool) {
         let (keys, spares_pages) = (self.commit(transaction), self.selection.spares_pages);
         if selects && !keys.is_empty() {
-            self.select(FxHashSet::from_iter(keys));
+            self.select(self.board.with_notes(FxHashSet::from_iter(keys)));
             self.selection.spares_pages = spares_pages;
         }
     }
@@ -331,7 +364,7 @@ impl Editor {
     /// The selection's keys must stay valid, and so must those that a pending edit will remove.
     pub(super) fn pin_keys(&mut self) {
         let pending =
-            if let Some(Waiting::ForEdit { removes, .. }) = &self.queue.waiting { &removes[..] } else { &[] };
+            if let Some(Waiting::Edit { removes, .. }) = &self.queue.waiting { &removes[..] } else { &[] };
         self.board.pin(self.selection.keys.iter().chain(pending));
     }
 }

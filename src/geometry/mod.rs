@@ -42,6 +42,7 @@ pub type PixelSize = euclid::Size2D<u32, Screen>;
 pub const WORLD_LIMIT: f64 = 1e9;
 /// PDF points are 1/72 inch.
 pub const UNITS_PER_POINT: f64 = 96.0 / 72.0;
+pub const A4: WorldSize = WorldSize::new(595.276 * UNITS_PER_POINT, 841.89 * UNITS_PER_POINT);
 
 /// The round nib at one sample. A stroke is the area swept from each disc to the next.
 #[derive(Debug)]

@@ -93,13 +93,12 @@ impl Index {
         }
         let query = Query { finder: Finder::new(&query.letters), gaps: &query.gaps };
 
-        let mut typed: Vec<_> =
-            haystack.texts.iter().flat_map(|object| hits_in_object(object, &query)).collect();
-        for hit in &mut typed {
-            let (finder, bounds) = (&haystack.finder, hit.bounds());
-            hit.page =
-                finder.owner(bounds).filter(|&owner| finder.pages[owner].rect.contains(bounds.center()));
-        }
+        let mut typed: Vec<_> = haystack
+            .texts
+            .iter()
+            .flat_map(|object| hits_in_object(object, &query, &haystack.finder))
+            .collect();
+
         typed.sort_by(|a, b| {
             (b.page.unwrap_or(usize::MAX).cmp(&a.page.unwrap_or(usize::MAX)))
                 .then(b.bounds().min.y.total_cmp(&a.bounds().min.y))
@@ -197,7 +196,7 @@ fn matches(characters: &[char], query: &Query<'_>) -> Vec<Range<usize>> {
     found
 }
 
-fn hits_in_object(object: &Object, query: &Query<'_>) -> Vec<Hit> {
+fn hits_in_object(object: &Object, query: &Query<'_>, finder: &PageFinder) -> Vec<Hit> {
     let Some(content) = object.text.as_ref().map(|text| &text.content) else { return Vec::new() };
     let (mut starts, characters): (Vec<_>, Vec<_>) = content.char_indices().unzip();
     starts.push(content.len());
@@ -210,7 +209,8 @@ fn hits_in_object(object: &Object, query: &Query<'_>) -> Vec<Hit> {
                 .outer_transformed_box(&WorldRect::new((line.x0, line.y0).into(), (line.x1, line.y1).into()))
         };
         let boxes = Selection::new(from, to).geometry(layout).into_iter().map(placed).collect();
-        Some(Hit { page: None, boxes, context: context(&characters, range) })
+        let page = object.tags.parent.and_then(|parent| finder.number_of(parent.page));
+        Some(Hit { page, boxes, context: context(&characters, range) })
     };
     matches(&characters, query).into_iter().filter_map(hit).collect()
 }

@@ -50,7 +50,9 @@ impl DetailLoader {
             match detail {
                 Detail::Chunk(key, strokes) => {
                     self.loading.remove(&key);
-                    if let Some(strokes) = strokes
+                    // The chunk may have followed its page since these were read.
+                    let current = board.layer().get(key).and_then(|item| item.strokes()?.0.cached_strokes());
+                    if let Some(strokes) = strokes.and(current)
                         && !board.is_pinned(key)
                     {
                         board.unpack(key, &strokes);

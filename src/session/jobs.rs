@@ -21,7 +21,7 @@ use crate::formats::{
 pub enum Job {
     Import(Vec<Source>, Arrangement),
     /// Replaces the PDF that [`Session::pdf_in_view`] named with this revised one.
-    Replace(i64, PathBuf),
+    Replace(u64, PathBuf),
     Export(Export, PathBuf),
     Copy(Copied),
     Paste,
@@ -51,7 +51,7 @@ pub struct JobQueue {
     /// A result waits for the pen to lift, since it may move the view.
     finished: Option<Finished>,
     /// The latest copy from this board has its file in the data folder, and its items as they are here.
-    copied: Option<(PathBuf, Vec<Item>)>,
+    pub(super) copied: Option<(PathBuf, Vec<Item>)>,
 }
 
 impl JobQueue {
@@ -78,16 +78,19 @@ impl Session {
         self.start_next_job();
     }
 
-    /// Returns the id of the PDF at the centre of the view.
-    pub fn pdf_in_view(&self) -> Result<i64> {
+    /// Returns the id of the document at the centre of the view, if it has a PDF.
+    pub fn pdf_in_view(&self) -> Result<u64> {
         pdf_at(self.editor.board.layer(), self.editor.current_page().unwrap_or(0))
     }
 
     /// Accepts [`Offer::CarryOver`].
     pub fn carry_over(&mut self, old: &str, revised: PathBuf) {
-        let mut pdfs = self.editor.board.layer().page_finder().pages.iter().filter_map(|page| page.pdf());
-        match pdfs.find(|pdf| pdf.file.name == old) {
-            Some(pdf) => self.start(Job::Replace(pdf.file.id, revised)),
+        let mut pages = self.editor.board.layer().pages().map(|(_, page)| page);
+        let page = pages.find(|page| page.pdf().is_some_and(|pdf| pdf.file.name == old));
+        let document = page.map(|page| page.document.id);
+        drop(pages);
+        match document {
+            Some(document) => self.start(Job::Replace(document, revised)),
             None => self.notices.show(format!("{old} is no longer on the board."), Severity::Passing),
         }
     }
@@ -128,6 +131,7 @@ impl Session {
 
     fn start_next_job(&mut self) {
         while !self.jobs.is_busy()
+            && !self.is_merging()
             && let Some(job) = self.jobs.waiting.pop_front()
         {
             match self.prepare(job) {
@@ -226,7 +230,12 @@ impl Session {
         match outcome {
             _ if self.jobs.progress.take().is_some_and(|progress| progress.is_cancelled()) => {}
             Ok(finished) => self.jobs.finished = Some(finished),
-            Err(error) => self.notices.fail(&error),
+            Err(error) => match error.downcast_ref() {
+                Some(crate::formats::OwnCopy(copy)) => {
+                    self.notices.offer(Offer::Merge(copy.clone()), &self.host.drafts)
+                }
+                None => self.notices.fail(&error),
+            },
         }
         if self.jobs.finished.is_none() && self.editor.board.previewed_pages() > 0 {
             self.editor.finish_import(Vec::new(), false);

@@ -4,6 +4,7 @@
 mod clipboard;
 mod detail_loader;
 mod jobs;
+mod merging;
 mod notices;
 mod outlines;
 mod progress;
@@ -62,6 +63,7 @@ pub struct Session {
     saver: Option<Saver>,
     stager: Option<Stager>,
     saved: saving::Saved,
+    merging: merging::Merging,
     was_in_gesture: bool,
     /// These have been asked or said once, and would otherwise come up with every tile.
     asked_pdfs: FxHashSet<i64>,
@@ -91,11 +93,10 @@ impl Session {
             notices.show_on(Topic::UnfinishedImport, text.into(), Severity::Passing);
         }
         let (outbox, reports) = Outbox::new(host.wake.clone());
-        let (for_saver, wake) = (outbox.clone(), host.wake.clone());
-        let report = move |event| for_saver.send(Report::Saver(event));
+        let wake = host.wake.clone();
         let (passwords, jobs, search, outlines, addresses, asked_pdfs, reported_problems) =
             Default::default();
-        Ok(Self {
+        let mut session = Self {
             editor,
             notices,
             passwords,
@@ -109,7 +110,8 @@ impl Session {
             windows: vec![windows::WindowState::new(Pane::new(host.assets.clone(), move || wake()), false)],
             path: file.path(),
             stager: file.stager().ok(),
-            saver: Some(Saver::start(file, host.drafts.clone(), report)),
+            saver: Some(merging::start_saver(crate::store::Writer::new(file, host.drafts.clone()), &outbox)),
+            merging: Default::default(),
             saved,
             was_in_gesture: false,
             asked_pdfs,
@@ -117,7 +119,9 @@ impl Session {
             host,
             outbox,
             reports,
-        })
+        };
+        session.watch_folder();
+        Ok(session)
     }
 
     /// Returns whether nothing more will happen without input.
@@ -128,7 +132,11 @@ impl Session {
     /// Returns whether anything but painting is under way.
     pub fn is_working(&self) -> bool {
         let is_reading = self.search.is_running || self.outlines.by_file.values().any(Option::is_none);
-        self.jobs.is_busy() || self.editor.is_waiting() || is_reading
+        self.jobs.is_busy()
+            || self.editor.is_waiting()
+            || is_reading
+            || self.merging.is_busy()
+            || self.merging.is_searching()
     }
 
     /// It takes the place of the last search. An empty query only clears that.
@@ -197,7 +205,8 @@ impl Session {
             self.repaint(change);
             self.search.haystack = None;
         }
-        self.save(changes.into_iter().flat_map(BoardChange::into_file_changes).collect());
+        self.save(changes.into_iter().filter_map(BoardChange::into_file_change).collect());
+        self.start_next_merge();
     }
 
     fn receive_reports(&mut self) {
@@ -225,6 +234,13 @@ impl Session {
             Report::Finished(outcome) => self.end_job(outcome),
             Report::Offer(offer) => self.notices.offer(offer, &self.host.drafts),
             Report::Saver(event) => self.receive_save_event(event),
+            Report::Merged => self.end_merge(),
+            Report::FileChanged(is_reported) => {
+                is_reported.store(false, std::sync::atomic::Ordering::Relaxed);
+                self.check_file()
+            }
+            Report::ConflictCopyChanged => self.look_for_conflict_copies(),
+            Report::ConflictCopies(copies) => self.offer_conflict_copies(copies),
             Report::Found(number, found) => self.search.receive(number, found, &mut self.editor),
             Report::Outline(file, outline) => drop(self.outlines.by_file.insert(file, Some(outline.into()))),
         }
@@ -244,8 +260,9 @@ impl Drop for Session {
     /// After a panic, this is what lets the pending writes finish.
     fn drop(&mut self) {
         self.jobs.cancel();
+        self.end_merge();
         let changes = self.editor.board.take_changes();
-        self.save(changes.into_iter().flat_map(BoardChange::into_file_changes).collect());
+        self.save(changes.into_iter().filter_map(BoardChange::into_file_change).collect());
         if let Some(saver) = self.saver.take() {
             saver.finish();
         }

@@ -28,6 +28,7 @@ pub enum Topic {
     Other,
     Offer(Offer),
     UnfinishedImport,
+    Upgrade,
     /// These four warn against leaving the board.
     Unsaved,
     NoCopy,
@@ -42,6 +43,8 @@ pub enum Offer {
     CarryOver { old: String, revised: PathBuf },
     /// Open another board, which has notes on this PDF.
     Open { board: PathBuf, pdf: String },
+    /// Merge this other copy of the board.
+    Merge(PathBuf),
 }
 
 #[derive(Default)]
@@ -74,6 +77,10 @@ impl Notices {
                 let notes = "These are your notes on the earlier version.";
                 format!("{} has changed since you wrote on it. {notes}", crate::files::name(revised))
             }
+            Offer::Merge(copy) => format!(
+                "{} is another copy of this board. Its changes can be merged in.",
+                crate::files::name(copy)
+            ),
             Offer::Open { board, pdf } => format!("You have notes on {pdf} in {}.", drafts.title(board)),
         };
         self.show_on(Topic::Offer(offer), text, Severity::Lasting);

@@ -24,6 +24,12 @@ pub(super) enum Report {
     Finished(Result<Finished>),
     Saver(SaveEvent),
     Offer(Offer),
+    /// The thread that was merging is about to end.
+    Merged,
+    /// Something has written to the board's file. There is no further report until the flag is cleared.
+    FileChanged(Arc<std::sync::atomic::AtomicBool>),
+    ConflictCopyChanged,
+    ConflictCopies(Vec<PathBuf>),
     /// The search with this number has more hits, and this many pages that it could not read. `None` ends it.
     Found(u64, Option<(Vec<Hit>, usize)>),
     Outline(i64, TableOfContents),

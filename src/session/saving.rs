@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::jobs::JobKind;
 use super::{Job, Session, Severity, Topic};
-use crate::document::{Attachment, BoardSettings, Chunk, ChunkId, Tags};
+use crate::document::{Attachment, BoardSettings, ChunkId, ItemId};
 use crate::editor::Input;
 use crate::files::{Access, unused_name};
 use crate::formats::{close_board, lacks_pages};
@@ -36,7 +36,7 @@ pub(super) struct Saved {
     pub has_snapshot: bool,
     /// These threads close the boards that "Name the board" has left behind.
     closing: Vec<JoinHandle<Result<Vec<String>>>>,
-    wet: Option<ChunkId>,
+    wet: Option<(ChunkId, ItemId)>,
     /// The stroke being drawn had this size when it was last saved, so that a pen at rest writes nothing.
     wet_bytes: usize,
     wet_is_due: Option<Instant>,
@@ -156,7 +156,7 @@ impl Session {
     /// Has the saver find out now whether another program has changed the file. It never waits.
     pub fn check_file(&self) {
         if let Some(saver) = &self.saver {
-            saver.save(Vec::new());
+            saver.check();
         }
     }
 
@@ -184,13 +184,17 @@ impl Session {
     /// Ends the gesture under way and waits until every edit is on disk, or cannot be. What was cut
     /// reaches the clipboard too.
     pub fn flush(&mut self) -> bool {
-        self.work_while(|session| {
+        let is_busy = |session: &mut Self| {
             session.editor.is_waiting()
                 || (session.jobs.progress.is_some() && session.jobs.kind == JobKind::Copy)
-        });
-        let is_saved = self.saver.as_ref().is_some_and(Saver::flush);
-        self.receive_reports();
-        is_saved
+        };
+        // The first try may find that the file was replaced, which a merge then mends.
+        (0..2).any(|_| {
+            self.work_while(is_busy);
+            let is_saved = self.saver.as_ref().is_some_and(Saver::flush);
+            self.receive_reports();
+            is_saved
+        })
     }
 
     fn work_while(&mut self, is_busy: impl Fn(&mut Self) -> bool) {
@@ -234,7 +238,8 @@ impl Session {
             self.save(vec![Change::View(self.view())]);
         }
         let is_unused = self.is_unused_draft() && !self.editor.board.read_only;
-        let (mut file, is_writable) = (self.saver.take().map(Saver::finish), !self.editor.board.read_only);
+        let (mut file, is_writable) =
+            (self.saver.take().map(|saver| saver.finish().file), !self.editor.board.read_only);
         let is_import = matches!(self.jobs.kind, JobKind::Import | JobKind::Replace);
         let import = if is_import { self.jobs.thread.take() } else { None };
         let is_replaced =
@@ -289,13 +294,17 @@ impl Session {
 
     /// Saves these with whatever else has changed: the settings, and a stroke that is no longer being drawn.
     pub(super) fn save(&mut self, mut changes: Vec<Change>) {
+        if self.is_merging() {
+            // What is drawn meanwhile is committed again afterwards.
+            return;
+        }
         if self.saved.settings != self.editor.board.settings {
             self.saved.settings = self.editor.board.settings.clone();
             changes.push(Change::Settings(self.editor.board.settings.clone()));
         }
         if !self.editor.is_inking() || !changes.is_empty() {
             (self.saved.wet_is_due, self.saved.wet_bytes) = (None, 0);
-            changes.extend(self.saved.wet.take().map(Change::Dried));
+            changes.extend(self.saved.wet.take().map(|(chunk, stroke)| Change::Dried(chunk, stroke)));
         }
         if let Some(saver) = &self.saver
             && !(changes.is_empty() || self.editor.board.read_only)
@@ -315,9 +324,9 @@ impl Session {
             self.saved.wet_is_due = Some(now + WET_INTERVAL);
             let stroke =
                 self.editor.wet_stroke().filter(|stroke| stroke.bytes.len() != self.saved.wet_bytes)?;
-            let bytes = stroke.bytes.len();
-            let chunk = Chunk::new(stroke, Tags::default());
-            let id = chunk.info.id;
+            let (bytes, stroke_id) = (stroke.bytes.len(), stroke.heads.first()?.z_key.id);
+            let chunk = self.editor.board.chunk_of(stroke, self.editor.camera())?;
+            let id = (chunk.info.id, stroke_id);
             self.save(vec![Change::Wet(chunk.into())]);
             (self.saved.wet, self.saved.wet_is_due, self.saved.wet_bytes) =
                 (Some(id), Some(now + WET_INTERVAL), bytes);
@@ -328,6 +337,18 @@ impl Session {
     pub(super) fn receive_save_event(&mut self, event: SaveEvent) {
         match event {
             SaveEvent::Failed(error) => self.saved.failure = Some(format!("{error:#}")),
+            SaveEvent::Replaced => self.merge_replacement(),
+            SaveEvent::Upgrading(share) => {
+                self.notices.withdraw(Topic::Upgrade);
+                let done = "This board now has the new file format. The old file is under Earlier versions.";
+                let text = if share < 1.0 {
+                    format!("Upgrading the board's file: {:.0}%", 100.0 * share)
+                } else {
+                    done.into()
+                };
+                self.notices.show_on(Topic::Upgrade, text, Severity::Lasting);
+                self.saved.has_snapshot = false;
+            }
             SaveEvent::Recovered => {
                 self.saved.failure = None;
                 self.notices.withdraw(Topic::Unsaved);
@@ -341,6 +362,7 @@ impl Session {
                 self.host.drafts.remember_move(&self.path, &path);
                 self.host.drafts.remember(&path);
                 self.path = path;
+                self.watch_folder();
             }
             SaveEvent::Moved(Err(error)) => self.notices.fail(&error),
         }

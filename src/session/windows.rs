@@ -25,6 +25,12 @@ impl WindowState {
         Self { loader: DetailLoader::new(pane.renderer.pool.sibling()), pane, is_audience }
     }
 
+    /// The board has been read anew, so its keys mean other items. Tiles show until they are painted again.
+    pub fn start_over(&mut self) {
+        self.loader = DetailLoader::new(self.pane.renderer.pool.sibling());
+        self.pane.renderers().for_each(Renderer::repaint_all);
+    }
+
     pub fn is_idle(&self) -> bool {
         self.pane.is_idle() && !self.loader.is_busy()
     }
@@ -70,7 +76,7 @@ impl Session {
     pub(super) fn repaint(&mut self, change: &BoardChange) {
         for renderer in self.renderers() {
             match change {
-                BoardChange::Edited(edit) => renderer.repaint(edit),
+                BoardChange::Edited(edit, _) => renderer.repaint(edit),
                 BoardChange::Drawn(edit) => {
                     for strokes in edit.added.iter().filter_map(|item| item.strokes()?.0.cached_strokes()) {
                         strokes.iter().for_each(|stroke| renderer.add_on_top(stroke));
@@ -80,7 +86,7 @@ impl Session {
             }
         }
         let has_detail = |item: &Item| matches!(item, Item::Packed(_) | Item::Page { .. });
-        if matches!(change, BoardChange::Edited(edit) if edit.added.iter().any(has_detail)) {
+        if matches!(change, BoardChange::Edited(edit, _) if edit.added.iter().any(has_detail)) {
             self.windows.iter_mut().for_each(|window| window.loader.invalidate());
         }
     }

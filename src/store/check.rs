@@ -7,7 +7,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::database::Database;
+use super::database::{Database, FORMAT};
+use super::history::{Ledger, Revision};
 use super::read::{erased_rows, orphans};
 use super::write_copy;
 use crate::document::{Attachment, BoardSettings, Chunk, Item, StrokeHead, Tags};
@@ -27,13 +28,21 @@ pub struct Check {
 impl Check {
     pub fn of(path: &Path) -> Result<Self> {
         let database = Database::open_damaged(path)?;
-        let (readable_items, rows) = database.items()?;
-        let (damage, settings) = (structure(&database), database.settings().unwrap_or_default());
+        let (readable_items, rows) = database.stored_items(super::read::ErasedStrokes::Repack)?;
+        let (damage, settings) = (structure(&database), database.current_settings().unwrap_or_default());
         let mut check = Self { damage, readable_items, settings, access: Access::of_copy([path]) };
         check.damage.extend(rows);
         check.damage.dedup();
         check.read_files();
         check.read_ink(&database)?;
+        let history = |connection: &_| Ledger::read(connection).and(Revision::read(connection, "true"));
+        if database.format() == FORMAT && database.read(history).is_err() {
+            check.damage.push("the record of its edits is damaged, so it cannot be merged".into());
+        }
+        if database.format() < FORMAT {
+            check.readable_items = super::upgrade::Upgrade::default().convert(check.readable_items)?;
+        }
+        crate::document::settle(&mut check.readable_items);
         Ok(check)
     }
 

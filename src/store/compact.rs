@@ -4,6 +4,10 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::database::FORMAT;
+use super::history::Revision;
 
 use super::database::Database;
 use super::database::sql::run;
@@ -25,7 +29,12 @@ pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
     }
     let (chunks, erased) =
         database.read(|connection| Ok((listed_chunks(connection)?, erased(connection)?)))?;
-    let is_small = |chunk: &ChunkInfo| chunk.count < SMALL_CHUNK && chunk.tags.group == 0;
+    let mut small = FxHashMap::<_, usize>::default();
+    for chunk in chunks.iter().filter(|chunk| chunk.count < SMALL_CHUNK && chunk.tags.group == 0) {
+        *small.entry(chunk.tags).or_default() += 1;
+    }
+    // Only chunks with the same tags can be merged.
+    let is_small = |chunk: &ChunkInfo| chunk.count < SMALL_CHUNK && small.get(&chunk.tags) > Some(&1);
     let merge = chunks.iter().filter(|chunk| is_small(chunk)).count() > SMALL_CHUNKS_TOLERATED;
     let untidy: Vec<_> =
         chunks.iter().filter(|chunk| erased.contains_key(&chunk.id) || (merge && is_small(chunk))).collect();
@@ -58,6 +67,15 @@ fn sweep(database: &Database) -> Result<()> {
     for batch in ids("SELECT id FROM chunks WHERE NOT listed")?.chunks(CHUNKS_SWEPT_AT_ONCE) {
         database
             .delete(|transaction| batch.iter().try_for_each(|&id| delete_chunk(transaction, ChunkId(id))))?;
+    }
+    if database.format() == FORMAT {
+        // The history of a deleted object has its text.
+        let deleted = database.read(|connection| Revision::read(connection, "needs_sweep"))?;
+        if !deleted.is_empty() {
+            database.write("tidy", |transaction| {
+                deleted.iter().try_for_each(|(&id, old)| old.tombstone(old).write(transaction, id))
+            })?;
+        }
     }
     let files = ids("SELECT id FROM files WHERE id NOT IN (SELECT file FROM objects WHERE file NOT NULL)")?;
     if files.is_empty() {

@@ -6,11 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{BoardFile, Change, claim, empty_board_for};
-use crate::document::{BoardSettings, Item, Strokes, by_chunk, pack_tagged};
+use crate::document::{BoardSettings, Item, Page, by_chunk, complete_documents};
 use crate::files::{Access, NewFile};
-
-/// This many chunks are packed at once, which bounds the memory used.
-const CHUNKS_AT_ONCE: usize = 256;
 
 /// Replaces `path`. Returns how many items were left out because they can no longer be read.
 pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, access: Access) -> Result<u64> {
@@ -19,15 +16,13 @@ pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, access:
         let temporary = empty_board_for(&place, access)?;
         let copy = BoardFile::open_with(&NewFile::temporary_name(&place)?, Ok(lock.clone()))?;
         let stager = copy.stager()?;
-        let others = items.iter().filter(|item| item.z_key().is_some()).cloned().collect();
+        // These may be only some pages of their documents.
+        let mut pages = Vec::from_iter(items.iter().filter_map(Item::page).map(|page| Page::clone(page)));
+        complete_documents(&mut pages);
+        let objects = items.iter().filter(|item| item.object().is_some()).cloned();
+        let others = objects.chain(pages.into_iter().map(Item::of_page)).collect();
         let (mut copied, _) = stager.attachments(others, |_| Ok(()))?;
-        for batch in by_chunk(items).chunks(CHUNKS_AT_ONCE) {
-            let readable = batch.iter().filter_map(|(chunk, indices)| {
-                let strokes = chunk.strokes().ok()?;
-                Some((chunk.info.tags, indices.iter().map(|&index| strokes.get(index)).collect::<Strokes>()))
-            });
-            copied.extend(stager.chunks(&pack_tagged(&readable.collect::<Vec<_>>()))?);
-        }
+        copied.extend(stager.copy_ink(&by_chunk(items))?.0);
         let left_out =
             items.iter().map(Item::count).sum::<u64>() - copied.iter().map(Item::count).sum::<u64>();
         let added = copied.into_iter().map(Change::Added);

@@ -6,11 +6,14 @@ mod compact;
 mod copy;
 mod database;
 mod drafts;
+pub(crate) mod history;
 mod objects;
 mod on_disk;
 mod read;
 pub(crate) mod record;
+mod replica;
 mod saver;
+mod upgrade;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -20,19 +23,22 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub use check::Check;
 pub(crate) use copy::write_copy;
-pub(crate) use database::FORMAT;
 pub use drafts::Drafts;
+pub use history::EditKind;
 pub(crate) use on_disk::on_disk;
-pub(crate) use saver::{SaveEvent, Saver};
+pub use replica::Replica;
+pub(crate) use saver::{SaveEvent, Saver, Writer};
+pub(crate) use upgrade::stroke_checksum;
 
 pub(crate) use drafts::versions::Version;
-pub(crate) use write::{Change, Stager};
+pub(crate) use write::{Change, MergedHistory, Stager};
 
 use crate::document::{BoardSettings, DocumentLayer, Item};
 use crate::files::{Access, NewFile};
 use crate::geometry::WorldPoint;
 use database::Database;
 use database::lock::WriterLock;
+use read::ErasedStrokes;
 
 /// This is the limit for one PDF or picture.
 pub const MAX_ATTACHMENT_BYTES: u64 = 2_000_000_000;
@@ -112,7 +118,25 @@ impl BoardFile {
 
     /// Returns the items whose rows can be read, and what is wrong with each other row.
     pub fn readable_items(&self) -> Result<(Vec<Item>, Vec<String>)> {
-        self.database.items()
+        let erased = if self.lock.is_ok() { ErasedStrokes::Skip } else { ErasedStrokes::Repack };
+        let (mut items, damage) = self.database.items(erased)?;
+        crate::document::settle(&mut items);
+        Ok((items, damage))
+    }
+
+    pub fn format(&self) -> i32 {
+        self.database.format()
+    }
+
+    /// Returns whether the file still has an older format, which its first edit will upgrade.
+    pub fn awaits_upgrade(&self) -> bool {
+        self.format() < database::FORMAT
+    }
+
+    /// Says where an upgrade keeps the old file, and who hears how far it has come.
+    pub fn prepare_upgrade(&self, drafts: Option<Drafts>, progress: upgrade::UpgradeProgress) {
+        let mut upgrade = self.database.upgrade.lock();
+        (upgrade.drafts, upgrade.progress) = (drafts, Some(progress));
     }
 
     /// Returns the pages, excerpts and pictures that read a stored file.
@@ -123,12 +147,12 @@ impl BoardFile {
 
     /// The id is random, and shared by the board's copies and earlier versions.
     pub fn id(&self) -> i64 {
-        self.database.column("SELECT board FROM stamp").ok().and_then(|mut ids| ids.pop()).unwrap_or_default()
+        self.database.board_id
     }
 
     /// Damaged settings read as the default ones. [`Self::readable_items`] reports them.
     pub fn settings(&self) -> BoardSettings {
-        self.database.settings().unwrap_or_default()
+        self.database.current_settings().unwrap_or_default()
     }
 
     pub fn saved_view(&self) -> Option<SavedView> {
@@ -142,8 +166,33 @@ impl BoardFile {
 
     /// Saves changes, all or none.
     pub fn commit(&self, changes: &[Change]) -> Result<()> {
-        self.writable()?
-            .write("save", |transaction| changes.iter().try_for_each(|change| change.write(transaction)))
+        let database = self.writable()?;
+        if changes.iter().any(Change::is_edit) {
+            database.upgrade()?;
+        }
+        let writer = database.writer();
+        database.write_with_snapshot(|transaction| {
+            changes.iter().try_for_each(|change| change.write(transaction, writer))
+        })
+    }
+
+    /// Saves what a merge has brought in. Later edits then count as those of a new writer, since some of this
+    /// one's may have been dropped from an object's history.
+    pub(crate) fn commit_merge(&self, changes: &[Change]) -> Result<()> {
+        self.commit(changes).map(|()| self.database.renew_writer())
+    }
+
+    /// Returns the file that another program has put in this one's place, if that is a copy of this board.
+    /// It may be written, since the lock goes by the name. It is not tidied, because a sync client would
+    /// carry that change to where the copy came from.
+    pub(crate) fn replacement(&self) -> Result<Self> {
+        self.writable()?;
+        let database = Database::open(&self.path(), true)?;
+        ensure!(
+            database.board_id == self.id() && !database.is_read_only(),
+            "another board has taken its place"
+        );
+        Ok(Self { database, lock: self.lock.clone() })
     }
 
     /// Saves new items, all or none.

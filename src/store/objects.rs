@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::database::Database;
 use super::database::sql::{all, each_row, run};
+use super::history::{Fields, Revision, SETTINGS};
 use super::record::{IdDecoder, IdEncoder, Record};
 use crate::document::{Attachment, BoardSettings, Item, ItemId, ZKey};
 
@@ -17,8 +18,8 @@ const ROWS_A_CORE: usize = 1000;
 
 /// In a board's own file, names are the ids themselves.
 #[derive(Default)]
-struct Ids {
-    files: FxHashMap<i64, Arc<Attachment>>,
+pub(super) struct Ids {
+    pub files: FxHashMap<i64, Arc<Attachment>>,
 }
 
 impl IdEncoder for Ids {
@@ -66,6 +67,27 @@ pub(super) fn write_settings(transaction: &Transaction<'_>, settings: &BoardSett
     run(transaction, "REPLACE INTO settings VALUES (0, ?)", [serde_json::to_string(settings)?])
 }
 
+/// Saves the settings, and notes what has changed in them.
+pub(super) fn edit_settings(
+    transaction: &Transaction<'_>,
+    writer: u64,
+    settings: &BoardSettings,
+) -> Result<()> {
+    let [old, new] = [&read_settings(transaction).unwrap_or_default(), settings].map(Fields::of_settings);
+    Revision::update(transaction, SETTINGS, |revision| revision.edit(writer, &old, &new))?;
+    write_settings(transaction, settings)
+}
+
+fn read_settings(connection: &Connection) -> Result<BoardSettings> {
+    let text = all::<String, Vec<_>>(connection, "SELECT record FROM settings", |row| Ok(row.get(0)?))?.pop();
+    let settings: BoardSettings = serde_json::from_str(text.as_deref().unwrap_or("{}"))?;
+    let bookmarks = settings.bookmarks.iter().map(|bookmark| bookmark.area);
+    let imports = settings.pending_imports.iter().map(|import| import.area);
+    ensure!(bookmarks.chain(imports).all(|area| area.size().is_finite()));
+    ensure!(settings.bookmarks.iter().filter_map(|bookmark| bookmark.parent).all(|parent| parent.is_valid()));
+    Ok(settings)
+}
+
 /// Remembers what is known of a file, which spares reading it again at every closing and export.
 pub(super) fn write_checked(transaction: &Transaction<'_>, file: &Attachment) -> Result<()> {
     if file.is_stripped || file.page_count.get().is_some() {
@@ -81,6 +103,10 @@ fn checked_files(connection: &Connection) -> Result<FxHashMap<i64, Option<u32>>>
     all(connection, "SELECT id, page_count FROM checked_files", |row| Ok(row.try_into()?))
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("it has something that this quadrille does not know ({0:.80}); use a newer quadrille")]
+pub(super) struct Newer(String);
+
 /// Rows are parsed after they are read, since the other cores may be waiting for the connection.
 pub(super) struct ObjectRows {
     ids: Ids,
@@ -93,7 +119,18 @@ impl ObjectRows {
     pub fn parse(self) -> Vec<Result<Item>> {
         let item = |(z_key, record, checksum): (_, Vec<u8>, u32)| {
             ensure!(crc32fast::hash(&record) == checksum, "its checksum is wrong");
-            serde_json::from_slice::<Record>(&record)?.into_item(z_key, &self.ids)
+            // The checksum holds, so what is not understood is no damage.
+            let (mut unknown, mut json) = (None, serde_json::Deserializer::from_slice(&record));
+            let record: Result<Record, _> = serde_ignored::deserialize(&mut json, |field| {
+                unknown = Some(format!("the field \"{field}\""))
+            });
+            let record = record.map_err(|error| {
+                if error.is_data() { Newer(error.to_string()).into() } else { anyhow::Error::from(error) }
+            })?;
+            match unknown.or_else(|| record.unknown_kind()) {
+                Some(unknown) => Err(Newer(unknown).into()),
+                None => record.into_item(z_key, &self.ids),
+            }
         };
         self.rows.into_par_iter().with_min_len(ROWS_A_CORE).map(|row| item(row?)).collect()
     }
@@ -125,11 +162,6 @@ impl Database {
     }
 
     pub(super) fn settings(&self) -> Result<BoardSettings> {
-        let text = self.column::<String>("SELECT record FROM settings")?.pop();
-        let settings: BoardSettings = serde_json::from_str(text.as_deref().unwrap_or("{}"))?;
-        let bookmarks = settings.bookmarks.iter().map(|bookmark| bookmark.area);
-        let imports = settings.pending_imports.iter().map(|import| import.area);
-        ensure!(bookmarks.chain(imports).all(|area| area.size().is_finite()));
-        Ok(settings)
+        self.read(read_settings)
     }
 }

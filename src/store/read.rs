@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use rusqlite::{Connection, MAIN_DB, Row};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,9 +12,10 @@ use super::database::lock::WriterLock;
 use super::database::sql::each_row;
 use super::{SavedView, codec};
 use crate::document::{
-    Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, Item, MOST_STROKES, Pieces, Strokes, Tags, Unreadable,
+    Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, Item, MOST_STROKES, Parent, Pieces, Strokes, Tags,
+    Unreadable,
 };
-use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, is_on_board};
+use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, index_box, is_on_board};
 
 /// The column `listed` has these values for a chunk on the board, and for one that is still being drawn.
 pub(super) const LISTED: u8 = 1;
@@ -22,9 +24,26 @@ pub(super) const WET: u8 = 2;
 /// It holds the positions of the erased strokes, for each chunk that has any.
 pub(super) type Erased = FxHashMap<ChunkId, FxHashSet<u32>>;
 
+/// How a chunk is read if some of its strokes are erased, as they are while a writer is at work or after it
+/// was killed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ErasedStrokes {
+    /// The others become a new chunk in memory, which is quick to draw but has no row to edit.
+    Repack,
+    /// Each of the others becomes an item of its own.
+    Skip,
+}
+
 impl Database {
-    /// Returns the items, and what is wrong with each row that could not be read.
-    pub fn items(self: &Arc<Self>) -> Result<(Vec<Item>, Vec<String>)> {
+    /// Returns the items where they were written, as the current format has them, and what is wrong with each
+    /// row that could not be read.
+    pub fn items(self: &Arc<Self>, mode: ErasedStrokes) -> Result<(Vec<Item>, Vec<String>)> {
+        let mut upgrade = self.upgrade.lock();
+        let (items, damage) = self.stored_items(mode)?;
+        Ok((if self.format() < super::database::FORMAT { upgrade.convert(items)? } else { items }, damage))
+    }
+
+    pub fn stored_items(self: &Arc<Self>, mode: ErasedStrokes) -> Result<(Vec<Item>, Vec<String>)> {
         let (chunks, (erased, is_whole), objects) = self.read(|connection| {
             let snapshot = connection.unchecked_transaction()?;
             let (mut chunks, wet) = (chunk_rows(&snapshot, LISTED)?, chunk_rows(&snapshot, WET)?);
@@ -45,21 +64,37 @@ impl Database {
         for row in objects.parse() {
             match row {
                 Ok(item) => items.push(item),
+                Err(error) if error.is::<super::objects::Newer>() => return Err(self.failure("read", &error)),
                 Err(error) => damage.push(format!("a shape, text, picture or page is damaged: {error:#}")),
             }
         }
+        let mut infos = Vec::new();
         for row in chunks {
             match row {
-                Ok(info) => items.extend(self.item(info, &erased)),
+                Ok(info) => infos.push(info),
                 Err(error) => damage.push(format!("some ink is damaged: {error:#}")),
             }
         }
+        let (partly, whole): (Vec<_>, Vec<_>) =
+            infos.into_iter().partition(|info| erased.contains_key(&info.id));
+        items.extend(whole.into_iter().filter_map(|info| self.item(info, &erased)));
+        items.par_extend(partly.into_par_iter().flat_map_iter(|info| match mode {
+            ErasedStrokes::Repack => Vec::from_iter(self.item(info, &erased)),
+            ErasedStrokes::Skip => self.single_strokes(info, &erased[&info.id]),
+        }));
         Ok((items, damage))
+    }
+
+    fn single_strokes(self: &Arc<Self>, info: ChunkInfo, erased: &FxHashSet<u32>) -> Vec<Item> {
+        let chunk = Arc::new(Chunk::stored(info, self.clone()));
+        let Ok(strokes) = chunk.strokes() else { return vec![Item::of_chunk(chunk)] };
+        let left = (0..).zip(&strokes.heads).filter(|(index, _)| !erased.contains(index));
+        left.map(|(index, head)| Item::Stroke { chunk: chunk.clone(), index, bounds: index_box(head.bounds) })
+            .collect()
     }
 
     /// Returns `None` if all its strokes are erased.
     fn item(self: &Arc<Self>, info: ChunkInfo, erased: &Erased) -> Option<Item> {
-        // Only a reader meets erased strokes, while a writer is at work or after it was killed.
         let chunk = match erased.get(&info.id).and_then(|erased| Some((self.strokes(&info).ok()?, erased))) {
             None => Chunk::stored(info, self.clone()),
             Some((strokes, erased)) => match surviving(&strokes, Some(erased)) {
@@ -115,6 +150,10 @@ impl ChunkSource for Database {
             unreadable(self.failure("read", &error))
         })?;
         Ok(self.keep(strokes.memory(), strokes))
+    }
+
+    fn retain(&self, strokes: Strokes) -> Arc<Strokes> {
+        self.keep(strokes.memory(), strokes)
     }
 
     fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
@@ -183,7 +222,10 @@ pub(super) fn listed_chunks(connection: &Connection) -> Result<Vec<ChunkInfo>> {
 
 fn chunk_rows(connection: &Connection, listed: u8) -> Result<Vec<Result<ChunkInfo>>> {
     let columns = "x0, y0, x1, y1, id, count, lowest_order, highest_order, summary_side, group_id, locked";
+    // Format 1 has no parents.
+    let parent = if connection.column_exists(None, "chunks", "parent")? { "parent" } else { "NULL" };
     let info = |row: &Row<'_>| {
+        let parent: Option<Parent> = row.get_ref(11)?.as_blob_or_null()?.map(codec::unseal).transpose()?;
         let info = ChunkInfo {
             bounds: rect(row)?,
             id: ChunkId(row.get(4)?),
@@ -191,14 +233,20 @@ fn chunk_rows(connection: &Connection, listed: u8) -> Result<Vec<Result<ChunkInf
             lowest_order: row.get(6)?,
             highest_order: row.get(7)?,
             lod_side: row.get(8)?,
-            tags: Tags { group: row.get::<_, i64>(9)? as u64, locked: row.get(10)? },
+            tags: Tags { group: row.get::<_, i64>(9)? as u64, locked: row.get(10)?, parent },
         };
         let is_valid = (1..=MOST_STROKES).contains(&(info.count as usize))
-            && info.lod_side.is_none_or(|side| side > 0.0);
+            && info.lod_side.is_none_or(|side| side > 0.0)
+            && parent.is_none_or(|parent| parent.is_valid());
         ensure!(is_valid && (0..1 << 59).contains(&info.id.0), "its numbers are out of range");
         Ok(info)
     };
-    each_row(connection, &format!("SELECT {columns} FROM chunks WHERE listed = {listed}"), "id", info)
+    each_row(
+        connection,
+        &format!("SELECT {columns}, {parent} FROM chunks WHERE listed = {listed}"),
+        "id",
+        info,
+    )
 }
 
 /// Returns the stored ink that no sound row accounts for. A row that is not listed does account for its ink,

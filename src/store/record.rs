@@ -10,8 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::document::{
-    Align, Anchor, ArrowHead, Attachment, Category, Family, Invalid, Item, ItemId, Line, Margins, Object,
-    ObjectKind, Page, PageOrigin, Paper, PdfPage, Ruling, Shape, Sheet, StrokeStyle, Tags, Text, ZKey,
+    Align, Anchor, ArrowHead, Attachment, Category, Document, Family, Invalid, Item, ItemId, Layout, Line,
+    Margins, Object, ObjectKind, Page, PageOrigin, Paper, Parent, PdfPage, Ruling, Shape, Sheet, Slot,
+    StrokeStyle, Tags, Text, ZKey,
 };
 use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
 
@@ -57,6 +58,18 @@ fn whole<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Res
 struct FileAnchor {
     to: Name,
     at: WorldPoint,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    parent: Option<Parent>,
+}
+
+/// Tells a field that is `null` from one that is missing.
+pub fn given<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Name>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+/// Returns a parent that an import has yet to find. `null` says that there is none.
+pub fn named_parent(name: &Option<Option<Name>>, names: &impl IdDecoder) -> Option<Parent> {
+    name.as_ref().map(|name| name.as_ref().map_or(Parent::NO_PAGE, |name| Parent::named(names.item(&name.0))))
 }
 
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -115,6 +128,18 @@ pub struct Record {
     ruling: Option<Ruling>,
     spacing: Option<f64>,
     margins: Option<Margins>,
+    #[serde(deserialize_with = "given")]
+    parent: Option<Option<Name>>,
+    document: Option<Name>,
+    document_title: Option<String>,
+    document_layout: Option<Layout>,
+    document_has_room: Option<bool>,
+    moved: Option<bool>,
+    /// The rest is only in a `.quad` file. This is the parent's corner, width and turns.
+    parent_place: Option<(WorldPoint, f64, u8)>,
+    document_order: Option<i64>,
+    position: Option<String>,
+    slot: Option<[f64; 4]>,
 }
 
 fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {
@@ -127,7 +152,7 @@ impl Record {
         let record = Self { file: item.attachment().map(|file| names.file(file)), ..Self::default() };
         match item {
             Item::Object(object) => Some(record.with_object(object, names)),
-            Item::Page { page, .. } => Some(record.with_page(page)),
+            Item::Page { page, .. } => Some(record.with_page(page, names)),
             _ => None,
         }
     }
@@ -136,12 +161,41 @@ impl Record {
         Self { id: id.map(Name), ..self }
     }
 
+    /// Leaves out what means something only in the board's own file.
+    pub fn portable(mut self) -> Self {
+        self.anchors.iter_mut().flatten().flatten().for_each(|anchor| anchor.parent = None);
+        Self { parent_place: None, document_order: None, position: None, slot: None, ..self }
+    }
+
+    /// With `Some(None)`, the record says that the item belongs to no page.
+    pub fn with_parent(self, parent: Option<Option<String>>) -> Self {
+        Self { parent: parent.map(|name| name.map(Name)), ..self }
+    }
+
+    /// Names its type or its shape, if this build knows no such thing.
+    pub fn unknown_kind(&self) -> Option<String> {
+        let is_shape =
+            |name: &&str| *name == "line" || serde_json::from_value::<Shape>((*name).into()).is_ok();
+        let kind = Some(&*self.kind).filter(|kind| !["shape", "text", "image", "page"].contains(kind));
+        kind.or(self.shape.as_deref().filter(|name| !is_shape(name)))
+            .map(|name| format!("the kind \"{name}\""))
+    }
+
     fn with_pdf(self, pdf: &PdfPage) -> Self {
         let (page, page_size) = (Some(pdf.index + 1), Some(pdf.size.to_array()));
         Self { page, page_size, origin: pdf.origin.clone(), ..self }
     }
 
-    fn with_page(mut self, page: &Page) -> Self {
+    fn with_page(mut self, page: &Page, names: &impl IdEncoder) -> Self {
+        let (document, Slot { corner, size }) = (&page.document, page.slot);
+        (self.document, self.document_title) =
+            (Some(Name(names.group(document.id))), Some(document.title.clone()));
+        (self.document_layout, self.document_has_room) =
+            (unless_default(document.layout), unless_default(document.has_room_for_notes));
+        (self.document_order, self.moved) = (Some(document.order), unless_default(page.is_moved));
+        self.position =
+            (page.position != Page::first_position(page.z_key)).then(|| page.position.to_string());
+        self.slot = Some([corner.x, corner.y, size.width, size.height]);
         (self.kind, self.rect, self.turns) =
             ("page".into(), Some(as_box::numbers(page.rect)), unless_default(page.turns));
         match page.sheet {
@@ -163,6 +217,10 @@ impl Record {
         .into();
         (self.group, self.locked) =
             (unless_default(tags.group).map(|group| Name(names.group(group))), unless_default(tags.locked));
+        if let Some(Parent { page, corner, width, turns }) = tags.parent {
+            (self.parent, self.parent_place) =
+                (Some(Some(Name(names.item(page)))), Some((corner, width, turns)));
+        }
         (self.centre, self.size, self.angle) =
             (Some(place.centre), Some(place.size.to_array()), unless_default(place.angle));
         if style.fill.is_visible() || matches!(object_kind, ObjectKind::Note) {
@@ -183,7 +241,8 @@ impl Record {
         let corners = |part: &Box2D<f32>| {
             (*part != ObjectKind::WHOLE).then_some([part.min.x, part.min.y, part.max.x, part.max.y])
         };
-        let anchor = |end: Anchor| FileAnchor { to: Name(names.item(end.target)), at: end.focus };
+        let anchor =
+            |end: Anchor| FileAnchor { to: Name(names.item(end.target)), at: end.focus, parent: end.parent };
         match object_kind {
             &ObjectKind::Text { wraps } => Self { wraps: Some(wraps), ..self },
             ObjectKind::Note => self,
@@ -232,7 +291,8 @@ impl Record {
                 let sheet = if file.is_some() { Sheet::Pdf(pdf()?) } else { Sheet::Paper(self.paper()?) };
                 let rect = as_box::rect(required(self.rect, &kind, "box")?);
                 Invalid::check_sheet(rect)?;
-                return Ok(Item::of_page(Page { z_key, sheet, rect, turns: self.turns.unwrap_or(0) % 4 }));
+                let page = Page { turns: self.turns.unwrap_or(0) % 4, ..Page::new(z_key, sheet, rect) };
+                return self.in_document(page, names).map(Item::of_page);
             }
             ("image", _) if self.page.is_some() => ObjectKind::Excerpt { source: pdf()?, part },
             ("image", _) => ObjectKind::Picture { file: required(file, &kind, "file")?, part, opacity },
@@ -252,6 +312,27 @@ impl Record {
         Ok(Item::Object(self.object(&kind, z_key, object_kind, names)?.checked()?))
     }
 
+    fn in_document(&self, mut page: Page, names: &impl IdDecoder) -> Result<Page> {
+        let Some(name) = &self.document else { return Ok(page) };
+        page.document = Arc::new(Document {
+            id: names.group(&name.0),
+            order: self.document_order.unwrap_or(page.z_key.order),
+            title: self.document_title.clone().unwrap_or_else(|| name.0.clone()),
+            layout: self.document_layout.unwrap_or_default(),
+            has_room_for_notes: self.document_has_room.unwrap_or(false),
+        });
+        page.position = self.position.as_ref().map_or(Ok(page.position), |position| position.parse())?;
+        page.is_moved = self.moved.unwrap_or(false);
+        if let Some([x, y, width, height]) = self.slot {
+            ensure!(
+                [x, y, width, height].iter().all(|number| number.abs() < 1e15) && width.min(height) > 0.0,
+                Invalid::Size
+            );
+            page.slot = Slot { corner: (x, y).into(), size: (width, height).into() };
+        }
+        Ok(page)
+    }
+
     fn paper(&self) -> Result<Paper> {
         let white = Paper::white(self.ruling.unwrap_or_default());
         let spacing = self.spacing.unwrap_or(white.spacing);
@@ -263,7 +344,11 @@ impl Record {
 
     fn line(&self, names: &impl IdDecoder) -> Result<Line> {
         let anchor = |end: &Option<FileAnchor>| {
-            end.as_ref().map(|end| Anchor { target: names.item(&end.to.0), focus: end.at })
+            end.as_ref().map(|end| Anchor {
+                target: names.item(&end.to.0),
+                focus: end.at,
+                parent: end.parent.filter(Parent::is_valid),
+            })
         };
         let points = required(self.points.clone(), "line", "points")?;
         ensure!(points.len() >= 2, Invalid::LinePoints(points.len()));
@@ -297,7 +382,12 @@ impl Record {
             ..Text::new(content, self.font_size.unwrap_or(USUAL_FONT_SIZE), self.text_color.unwrap_or(color))
         });
         let group = self.group.map_or(0, |name| names.group(&name.0));
-        let tags = Tags { group, locked: self.locked.unwrap_or(false) };
+        let mut parent = named_parent(&self.parent, names);
+        if let (Some(parent), Some(place)) = (&mut parent, self.parent_place) {
+            (parent.corner, parent.width, parent.turns) = place;
+            ensure!(parent.is_valid(), Invalid::Size);
+        }
+        let tags = Tags { group, locked: self.locked.unwrap_or(false), parent };
         let place = Placement { centre, size: size.into(), angle: self.angle.unwrap_or(0.0) };
         let label_size = self.label_size.unwrap_or_default().into();
         let mut object = Object { tags, text, label_size, ..Object::new(z_key, kind, place, style) };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
@@ -20,6 +20,10 @@ const RETRY: Duration = Duration::from_secs(2);
 pub enum SaveEvent {
     /// The changes stay in memory and are tried again.
     Failed(anyhow::Error),
+    /// Another copy of the board has taken the file's place. Nothing is saved until the two are merged.
+    Replaced,
+    /// This share of the file's upgrade is done.
+    Upgrading(f32),
     /// Everything is saved again, after a failure.
     Recovered,
     /// It brings the new path, and the file that was left behind if it is kept. That has yet to be closed.
@@ -30,18 +34,20 @@ enum Request {
     Save(Vec<Change>),
     Move { to: PathBuf, keep_original: bool },
     Snapshot,
+    Check,
     Flush(Sender<bool>),
 }
 
 pub struct Saver {
     requests: Sender<Request>,
-    thread: JoinHandle<BoardFile>,
+    thread: JoinHandle<Writer>,
 }
 
 impl Saver {
-    pub fn start(file: BoardFile, drafts: Drafts, report: impl Fn(SaveEvent) + Send + 'static) -> Self {
-        let (requests, inbox) = crossbeam_channel::unbounded();
-        let writer = Writer { file, drafts, pending: Vec::new(), has_edits: false, version_kept: None };
+    pub fn start(writer: Writer, report: impl Fn(SaveEvent) + Clone + Send + 'static) -> Self {
+        let ((requests, inbox), for_upgrade) = (crossbeam_channel::unbounded(), report.clone());
+        let progress = Box::new(move |share| for_upgrade(SaveEvent::Upgrading(share)));
+        writer.file.prepare_upgrade(Some(writer.drafts.clone()), progress);
         Self { requests, thread: std::thread::spawn(move || writer.serve(&inbox, &report)) }
     }
 
@@ -60,6 +66,11 @@ impl Saver {
         self.send(Request::Snapshot);
     }
 
+    /// Finds out whether another program has changed the file. It never waits.
+    pub fn check(&self) {
+        self.send(Request::Check);
+    }
+
     /// Waits for a commit, and returns whether everything is saved.
     pub fn flush(&self) -> bool {
         let (reply, saved) = crossbeam_channel::bounded(1);
@@ -67,8 +78,8 @@ impl Saver {
         saved.recv().unwrap_or(false)
     }
 
-    /// Commits what is pending and gives the file back.
-    pub fn finish(self) -> BoardFile {
+    /// Commits what is pending, if it can, and ends the thread.
+    pub fn finish(self) -> Writer {
         drop(self.requests);
         self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
@@ -78,18 +89,25 @@ impl Saver {
     }
 }
 
-struct Writer {
-    file: BoardFile,
+/// A board's file, with the edits that it has yet to take.
+pub struct Writer {
+    pub file: BoardFile,
     drafts: Drafts,
     pending: Vec<Change>,
     /// It is set if the file holds work that was done since it was opened.
     has_edits: bool,
     version_kept: Option<Instant>,
+    /// A file of this length and time has taken the board's place, and could not be merged.
+    refused: Option<(u64, SystemTime)>,
 }
 
 impl Writer {
-    fn serve(mut self, inbox: &Receiver<Request>, report: &dyn Fn(SaveEvent)) -> BoardFile {
-        let (mut due, mut failing) = (None::<Instant>, false);
+    pub fn new(file: BoardFile, drafts: Drafts) -> Self {
+        Self { file, drafts, pending: Vec::new(), has_edits: false, version_kept: None, refused: None }
+    }
+
+    fn serve(mut self, inbox: &Receiver<Request>, report: &dyn Fn(SaveEvent)) -> Self {
+        let (mut due, mut failing, mut checks) = (self.has_edits.then(Instant::now), false, false);
         loop {
             let request = match due {
                 Some(due) if due <= Instant::now() => Err(RecvTimeoutError::Timeout),
@@ -101,10 +119,22 @@ impl Writer {
                 due.get_or_insert(Instant::now() + GATHER);
                 continue;
             }
+            if let Ok(Request::Check) = request {
+                // Our own commits prompt checks too, so these are gathered as edits are.
+                (checks, due) =
+                    (true, Some(due.unwrap_or(Instant::now() + GATHER).min(Instant::now() + GATHER)));
+                continue;
+            }
             if let Ok(Request::Move { to, keep_original }) = &request {
                 report(SaveEvent::Moved(self.move_to(to, *keep_original)));
             }
-            match self.commit() {
+            let outcome = self.commit();
+            let is_replaced = (std::mem::take(&mut checks) || outcome.is_err()) && self.is_replaced_by_copy();
+            match &outcome {
+                _ if is_replaced => {
+                    (due, checks) = (Some(Instant::now() + RETRY), true);
+                    report(SaveEvent::Replaced);
+                }
                 Ok(()) => {
                     due = None;
                     if std::mem::take(&mut failing) {
@@ -115,28 +145,72 @@ impl Writer {
                     due = Some(Instant::now() + RETRY);
                     if !std::mem::replace(&mut failing, true) {
                         tracing::error!("saving failed: {}", error.root_cause());
-                        report(SaveEvent::Failed(error));
+                        report(SaveEvent::Failed(anyhow::anyhow!("{error:#}")));
                     }
                 }
             }
             match request {
-                Ok(Request::Flush(reply)) => drop(reply.send(!failing)),
+                Ok(Request::Flush(reply)) => drop(reply.send(outcome.is_ok())),
                 Ok(Request::Snapshot) if self.file.database.take_snapshot().is_err() => {
                     tracing::warn!("no snapshot of the board could be taken");
                 }
-                Err(RecvTimeoutError::Disconnected) => return self.file,
+                Err(RecvTimeoutError::Disconnected) => return self,
                 _ => {}
             }
         }
     }
 
+    fn is_replaced_by_copy(&self) -> bool {
+        self.file.check_unchanged().is_err()
+            && self.refused != self.file_at_path()
+            && self.file.replacement().is_ok()
+    }
+
+    fn file_at_path(&self) -> Option<(u64, SystemTime)> {
+        self.file.path().metadata().ok().and_then(|about| Some((about.len(), about.modified().ok()?)))
+    }
+
+    /// Has `merge` bring this process's version of the board, which it is given first, into the copy that
+    /// has taken its place. From then on that copy is the file. After a failure it is not tried again.
+    pub fn adopt_replacement<T>(
+        &mut self,
+        merge: impl FnOnce(&BoardFile, &BoardFile) -> Result<T>,
+    ) -> Result<T> {
+        self.refused = self.file_at_path();
+        let folder = tempfile::tempdir_in(self.drafts.private_folder("merging")?)?;
+        let path = folder.path().join(crate::files::name(&self.file.path()));
+        self.file.database.copy_own_version(&path)?;
+        let own = BoardFile { database: super::Database::open(&path, true)?, lock: self.file.lock.clone() };
+        // This copy is thrown away, so an upgrade of it need keep nothing.
+        own.prepare_upgrade(Some(Drafts::within(folder.path())), Box::new(|_| ()));
+        own.database.take_upgrade_from(&self.file.database);
+        own.commit(&self.pending)?;
+        if self.is_version_due() {
+            let copy = |version: &Path| own.database.copy_to(version, crate::files::Access::PRIVATE);
+            self.drafts.keep_version_by(own.id(), &self.file.path(), copy)?;
+            self.version_kept = Some(Instant::now());
+        }
+        let replacement = self.file.replacement()?;
+        replacement.prepare_upgrade(Some(self.drafts.clone()), Box::new(|_| ()));
+        let merged = merge(&own, &replacement)?;
+        own.database.close_connection()?;
+        (self.file, self.pending, self.refused) = (replacement, Vec::new(), None);
+        Ok(merged)
+    }
+
+    fn is_version_due(&self) -> bool {
+        self.version_kept.is_none_or(|kept| kept.elapsed() > VERSION_INTERVAL)
+            && self.file.path().metadata().is_ok_and(|about| about.len() <= LARGEST_VERSION)
+    }
+
     fn receive(&mut self, changes: Vec<Change>) {
-        let removes = changes.iter().any(|change| matches!(change, Change::Removed(_)));
-        let is_due = self.version_kept.is_none_or(|kept| kept.elapsed() > VERSION_INTERVAL);
-        if removes && is_due && self.file.path().metadata().is_ok_and(|about| about.len() <= LARGEST_VERSION)
-        {
+        let removes = changes
+            .iter()
+            .any(|change| matches!(change, Change::Edited { removed, .. } if !removed.is_empty()));
+        // An upgrade keeps the old file by itself.
+        if removes && self.is_version_due() && self.commit().is_ok() && !self.file.awaits_upgrade() {
             // It is a second line of defence, which must never keep the board itself from being saved.
-            if self.commit().and_then(|()| self.drafts.keep_version(&self.file)).is_err() {
+            if self.drafts.keep_version(&self.file).is_err() {
                 tracing::warn!("no earlier version could be kept");
             }
             self.version_kept = Some(Instant::now());
@@ -145,7 +219,7 @@ impl Writer {
         self.pending.extend(changes);
     }
 
-    fn commit(&mut self) -> Result<()> {
+    pub fn commit(&mut self) -> Result<()> {
         if !self.pending.is_empty() {
             self.file.commit(&self.pending)?;
             self.pending = Vec::new();

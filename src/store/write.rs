@@ -1,7 +1,6 @@
 //! From items to rows. A chunk is written once; after that, edits only flip small markers.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -9,67 +8,114 @@ use rusqlite::Transaction;
 
 use super::database::Database;
 use super::database::sql::run;
-use super::objects::{write_checked, write_object, write_settings};
+use super::history::{self, EditKind, IDS_CACHE, IdRuns, Ledger, Revision};
+use super::objects::{edit_settings, write_checked, write_object, write_settings};
 use super::read::{WET, cache_id};
 use super::{SavedView, codec};
 use crate::document::{
-    Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, ChunkLod, Item, PIECE_BYTES, Unreadable,
+    Attachment, BoardSettings, Chunk, ChunkId, ChunkInfo, ChunkLod, Item, ItemId, PIECE_BYTES, Strokes,
+    Unreadable, pack_tagged,
 };
 
 /// Staging commits after about this much, so that saving and painting never wait long.
 const STAGE_BYTES: usize = 32 << 20;
 const USUAL_CHUNK_BYTES: usize = 192 << 10;
+/// This many chunks are copied at once, which bounds the memory used.
+const CHUNKS_AT_ONCE: usize = 256;
+const INSERT_CHUNK: &str = "
+    INSERT INTO chunks (id, listed, count, x0, y0, x1, y1, lowest_order, highest_order, summary_side, group_id, locked)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 pub enum Change {
+    /// An edit by the user, which the board's history records for merging.
+    Edited {
+        removed: Vec<Item>,
+        added: Vec<Item>,
+        kind: EditKind,
+    },
+    /// These two only write rows: for what is new, for another form of the same item, and for a merge.
     Added(Item),
     Removed(Item),
+    /// A merge has these results besides its items.
+    Merged(Box<MergedHistory>),
     View(SavedView),
     Settings(BoardSettings),
     /// More is now known of a PDF or a picture.
     Checked(Arc<Attachment>),
     /// A stroke that is still being drawn. It joins the board only if the program is killed.
     Wet(Arc<Chunk>),
-    Dried(ChunkId),
+    Dried(ChunkId, ItemId),
+}
+
+pub struct MergedHistory {
+    pub ledger: Ledger,
+    /// These are only the revisions that have changed.
+    pub revisions: Vec<(ItemId, Revision)>,
+    pub settings: BoardSettings,
 }
 
 impl Change {
-    pub(super) fn write(&self, transaction: &Transaction<'_>) -> Result<()> {
-        let (item, present) = match self {
-            Self::Added(item) => (item, true),
-            Self::Removed(item) => (item, false),
-            Self::Settings(settings) => return write_settings(transaction, settings),
-            Self::Checked(file) => return write_checked(transaction, file),
-            Self::Wet(chunk) => return EncodedChunk::of(chunk)?.insert(transaction, WET),
-            Self::Dried(chunk) => return delete_chunk(transaction, *chunk),
+    /// Returns whether it changes what is on the board.
+    pub(super) fn is_edit(&self) -> bool {
+        !matches!(self, Self::View(_) | Self::Checked(_))
+    }
+
+    pub(super) fn write(&self, transaction: &Transaction<'_>, writer: u64) -> Result<()> {
+        match self {
+            Self::Edited { removed, added, kind } => {
+                removed.iter().try_for_each(|item| write_item(transaction, item, false))?;
+                added.iter().try_for_each(|item| write_item(transaction, item, true))?;
+                history::record(transaction, writer, removed, added, kind)
+            }
+            Self::Added(item) => write_item(transaction, item, true),
+            Self::Removed(item) => write_item(transaction, item, false),
+            Self::Merged(merged) => {
+                // A stroke that was being drawn when this file was copied may just have come in whole.
+                run(transaction, "UPDATE chunks SET listed = 0 WHERE listed = ?", [WET])?;
+                merged.revisions.iter().try_for_each(|(id, revision)| revision.write(transaction, *id))?;
+                merged.ledger.write(transaction)?;
+                write_settings(transaction, &merged.settings)
+            }
+            Self::Settings(settings) => edit_settings(transaction, writer, settings),
+            Self::Checked(file) => write_checked(transaction, file),
+            Self::Wet(chunk) => EncodedChunk::of(chunk)?.insert(transaction, WET),
+            &Self::Dried(chunk, stroke) => {
+                delete_chunk(transaction, chunk)?;
+                history::record_dried(transaction, writer, stroke)
+            }
             Self::View((centre, zoom)) => {
-                return run(transaction, "REPLACE INTO view VALUES (0, ?, ?, ?)", (centre.x, centre.y, zoom));
+                run(transaction, "REPLACE INTO view VALUES (0, ?, ?, ?)", (centre.x, centre.y, zoom))
             }
-        };
-        match item.strokes() {
-            Some((chunk, strokes)) if strokes.len() == chunk.info.count as usize => {
-                let mut update = transaction.prepare_cached("UPDATE chunks SET listed = ? WHERE id = ?")?;
-                if update.execute((present, chunk.info.id.0))? == 0 {
-                    EncodedChunk::of(chunk)?.insert(transaction, present.into())?;
-                }
-            }
-            Some((chunk, strokes)) => {
-                let query = if present {
-                    "DELETE FROM erased WHERE chunk = ? AND stroke = ?"
-                } else {
-                    "REPLACE INTO erased VALUES (?, ?)"
-                };
-                run(transaction, query, (chunk.info.id.0, strokes.start))?;
-            }
-            None => write_object(transaction, item, present)?,
         }
-        Ok(())
+    }
+}
+
+fn write_item(transaction: &Transaction<'_>, item: &Item, present: bool) -> Result<()> {
+    match item.strokes() {
+        Some((chunk, strokes)) if strokes.len() == chunk.info.count as usize => {
+            let mut update = transaction.prepare_cached("UPDATE chunks SET listed = ? WHERE id = ?")?;
+            if update.execute((present, chunk.info.id.0))? == 0 {
+                EncodedChunk::of(chunk.original())?.insert(transaction, present.into())?;
+            }
+            Ok(())
+        }
+        Some((chunk, strokes)) => {
+            let query = if present {
+                "DELETE FROM erased WHERE chunk = ? AND stroke = ?"
+            } else {
+                "REPLACE INTO erased VALUES (?, ?)"
+            };
+            run(transaction, query, (chunk.info.id.0, strokes.start))
+        }
+        None => write_object(transaction, item, present),
     }
 }
 
 pub(super) struct EncodedChunk {
     info: ChunkInfo,
     data: Vec<u8>,
-    lods: Vec<Vec<u8>>,
+    /// Each comes with its level.
+    caches: Vec<(u8, Vec<u8>)>,
 }
 
 impl EncodedChunk {
@@ -79,7 +125,12 @@ impl EncodedChunk {
             chunk.cached_strokes().ok_or_else(|| anyhow::anyhow!("a chunk has gone from the file"))?;
         let lods =
             (0..ChunkLod::LEVELS).map_while(|level| chunk.cached_lod(level)).map(|lod| codec::seal(&*lod));
-        Ok(Self { info: chunk.info, data: codec::encode(&strokes), lods: lods.collect() })
+        let ids = (chunk.info.count > 1).then(|| (IDS_CACHE, codec::seal(&IdRuns::of(&strokes.ids()))));
+        Ok(Self {
+            info: chunk.info,
+            data: codec::encode(&strokes),
+            caches: (0..).zip(lods).chain(ids).collect(),
+        })
     }
 
     pub fn insert(&self, transaction: &Transaction<'_>, listed: u8) -> Result<()> {
@@ -87,10 +138,14 @@ impl EncodedChunk {
             self.info;
         let (min, max, group) = (bounds.min, bounds.max, tags.group as i64);
         let row = (id.0, listed, count, min.x, min.y, max.x, max.y, low, high, lod_side, group, tags.locked);
-        run(transaction, "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)?;
+        // The parent is set apart, since a board of format 1 is tidied without one.
+        run(transaction, INSERT_CHUNK, row)?;
+        if let Some(parent) = tags.parent {
+            run(transaction, "UPDATE chunks SET parent = ? WHERE id = ?", (codec::seal(&parent), id.0))?;
+        }
         run(transaction, "INSERT INTO chunk_data VALUES (?, ?)", (id.0, &self.data))?;
-        for (level, lod) in (0..).zip(&self.lods) {
-            run(transaction, "INSERT INTO caches VALUES (?, ?)", (cache_id(id, level), lod))?;
+        for (level, data) in &self.caches {
+            run(transaction, "INSERT INTO caches VALUES (?, ?)", (cache_id(id, *level), data))?;
         }
         Ok(())
     }
@@ -109,8 +164,12 @@ impl Stager {
     }
 
     fn write(&self, write: impl FnOnce(&Transaction<'_>) -> Result<()>) -> Result<()> {
-        self.database.has_new_bulk.store(true, Ordering::Relaxed);
+        self.database.upgrade()?;
         self.database.write("add to", write)
+    }
+
+    pub fn board_id(&self) -> i64 {
+        self.database.board_id
     }
 
     /// Returns whether the board's file has all of this PDF or picture already.
@@ -131,6 +190,24 @@ impl Stager {
         }
         let stored = |chunk: &EncodedChunk| Chunk::stored(chunk.info, self.database.clone());
         Ok(encoded.iter().map(|chunk| Item::of_chunk(stored(chunk).into())).collect())
+    }
+
+    /// Copies strokes from other chunks. Those that cannot be read are left out, and the first such cause
+    /// comes with the rest.
+    pub fn copy_ink(&self, chunks: &[(Arc<Chunk>, Vec<u32>)]) -> Result<(Vec<Item>, Option<Unreadable>)> {
+        let (mut copied, mut trouble) = (Vec::new(), None);
+        for batch in chunks.chunks(CHUNKS_AT_ONCE) {
+            let read = |(chunk, indices): &(Arc<Chunk>, Vec<u32>)| {
+                let strokes = chunk.strokes()?;
+                Ok((chunk.info.tags, indices.iter().map(|&index| strokes.get(index)).collect::<Strokes>()))
+            };
+            let outcomes = Vec::from_par_iter(batch.par_iter().map(read));
+            let readable = outcomes
+                .into_iter()
+                .filter_map(|read| read.map_err(|cause| _ = trouble.get_or_insert(cause)).ok());
+            copied.extend(self.chunks(&pack_tagged(&Vec::from_iter(readable)))?);
+        }
+        Ok((copied, trouble))
     }
 
     /// If the file cannot take them now, they stay in memory, and the saver reports the trouble.
@@ -195,6 +272,6 @@ pub(super) fn delete_chunk(transaction: &Transaction<'_>, id: ChunkId) -> Result
     for (table, column) in [("chunks", "id"), ("chunk_data", "id"), ("erased", "chunk")] {
         run(transaction, &format!("DELETE FROM {table} WHERE {column} = ?"), [id.0])?;
     }
-    let mut caches = (0..ChunkLod::LEVELS).map(|level| cache_id(id, level));
+    let mut caches = (0..ChunkLod::LEVELS).chain([IDS_CACHE]).map(|level| cache_id(id, level));
     caches.try_for_each(|cache| run(transaction, "DELETE FROM caches WHERE id = ?", [cache]))
 }

@@ -13,6 +13,7 @@ pub(super) enum Choice {
     Nothing,
     Board(PathBuf),
     Name(PathBuf),
+    Merge(PathBuf),
     Job(Job),
 }
 
@@ -39,7 +40,7 @@ impl Dialogs {
         });
     }
 
-    pub fn revised_pdf(&mut self, old: i64) {
+    pub fn revised_pdf(&mut self, old: u64) {
         let dialog = dialog("Choose the revised PDF", "PDF", &["pdf"]);
         self.wait_for(async move { Some(Choice::Job(Job::Replace(old, dialog.pick_file().await?.into()))) });
     }
@@ -58,14 +59,21 @@ impl Dialogs {
         });
     }
 
-    /// Starts in the folder of the board that is open.
     pub fn open_board(&mut self, current: &Path) {
+        self.choose_board("Open a board", current, Choice::Board);
+    }
+
+    pub fn copy_to_merge(&mut self, current: &Path) {
+        self.choose_board("Choose the copy to merge", current, Choice::Merge);
+    }
+
+    /// Starts in the folder of the board that is open.
+    fn choose_board(&mut self, title: &str, current: &Path, choice: fn(PathBuf) -> Choice) {
         // zenity takes a folder without a closing slash for a file's name.
         let folder = std::path::absolute(current).ok().and_then(|board| Some(board.parent()?.join("")));
-        let dialog = folder
-            .into_iter()
-            .fold(dialog("Open a board", BOARDS, &["quad"]), AsyncFileDialog::set_directory);
-        self.wait_for(async move { Some(Choice::Board(dialog.pick_file().await?.into())) });
+        let dialog =
+            folder.into_iter().fold(dialog(title, BOARDS, &["quad"]), AsyncFileDialog::set_directory);
+        self.wait_for(async move { Some(choice(dialog.pick_file().await?.into())) });
     }
 
     pub fn name_board(&mut self, stem: &str) {

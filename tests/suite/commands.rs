@@ -98,7 +98,7 @@ fn a_bad_board_is_refused_and_left_alone() {
     folder.write("empty.quad", "");
     folder.write("text.quad", LINE.repeat(9));
     let sql = |name, sql| rusqlite::Connection::open(folder.path(name)).unwrap().execute_batch(sql).unwrap();
-    sql("newer.quad", "PRAGMA user_version = 2");
+    sql("newer.quad", "PRAGMA user_version = 3");
     sql("other.quad", "CREATE TABLE recipes (name)");
     for (name, cause) in [
         ("newer.quad", "newer"),
@@ -121,7 +121,7 @@ fn info_counts_and_measures() {
     let folder = Folder::new();
     folder.board(&[]).close().unwrap();
     let empty =
-        json!({"format": 1, "strokes": 0, "shapes": 0, "texts": 0, "images": 0, "bounds": null, "pages": []});
+        json!({"format": 2, "strokes": 0, "shapes": 0, "texts": 0, "images": 0, "bounds": null, "pages": []});
     assert_eq!(folder.json(&["info", "board.quad"]), empty);
     folder.write("dot.jsonl", DOT);
     folder.run(&["import", "board.quad", "dot.jsonl"]);

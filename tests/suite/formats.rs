@@ -189,7 +189,11 @@ fn xournal_notes_are_the_same_plain_gzipped_zipped_or_saved_by_an_editor() {
         ("notes.xopp", zip.finish().unwrap().into_inner()),
         ("Мои заметки.XOPP", format!("\u{feff}{edited}").into_bytes()),
     ] {
-        assert_eq!(Imported::new(name, contents).lines, plain.lines, "{name}");
+        let mut lines = Imported::new(name, contents).lines;
+        for page in lines.iter_mut().filter(|line| line["type"] == "page") {
+            assert_eq!(std::mem::replace(&mut page["document_title"], "notes.xopp".into()), name);
+        }
+        assert_eq!(lines, plain.lines, "{name}");
     }
 }
 

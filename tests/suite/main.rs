@@ -12,9 +12,11 @@ mod formats;
 mod handwriting;
 #[cfg(target_os = "linux")]
 mod leaks;
+mod merging;
 #[cfg(target_os = "linux")]
 #[path = "../../benches/support/page_texts.rs"]
 mod page_texts;
+mod parents;
 mod pdf;
 mod pdf_export;
 #[cfg(target_os = "linux")]
@@ -30,6 +32,7 @@ mod spatial;
 mod store;
 mod text_layout;
 mod tools;
+mod upgrade;
 mod wayfinding;
 #[cfg(target_os = "linux")]
 mod window;

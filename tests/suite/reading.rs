@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::formats::lines_of;
 use crate::rig::{Folder, Rig, SAMPLE_PDF, color_at, samples_of, wait_for};
 
-const SLIDES: [&str; 4] = [
+pub const SLIDES: [&str; 4] = [
     "Rivers carry silt|down to the delta",
     "Glaciers carve valleys|and leave moraines behind",
     "Volcanoes build islands|from cooling basalt",
@@ -22,7 +22,7 @@ const LINKS: [(f64, f64); 3] = [(50.0, 250.0), (150.0, 250.0), (250.0, 250.0)];
 
 /// Pages of 400 by 300 points, with `|` between lines, and `~` before one that is invisible. The
 /// first has a comment, and links to the last page, the web and a file. One that ends in `!` is 600 high.
-fn slides(pages: &[&str]) -> Vec<u8> {
+pub fn slides(pages: &[&str]) -> Vec<u8> {
     let (mut pdf, [catalog, tree, font, comment]) = (Pdf::new(), [1, 2, 3, 4].map(Ref::new));
     let (links, ids) = ([5, 6, 7].map(Ref::new), (10..).step_by(2).map(Ref::new).take(pages.len()));
     pdf.catalog(catalog).pages(tree);
@@ -62,7 +62,7 @@ fn slides(pages: &[&str]) -> Vec<u8> {
     pdf.finish()
 }
 
-fn reading(pages: &[&str], options: &[&str]) -> (Folder, Rig) {
+pub fn reading(pages: &[&str], options: &[&str]) -> (Folder, Rig) {
     let folder = Folder::new();
     folder.write("slides.pdf", slides(pages));
     folder.run(&[&["import", "board.quad", "slides.pdf"], options].concat());
@@ -71,26 +71,26 @@ fn reading(pages: &[&str], options: &[&str]) -> (Folder, Rig) {
     (folder, rig)
 }
 
-fn pages(rig: &Rig) -> Vec<WorldRect> {
+pub fn pages(rig: &Rig) -> Vec<WorldRect> {
     rig.layer().pages().map(|(_, page)| page.rect).collect()
 }
 
-fn show_page(rig: &mut Rig, number: usize) {
+pub fn show_page(rig: &mut Rig, number: usize) {
     rig.look_at(pages(rig)[number].center().to_tuple(), 1.0).settle();
 }
 
 /// From points on a page to the screen.
-fn on_page(rig: &Rig, number: usize, (x, y): (f64, f64)) -> (f64, f64) {
+pub fn on_page(rig: &Rig, number: usize, (x, y): (f64, f64)) -> (f64, f64) {
     let page = pages(rig)[number];
     rig.on_screen(page.min + euclid::vec2(x, y) * page.width() / 400.0)
 }
 
-fn drag_on(rig: &mut Rig, number: usize, points: &[(f64, f64)]) {
+pub fn drag_on(rig: &mut Rig, number: usize, points: &[(f64, f64)]) {
     let points: Vec<_> = points.iter().map(|&point| on_page(rig, number, point)).collect();
     rig.wait(1000).stroke(&points).finish();
 }
 
-fn starts(rig: &Rig) -> Vec<WorldPoint> {
+pub fn starts(rig: &Rig) -> Vec<WorldPoint> {
     samples_of(rig.layer()).iter().map(|samples| samples[0].position).collect()
 }
 
@@ -213,13 +213,13 @@ fn ink_follows_its_slide_into_a_revised_pdf_and_one_undo_reverts_it_all() {
     let after = starts(rig.finish());
     let finder =
         quadrille::document::PageFinder::new(rig.layer().pages().map(|(_, page)| page.clone()).collect());
-    let owners: Vec<_> = after.iter().map(|&at| finder.owner(WorldRect::new(at, at))).collect();
+    let owners: Vec<_> = after.iter().map(|&at| finder.owner(WorldRect::new(at, at), None)).collect();
     assert_eq!(owners, [Some(2), Some(4), None, Some(1)]);
     assert!(rig.view().area(0.0).contains(after[2]), "what is set aside is in view");
     assert_eq!((starts(rig.keys("Ctrl+Z")), pages(&rig).len(), rig.objects().len()), (before, 4, 0));
 }
 
-fn replace_with<'a>(folder: &Folder, rig: &'a mut Rig, pages: &[&str]) -> &'a mut Rig {
+pub fn replace_with<'a>(folder: &Folder, rig: &'a mut Rig, pages: &[&str]) -> &'a mut Rig {
     folder.write("revised.pdf", slides(pages));
     show_page(rig, 0);
     rig.session.start(Job::Replace(rig.session.pdf_in_view().unwrap(), folder.path("revised.pdf")));
@@ -275,6 +275,8 @@ fn a_note_that_already_crossed_two_pages_does_not_undo_their_layout() {
 fn work_that_ends_while_a_text_is_typed_leaves_the_text_open() {
     let (folder, mut rig) = reading(&SLIDES, &[]);
     let (path, pdf) = (folder.path("slides.pdf"), rig.session.pdf_in_view().unwrap());
+    let file_of = |rig: &Rig| rig.layer().page(0).unwrap().pdf().unwrap().file.id;
+    let old_file = file_of(&rig);
     let import = Job::Import(vec![quadrille::formats::Source::File(path.clone())], Default::default());
     for (job, x) in [(import, 200.0), (Job::Replace(pdf, path), 500.0)] {
         rig.keys("T");
@@ -289,7 +291,7 @@ fn work_that_ends_while_a_text_is_typed_leaves_the_text_open() {
         rig.type_text("def").keys("Escape");
         assert_eq!(rig.objects().last().unwrap().text.as_ref().unwrap().content, "abcdef");
     }
-    assert!(pages(&rig).len() == 8 && rig.session.pdf_in_view().unwrap() != pdf);
+    assert!(pages(&rig).len() == 8 && file_of(&rig) != old_file);
 }
 
 #[test]

@@ -202,7 +202,7 @@ fn pages_resist_stray_selection_and_take_their_ink_along_when_moved_on_purpose()
         );
         assert!((before - after).abs() < 20_000, "{x}, {y}: {before} and {after}");
     }
-    assert_eq!((rig.keys("Shift+P Delete").layer().page_count(), rig.layer().stroke_count()), (2, 1));
+    assert_eq!((rig.keys("Shift+P Delete").layer().page_count(), rig.layer().stroke_count()), (2, 0));
 }
 
 #[test]

@@ -124,14 +124,27 @@ fn a_damaged_chunk_is_reported_and_costs_only_its_own_strokes() {
     assert!(rig.session.notices.shown[0].text.contains("damaged"));
 }
 
-/// The fixture is `notes.jsonl` imported. Once format 1 is released, neither may change.
+/// Returns JSON Lines without the fields that came with format 2.
+pub fn in_format_1(lines: &str) -> Vec<serde_json::Map<String, serde_json::Value>> {
+    let mut records: Vec<serde_json::Map<_, _>> =
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    for record in &mut records {
+        let is_page = record["type"] == "page";
+        record.retain(|field, _| {
+            !(field == "parent" || field.starts_with("document") || (is_page && field == "id"))
+        });
+    }
+    records
+}
+
+/// The fixture is `notes.jsonl` as version 0.1.0 imported it, so neither may change.
 #[test]
 fn the_format_1_fixture_opens_whole() {
     let folder = Folder::new();
     folder.write("old.quad", FORMAT_1);
     assert!(folder.run(&["check", "old.quad"]).contains("sound, with 86 items"));
     folder.run(&["export", "old.quad", "out.jsonl"]);
-    assert_eq!(String::from_utf8(folder.read("out.jsonl")).unwrap(), EVERY_KIND);
+    assert_eq!(in_format_1(&String::from_utf8(folder.read("out.jsonl")).unwrap()), in_format_1(EVERY_KIND));
     assert_eq!(folder.run(&["search", "old.quad", "format one"]).lines().count(), 2);
 
     folder.run(&["export", "old.quad", "out.png", "--view", "450,300,1", "--size", "900x600"]);
@@ -170,19 +183,20 @@ fn the_format_1_fixture_opens_whole() {
 }
 
 #[test]
-fn a_copy_put_in_place_while_open_is_never_overwritten_and_the_work_is_recovered() {
+fn another_board_put_in_place_while_open_is_never_overwritten_and_the_work_is_recovered() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[Source::Demo { strokes: 2000 }, Source::File(SAMPLE_PDF.into())]));
-    let older = folder.read("board.quad");
+    let other = FORMAT_1;
+    rig.settle();
     assert!(rig.drag(Button::Primary, &[(1.0, 1.0)]).session.flush());
-    folder.write("board.quad", &older);
+    folder.write("board.quad", other);
     assert!(!rig.drag(Button::Primary, &[(9.0, 9.0)]).session.may_leave());
     rig.settle();
     assert!(rig.session.unsaved().unwrap().contains("replaced") && rig.session.may_leave());
 
     let message = rig.session.close().unwrap_err().to_string();
     let recovered = folder.drafts().last_board().unwrap();
-    assert!(message.contains(recovered.to_str().unwrap()) && folder.read("board.quad") == older);
+    assert!(message.contains(recovered.to_str().unwrap()) && folder.read("board.quad") == other);
     assert_eq!(folder.json(&["info", recovered.to_str().unwrap()])["strokes"], 2002);
     assert_eq!(folder.json(&["info", recovered.to_str().unwrap(), "--page", "1"])["image_items"], 1);
 }

@@ -1,12 +1,11 @@
 //! Lining items up along an edge or through their middles.
 
-use std::sync::Arc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::bindings_of;
 use super::patch_with_arrows;
 use crate::board::{Board, Missing, Transaction};
+use crate::disjoint_sets::DisjointSets;
 use crate::document::{ItemKey, ItemPatch};
 use crate::geometry::{WorldRect, WorldVector, index_box, union_of};
 use crate::spatial::Quadtree;
@@ -38,19 +37,19 @@ fn clusters<'a>(
     keys: impl Iterator<Item = &'a ItemKey>,
     word_gap: f64,
 ) -> Vec<(Vec<ItemKey>, WorldRect)> {
-    let (items, finder) = (Vec::from_iter(board.items(keys)), board.layer.page_finder());
-    let mut sets = DisjointSets((0..items.len()).collect());
+    let items = Vec::from_iter(board.items(keys));
+    let mut sets = DisjointSets::new(items.len());
     let pages: FxHashMap<_, _> =
-        (0..).zip(&items).filter_map(|(index, (_, item))| Some((Arc::as_ptr(item.page()?), index))).collect();
+        (0..).zip(&items).filter_map(|(index, (_, item))| Some((item.page()?.z_key.id, index))).collect();
     let (mut groups, mut strokes) = (FxHashMap::default(), Quadtree::new());
     for (index, (_, item)) in items.iter().enumerate().filter(|(_, (_, item))| item.page().is_none()) {
         let bounds = item.exact_bounds();
         if item.tags().group != 0 {
             sets.join(index, *groups.entry(item.tags().group).or_insert(index));
         }
-        let owner = finder.owner(bounds).map(|owner| Arc::as_ptr(&finder.pages[owner]));
-        if let Some(&page) = owner.and_then(|owner| pages.get(&owner)) {
+        if let Some(&page) = item.tags().parent.and_then(|parent| pages.get(&parent.page)) {
             sets.join(index, page);
+            continue;
         }
         if item.strokes().is_some() {
             strokes.insert(index, index_box(bounds.inflate(word_gap / 2.0, word_gap / 2.0)));
@@ -66,22 +65,4 @@ fn clusters<'a>(
         *all = union_of([*all, bounds]).unwrap_or(bounds);
     }
     clusters.into_values().collect()
-}
-
-/// A union-find structure, which holds each element's parent.
-struct DisjointSets(Vec<usize>);
-
-impl DisjointSets {
-    fn root(&mut self, mut index: usize) -> usize {
-        while self.0[index] != index {
-            self.0[index] = self.0[self.0[index]];
-            index = self.0[index];
-        }
-        index
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a] = b;
-    }
 }

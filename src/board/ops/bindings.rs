@@ -67,7 +67,7 @@ pub fn bindings_of(
     // Targets are found by id where they can be, since a query at each end would meet every long arrow
     // that passes by.
     let target = |anchor: Option<Anchor>| {
-        if let Some(Anchor { target, focus }) = anchor
+        if let Some(Anchor { target, focus, .. }) = anchor
             && let Some(&(key, item)) = others.get(&target)
             && world_rect(item.bounds()).contains(focus)
         {
@@ -104,7 +104,11 @@ pub fn anchor_at(board: &mut BoardQuery<'_>, at: WorldPoint, pixel: f64) -> Resu
     })?;
     let sized = board.items(&keys).map(|(key, item)| (key, item.exact_bounds()));
     let Some((key, bounds)) = sized.min_by(|(_, a), (_, b)| a.area().total_cmp(&b.area())) else {
-        return Ok(board.page_at(at).map(|(_, page)| Anchor { target: page.z_key.id, focus: at }));
+        return Ok(board.page_at(at).map(|(_, page)| Anchor {
+            target: page.z_key.id,
+            focus: at,
+            parent: Some(crate::document::Parent::of(page)),
+        }));
     };
     // From its edge or near its middle, an arrow is meant for the shape as a whole.
     let is_for_whole = |object: &Object| {
@@ -115,12 +119,13 @@ pub fn anchor_at(board: &mut BoardQuery<'_>, at: WorldPoint, pixel: f64) -> Resu
         Some(object) if !object.kind.is_image() && is_for_whole(object) => object.place.centre,
         _ => at.clamp(bounds.min.lerp(bounds.max, 0.01), bounds.min.lerp(bounds.max, 0.99)),
     };
-    Ok(board.z_key_of(key).map(|z_key| Anchor { target: z_key.id, focus }))
+    let parent = board.layer.get(key).and_then(|item| item.tags().parent);
+    Ok(board.z_key_of(key).map(|z_key| Anchor { target: z_key.id, focus, parent }))
 }
 
 /// Returns the item that an anchor names, if it is still where the anchor says.
 fn target_of(board: &Board, anchor: Option<Anchor>) -> Result<Option<Target>, Missing> {
-    let Some(Anchor { target, focus }) = anchor else { return Ok(None) };
+    let Some(Anchor { target, focus, .. }) = anchor else { return Ok(None) };
     let mut near = board.layer.at(focus);
     // Objects go first, which spares loading the ink around one.
     near.sort_by_key(|(_, item)| item.strokes().is_some());

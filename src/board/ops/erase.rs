@@ -29,7 +29,11 @@ pub fn erase(board: &mut BoardQuery<'_>, sweep: Sweep, cuts: bool) -> Result<Tra
     for (key, tags, whole) in wholes.into_iter().flatten() {
         transaction.remove.push(key);
         transaction.add.extend(board.object(key).and_then(|shape| fill_of(shape)));
-        pieces.push((tags, pieces_of(board, &whole, &sweep)));
+        let left = pieces_of(board, &whole, &sweep);
+        if let Some(whole) = whole.heads.first() {
+            transaction.pieces.extend(left.ids().into_iter().map(|piece| (piece, whole.z_key.id)));
+        }
+        pieces.push((tags, left));
     }
     transaction.add.extend(keep_in_memory(pack_tagged(&pieces)));
     Ok(transaction)

@@ -1,7 +1,7 @@
 //! Copying a part of a PDF's page onto the board, as an excerpt that leads back to it.
 
 use crate::board::Board;
-use crate::document::{Item, Object, ObjectKind, Page, PdfItemKind, StrokeStyle};
+use crate::document::{Item, Object, ObjectKind, Page, Parent, PdfItemKind, StrokeStyle, Tags};
 use crate::geometry::{Color, Placement, WorldPoint, WorldRect, union_of};
 
 /// A figure has this many units of room around it, and its parts lie at most this far apart.
@@ -9,7 +9,7 @@ const FIGURE_MARGIN: f64 = 4.0;
 /// An excerpt lies this many units beside its page.
 const GAP: f64 = 32.0;
 
-/// Returns an excerpt of `area`, placed beside its page.
+/// Returns an excerpt of `area`, placed in free room beside its page.
 pub fn excerpt(board: &Board, page: &Page, area: WorldRect) -> Option<Object> {
     let (source, area) = (page.pdf()?, area.intersection(&page.rect)?);
     let on_page = page.to_world().inverse()?.outer_transformed_box(&area).to_f32().to_untyped();
@@ -17,10 +17,32 @@ pub fn excerpt(board: &Board, page: &Page, area: WorldRect) -> Option<Object> {
     let kind =
         ObjectKind::Excerpt { source: source.clone(), part: part.intersection_unchecked(&ObjectKind::WHOLE) };
     let size = if page.turns % 2 == 1 { area.size().to_vector().yx().to_size() } else { area.size() };
-    let centre = WorldPoint::new(page.rect.max.x + GAP + area.width() / 2.0, area.center().y);
+    let centre = free_place(board, page.rect, area);
     let place = Placement { centre, size, angle: f64::from(page.turns) * std::f64::consts::FRAC_PI_2 };
     let style = StrokeStyle { fill: Color::WHITE, ..StrokeStyle::pen(1.0, Color::INK) };
-    Some(Object::new(board.layer.next_z_key(), kind, place, style))
+    let tags = Tags { parent: Some(Parent::of(page)), ..Tags::default() };
+    Some(Object { tags, ..Object::new(board.layer.next_z_key(), kind, place, style) })
+}
+
+/// Returns the centre of the free room that is nearest to `area`, to the right or the left of its page.
+fn free_place(board: &Board, page: WorldRect, area: WorldRect) -> WorldPoint {
+    let first_free = |side: f64| {
+        let beyond =
+            |other: WorldRect| other.center().x + side * (other.width() + area.width()) / 2.0 + side * GAP;
+        let mut centre = WorldPoint::new(beyond(page), area.center().y);
+        loop {
+            let (room, mut next) = (area.translate(centre - area.center()), centre.x);
+            board
+                .layer
+                .query(room, |_, item| next = side * (side * next).max(side * beyond(item.exact_bounds())));
+            if next == centre.x {
+                return centre;
+            }
+            centre.x = next;
+        }
+    };
+    let [right, left] = [1.0, -1.0].map(first_free);
+    if right.x - page.max.x <= page.min.x - left.x + 1.0 { right } else { left }
 }
 
 /// Returns the box of the drawing at a point, grown over all of the page's items that touch it.

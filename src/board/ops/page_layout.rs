@@ -7,10 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::Replacement;
 use crate::board::{Board, BoardQuery, Missing};
-use crate::document::{Drawable, ItemKey, Page, PageFinder, ZKey};
-use crate::geometry::{
-    Transform, WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, index_box, union_of,
-};
+use crate::document::{Drawable, ItemId, Page, PageFinder, Parent};
+use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, index_box, union_of};
 use crate::spatial::Quadtree;
 
 /// Pages that are added or set aside lie this many units apart.
@@ -18,8 +16,7 @@ pub(super) const GAP: f64 = 32.0;
 
 pub(super) struct NewLayout {
     pub pages: Vec<Page>,
-    /// Each old page has its notes here, if they must move.
-    pub notes: Vec<Vec<ItemKey>>,
+
     /// The old layout is given up if notes in a margin would land on the page beside their own.
     pub is_one_column: bool,
 }
@@ -47,23 +44,24 @@ fn try_layout(
         let (was, place) = (old[index].rect, matches[index].map(|number| slots[number].page.rect));
         place.is_some_and(|place| place.min == was.min && place.max.approx_eq(&was.max))
     };
-    let staying = (0..old.len()).map(|index| (Arc::as_ptr(&old[index]), stays(index, &slots))).collect();
+    let staying = (0..old.len()).map(|index| (old[index].z_key.id, stays(index, &slots))).collect();
     move_clear(board, &mut slots, &staying)?;
-    let notes =
-        |index| if stays(index, &slots) { Ok(Vec::new()) } else { board.notes_of(&old[index..=index]) };
-    let notes = Missing::gather((0..old.len()).map(notes))?;
-    Ok(NewLayout { pages: slots.into_iter().map(|slot| slot.page).collect(), notes, is_one_column })
+
+    Ok(NewLayout { pages: slots.into_iter().map(|slot| slot.page).collect(), is_one_column })
 }
 
 /// Notes that the user laid across two pages do not count.
 fn is_crowded(board: &Board, Replacement { old, matches, .. }: &Replacement, layout: &NewLayout) -> bool {
     let new_pages = PageFinder::new(layout.pages.iter().cloned().map(Arc::new).collect());
-    old.iter().zip(&layout.notes).zip(matches).any(|((page, notes), matched)| {
-        let boxes = board.items(notes).map(|(_, item)| item.exact_bounds());
+    old.iter().zip(matches).any(|(page, matched)| {
+        let notes = Vec::from_iter(board.layer.notes_of(page.z_key.id));
+        let boxes = board.items(&notes).map(|(_, item)| item.exact_bounds());
         let all =
             union_of(boxes.filter(|&note| !reaches_a_neighbour(note, page.rect, board.layer.page_finder())));
-        matched.map(|number| layout.pages[number].rect).zip(all).is_some_and(|(place, all)| {
-            reaches_a_neighbour(onto(page.rect, place).outer_transformed_box(&all), place, &new_pages)
+        matched.map(|number| &layout.pages[number]).zip(all).is_some_and(|(new, all)| {
+            let movement = Parent::of(page).movement_to(&Parent::of(new));
+            movement
+                .is_some_and(|by| reaches_a_neighbour(by.outer_transformed_box(&all), new.rect, &new_pages))
         })
     })
 }
@@ -73,16 +71,15 @@ fn is_crowded(board: &Board, Replacement { old, matches, .. }: &Replacement, lay
 fn move_clear(
     board: &mut BoardQuery<'_>,
     slots: &mut [PageSlot],
-    staying: &FxHashMap<*const Page, bool>,
+    staying: &FxHashMap<ItemId, bool>,
 ) -> Result<(), Missing> {
     let outgrown = slots.iter().filter(|slot| slot.has_outgrown).map(|slot| Arc::new(slot.page.clone()));
     let (outgrown, finder) = (PageFinder::new(outgrown.collect()), board.layer.page_finder().clone());
     let Some(area) = union_of(outgrown.pages.iter().map(|page| page.rect)) else { return Ok(()) };
-    let stays = |page: &Arc<Page>| staying.get(&Arc::as_ptr(page)).copied();
+    let stays = |page: &Arc<Page>| staying.get(&page.z_key.id).copied();
     let is_in_the_way = |drawable: Drawable<'_>| {
-        let bounds = drawable.bounds();
-        outgrown.covers(bounds)
-            && finder.owner(bounds).and_then(|owner| stays(&finder.pages[owner])).unwrap_or(true)
+        outgrown.covers(drawable.bounds())
+            && drawable.tags().parent.is_none_or(|parent| staying.get(&parent.page) != Some(&false))
     };
     if !finder.pages.iter().any(|page| stays(page).is_none() && outgrown.covers(page.rect))
         && board.find(area, |bounds| (!outgrown.covers(bounds)).then_some(false), is_in_the_way)?.is_empty()
@@ -94,7 +91,7 @@ fn move_clear(
     let mut others: Vec<_> = placed.filter(|rect| rect.intersects(&below)).collect();
     board.layer.query(below, |_, item| others.push(item.exact_bounds()));
     others.sort_by(|a, b| a.min.y.total_cmp(&b.min.y));
-    // The margins above and below a page stay free, or what is there would become its notes.
+    // The margins above and below a page stay free for its notes.
     let (first, mut top) = (outgrown.pages[0].rect, area.min.y);
     let margin = first.min.y - PageFinder::surroundings(first).min.y + GAP;
     for other in others {
@@ -115,13 +112,6 @@ fn reaches_a_neighbour(notes: WorldRect, page: WorldRect, pages: &PageFinder) ->
     })
 }
 
-/// Returns how notes move from one page's box to another's.
-pub(super) fn onto(from: WorldRect, to: WorldRect) -> Transform {
-    let scale = (to.width() / from.width()).min(to.height() / from.height());
-    let scale = if (scale - 1.0).abs() < 1e-6 { 1.0 } else { scale };
-    Transform::scale(scale, scale).pre_translate(-from.min.to_vector()).then_translate(to.min.to_vector())
-}
-
 /// Puts pages into the places of the `old` ones, which may be only the first of them.
 fn fill_slots(pages: Vec<Page>, old: &[Arc<Page>]) -> Vec<PageSlot> {
     // A row is laid out as a column, in a mirror.
@@ -134,19 +124,19 @@ fn fill_slots(pages: Vec<Page>, old: &[Arc<Page>]) -> Vec<PageSlot> {
     pages.into_iter().zip(slots).map(slot).collect()
 }
 
-/// A matched page has its old size and turns, so that its notes still fit. The others take after
-/// the rest. All keep the old ones' place in the numbering.
+/// A matched page has its old width and turns, so that its notes fit and never change their size. The
+/// others take after the rest.
 fn sized_like_old_pages(Replacement { old, new, matches }: &Replacement) -> Vec<Page> {
-    let turned = |page: &Page, turns| Page { turns, ..page.clone() }.upright_size();
-    let scale_in = |model: &Page, page: &Page| {
-        let size = turned(page, model.turns);
-        (model.rect.width() / size.width).min(model.rect.height() / size.height)
+    let turned = |page: &Page, turns| {
+        Page { turns, rect: WorldRect::from_size(page.upright_size()), ..page.clone() }.upright_size()
     };
+    let scale_in = |model: &Page, page: &Page| model.upright_size().width / page.upright_size().width;
     let mut scales_and_turns = vec![None; new.len()];
     for (model, number) in old.iter().zip(matches).filter_map(|(model, matched)| Some((model, (*matched)?))) {
         scales_and_turns[number] = Some((scale_in(model, &new[number]), model.turns));
     }
-    let mut scales: Vec<_> = scales_and_turns.iter().flatten().map(|look| look.0).collect();
+    let of_pdf = new.iter().zip(&scales_and_turns).filter(|(page, _)| page.pdf().is_some());
+    let mut scales: Vec<_> = of_pdf.filter_map(|(_, look)| Some((*look)?.0)).collect();
     scales.sort_by(f64::total_cmp);
     let usual = (
         scales.get(scales.len() / 2).copied().unwrap_or_else(|| scale_in(&old[0], &new[0])),
@@ -154,8 +144,7 @@ fn sized_like_old_pages(Replacement { old, new, matches }: &Replacement) -> Vec<
     );
     let shown = |(page, look): (&Arc<Page>, Option<(f64, u8)>)| {
         let (scale, turns) = look.unwrap_or(usual);
-        let z_key = ZKey { order: old[0].z_key.order, ..page.z_key };
-        Page { z_key, rect: WorldRect::from_size(turned(page, turns) * scale), turns, ..Page::clone(page) }
+        Page { rect: WorldRect::from_size(turned(page, turns) * scale), turns, ..Page::clone(page) }
     };
     new.iter().zip(scales_and_turns).map(shown).collect()
 }

@@ -3,17 +3,20 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::bindings_of;
-use super::page_layout::{GAP, NewLayout, lay_out, onto};
+use super::page_layout::{GAP, NewLayout, lay_out};
 use super::patch_with_arrows;
+use crate::board::Parenting;
 use crate::board::{Board, BoardQuery, Missing, Transaction};
 use crate::document::{
-    Invalid, Item, ItemPatch, Object, ObjectKind, Page, PageFinder, Shape, StrokeStyle, Text,
+    Document, Invalid, Item, ItemId, ItemPatch, Object, ObjectKind, Page, PageFinder, Shape, StrokeStyle,
+    Text, ZKey, renumber,
 };
 use crate::geometry::{Color, Dash, Placement, WorldRect, WorldVector, union_of};
 
+/// Both lists have the document's sheets of paper too.
 pub struct Replacement {
     pub old: Vec<Arc<Page>>,
     pub new: Vec<Arc<Page>>,
@@ -41,46 +44,41 @@ pub fn replace_pdf(
     if old_keys.len() != old.len() || old.is_empty() {
         return Ok(Err(anyhow!("the pages were changed while the new PDF was being read; try again")));
     }
-    let NewLayout { pages, notes, is_one_column } = lay_out(board, replacement)?;
+    let NewLayout { mut pages, is_one_column } = lay_out(board, replacement)?;
+    take_identities(board, replacement, &mut pages);
     if let Err(cause) = pages.iter().try_for_each(|page| Invalid::check_sheet(page.rect)) {
         return Ok(Err(cause.into()));
     }
 
     let all = union_of(old.iter().map(|page| page.rect).chain(pages.iter().map(|page| page.rect)))
         .unwrap_or_default();
-    // Notes are set aside beyond every page's margin, or they would become that page's notes.
+    // Notes are set aside beyond every page's margin, or they would seem to be that page's notes.
     let every_page = board.layer.pages().map(|(_, page)| &**page).chain(&pages);
     let margins = every_page.map(|page| PageFinder::surroundings(page.rect));
     let left = union_of(margins.chain(board.layer.bounds())).unwrap_or(all).min.x;
     let (mut moves, mut frames, mut aside) = (Vec::<(Vec<_>, ItemPatch)>::new(), Vec::new(), Vec::new());
-    for ((page, keys), matched) in
-        old.iter().zip(notes).zip(matches).filter(|((_, keys), _)| !keys.is_empty())
-    {
-        let place = matched.map(|number| pages[number].rect).unwrap_or_else(|| {
-            let notes = board.items(&keys).map(|(_, item)| item.exact_bounds());
-            let with_notes = union_of(notes.chain([page.rect])).unwrap_or(page.rect);
-            let top = aside.last().map_or(all.min.y, |last: &WorldRect| last.max.y + 3.0 * GAP);
-            let by = WorldVector::new(left - GAP - with_notes.max.x, top - with_notes.min.y);
-            aside.push(with_notes.translate(by));
-            frames.extend(frame_for(board, page, page.rect.translate(by)));
-            page.rect.translate(by)
-        });
-        let by = onto(page.rect, place);
-        // Each patch is written to the file by itself, and a run of pages mostly moves alike.
-        match moves.last_mut() {
-            Some((earlier, patch)) if patch.by == by => earlier.extend(keys),
-            _ => moves.push((keys, ItemPatch::moving(by))),
-        }
+    for (page, _) in old.iter().zip(matches).filter(|(_, matched)| matched.is_none()) {
+        let keys = Vec::from_iter(board.layer.notes_of(page.z_key.id));
+        let Some(notes) = union_of(board.items(&keys).map(|(_, item)| item.exact_bounds())) else { continue };
+        let with_notes = notes.union(&page.rect);
+        let top = aside.last().map_or(all.min.y, |last: &WorldRect| last.max.y + 3.0 * GAP);
+        let by = WorldVector::new(left - GAP - with_notes.max.x, top - with_notes.min.y);
+        aside.push(with_notes.translate(by));
+        frames.extend(frame_for(board, page, page.rect.translate(by)));
+        moves.push((keys, ItemPatch::moving(by.to_transform())));
     }
     let moving = moves.iter().flat_map(|(keys, _)| keys).copied().collect();
     let mut transaction = patch_with_arrows(board, moves, &bindings_of(board, &moving, false)?, &moving);
     let area_to_show = aside.first().map(|first| first.union(&pages[0].rect));
+    transaction.parenting = Parenting::To(Arc::default(), None);
+    follow_with_excerpts(board, replacement, &pages, &mut transaction);
     transaction.remove.extend(old_keys);
     transaction.also_add.extend(frames.into_iter().chain(pages.into_iter().map(Item::of_page)));
 
-    let kept = matches.iter().flatten().count();
+    let (kept, paper) =
+        (matches.iter().flatten().count(), old.iter().filter(|page| page.pdf().is_none()).count());
     let mut summary =
-        format!("Pages matched: {kept}. New: {}. Gone: {}.", new.len() - kept, old.len() - kept);
+        format!("Pages matched: {}. New: {}. Gone: {}.", kept - paper, new.len() - kept, old.len() - kept);
     if !aside.is_empty() {
         summary += " The notes on those are set aside, to the left.";
     }
@@ -88,6 +86,57 @@ pub fn replace_pdf(
         summary += " The pages are now in one column, to leave room for their notes.";
     }
     Ok(Ok(Replaced { transaction, summary, area_to_show }))
+}
+
+/// Makes the new pages the old document. A matched page keeps its id, and with that its notes and bookmarks.
+fn take_identities(board: &Board, Replacement { old, matches, .. }: &Replacement, pages: &mut [Page]) {
+    let (mut document, mut taken) = (Document::clone(&old[0].document), FxHashSet::default());
+    for page in pages.iter_mut() {
+        let Some(pdf) = page.pdf() else { continue };
+        // Two copies of a board that both take this revision give its new pages the same ids.
+        let id = ItemId { batch: document.id ^ pdf.file.length << 20, serial: pdf.number() };
+        document.title = pdf.file.name.clone();
+        if board.layer.page_with_id(id).is_none() && taken.insert(id) {
+            page.z_key = ZKey { order: document.order, id };
+        }
+    }
+    for (page, number) in old.iter().zip(matches).filter_map(|(page, matched)| Some((page, (*matched)?))) {
+        (pages[number].z_key, pages[number].is_moved) = (page.z_key, false);
+    }
+    document.gather(pages);
+    renumber(pages);
+}
+
+/// Has each lifted figure show the same part of its page's new version, unless that has another shape.
+fn follow_with_excerpts(
+    board: &Board,
+    replacement: &Replacement,
+    pages: &[Page],
+    transaction: &mut Transaction,
+) {
+    let revised = |(old, matched): (&Arc<Page>, &Option<usize>)| {
+        let (old, new) = (old.pdf()?, pages[(*matched)?].pdf()?);
+        let stretch = old.size.width * new.size.height / (old.size.height * new.size.width);
+        ((stretch - 1.0).abs() < 0.01).then(|| ((old.file.id, old.index), new.clone()))
+    };
+    let revised = FxHashMap::from_iter(replacement.old.iter().zip(&replacement.matches).filter_map(revised));
+    let (removed, parents) = (
+        FxHashSet::from_iter(transaction.remove.clone()),
+        PageFinder::new(pages.iter().cloned().map(Arc::new).collect()),
+    );
+    for (key, item) in
+        board.layer.items().filter(|(key, item)| item.object().is_some() && !removed.contains(key))
+    {
+        let Some(new) = item.pdf_page().and_then(|old| revised.get(&(old.file.id, old.index))) else {
+            continue;
+        };
+        let Item::Object(excerpt) = item.with_pdf_page(new.clone()) else { continue };
+        let movement = excerpt.tags.parent.and_then(|then| then.movement_to(&parents.parent(then.page)?));
+        if let Ok(moved) = excerpt.transformed(&movement.unwrap_or_default(), false).checked() {
+            transaction.remove.push(key);
+            transaction.also_add.push(Item::Object(moved));
+        }
+    }
 }
 
 /// Shows where a page that is gone had been, around the ink that it left.

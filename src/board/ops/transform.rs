@@ -3,8 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::{ArrowBinding, bindings_of};
+use crate::board::Parenting;
 use crate::board::{Board, Missing, Transaction};
 use crate::document::{Item, ItemKey, ItemPatch};
+use crate::geometry::Transform;
 
 /// A patch that makes copies leaves the originals where they are.
 pub fn patch(board: &Board, keys: &FxHashSet<ItemKey>, patch: ItemPatch) -> Transaction {
@@ -15,6 +17,15 @@ pub fn patch(board: &Board, keys: &FxHashSet<ItemKey>, patch: ItemPatch) -> Tran
 pub fn transform(board: &Board, keys: &FxHashSet<ItemKey>, patch: ItemPatch) -> Result<Transaction, Missing> {
     let bindings = bindings_of(board, keys, true)?;
     Ok(patch_with_arrows(board, vec![(keys.iter().copied().collect(), patch)], &bindings, keys))
+}
+
+/// Gives notes to the page of this number, or to none.
+pub fn attach(board: &Board, keys: &FxHashSet<ItemKey>, page: Option<usize>) -> Result<Transaction, Missing> {
+    let notes = board.items(keys).filter(|(_, item)| item.page().is_none()).map(|(key, _)| key).collect();
+    let (bindings, parenting) =
+        (bindings_of(board, &notes, false)?, Parenting::To(board.layer.page_finder().clone(), page));
+    let groups = vec![(notes.iter().copied().collect(), ItemPatch::default())];
+    Ok(Transaction { parenting, ..patch_with_arrows(board, groups, &bindings, &notes) })
 }
 
 /// Gives each group of items its own patch, and has the bound arrows follow. Those that are not among
@@ -40,6 +51,9 @@ pub fn patch_with_arrows(
     let arrows = FxHashSet::from_iter(transaction.remove.iter().copied());
     for (mut keys, patch) in groups {
         keys.retain(|key| !arrows.contains(key));
+        if !patch.makes_copies() && patch.by != Transform::identity() {
+            super::pages::move_pages(board, &mut keys, &patch.by, &mut transaction);
+        }
         transaction.patches.push((board.items(&keys).map(|(_, item)| item.clone()).collect(), patch));
         if !patch.makes_copies() {
             transaction.remove.extend(keys);

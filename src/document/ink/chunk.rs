@@ -1,14 +1,15 @@
 //! Immutable groups of neighbouring strokes: the unit of loading, saving and sharing.
 
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
 use arc_swap::ArcSwapWeak;
 use parking_lot::Mutex;
 
+use crate::document::Parent;
 use crate::document::item::random_id;
 use crate::document::{ChunkLod, Stroke, Strokes, Tags};
-use crate::geometry::{WorldPoint, WorldRect};
+use crate::geometry::{Transform, WorldPoint, WorldRect};
 
 pub const MOST_STROKES: usize = 1024;
 const MOST_BYTES: usize = 1 << 20;
@@ -68,11 +69,20 @@ pub trait ChunkSource: Send + Sync {
     fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable>;
     /// Levels of detail are a cache, so one may be missing.
     fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>>;
+
+    /// Keeps strokes that were made from its own alive, within the same budget.
+    fn retain(&self, strokes: Strokes) -> Arc<Strokes>;
 }
 
 enum Storage {
     Memory(Arc<Strokes>, Vec<Arc<ChunkLod>>),
     Stored(Arc<dyn ChunkSource>),
+    /// The chunk has followed its page. The strokes are kept here if the original's are in memory.
+    Moved {
+        original: Arc<Chunk>,
+        by: Transform,
+        kept: OnceLock<Arc<Strokes>>,
+    },
 }
 
 pub struct Chunk {
@@ -102,16 +112,40 @@ impl Chunk {
         Self { info, storage, loading, loaded: Weak::new().into(), loaded_lods }
     }
 
+    /// Returns the chunk as it is stored, wherever its page has moved since.
+    pub fn original(self: &Arc<Self>) -> &Arc<Self> {
+        if let Storage::Moved { original, .. } = &self.storage { original } else { self }
+    }
+
+    /// Returns the same chunk, with the same id, lying where `parent` does. It reads no stroke.
+    pub(crate) fn following(self: &Arc<Self>, parent: Parent) -> Arc<Self> {
+        let (original, mut info) = (self.original().clone(), self.original().info);
+        let Some(by) = info.tags.parent.and_then(|then| then.movement_to(&parent)) else { return original };
+        (info.tags.parent, info.bounds) = (Some(parent), by.outer_transformed_box(&info.bounds));
+        // A grid of coverage is not turned, so a turned chunk is drawn stroke by stroke.
+        info.lod_side = info.lod_side.map(|side| side * by.m11).filter(|&side| side > 0.0);
+        Self::at(info, Storage::Moved { original, by, kept: OnceLock::new() }).into()
+    }
+
     /// It may read the disk, so the input thread uses [`Self::cached_strokes`].
     pub fn strokes(&self) -> Result<Arc<Strokes>, Unreadable> {
-        match &self.storage {
-            Storage::Memory(strokes, _) => Ok(strokes.clone()),
-            Storage::Stored(source) => {
-                let _loading = self.loading.lock();
-                let strokes = self.cached_strokes().map_or_else(|| source.strokes(&self.info), Ok)?;
-                self.loaded.store(Arc::downgrade(&strokes));
-                Ok(strokes)
+        let _loading = self.source().map(|_| self.loading.lock());
+        let strokes = match (self.cached_strokes(), &self.storage, self.source()) {
+            (Some(strokes), ..) => return Ok(strokes),
+            (None, Storage::Moved { original, by, .. }, Some(source)) => {
+                source.retain(original.strokes()?.transformed(by))
             }
+            (None, _, source) => source.expect("what is not in memory has a source").strokes(&self.info)?,
+        };
+        self.loaded.store(Arc::downgrade(&strokes));
+        Ok(strokes)
+    }
+
+    fn source(&self) -> Option<&Arc<dyn ChunkSource>> {
+        match &self.storage {
+            Storage::Memory(..) => None,
+            Storage::Stored(source) => Some(source),
+            Storage::Moved { original, .. } => original.source(),
         }
     }
 
@@ -119,7 +153,10 @@ impl Chunk {
     pub fn cached_strokes(&self) -> Option<Arc<Strokes>> {
         match &self.storage {
             Storage::Memory(strokes, _) => Some(strokes.clone()),
-            Storage::Stored(_) => self.loaded.load().upgrade(),
+            Storage::Moved { original, by, kept } if let Storage::Memory(strokes, _) = &original.storage => {
+                Some(kept.get_or_init(|| strokes.transformed(by).into()).clone())
+            }
+            Storage::Stored(_) | Storage::Moved { .. } => self.loaded.load().upgrade(),
         }
     }
 
@@ -134,11 +171,28 @@ impl Chunk {
         match &self.storage {
             Storage::Memory(_, lods) => lods.get(usize::from(level)).cloned(),
             Storage::Stored(_) => self.loaded_lods.lock().get(usize::from(level))?.upgrade(),
+            Storage::Moved { original, by, .. } => Some(original.cached_lod(level)?.transformed(by).into()),
         }
     }
 
     /// Returns the wanted level of each chunk. Levels are small, so those on disk are read together.
-    pub fn lods(wanted: &[(&Self, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
+    pub fn lods<'a>(wanted: &[(&'a Self, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
+        let original = |&(chunk, level): &(&'a Self, u8)| match &chunk.storage {
+            Storage::Moved { original, .. } => (&**original, level),
+            _ => (chunk, level),
+        };
+        let moved = |(lod, (chunk, _)): (Option<Arc<ChunkLod>>, &(&Self, u8))| match &chunk.storage {
+            Storage::Moved { by, .. } => Some(lod?.transformed(by).into()),
+            _ => lod,
+        };
+        Self::stored_lods(&Vec::from_iter(wanted.iter().map(original)))
+            .into_iter()
+            .zip(wanted)
+            .map(moved)
+            .collect()
+    }
+
+    fn stored_lods(wanted: &[(&Self, u8)]) -> Vec<Option<Arc<ChunkLod>>> {
         let mut found: Vec<_> = wanted.iter().map(|(chunk, level)| chunk.cached_lod(*level)).collect();
         let source_of = |index: usize| {
             if let Storage::Stored(source) = &wanted[index].0.storage { Some((index, source)) } else { None }

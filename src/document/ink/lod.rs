@@ -66,6 +66,16 @@ impl ChunkLod {
         buffer.add_grid(view.to_screen(self.corner), self.side * view.scale, cells, columns, decode);
     }
 
+    /// `by` must not rotate.
+    pub(crate) fn transformed(&self, by: &crate::geometry::Transform) -> Self {
+        Self {
+            corner: by.transform_point(self.corner),
+            side: self.side * by.m11,
+            cells: self.cells.clone(),
+            ..*self
+        }
+    }
+
     pub fn memory(&self) -> usize {
         size_of::<Self>() + self.cells.capacity()
     }

@@ -9,7 +9,8 @@ use std::ops::Range;
 use crate::document::{Invalid, ZKey};
 use crate::geometry::coverage::{CoverageBuffer, ink_of};
 use crate::geometry::{
-    Color, Dash, Disc, Screen, View, World, WorldPoint, WorldRect, WorldVector, is_on_board,
+    Color, Dash, Disc, Screen, Transform, View, World, WorldPoint, WorldRect, WorldVector, growth,
+    is_on_board, is_shift,
 };
 
 pub const MAX_POINTS: usize = 1_000_000;
@@ -197,6 +198,43 @@ impl Strokes {
         let start = self.bytes.len() as u32;
         self.bytes.extend_from_slice(stroke.bytes);
         self.heads.push_mut(StrokeHead { bytes: start..self.bytes.len() as u32, ..stroke.head.clone() })
+    }
+
+    /// Adds a copy of `stroke` that is moved `by`, in a style whose width is scaled already.
+    pub fn push_moved(
+        &mut self,
+        stroke: Stroke<'_>,
+        z_key: ZKey,
+        style: StrokeStyle,
+        by: &Transform,
+    ) -> Result<(), Invalid> {
+        if is_shift(by) && style.width == stroke.head.style.width {
+            // The points are relative to the first, so they stay exactly as they are.
+            let head = self.push_copy(stroke);
+            (head.z_key, head.style) = (z_key, style);
+            return head.shift((by.m31, by.m32).into());
+        }
+        let mut samples: Vec<_> = stroke.samples().collect();
+        samples.iter_mut().for_each(|sample| sample.position = by.transform_point(sample.position));
+        self.push(z_key, style, &samples)
+    }
+
+    /// Every stroke keeps its index. One that would pass a limit keeps its size too.
+    pub(super) fn transformed(&self, by: &Transform) -> Self {
+        let mut moved =
+            Self { heads: Vec::with_capacity(self.heads.len()), bytes: Vec::with_capacity(self.bytes.len()) };
+        for (index, stroke) in self.iter().enumerate() {
+            let StrokeHead { z_key, style, origin, .. } = *stroke.head;
+            let style = StrokeStyle { width: style.width * growth(by) as f32, ..style };
+            if moved.push_moved(stroke, z_key, style, by).is_err() && moved.heads.len() == index {
+                let _ = moved.push_copy(stroke).shift(by.transform_point(origin) - origin);
+            }
+        }
+        moved
+    }
+
+    pub fn ids(&self) -> Vec<crate::document::ItemId> {
+        self.heads.iter().map(|head| head.z_key.id).collect()
     }
 
     /// New strokes come in only here, so no bad number can enter a board.

@@ -43,9 +43,14 @@ impl DocumentLayer {
         &self.unpacked.entry(id).insert_entry(unpacked).into_mut().strokes
     }
 
-    /// Adds a page's extracted items to the layer, if the page is still there.
+    /// Adds a page's extracted items to the layer, if the page is still where it was.
     pub fn add_pdf_items(&mut self, page: ItemKey, extracted: ExtractedPage) {
-        let Some(Item::Page { drawn_by: drawn_by @ None, .. }) = self.items.get_mut(page) else { return };
+        let Some(Item::Page { page: now, drawn_by: drawn_by @ None }) = self.items.get_mut(page) else {
+            return;
+        };
+        if now.rect != extracted.page.rect {
+            return;
+        }
         *drawn_by = Some(extracted.drawn_by);
         let (memory, extracted) = (extracted.content.memory(), Arc::new(extracted));
         let indices = 0..extracted.content.pdf_items.len() as u32;
@@ -99,7 +104,12 @@ impl DocumentLayer {
         let Some(Unpacked { chunk, packed_key, strokes, .. }) = self.unpacked.remove(&id) else { return };
         self.remove_derived(strokes);
         self.packed_keys.remove(&packed_key);
-        self.items.reattach(packed_key, Item::Packed(chunk));
+        // Its strokes may have followed their page since it was unpacked.
+        let parent = chunk.info.tags.parent.and_then(|parent| self.parent(parent.page));
+        self.items.reattach(
+            packed_key,
+            Item::Packed(parent.map_or(chunk.clone(), |parent| chunk.following(parent))),
+        );
         self.list(packed_key);
     }
 

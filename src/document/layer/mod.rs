@@ -1,6 +1,7 @@
 //! The items of a board in a slotmap, and a quadtree of their keys.
 
 mod derived;
+mod pages;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
@@ -57,12 +58,15 @@ pub struct AppliedEdit {
     pub added: Vec<Item>,
     /// These are the keys of the items in `added`.
     pub keys: Vec<ItemKey>,
+    /// Pages and notes within this box have moved only to keep their places in a document or on a page.
+    /// Nothing of that is saved.
+    pub followed: Option<WorldRect>,
 }
 
 impl AppliedEdit {
     /// Returns the areas whose picture changed.
     pub fn damage(&self) -> impl Iterator<Item = WorldRect> {
-        self.removed.iter().chain(&self.added).map(|item| world_rect(item.bounds()))
+        self.removed.iter().chain(&self.added).map(|item| world_rect(item.bounds())).chain(self.followed)
     }
 }
 
@@ -78,7 +82,10 @@ pub struct DocumentLayer {
     objects: u64,
     groups: FxHashMap<u64, FxHashSet<ItemKey>>,
 
-    pages: std::collections::BTreeMap<ZKey, ItemKey>,
+    pages: std::collections::BTreeMap<super::PageOrder, ItemKey>,
+    page_keys: FxHashMap<super::ItemId, ItemKey>,
+    /// Each page has the items that move with it here, by its id.
+    followers: FxHashMap<super::ItemId, FxHashSet<ItemKey>>,
     /// It is built when it is first needed after the pages have changed.
     page_finder: OnceLock<Arc<PageFinder>>,
     unpacked: FxHashMap<ChunkId, Unpacked>,
@@ -94,6 +101,7 @@ impl DocumentLayer {
     pub fn new(items: Vec<Item>) -> Self {
         let top = items.iter().filter_map(|item| match item {
             Item::Stroke { chunk, .. } | Item::Packed(chunk) => Some(chunk.info.highest_order),
+            Item::Page { page, .. } => Some(page.z_key.order.max(page.document.order)),
             _ => item.z_key().map(|z_key| z_key.order),
         });
         let mut layer = Self {
@@ -104,7 +112,7 @@ impl DocumentLayer {
         for item in items {
             let key = layer.items.insert(item);
             layer.count_in(key);
-            layer.join_group(key);
+            layer.join_relatives(key);
         }
         layer.index = layer.items.iter().map(|(key, item)| (key, item.bounds())).collect();
         layer
@@ -164,25 +172,6 @@ impl DocumentLayer {
         self.strokes + self.objects + self.pages.len() as u64
     }
 
-    pub fn page_count(&self) -> usize {
-        self.pages.len()
-    }
-
-    /// Returns the pages in the order in which they were imported.
-    pub fn pages(&self) -> impl Iterator<Item = (ItemKey, &Arc<Page>)> {
-        self.pages.values().filter_map(|&key| Some((key, self.items[key].page()?)))
-    }
-
-    pub fn page_finder(&self) -> &Arc<PageFinder> {
-        self.page_finder
-            .get_or_init(|| PageFinder::new(self.pages().map(|(_, page)| page.clone()).collect()).into())
-    }
-
-    /// Pages are numbered from 0.
-    pub fn page(&self, number: usize) -> Option<&Arc<Page>> {
-        self.page_finder().pages.get(number)
-    }
-
     /// Returns the id and the place of a new item, which stacks above all present ones.
     pub fn next_z_key(&self) -> ZKey {
         self.ids.lock().allocate()
@@ -231,6 +220,7 @@ impl DocumentLayer {
             let key = self.items.insert(item);
             self.attach(key, &mut applied);
         }
+        self.follow_pages(&mut applied);
         applied
     }
 
@@ -259,7 +249,8 @@ impl DocumentLayer {
         match self.items.get(key) {
             None | Some(Item::PdfItem { .. }) => return,
             Some(Item::Page { page, .. }) => {
-                self.pages.remove(&page.z_key);
+                self.pages.remove(&page.order());
+                self.page_keys.remove(&page.z_key.id);
                 self.page_finder.take();
                 self.drop_pdf_items(key);
             }
@@ -287,7 +278,8 @@ impl DocumentLayer {
     fn count_in(&mut self, key: ItemKey) {
         match &self.items[key] {
             Item::Page { page, .. } => {
-                self.pages.insert(page.z_key, key);
+                self.pages.insert(page.order(), key);
+                self.page_keys.insert(page.z_key.id, key);
                 self.page_finder.take();
             }
             Item::Object(object) => {
@@ -301,13 +293,16 @@ impl DocumentLayer {
         }
     }
 
-    /// Makes a slot findable, by its place and by its group.
+    /// Makes a slot findable, by its place, its group and its page.
     fn list(&mut self, key: ItemKey) {
         self.index.insert(key, self.items[key].bounds());
-        self.join_group(key);
+        self.join_relatives(key);
     }
 
-    fn join_group(&mut self, key: ItemKey) {
+    fn join_relatives(&mut self, key: ItemKey) {
+        for parent in self.items[key].parents() {
+            self.followers.entry(parent.page).or_default().insert(key);
+        }
         if let group @ 1.. = self.items[key].tags().group {
             self.groups.entry(group).or_default().insert(key);
         }
@@ -315,6 +310,9 @@ impl DocumentLayer {
 
     fn unlist(&mut self, key: ItemKey, item: &Item) {
         self.index.remove(key, item.bounds());
+        for parent in item.parents() {
+            self.followers.entry(parent.page).or_default().remove(&key);
+        }
         if let Some(members) = self.groups.get_mut(&item.tags().group) {
             members.remove(&key);
         }

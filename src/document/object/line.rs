@@ -24,6 +24,8 @@ pub struct Anchor {
     /// This point lies on the target, which is found again by looking there. If it is not there, the end is
     /// free.
     pub focus: WorldPoint,
+    /// The end moves with the page that its target is or belongs to.
+    pub parent: Option<crate::document::Parent>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

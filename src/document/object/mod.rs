@@ -7,6 +7,8 @@ pub(super) mod shape;
 
 use std::sync::{Arc, OnceLock};
 
+use super::{ItemId, Parent};
+
 use parley::Layout;
 
 use super::text::MOST_CONDENSING;
@@ -39,6 +41,8 @@ pub struct Derived {
     layout: OnceLock<Box<(Layout<()>, Option<f64>)>>,
     /// The box is known once the object is checked, and so can no longer change.
     bounds: Option<WorldRect>,
+    /// If it has followed its page, this is the object as it is stored. Moving on from that adds up no errors.
+    stored: Option<Arc<Object>>,
 }
 
 impl Clone for Derived {
@@ -184,7 +188,7 @@ impl Object {
                 self.place = self.place.resized(WorldSize::new(size.width, size.height.max(needed)));
             }
         }
-        self.derived = Derived { layout: Box::new(layout).into(), bounds: None };
+        self.derived = Derived { layout: Box::new(layout).into(), ..Derived::default() };
         self
     }
 
@@ -192,6 +196,39 @@ impl Object {
     pub fn room_for_lines(text: &Text, width: f64) -> WorldSize {
         let extent = text.extent(&text.layout(None));
         WorldSize::new(width.max(extent.width / MOST_CONDENSING), extent.height)
+    }
+
+    pub fn anchors(&self) -> impl Iterator<Item = line::Anchor> {
+        self.kind.line().into_iter().flat_map(|line| line.anchors).flatten()
+    }
+
+    /// Changes its own parent and those of its ends.
+    pub fn map_parents(&mut self, change: impl Fn(Parent) -> Option<Parent>) {
+        self.tags.parent = self.tags.parent.and_then(&change);
+        if let ObjectKind::Line(line) = &mut self.kind {
+            line.anchors
+                .iter_mut()
+                .flatten()
+                .for_each(|anchor| anchor.parent = anchor.parent.and_then(&change));
+        }
+    }
+
+    /// Returns the object as it lies with its pages, or `None` if they have not moved.
+    pub(super) fn following(self: &Arc<Self>, find: impl Fn(ItemId) -> Option<Parent>) -> Option<Arc<Self>> {
+        let movement = |parent: Option<Parent>| parent?.movement_to(&find(parent?.page)?);
+        movement(self.tags.parent).or_else(|| self.anchors().find_map(|anchor| movement(anchor.parent)))?;
+        let stored = self.derived.stored.as_ref().unwrap_or(self);
+        let mut moved = stored.transformed(&movement(stored.tags.parent).unwrap_or_default(), false);
+        if let (Some(old), ObjectKind::Line(new)) = (stored.kind.line(), &mut moved.kind) {
+            for (end, anchor) in (0..2).filter_map(|end| Some((end, old.anchors[end]?))) {
+                let (by, (tip, _)) = (movement(anchor.parent).unwrap_or_default(), old.end(end));
+                new.points[tip] = by.transform_point(old.points[tip]);
+                new.anchors[end] = Some(line::Anchor { focus: by.transform_point(anchor.focus), ..anchor });
+            }
+        }
+        moved.map_parents(|parent| find(parent.page).or(Some(parent)));
+        moved.derived.stored = Some(stored.clone());
+        moved.checked().ok()
     }
 
     /// If it `keeps_weight`, lines and letters stay the size they are, and text wraps anew.

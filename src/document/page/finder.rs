@@ -1,6 +1,11 @@
-//! Which page a note belongs to. Ink has no parent: it belongs to the page that it lies on or beside.
+//! Finding pages by their places and their ids.
 
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::parent::Parent;
+use crate::document::ItemId;
 
 use crate::document::Page;
 use crate::geometry::{WorldPoint, WorldRect, index_box};
@@ -10,10 +15,12 @@ use crate::spatial::Quadtree;
 const BESIDE: f64 = 1.0;
 const ABOVE: f64 = 0.15;
 
+#[derive(Default)]
 pub struct PageFinder {
     pub pages: Vec<Arc<Page>>,
+    numbers: FxHashMap<ItemId, usize>,
     rects: Quadtree<usize>,
-    surroundings: Quadtree<usize>,
+    outskirts: Quadtree<usize>,
 }
 
 impl PageFinder {
@@ -21,7 +28,27 @@ impl PageFinder {
         let index = |area: fn(WorldRect) -> WorldRect| {
             pages.iter().map(|page| index_box(area(page.rect))).enumerate().collect()
         };
-        Self { rects: index(|rect| rect), surroundings: index(Self::surroundings), pages }
+        let numbers = pages.iter().enumerate().map(|(number, page)| (page.z_key.id, number)).collect();
+        Self { rects: index(|rect| rect), outskirts: index(Self::outskirts), numbers, pages }
+    }
+
+    /// Pages are numbered from 0.
+    pub fn number_of(&self, page: ItemId) -> Option<usize> {
+        self.numbers.get(&page).copied()
+    }
+
+    /// Returns a page as it lies now, to be the parent of a note.
+    pub fn parent(&self, page: ItemId) -> Option<Parent> {
+        Some(Parent::of(&self.pages[self.number_of(page)?]))
+    }
+
+    /// Returns the number of the topmost page at a point.
+    pub fn under(&self, at: WorldPoint) -> Option<usize> {
+        let mut top = None;
+        self.rects.query(index_box(WorldRect::new(at, at)), |number| {
+            top = top.max(self.pages[number].rect.contains_inclusive(at).then_some(number));
+        });
+        top
     }
 
     /// Returns the number of the page that is nearest to a point, from 0.
@@ -41,10 +68,17 @@ impl PageFinder {
         page.inflate(BESIDE * page.width(), ABOVE * page.width())
     }
 
-    /// Returns whether anything in `area` could belong to one of the pages.
+    /// A note that starts in a page's surroundings may run on this far.
+    pub fn outskirts(page: WorldRect) -> WorldRect {
+        page.inflate(2.0 * BESIDE * page.width(), page.width())
+    }
+
+    /// Returns whether anything in `area` could belong to one of the pages, going by where it lies.
     pub fn reaches(&self, area: WorldRect) -> bool {
         let mut reaches = false;
-        self.surroundings.query(index_box(area), |_| reaches = true);
+        // The margin shows whether a drawing goes on beyond the outskirts.
+        let margin = self.pages.first().map_or(0.0, |page| ABOVE * page.rect.width());
+        self.outskirts.query(index_box(area.inflate(margin, margin)), |_| reaches = true);
         reaches
     }
 
@@ -53,41 +87,26 @@ impl PageFinder {
         !self.overlapping(area).is_empty()
     }
 
-    /// Returns the number of the page that an item belongs to, or `None` if it is far from all of them.
-    pub fn owner(&self, item: WorldRect) -> Option<usize> {
-        let (centre, mut best) = (item.center(), None::<(f64, usize)>);
-        self.surroundings.query(index_box(WorldRect::new(centre, centre)), |number| {
+    /// Returns the number of the page that a note lies on or beside, or `None` if it is far from all of them.
+    /// Between two columns, the one at the centre of the user's `view` goes first.
+    pub fn owner(&self, note: WorldRect, view: Option<WorldPoint>) -> Option<usize> {
+        let (centre, mut best) = (note.center(), None::<(f64, usize)>);
+        let in_view = view.and_then(|view| self.nearest(view)).map(|number| self.pages[number].rect);
+        self.outskirts.query(index_box(WorldRect::new(centre, centre)), |number| {
             let page = self.pages[number].rect;
             let gap = centre - centre.clamp(page.min, page.max);
-            // Room for notes is left on a page's right, so between two columns they are mostly the left
-            // one's.
-            let distance = gap.x.max(-4.0 * gap.x) + 8.0 * gap.y.abs();
-            if best.is_none_or(|(least, earlier)| distance < least || (distance == least && number > earlier))
-            {
+            let across = match in_view {
+                Some(in_view) if in_view.x_range().contains(&page.center().x) => gap.x.abs() / 100.0,
+                // Room for notes is left on a page's right, so they are mostly the left column's.
+                _ => gap.x.max(-4.0 * gap.x),
+            };
+            let distance = across + 8.0 * gap.y.abs();
+            let is_best =
+                best.is_none_or(|(least, other)| distance < least || (distance == least && number > other));
+            if is_best && Self::surroundings(page).contains_inclusive(centre) {
                 best = Some((distance, number));
             }
         });
         best.map(|best| best.1)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::document::{IdAllocator, Paper, Ruling, Sheet};
-
-    #[test]
-    fn a_note_belongs_to_the_page_under_it_or_else_mostly_to_the_one_on_its_left() {
-        let page = |left: f64| {
-            let rect = WorldRect::new((left, 0.0).into(), (left + 100.0, 100.0).into());
-            let sheet = Sheet::Paper(Paper::white(Ruling::Plain));
-            Arc::new(Page { z_key: IdAllocator::default().allocate(), sheet, rect, turns: 0 })
-        };
-        let finder = PageFinder::new(vec![page(0.0), page(200.0)]);
-        let places =
-            [(50.0, 50.0), (170.0, 50.0), (190.0, 50.0), (250.0, 110.0), (250.0, 120.0), (-101.0, 50.0)];
-        let owners = places.map(|at| finder.owner(WorldRect::new(at.into(), at.into())));
-        assert_eq!(owners, [Some(0), Some(0), Some(1), Some(1), None, None]);
-        assert_eq!(finder.nearest((170.0, 9000.0).into()), Some(1));
     }
 }

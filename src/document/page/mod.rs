@@ -1,14 +1,20 @@
 //! Pages: of a PDF, or of plain paper. They lie under everything else on the board.
 
+pub(super) mod clusters;
 pub(super) mod content;
+pub(super) mod documents;
 pub(super) mod finder;
+pub(super) mod layout;
 pub(super) mod paper;
+pub(super) mod parent;
 pub(super) mod text;
 
 use std::sync::Arc;
 
 use euclid::default::{Box2D, Size2D};
 use serde::{Deserialize, Serialize};
+
+use documents::{Document, Slot};
 
 use super::{Attachment, Paper, ZKey};
 use crate::geometry::{Transform, WorldRect, WorldSize};
@@ -32,6 +38,9 @@ pub struct PageOrigin {
     pub sha256: Arc<str>,
     /// The pages of that PDF count from 1.
     pub page: u32,
+    /// That PDF has this many pages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page_count: Option<u32>,
 }
 
 impl PdfPage {
@@ -58,9 +67,23 @@ pub struct Page {
     pub rect: WorldRect,
     /// The page is turned clockwise by this many quarters, from 0 to 3.
     pub turns: u8,
+    pub document: Arc<Document>,
+    /// The pages of a document are in the order of their positions.
+    pub position: i128,
+    pub slot: Slot,
+    /// The user has taken the page out of its document's layout, so it stays where it is when others move.
+    pub is_moved: bool,
 }
 
 impl Page {
+    /// Makes a page that is in no document yet.
+    pub fn new(z_key: ZKey, sheet: Sheet, rect: WorldRect) -> Self {
+        let (document, position) =
+            (Document::starting_with(z_key, String::new()).into(), Self::first_position(z_key));
+        let slot = Slot { corner: crate::geometry::WorldPoint::zero(), size: rect.size() };
+        Self { z_key, sheet, rect, turns: 0, document, position, slot, is_moved: false }
+    }
+
     pub fn pdf(&self) -> Option<&PdfPage> {
         if let Sheet::Pdf(pdf) = &self.sheet { Some(pdf) } else { None }
     }

@@ -31,6 +31,7 @@ pub enum AppCommand {
     Import,
     ImportPages,
     ReplacePdf,
+    Merge,
     Export,
     Versions,
     Settings,
@@ -91,6 +92,15 @@ pub enum SelectionCommand {
     Group,
     Ungroup,
     ToggleLock,
+    /// Gives the selection to the page at the centre of the view, or to none.
+    Attach,
+    Detach,
+    /// Adds a sheet of paper beside the page at the centre of the view.
+    AddPaper {
+        is_after: bool,
+    },
+    /// Moves that page one place earlier or later in its document.
+    ReorderPage(isize),
     /// Aligns along x or y, to this share of the way across.
     Align {
         axis: usize,

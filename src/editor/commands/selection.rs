@@ -3,6 +3,7 @@
 use super::SelectionCommand as Command;
 use crate::board::{Missing, Transaction, ops};
 use crate::document::{Item, ItemKey, ItemPatch, Page, random_id};
+use crate::editor::Destination;
 use crate::editor::actions::{Action, Combine};
 use crate::editor::tools::{Outcome, Phase, PointerEvent, PointerSample, ToolContext};
 use crate::editor::{Button, StyleKind, Tool};
@@ -38,10 +39,11 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
                 _ => use_tool_in_view(cx, tool, pointer),
             };
         }
+        Command::AddPaper { .. } | Command::ReorderPage(_) => return Ok(edit_pages(cx, command)),
         _ if selection.is_empty() => return Ok(Vec::new()),
         Command::ToggleLock => patch(ItemPatch { locked: Some(!info.is_locked), ..ItemPatch::default() }),
         Command::Duplicate => {
-            // A page's copy goes beside it, since on top it would take the original's ink too.
+            // A page's copy goes beside it, since the original's ink would show on top of it.
             let by = match selection.bounds() {
                 Some(all) if has_pages => WorldVector::new(all.width() * 1.05, 0.0),
                 _ => WorldVector::splat(DUPLICATE_OFFSET * pixel),
@@ -52,7 +54,7 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
         _ if info.is_locked => return Ok(vec![Action::refusing("the selection is locked; unlock it first")]),
         Command::Delete => {
             let keys = selection.items(&cx.board, true).map(|(key, _)| key).collect();
-            return Ok(vec![Action::Commit(Transaction::replace(keys, Vec::new())), Action::Deselect]);
+            return Ok(vec![Action::Commit(ops::delete(&cx.board, keys)), Action::Deselect]);
         }
         Command::ToFront => {
             patch(ItemPatch { restack: Some(layer.ids_above(info.count as u32)), ..ItemPatch::default() })
@@ -60,6 +62,8 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
         Command::ToBack => {
             patch(ItemPatch { restack: Some(layer.ids_below(info.count as u32)), ..ItemPatch::default() })
         }
+        Command::Attach => ops::attach(&cx.board, keys, layer.page_finder().nearest(cx.camera.centre()))?,
+        Command::Detach => ops::attach(&cx.board, keys, None)?,
         Command::Group => patch(ItemPatch { group: Some(random_id() | 1), ..ItemPatch::default() }),
         Command::Ungroup if !info.has_groups => return Ok(Vec::new()),
         Command::Ungroup => patch(ItemPatch { group: Some(0), ..ItemPatch::default() }),
@@ -77,7 +81,36 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
             ops::transform(&cx.board, keys, selection.rotation(degrees.to_radians()))?
         }
     };
-    Ok(vec![Action::CommitAndSelect(transaction)])
+    let is_move = matches!(
+        command,
+        Command::Duplicate
+            | Command::Align { .. }
+            | Command::Nudge(..)
+            | Command::Stretch(..)
+            | Command::Rotate(_)
+    );
+    Ok(vec![Action::CommitAndSelect(if is_move {
+        transaction.dropped(&cx.board, &cx.camera)
+    } else {
+        transaction
+    })])
+}
+
+fn edit_pages(cx: &ToolContext<'_>, command: Command) -> Vec<Action> {
+    let (board, centre) = (&cx.board, cx.camera.centre());
+    let outcome = match (command, board.layer().page_finder().nearest(centre)) {
+        (Command::AddPaper { is_after }, current) => Some(ops::add_paper(board, current, is_after, centre)),
+        (Command::ReorderPage(step), Some(current)) => ops::reorder_page(board, current, step)
+            .map(|moved| Ok((moved?, current.wrapping_add_signed(step)))),
+        _ => None,
+    };
+    match outcome {
+        Some(Ok((transaction, page))) => {
+            vec![Action::Deselect, Action::Commit(transaction), Action::GoTo(Destination::Page(page, 0.0))]
+        }
+        Some(Err(cause)) => vec![Action::refusing(cause)],
+        None => vec![Action::refusing("there is no page there to change places with")],
+    }
 }
 
 /// It goes in reading order, so that the keyboard alone can reach anything.
@@ -106,18 +139,17 @@ fn select_pages(cx: &mut ToolContext<'_>, whole_document: bool) -> Outcome {
     let layer = cx.board.layer();
     let nearest = layer.page_finder().nearest(cx.camera.centre());
     let Some(current) = nearest.and_then(|number| layer.page(number)) else { return Ok(Vec::new()) };
-    let file = |page: &Page| page.pdf().map(|pdf| pdf.file.id);
-    let is_wanted =
-        |page: &Page| page.z_key == current.z_key || (whole_document && file(page) == file(current));
+    let is_wanted = |page: &Page| {
+        page.z_key == current.z_key || (whole_document && page.document.id == current.document.id)
+    };
     let pages = layer.pages().filter(|(_, page)| is_wanted(page)).map(|(key, _)| key).collect();
-    let keys = cx.board.pages_with_notes(pages)?;
-    Ok(vec![Action::Select(keys, Combine::Replace), Action::SwitchTo(Tool::Select)])
+    Ok(vec![Action::Select(pages, Combine::Replace), Action::SwitchTo(Tool::Select)])
 }
 
 /// Only the part of the selected text that is on its first page is taken.
 fn excerpt_text(cx: &ToolContext<'_>) -> Option<Vec<Action>> {
     let lines = cx.selection.pdf_text?.lines(&cx.board);
-    let first = lines.iter().map(|(page, _)| page).min_by_key(|page| page.z_key)?;
+    let first = lines.iter().map(|(page, _)| page).min_by_key(|page| page.order())?;
     let area = union_of(lines.iter().filter(|(page, _)| page.z_key == first.z_key).map(|(_, line)| *line))?;
     Some(Action::adding_excerpt(&cx.board, first, area.inflate(1.0, 1.0)))
 }

@@ -51,7 +51,7 @@ commands! {
         SELECT_NEXT = "select-next", "Select the next item in view", "Tab", selection(Of::Next(1));
         SELECT_PREVIOUS = "select-previous", "Select the previous item in view", "Shift+Tab", selection(Of::Next(-1));
         SELECT_PAGE = "select-page", "Select this page with its ink", "Shift+P", selection(Of::Page);
-        SELECT_DOCUMENT = "select-document", "Select all pages of this PDF", "Shift+D", selection(Of::Document);
+        SELECT_DOCUMENT = "select-document", "Select all pages of this document", "Shift+D", selection(Of::Document);
         DELETE = "delete", "Delete", "Delete Backspace", selection(Of::Delete),
             "M4.5 7h15M9.5 7V4.5h5V7M6.5 7l.8 12.5h9.4L17.5 7M10.3 11v5M13.7 11v5";
         DUPLICATE = "duplicate", "Duplicate", "Ctrl+D", selection(Of::Duplicate),
@@ -66,6 +66,8 @@ commands! {
             "M4 4h7v7H4zM13 13h7v7h-7z";
         LOCK = "lock", "Lock or unlock", "Ctrl+L", selection(Of::ToggleLock),
             "M6 11h12v8.5H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3";
+        ATTACH = "attach", "Attach to the page in view", "", selection(Of::Attach);
+        DETACH = "detach", "Detach from its page", "", selection(Of::Detach);
         ALIGN_LEFT = "align-left", "Align left", "", selection(Of::Align { axis: 0, share: 0.0 }),
             "M4.5 4v16M8 7h11v3.5H8zM8 13.5h6.5V17H8z";
         ALIGN_CENTRE = "align-centre", "Align centres", "", selection(Of::Align { axis: 0, share: 0.5 }),
@@ -98,6 +100,12 @@ commands! {
             "M14.5 4l5.5 5.5-7 6.5-5-5zM8 11l-1.2 4.2 2 2L13 16M6.8 15.2L3.5 19H7l1.8-1.8M12.5 20.3h8";
         LIFT_TEXT = "lift-text", "Lift the selected PDF text", "Shift+F", selection(Of::Excerpt),
             "M7 3v12.5A1.5 1.5 0 0 0 8.5 17H21M3 7h12.5A1.5 1.5 0 0 1 17 8.5V21";
+    }
+    "Pages" {
+        PAPER_AFTER = "add-page", "Add a page after this one", "Ctrl+Enter", selection(Of::AddPaper { is_after: true });
+        PAPER_BEFORE = "add-page-before", "Add a page before this one", "Ctrl+Shift+Enter", selection(Of::AddPaper { is_after: false });
+        PAGE_EARLIER = "page-earlier", "Move this page earlier", "Ctrl+Shift+PageUp", selection(Of::ReorderPage(-1));
+        PAGE_LATER = "page-later", "Move this page later", "Ctrl+Shift+PageDown", selection(Of::ReorderPage(1));
     }
     "View" {
         ZOOM_IN = "zoom-in", "Zoom in", "Ctrl+plus Ctrl+=", Editor(Command::Zoom { notches: 2, at_pointer: true }),
@@ -150,6 +158,7 @@ commands! {
         IMPORT_PAGES = "import-pages", "Import chosen pages of a PDF", "Ctrl+Shift+I", ImportPages;
         REPLACE_PDF = "replace-pdf", "Replace this PDF with a revised one", "", ReplacePdf;
         EXPORT = "export", "Export", "Ctrl+E", Export;
+        MERGE = "merge", "Merge another copy of this board", "", Merge;
         VERSIONS = "versions", "Earlier versions", "", Versions;
         SETTINGS = "settings", "Edit the settings", "Ctrl+,", Settings;
         LOG = "log", "Open the log", "", Log;

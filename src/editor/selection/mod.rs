@@ -25,6 +25,9 @@ pub struct SelectionInfo {
     pub has_groups: bool,
     /// It is set only if every item is locked.
     pub is_locked: bool,
+    pub has_pages: bool,
+    /// These are the numbers of the first and the last page that any of the items belongs to, from 0.
+    pub on_pages: Option<(usize, usize)>,
 }
 
 #[derive(Default)]
@@ -56,6 +59,15 @@ impl Selection {
             info.has_groups |= item.tags().group != 0;
             info.is_locked &= item.tags().locked;
             pages.extend(item.page().map(|page| page.rect));
+            info.has_pages |= item.page().is_some();
+            if let Some(number) =
+                item.tags().parent.and_then(|parent| board.layer().page_finder().number_of(parent.page))
+            {
+                info.on_pages = Some(
+                    info.on_pages
+                        .map_or((number, number), |(first, last)| (first.min(number), last.max(number))),
+                );
+            }
         }
         let single = match keys.iter().next() {
             Some(&key) if keys.len() == 1 => board.object(key).map(|object| (key, object.clone())),
@@ -80,9 +92,11 @@ impl Selection {
         self.single.as_ref().map(|(_, object)| &**object)
     }
 
-    /// If they are `to_remove`, as by Delete and Cut, spared pages are left out.
+    /// If they are `to_remove`, as by Delete and Cut, spared pages are left out, with their locked notes.
     pub fn items<'a>(&self, board: &'a Board, to_remove: bool) -> impl Iterator<Item = (ItemKey, &'a Item)> {
         let spares_pages = to_remove && self.spares_pages;
-        board.items(&self.keys).filter(move |(_, item)| !(spares_pages && item.page().is_some()))
+        board
+            .items(&self.keys)
+            .filter(move |(_, item)| !(spares_pages && (item.page().is_some() || item.tags().locked)))
     }
 }

@@ -13,6 +13,7 @@ use crate::document::{
     Unreadable, keep_in_memory,
 };
 use crate::geometry::{Color, PixelSize};
+use crate::store::Change;
 
 fn editor_with(chunk: impl FnOnce(Strokes) -> Chunk, count: u32) -> Editor {
     let (mut ids, mut strokes) = (crate::document::IdAllocator::above(0), Strokes::default());
@@ -45,7 +46,10 @@ fn drag(editor: &mut Editor, tool: Tool, [from, to]: [(f64, f64); 2]) {
 
 /// How many items have been handed over for saving.
 fn saved(editor: &mut Editor) -> usize {
-    editor.board.take_changes().into_iter().flat_map(BoardChange::into_file_changes).count()
+    let count = |change| {
+        if let Change::Edited { removed, added, .. } = change { removed.len() + added.len() } else { 0 }
+    };
+    editor.board.take_changes().into_iter().filter_map(BoardChange::into_file_change).map(count).sum()
 }
 
 fn finish(editor: &mut Editor) {
@@ -112,6 +116,10 @@ impl ChunkSource for SlowDisk {
     fn strokes(&self, _: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable> {
         let _ = (self.1.send(()), self.2.recv());
         Ok(self.0.clone())
+    }
+
+    fn retain(&self, strokes: Strokes) -> Arc<Strokes> {
+        strokes.into()
     }
 
     fn lods(&self, wanted: &[(ChunkId, u8)]) -> Vec<Option<Arc<ChunkLod>>> {

@@ -39,6 +39,27 @@ impl TextEditor {
         Some(Self { key, object, step: StepId::next(), editor, undo, redo, is_in_word: false })
     }
 
+    /// Goes on in the same text after a merge, with the caret among the same letters.
+    pub(super) fn on_merged_board(self, board: &crate::board::Board) -> Option<Self> {
+        let (old, caret) = self.snapshot();
+        let is_it = |(_, item): &(_, &Item)| {
+            item.object().is_some_and(|object| object.z_key.id == self.object.z_key.id)
+        };
+        let Some((key, Item::Object(object))) = board.layer().items().find(is_it) else {
+            return Some(Self { key: None, ..self });
+        };
+        let text = object.text.clone().or(self.object.text);
+        let mut merged = Self::new(Some(key), Object { text, ..Object::clone(object) })?;
+        let new = merged.editor.raw_text();
+        let caret = if new.starts_with(&old[..caret]) {
+            caret
+        } else {
+            new.floor_char_boundary(new.len().saturating_sub(old.len() - caret))
+        };
+        with_driver(&mut merged.editor, |driver| driver.move_to_byte(caret));
+        Some(merged)
+    }
+
     pub(super) fn object(&self) -> &Object {
         &self.object
     }

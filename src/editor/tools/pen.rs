@@ -9,9 +9,7 @@ use super::{
 };
 use crate::board::pdf_text::PdfTextSelection;
 use crate::board::{Transaction, UndoStep};
-use crate::document::{
-    Chunk, Item, Line, Object, ObjectKind, Sample, Shape, StrokeStyle, Strokes, Tags, ZKey,
-};
+use crate::document::{Item, Line, Object, ObjectKind, Sample, Shape, StrokeStyle, Strokes, ZKey};
 use crate::editor::{StyleKind, actions::Action, selection::DragPreview};
 use crate::geometry::{Placement, Recognised, WORLD_LIMIT, WorldPoint, WorldRect, recognise};
 
@@ -68,13 +66,12 @@ impl ToolState for Pen {
                 };
                 actions.push(Action::Deselect);
             }
-            (Self::Drawing(stroke), Phase::Release) => {
-                actions.push(stroke.shape().map_or_else(|| stroke.commit(), Action::Place))
-            }
+            (Self::Drawing(stroke), Phase::Release) => actions
+                .push(stroke.shape().map_or_else(|| stroke.commit(cx), |shape| Action::placing(cx, &shape))),
             (Self::Drawing(stroke), _) => {
                 stroke.add(now);
                 if stroke.samples.len() >= MOST_SAMPLES {
-                    actions.push(stroke.commit());
+                    actions.push(stroke.commit(cx));
                     stroke.samples.drain(..MOST_SAMPLES - 1);
                     (stroke.z_key, stroke.is_continued) = (cx.board.layer().next_z_key(), true);
                 }
@@ -176,8 +173,8 @@ impl StrokeBuilder {
         if let Some((_, Hold::Over(shape))) = &self.rest { shape.clone() } else { None }
     }
 
-    fn commit(&self) -> Action {
-        let chunk = (!self.samples.is_empty()).then(|| Chunk::new(self.build(), Tags::default()));
+    fn commit(&self, cx: &ToolContext<'_>) -> Action {
+        let chunk = cx.board.chunk_of(self.build(), &cx.camera);
         let add = Vec::from_iter(chunk.map(|chunk| Item::of_chunk(chunk.into())));
         let step = if self.is_continued { UndoStep::Latest } else { UndoStep::New };
         Action::Commit(Transaction { add, step, is_new_ink: true, ..Transaction::default() })

@@ -185,6 +185,7 @@ impl Select {
             }
             Self::Dragging { drag, .. } => match drag.transaction(&cx.board) {
                 Some(moved) => {
+                    let moved = moved.dropped(&cx.board, &cx.camera);
                     vec![Action::ShowUntilPainted(drag.preview.clone()), Action::CommitAndSelect(moved)]
                 }
                 None => Vec::new(),
@@ -210,7 +211,7 @@ fn double_click(cx: &mut ToolContext<'_>, event: PointerEvent, picked: Option<It
             vec![Action::SelectPdfText(word)]
         }
         None if let Some((page, _)) = cx.board.page_at(now.at) => {
-            vec![Action::Select(cx.board.pages_with_notes(vec![page])?, combine)]
+            vec![Action::Select(vec![page], combine)]
         }
         None => vec![Action::StartText(new_text(cx, StyleKind::Text, event.rect(), now.pixel).into())],
     })

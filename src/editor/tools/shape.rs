@@ -37,7 +37,9 @@ impl ToolState for ShapeTool {
         let PointerEvent { start, now, .. } = event;
         match event.phase {
             Phase::Press => return Ok(vec![Action::Deselect]),
-            Phase::Release => return Ok(Vec::from_iter(self.preview.take().map(Action::Place))),
+            Phase::Release => {
+                return Ok(Vec::from_iter(self.preview.take().map(|shape| Action::placing(cx, &shape))));
+            }
             Phase::Move if !event.has_moved => return Ok(Vec::new()),
             Phase::Move => {}
         }

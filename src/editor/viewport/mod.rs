@@ -3,7 +3,7 @@
 mod presentation;
 
 use super::{Input, Modifiers, Wheel};
-use crate::board::{Board, BoardQuery, Missing};
+use crate::board::Board;
 use crate::document::{Bookmark, Item};
 use crate::geometry::{
     Camera, HEADROOM, PixelSize, ScreenPoint, ScreenVector, WorldPoint, WorldRect, WorldVector, union_of,
@@ -96,7 +96,7 @@ impl Viewport {
             }
             Destination::Bookmark(number) => {
                 let Some(bookmark) = board.settings.bookmarks.get(number) else { return };
-                camera.fill_with(bookmark.area);
+                camera.fill_with(bookmark.area_among(board.layer().page_finder()));
             }
             Destination::Fit(area) => camera.look_at(area.center(), camera.zoom_to_fit(area)),
             Destination::Reveal(area) => {
@@ -187,7 +187,7 @@ impl Viewport {
             Some(number) => format!("Page {}", number + 1),
             None => format!("Bookmark {}", board.settings.bookmarks.len() + 1),
         };
-        Bookmark { name, area: self.camera.view().area(0.0) }
+        Bookmark::new(name, self.camera.view().area(0.0), board.layer().page_finder())
     }
 
     pub(super) fn jump_to_items(&mut self, items: &[Item]) {
@@ -198,7 +198,7 @@ impl Viewport {
     /// Shows the first page among `items`, or else all of them.
     pub fn show_items<'a>(&mut self, items: impl Iterator<Item = &'a Item>) {
         let (items, camera) = (Vec::from_iter(items), &mut self.camera);
-        if let Some(page) = items.iter().filter_map(|item| item.page()).min_by_key(|page| page.z_key) {
+        if let Some(page) = items.iter().filter_map(|item| item.page()).min_by_key(|page| page.order()) {
             show_page(camera, page.rect, reading_zoom(camera, page.rect));
         } else if let Some(all) = union_of(items.iter().map(|item| world_rect(item.bounds()))) {
             camera.look_at(all.center(), camera.zoom_to_fit(all).min(1.0));
@@ -227,21 +227,17 @@ impl Viewport {
 }
 
 /// Finds the nearest page after `current`, or before it, that has anything on it or in its margins.
-pub(super) fn page_with_notes(
-    board: &mut BoardQuery<'_>,
-    current: usize,
-    step: isize,
-) -> Result<Option<Destination>, Missing> {
+pub(super) fn page_with_notes(board: &Board, current: usize, step: isize) -> Option<Destination> {
     for number in std::iter::successors(Some(current), |number| number.checked_add_signed(step)).skip(1) {
         let Some(page) = board.layer().page(number).cloned() else { break };
-        let notes = board.notes_of(std::slice::from_ref(&page))?;
+        let notes = Vec::from_iter(board.layer().notes_of(page.z_key.id));
         if let Some(top) = board.items(&notes).map(|(_, item)| item.exact_bounds().min.y).reduce(f64::min) {
             // The view starts a little above them, unless they are in the top third.
             let share = (top - page.rect.min.y) / page.rect.height();
-            return Ok(Some(Destination::Page(number, if share < 1.0 / 3.0 { 0.0 } else { share - 0.1 })));
+            return Some(Destination::Page(number, if share < 1.0 / 3.0 { 0.0 } else { share - 0.1 }));
         }
     }
-    Ok(None)
+    None
 }
 
 /// An upright page is read at its full width, and a slide or a poster is seen whole.

@@ -40,7 +40,12 @@ impl Viewport {
             self.camera.look_at(centre, zoom_before);
             return tool_before;
         }
-        let bookmarks: Vec<_> = board.settings.bookmarks.iter().map(|bookmark| bookmark.area).collect();
+        let bookmarks: Vec<_> = board
+            .settings
+            .bookmarks
+            .iter()
+            .map(|bookmark| bookmark.area_among(layer.page_finder()))
+            .collect();
         let distances = bookmarks.iter().map(|area| area.center().distance_to(centre)).enumerate();
         let (bookmark, distance) =
             distances.min_by(|(_, a), (_, b)| a.total_cmp(b)).unwrap_or((0, f64::INFINITY));

@@ -10,12 +10,21 @@ use crate::formats::{Destination, IoContext};
 use crate::geometry::{WorldVector, union_of};
 use crate::store::BoardFile;
 
+/// Importing a copy of the board itself would double all that they share.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "this is a copy of the same board, so importing it would double everything; use `quadrille merge` to bring in its changes"
+)]
+pub struct OwnCopy(pub std::path::PathBuf);
+
 pub(super) fn import(import: &mut Import, path: &Path, io: IoContext<'_>) -> Result<()> {
     let file = BoardFile::read(path)?;
-    let mut items = file.load()?.snapshot();
+    anyhow::ensure!(file.id() != import.stager.board_id(), OwnCopy(path.into()));
+    let layer = file.load()?;
+    let mut items = layer.snapshot();
     import.trim(&mut items, Destination::Copy, io)?;
     let by = add_copies(import, &items)?;
-    for mut bookmark in file.settings().bookmarks {
+    for mut bookmark in file.settings().portable(layer.page_finder()).bookmarks {
         bookmark.area = bookmark.area.translate(by);
         import.result.settings.bookmarks.push(bookmark);
     }
@@ -25,10 +34,11 @@ pub(super) fn import(import: &mut Import, path: &Path, io: IoContext<'_>) -> Res
 /// Returns how far they were moved.
 pub(super) fn add_copies(import: &mut Import, items: &[Item]) -> Result<WorldVector> {
     let Some(extent) = union_of(items.iter().map(Item::exact_bounds)) else { return Ok(WorldVector::zero()) };
-    // A page that landed on another would take over its ink.
+    // Pages go to free ground, so that they cover nothing.
     let by = import.room_for(extent, margins(items), items.iter().all(|item| item.page().is_none()))?;
     let ids = import.ids.split_off(items.iter().map(Item::count).sum::<u64>() as u32);
     let copies = ItemPatch::copying(by.to_transform(), ids)
         .apply(items, &|chunks| import.stager.chunks_or_memory(chunks))?;
+    import.whole_boards.extend(margins(items).map(|_| extent.translate(by).inflate(1.0, 1.0)));
     import.add_items(copies).map(|()| by)
 }

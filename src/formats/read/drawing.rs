@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::Arrangement;
 use super::{Import, margins};
 use crate::document::{
-    Attachment, Family, Item, ItemPatch, Object, ObjectKind, Page, Paper, Sample, Sheet, StrokeStyle,
-    Strokes, Tags, ZKey, keep_in_memory,
+    Attachment, Document, Family, IdAllocator, Item, ItemPatch, Object, ObjectKind, Page, Paper, Sample,
+    Sheet, StrokeStyle, Strokes, Tags, ZKey, keep_in_memory,
 };
 use crate::formats::{IoContext, photo};
 use crate::geometry::{Color, Placement, WorldRect, WorldVector, union_of};
@@ -21,6 +22,7 @@ const BATCH_BYTES: usize = 8 << 20;
 pub(super) struct Drawing {
     strokes: Vec<(Tags, Strokes)>,
     others: Vec<Item>,
+    document: Option<Arc<Document>>,
     /// It counts each kind of thing that could not be carried over as it was.
     lacking: BTreeMap<String, usize>,
     pub warnings: Vec<String>,
@@ -75,8 +77,18 @@ impl Drawing {
 
     pub fn page(&mut self, z_key: ZKey, sheet: Sheet, rect: WorldRect) -> Result<()> {
         crate::document::Invalid::check_sheet(rect)?;
-        self.others.push(Item::of_page(Page { z_key, sheet, rect, turns: 0 }));
+        let page = Page::new(z_key, sheet, rect);
+        let document = self.document.get_or_insert_with(|| page.document.clone()).clone();
+        self.others.push(Item::of_page(Page { document, ..page }));
         Ok(())
+    }
+
+    /// Makes the pages that follow one document, laid out as `arrangement` says.
+    pub fn start_document(&mut self, title: String, arrangement: &Arrangement, ids: &mut IdAllocator) {
+        let (layout, has_room_for_notes) = (arrangement.layout, arrangement.notes);
+        self.document = Some(
+            Document { layout, has_room_for_notes, ..Document::starting_with(ids.allocate(), title) }.into(),
+        );
     }
 
     /// Decodes a picture, and notes what of it will not be shown.

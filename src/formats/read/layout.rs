@@ -5,31 +5,19 @@ use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 
-use crate::geometry::{WorldPoint, WorldRect, WorldSize};
-
-/// In `columns`, a document up to this long is still one column.
-const SHORTEST_COLUMN: usize = 25;
-const PAGE_GAP: f64 = 32.0;
-/// The room beside a page is this share of its width.
-const ROOM_FOR_NOTES: f64 = 0.6;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub enum Layout {
-    /// One column, which `auto` means too
-    #[default]
-    #[value(alias = "auto")]
-    Column,
-    /// Several columns side by side, past 25 pages
-    Columns,
-    Row,
-    Grid,
-    /// Facing pages, as in a book
-    Spreads,
-}
+use crate::document::Layout;
+use crate::geometry::{WorldRect, WorldSize};
 
 /// Pages as people list them: `1-3, 7, 10-`. None listed means all.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PageRanges(Vec<RangeInclusive<usize>>);
+
+impl PageRanges {
+    /// `indices` count from 0.
+    pub(super) fn of(indices: &[usize]) -> Self {
+        Self(indices.chunk_by(|a, b| a + 1 == *b).map(|run| run[0] + 1..=run[run.len() - 1] + 1).collect())
+    }
+}
 
 impl FromStr for PageRanges {
     type Err = String;
@@ -74,59 +62,7 @@ impl Arrangement {
         Ok((0..count).filter(|index| is_chosen(index + 1)).collect())
     }
 
-    /// The places start at (0, 0), and lie on whole units.
     pub(super) fn places(&self, sizes: &[WorldSize]) -> Vec<WorldRect> {
-        let widest = |sizes: &[WorldSize]| sizes.iter().map(|size| size.width).fold(0.0, f64::max);
-        let tallest = |sizes: &[WorldSize]| sizes.iter().map(|size| size.height).fold(0.0, f64::max);
-        let gap = |width: f64| if self.notes { ROOM_FOR_NOTES * width + PAGE_GAP } else { PAGE_GAP };
-        let (mut rects, mut corner, count) = (Vec::new(), WorldPoint::zero(), sizes.len().max(1));
-        let mut put = |x: f64, y: f64, size: WorldSize| {
-            rects.push(WorldRect::from_origin_and_size(WorldPoint::new(x, y).round(), size))
-        };
-        match self.layout {
-            Layout::Column | Layout::Columns => {
-                let longest =
-                    if self.layout == Layout::Column { count } else { SHORTEST_COLUMN.max(count.isqrt()) };
-                let columns = count.div_ceil(longest);
-                for column in sizes.chunks(count.div_ceil(columns)) {
-                    let width = widest(column);
-                    for &size in column {
-                        put(corner.x + (width - size.width) / 2.0, corner.y, size);
-                        corner.y += size.height + PAGE_GAP;
-                    }
-                    let notes = f64::from(self.notes) * width * ROOM_FOR_NOTES;
-                    corner = WorldPoint::new(corner.x + width * (1.0 + ROOM_FOR_NOTES) + notes, 0.0);
-                }
-            }
-            Layout::Row | Layout::Grid => {
-                let width = widest(sizes);
-                let length =
-                    if self.layout == Layout::Row { count } else { (count as f64).sqrt().ceil() as usize };
-                for row in sizes.chunks(length) {
-                    for &size in row {
-                        put(corner.x, corner.y, size);
-                        let taken = if self.layout == Layout::Row { size.width } else { width };
-                        corner.x += taken + gap(taken);
-                    }
-                    corner = WorldPoint::new(0.0, corner.y + tallest(row) + PAGE_GAP);
-                }
-            }
-            // The first page is a right-hand one. There is room for notes on the outer sides.
-            Layout::Spreads => {
-                let (spine, (cover, rest)) = (widest(sizes), sizes.split_at(sizes.len().min(1)));
-                for (number, spread) in [cover].into_iter().chain(rest.chunks(2)).enumerate() {
-                    for (side, &size) in spread.iter().enumerate() {
-                        let is_left = number > 0 && side == 0;
-                        put(
-                            if is_left { spine - size.width } else { spine + PAGE_GAP / 4.0 },
-                            corner.y,
-                            size,
-                        );
-                    }
-                    corner.y += tallest(spread) + PAGE_GAP;
-                }
-            }
-        }
-        rects
+        self.layout.places(self.notes, sizes)
     }
 }

@@ -8,6 +8,7 @@ mod excalidraw;
 mod jsonl;
 mod kind;
 mod layout;
+mod parents;
 mod pdf;
 mod picture;
 mod revised;
@@ -21,10 +22,11 @@ use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, ensure};
 
+pub use board::OwnCopy;
 pub(super) use drawing::from_base64;
 pub use kind::IMPORTED_EXTENSIONS;
 use kind::Kind;
-pub use layout::{Arrangement, Layout};
+pub use layout::Arrangement;
 
 pub use revised::{pages_of_pdf, pdf_at, read_revised};
 
@@ -32,8 +34,8 @@ use super::visible::{Locked, Trimmed};
 use super::{Destination, IoContext};
 use crate::board::Board;
 use crate::document::{
-    Attachment, BoardSettings, IdAllocator, Item, ItemPatch, MAX_ITEMS, Page, PageFinder, PendingImportArea,
-    Strokes, Tags, pack_tagged,
+    Attachment, BoardSettings, IdAllocator, Item, ItemPatch, Layout, MAX_ITEMS, Page, PageFinder,
+    PendingImportArea, Strokes, Tags, pack_tagged,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
 use crate::store::{MAX_ATTACHMENT_BYTES, Stager, on_disk};
@@ -110,6 +112,8 @@ pub struct Import {
     occupied: Option<WorldRect>,
     /// These are the pages on the board, and those that have been read so far.
     pages: Vec<Arc<Page>>,
+    /// Within these boxes lie other boards, whose notes keep the parents that they had there, or none.
+    whole_boards: Vec<WorldRect>,
     item_count: u64,
     waiting_strokes: Vec<(Tags, Strokes)>,
     waiting_bytes: usize,
@@ -132,6 +136,7 @@ impl Import {
             ids: layer.ids_above(2 * MAX_ITEMS as u32),
             occupied: union_of(layer.pages().map(|(_, page)| with_margins(page)).chain(layer.bounds())),
             pages: layer.pages().map(|(_, page)| page.clone()).collect(),
+            whole_boards: Vec::new(),
             item_count: layer.item_count(),
             waiting_strokes: Vec::new(),
             waiting_bytes: 0,
@@ -165,6 +170,7 @@ impl Import {
                 }
             }
         }
+        self.assign_parents()?;
         self.stage_strokes()?;
         self.finish_staging()?;
         let mut others = std::mem::take(&mut self.waiting_others);

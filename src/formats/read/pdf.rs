@@ -30,6 +30,7 @@ pub(super) fn pages(file: Arc<Attachment>, io: IoContext<'_>) -> Result<Vec<PdfP
 
 pub(super) fn lay_out(all: &[PdfPage], arrangement: &Arrangement, ids: &mut IdAllocator) -> Result<Drawing> {
     let mut drawing = Drawing::default();
+    drawing.start_document(all[0].file.name.clone(), arrangement, ids);
     let chosen: Vec<_> = arrangement.chosen(all.len())?.into_iter().map(|index| all[index].clone()).collect();
     let sizes: Vec<_> = chosen.iter().map(|page| page.size.to_f64().cast_unit() * UNITS_PER_POINT).collect();
     for (page, place) in chosen.into_iter().zip(arrangement.places(&sizes)) {

@@ -68,8 +68,9 @@ pub(crate) fn trim(items: &mut [Item], destination: Destination, io: IoContext<'
 pub fn close_board(file: BoardFile, assets: &crate::render::Assets) -> Result<Vec<String>> {
     let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
     let warnings = match file.read_only_reason() {
-        None => trim_board(&file, IoContext { assets, ask: &ask, progress: &() }),
-        Some(_) => Ok(Vec::new()),
+        // A board of an older format stays as it is until it is first edited.
+        None if !file.awaits_upgrade() => trim_board(&file, IoContext { assets, ask: &ask, progress: &() }),
+        _ => Ok(Vec::new()),
     };
     file.close().and(warnings)
 }

@@ -134,11 +134,12 @@ fn rewrite(items: &[Item], used: &Use, io: IoContext<'_>, warnings: &mut Vec<Str
     let mut source_hash = None;
     let mut rewrite_one = |item: &Item| -> Result<Item> {
         let old = item.pdf_page().context("it shows no page")?;
+        let (page, page_count) = (old.number(), file.page_count.get().copied());
         let origin = match (&old.origin, &source_hash) {
             (Some(origin), _) => origin.clone(),
-            (None, Some(hash)) => PageOrigin { sha256: Arc::clone(hash), page: old.number() },
+            (None, Some(hash)) => PageOrigin { sha256: Arc::clone(hash), page, page_count },
             (None, None) => {
-                PageOrigin { sha256: source_hash.insert(file.sha256()?).clone(), page: old.number() }
+                PageOrigin { sha256: source_hash.insert(file.sha256()?).clone(), page, page_count }
             }
         };
         io.progress.advance(1)?;

@@ -7,8 +7,10 @@ use base64::Engine;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Drawable, Export, Loaded};
-use crate::document::{Attachment, BoardSettings, Item, ItemId, Sample, Stroke, StrokeHead, Tags};
+use super::{Drawable, Export, LoadedItems};
+use crate::document::{
+    Attachment, BoardSettings, Item, ItemId, PageFinder, Sample, Stroke, StrokeHead, Tags,
+};
 use crate::formats::IoContext;
 use crate::geometry::{Color, Dash};
 use crate::store::record::{IdEncoder, Record, is_default};
@@ -41,6 +43,8 @@ enum Line<'a> {
         group: Option<String>,
         #[serde(skip_serializing_if = "is_default")]
         locked: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        parent: Option<Option<String>>,
     },
 }
 
@@ -50,6 +54,19 @@ struct Names {
     targets: FxHashMap<ItemId, usize>,
     groups: FxHashMap<u64, usize>,
     files: FxHashMap<i64, usize>,
+    finder: PageFinder,
+}
+
+impl Names {
+    /// A note that lies near a page but belongs to none says so, or importing it would give it that page.
+    fn parent(&self, note: Drawable<'_>) -> Option<Option<String>> {
+        let page = note
+            .tags()
+            .parent
+            .map(|parent| parent.page)
+            .filter(|&page| self.finder.number_of(page).is_some());
+        (page.is_some() || self.finder.reaches(note.bounds())).then(|| page.map(|page| self.item(page)))
+    }
 }
 
 /// Returns whether it is new.
@@ -60,7 +77,7 @@ fn number<K: Eq + std::hash::Hash>(names: &mut FxHashMap<K, usize>, key: K) -> b
 
 impl IdEncoder for Names {
     fn item(&self, id: ItemId) -> String {
-        self.targets[&id].to_string()
+        self.targets.get(&id).map(usize::to_string).unwrap_or_default()
     }
 
     fn group(&self, group: u64) -> String {
@@ -73,27 +90,27 @@ impl IdEncoder for Names {
 }
 
 pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<()> {
-    let (loaded, mut names) = (Loaded::new(export.items.iter())?, Names::default());
+    let (loaded, mut names) = (LoadedItems::new(export.items.iter())?, Names::default());
     let (drawables, mut files) =
         (loaded.drawables(), Vec::from_iter(loaded.pages.iter().filter_map(|page| Some(&page.pdf()?.file))));
+    names.finder = PageFinder::new(loaded.pages.clone());
+
     for drawable in &drawables {
-        let tags = match drawable {
-            Drawable::Stroke(_, tags) => *tags,
-            Drawable::Object(object) => {
-                files.extend(object.kind.attachment());
-                for anchor in object.kind.line().into_iter().flat_map(|line| line.anchors).flatten() {
-                    number(&mut names.targets, anchor.target);
-                }
-                object.tags
-            }
-        };
-        if tags.group != 0 {
-            number(&mut names.groups, tags.group);
+        if let Drawable::Object(object) = drawable {
+            files.extend(object.kind.attachment());
+            object.anchors().for_each(|anchor| _ = number(&mut names.targets, anchor.target));
         }
+        if let group @ 1.. = drawable.tags().group {
+            number(&mut names.groups, group);
+        }
+    }
+    for page in &loaded.pages {
+        number(&mut names.targets, page.z_key.id);
+        number(&mut names.groups, page.document.id);
     }
     files.retain(|file| number(&mut names.files, file.id));
 
-    let settings = BoardSettings { pending_imports: Vec::new(), ..export.settings.clone() };
+    let settings = export.settings.portable(&names.finder);
     if settings != BoardSettings::default() {
         line(output, &Line::Board(&settings))?;
     }
@@ -108,13 +125,14 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
     }
     let record = |item: Item, output: &mut dyn Write| {
         let id = item.z_key().and_then(|z_key| names.targets.get(&z_key.id)).map(usize::to_string);
-        line(output, &Record::of(&item, &names).map(|record| record.named(id)))
+        let parent = item.object().and_then(|object| names.parent(Drawable::Object(object)));
+        line(output, &Record::of(&item, &names).map(|record| record.portable().named(id).with_parent(parent)))
     };
     for page in &loaded.pages {
         record(Item::Page { page: page.clone(), drawn_by: None }, output)?;
     }
     super::serialize_all(&drawables, super::DRAWABLES_A_BLOCK, output, io, |&drawable, text| match drawable {
-        Drawable::Stroke(stroke, tags) => line(text, &serialize(stroke, tags, &names)?),
+        Drawable::Stroke(stroke, tags) => line(text, &serialize(stroke, *tags, &names)?),
         Drawable::Object(object) => record(Item::Object(object.clone()), text),
     })
 }
@@ -144,5 +162,6 @@ fn serialize(stroke: Stroke<'_>, tags: Tags, names: &Names) -> Result<Line<'stat
         id: names.targets.get(&stroke.head.z_key.id).map(usize::to_string),
         group: (tags.group != 0).then(|| names.group(tags.group)),
         locked: tags.locked,
+        parent: names.parent(Drawable::Stroke(stroke, &tags)),
     })
 }

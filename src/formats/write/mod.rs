@@ -21,9 +21,7 @@ pub use png::encode_png;
 
 use super::IoContext;
 use super::visible::{Destination, trim};
-use crate::document::{
-    BoardSettings, Chunk, Drawable, Item, ItemId, Object, Page, PageFinder, PdfPage, Strokes, by_chunk,
-};
+use crate::document::{BoardSettings, Drawable, Item, ItemId, LoadedItems, Page, PdfPage};
 use crate::files::{Access, NewFile};
 use crate::geometry::{View, WorldRect, union_of};
 
@@ -164,11 +162,13 @@ impl Export {
         Ok(self.lost_pages(io).into_iter().chain(warnings).collect())
     }
 
-    /// Keeps only `page` and what goes on its sheet. The pages around it decide which notes are its own.
+    /// Keeps only `page` and what goes on its sheet.
     fn narrow_to_page(&mut self, page: &Page) -> Result<PageSheet> {
-        let near = PageFinder::surroundings(page.rect);
-        self.items.retain(|item| item.page().is_some() || item.exact_bounds().intersects(&near));
-        let loaded = Loaded::new(self.items.iter())?;
+        let is_note = |item: &Item| item.tags().parent.is_some_and(|parent| parent.page == page.z_key.id);
+        self.items.retain(|item| {
+            item.page().is_some() || is_note(item) || item.exact_bounds().intersects(&page.rect)
+        });
+        let loaded = LoadedItems::new(self.items.iter())?;
         let is_own = |other: &Arc<Page>| other.z_key == page.z_key;
         let plans = sheets::by_page(&loaded.pages, loaded.drawables()).0;
         let plan = plans.iter().find(|plan| plan.page.as_ref().is_some_and(is_own));
@@ -218,35 +218,6 @@ impl Export {
             io.assets.workers.unlock(&page.file, io.ask)?;
         }
         Ok(())
-    }
-}
-
-/// Items with all their points in memory.
-struct Loaded {
-    strokes: Vec<(Arc<Chunk>, Arc<Strokes>, Vec<u32>)>,
-    objects: Vec<Arc<Object>>,
-    /// The pages go from the bottom up.
-    pages: Vec<Arc<Page>>,
-}
-
-impl Loaded {
-    fn new<'a>(items: impl Iterator<Item = &'a Item>) -> Result<Self> {
-        let items: Vec<_> = items.collect();
-        let load = |(chunk, indices): (Arc<Chunk>, _)| Ok((chunk.clone(), chunk.strokes()?, indices));
-        let mut pages: Vec<_> = items.iter().filter_map(|item| item.page()).cloned().collect();
-        pages.sort_by_key(|page| page.z_key);
-        let strokes = by_chunk(items.iter().copied()).into_par_iter().map(load).collect::<Result<_>>()?;
-        Ok(Self { strokes, objects: items.iter().filter_map(|item| item.object()).cloned().collect(), pages })
-    }
-
-    /// They go from the bottom up.
-    fn drawables(&self) -> Vec<Drawable<'_>> {
-        let strokes = self.strokes.iter().flat_map(|(chunk, strokes, indices)| {
-            indices.iter().map(|&index| Drawable::Stroke(strokes.get(index), chunk.info.tags))
-        });
-        let mut drawables: Vec<_> = strokes.chain(self.objects.iter().map(Drawable::Object)).collect();
-        drawables.par_sort_unstable_by_key(|drawable| drawable.z_key());
-        drawables
     }
 }
 

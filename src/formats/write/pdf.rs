@@ -13,7 +13,7 @@ use skia_safe::{BlendMode, Canvas, Data, Image, Paint, PaintCap, PaintJoin};
 
 use super::sheets::{self, SheetPlan};
 use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
-use super::{Drawable, Export, Loaded, PageSheet, Scope};
+use super::{Drawable, Export, LoadedItems, PageSheet, Scope};
 use crate::document::{Attachment, Object, ObjectKind, Page, Paper, PdfPage, Ruling, Sheet, Subsets};
 use crate::formats::IoContext;
 use crate::formats::photo::Jpeg;
@@ -56,7 +56,7 @@ pub(super) fn write(
     io: IoContext<'_>,
     warnings: &mut Vec<String>,
 ) -> Result<usize> {
-    let loaded = Loaded::new(export.items.iter())?;
+    let loaded = LoadedItems::new(export.items.iter())?;
     let (mut drawables, mut pages) = (loaded.drawables(), &[][..]);
     match (&export.scope, &sheet) {
         (Scope::View(view), _) => drawables.retain(|drawable| drawable.bounds().intersects(&view.area(0.0))),

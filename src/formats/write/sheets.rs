@@ -8,13 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::Drawable;
 use crate::document::{Page, PageFinder};
-use crate::geometry::{UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize, union_of};
+use crate::geometry::{A4, WorldPoint, WorldRect, union_of};
 
 /// Ink on a sheet of its own or beside a page has this many units around it.
 const MARGIN: f64 = 16.0;
 /// Ink that is this near other ink shares a sheet with it.
 const NEIGHBOURHOOD: f64 = 600.0;
-const A4: WorldSize = WorldSize::new(595.276 * UNITS_PER_POINT, 841.89 * UNITS_PER_POINT);
 
 pub(super) struct SheetPlan<'a> {
     pub page: Option<Arc<Page>>,
@@ -34,7 +33,10 @@ pub(super) fn by_page<'a>(
     let plan = |page: &Arc<Page>| SheetPlan { page: Some(page.clone()), area: page.rect, drawables: vec![] };
     let mut plans: Vec<_> = pages.iter().map(plan).collect();
     for drawable in drawables {
-        let (bounds, owner) = (drawable.bounds(), finder.owner(drawable.bounds()));
+        let (bounds, parent) = (drawable.bounds(), drawable.tags().parent);
+        // A note without a page needs no sheet of its own if it can be seen on one.
+        let owner =
+            parent.and_then(|parent| finder.number_of(parent.page)).or_else(|| finder.under(bounds.center()));
         // It also shows on any other page that it reaches onto.
         for page in finder.overlapping(bounds).into_iter().filter(|&page| Some(page) != owner) {
             plans[page].drawables.push(drawable);

@@ -135,7 +135,7 @@ impl<'a> PageRegion<'a> {
         let trouble = |error| anyhow!("page {} of {}: {error}", source.number(), source.file.name);
         let z_key = ZKey { order: 0, id: ItemId { batch: 0, serial: 0 } };
         let rect = WorldRect::from_size(source.size.to_f64().cast_unit());
-        let page = Page { z_key, sheet: Sheet::Pdf(source.clone()), rect, turns: 0 };
+        let page = Page::new(z_key, Sheet::Pdf(source.clone()), rect);
         let extracted = extract(&Arc::new(page), io.assets).map_err(trouble)?;
         if extracted.drawn_by == DrawnBy::Items {
             return Ok(VectorContent::Items(clip_pdf_items(extracted.content, part)));

@@ -76,6 +76,15 @@ impl OverlayShape {
         Self::path(&[&corners[..], &corners[..1]].concat())
     }
 
+    pub fn halo(rect: WorldRect) -> [Self; 4] {
+        let (corners, color) = (Placement::upright(rect).corners(), Self::ACCENT.with_alpha(0x60));
+        std::array::from_fn(|side| Self::Line {
+            ends: [corners[side], corners[(side + 1) % 4]],
+            width: 4.0,
+            color,
+        })
+    }
+
     pub fn marquee(area: WorldRect) -> Vec<Self> {
         Self::frame(Placement::upright(area))
     }

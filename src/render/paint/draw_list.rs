@@ -54,8 +54,8 @@ impl<'a> DrawList<'a> {
                 Item::PdfItem { extracted, index } => list.pdf_items.push((extracted, *index)),
             }
         }
-        list.pages.sort_unstable_by_key(|(page, _)| page.z_key);
-        list.pdf_items.sort_unstable_by_key(|(extracted, index)| (extracted.page.z_key, *index));
+        list.pages.sort_unstable_by_key(|(page, _)| page.order());
+        list.pdf_items.sort_unstable_by_key(|(extracted, index)| (extracted.page.order(), *index));
         let outlined = list.visible().filter(|&stroke| is_outlined(stroke, view.scale));
         let outlined = outlined.map(|stroke| (stroke.head.z_key.order, stroke.head.bounds));
         list.covers =
@@ -75,7 +75,7 @@ impl<'a> DrawList<'a> {
 
     /// They go from the bottom up, wherever the order shows.
     pub fn drawables(&self) -> impl Iterator<Item = Drawable<'_>> {
-        let strokes = self.visible().map(|stroke| Drawable::Stroke(stroke, Tags::default()));
+        let strokes = self.visible().map(|stroke| Drawable::Stroke(stroke, &Tags::NONE));
         let mut all = self.objects.iter().copied().map(Drawable::Object).chain(strokes);
         let mut sorted: Vec<_> = if self.covers.is_empty() { Vec::new() } else { all.by_ref().collect() };
         sorted.sort_by_key(|drawable| drawable.z_key());
@@ -88,8 +88,8 @@ impl<'a> DrawList<'a> {
 
     pub fn pdf_items_of(&self, page: &Page) -> &[(&'a ExtractedPage, u32)] {
         let from_own =
-            &self.pdf_items[self.pdf_items.partition_point(|(its, _)| its.page.z_key < page.z_key)..];
-        &from_own[..from_own.partition_point(|(its, _)| its.page.z_key == page.z_key)]
+            &self.pdf_items[self.pdf_items.partition_point(|(its, _)| its.page.order() < page.order())..];
+        &from_own[..from_own.partition_point(|(its, _)| its.page.order() == page.order())]
     }
 
     /// Strokes are tested again, since the quadtree's boxes are coarse far out and a packed item is a whole

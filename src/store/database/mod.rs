@@ -2,18 +2,19 @@
 
 pub(super) mod journal;
 pub(super) mod lock;
+mod snapshot;
 pub(super) mod sql;
 
 use std::any::Any;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use parking_lot::{Mutex, MutexGuard};
-use rusqlite::backup::Backup;
+
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
 
@@ -21,14 +22,13 @@ use crate::byte_lru::ByteLru;
 use crate::files::{Access, NewFile};
 use crate::system::file_identity;
 
-/// The version of the file format that this build reads and writes.
-pub const FORMAT: i32 = 1;
+/// The version of the file format that this build writes. It reads the earlier ones too.
+pub const FORMAT: i32 = 2;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"QUAD");
 /// This much of what was read lately stays in memory.
 const RECENT_BYTES: usize = 96 << 20;
-/// A larger board has no snapshot, since reading and saving wait while one is taken.
-const LARGEST_SNAPSHOT: u64 = 100 << 20;
 
+/// These are the tables of format 1. A new board gets them, and then each upgrade in turn.
 const SCHEMA: &str = "
     CREATE TABLE chunks (
         id INTEGER PRIMARY KEY, listed INTEGER NOT NULL, count INTEGER NOT NULL,
@@ -56,9 +56,15 @@ pub(super) struct Database {
     place: Mutex<Place>,
     /// It is set if this process holds the board's lock.
     is_writer: bool,
-    /// Ink and files can still be read from this private copy if another program overwrites the board.
+    /// This private copy stands in for the file if another program overwrites that.
     snapshot: Mutex<Option<Connection>>,
-    pub has_new_bulk: AtomicBool,
+    /// It is set if the snapshot lacks something that has been written since it was taken.
+    is_snapshot_stale: AtomicBool,
+    pub board_id: i64,
+    format: AtomicI32,
+    pub upgrade: Mutex<super::upgrade::Upgrade>,
+    /// Edits are recorded under this id.
+    writer: AtomicU64,
     /// Every commit leaves a new random stamp in the file. Finding another means that someone else wrote.
     stamp: Mutex<i64>,
     recent: Mutex<ByteLru<usize, Arc<dyn Any + Send + Sync>, RECENT_BYTES>>,
@@ -99,9 +105,42 @@ impl Database {
     }
 
     fn new(stamp: i64, connection: Connection, place: Place, is_writer: bool) -> Arc<Self> {
+        let board_id =
+            connection.query_row("SELECT board FROM stamp", [], |row| row.get(0)).unwrap_or_default();
+        let format =
+            connection.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap_or(FORMAT).into();
         let (connection, place, stamp) = (connection.into(), place.into(), stamp.into());
-        let (snapshot, recent) = Default::default();
-        Arc::new(Self { connection, place, is_writer, snapshot, has_new_bulk: true.into(), stamp, recent })
+        let ((snapshot, recent, upgrade), is_snapshot_stale) = (Default::default(), true.into());
+        let writer = super::history::Revision::new_writer().into();
+        Arc::new(Self {
+            connection,
+            place,
+            is_writer,
+            snapshot,
+            is_snapshot_stale,
+            board_id,
+            format,
+            upgrade,
+            writer,
+            stamp,
+            recent,
+        })
+    }
+
+    pub fn format(&self) -> i32 {
+        self.format.load(Ordering::Acquire)
+    }
+
+    pub fn set_format(&self, format: i32) {
+        self.format.store(format, Ordering::Release);
+    }
+
+    pub fn writer(&self) -> u64 {
+        self.writer.load(Ordering::Relaxed)
+    }
+
+    pub fn renew_writer(&self) {
+        self.writer.store(super::history::Revision::new_writer(), Ordering::Relaxed);
     }
 
     pub fn path(&self) -> PathBuf {
@@ -137,27 +176,6 @@ impl Database {
         check().map_err(|error| self.failure("save", &error))
     }
 
-    /// Ink and files never change once they are written, so the snapshot can stand in for them.
-    pub fn read_bulk<T>(&self, read: impl Fn(&Connection) -> Result<T>) -> Result<T> {
-        self.read(&read)
-            .or_else(|error| self.snapshot.lock().as_ref().and_then(|old| read(old).ok()).ok_or(error))
-    }
-
-    /// Renews the snapshot, if ink or files have been stored since the last.
-    pub fn take_snapshot(&self) -> Result<()> {
-        if self.has_new_bulk.swap(false, Ordering::Relaxed)
-            && self.path().metadata()?.len() <= LARGEST_SNAPSHOT
-        {
-            // Without a name, SQLite makes a private temporary file and deletes it by itself.
-            let mut snapshot = Connection::open("")?;
-            self.check_unchanged()?;
-            self.read(|connection| Ok(Backup::new(connection, &mut snapshot)?.step(-1)?))?;
-            snapshot.release_memory()?;
-            *self.snapshot.lock() = Some(snapshot);
-        }
-        Ok(())
-    }
-
     pub fn is_read_only(&self) -> bool {
         self.connection.lock().is_readonly(MAIN_DB).unwrap_or(true)
     }
@@ -178,6 +196,10 @@ impl Database {
 
     /// Runs one transaction. `action` completes "cannot ... the board".
     pub fn write<T>(&self, action: &str, write: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.transact(action, write).inspect(|_| self.is_snapshot_stale.store(true, Ordering::Relaxed))
+    }
+
+    fn transact<T>(&self, action: &str, write: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         self.check_unchanged()?;
         let attempt = || -> Result<T> {
             let mut connection = self.connection()?;
@@ -238,9 +260,11 @@ impl Database {
 }
 
 pub(super) fn initialise(path: &Path) -> Result<()> {
-    let settings = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+    let (settings, upgrades) =
+        (format!("PRAGMA application_id = {APPLICATION_ID};"), super::upgrade::TO_FORMAT_2);
     let layout = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL;";
-    Ok(Connection::open(path)?.execute_batch(&format!("{layout} BEGIN; {settings} {SCHEMA} COMMIT;"))?)
+    Ok(Connection::open(path)?
+        .execute_batch(&format!("{layout} BEGIN; {settings} {SCHEMA} {upgrades} COMMIT;"))?)
 }
 
 fn copy(connection: &Connection, path: &Path, access: Access) -> Result<()> {
@@ -290,7 +314,7 @@ fn connect(path: &Path, is_writer: bool, is_damaged: bool) -> Result<Connection>
         bail!(NOT_A_BOARD);
     }
     let format = pragma("user_version")?;
-    if format != FORMAT {
+    if !(1..=FORMAT).contains(&format) {
         bail!(
             "the board has format {format}, and this quadrille reads format {FORMAT}; use a newer quadrille"
         );

@@ -194,7 +194,10 @@ fn notes_in(
     if !stored.iter().any(|(name, length)| may_hold(name, *length as u64)) {
         return None;
     }
-    let (items, mut seen) = (file.readable_items().ok()?.0, rustc_hash::FxHashSet::default());
+    let (items, mut seen) = (
+        file.database.stored_items(crate::store::read::ErasedStrokes::Repack).ok()?.0,
+        rustc_hash::FxHashSet::default(),
+    );
     let mut pages = items.iter().filter_map(Item::pdf_page).filter(|page| seen.insert(page.file.id));
     let name = pages.find(|page| is_wanted(page))?.file.name.clone();
     let has_notes = items.iter().any(|item| item.page().is_none());

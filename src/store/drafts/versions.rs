@@ -7,10 +7,13 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 
 use crate::files::{Access, NewFile};
+use crate::store::database::Database;
 use crate::store::{BoardFile, Drafts};
 
 const MOST_A_BOARD: usize = 5;
 const MOST_BYTES: u64 = 2_000_000_000;
+/// A version whose name ends in this is the way back from an upgrade, and never makes room for another.
+const OLD_FORMAT: &str = " (format 1)";
 
 #[derive(Clone, PartialEq)]
 pub struct Version {
@@ -62,15 +65,27 @@ impl Drafts {
         let board = file.path();
         ensure!(board.metadata()?.len() <= MOST_BYTES, "the limit for earlier versions is 2 GB");
         self.keep_version_by(file.id(), &board, |path| {
-            if file.check_unchanged().is_err() {
-                return file.database.copy_to(path, Access::PRIVATE);
-            }
-            let mut copy = NewFile::replacing(path, Access::PRIVATE)?;
-            // Between transactions the file is whole, and SQLite holds no lock that a second handle could
-            // drop.
-            file.database.read(|_| Ok(std::io::copy(&mut std::fs::File::open(&board)?, &mut copy.file)?))?;
-            Ok(copy.finish_unsynced()?)
+            copy_file(&file.database, path)?.map_or(Ok(()), |copy| Ok(copy.finish_unsynced()?))
         })
+    }
+
+    /// Keeps a board of format 1 as it is, whatever its size.
+    pub(in crate::store) fn keep_old_format(&self, database: &Database) -> Result<()> {
+        let path = self.version_path(database.board_id, &database.path(), OLD_FORMAT)?;
+        let is_earlier_try =
+            |old: &Version| old.is_of(database.board_id, &database.path()) && old.name.ends_with(OLD_FORMAT);
+        let earlier = Vec::from_iter(self.versions().into_iter().filter(is_earlier_try));
+        copy_file(database, &path)?.map_or(Ok(()), NewFile::finish)?;
+        // An upgrade that fails is tried again, which must not fill the disk.
+        let is_same = |old: &Version| path.metadata().is_ok_and(|new| new.len() == old.length);
+        Ok(earlier.into_iter().filter(is_same).try_for_each(|old| std::fs::remove_file(old.path))?)
+    }
+
+    fn version_path(&self, id: i64, board: &Path, ending: &str) -> Result<PathBuf> {
+        let (name, time) = (self.title(board), SystemTime::UNIX_EPOCH.elapsed()?.as_millis());
+        Ok(self
+            .private_folder("versions")?
+            .join(format!("{id}-{:08x} {time} {name:.40}{ending}.quad", place_of(board))))
     }
 
     /// Has `write` make a version of the board that has this id and lies at `board`.
@@ -80,12 +95,10 @@ impl Drafts {
         board: &Path,
         write: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<()> {
-        let (name, time) = (self.title(board), SystemTime::UNIX_EPOCH.elapsed()?.as_millis());
-        let folder = self.private_folder("versions")?;
-        write(&folder.join(format!("{id}-{:08x} {time} {name:.40}.quad", place_of(board))))?;
+        write(&self.version_path(id, board, "")?)?;
 
         let (mut counts, mut bytes) = (rustc_hash::FxHashMap::default(), 0);
-        for version in self.versions() {
+        for version in self.versions().into_iter().filter(|version| !version.name.ends_with(OLD_FORMAT)) {
             let count =
                 counts.entry((version.board, version.place)).and_modify(|count| *count += 1).or_insert(1);
             if *count > MOST_A_BOARD || bytes + version.length > MOST_BYTES {
@@ -114,6 +127,18 @@ impl Drafts {
             let _ = std::fs::rename(&version.path, version.path.with_file_name(name));
         }
     }
+}
+
+/// Returns the copy if it has yet to be finished.
+fn copy_file(database: &Database, path: &Path) -> Result<Option<NewFile>> {
+    if database.check_unchanged().is_err() {
+        return database.copy_to(path, Access::PRIVATE).map(|()| None);
+    }
+    let mut copy = NewFile::replacing(path, Access::PRIVATE)?;
+    // Between transactions the file is whole, and SQLite holds no lock that a second handle could drop.
+    let board = database.path();
+    database.read(|_| Ok(std::io::copy(&mut std::fs::File::open(&board)?, &mut copy.file)?))?;
+    Ok(Some(copy))
 }
 
 fn place_of(board: &Path) -> u32 {

@@ -19,6 +19,7 @@ impl App {
         self.activate(window);
         match request {
             Request::Command(command) => self.command(event_loop, window, command),
+            Request::Merge(copy) => self.session.merge(copy),
             Request::Open(board) => self.dropped.push(board),
             Request::Restore(version) => {
                 self.switch_board(|drafts| BoardFile::open(&version.restore(drafts)?));
@@ -56,6 +57,7 @@ impl App {
             AppCommand::Paste => session.start(Job::Paste),
             AppCommand::NewBoard => _ = self.switch_board(BoardFile::create_draft),
             AppCommand::OpenBoard => self.dialogs.open_board(session.path()),
+            AppCommand::Merge => self.dialogs.copy_to_merge(session.path()),
             AppCommand::NameBoard => self.dialogs.name_board(&session.suggested_name()),
             AppCommand::Import => self.dialogs.import(Default::default()),
             AppCommand::ReplacePdf => match session.pdf_in_view() {
@@ -182,6 +184,7 @@ impl App {
         match self.dialogs.closed(choice) {
             Choice::Nothing => {}
             Choice::Board(board) => self.dropped.push(board),
+            Choice::Merge(copy) => self.session.merge(copy),
             Choice::Job(job) => self.session.start(job),
             Choice::Name(path) => {
                 self.session.save_as(path).unwrap_or_else(|error| self.session.notices.fail(&error));

@@ -22,7 +22,7 @@ pub(super) fn show(cx: &mut UiContext<'_>, typed: &mut String) {
         map.filter(|map| WIDEST + 2.0 * (map.x + 2.0 * PAST_BAR) > context.content_rect().width());
     let above_bar =
         (Align2::CENTER_BOTTOM, vec2(0.0, -PAST_BAR - in_the_way.map_or(0.0, |map| map.y + 2.0 * INSET)));
-    if shown.unsaved.is_some() || shown.progress.is_some() || !shown.notices.is_empty() {
+    if shown.unsaved.is_some() || shown.progress.is_some() || shown.is_merging || !shown.notices.is_empty() {
         panel(context, "notices", above_bar, WIDEST, |ui| notices(ui, cx));
     } else if shown.is_empty && !shown.is_presenting {
         let area = Area::new(Id::unique("hint")).anchor(above_bar.0, above_bar.1).order(Order::Background);
@@ -58,6 +58,9 @@ fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
             format!("Not saved: {cause}. Your work is still here, and Ctrl+S saves it elsewhere."),
         );
     }
+    if shown.is_merging {
+        ui.label("Merging…");
+    }
     let mut closable = |ui: &mut Ui, tip, contents: &dyn Fn(&mut Ui)| {
         let row = egui::Sides::new().height(BUTTON).shrink_left().wrap();
         row.show(ui, contents, |ui| icons.button(ui, icons::CLOSE, tip, State::Enabled).clicked()).1
@@ -76,6 +79,9 @@ fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
                 if ui.button("Open it on a new board").clicked() {
                     cx.requests.push(Request::OpenAfresh(revised.clone()));
                 }
+            }
+            Offer::Merge(copy) => {
+                cx.requests.extend(ui.button("Merge").clicked().then(|| Request::Merge(copy.clone())))
             }
             Offer::Open { board, .. } => cx
                 .requests

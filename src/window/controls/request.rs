@@ -10,6 +10,7 @@ use crate::store::Version;
 pub enum Request {
     Command(AppCommand),
     Open(PathBuf),
+    Merge(PathBuf),
     /// Opens a PDF on a new board, whatever notes it has elsewhere.
     OpenAfresh(PathBuf),
     Restore(Version),

@@ -52,6 +52,7 @@ enum Cell {
     Button(CommandInfo),
     /// This button shows words instead of an icon, in this width.
     Words(CommandInfo, String, f32),
+    Label(String),
     Style(Restyle, &'static str),
     Divider,
 }
@@ -60,6 +61,7 @@ impl Cell {
     fn length(&self) -> f32 {
         match self {
             Self::Words(_, _, width) => *width,
+            Self::Label(words) => 16.0 + 8.0 * words.len() as f32,
             Self::Divider => DIVIDER,
             _ => BUTTON,
         }
@@ -124,6 +126,16 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
     if view.iter().chain(&extras).map(|cell| cell.length() + GAP).sum::<f32>() + 5.0 * INSET < room.x {
         bar(cx, "finding", Align2::RIGHT_BOTTOM, 0.0, &extras, panel);
     }
+    if panel.is_none() {
+        bar(
+            cx,
+            "parent",
+            Align2::CENTER_TOP,
+            PAST_BAR + super::style::second_row(cx.context) - INSET,
+            &parent_actions(cx),
+            panel,
+        );
+    }
     if shown.is_lost && shown.notices.is_empty() {
         bar(
             cx,
@@ -134,6 +146,28 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
             panel,
         );
     }
+}
+
+/// Says which page the selection belongs to, and offers to change that.
+fn parent_actions(cx: &UiContext<'_>) -> Vec<Cell> {
+    let chosen = cx.shown.selection;
+    let Some((current, _)) = cx.shown.page.filter(|_| chosen.count > 0 && !chosen.has_pages) else {
+        return Vec::new();
+    };
+    let mut cells = vec![Cell::Label(match chosen.on_pages {
+        None => "On no page".into(),
+        Some((first, last)) if first == last => format!("Belongs to page {}", first + 1),
+        Some((first, last)) => format!("Belongs to pages {} to {}", first + 1, last + 1),
+    })];
+    if !chosen.is_locked && !cx.shown.is_read_only {
+        let attach = Cell::Words(ATTACH, format!("Attach to page {}", current + 1), 150.0);
+        let offers = [
+            (chosen.on_pages != Some((current, current)), attach),
+            (chosen.on_pages.is_some(), Cell::Words(DETACH, "Detach".into(), 70.0)),
+        ];
+        cells.extend(offers.into_iter().filter(|offer| offer.0).flat_map(|offer| [Cell::Divider, offer.1]));
+    }
+    cells
 }
 
 fn styles(cx: &UiContext<'_>) -> Vec<Cell> {
@@ -258,6 +292,13 @@ fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool,
             let reach = if is_upright { vec2(10.0, 0.0) } else { vec2(0.0, 10.0) };
             ui.painter()
                 .line_segment([rect.center() - reach, rect.center() + reach], ui.visuals().window_stroke);
+            return;
+        }
+        Cell::Label(ref words) => {
+            ui.add_sized(
+                size,
+                egui::Label::new(egui::RichText::new(words).size(14.0).weak()).selectable(false),
+            );
             return;
         }
         Cell::Button(info) | Cell::Words(info, ..) => {

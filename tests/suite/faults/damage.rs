@@ -4,7 +4,7 @@ use quadrille::store::BoardFile;
 
 use super::{CAPPED, DOT, PAGE_BYTES, altered, connect, exported, refuses_under, strokes_in};
 use crate::rig::{Folder, Rig};
-use crate::store::{EVERY_KIND, FORMAT_1};
+use crate::store::{EVERY_KIND, FORMAT_1, in_format_1};
 
 /// Checks that `board.quad` is found at fault and left alone, and returns what was said of it.
 #[track_caller]
@@ -70,7 +70,7 @@ fn ink_that_is_listed_wrongly_or_not_at_all_is_found_and_salvaged() {
     ] {
         let folder = altered(sql);
         repair(&folder);
-        assert_eq!(exported(&folder, "repaired.quad"), EVERY_KIND, "{sql}");
+        assert_eq!(in_format_1(&exported(&folder, "repaired.quad")), in_format_1(EVERY_KIND), "{sql}");
     }
     let folder = altered("INSERT INTO erased SELECT id, 0 FROM chunks WHERE count > 1; DELETE FROM chunks");
     assert!(repair(&folder).contains("69 strokes"));

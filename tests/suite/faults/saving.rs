@@ -156,7 +156,7 @@ fn two_pdfs_of_one_name_travel_with_the_board() {
 
 #[test]
 fn a_newer_board_is_not_checked_repaired_or_opened() {
-    let folder = altered("PRAGMA user_version = 2");
+    let folder = altered("PRAGMA user_version = 3");
     let before = folder.read("board.quad");
     folder.refuses(&["check", "board.quad", "--repair", "new.quad"], &["board.quad", "newer"]);
     assert!(BoardFile::open(&folder.path("board.quad")).is_err());
@@ -214,7 +214,8 @@ fn versions_of_all_boards_stay_within_two_gigabytes() {
         file.set_len(450_000_000).unwrap();
     }
     folder.run(&["replace", "board.quad", SAMPLE_PDF]);
-    let kept = folder.drafts().versions();
+    let mut kept = folder.drafts().versions();
+    assert_eq!(kept.remove(1).name, "board (format 1)");
     assert_eq!(kept[0].name, "board");
     assert_eq!(kept[1..].iter().map(|version| version.board).collect::<Vec<_>>(), [6, 5, 4, 3]);
 }

@@ -150,7 +150,13 @@ fn each_copy_of_a_board_has_its_own_versions() {
         folder.run(&["replace", &copy, SAMPLE_PDF]);
     }
     (0..6).for_each(|_| _ = folder.run(&["replace", "6.quad", SAMPLE_PDF]));
-    let names: String = folder.drafts().versions().into_iter().map(|version| version.name).collect();
+    let names: String = folder
+        .drafts()
+        .versions()
+        .into_iter()
+        .map(|version| version.name)
+        .filter(|name| !name.contains("format 1"))
+        .collect();
     assert_eq!(names, "6666654321");
 }
 

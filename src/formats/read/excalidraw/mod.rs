@@ -91,8 +91,11 @@ impl<'a> Reader<'a> {
         let outermost = element.group_ids.iter().flatten().last();
         let outermost = outermost.map(|group| *self.groups.entry(group).or_insert_with(|| random_id() | 1));
         let with_text = || self.groups.get(element.container_id.as_deref().unwrap_or(&element.id)).copied();
-        let tags =
-            Tags { group: outermost.or_else(with_text).unwrap_or(0), locked: element.locked == Some(true) };
+        let tags = Tags {
+            group: outermost.or_else(with_text).unwrap_or(0),
+            locked: element.locked == Some(true),
+            parent: None,
+        };
         let (mut place, style) = (element.place(), self.style(element));
         element.losses().for_each(|what| self.drawing.lacks(what));
         let frame = element.frame_id.as_deref().and_then(|id| self.by_id.get(id));
@@ -192,7 +195,7 @@ impl<'a> Reader<'a> {
                 let (reach, share) = if target.kind == "image" { (0.0, 0.99) } else { (ahead, 0.7) };
                 let inner = place.local_rect() * share;
                 let focus = place.to_local(line.points[tip] + along * reach).clamp(inner.min, inner.max);
-                Anchor { target: z_key.id, focus: place.to_world().transform_point(focus) }
+                Anchor { target: z_key.id, focus: place.to_world().transform_point(focus), parent: None }
             });
         }
         line

@@ -24,7 +24,7 @@ use crate::document::{
 use crate::formats::{IoContext, Progress};
 use crate::geometry::{Color, Dash, WorldPoint};
 use crate::store::MAX_ATTACHMENT_BYTES;
-use crate::store::record::{IdDecoder, Name, Record};
+use crate::store::record::{IdDecoder, Name, Record, given, named_parent};
 use checked::Checked;
 
 /// One thread parses this much at a time.
@@ -47,6 +47,8 @@ struct Line<'a> {
     id: Option<Name>,
     group: Option<Name>,
     locked: Option<bool>,
+    #[serde(default, deserialize_with = "given")]
+    parent: Option<Option<Name>>,
 }
 
 /// Serde borrows a `Cow` only when it is a field by itself.
@@ -207,7 +209,7 @@ fn add_other(
             ensure!(record.id.clone().is_none_or(|id| ids.insert(id)), "an earlier item has the same \"id\"");
             names.finish_file();
             let z_key = names.identify(*z_key, record.id.as_ref().map(|id| &*id.0));
-            let item = record.into_item(z_key, names)?;
+            let item = record.portable().into_item(z_key, names)?;
             checked.check(&item, *number, io)?;
             import.add_items(vec![item])?;
         }
@@ -304,8 +306,11 @@ fn add_stroke(line: Line<'_>, z_key: ZKey, names: &Names, batches: &mut Vec<(Tag
     let color = line.color.ok_or_else(|| missing("color"))?.0.parse().map_err(anyhow::Error::msg)?;
     let (fill, dash) = (line.fill.unwrap_or(Color::CLEAR), line.dash.unwrap_or_default());
     let style = StrokeStyle { width, color, fill, dash, highlights: line.highlighter == Some(true) };
-    let tags =
-        Tags { group: line.group.map_or(0, |name| names.group(&name.0)), locked: line.locked == Some(true) };
+    let tags = Tags {
+        group: line.group.map_or(0, |name| names.group(&name.0)),
+        locked: line.locked == Some(true),
+        parent: named_parent(&line.parent, names),
+    };
     let batch = batches.pop_if(|last| last.0 == tags).unwrap_or((tags, Strokes::default()));
     let z_key = names.identify(z_key, line.id.as_ref().map(|id| &*id.0));
     Ok(batches.push_mut(batch).1.push(z_key, style, &samples)?)

@@ -64,6 +64,7 @@ pub(super) fn read(
     let places = arrangement.places(&pages.iter().map(size).collect::<Result<Vec<_>>>()?);
 
     io.progress.begin(&format!("Reading {}", crate::files::name(path)), elements.len() as u64);
+    reader.drawing.start_document(crate::files::name(path), arrangement, ids);
     let mut strokes = Vec::new();
     for (page, place) in pages.into_iter().zip(places) {
         let (z_key, background) = (ids.allocate(), page.iter().find(|element| element.name == "background"));
@@ -175,7 +176,8 @@ impl Reader<'_> {
                 if let Some(picture) =
                     self.drawing.picture(ids.allocate(), Placement::upright(place), file, self.io)
                 {
-                    self.drawing.object(Object { tags: Tags { locked: true, group: 0 }, ..picture })?;
+                    self.drawing
+                        .object(Object { tags: Tags { locked: true, ..Tags::default() }, ..picture })?;
                 }
                 Ok(None)
             }

@@ -143,7 +143,7 @@ fn add_staves(
         };
         let kind = ObjectKind::Line(Line::through(sides.into_iter().zip(rows).map(point).collect()));
         let stave = Object::new(ids.allocate(), kind, Placement::default(), style);
-        drawing.object(Object { tags: Tags { locked: true, group: 0 }, ..stave })?;
+        drawing.object(Object { tags: Tags { locked: true, ..Tags::default() }, ..stave })?;
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use euclid::default::Box2D;
 use kurbo::{Affine, BezPath};
 
 use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
-use super::{DRAWABLES_A_BLOCK, Drawable, Export, Loaded};
+use super::{DRAWABLES_A_BLOCK, Drawable, Export, LoadedItems};
 use crate::document::{
     Align, Family, Object, ObjectKind, Outline, Page, PageContent, Paper, Pattern, PdfItemKind, Sheet,
 };
@@ -43,7 +43,7 @@ pub(super) struct Warnings {
 pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<Warnings> {
     let (area, scale) = (export.area(super::MARGIN / export.scale)?, export.view(export.scale)?.scale);
     let svg = Svg { area, shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), io };
-    let (loaded, size) = (Loaded::new(export.within(area))?, area.size());
+    let (loaded, size) = (LoadedItems::new(export.within(area))?, area.size());
     let mut text = Vec::new();
     writeln!(text, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(

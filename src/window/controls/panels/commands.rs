@@ -11,8 +11,8 @@ use crate::window::controls::request::Request;
 use crate::window::controls::style::{PAST_BAR, State, heading, panel, scrolling};
 
 const MENU_GROUPS: [&[CommandInfo]; 4] = [
-    &[NEW, OPEN, NAME, VERSIONS],
-    &[IMPORT, IMPORT_PAGES, REPLACE_PDF, EXPORT],
+    &[NEW, OPEN, NAME, MERGE, VERSIONS],
+    &[IMPORT, IMPORT_PAGES, REPLACE_PDF, PAPER_AFTER, EXPORT],
     &[SEARCH, PLACES, PRESENT, SECOND_WINDOW, AUDIENCE_WINDOW],
     &[THEME, SETTINGS, LOG, COMMANDS, QUIT],
 ];

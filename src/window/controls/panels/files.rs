@@ -3,7 +3,8 @@
 use egui::{Align2, Ui, vec2};
 
 use super::ImportChoice;
-use crate::formats::{Arrangement, EXPORTED_EXTENSIONS, Layout};
+use crate::document::Layout;
+use crate::formats::{Arrangement, EXPORTED_EXTENSIONS};
 use crate::store::Version;
 use crate::window::controls::context::UiContext;
 use crate::window::controls::request::{ExportChoice, Extent, Request};
@@ -38,13 +39,13 @@ pub(crate) fn import(cx: &mut UiContext<'_>, ImportChoice { pages, arrangement }
         heading(ui, "Pages");
         let is_entered = cx.field(ui, pages, "All, or a list such as 1-3, 7, 10-", f32::INFINITY).has_focus()
             && cx.pressed(egui::Key::Enter);
-        let layouts = [Layout::Column, Layout::Columns, Layout::Row, Layout::Grid, Layout::Spreads];
+
         choice(
             cx,
             ui,
             "Layout",
             &mut arrangement.layout,
-            layouts.map(|layout| (layout, format!("{layout:?}"))),
+            Layout::ALL.map(|layout| (layout, format!("{layout:?}"))),
         );
         ui.checkbox(&mut arrangement.notes, "Room for notes beside each page");
         match pages.parse() {

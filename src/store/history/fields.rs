@@ -1,0 +1,112 @@
+//! An object, a page or the settings as named fields, which two copies of a board may change independently.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+use serde_json::{Map, Value, json};
+
+use crate::document::{Attachment, BoardSettings, Item, ItemId, ZKey};
+use crate::store::objects::Ids;
+use crate::store::record::Record;
+
+/// The settings have their revision under this id.
+pub const SETTINGS: ItemId = ItemId { batch: 0, serial: 0 };
+
+/// Fields that make sense only together form a group, and any other is a group by itself.
+#[derive(Clone, Default, PartialEq)]
+pub struct Fields(pub BTreeMap<String, Map<String, Value>>);
+
+impl Fields {
+    pub const PLACE: &str = "place";
+    /// This group says which stored file is shown. Copies that have left out different pages differ in it.
+    pub const SOURCE: &str = "source";
+    pub const TEXT: &str = "text";
+
+    /// These grow with the page that the object belongs to.
+    pub const LENGTHS: [&str; 3] = ["width", "font_size", "corner_radius"];
+
+    fn group_of(field: &str) -> &str {
+        match field {
+            "centre" | "size" | "angle" | "points" | "anchors" | "label_size" | "wraps" | "box" | "turns"
+            | "parent" | "parent_place" | "slot" | "moved" => Self::PLACE,
+            "file" | "page" | "page_size" | "origin" | "part" => Self::SOURCE,
+            _ if field.starts_with("document") => "document",
+            _ => field,
+        }
+    }
+
+    fn grouped(fields: impl IntoIterator<Item = (String, Value)>) -> Self {
+        let mut groups = Self::default();
+        for (name, value) in fields {
+            groups.0.entry(Self::group_of(&name).into()).or_default().insert(name, value);
+        }
+        groups
+    }
+
+    pub fn of(item: &Item) -> Self {
+        let Value::Object(record) = json!(Record::of(item, &Ids::default())) else { return Self::default() };
+        Self::grouped(
+            record.into_iter().chain([("order".into(), json!(item.z_key().map(|z_key| z_key.order)))]),
+        )
+    }
+
+    /// `files` has what the item may show, by id.
+    pub fn into_item(self, id: ItemId, files: &FxHashMap<i64, Arc<Attachment>>) -> Result<Item> {
+        let mut record = Map::from_iter(self.0.into_values().flatten());
+        let order = record.remove("order").and_then(|order| order.as_i64()).context("it has no order")?;
+        let file = record.get("file").and_then(|id| files.get_key_value(&id.as_str()?.parse().ok()?));
+        let ids = Ids { files: file.into_iter().map(|(&id, file)| (id, file.clone())).collect() };
+        serde_json::from_value::<Record>(record.into())?.into_item(ZKey { order, id }, &ids)
+    }
+
+    /// Imports that were cut short concern only their own copy, and are left out.
+    pub fn of_settings(settings: &BoardSettings) -> Self {
+        let bookmarks =
+            settings.bookmarks.iter().map(|it| (format!("bookmark {:016x}", it.id.unwrap_or(0)), json!(it)));
+        Self::grouped(bookmarks.chain([("paper".into(), json!(settings.paper))]))
+    }
+
+    pub fn into_settings(self) -> Result<BoardSettings> {
+        let mut fields = BTreeMap::from_iter(self.0.into_values().flatten());
+        let paper = fields.remove("paper").unwrap_or(json!("plain"));
+        Ok(serde_json::from_value(
+            json!({ "paper": paper, "bookmarks": Vec::from_iter(fields.into_values()) }),
+        )?)
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.0.get(Self::TEXT)?.get(Self::TEXT)?.as_str()
+    }
+
+    pub fn set_text(&mut self, text: String) {
+        self.0.insert(Self::TEXT.into(), Map::from_iter([(Self::TEXT.into(), text.into())]));
+    }
+
+    /// Returns a group's fields. A length is scaled, if `other` was written while their page had another size.
+    pub fn group_at_scale_of(&self, group: &str, other: &Self) -> Option<Map<String, Value>> {
+        let page = |fields: &Self| {
+            let place = fields.0.get(Self::PLACE)?;
+            Some((place.get("parent")?.clone(), place.get("parent_place")?.get(1)?.as_f64()?))
+        };
+        let mut values = self.0.get(group)?.clone();
+        if let (true, Some((own_page, own_width)), Some((page, width))) =
+            (Self::LENGTHS.contains(&group), page(self), page(other))
+            && own_page == page
+        {
+            values[group] = json!(values[group].as_f64()? * (width / own_width));
+        }
+        Some(values)
+    }
+
+    /// Returns the groups in which the two differ.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        let only_other = other.0.keys().filter(|group| !self.0.contains_key(*group));
+        self.0
+            .keys()
+            .filter(|group| self.0.get(*group) != other.0.get(*group))
+            .chain(only_other)
+            .map(String::as_str)
+    }
+}

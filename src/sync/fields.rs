@@ -1,0 +1,136 @@
+//! Merging two versions of one object, page or the settings, group of fields by group.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::summary::{Summary, Thing};
+use crate::document::{BoardSettings, ItemId};
+use crate::store::Replica;
+use crate::store::history::{Fields, Revision, SETTINGS};
+
+pub(super) struct MergedFields {
+    pub fields: Fields,
+    pub revision: Revision,
+    /// It is set if the box was measured for another text.
+    pub needs_fitting: bool,
+    /// It is set if both copies changed the same group, each without knowing of the other.
+    pub has_conflict: bool,
+}
+
+/// `versions` are ours and theirs.
+pub(super) fn merge(versions: [(&Fields, &Revision); 2]) -> Result<MergedFields> {
+    let [(ours, our_revision), (theirs, their_revision)] = versions;
+    let revision =
+        Revision::join([our_revision, their_revision].into_iter(), our_revision.tombstone(their_revision))?;
+    let ((writes, typed), our_writes, their_writes) =
+        (revision.contents()?, our_revision.contents()?.0, their_revision.contents()?.0);
+    let text = typed.or_else(|| united(ours.text(), theirs.text()));
+    let has_text = |fields: &Fields| fields.text().unwrap_or_default() == text.as_deref().unwrap_or_default();
+    let mut merged =
+        MergedFields { fields: ours.clone(), needs_fitting: false, has_conflict: false, revision };
+    let mut has_their_place = false;
+    for group in [Fields::PLACE].into_iter().chain(ours.differences(theirs)).chain(Fields::LENGTHS) {
+        let (our_write, their_write) = (our_writes.get(group), their_writes.get(group));
+        let rank = |fields: &Fields| {
+            (has_text(fields), fields.0.get(group).map(|values| Value::from(values.clone()).to_string()))
+        };
+        let takes_theirs = match group {
+            _ if our_write != their_write => writes.get(group) == their_write,
+            // The same page or picture may be stored in another file there.
+            Fields::SOURCE => false,
+            _ if Fields::LENGTHS.contains(&group) => has_their_place,
+            // Both copies must choose alike.
+            _ => rank(theirs) > rank(ours),
+        };
+        has_their_place |= takes_theirs && group == Fields::PLACE;
+        let [source, placed] =
+            [takes_theirs, has_their_place].map(|is_theirs| if is_theirs { theirs } else { ours });
+        merged.fields.0.remove(group);
+        merged.fields.0.extend(source.group_at_scale_of(group, placed).map(|values| (group.into(), values)));
+        merged.needs_fitting = !has_text(placed);
+        let is_new_to =
+            |write: Option<&String>, other: &Revision| write.is_some_and(|write| !other.has_seen(write));
+        merged.has_conflict |= ours.0.get(group) != theirs.0.get(group)
+            && is_new_to(our_write, their_revision)
+            && is_new_to(their_write, our_revision);
+    }
+    merged.has_conflict |= !has_text(ours) && !has_text(theirs);
+    if let Some(text) = text {
+        merged.fields.set_text(text);
+    }
+    Ok(merged)
+}
+
+/// Returns a text that loses nothing of two that format 1 left, with no record of which is the newer.
+fn united(ours: Option<&str>, theirs: Option<&str>) -> Option<String> {
+    let (first, second) = (ours.min(theirs).unwrap_or_default(), ours.max(theirs)?);
+    let contains = |long: &str, short: &str| {
+        let mut letters = long.chars();
+        short.chars().all(|wanted| letters.any(|letter| letter == wanted))
+    };
+    if contains(first, second) || contains(second, first) {
+        return Some(std::cmp::max_by_key(first, second, |text| text.len()).into());
+    }
+    let [first, second] =
+        [first, second].map(|text| Vec::from_iter(text.split_inclusive(char::is_whitespace)));
+    let start = first.iter().zip(&second).take_while(|(a, b)| a == b).count();
+    let end =
+        first[start..].iter().rev().zip(second[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let head = first[..first.len() - end].concat();
+    let gap = if head.ends_with(char::is_whitespace) { "" } else { " " };
+    Some(format!("{head}{gap}{}", second[start..].concat()))
+}
+
+/// Returns the merged settings, with their revision if that has changed.
+pub(super) fn merged_settings(
+    ours: &Replica,
+    theirs: &Replica,
+    summary: &mut Summary,
+) -> Result<(BoardSettings, Option<(ItemId, Revision)>)> {
+    let [our_revision, their_revision] =
+        [ours, theirs].map(|copy| copy.revisions.get(&SETTINGS).cloned().unwrap_or_default());
+    let [our_fields, their_fields] = [ours, theirs].map(|copy| Fields::of_settings(&copy.settings));
+    let merged = merge([(&our_fields, &our_revision), (&their_fields, &their_revision)])?;
+    let mut settings = BoardSettings {
+        pending_imports: ours.settings.pending_imports.clone(),
+        ..merged.fields.into_settings()?
+    };
+    // Copies that parted under format 1 may know one bookmark under two ids.
+    let mut seen = rustc_hash::FxHashSet::default();
+    settings.bookmarks.retain(|it| !summary.had_parted || seen.insert(format!("{:?} {}", it.area, it.name)));
+    let find =
+        |settings: &BoardSettings, id| settings.bookmarks.iter().find(|bookmark| bookmark.id == id).cloned();
+    let ids = std::collections::BTreeSet::from_iter(
+        settings.bookmarks.iter().chain(&ours.settings.bookmarks).map(|it| it.id),
+    );
+    for [before, after] in ids.into_iter().map(|id| [find(&ours.settings, id), find(&settings, id)]) {
+        if before != after {
+            summary.count(Thing::Bookmark, before.is_some(), after.is_some());
+        }
+    }
+    if settings.paper != ours.settings.paper {
+        summary.count(Thing::Ruling, true, true);
+    }
+    if merged.has_conflict {
+        summary.conflict(Thing::Bookmark, None, None);
+    }
+    Ok((settings, their_revision.is_ahead_of(&our_revision).then_some((SETTINGS, merged.revision))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::united;
+
+    #[test]
+    fn texts_that_parted_under_format_1_lose_no_word_and_double_none() {
+        for (ours, theirs, both) in [
+            ("buy milk", "buy oat milk", "buy oat milk"),
+            ("ask Ada today", "ask Bob today", "ask Ada Bob today"),
+            ("see page 4", "see page 7", "see page 4 7"),
+        ] {
+            for pair in [[ours, theirs], [theirs, ours], [both, ours], [theirs, both]] {
+                assert_eq!(united(Some(pair[0]), Some(pair[1])).unwrap(), both);
+            }
+        }
+    }
+}
