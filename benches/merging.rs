@@ -88,14 +88,6 @@ fn merge(places: u32) -> Result<()> {
     let (turn, done) = window.finish(|session| session.merge(theirs.clone()));
     println!("| {places} | {:.2} | {:.2} | {turn:.0} | {bytes} |", median(times), done / 1e3);
     eprintln!("{said}");
-    if let Some(keep) = std::env::var_os("QUADRILLE_KEEP_BOARDS") {
-        for path in [&ours, &theirs] {
-            std::fs::copy(
-                path,
-                Path::new(&keep).join(format!("{places}-{}", path.file_name().unwrap().display())),
-            )?;
-        }
-    }
     Ok(())
 }
 

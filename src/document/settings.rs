@@ -59,12 +59,11 @@ impl Bookmark {
 }
 
 impl BoardSettings {
-    /// Puts a bookmark at the end of the list. Its id depends only on its place in the list and on the board.
+    /// Puts a bookmark at the end of the list. Copies of a board that are upgraded apart give it the same id.
     pub fn add_bookmark(&mut self, bookmark: Bookmark) {
         let rank = self.bookmarks.last().and_then(|last| last.id).map_or(0, |id| (id >> 32) + 1);
-        let corners =
-            [bookmark.area.min, bookmark.area.max].map(|corner| corner.to_array().map(f64::to_le_bytes));
-        let id = rank << 32 | u64::from(crc32fast::hash(corners.as_flattened().as_flattened()));
+        let contents = serde_json::json!([bookmark.name, bookmark.area]).to_string();
+        let id = rank << 32 | u64::from(crc32fast::hash(contents.as_bytes()));
         self.bookmarks.push(Bookmark { id: Some(id), ..bookmark });
     }
 

@@ -220,12 +220,14 @@ fn run(writer: &mut Writer, source: &Source, drafts: &Drafts) -> Result<(Summary
 
 fn merge_copy(writer: &mut Writer, path: &Path, drafts: &Drafts) -> Result<(Summary, Board)> {
     writer.commit()?;
+    sync::ensure_sound(&writer.file.path())?;
     let summary = sync::merge_into(&writer.file, &[sync::read_copy(path, &writer.file)?], drafts)?.remove(0);
     Ok((summary, Board::load(&writer.file)?))
 }
 
 /// The replacement is written only if it lacks something, or two open windows would pass it to and fro.
 fn merge_own_version(own: &BoardFile, replacement: &BoardFile) -> Result<(Summary, Board)> {
+    sync::ensure_sound(&replacement.path())?;
     let (ours, theirs) = (Replica::of(own)?, Replica::of(replacement)?);
     let summary = Merge::of(&ours, &theirs)?.summary;
     Merge::of(&theirs, &ours)?.save(replacement)?;

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::database::FORMAT;
@@ -11,11 +12,13 @@ use super::history::Revision;
 
 use super::database::Database;
 use super::database::sql::run;
-use super::read::{erased, listed_chunks, surviving};
+use super::read::{Erased, LISTED, decode_whole, erased, listed_chunks, surviving};
 use super::write::{EncodedChunk, delete_chunk};
-use crate::document::{ChunkId, ChunkInfo, ChunkSource, pack_tagged};
+use crate::document::{Chunk, ChunkId, ChunkInfo, pack_tagged};
 
 const SMALL_CHUNK: u32 = 64;
+/// A chunk with this many strokes left is not worth sorting in with its neighbours.
+const FULL_CHUNK: usize = 768;
 /// Merging fewer would rewrite the file for no gain.
 const SMALL_CHUNKS_TOLERATED: usize = 64;
 /// One transaction rewrites this many, which bounds the memory used.
@@ -39,27 +42,54 @@ pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
     let untidy: Vec<_> =
         chunks.iter().filter(|chunk| erased.contains_key(&chunk.id) || (merge && is_small(chunk))).collect();
 
-    let mut strokes_so_far = 0;
+    let (mut strokes_so_far, mut ready) = (0, Rewrite::default());
     for batch in untidy.chunk_by(|chunk, _| {
         strokes_so_far = (strokes_so_far + chunk.count) % STROKES_AT_ONCE;
         strokes_so_far >= chunk.count
     }) {
-        // A damaged chunk is left as it is, for whatever can still be rescued from it.
-        let (mut loaded, mut left) = (Vec::new(), Vec::new());
-        for chunk in batch {
-            let Ok(strokes) = database.strokes(chunk) else { continue };
-            loaded.push(chunk.id);
-            left.push((chunk.tags, surviving(&strokes, erased.get(&chunk.id))));
-        }
-        let packed = pack_tagged(&left);
-        database.write("tidy", |transaction| {
-            loaded.iter().try_for_each(|&id| delete_chunk(transaction, id))?;
-            packed
-                .iter()
-                .try_for_each(|chunk| EncodedChunk::of(chunk)?.insert(transaction, super::read::LISTED))
-        })?;
+        // Writing takes one core and holds the connection, so the next batch is read first and packed meanwhile.
+        let sealed =
+            batch.iter().filter_map(|&chunk| Some((chunk, database.chunk_data(chunk.id).ok()?))).collect();
+        let (written, next) = rayon::join(|| ready.write(database), || Rewrite::of(sealed, &erased));
+        ready = written.and(next)?;
     }
+    ready.write(database)?;
     sweep(database)
+}
+
+/// Chunks to delete, and those that take their place.
+#[derive(Default)]
+struct Rewrite {
+    old: Vec<ChunkId>,
+    new: Vec<EncodedChunk>,
+}
+
+impl Rewrite {
+    fn of(sealed: Vec<(&ChunkInfo, Vec<u8>)>, erased: &Erased) -> Result<Self> {
+        // A damaged chunk is left as it is, for whatever can still be rescued from it.
+        let survivors = |(chunk, sealed): (&ChunkInfo, Vec<u8>)| {
+            Some((
+                chunk.id,
+                (chunk.tags, surviving(&decode_whole(chunk, &sealed).ok()?, erased.get(&chunk.id))),
+            ))
+        };
+        let (old, left): (Vec<_>, Vec<_>) = sealed.into_par_iter().filter_map(survivors).unzip();
+        let (full, sparse): (Vec<_>, Vec<_>) =
+            left.into_iter().partition(|(_, strokes)| strokes.heads.len() >= FULL_CHUNK);
+        let chunks =
+            full.into_par_iter().map(|(tags, strokes)| Chunk::new(strokes, tags)).chain(pack_tagged(&sparse));
+        Ok(Self { old, new: chunks.map(|chunk| EncodedChunk::of(&chunk)).collect::<Result<_>>()? })
+    }
+
+    fn write(&self, database: &Database) -> Result<()> {
+        if self.old.is_empty() {
+            return Ok(());
+        }
+        database.write("tidy", |transaction| {
+            self.old.iter().try_for_each(|&id| delete_chunk(transaction, id))?;
+            self.new.iter().try_for_each(|chunk| chunk.insert(transaction, LISTED))
+        })
+    }
 }
 
 fn sweep(database: &Database) -> Result<()> {

@@ -127,7 +127,7 @@ impl Database {
         saved.ok().filter(|&(centre, zoom): &SavedView| is_on_board(centre) && zoom > 0.0)
     }
 
-    fn chunk_data(&self, id: ChunkId) -> Result<Vec<u8>> {
+    pub(super) fn chunk_data(&self, id: ChunkId) -> Result<Vec<u8>> {
         self.read_bulk(|connection| {
             let blob = connection.blob_open(MAIN_DB, "chunk_data", "data", id.0, true)?;
             let mut bytes = vec![0; blob.len()];
@@ -140,11 +140,7 @@ impl Database {
 impl ChunkSource for Database {
     fn strokes(&self, chunk: &ChunkInfo) -> Result<Arc<Strokes>, Unreadable> {
         let sealed = self.chunk_data(chunk.id).map_err(unreadable)?;
-        let counted = decode(&sealed).and_then(|strokes| {
-            ensure!(strokes.heads.len() == chunk.count as usize, "it holds the wrong number of strokes");
-            Ok(strokes)
-        });
-        let strokes = counted.map_err(|error| {
+        let strokes = decode_whole(chunk, &sealed).map_err(|error| {
             let WorldPoint { x, y, .. } = chunk.bounds.center();
             let error = error.context(format!("the ink around ({x:.0}, {y:.0}) is damaged"));
             unreadable(self.failure("read", &error))
@@ -169,6 +165,12 @@ impl ChunkSource for Database {
         };
         sealed.unwrap_or_else(|_| vec![None; wanted.len()]).into_iter().map(open).collect()
     }
+}
+
+pub(super) fn decode_whole(chunk: &ChunkInfo, sealed: &[u8]) -> Result<Strokes> {
+    let strokes = decode(sealed)?;
+    ensure!(strokes.heads.len() == chunk.count as usize, "it holds the wrong number of strokes");
+    Ok(strokes)
 }
 
 fn decode(sealed: &[u8]) -> Result<Strokes> {

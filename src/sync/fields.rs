@@ -18,12 +18,21 @@ pub(super) struct MergedFields {
 }
 
 /// `versions` are ours and theirs.
-pub(super) fn merge(versions: [(&Fields, &Revision); 2]) -> Result<MergedFields> {
+pub(super) fn merge(versions: [(&Fields, &Revision); 2], had_parted: bool) -> Result<MergedFields> {
     let [(ours, our_revision), (theirs, their_revision)] = versions;
-    let revision =
+    let mut revision =
         Revision::join([our_revision, their_revision].into_iter(), our_revision.tombstone(their_revision))?;
-    let ((writes, typed), our_writes, their_writes) =
-        (revision.contents()?, our_revision.contents()?.0, their_revision.contents()?.0);
+    let (writes, our_writes, their_writes) =
+        (revision.writes()?, our_revision.writes()?, their_revision.writes()?);
+    if had_parted && !revision.texts()?.is_empty() {
+        for (fields, own) in versions {
+            if let (Some(text), true) = (fields.text(), own.texts()?.is_empty()) {
+                revision.add_text(text)?;
+            }
+        }
+    }
+    let typed =
+        revision.texts()?.into_iter().reduce(|all, text| united(Some(&all), Some(&text)).unwrap_or(all));
     let text = typed.or_else(|| united(ours.text(), theirs.text()));
     let has_text = |fields: &Fields| fields.text().unwrap_or_default() == text.as_deref().unwrap_or_default();
     let mut merged =
@@ -85,19 +94,22 @@ fn united(ours: Option<&str>, theirs: Option<&str>) -> Option<String> {
 pub(super) fn merged_settings(
     ours: &Replica,
     theirs: &Replica,
+    writer: u64,
     summary: &mut Summary,
 ) -> Result<(BoardSettings, Option<(ItemId, Revision)>)> {
     let [our_revision, their_revision] =
         [ours, theirs].map(|copy| copy.revisions.get(&SETTINGS).cloned().unwrap_or_default());
     let [our_fields, their_fields] = [ours, theirs].map(|copy| Fields::of_settings(&copy.settings));
-    let merged = merge([(&our_fields, &our_revision), (&their_fields, &their_revision)])?;
+    let mut merged = merge([(&our_fields, &our_revision), (&their_fields, &their_revision)], false)?;
     let mut settings = BoardSettings {
         pending_imports: ours.settings.pending_imports.clone(),
-        ..merged.fields.into_settings()?
+        ..merged.fields.clone().into_settings()?
     };
     // Copies that parted under format 1 may know one bookmark under two ids.
     let mut seen = rustc_hash::FxHashSet::default();
     settings.bookmarks.retain(|it| !summary.had_parted || seen.insert(format!("{:?} {}", it.area, it.name)));
+    let has_doubles = Fields::of_settings(&settings) != merged.fields;
+    merged.revision.edit(writer, &merged.fields, &Fields::of_settings(&settings))?;
     let find =
         |settings: &BoardSettings, id| settings.bookmarks.iter().find(|bookmark| bookmark.id == id).cloned();
     let ids = std::collections::BTreeSet::from_iter(
@@ -114,7 +126,10 @@ pub(super) fn merged_settings(
     if merged.has_conflict {
         summary.conflict(Thing::Bookmark, None, None);
     }
-    Ok((settings, their_revision.is_ahead_of(&our_revision).then_some((SETTINGS, merged.revision))))
+    Ok((
+        settings,
+        (has_doubles || their_revision.is_ahead_of(&our_revision)).then_some((SETTINGS, merged.revision)),
+    ))
 }
 
 #[cfg(test)]

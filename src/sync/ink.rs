@@ -9,10 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::summary::{Summary, Thing};
 use crate::document::{Chunk, Item, ItemId, by_chunk};
 use crate::geometry::index_box;
-use crate::store::history::Ledger;
+use crate::store::history::{InkState, Ledger};
 use crate::store::{Replica, stroke_checksum};
 
-#[derive(Default)]
 pub(super) struct InkChanges {
     pub remove: Vec<Item>,
     pub add: Vec<Item>,
@@ -38,10 +37,11 @@ impl Ink {
         Ok(Self(chunks.into_iter().zip(ids).map(named).collect()))
     }
 
-    fn strokes(&self) -> impl Iterator<Item = (Address, ItemId)> {
-        (0..)
-            .zip(&self.0)
-            .flat_map(|(chunk, (_, strokes))| strokes.iter().map(move |&(index, id)| ((chunk, index), id)))
+    fn strokes(&self, is_wanted: impl Fn(u32) -> bool) -> Vec<(ItemId, Address)> {
+        let chunks = (0..).zip(&self.0).filter(|(chunk, _)| is_wanted(*chunk));
+        chunks
+            .flat_map(|(chunk, (_, strokes))| strokes.iter().map(move |&(index, id)| (id, (chunk, index))))
+            .collect()
     }
 
     fn chunk(&self, (chunk, _): Address) -> &Arc<Chunk> {
@@ -85,6 +85,47 @@ impl Ink {
     }
 }
 
+/// Returns each stroke with its address in our copy and in theirs.
+fn matched<'a>(ours: &'a Ink, theirs: &'a Ink) -> impl Iterator<Item = (ItemId, [Option<Address>; 2])> {
+    // Most chunks are the same in both, and their strokes need no looking up.
+    let their_chunks = FxHashMap::from_iter(
+        theirs.0.iter().zip(0..).map(|((chunk, _), position)| (chunk.info.id, position)),
+    );
+    let twin = |(chunk, strokes): &(Arc<Chunk>, _)| {
+        their_chunks.get(&chunk.info.id).copied().filter(|&twin: &u32| theirs.0[twin as usize].1 == *strokes)
+    };
+    let twins = Vec::from_iter(ours.0.iter().map(twin));
+    let shared = FxHashSet::from_iter(twins.iter().flatten().copied());
+    let mut others = [
+        ours.strokes(|chunk| twins[chunk as usize].is_none()),
+        theirs.strokes(|chunk| !shared.contains(&chunk)),
+    ];
+    let [our_others, their_others] = &mut others;
+    rayon::join(|| our_others.sort_unstable(), || their_others.sort_unstable());
+    let [mut our_others, mut their_others] = others.map(|strokes| strokes.into_iter().peekable());
+    let others = std::iter::from_fn(move || {
+        let id = our_others.peek().into_iter().chain(their_others.peek()).map(|next| next.0).min()?;
+        Some((
+            id,
+            [&mut our_others, &mut their_others].map(|side| Some(side.next_if(|next| next.0 == id)?.1)),
+        ))
+    });
+    let in_twins = (0..).zip(&ours.0).zip(twins).filter_map(|(own, twin)| Some((own, twin?))).flat_map(
+        |((own, (_, strokes)), twin)| {
+            strokes.iter().map(move |&(index, id)| (id, [Some((own, index)), Some((twin, index))]))
+        },
+    );
+    in_twins.chain(others)
+}
+
+/// Returns whether each copy changed an item without knowing of the other's change, unless both erased it.
+fn is_conflict(ours: &Ledger, theirs: &Ledger, id: ItemId) -> bool {
+    let states = [ours.state(id), theirs.state(id)];
+    !theirs.has_seen(states[0])
+        && !ours.has_seen(states[1])
+        && !states.iter().all(|state| state.is_erased() && !state.is_cut())
+}
+
 /// `ledger` is that of both copies.
 pub(super) fn merge(
     ours: &Replica,
@@ -94,67 +135,51 @@ pub(super) fn merge(
 ) -> Result<InkChanges> {
     let (our_ink, their_ink) = rayon::join(|| Ink::of(ours), || Ink::of(theirs));
     let (our_ink, their_ink) = (our_ink?, their_ink?);
-    let mut only_theirs = FxHashMap::from_iter(their_ink.strokes().map(|(address, id)| (id, address)));
-    let (mut remove, mut add, mut cuts) = (Vec::new(), Vec::new(), FxHashMap::default());
-    let is_conflict = |id| {
-        let (our_state, their_state) = (ours.ledger.state(id), theirs.ledger.state(id));
-        let is_gone = |state: crate::store::history::InkState| state.is_erased() && !state.is_cut();
-        !ours.ledger.has_seen(their_state)
-            && !theirs.ledger.has_seen(our_state)
-            && !(is_gone(our_state) && is_gone(their_state))
-    };
-    let (mut changes, mut cut_twice) = (InkChanges::default(), FxHashSet::default());
-    for (address, id) in our_ink.strokes() {
-        let (state, their_address) = (ledger.state(id), only_theirs.remove(&id));
-        if state == Default::default() {
-            continue;
-        }
-        let (is_present, is_newer) =
-            (ledger.is_present(id, state, &mut cuts), state != ours.ledger.state(id));
+    let (mut remove, mut add, mut pages) = (Vec::new(), Vec::new(), FxHashSet::default());
+    let (mut cuts, mut conflicts, mut is_kept) =
+        (FxHashMap::default(), FxHashSet::default(), vec![false; our_ink.0.len()]);
+    let mut last_state = (0..0, InkState::default());
+    for (id, [our_address, their_address]) in matched(&our_ink, &their_ink) {
+        let state = ledger.state_near(id, &mut last_state);
+        let is_present = ledger.is_present(id, state, &mut cuts);
         let mut differs = !state.is_original();
-        if let (true, Some(their_address)) =
-            (summary.had_parted && state.is_original() && is_present, their_address)
+        if let (true, Some(own), Some(other)) =
+            (summary.had_parted && is_present && !differs, our_address, their_address)
         {
             // Format 1 kept no record of edits, so only the strokes themselves tell whether they are the same.
-            let [our_chunk, their_chunk] = [our_ink.chunk(address).info, their_ink.chunk(their_address).info];
-            differs = our_chunk.id != their_chunk.id
-                && our_ink.checksum(address)? != their_ink.checksum(their_address)?;
+            differs = our_ink.chunk(own).info.id != their_ink.chunk(other).info.id
+                && our_ink.checksum(own)? != their_ink.checksum(other)?;
         }
-        let lost_its_cut = !is_present
-            && !state.is_erased()
-            && state.whole().is_some_and(|whole| is_conflict(whole) && cut_twice.insert(whole));
-        if (differs && state.is_original()) || lost_its_cut || is_conflict(id) {
-            our_ink.note_conflict(address, summary)?;
+        let kept = our_address.filter(|_| is_present && !(differs && state != ours.ledger.state(id)));
+        let taken =
+            their_address.filter(|_| is_present && kept.is_none() && state == theirs.ledger.state(id));
+        match kept {
+            Some((chunk, _)) => is_kept[chunk as usize] = true,
+            None if our_address.or(taken).is_some() => {
+                summary.count(Thing::Stroke, our_address.is_some(), taken.is_some())
+            }
+            None => {}
         }
-        if !is_present || (is_newer && differs) {
-            remove.push(address);
-            let newer = their_address.filter(|_| is_present);
-            summary.count(Thing::Stroke, true, newer.is_some());
-            add.extend(newer);
-        }
-    }
-    for (id, address) in only_theirs {
-        let state = ledger.state(id);
-        let is_taken = state == theirs.ledger.state(id) && ledger.is_present(id, state, &mut cuts);
-        if is_taken {
-            summary.count(Thing::Stroke, false, true);
-            add.push(address);
-        }
-        let lost_its_cut = !is_taken
-            && !state.is_erased()
-            && state.whole().is_some_and(|whole| {
-                is_conflict(whole) && ours.ledger.state(whole).is_cut() && cut_twice.insert(whole)
-            });
-        if lost_its_cut || (is_conflict(id) && cut_twice.insert(id)) {
-            their_ink.note_conflict(address, summary)?;
+        remove.extend(our_address.filter(|_| kept.is_none()));
+        add.extend(taken);
+
+        // A piece whose cut has lost stands for the stroke that it was cut from.
+        let subject = state.whole().filter(|_| !is_present && !state.is_erased()).unwrap_or(id);
+        let has_conflict =
+            if state.is_original() { differs } else { is_conflict(&ours.ledger, &theirs.ledger, subject) };
+        if has_conflict && conflicts.insert(subject) {
+            match (our_address, their_address) {
+                (Some(address), _) => our_ink.note_conflict(address, summary)?,
+                (None, address) => {
+                    address.map_or(Ok(()), |address| their_ink.note_conflict(address, summary))?
+                }
+            }
         }
     }
+    remove.sort_unstable();
     add.sort_unstable();
-    let mut left = Vec::from_iter(our_ink.0.iter().map(|(_, strokes)| strokes.len()));
-    remove.iter().for_each(|&(chunk, _)| left[chunk as usize] -= 1);
-    let kept = our_ink.0.iter().zip(left).filter(|(_, left)| *left > 0).map(|((chunk, _), _)| chunk);
+    let kept = our_ink.0.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|((chunk, _), _)| chunk);
     let chunks = kept.chain(add.iter().map(|&address| their_ink.chunk(address)));
-    changes.pages = chunks.filter_map(|chunk| Some(chunk.info.tags.parent?.page)).collect();
-    (changes.remove, changes.add) = (our_ink.items(&remove), their_ink.items(&add));
-    Ok(changes)
+    pages.extend(chunks.filter_map(|chunk| Some(chunk.info.tags.parent?.page)));
+    Ok(InkChanges { remove: our_ink.items(&remove), add: their_ink.items(&add), pages })
 }

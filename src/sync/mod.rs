@@ -5,7 +5,7 @@ mod copies;
 mod fields;
 mod ink;
 mod objects;
-mod overlap;
+mod repairs;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -40,13 +40,19 @@ pub fn read_copy(path: &std::path::Path, board: &BoardFile) -> Result<Replica> {
         file.id() == board.id(),
         "{name}: this is no copy of {own_name}, but another board; import it instead"
     );
-    let (check, replica) = rayon::join(|| Check::of(path), || Replica::of(&file));
-    if let Some(fault) = check?.damage.first() {
-        anyhow::bail!(
-            "{name}: {fault}; `quadrille check --repair` saves the rest, which can then be imported"
-        );
+    let (sound, replica) = rayon::join(|| ensure_sound(path), || Replica::of(&file));
+    sound.and(replica)
+}
+
+/// Reads all of a board. Damage in either copy would otherwise hide the ink that the other still has.
+pub fn ensure_sound(path: &std::path::Path) -> Result<()> {
+    match Check::of(path)?.damage.first() {
+        Some(fault) => anyhow::bail!(
+            "{}: {fault}; `quadrille check --repair` saves the rest, which can then be imported",
+            path.display()
+        ),
+        None => Ok(()),
     }
-    replica
 }
 
 /// Merges `copies` into `board`, which is first kept as an earlier version if anything is to change.
@@ -82,8 +88,10 @@ impl Merge {
         let ink = ink::merge(ours, theirs, &ledger, &mut summary)?;
         let writer = Revision::new_writer();
         objects.keep_pages_with_notes(&ink.pages, writer, &mut summary)?;
+        objects.keep_documents_together(writer)?;
         objects.part_new_documents(writer)?;
-        let (settings, settings_revision) = fields::merged_settings(ours, theirs, &mut summary)?;
+        objects.keep_arrows_attached(writer)?;
+        let (settings, settings_revision) = fields::merged_settings(ours, theirs, writer, &mut summary)?;
         summary.name_places(&objects.pages());
 
         let (mut remove, mut add, mut revisions) = objects.into_changes(&mut summary);

@@ -31,6 +31,10 @@ impl Entry<'_> {
         self.revisions[side].cloned().unwrap_or_default()
     }
 
+    pub fn has_changed(&self) -> bool {
+        self.merged.is_some()
+    }
+
     /// Changes the merged item, as an edit by `writer`.
     pub fn edit(&mut self, new: Item, writer: u64) -> Result<()> {
         let mut revision =
@@ -52,9 +56,11 @@ impl Entry<'_> {
             return Ok(());
         }
         let tombstone = ours.tombstone(&theirs);
-        let survivors = [(self.items[0], &ours), (self.items[1], &theirs)].map(|(item, revision)| {
-            item.filter(|_| revision.survives(&tombstone)).map(|item| (item, revision))
-        });
+        // If it survives at all, it does so with every edit that either copy still has.
+        let survives =
+            (0..2).any(|side| self.items[side].is_some() && [&ours, &theirs][side].survives(&tombstone));
+        let survivors = [(self.items[0], &ours), (self.items[1], &theirs)]
+            .map(|(item, revision)| Some((item.filter(|_| survives)?, revision)));
         let (item, revision, has_conflict) = match survivors {
             [None, None] => (None, tombstone, false),
             [Some((item, revision)), None] | [None, Some((item, revision))] => {
@@ -64,7 +70,8 @@ impl Entry<'_> {
             }
             [Some((our_item, _)), Some((their_item, _))] => {
                 let [our_fields, their_fields] = [our_item, their_item].map(Fields::of);
-                let merged = fields::merge([(&our_fields, &ours), (&their_fields, &theirs)])?;
+                let merged =
+                    fields::merge([(&our_fields, &ours), (&their_fields, &theirs)], summary.had_parted)?;
                 let is_unsure = ours == theirs
                     && our_item.page().is_none()
                     && our_fields.differences(&their_fields).any(|group| group != Fields::SOURCE);

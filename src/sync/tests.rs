@@ -227,11 +227,16 @@ fn edit(copy: &mut OpenCopy, random: &mut Rng, label: u32) {
         }
         (11..14, _, Some(page), _) => {
             copy.editor.camera_mut().look_at(page.center(), 1.0);
-            let last = [SelectionCommand::Delete, SelectionCommand::Nudge(20.0, 0.0)][random.usize(..2)];
+            let (delete, nudge) = (SelectionCommand::Delete, SelectionCommand::Nudge(20.0, 0.0));
+            let commands = [
+                [SelectionCommand::Page, delete],
+                [SelectionCommand::Page, nudge],
+                [SelectionCommand::Document, nudge],
+            ][random.usize(..3)];
             match random.u8(..4) {
                 0 => copy.select(SelectionCommand::AddPaper { is_after: random.bool() }),
                 1 => copy.select(SelectionCommand::ReorderPage(if random.bool() { 1 } else { -1 })),
-                _ => [SelectionCommand::Page, last].into_iter().for_each(|command| copy.select(command)),
+                _ => commands.into_iter().for_each(|command| copy.select(command)),
             }
         }
         (14..17, ..) => {

@@ -44,12 +44,12 @@ pub fn merge(folder: &Folder) -> String {
     said
 }
 
-fn type_at(rig: &mut Rig, key: Key, text: &str) {
+pub fn type_at(rig: &mut Rig, key: Key, text: &str) {
     let at = rig.on_screen(rig.objects()[0].place.centre);
     rig.keys("T").stroke(&[at]).input(Input::Type(Typed::Key(key, Default::default()))).type_text(text);
 }
 
-fn text(rig: &Rig) -> String {
+pub fn text(rig: &Rig) -> String {
     rig.objects()[0].text.clone().unwrap().content
 }
 
@@ -185,17 +185,23 @@ fn notes_stay_on_their_pages_and_a_page_that_was_written_on_survives_its_deletio
 
 #[test]
 fn one_revision_taken_twice_does_not_double_and_two_imports_do_not_overlap() {
-    let (folder, rig) = reading(&SLIDES, &[]);
+    let (folder, mut rig) = reading(&SLIDES, &[]);
+    drag_on(&mut rig, 0, &[(100.0, 150.0), (200.0, 150.0)]);
     rig.session.close().unwrap();
     folder.write("copy.quad", folder.read("board.quad"));
-    folder.write("revised.pdf", slides(&[&SLIDES[..], &["Questions"]].concat()));
+    folder.write("revised.pdf", slides(&[&SLIDES[1..], &["Questions", "Thank you"]].concat()));
     for board in ["board.quad", "copy.quad"] {
         folder.run(&["replace", board, "revised.pdf"]);
         folder.write("other.pdf", slides(&[board]));
         folder.run(&["import", board, "other.pdf"]);
     }
     merge(&folder);
-    let all = pages(&open(&folder, "board.quad"));
+    let rig = open(&folder, "board.quad");
+    let files = std::collections::BTreeSet::from_iter(
+        rig.layer().pages().map(|(_, page)| page.pdf().unwrap().file.id),
+    );
+    assert_eq!((files.len(), rig.objects().len(), rig.layer().stroke_count()), (3, 2, 1));
+    let all = pages(&rig);
     assert!(
         all.len() == 7
             && all
@@ -203,6 +209,62 @@ fn one_revision_taken_twice_does_not_double_and_two_imports_do_not_overlap() {
                 .enumerate()
                 .all(|(index, one)| all[..index].iter().all(|other| !one.intersects(other)))
     );
+}
+
+#[test]
+fn a_text_that_survives_its_deletion_is_the_same_in_whatever_order_three_copies_merge() {
+    let folder = two_copies();
+    edit(&folder, "board.quad", |rig| type_at(rig, Key::End, " one"));
+    folder.write("third.quad", folder.read("board.quad"));
+    edit(&folder, "board.quad", |rig| _ = rig.keys("Ctrl+A Delete"));
+    edit(&folder, "copy.quad", |rig| type_at(rig, Key::Home, "Two "));
+    for order in [["board.quad", "third.quad"], ["third.quad", "board.quad"]] {
+        folder.write("all.quad", folder.read("copy.quad"));
+        folder.run(&[&["merge", "all.quad"], &order[..]].concat());
+        assert_eq!(text(&open(&folder, "all.quad")), "Two hush hush plan one");
+    }
+}
+
+#[test]
+fn an_arrow_stays_attached_when_each_copy_moves_one_of_its_boxes() {
+    let folder = Folder::new();
+    let mut rig = Rig::open(folder.board(&[]));
+    for x in [100.0, 600.0] {
+        rig.keys("R").stroke(&[(x, 250.0), (x + 100.0, 350.0)]);
+    }
+    rig.keys("A").stroke(&[(150.0, 300.0), (650.0, 300.0)]);
+    rig.session.close().unwrap();
+    folder.write("copy.quad", folder.read("board.quad"));
+    for (board, x, y) in [("board.quad", 150.0, 50.0), ("copy.quad", 650.0, 450.0)] {
+        edit(&folder, board, |rig| _ = rig.keys("V").stroke(&[(x, 250.0), (x, y)]));
+    }
+    merge(&folder);
+    let objects = open(&folder, "board.quad").objects();
+    for (end, shape) in objects[2].kind.line().unwrap().points.iter().zip(&objects) {
+        assert!(shape.place.centre.y.abs() == 200.0 && shape.bounds().inflate(6.0, 6.0).contains(*end));
+    }
+}
+
+#[test]
+fn a_document_stays_whole_and_in_order_when_one_copy_moves_it_and_the_other_changes_its_pages() {
+    let (folder, rig) = reading(&SLIDES, &[]);
+    rig.session.close().unwrap();
+    folder.write("copy.quad", folder.read("board.quad"));
+    edit(&folder, "board.quad", |rig| {
+        show_page(rig, 2);
+        rig.keys("Ctrl+Enter Shift+D Shift+Right Shift+Right");
+    });
+    folder.write(
+        "revised.pdf",
+        slides(&[&["A new title|for this year"], &SLIDES[..], &["Questions"]].concat()),
+    );
+    folder.run(&["replace", "copy.quad", "revised.pdf"]);
+    merge(&folder);
+    let rig = open(&folder, "board.quad");
+    let numbers =
+        Vec::from_iter(rig.layer().pages().map(|(_, page)| page.pdf().map_or(0, |pdf| pdf.number())));
+    assert_eq!((numbers, pages(&rig)[0].min.x), (vec![1, 2, 3, 4, 0, 5, 6], 40.0));
+    assert!(pages(&rig).array_windows().all(|[above, below]| below.min - above.min == (0.0, 432.0).into()));
 }
 
 #[test]
@@ -225,6 +287,7 @@ fn an_unrelated_damaged_or_newer_board_is_refused_and_nothing_changes() {
         folder.write("bad.quad", &good);
         rusqlite::Connection::open(folder.path("bad.quad")).unwrap().execute_batch(sql).unwrap();
         refuses(&[words]);
+        folder.refuses(&["merge", "bad.quad", "board.quad"], &[words]);
     }
     for (old, new) in [("\"wraps\"", "\"glow\":1,\"wraps\""), ("\"type\":\"text\"", "\"type\":\"glow\"")] {
         folder.write("bad.quad", &good);

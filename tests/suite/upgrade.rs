@@ -1,9 +1,10 @@
 //! Boards of format 1, which version 0.1.0 wrote.
 
 use memchr::memmem;
+use quadrille::editor::Key;
 use quadrille::store::BoardFile;
 
-use crate::merging::{edit, exported, merge, open};
+use crate::merging::{edit, exported, merge, open, text, type_at};
 use crate::rig::Folder;
 use crate::store::FORMAT_1;
 
@@ -120,4 +121,42 @@ fn copies_that_had_parted_under_format_1_are_united_without_doubling() {
     let merged = folder.json(&["info", "board.quad"]);
     assert_eq!(merged["strokes"], whole["strokes"].as_u64().unwrap() + 1);
     assert!(["shapes", "texts", "images", "pages"].iter().all(|kind| merged[kind] == whole[kind]));
+}
+
+#[test]
+fn a_text_and_bookmarks_that_had_parted_lose_nothing_and_double_nothing() {
+    for types_in_both in [false, true] {
+        let folder = with_board(FORMAT_1);
+        let bookmark = |name| format!(r#"{{"name":"{name}","box":[0,0,9,9]}}"#);
+        for (board, words, bookmarks) in [
+            ("board.quad", "buy milk", bookmark("Y")),
+            ("copy.quad", "buy milk old", ["X", "Y"].map(bookmark).join(",")),
+        ] {
+            let record = format!(r#"{{"type":"text","text":"{words}","centre":[0,-200]}}"#);
+            let connection = rusqlite::Connection::open(folder.path(board)).unwrap();
+            connection
+                .execute(
+                    "INSERT INTO objects VALUES (5, 5, -9, NULL, ?, ?)",
+                    (&record, crc32fast::hash(record.as_bytes())),
+                )
+                .unwrap();
+            connection
+                .execute("UPDATE settings SET record = ?", [format!(r#"{{"bookmarks":[{bookmarks}]}}"#)])
+                .unwrap();
+        }
+        edit(&folder, "board.quad", |rig| type_at(rig, Key::End, " new"));
+        if types_in_both {
+            edit(&folder, "copy.quad", |rig| type_at(rig, Key::End, "er"));
+        }
+        merge(&folder);
+        let (mut rig, both) = (
+            open(&folder, "board.quad"),
+            if types_in_both { "buy milk new older" } else { "buy milk new old" },
+        );
+        assert_eq!((text(&rig), rig.session.editor.board.settings.bookmarks.len()), (both.into(), 2));
+        type_at(&mut rig, Key::End, "!");
+        rig.session.close().unwrap();
+        merge(&folder);
+        assert_eq!(text(&open(&folder, "reverse.quad")), format!("{both}!"));
+    }
 }

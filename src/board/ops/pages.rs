@@ -73,7 +73,7 @@ fn insert(mut page: Page, others: Vec<(ItemKey, &Arc<Page>)>, index: usize) -> R
         return Ok(Transaction::add(vec![Item::of_page(page)]));
     }
     renumbered[index] = page;
-    renumber(&mut renumbered);
+    renumber(&mut renumbered, |_| false);
     let keys = others.into_iter().map(|(key, _)| key).collect();
     Ok(Transaction::replace(keys, renumbered.into_iter().map(Item::of_page).collect()))
 }

@@ -57,6 +57,7 @@ pub fn replace_pdf(
     let margins = every_page.map(|page| PageFinder::surroundings(page.rect));
     let left = union_of(margins.chain(board.layer.bounds())).unwrap_or(all).min.x;
     let (mut moves, mut frames, mut aside) = (Vec::<(Vec<_>, ItemPatch)>::new(), Vec::new(), Vec::new());
+    let taken = FxHashSet::from_iter(board.layer.items().filter_map(|(_, item)| Some(item.z_key()?.id)));
     for (page, _) in old.iter().zip(matches).filter(|(_, matched)| matched.is_none()) {
         let keys = Vec::from_iter(board.layer.notes_of(page.z_key.id));
         let Some(notes) = union_of(board.items(&keys).map(|(_, item)| item.exact_bounds())) else { continue };
@@ -64,7 +65,7 @@ pub fn replace_pdf(
         let top = aside.last().map_or(all.min.y, |last: &WorldRect| last.max.y + 3.0 * GAP);
         let by = WorldVector::new(left - GAP - with_notes.max.x, top - with_notes.min.y);
         aside.push(with_notes.translate(by));
-        frames.extend(frame_for(board, page, page.rect.translate(by)));
+        frames.extend(frame_for(page, page.rect.translate(by), |part| frame_key(board, page, part, &taken)));
         moves.push((keys, ItemPatch::moving(by.to_transform())));
     }
     let moving = moves.iter().flat_map(|(keys, _)| keys).copied().collect();
@@ -101,10 +102,12 @@ fn take_identities(board: &Board, Replacement { old, matches, .. }: &Replacement
         }
     }
     for (page, number) in old.iter().zip(matches).filter_map(|(page, matched)| Some((page, (*matched)?))) {
-        (pages[number].z_key, pages[number].is_moved) = (page.z_key, false);
+        (pages[number].z_key, pages[number].position, pages[number].is_moved) =
+            (page.z_key, page.position, false);
     }
     document.gather(pages);
-    renumber(pages);
+    let matched = FxHashSet::from_iter(matches.iter().flatten());
+    renumber(pages, |index| matched.contains(&index));
 }
 
 /// Has each lifted figure show the same part of its page's new version, unless that has another shape.
@@ -139,16 +142,22 @@ fn follow_with_excerpts(
     }
 }
 
+/// Two copies of a board that both lose this page give its frame the same ids, so merging does not double it.
+fn frame_key(board: &Board, page: &Page, part: u64, taken: &FxHashSet<ItemId>) -> ZKey {
+    let (fresh, id) =
+        (board.layer.next_z_key(), ItemId { batch: page.z_key.id.batch.wrapping_add(part), ..page.z_key.id });
+    if taken.contains(&id) { fresh } else { ZKey { id, ..fresh } }
+}
+
 /// Shows where a page that is gone had been, around the ink that it left.
-fn frame_for(board: &Board, page: &Page, rect: WorldRect) -> Vec<Item> {
+fn frame_for(page: &Page, rect: WorldRect, z_key: impl Fn(u64) -> ZKey) -> Vec<Item> {
     let (grey, size) = (Color::rgb(0x6b707b), rect.width() / 36.0);
     let style = StrokeStyle { dash: Dash::Dashed, ..StrokeStyle::pen((size / 12.0) as f32, grey) };
-    let frame =
-        Object::new(board.layer.next_z_key(), Shape::Rectangle.into(), Placement::upright(rect), style);
+    let frame = Object::new(z_key(1), Shape::Rectangle.into(), Placement::upright(rect), style);
     let words =
         page.pdf().map(|pdf| format!("Notes from page {} of the old {}", pdf.number(), pdf.file.name));
     let place = Placement { centre: rect.min - WorldVector::new(0.0, 1.6 * size), ..Placement::default() };
-    let caption = Object::new(board.layer.next_z_key(), ObjectKind::Text { wraps: false }, place, style);
+    let caption = Object::new(z_key(2), ObjectKind::Text { wraps: false }, place, style);
     let caption = Object { text: words.map(|words| Text::new(words, size, grey)), ..caption }.fitted();
     [frame, caption].into_iter().filter_map(|object| object.checked().ok()).map(Item::Object).collect()
 }

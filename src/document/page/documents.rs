@@ -111,13 +111,26 @@ pub fn position_between(before: Option<i128>, after: Option<i128>) -> Option<i12
     (step > 0).then(|| low + step + i128::from(random_id()) % step)
 }
 
-/// Gives `pages` evenly spread positions, in the order in which they come.
-pub fn renumber(pages: &mut [Page]) {
-    let first = pages
-        .first()
-        .map_or(0, |page| Page::first_position(ZKey { order: page.document.order, ..page.z_key }));
-    for (number, page) in (0..).zip(pages) {
-        page.position = first.saturating_add(number * POSITION_STEP);
+/// Gives `pages` rising positions. Those that `may_keep` theirs do so where they can, since another copy of
+/// the board may have inserted a page beside them. The others are spread evenly in between.
+pub fn renumber(pages: &mut [Page], may_keep: impl Fn(usize) -> bool) {
+    let mut fixed = Vec::<(i128, i128)>::new();
+    for (index, page) in pages.iter().enumerate().filter(|(index, _)| may_keep(*index)) {
+        if fixed.last().is_none_or(|&(before, position)| {
+            page.position.saturating_sub(position) >= index as i128 - before
+        }) {
+            fixed.push((index as i128, page.position));
+        }
+    }
+    let beyond = |(index, position): (i128, i128), end: i128| {
+        (end, position.saturating_add((end - index) * POSITION_STEP))
+    };
+    let (first, last) = fixed.first().copied().zip(fixed.last().copied()).unwrap_or_default();
+    let fixed = [vec![beyond(first, -1)], fixed, vec![beyond(last, pages.len() as i128)]].concat();
+    for &[(from, low), (to, high)] in fixed.array_windows() {
+        for index in from + 1..to {
+            pages[index as usize].position = low + high.saturating_sub(low) / (to - from) * (index - from);
+        }
     }
 }
 

@@ -127,6 +127,11 @@ impl Database {
         })
     }
 
+    /// Two files with the same stamp hold the same.
+    pub fn stamp(&self) -> i64 {
+        *self.stamp.lock()
+    }
+
     pub fn format(&self) -> i32 {
         self.format.load(Ordering::Acquire)
     }

@@ -77,7 +77,8 @@ impl Drafts {
         let earlier = Vec::from_iter(self.versions().into_iter().filter(is_earlier_try));
         copy_file(database, &path)?.map_or(Ok(()), NewFile::finish)?;
         // An upgrade that fails is tried again, which must not fill the disk.
-        let is_same = |old: &Version| path.metadata().is_ok_and(|new| new.len() == old.length);
+        let is_same =
+            |old: &Version| Database::open(&old.path, false).is_ok_and(|old| old.stamp() == database.stamp());
         Ok(earlier.into_iter().filter(is_same).try_for_each(|old| std::fs::remove_file(old.path))?)
     }
 

@@ -100,6 +100,18 @@ impl Fields {
         Some(values)
     }
 
+    /// Returns whether both are a page that lies alike in its slot, wherever that is.
+    pub fn has_same_offset(&self, other: &Self) -> bool {
+        let in_slot = |fields: &Self| {
+            let mut place = fields.0.get(Self::PLACE)?.clone();
+            let [rect, slot]: [[f64; 4]; 2] =
+                serde_json::from_value(json!([place.remove("box")?, place.remove("slot")?])).ok()?;
+            let numbers = [rect[0] - slot[0], rect[1] - slot[1], rect[2], rect[3], slot[2], slot[3]];
+            Some((numbers.map(|number| (number * 1e4).round()), place))
+        };
+        in_slot(self).is_some_and(|own| Some(own) == in_slot(other))
+    }
+
     /// Returns the groups in which the two differ.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
         let only_other = other.0.keys().filter(|group| !self.0.contains_key(*group));

@@ -225,6 +225,19 @@ impl Ledger {
         self.states.get(&number(id)).copied().unwrap_or_default()
     }
 
+    /// Does the same as [`Self::state`], quickly for ids that come in order. `last` holds the ids around the
+    /// one before, with their state.
+    pub fn state_near(&self, id: ItemId, last: &mut (Range<u128>, InkState)) -> InkState {
+        let number = number(id);
+        if !last.0.contains(&number) {
+            *last = match self.states.overlapping(number..u128::MAX).next() {
+                Some((range, &state)) if range.contains(&number) => (range.clone(), state),
+                next => (number..next.map_or(u128::MAX, |(range, _)| range.start), InkState::default()),
+            };
+        }
+        last.1
+    }
+
     pub fn merge(&mut self, other: &Self) {
         for (range, &theirs) in other.states.iter() {
             self.update(range.clone(), |ours| ours.max(theirs));

@@ -43,6 +43,8 @@ pub(super) fn record(
     let with_ids = |items| <[Item]>::iter(items).filter_map(|item| Some((item.z_key()?.id, item)));
     let mut old = FxHashMap::from_iter(with_ids(removed));
     let old_objects = Vec::from_iter(old.keys().copied());
+    // Replacing a PDF makes ids that another copy will make too.
+    let replaces_pages = removed.iter().any(|item| item.page().is_some());
     for (id, new) in with_ids(added) {
         match old.remove(&id) {
             Some(old) => {
@@ -50,6 +52,9 @@ pub(super) fn record(
             }
             None if Revision::exists(transaction, id)? => {
                 Revision::update(transaction, id, |it| it.restore(writer, &Fields::of(new)))?
+            }
+            None if replaces_pages => {
+                Revision::update(transaction, id, |it| it.create(writer, &Fields::of(new)))?
             }
             None => {}
         }

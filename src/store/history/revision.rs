@@ -10,7 +10,7 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use yrs::updates::decoder::Decode;
-use yrs::{Doc, GetString, Map, ReadTxn, StateVector, Text, Transact, Update};
+use yrs::{Doc, GetString, Map, ReadTxn, StateVector, Text, TextRef, Transact, Update};
 
 use super::Fields;
 use crate::document::ItemId;
@@ -92,12 +92,12 @@ impl Revision {
 
     /// Returns whether it has an edit or a deletion that `other` does not know of.
     pub fn is_ahead_of(&self, other: &Self) -> bool {
-        let known = highest(&other.edits, other.deleted.as_ref());
+        let known = highest(&other.edits, other.deleted.as_ref().filter(|_| !other.is_present()));
         let is_new = |deleted| other.deleted.as_ref().is_none_or(|known| !covers(known, deleted));
-        !covers(&known, &self.edits) || self.deleted.as_ref().is_some_and(is_new)
+        (self.is_present() && !covers(&known, &self.edits)) || self.deleted.as_ref().is_some_and(is_new)
     }
 
-    /// Returns whether it knows of a write that [`Self::contents`] has named.
+    /// Returns whether it knows of a write that [`Self::writes`] has named.
     pub fn has_seen(&self, write: &str) -> bool {
         let parts = write
             .split_once('.')
@@ -115,7 +115,7 @@ impl Revision {
         Self { deleted, ..Self::default() }
     }
 
-    /// Joins the edits of the copies in which the object survives. `tombstone` has all the deletions.
+    /// Joins the edits of the copies that have the object. `tombstone` has all the deletions.
     pub fn join<'a>(survivors: impl Iterator<Item = &'a Self>, tombstone: Self) -> Result<Self> {
         let (doc, mut joined) = (Doc::new(), tombstone);
         for survivor in survivors {
@@ -125,16 +125,32 @@ impl Revision {
         Ok(joined)
     }
 
-    /// Returns which edit last wrote each group, and the text if that was ever edited.
-    pub fn contents(&self) -> Result<(FxHashMap<String, String>, Option<String>)> {
+    /// Returns which edit last wrote each group.
+    pub fn writes(&self) -> Result<FxHashMap<String, String>> {
         let doc = self.load(FIRST_WRITER)?;
-        let (groups, text) = (doc.get_or_insert_map("groups"), doc.get_or_insert_text("text"));
-        let reading = doc.transact();
-        let writes = FxHashMap::from_iter(
-            groups.iter(&reading).map(|(group, write)| (group.into(), write.to_string(&reading))),
-        );
-        let text = writes.contains_key(Fields::TEXT).then(|| text.get_string(&reading));
-        Ok((writes, text))
+        let (groups, reading) = (doc.get_or_insert_map("groups"), doc.transact());
+        Ok(groups.iter(&reading).map(|(group, write)| (group.into(), write.to_string(&reading))).collect())
+    }
+
+    /// Returns the text, if it was ever edited. There are several if copies had parted under format 1.
+    pub fn texts(&self) -> Result<Vec<String>> {
+        let doc = self.load(FIRST_WRITER)?;
+        Ok(texts_of(&doc).iter().map(|text| text.get_string(&doc.transact())).collect())
+    }
+
+    /// Takes in the text of a copy that had parted, unless the edits here started from that very text.
+    pub fn add_text(&mut self, content: &str) -> Result<()> {
+        let doc = self.load(FIRST_WRITER)?;
+        apply(&doc, &first_text(content)).map(|()| self.store(&doc))
+    }
+
+    /// Records an object whose id another copy may make too, so that a merge chooses one of the two.
+    pub(super) fn create(&mut self, writer: u64, fields: &Fields) -> Result<()> {
+        self.change(
+            writer,
+            fields.0.keys().map(String::as_str).filter(|&group| group != Fields::TEXT).collect(),
+            None,
+        )
     }
 
     pub(super) fn delete(&mut self) -> Result<()> {
@@ -153,6 +169,7 @@ impl Revision {
         let is_typing = groups.contains(&Fields::TEXT);
         // A box that only grows with its text must not undo a move in another copy.
         groups.retain(|&group| !(is_typing && matches!(group, Fields::TEXT | Fields::PLACE)));
+        groups.retain(|&group| group != Fields::PLACE || !old.has_same_offset(new));
         let texts = is_typing.then(|| (old.text().unwrap_or_default(), new.text().unwrap_or_default()));
         if groups.is_empty() && !is_typing { Ok(()) } else { self.change(writer, groups, texts) }
     }
@@ -160,19 +177,21 @@ impl Revision {
     /// `texts` are the text before and after.
     fn change(&mut self, writer: u64, mut groups: Vec<&str>, texts: Option<(&str, &str)>) -> Result<()> {
         let doc = self.load(writer)?;
-        let (map, text) = (doc.get_or_insert_map("groups"), doc.get_or_insert_text("text"));
+        let map = doc.get_or_insert_map("groups");
         if let Some((before, after)) = texts {
-            let is_first = !map.contains_key(&doc.transact(), Fields::TEXT);
-            if is_first {
+            if texts_of(&doc).is_empty() {
                 apply(&doc, &first_text(before))?;
             }
-            let mut writing = doc.transact_mut();
-            let (start, removed, inserted) = difference(&text.get_string(&writing), after);
-            text.remove_range(&mut writing, start, removed);
-            text.insert(&mut writing, start, inserted);
-            // Only an insertion counts as a change in yrs. Letters that follow each other are stored as one.
-            if is_first || inserted.is_empty() {
-                groups.push(Fields::TEXT);
+            // Several texts become one.
+            for (text, after) in
+                texts_of(&doc).into_iter().zip([after].into_iter().chain(std::iter::repeat("")))
+            {
+                let mut writing = doc.transact_mut();
+                let (start, removed, inserted) = difference(&text.get_string(&writing), after);
+                text.remove_range(&mut writing, start, removed);
+                text.insert(&mut writing, start, inserted);
+                // Only an insertion counts as a change in yrs. Letters that follow each other are stored as one.
+                groups.extend((inserted.is_empty() && removed > 0).then_some(Fields::TEXT));
             }
         }
         let write = format!("{writer:x}.{}", self.edits.get(&writer).unwrap_or(&0));
@@ -230,9 +249,17 @@ fn apply(doc: &Doc, update: &[u8]) -> Result<()> {
 
 /// Every copy that starts from this text makes the same update, so that merging them does not double it.
 fn first_text(content: &str) -> Vec<u8> {
-    let doc = Doc::with_client_id(crc32fast::hash(content.as_bytes()).into());
-    doc.get_or_insert_text("text").insert(&mut doc.transact_mut(), 0, content);
+    let checksum = crc32fast::hash(content.as_bytes());
+    let (doc, name) = (Doc::with_client_id(checksum.into()), format!("{checksum:08x}"));
+    doc.get_or_insert_text(&*name).insert(&mut doc.transact_mut(), 0, content);
+    doc.get_or_insert_map("texts").insert(&mut doc.transact_mut(), name, true);
     doc.transact().encode_state_as_update_v1(&StateVector::default())
+}
+
+fn texts_of(doc: &Doc) -> Vec<TextRef> {
+    let names = doc.get_or_insert_map("texts");
+    let names = std::collections::BTreeSet::from_iter(names.keys(&doc.transact()).map(String::from));
+    names.into_iter().map(|name| doc.get_or_insert_text(name)).collect()
 }
 
 /// Returns where two texts start to differ, how many bytes of the old one go, and what comes in their place.
@@ -280,7 +307,7 @@ mod tests {
         let theirs = typed(&Revision::default(), "naïve secret 🦀 plan", "naïve secret 🦀 new plan");
         for pair in [[&ours, &theirs], [&theirs, &ours]] {
             let joined = Revision::join(pair.into_iter(), Revision::default()).unwrap();
-            assert_eq!(joined.contents().unwrap().1.unwrap(), "naïve 🦀 new plan");
+            assert_eq!(joined.texts().unwrap(), ["naïve 🦀 new plan"]);
             assert!(memchr::memmem::find(&joined.document, b"ecret").is_none());
         }
     }
@@ -293,7 +320,7 @@ mod tests {
         }
         let theirs = typed(&Revision::default(), "the end", "end");
         let joined = Revision::join([&ours, &theirs].into_iter(), Revision::default()).unwrap();
-        assert_eq!(joined.contents().unwrap().1.unwrap(), "tat end");
+        assert_eq!(joined.texts().unwrap(), ["tat end"]);
     }
 
     #[test]
