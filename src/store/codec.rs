@@ -1,6 +1,7 @@
 //! The bytes of a chunk. These types are the file format: changing them needs a new version.
 
 use anyhow::{Context, Result, ensure};
+use postcard::experimental::serialized_size;
 use serde::{Deserialize, Serialize};
 
 use crate::document::{ItemId, StrokeHead, StrokeStyle, Strokes, ZKey};
@@ -20,6 +21,7 @@ struct FileStroke {
     serial_step: i32,
     order_step: i64,
     color: [u8; 4],
+    /// It is 0 for a stroke that has been blanked.
     width: f32,
     /// A plain pen has no extras.
     extras: Option<FileExtras>,
@@ -76,6 +78,9 @@ pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
         z_key.order = z_key.order.wrapping_add(stroke.order_step);
         let bytes = end..end.saturating_add(stroke.point_bytes);
         end = bytes.end;
+        if stroke.width == 0.0 {
+            continue;
+        }
         let (origin, [left, top, right, bottom]) = (WorldPoint::from(stroke.origin), stroke.extent);
         let corner =
             |x: i64, y: i64| origin + WorldVector::new(x as f64, y as f64) * StrokeHead::step(stroke.grain);
@@ -92,6 +97,39 @@ pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
     Ok(Strokes { heads, bytes: file.points.to_vec() })
 }
 
+/// Overwrites the strokes at these indices with zeroes, all but their ids and lengths. No other byte moves,
+/// so SQLite need write only the pages that held them. Returns how many strokes the chunk has room for.
+pub(super) fn blank(sealed: &mut [u8], is_erased: impl Fn(u32) -> bool) -> Result<usize> {
+    let file: FileChunk<'_> = unseal(sealed)?;
+    let (strokes, mut points) = (file.strokes, sealed.len() - 4 - file.points.len());
+
+    let (mut header, mut index) = (serialized_size(&strokes.len())?, 0);
+    for stroke in &strokes {
+        let (_, rest) = postcard::take_from_bytes::<FileStroke>(&sealed[header..])?;
+        let end = sealed.len() - rest.len();
+        if stroke.width != 0.0 && is_erased(index) {
+            let color = header + serialized_size(&(stroke.batch_xor, stroke.serial_step, stroke.order_step))?;
+            let ink_area = end - serialized_size(&(stroke.ink_area, stroke.point_bytes))?;
+            let (extras, extent) = (color + 8, ink_area - serialized_size(&stroke.extent)?);
+            for range in [
+                color..extras,
+                extras + 1..extent,
+                ink_area..ink_area + 4,
+                points..points + stroke.point_bytes as usize,
+            ] {
+                sealed.get_mut(range).context("a stroke in it is out of range")?.fill(0);
+            }
+            // The top bit of each byte says whether the number goes on.
+            sealed[extent..ink_area].iter_mut().for_each(|byte| *byte &= 0x80);
+        }
+        (header, points, index) =
+            (end, points + stroke.point_bytes as usize, index + u32::from(stroke.width != 0.0));
+    }
+    let (bytes, checksum) = sealed.split_last_chunk_mut().context("it is cut off")?;
+    *checksum = crc32fast::hash(bytes).to_le_bytes();
+    Ok(strokes.len())
+}
+
 /// Encodes a value with postcard, and appends its CRC-32.
 pub(super) fn seal(value: &impl Serialize) -> Vec<u8> {
     let mut bytes = postcard::to_stdvec(value).expect("writing to memory succeeds");
@@ -103,4 +141,46 @@ pub(super) fn unseal<'a, T: Deserialize<'a>>(sealed: &'a [u8]) -> Result<T> {
     let (bytes, checksum) = sealed.split_last_chunk().context("it is cut off")?;
     ensure!(crc32fast::hash(bytes) == u32::from_le_bytes(*checksum), "its checksum is wrong");
     Ok(postcard::from_bytes(bytes)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::{IdAllocator, Sample};
+
+    #[test]
+    fn blanked_strokes_leave_only_their_ids_and_lengths() {
+        let sealed = |secret: f64| {
+            let (mut strokes, mut ids) = (Strokes::default(), IdAllocator::default());
+            for index in 0..5 {
+                let shift = if index % 2 == 1 { secret } else { 0.0 };
+                let samples = [(shift, 3.0), (9.0 + 1.5 * shift, 7.0)]
+                    .map(|at| Sample { position: at.into(), pressure: 1.0 });
+                let z_key = ZKey { id: ItemId { batch: 7, serial: index }, ..ids.allocate() };
+                let color = Color::rgb(shift as u32);
+                let style = if index < 2 {
+                    StrokeStyle::pen(2.0, color)
+                } else {
+                    StrokeStyle::highlighter(2.0, color)
+                };
+                strokes.push(z_key, style, &samples).unwrap();
+            }
+            let mut sealed = encode(&strokes);
+            // The second round counts among the strokes that are left.
+            assert_eq!([1, 2].map(|erased| blank(&mut sealed, |index| index == erased).unwrap()), [5, 5]);
+            sealed
+        };
+        assert_eq!(sealed(1.0), sealed(2.0));
+        let left = decode(&sealed(1.0)).unwrap();
+        assert_eq!(Vec::from_iter(left.ids().iter().map(|id| id.serial)), [0, 2, 4]);
+        assert!(
+            left.iter().all(|stroke| stroke
+                .samples()
+                .last()
+                .unwrap()
+                .position
+                .distance_to((9.0, 7.0).into())
+                < 0.02)
+        );
+    }
 }

@@ -4,9 +4,11 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::codec;
 use super::database::FORMAT;
 use super::history::Revision;
 
@@ -17,8 +19,8 @@ use super::write::{EncodedChunk, delete_chunk};
 use crate::document::{Chunk, ChunkId, ChunkInfo, pack_tagged};
 
 const SMALL_CHUNK: u32 = 64;
-/// A chunk with this many strokes left is not worth sorting in with its neighbours.
-const FULL_CHUNK: usize = 768;
+/// Erased strokes are blanked where they lie, until they take up more than this share of their chunk.
+const MOST_BLANK: f64 = 0.125;
 /// Merging fewer would rewrite the file for no gain.
 const SMALL_CHUNKS_TOLERATED: usize = 64;
 /// One transaction rewrites this many, which bounds the memory used.
@@ -42,6 +44,7 @@ pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
     let untidy: Vec<_> =
         chunks.iter().filter(|chunk| erased.contains_key(&chunk.id) || (merge && is_small(chunk))).collect();
 
+    let may_blank = database.format() == FORMAT;
     let (mut strokes_so_far, mut ready) = (0, Rewrite::default());
     for batch in untidy.chunk_by(|chunk, _| {
         strokes_so_far = (strokes_so_far + chunk.count) % STROKES_AT_ONCE;
@@ -50,42 +53,51 @@ pub(super) fn compact(database: &Arc<Database>) -> Result<()> {
         // Writing takes one core and holds the connection, so the next batch is read first and packed meanwhile.
         let sealed =
             batch.iter().filter_map(|&chunk| Some((chunk, database.chunk_data(chunk.id).ok()?))).collect();
-        let (written, next) = rayon::join(|| ready.write(database), || Rewrite::of(sealed, &erased));
+        let (written, next) =
+            rayon::join(|| ready.write(database), || Rewrite::of(sealed, &erased, may_blank));
         ready = written.and(next)?;
     }
     ready.write(database)?;
     sweep(database)
 }
 
-/// Chunks to delete, and those that take their place.
 #[derive(Default)]
 struct Rewrite {
+    /// These chunks keep their rows.
+    blanked: Vec<EncodedChunk>,
+    /// These are deleted, and the `new` ones take their place.
     old: Vec<ChunkId>,
     new: Vec<EncodedChunk>,
 }
 
 impl Rewrite {
-    fn of(sealed: Vec<(&ChunkInfo, Vec<u8>)>, erased: &Erased) -> Result<Self> {
-        // A damaged chunk is left as it is, for whatever can still be rescued from it.
-        let survivors = |(chunk, sealed): (&ChunkInfo, Vec<u8>)| {
-            Some((
-                chunk.id,
-                (chunk.tags, surviving(&decode_whole(chunk, &sealed).ok()?, erased.get(&chunk.id))),
-            ))
+    fn of(sealed: Vec<(&ChunkInfo, Vec<u8>)>, erased: &Erased, may_blank: bool) -> Result<Self> {
+        let rewrite = |(chunk, mut sealed): (&ChunkInfo, Vec<u8>)| {
+            // A damaged chunk is left as it is, for whatever can still be rescued from it.
+            let (strokes, erased) = (decode_whole(chunk, &sealed).ok()?, erased.get(&chunk.id));
+            let left = surviving(&strokes, erased);
+            let room =
+                codec::blank(&mut sealed, |index| erased.is_some_and(|erased| erased.contains(&index)))
+                    .ok()?;
+            let is_full =
+                left.heads.len() as f64 >= ((1.0 - MOST_BLANK) * room as f64).max(SMALL_CHUNK.into());
+            Some(match may_blank && is_full {
+                true => Either::Left(EncodedChunk::blanked(chunk.id, &Chunk::new(left, chunk.tags), sealed)),
+                false => Either::Right((chunk.id, (chunk.tags, left))),
+            })
         };
-        let (old, left): (Vec<_>, Vec<_>) = sealed.into_par_iter().filter_map(survivors).unzip();
-        let (full, sparse): (Vec<_>, Vec<_>) =
-            left.into_iter().partition(|(_, strokes)| strokes.heads.len() >= FULL_CHUNK);
-        let chunks =
-            full.into_par_iter().map(|(tags, strokes)| Chunk::new(strokes, tags)).chain(pack_tagged(&sparse));
-        Ok(Self { old, new: chunks.map(|chunk| EncodedChunk::of(&chunk)).collect::<Result<_>>()? })
+        let (blanked, (old, sparse)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            sealed.into_par_iter().filter_map(rewrite).collect();
+        let new = pack_tagged(&sparse).par_iter().map(EncodedChunk::of).collect::<Result<_>>()?;
+        Ok(Self { blanked: blanked.into_iter().collect::<Result<_>>()?, old, new })
     }
 
     fn write(&self, database: &Database) -> Result<()> {
-        if self.old.is_empty() {
+        if self.old.is_empty() && self.blanked.is_empty() {
             return Ok(());
         }
         database.write("tidy", |transaction| {
+            self.blanked.iter().try_for_each(|chunk| chunk.overwrite(transaction))?;
             self.old.iter().try_for_each(|&id| delete_chunk(transaction, id))?;
             self.new.iter().try_for_each(|chunk| chunk.insert(transaction, LISTED))
         })

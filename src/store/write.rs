@@ -121,19 +121,36 @@ pub(super) struct EncodedChunk {
 impl EncodedChunk {
     /// It uses only what is in memory, since a stored chunk would ask the database that is being written.
     pub fn of(chunk: &Chunk) -> Result<Self> {
+        Self::with_data(chunk, codec::encode)
+    }
+
+    /// `chunk` has the strokes that are left in the `data` of the stored chunk `id`.
+    pub fn blanked(id: ChunkId, chunk: &Chunk, data: Vec<u8>) -> Result<Self> {
+        Ok(Self { info: ChunkInfo { id, ..chunk.info }, ..Self::with_data(chunk, |_| data)? })
+    }
+
+    fn with_data(chunk: &Chunk, data: impl FnOnce(&Strokes) -> Vec<u8>) -> Result<Self> {
         let strokes =
             chunk.cached_strokes().ok_or_else(|| anyhow::anyhow!("a chunk has gone from the file"))?;
         let lods =
             (0..ChunkLod::LEVELS).map_while(|level| chunk.cached_lod(level)).map(|lod| codec::seal(&*lod));
         let ids = (chunk.info.count > 1).then(|| (IDS_CACHE, codec::seal(&IdRuns::of(&strokes.ids()))));
-        Ok(Self {
-            info: chunk.info,
-            data: codec::encode(&strokes),
-            caches: (0..).zip(lods).chain(ids).collect(),
-        })
+        Ok(Self { info: chunk.info, data: data(&strokes), caches: (0..).zip(lods).chain(ids).collect() })
     }
 
     pub fn insert(&self, transaction: &Transaction<'_>, listed: u8) -> Result<()> {
+        run(transaction, "INSERT INTO chunk_data VALUES (?, ?)", (self.info.id.0, &self.data))?;
+        self.describe(transaction, listed)
+    }
+
+    /// The data must be as long as it was, and SQLite then writes only the pages that differ.
+    pub fn overwrite(&self, transaction: &Transaction<'_>) -> Result<()> {
+        run(transaction, "UPDATE chunk_data SET data = ? WHERE id = ?", (&self.data, self.info.id.0))?;
+        delete_description(transaction, self.info.id)?;
+        self.describe(transaction, super::read::LISTED)
+    }
+
+    fn describe(&self, transaction: &Transaction<'_>, listed: u8) -> Result<()> {
         let ChunkInfo { id, count, bounds, lowest_order: low, highest_order: high, lod_side, tags } =
             self.info;
         let (min, max, group) = (bounds.min, bounds.max, tags.group as i64);
@@ -143,7 +160,7 @@ impl EncodedChunk {
         if let Some(parent) = tags.parent {
             run(transaction, "UPDATE chunks SET parent = ? WHERE id = ?", (codec::seal(&parent), id.0))?;
         }
-        run(transaction, "INSERT INTO chunk_data VALUES (?, ?)", (id.0, &self.data))?;
+
         for (level, data) in &self.caches {
             run(transaction, "INSERT INTO caches VALUES (?, ?)", (cache_id(id, *level), data))?;
         }
@@ -269,7 +286,13 @@ impl Stager {
 }
 
 pub(super) fn delete_chunk(transaction: &Transaction<'_>, id: ChunkId) -> Result<()> {
-    for (table, column) in [("chunks", "id"), ("chunk_data", "id"), ("erased", "chunk")] {
+    run(transaction, "DELETE FROM chunk_data WHERE id = ?", [id.0])?;
+    delete_description(transaction, id)
+}
+
+/// Deletes all of a chunk but its strokes.
+fn delete_description(transaction: &Transaction<'_>, id: ChunkId) -> Result<()> {
+    for (table, column) in [("chunks", "id"), ("erased", "chunk")] {
         run(transaction, &format!("DELETE FROM {table} WHERE {column} = ?"), [id.0])?;
     }
     let mut caches = (0..ChunkLod::LEVELS).chain([IDS_CACHE]).map(|level| cache_id(id, level));

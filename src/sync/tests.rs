@@ -297,9 +297,11 @@ fn run(seed: u64) {
             }
         }
     }
-    for (own, other) in [(0, 1), (0, 2), (0, 3), (1, 0), (2, 0), (3, 0)] {
-        copies[own].merge(&paths[other]);
-    }
+    // What survives its deletion gathers the edits that each copy still has, which may take a second round.
+    let pairs = [(0, 1), (0, 2), (0, 3), (1, 0), (2, 0), (3, 0)];
+    let comes_to_rest = (0..4)
+        .any(|_| pairs.into_iter().filter(|&(own, other)| copies[own].merge(&paths[other])).count() == 0);
+    assert!(comes_to_rest, "the copies go on changing each other");
     let all = contents(&copies[0].editor.board);
     copies
         .iter()

@@ -65,6 +65,32 @@ fn what_was_erased_or_undone_is_gone_from_the_closed_file() {
 }
 
 #[test]
+fn a_few_strokes_erased_from_a_full_chunk_are_gone_from_the_closed_file_again_and_again() {
+    let folder = Folder::new();
+    folder.board(&[Source::Demo { strokes: 1000 }]).close().unwrap();
+    for round in 0..12 {
+        let mut rig = Rig::open(BoardFile::open(&folder.path("board.quad")).unwrap());
+        let points = |rig: &Rig| {
+            let chunks = rig.layer().items().filter_map(|(_, item)| item.strokes());
+            let all = chunks.flat_map(|(chunk, range)| {
+                range.map(|index| chunk.strokes().unwrap().get(index).bytes.to_vec())
+            });
+            std::collections::BTreeSet::from_iter(all)
+        };
+        let (before, at) = (points(&rig), crate::reading::starts(&rig)[50 * round]);
+        rig.look_at(at.to_tuple(), 1.0).keys("E").stroke(&[(400.0, 300.0), (560.0, 300.0)]);
+        let (erased, lines) = (&before - &points(&rig), rig.to_jsonl());
+        rig.session.close().unwrap();
+        let file = folder.read("board.quad");
+        assert!(
+            !erased.is_empty() && erased.iter().all(|points| memchr::memmem::find(&file, points).is_none())
+        );
+        assert_eq!(crate::merging::exported(&folder, "board.quad"), lines);
+        folder.run(&["check", "board.quad"]);
+    }
+}
+
+#[test]
 fn a_second_opening_is_read_only_and_an_import_is_refused() {
     let folder = Folder::new();
     let first = folder.board(&[Source::Demo { strokes: 10 }]);
