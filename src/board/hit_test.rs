@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Board, Missing};
 use crate::document::{Drawable, Item, ItemKey, Object, ObjectKind, Stroke, ZKey};
 use crate::geometry::hit::Sweep;
-use crate::geometry::{Lasso, Placement, WorldPoint, WorldRect, union_of, world_rect};
+use crate::geometry::{Lasso, WorldPoint, WorldRect, union_of, world_rect};
 
 /// A click hits what is within this many logical pixels.
 pub const PICK_RADIUS: f64 = 5.0;
@@ -170,23 +170,6 @@ impl<'a> BoardQuery<'a> {
             connected.extend(near.into_iter().filter(|&key| !self.is_locked(key) && seen.insert(key)));
         }
         Ok(connected)
-    }
-}
-
-impl Board {
-    /// Returns the topmost object whose text a click there would edit. In a shape, that is its middle.
-    pub(crate) fn text_at(&self, at: WorldPoint, only_notes: bool) -> Option<ItemKey> {
-        let holds_text = |object: &Object| match object.kind {
-            ObjectKind::Note => object.place.contains(at),
-            _ if only_notes || object.kind.is_image() => false,
-            ObjectKind::Text { .. } | ObjectKind::Line(_) => {
-                object.text.is_some() && object.text_box().contains(at)
-            }
-            _ => Placement { size: object.place.size / 2.0, ..object.place }.contains(at),
-        };
-        let objects = self.layer.at(at).into_iter().filter_map(|(key, item)| Some((key, item.object()?)));
-        let editable = objects.filter(|(_, object)| !object.tags.locked && holds_text(object));
-        editable.max_by_key(|(_, object)| object.z_key).map(|(key, _)| key)
     }
 }
 

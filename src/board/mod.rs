@@ -19,10 +19,10 @@ pub(crate) use memory::{LoadedChunks, Missing};
 pub use transaction::{Parenting, Transaction, UndoStep};
 
 use crate::document::{
-    AppliedEdit, BoardSettings, DocumentLayer, Edit, History, Item, ItemKey, MAX_ITEMS, Object, Page, StepId,
-    keep_in_memory,
+    AppliedEdit, BoardSettings, DocumentLayer, Edit, History, Item, ItemKey, MAX_ITEMS, Object, ObjectKind,
+    Page, StepId, keep_in_memory,
 };
-use crate::geometry::{WorldPoint, WorldRect};
+use crate::geometry::{Placement, WorldPoint, WorldRect};
 use crate::store::{BoardFile, Change, EditKind};
 
 /// Saving and repainting follow from these.
@@ -192,6 +192,21 @@ impl Board {
         let pages = self.items(&keys).filter_map(|(_, item)| item.page());
         keys.extend(Vec::from_iter(pages.flat_map(|page| self.layer.notes_of(page.z_key.id))));
         keys
+    }
+
+    /// Returns the topmost object whose text a click there would edit. In a shape, that is its middle.
+    pub(crate) fn text_at(&self, at: WorldPoint, only_notes: bool) -> Option<ItemKey> {
+        let holds_text = |object: &Object| match object.kind {
+            ObjectKind::Note => object.place.contains(at),
+            _ if only_notes || object.kind.is_image() => false,
+            ObjectKind::Text { .. } | ObjectKind::Line(_) => {
+                object.text.is_some() && object.text_box().contains(at)
+            }
+            _ => Placement { size: object.place.size / 2.0, ..object.place }.contains(at),
+        };
+        let objects = self.layer.at(at).into_iter().filter_map(|(key, item)| Some((key, item.object()?)));
+        let editable = objects.filter(|(_, object)| !object.tags.locked && holds_text(object));
+        editable.max_by_key(|(_, object)| object.z_key).map(|(key, _)| key)
     }
 
     /// Returns the topmost page at a point.

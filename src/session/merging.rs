@@ -124,7 +124,7 @@ impl Session {
             (self.stager, self.saved.failure, self.saved.has_snapshot) =
                 (writer.file.stager().ok(), None, false);
             (self.search.haystack, self.jobs.copied) = (None, None);
-            self.windows.iter_mut().for_each(|window| window.start_over());
+            self.windows.start_over();
             self.notices.withdraw(Topic::Unsaved);
         }
         self.saver = Some(start_saver(writer, &self.outbox));

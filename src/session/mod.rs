@@ -27,10 +27,10 @@ pub use notices::{Notice, Offer, Severity, Topic};
 
 use crate::board::{Board, BoardChange};
 use crate::document::{Attachment, DocumentLayer, keep_in_memory};
-use crate::editor::{Editor, Effect, WorkResult};
-use crate::geometry::Camera;
+use crate::editor::{Editor, Effect, Viewport, WorkResult};
+use crate::geometry::{Camera, View};
 use crate::pdf::TableOfContents;
-use crate::render::{Assets, Pane, Problem};
+use crate::render::{Assets, Frame, Pane, Problem, Renderer};
 use crate::store::{BoardFile, Drafts, SavedView, Saver, Stager};
 use reports::{Outbox, Report};
 
@@ -58,7 +58,7 @@ pub struct Session {
     pub host: Host,
     /// A board's copies and versions share its id.
     pub board_id: i64,
-    windows: Vec<windows::WindowState>,
+    windows: windows::Windows,
     path: PathBuf,
     saver: Option<Saver>,
     stager: Option<Stager>,
@@ -107,7 +107,7 @@ impl Session {
             is_dark: false,
             addresses,
             board_id: file.id(),
-            windows: vec![windows::WindowState::new(Pane::new(host.assets.clone(), move || wake()), false)],
+            windows: windows::Windows::new(Pane::new(host.assets.clone(), move || wake())),
             path: file.path(),
             stager: file.stager().ok(),
             saver: Some(merging::start_saver(crate::store::Writer::new(file, host.drafts.clone()), &outbox)),
@@ -124,9 +124,34 @@ impl Session {
         Ok(session)
     }
 
+    /// The new window starts where the active one looks.
+    pub fn add_window(&mut self, mut camera: Camera, is_audience: bool) {
+        camera.look_at(self.editor.camera().centre(), self.editor.camera().zoom());
+        self.editor.viewports.push(Viewport::new(camera));
+        self.windows.add(is_audience);
+    }
+
+    pub fn remove_window(&mut self, window: usize) {
+        self.editor.remove_window(window);
+        self.windows.remove(window);
+    }
+
+    /// Returns the active window's.
+    pub fn renderer(&self) -> &Renderer {
+        &self.windows.pane(self.editor.active_window()).renderer
+    }
+
+    pub fn minimap(&self, window: usize) -> Option<(Frame, View)> {
+        self.windows.pane(window).minimap()
+    }
+
+    pub fn frame(&mut self, window: usize) -> Frame {
+        self.windows.frame(window, &self.editor, &self.search)
+    }
+
     /// Returns whether nothing more will happen without input.
     pub fn is_idle(&self) -> bool {
-        self.windows.iter().all(windows::WindowState::is_idle) && !self.is_working()
+        (0..self.editor.viewports.len()).all(|window| self.windows.is_idle(window)) && !self.is_working()
     }
 
     /// Returns whether anything but painting is under way.
@@ -160,13 +185,17 @@ impl Session {
         }
         self.receive_reports();
         self.carry_out_effects();
-        let (wet, windows) = (self.save_wet_ink(now), self.update_windows(now));
+        let wet = self.save_wet_ink(now);
+        let windows =
+            self.windows.update(&mut self.editor, &self.host.assets, self.is_dark, self.shows_minimap, now);
         // Page labels and the snapshot wait until they hold up no painting.
-        if self.windows[self.editor.active_window()].is_idle() {
+        if self.windows.is_idle(self.editor.active_window()) {
             self.outline_at(self.editor.current_page().unwrap_or(0));
             self.take_snapshot_if_due();
         }
-        for problem in self.renderers().flat_map(|renderer| renderer.take_problems()).collect::<Vec<_>>() {
+        for problem in
+            self.windows.renderers().flat_map(|renderer| renderer.take_problems()).collect::<Vec<_>>()
+        {
             match problem {
                 Problem::NeedsPassword(pdf) if self.asked_pdfs.insert(pdf.id) => self.unlock(pdf),
                 Problem::Unreadable(cause) if self.reported_problems.insert(cause.clone()) => {
@@ -183,7 +212,7 @@ impl Session {
         self.advance_jobs(false);
         for effect in self.editor.take_effects() {
             match effect {
-                Effect::Repaint(area) => self.renderers().for_each(|renderer| renderer.damage(area)),
+                Effect::Repaint(area) => self.windows.renderers().for_each(|renderer| renderer.damage(area)),
                 Effect::Work(work) => {
                     let (outbox, stager) = (self.outbox.clone(), self.stager.clone());
                     let sink = move |chunks| match &stager {
@@ -202,7 +231,7 @@ impl Session {
         }
         let changes = self.editor.board.take_changes();
         for change in &changes {
-            self.repaint(change);
+            self.windows.repaint(change);
             self.search.haystack = None;
         }
         self.save(changes.into_iter().filter_map(BoardChange::into_file_change).collect());
@@ -224,8 +253,7 @@ impl Session {
             Report::Password(request) => self.passwords.push(request),
             Report::Unlocked(Ok(())) => {
                 self.outlines.by_file.clear();
-                self.renderers().for_each(|renderer| renderer.repaint_all());
-                self.windows.iter_mut().for_each(|window| window.loader.invalidate());
+                self.windows.start_over();
             }
             Report::Unlocked(Err(error)) => self
                 .notices

@@ -141,7 +141,9 @@ impl BoardFile {
 
     /// Returns the pages, excerpts and pictures that read a stored file.
     pub fn items_with_files(&self) -> Result<Vec<Item>> {
-        let rows = self.database.read(|connection| self.database.objects(connection, "file NOT NULL"))?;
+        let rows = self
+            .database
+            .read(|connection| objects::ObjectRows::read(&self.database, connection, "file NOT NULL"))?;
         rows.parse().into_iter().collect()
     }
 

@@ -78,7 +78,7 @@ pub(super) fn edit_settings(
     write_settings(transaction, settings)
 }
 
-fn read_settings(connection: &Connection) -> Result<BoardSettings> {
+pub(super) fn read_settings(connection: &Connection) -> Result<BoardSettings> {
     let text = all::<String, Vec<_>>(connection, "SELECT record FROM settings", |row| Ok(row.get(0)?))?.pop();
     let settings: BoardSettings = serde_json::from_str(text.as_deref().unwrap_or("{}"))?;
     let bookmarks = settings.bookmarks.iter().map(|bookmark| bookmark.area);
@@ -134,11 +134,9 @@ impl ObjectRows {
         };
         self.rows.into_par_iter().with_min_len(ROWS_A_CORE).map(|row| item(row?)).collect()
     }
-}
 
-impl Database {
     /// Reads the rows that meet an SQL `condition`.
-    pub(super) fn objects(self: &Arc<Self>, connection: &Connection, condition: &str) -> Result<ObjectRows> {
+    pub fn read(database: &Arc<Database>, connection: &Connection, condition: &str) -> Result<Self> {
         let checked = checked_files(connection).unwrap_or_default();
         let file = |row: &Row<'_>| -> Result<_> {
             let (id, length) = (row.get(0)?, row.get::<_, i64>(2)?.try_into()?);
@@ -147,7 +145,7 @@ impl Database {
                 Some(&Some(count)) => (count.into(), false),
                 known => (Default::default(), known.is_some()),
             };
-            let (name, pieces) = (row.get(1)?, self.pieces(id));
+            let (name, pieces) = (row.get(1)?, database.pieces(id));
             Ok((id, Arc::new(Attachment { id, name, length, pieces, page_count, is_stripped })))
         };
         let files: Vec<_> = each_row(connection, "SELECT id, name, length FROM files", "id", file)?;
@@ -158,10 +156,6 @@ impl Database {
         };
         let query =
             &format!("SELECT batch, serial, stack_order, record, checksum FROM objects WHERE {condition}");
-        Ok(ObjectRows { ids, rows: each_row(connection, query, "batch, serial", row)? })
-    }
-
-    pub(super) fn settings(&self) -> Result<BoardSettings> {
-        self.read(read_settings)
+        Ok(Self { ids, rows: each_row(connection, query, "batch, serial", row)? })
     }
 }

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::database::Database;
 use super::database::lock::WriterLock;
 use super::database::sql::each_row;
+use super::objects::{ObjectRows, read_settings};
 use super::{SavedView, codec};
 use crate::document::{
     Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, Item, MOST_STROKES, Parent, Pieces, Strokes, Tags,
@@ -51,13 +52,13 @@ impl Database {
             if !wet.is_empty() && !WriterLock::is_held(&self.path()) {
                 chunks.extend(wet);
             }
-            Ok((chunks, erased_rows(&snapshot)?, self.objects(&snapshot, "true")?))
+            Ok((chunks, erased_rows(&snapshot)?, ObjectRows::read(self, &snapshot, "true")?))
         })?;
         let mut damage = Vec::new();
         if !is_whole {
             damage.push("the list of erased strokes is damaged, so some may be back".into());
         }
-        if self.settings().is_err() {
+        if self.read(read_settings).is_err() {
             damage.push("the settings are damaged, which costs the paper and the bookmarks".into());
         }
         let mut items = Vec::new();

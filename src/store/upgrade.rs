@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::Drafts;
 use super::database::{Database, FORMAT};
 use super::history::{Fields, Ledger};
-use super::objects::{write_object, write_settings};
+use super::objects::{ObjectRows, read_settings, write_object, write_settings};
 use super::read::{ErasedStrokes, LISTED};
 use super::write::{EncodedChunk, delete_chunk};
 use crate::document::{
@@ -72,10 +72,10 @@ fn finder_of(pages: &[Item]) -> Arc<PageFinder> {
 impl Database {
     /// Returns the settings with the bookmarks on their pages, whatever the format.
     pub(super) fn current_settings(self: &Arc<Self>) -> Result<BoardSettings> {
-        let mut settings = self.settings()?;
+        let mut settings = self.read(read_settings)?;
         if self.format() < FORMAT && !settings.bookmarks.is_empty() {
-            let rows =
-                self.read(|connection| self.objects(connection, r#"record LIKE '{"type":"page"%'"#))?;
+            let rows = self
+                .read(|connection| ObjectRows::read(self, connection, r#"record LIKE '{"type":"page"%'"#))?;
             settings.attach_bookmarks(&finder_of(&Vec::from_iter(rows.parse().into_iter().flatten())));
         }
         Ok(settings)

@@ -10,8 +10,9 @@ use crate::store::FORMAT_1;
 
 const DOT: &str = r##"{"type":"stroke","points":[[9000,2]],"width":2,"color":"#000"}"##;
 /// Version 0.1.0 imported page 2 of `sample.pdf` and a photo that tells its place, and was then killed while
-/// a stroke was being drawn, after another had been erased.
-const KILLED: &[u8] = include_bytes!("../../fixtures/format-1-killed.quad");
+/// a stroke was being drawn, after another had been erased. It must not lie beside that PDF, or opening
+/// the PDF would find these notes.
+const KILLED: &[u8] = include_bytes!("../../fixtures/killed/format-1.quad");
 
 fn with_board(bytes: &[u8]) -> Folder {
     let folder = Folder::new();
