@@ -218,5 +218,7 @@ impl ItemPatch {
 pub fn pack_tagged(strokes: &[(Tags, Strokes)]) -> Vec<Chunk> {
     let mut by_tags = BTreeMap::<_, Vec<_>>::new();
     strokes.iter().for_each(|(tags, strokes)| by_tags.entry(*tags).or_default().push(strokes));
-    by_tags.into_iter().flat_map(|(tags, all)| pack(all.into_iter().flat_map(Strokes::iter), tags)).collect()
+    // Each page has its own tags. Ink on only a few pages stays on this thread, which may be the input's.
+    let groups = Vec::from_iter(by_tags).into_par_iter().with_min_len(3);
+    groups.flat_map_iter(|(tags, all)| pack(all.into_iter().flat_map(Strokes::iter), tags)).collect()
 }
