@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
-use image::{ImageFormat, Rgb, RgbImage};
+use image::{ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
 use serde_json::{Value, json};
 
 use crate::rig::{Folder, SAMPLE_PDF, plain_png, read_png};
@@ -343,6 +343,32 @@ fn a_photo_stands_upright_on_the_board_and_in_svg_where_it_stays_a_jpeg() {
             );
         }
     }
+}
+
+#[test]
+fn what_was_erased_to_transparency_is_not_stored_or_exported() {
+    let picture = |hidden: fn(u8) -> u8| {
+        let pixel = |x| if x < 8 { [0, 0, 255, 255] } else { [hidden(x), 0, 0, 0] };
+        RgbaImage::from_fn(16, 16, |x, _| Rgba(pixel(x as u8)))
+    };
+    let file = |picture: RgbaImage, format| {
+        let mut bytes = Cursor::new(Vec::new());
+        picture.write_to(&mut bytes, format).unwrap();
+        bytes.into_inner()
+    };
+    let holds = |board: &Imported, export, expected: &[u8]| {
+        String::from_utf8(board.export(export)).unwrap().contains(&base64(expected))
+    };
+    let cleared = file(picture(|_| 0), ImageFormat::Png);
+    for name in ["erased.png", "erased.webp", "erased.tiff"] {
+        let board = Imported::new(name, file(picture(|x| 10 * x), ImageFormat::from_path(name).unwrap()));
+        assert!(holds(&board, "out.jsonl", &cleared) && holds(&board, "out.svg", &cleared), "{name}");
+    }
+    let uniform = file(picture(|_| 255), ImageFormat::Png);
+    assert!(
+        holds(&Imported::new("uniform.png", uniform.clone()), "out.jsonl", &uniform),
+        "it is stored as it is"
+    );
 }
 
 #[test]

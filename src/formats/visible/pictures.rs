@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use euclid::default::{Box2D, Size2D, Transform2D};
 use image::codecs::{jpeg::JpegEncoder, png::PngEncoder};
-use image::{DynamicImage, ImageFormat};
+use image::{DynamicImage, GenericImageView, ImageFormat, RgbaImage};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -82,10 +82,8 @@ fn stripped_file(name: &str, bytes: Vec<u8>) -> Arc<Attachment> {
 fn without_metadata(file: &Attachment, io: IoContext<'_>) -> Result<Arc<Attachment>> {
     let bytes = file.bytes()?;
     let decoded = io.assets.pictures.cached(file).and_then(Result::ok);
-    let tree =
-        if let Some(Decoded::Vector(vector)) = decoded.as_deref() { Some(&*vector.tree) } else { None };
-    let stripped =
-        strip(&bytes, tree).with_context(|| format!("{} cannot be cleared of hidden data", file.name))?;
+    let stripped = strip(&bytes, decoded.as_deref())
+        .with_context(|| format!("{} cannot be cleared of hidden data", file.name))?;
     Ok(if stripped == bytes {
         Arc::new(Attachment { is_stripped: true, ..file.clone() })
     } else {
@@ -93,17 +91,41 @@ fn without_metadata(file: &Attachment, io: IoContext<'_>) -> Result<Arc<Attachme
     })
 }
 
-/// Strips a picture of any kind. An SVG may come with its `tree`.
-pub(super) fn strip(bytes: &[u8], tree: Option<&usvg::Tree>) -> Result<Vec<u8>> {
-    if let Ok(ImageFormat::Tiff | ImageFormat::Bmp) = image::guess_format(bytes) {
+/// Strips a picture of any kind. It may come `decoded`, which spares reading it again.
+pub(super) fn strip(bytes: &[u8], decoded: Option<&Decoded>) -> Result<Vec<u8>> {
+    let is_opaque = matches!(decoded, Some(Decoded::Raster(image)) if image.is_opaque());
+    let written_anew = match image::guess_format(bytes) {
         // A TIFF can hold anything anywhere, and neither is fit for an SVG.
-        let (picture, mut png) = (decode_pixels(bytes)?, Vec::new());
-        let is_floating = matches!(picture, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_));
-        let picture = if is_floating { picture.into_rgba16().into() } else { picture };
-        picture.write_with_encoder(PngEncoder::new(&mut png))?;
-        return Ok(png);
-    }
-    metadata::strip(bytes).map_or_else(|| svg::strip(bytes, tree), Ok)
+        Ok(ImageFormat::Tiff | ImageFormat::Bmp) => Some(decode_pixels(bytes)?),
+        Ok(ImageFormat::Png | ImageFormat::WebP | ImageFormat::Gif) if !is_opaque => {
+            decode_pixels(bytes).ok().filter(hides_colors)
+        }
+        _ => None,
+    };
+    let Some(picture) = written_anew else {
+        let tree = if let Some(Decoded::Vector(vector)) = decoded { Some(&*vector.tree) } else { None };
+        return metadata::strip(bytes).map_or_else(|| svg::strip(bytes, tree), Ok);
+    };
+    let picture = match picture {
+        _ if hides_colors(&picture) => without_hidden_colors(picture.into_rgba8()),
+        DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_) => picture.into_rgba16().into(),
+        _ => picture,
+    };
+    let mut png = Vec::new();
+    picture.write_with_encoder(PngEncoder::new(&mut png))?;
+    Ok(png)
+}
+
+/// One colour under all of the transparency, such as white, tells nothing.
+fn hides_colors(picture: &DynamicImage) -> bool {
+    let mut hidden = picture.pixels().map(|(_, _, pixel)| pixel).filter(|pixel| pixel[3] == 0);
+    picture.has_alpha() && hidden.next().is_some_and(|first| hidden.any(|pixel| pixel != first))
+}
+
+/// A colour under full transparency is what an eraser left behind.
+fn without_hidden_colors(mut pixels: RgbaImage) -> DynamicImage {
+    pixels.pixels_mut().filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.0 = [0; 4]);
+    pixels.into()
 }
 
 /// Returns the same picture on the board, from a file that has only what shows within `area`.
@@ -164,10 +186,7 @@ pub(super) fn crop(
         return Ok((strip(file, None)?, everything));
     }
     clear_outside(pixels.as_chunks_mut().0, part.size(), outline.into_iter());
-    // A colour under full transparency is what an eraser left behind.
-    pixels.pixels_mut().filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.0 = [0; 4]);
-
-    let (mut bytes, pixels) = (Vec::new(), DynamicImage::from(pixels));
+    let (mut bytes, pixels) = (Vec::new(), without_hidden_colors(pixels));
     if format == ImageFormat::Jpeg {
         pixels.into_rgb8().write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))?;
     } else {
