@@ -5,6 +5,7 @@
 //! dies with that note in place, another child opens the same board without the GPU. Nothing is lost
 //! that a kill would not lose, and the GPU is left alone at later starts.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use winit::event_loop::EventLoopProxy;
 use super::Message;
 use super::desktop::SettingsFile;
 use crate::editor::PresenterChoice;
+use crate::files::{Access, NewFile};
 use crate::store::Drafts;
 
 /// Tells a child where to keep its note.
@@ -128,8 +130,15 @@ impl Recovery {
 
     /// `board` is the one to reopen from now on.
     pub fn note_board(&self, board: &Path) {
-        if let Some((note, board)) = self.note.as_ref().zip(std::path::absolute(board).ok()) {
-            let _ = std::fs::write(note, board.as_os_str().as_encoded_bytes());
+        let Some(note) = &self.note else { return };
+        // The driver may end the process between two steps, so the old note stays until the new one is whole.
+        let write = || -> Result<()> {
+            let mut new = NewFile::replacing(note, Access::PRIVATE)?;
+            new.file.write_all(std::path::absolute(board)?.as_os_str().as_encoded_bytes())?;
+            Ok(new.finish_unsynced()?)
+        };
+        if let Err(error) = write() {
+            tracing::warn!("cannot note which board to reopen if the GPU fails: {error}");
         }
     }
 
