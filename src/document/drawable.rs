@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::patch::CHUNKS_A_CORE;
 use super::{Chunk, Item, Page, Strokes, Unreadable, by_chunk};
 
 use super::{Object, Stroke, Tags, ZKey};
@@ -54,7 +55,7 @@ impl LoadedItems {
         let load = |(chunk, indices): (Arc<Chunk>, _)| Ok((chunk.clone(), chunk.strokes()?, indices));
         let mut pages: Vec<_> = items.iter().filter_map(|item| item.page()).cloned().collect();
         pages.sort_by_key(|page| page.order());
-        let chunks = by_chunk(items.iter().copied()).into_par_iter().with_min_len(3);
+        let chunks = by_chunk(items.iter().copied()).into_par_iter().with_min_len(CHUNKS_A_CORE);
         let strokes = chunks.map(load).collect::<Result<_, _>>()?;
         Ok(Self { strokes, objects: items.iter().filter_map(|item| item.object()).cloned().collect(), pages })
     }

@@ -16,6 +16,8 @@ use crate::geometry::{Color, Dash, Transform, growth};
 
 /// This many chunks are patched and stored at once, which bounds the memory used.
 const CHUNKS_AT_ONCE: usize = 128;
+/// Each core gets at least this many, so small work stays on the calling thread, which may be the input's.
+pub(super) const CHUNKS_A_CORE: usize = 3;
 
 /// Lengths are in units.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -156,8 +158,8 @@ impl ItemPatch {
                     Tags { parent: chunk.info.tags.parent.and_then(parent), ..self.tags(chunk.info.tags) };
                 Ok(parents.split(tags, new, &ids))
             };
-            // Small work stays on this thread, which may be the input's.
-            let strokes: anyhow::Result<Vec<_>> = batch.par_iter().with_min_len(3).map(revise).collect();
+            let strokes: anyhow::Result<Vec<_>> =
+                batch.par_iter().with_min_len(CHUNKS_A_CORE).map(revise).collect();
             revised.extend(sink(pack_tagged(&Vec::from_iter(strokes?.into_iter().flatten()))));
         }
         Ok(revised)
@@ -218,7 +220,7 @@ impl ItemPatch {
 pub fn pack_tagged(strokes: &[(Tags, Strokes)]) -> Vec<Chunk> {
     let mut by_tags = BTreeMap::<_, Vec<_>>::new();
     strokes.iter().for_each(|(tags, strokes)| by_tags.entry(*tags).or_default().push(strokes));
-    // Each page has its own tags. Ink on only a few pages stays on this thread, which may be the input's.
-    let groups = Vec::from_iter(by_tags).into_par_iter().with_min_len(3);
+    // The ink of each page has its own tags, so there may be thousands of small groups.
+    let groups = Vec::from_iter(by_tags).into_par_iter().with_min_len(CHUNKS_A_CORE);
     groups.flat_map_iter(|(tags, all)| pack(all.into_iter().flat_map(Strokes::iter), tags)).collect()
 }
