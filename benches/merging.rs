@@ -12,7 +12,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use quadrille::editor::{Button, Command, Input, SelectionCommand, Tool};
+use quadrille::editor::{Button, Command, Input, PageCommand, Tool};
 use quadrille::formats::Source;
 use quadrille::geometry::{Camera, PixelSize, WorldVector};
 use quadrille::session::Session;
@@ -108,14 +108,10 @@ fn insert_page() -> Result<()> {
         (Driver::open(&path)?, path.metadata()?.len(), [(); 3].map(|()| Vec::new()));
     for _ in 0..ROUNDS {
         window.rest();
-        let (turn, shown) =
-            window.command(Command::Selection(SelectionCommand::AddPaper { is_after: false }));
+        let (turn, shown) = window.command(Command::Page(PageCommand::Add { is_after: false }));
         window.rest();
         let started = Instant::now();
-        window
-            .session
-            .editor
-            .handle(Input::Command(Command::Selection(SelectionCommand::AddPaper { is_after: false })));
+        window.session.editor.handle(Input::Command(Command::Page(PageCommand::Add { is_after: false })));
         ensure!(window.session.flush(), "it was not saved");
         for (times, time) in times.iter_mut().zip([turn, shown, started.elapsed().as_secs_f64() * 1e3]) {
             times.push(time);

@@ -20,6 +20,7 @@ pub mod formats;
 #[doc(hidden)]
 pub mod geometry;
 mod jpeg;
+mod library;
 mod log;
 #[doc(hidden)]
 pub mod pdf;
@@ -34,5 +35,6 @@ pub mod store;
 #[doc(hidden)]
 pub mod sync;
 mod system;
+mod typeset;
 #[doc(hidden)]
 pub mod window;

@@ -141,15 +141,20 @@ impl<'a> BoardQuery<'a> {
 
     /// Returns what is not locked and has at least `share` of its points within the loop.
     pub fn enclosed_by(&mut self, lasso: &Lasso, share: f64) -> Result<Vec<ItemKey>, Missing> {
-        let is_enclosed = |drawable: Drawable<'_>| match drawable {
-            Drawable::Stroke(stroke, _) => {
-                lasso.share_of(stroke.samples().map(|sample| sample.position)) >= share
-            }
-            Drawable::Object(object) => lasso.share_of(object.contours().into_iter().flatten()) >= share,
-        };
-        let mut keys = self.find(lasso.bounds, |bounds| lasso.encloses(bounds), is_enclosed)?;
+        let mut keys = self.find(
+            lasso.bounds,
+            |bounds| lasso.encloses(bounds),
+            |drawable| share_within(lasso, drawable) >= share,
+        )?;
         keys.retain(|&key| !self.is_locked(key));
         Ok(keys)
+    }
+
+    pub fn annotations_enclosed_by(&self, lasso: &Lasso, share: f64) -> Vec<super::AnnotationRef> {
+        self.find_annotations(lasso.bounds, |drawables| {
+            drawables.iter().map(|&drawable| share_within(lasso, drawable)).sum::<f64>()
+                >= share * drawables.len() as f64
+        })
     }
 
     /// Returns the strokes that touch this one or nearly do, and those that touch them, and so on.
@@ -179,4 +184,11 @@ fn sweeps_along(stroke: Stroke<'_>) -> Vec<Sweep> {
     let few: Vec<_> = points.iter().step_by(points.len().div_ceil(24).max(1)).chain(points.last()).collect();
     let radius = 3.0 * f64::from(stroke.head.style.width);
     few.array_windows().map(|&[&from, &to]| Sweep { from, to, radius }).collect()
+}
+
+fn share_within(lasso: &Lasso, drawable: Drawable<'_>) -> f64 {
+    match drawable {
+        Drawable::Stroke(stroke, _) => lasso.share_of(stroke.samples().map(|sample| sample.position)),
+        Drawable::Object(object) => lasso.share_of(object.contours().into_iter().flatten()),
+    }
 }

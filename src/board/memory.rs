@@ -106,11 +106,16 @@ impl Board {
     }
 
     pub(crate) fn add_pdf_items(&mut self, page: ItemKey, extracted: ExtractedPage) {
+        // The page may have been edited meanwhile.
+        if self.layer.get(page).is_some() {
+            self.remember_annotations(&extracted);
+        }
         self.layer.add_pdf_items(page, extracted);
     }
 
     /// Returns to the memory budgets, by dropping detail outside `keep` first.
     pub(crate) fn trim(&mut self, keep: WorldRect) {
+        self.forget_annotations_outside(keep);
         self.layer.trim(keep, |chunk| self.memory.pinned.contains(&chunk));
     }
 }

@@ -1,6 +1,7 @@
 //! A board: its items, their history and its settings. An operation in [`ops`] returns a
 //! [`Transaction`], and [`Board::commit`] applies it, for the window and the command line alike.
 
+mod annotations;
 mod hit_test;
 mod memory;
 pub(crate) mod ops;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
+pub(crate) use annotations::AnnotationRef;
 pub(crate) use hit_test::{BoardQuery, PICK_RADIUS};
 pub(crate) use memory::{LoadedChunks, Missing};
 pub use transaction::{Parenting, Transaction, UndoStep};
@@ -53,6 +55,7 @@ pub struct Board {
     history: History,
     changes: Vec<BoardChange>,
     memory: memory::Retained,
+    annotations: annotations::KnownAnnotations,
     preview: Option<preview::Preview>,
     last_stroke: Option<ItemKey>,
 }
@@ -198,7 +201,7 @@ impl Board {
     pub(crate) fn text_at(&self, at: WorldPoint, only_notes: bool) -> Option<ItemKey> {
         let holds_text = |object: &Object| match object.kind {
             ObjectKind::Note => object.place.contains(at),
-            _ if only_notes || object.kind.is_image() => false,
+            _ if only_notes || !object.kind.takes_text() => false,
             ObjectKind::Text { .. } | ObjectKind::Line(_) => {
                 object.text.is_some() && object.text_box().contains(at)
             }

@@ -47,11 +47,18 @@ impl PdfTextSelection {
     /// Returns the box of each selected line, with its page.
     pub fn lines(self, board: &Board) -> Vec<(&Arc<Page>, WorldRect)> {
         let mut lines = Vec::new();
-        for ExtractedPage { page, content, .. } in board.layer.all_extracted() {
-            let range = self.range_on(page).map_or(0..0, |range| content.text.own_range(range));
+        for (ExtractedPage { page, content, .. }, range) in self.by_page(board) {
             lines.extend(content.text.lines(range).into_iter().map(|line| (page, page.place(line))));
         }
         lines
+    }
+
+    /// Returns the selected letters of each page whose items have been extracted.
+    pub fn by_page(self, board: &Board) -> impl Iterator<Item = (&ExtractedPage, Range<usize>)> {
+        let all = board.layer.all_extracted();
+        all.filter_map(move |extracted| {
+            Some((extracted, extracted.content.text.own_range(self.range_on(&extracted.page)?)))
+        })
     }
 
     fn range_on(self, page: &Page) -> Option<Range<usize>> {
@@ -78,6 +85,16 @@ pub fn find_page(board: &Board, file: i64, index: u32) -> Option<(usize, &Arc<Pa
 /// Returns the point in the page's own space too.
 fn extracted_at(board: &Board, at: WorldPoint) -> Option<(&ExtractedPage, Point2D<f32>)> {
     let (key, page) = board.page_at(at)?;
-    let on_page = page.to_world().inverse()?.transform_point(at);
-    Some((board.layer.extracted(key)?, on_page.to_f32().to_untyped()))
+    Some((board.layer.extracted(key)?, page.locate(at)))
+}
+
+/// Returns the number of the page that a link leads to, and how far down it, as a share of its height.
+pub fn find_target(board: &Board, file: i64, index: u32, height: Option<f32>) -> Option<(usize, f64)> {
+    let (number, page) = find_page(board, file, index)?;
+    let down = page
+        .pdf()
+        .zip(height)
+        .filter(|_| page.turns == 0)
+        .map_or(0.0, |(pdf, height)| 1.0 - height / pdf.size.height);
+    Some((number, down.into()))
 }

@@ -47,15 +47,27 @@ pub enum Command {
         #[command(flatten)]
         arrangement: Arrangement,
     },
-    /// Write the board, a page or a view as .pdf, .png or .svg, or the board as .jsonl
+    /// Write the board, a page or a view as .pdf, .png or .svg, its notes as .md, or the board as .jsonl
     Export(ExportOptions),
-    /// Find text in a board's PDFs, their comments and its typed text
-    Search {
+    /// List a board's highlights, comments and typed notes, in reading order
+    Notes {
         #[arg(value_name = "BOARD.quad")]
         board: PathBuf,
+        /// Answer in JSON, one note a line
+        #[arg(long)]
+        json: bool,
+    },
+    /// Find text in the PDFs, comments and typed text of boards
+    Search {
+        /// Boards, or folders of them
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
         /// Case, accents and hyphens are ignored
         #[arg(allow_hyphen_values = true)]
         text: String,
+        /// Search only your own texts, comments, formulas and highlights
+        #[arg(long)]
+        notes: bool,
         /// Answer in JSON, one hit a line
         #[arg(long)]
         json: bool,
@@ -128,9 +140,21 @@ pub struct ExportOptions {
     /// What a window shows with this centre and zoom
     #[arg(long, value_name = "CX,CY,ZOOM", value_parser = view, allow_hyphen_values = true)]
     pub view: Option<ViewOption>,
-    /// In a PDF, put ink that is on no page on A4 sheets
-    #[arg(long, conflicts_with_all = ["view", "page"])]
+    /// Only the document that has this page
+    #[arg(long, value_name = "N", value_parser = page_number, conflicts_with_all = ["view", "page"])]
+    pub document: Option<u32>,
+    /// In a PDF, put the notes that are on no page on sheets of this size
+    #[arg(long, value_name = "SIZE", ignore_case = true, conflicts_with = "view")]
+    pub paper: Option<crate::document::PaperSize>,
+    /// The same as --paper a4
+    #[arg(long, conflicts_with_all = ["view", "page", "paper"])]
     pub a4: bool,
+    /// In a PDF, draw the marks into the pages instead of adding annotations
+    #[arg(long)]
+    pub flatten: bool,
+    /// Flatten, and scale each page to the paper together with its margin notes
+    #[arg(long, conflicts_with = "view")]
+    pub fit: bool,
     /// The size of that window [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = size, requires = "view")]
     pub size: Option<PixelSize>,

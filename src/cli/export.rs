@@ -13,7 +13,15 @@ pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>>
     let layer = file.load()?;
     let is_board = is_same_place(&options.board, &options.out);
     ensure!(!is_board, "{out}: this is the board itself; choose another name");
-    ensure!(!options.a4 || crate::files::extension(&options.out) == "pdf", "{out}: --a4 is for a PDF");
+    let for_pdf = [
+        ("a4", options.a4),
+        ("paper", options.paper.is_some()),
+        ("flatten", options.flatten),
+        ("fit", options.fit),
+    ];
+    if let Some((name, _)) = for_pdf.into_iter().find(|(_, is_given)| *is_given) {
+        ensure!(crate::files::extension(&options.out) == "pdf", "{out}: --{name} is for a PDF");
+    }
     let scale = options.dpi.unwrap_or(96.0) / 96.0;
     ensure!((MIN_ZOOM..=MAX_ZOOM).contains(&scale), "--dpi: it must be from 0.0096 to 96,000");
     let scope = match (options.view, options.page) {
@@ -26,10 +34,27 @@ pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>>
         (None, Some(number)) => Scope::Page(super::find_page(&layer, &options.board, number)?),
         (None, None) => Scope::Whole,
     };
-    let board = Some(options.board.clone());
-    let warnings =
-        Export { scope, scale, on_a4: options.a4, board, ..Export::of(layer.snapshot(), file.settings()) }
-            .write(&options.out, io)?;
+    let mut export = Export {
+        scope,
+        scale,
+        paper: options.paper.or((options.a4 || options.fit).then_some(crate::document::PaperSize::A4)),
+        flattens: options.flatten,
+        fits_paper: options.fit,
+        board: Some(options.board.clone()),
+        ..Export::of(layer.snapshot(), file.settings())
+    };
+    if crate::files::extension(&options.out) == "pdf" {
+        match crate::window::SettingsFile::of_user().read_if_changed() {
+            Some(Ok(preferences)) => export.author = preferences.author,
+            Some(Err(error)) => super::tell(format!("{error:#}; the export names no author")),
+            None => {}
+        }
+    }
+    if let Some(number) = options.document {
+        let document = super::find_page(&layer, &options.board, number)?.document.id;
+        export.keep_pages(|page| page.document.id == document);
+    }
+    let warnings = export.write(&options.out, io)?;
     if let Ok(drafts) = Drafts::of_user() {
         drafts.remember_export(&options.out, file.id());
     }

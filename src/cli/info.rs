@@ -9,6 +9,7 @@ use super::terminal::{ask_password, print, printable};
 use crate::document::{DrawnBy, Object, PdfItemKind};
 use crate::geometry::as_box::numbers;
 use crate::render::{Assets, extract};
+use crate::search::{Haystack, Index};
 use crate::store::BoardFile;
 
 #[derive(Serialize)]
@@ -18,6 +19,8 @@ struct BoardInfo {
     shapes: usize,
     texts: usize,
     images: usize,
+    formulas: usize,
+    highlights: usize,
     bounds: Option<[f64; 4]>,
     pages: Vec<[f64; 4]>,
 }
@@ -71,7 +74,12 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
             "Format:  {format}\nStrokes: {strokes}\nShapes:  {shapes}\nTexts:   {texts}\nImages:  {images}\nPages:   {}\nBounds:  {extent}",
             pages.len()
         );
-        let info = BoardInfo { format, strokes, shapes, texts, images, bounds, pages };
+        let formulas = count(|it| it.formula_em().is_some());
+        // Counting the PDFs' own highlights reads every page, which only JSON is worth.
+        let notes =
+            json.then(|| Index::default().unordered_notes(&Haystack::of(&layer), &assets.workers, || true).0);
+        let highlights = notes.iter().flatten().filter(|note| note.marks_text()).count();
+        let info = BoardInfo { format, strokes, shapes, texts, images, formulas, highlights, bounds, pages };
         if json { serde_json::to_string(&info)? } else { plain }
     };
     Ok(text.lines().try_for_each(print)?)

@@ -6,6 +6,7 @@ mod export;
 mod info;
 mod launch;
 mod merge;
+mod notes;
 mod replace;
 mod search;
 mod terminal;
@@ -79,6 +80,10 @@ fn run(arguments: Arguments) -> Result<()> {
     if let Some(Command::Import { .. } | Command::Export(_) | Command::Replace { .. }) = arguments.command {
         terminal::cancel_on_interrupt()?;
     }
+    let edits_board = matches!(
+        arguments.command,
+        Some(Command::Import { .. } | Command::Replace { .. } | Command::Merge { .. })
+    );
     let bar = Bar::default();
     let io = IoContext { assets: &assets, ask: &ask_password, progress: &bar };
     let warnings = match arguments.command {
@@ -101,7 +106,10 @@ fn run(arguments: Arguments) -> Result<()> {
         None => return launch::open(arguments.files, arguments.window, assets),
         Some(Command::Demo { strokes, window }) => return launch::demo(strokes, window, assets),
         Some(Command::Info { board, page, json }) => return info::info(&board, page, json, &assets),
-        Some(Command::Search { board, text, json }) => return search::search(&board, &text, json, &assets),
+        Some(Command::Notes { board, json }) => return notes::notes(&board, json, &assets),
+        Some(Command::Search { paths, text, notes, json }) => {
+            return search::search(&paths, &text, search::Options { json, only_notes: notes }, &assets);
+        }
         Some(Command::Check { board: Some(board), repair }) => return check::check(&board, repair, &assets),
         // In "check --repair BOARD.quad", the option has taken the board for its own value.
         Some(Command::Check { board: None, repair }) => {
@@ -118,6 +126,9 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::PdfWorker) => return Ok(crate::pdf::serve()?),
     };
     drop(bar);
+    if edits_board && let Ok(drafts) = Drafts::of_user() {
+        crate::library::Library::forget_deleted(&drafts);
+    }
     warnings.into_iter().for_each(tell);
     Ok(())
 }

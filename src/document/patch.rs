@@ -56,6 +56,10 @@ impl Restyle {
     pub fn apply_to(self, mut object: Object) -> Object {
         match (self, &object.kind, &mut object.text) {
             (Self::Color(color), ObjectKind::Note, _) => object.style.fill = color.as_paper(),
+            (Self::Color(_), kind, _) if kind.has_only_color() => self.apply(&mut object.style),
+            (Self::TextSize(size), ObjectKind::Formula(formula), _) => {
+                object.place = object.place.resized(formula.size * (size / super::Formula::EM))
+            }
             (Self::Color(color), _, Some(text)) => text.color = color,
             (Self::TextSize(size), _, Some(text)) => text.size = size,
             (Self::Align(align), _, Some(text)) => text.align = align,

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::queue::Work;
+use super::queue::{Step, Work};
 use super::selection::DragPreview;
 use super::text::TextEditor;
 use super::tools::{PointerEvent, ToolContext};
 use super::{Destination, Editor, Selection, Tool};
 use crate::board::pdf_text::{self, PdfTextSelection};
-use crate::board::{Board, BoardQuery, Transaction, ops};
-use crate::document::{Align, Item, ItemKey, Object, ObjectKind, Page, Target, Text};
+use crate::board::{AnnotationRef, Board, BoardQuery, Transaction, UndoStep, ops};
+use crate::document::{
+    Align, Annotation, AnnotationKind, Item, ItemKey, Markup, Object, ObjectKind, Page, StepId, Target, Text,
+};
 use crate::geometry::{Color, ScreenVector, WorldPoint, WorldRect, union_of, world_rect};
 
 pub(super) enum Action {
@@ -21,6 +23,19 @@ pub(super) enum Action {
     Place(Arc<Object>),
     /// The notes of each page and the rest of each item's group come with it.
     Select(Vec<ItemKey>, Combine),
+    /// It also selects these of a PDF's annotations.
+    SelectWith(Vec<ItemKey>, Vec<AnnotationRef>, Combine),
+    /// Turns a PDF's annotations into items in this undo step, and then gives the tool this event again.
+    ConvertAndRepeat(Vec<AnnotationRef>, StepId, PointerEvent),
+    /// Turns one into items, and types in it.
+    ConvertAndEdit(AnnotationRef),
+    ShowComment,
+    FocusComment,
+    StartFormula(WorldPoint),
+    EditFormula(ItemKey),
+    PlaceRuler(super::Ruler),
+    /// It waits for a large edit that is under way.
+    GoToWhenDone(Destination),
     SelectAll,
     SelectPdfText(PdfTextSelection),
     /// This ends typing too.
@@ -55,6 +70,8 @@ pub enum Effect {
     Repaint(WorldRect),
     /// Run this off the input thread, and pass what it returns to [`Editor::resume`].
     Work(Work),
+    /// Typeset this off the input thread, and pass the result to [`Editor::resume`].
+    Typeset(String),
     /// The user has clicked a link to this address.
     Open(String),
     /// It says what came of an edit, where that is not plain to see.
@@ -87,14 +104,8 @@ impl Action {
                     _ => Self::refusing(format!("{refusal} {address:.80}")),
                 }
             }
-            Target::Page(index, height) => match pdf_text::find_page(board, file, index) {
-                Some((number, page)) => {
-                    let down = match (page.pdf(), height) {
-                        (Some(pdf), Some(height)) if page.turns == 0 => 1.0 - height / pdf.size.height,
-                        _ => 0.0,
-                    };
-                    Self::GoTo(Destination::Page(number, down.into()))
-                }
+            Target::Page(index, height) => match pdf_text::find_target(board, file, index, height) {
+                Some((number, down)) => Self::GoTo(Destination::Page(number, down)),
                 None => Self::refusing("that page of the PDF is not on the board"),
             },
         }
@@ -110,13 +121,27 @@ impl Action {
                     None => Self::refusing(format!("page {} of {name} is not on the board", source.number())),
                 }
             }
+            ObjectKind::Formula(_) => Self::EditFormula(key),
+            ObjectKind::Highlight(_) | ObjectKind::Comment => Self::FocusComment,
             kind if kind.is_image() => return None,
             _ => Self::EditText(key),
         })
     }
 
-    pub fn highlighting(cx: &ToolContext<'_>, text: PdfTextSelection) -> Vec<Self> {
-        let highlight = ops::highlight(&cx.board, text, cx.settings.highlighter);
+    /// Free text and quadrille's own labels and formulas are typed in. Any other annotation is commented on.
+    pub fn activating_annotation(board: &Board, wanted: AnnotationRef) -> Vec<Self> {
+        let has_text = |annotation: &Annotation| {
+            annotation.record.is_some() || matches!(annotation.kind, AnnotationKind::FreeText { .. })
+        };
+        vec![if board.annotation(wanted).is_some_and(|found| has_text(found.1)) {
+            Self::ConvertAndEdit(wanted)
+        } else {
+            Self::FocusComment
+        }]
+    }
+
+    pub fn highlighting(cx: &ToolContext<'_>, text: PdfTextSelection, markup: Markup) -> Vec<Self> {
+        let highlight = ops::highlight(&cx.board, text, markup, cx.settings.highlighter.color);
         vec![Self::Deselect, highlight.map_or_else(Self::refusing, Self::Commit)]
     }
 
@@ -135,7 +160,7 @@ impl Action {
 
 impl Editor {
     pub(super) fn tool_context(&mut self) -> ToolContext<'_> {
-        let (camera, is_typing) = (*self.camera(), self.is_typing());
+        let (camera, is_typing) = (*self.camera(), self.is_typing() || self.formula.is_some());
         let (selection, settings) = (&self.selection, &self.tool_settings);
         ToolContext { board: BoardQuery::new(&mut self.board), selection, settings, camera, is_typing }
     }
@@ -148,16 +173,52 @@ impl Editor {
                 if !self.queue.has_pending_edit() {
                     self.dropped = Some(DragPreview::of_object(object.clone()));
                 }
-                self.selection.last_drawn =
-                    self.commit(Ok(Transaction::add(vec![Item::Object(object)]))).pop();
+                let keys = self.commit(Ok(Transaction::add(vec![Item::Object(object)])));
+                self.selection.last_drawn = self.grow_notebook(keys, true).pop();
             }
-            Action::Select(keys, combine) => {
-                let (keys, old) = (self.board.with_relatives(keys), &self.selection.keys);
-                self.select(match combine {
-                    Combine::Add if !self.selection.info.is_locked => &keys | old,
-                    Combine::Toggle => &keys ^ old,
+            Action::Select(keys, combine) => self.perform(Action::SelectWith(keys, Vec::new(), combine)),
+            Action::SelectWith(keys, mut annotations, combine) => {
+                let (keys, old) = (self.board.with_relatives(keys), &self.selection);
+                let keys = match combine {
+                    Combine::Add if !old.info.is_locked => &keys | &old.keys,
+                    Combine::Toggle => &keys ^ &old.keys,
                     Combine::Add | Combine::Replace => keys,
-                });
+                };
+                if !matches!(combine, Combine::Replace) {
+                    annotations.retain(|annotation| !old.annotations.contains(annotation));
+                    annotations.extend(&old.annotations);
+                }
+                self.select_with(keys, annotations);
+            }
+            Action::ConvertAndRepeat(annotations, step, event) => {
+                if self.convert_annotations(&annotations, step) {
+                    self.queue.run_next(Step::Pointer(self.active_tool(), event));
+                }
+            }
+            Action::ConvertAndEdit(annotation) => {
+                if self.convert_annotations(&[annotation], StepId::next())
+                    && let Some(action) = self
+                        .selection
+                        .single
+                        .as_ref()
+                        .and_then(|&(key, _)| Action::activating(&self.board, key))
+                {
+                    self.perform(action);
+                }
+            }
+            Action::ShowComment => {
+                self.selection.subject.iter_mut().for_each(|subject| subject.is_shown = true)
+            }
+            Action::FocusComment => {
+                self.perform(Action::ShowComment);
+                self.field_requests += 1;
+            }
+            Action::StartFormula(_) | Action::EditFormula(_) if self.board.read_only => {}
+            Action::StartFormula(at) => self.start_formula(at),
+            Action::EditFormula(key) => self.edit_formula(key),
+            Action::PlaceRuler(ruler) => self.tool_settings.ruler = self.tool_settings.ruler.and(Some(ruler)),
+            Action::GoToWhenDone(destination) => {
+                self.queue.run_next(Step::Perform(Action::GoTo(destination)))
             }
             Action::SelectAll => {
                 let items =
@@ -217,8 +278,30 @@ impl Editor {
     pub(super) fn commit_text(&mut self) {
         let Some(text) = &mut self.text else { return };
         match text.transaction().map_err(Into::into).and_then(|transaction| self.board.commit(transaction)) {
-            Ok(mut keys) => text.key = keys.pop(),
+            Ok(keys) => {
+                text.key = keys.last().copied();
+                self.grow_notebook(keys, false);
+            }
             Err(cause) => self.refuse(cause),
+        }
+    }
+
+    /// Adds a page to a notebook if one new item calls for it, in that item's undo step. If the item lies on
+    /// the new page and `may_be_replaced`, it is given to that page. Returns its key.
+    pub(super) fn grow_notebook(&mut self, keys: Vec<ItemKey>, may_be_replaced: bool) -> Vec<ItemKey> {
+        let new = self.board.items(&keys).find(|(_, item)| keys.len() == 1 && item.page().is_none());
+        let Some((grown, page)) =
+            new.and_then(|(_, item)| ops::grow_notebook(&self.board, item.exact_bounds()))
+        else {
+            return keys;
+        };
+        if page.is_some() && !may_be_replaced {
+            return keys;
+        }
+        self.commit(Ok(grown.in_step(UndoStep::Latest)));
+        match page.map(|page| ops::attach(&self.board, &keys.iter().copied().collect(), Some(page))) {
+            Some(Ok(attached)) => self.commit(Ok(attached.in_step(UndoStep::Latest))),
+            _ => keys,
         }
     }
 
@@ -228,7 +311,12 @@ impl Editor {
 
     /// This ends typing too.
     pub(super) fn select(&mut self, keys: FxHashSet<ItemKey>) {
-        (self.text, self.selection) = (None, Selection::new(&self.board, keys));
+        self.select_with(keys, Vec::new());
+    }
+
+    fn select_with(&mut self, keys: FxHashSet<ItemKey>, annotations: Vec<AnnotationRef>) {
+        self.end_formula();
+        (self.text, self.selection) = (None, Selection::new(&self.board, keys, annotations));
         self.pin_keys();
     }
 

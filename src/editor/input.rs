@@ -49,6 +49,9 @@ pub enum Input {
         at: Option<ScreenPoint>,
     },
     Type(Typed),
+    /// The formula that is being typed now has this source.
+    Latex(String),
+    Comment(super::CommentEdit),
     Command(Command),
 }
 

@@ -3,6 +3,8 @@
 
 mod actions;
 pub mod commands;
+mod comments;
+mod formula;
 mod input;
 mod overlay;
 mod pointer;
@@ -24,18 +26,19 @@ use rustc_hash::FxHashSet;
 pub(crate) use actions::Effect;
 pub(crate) use commands::keys::Chord;
 pub use commands::keys::Key;
-pub use commands::{AppCommand, Command, CommandInfo, SelectionCommand};
+pub use commands::{AppCommand, Command, CommandInfo, PageCommand, SelectionCommand};
+pub use comments::CommentEdit;
 pub use input::{Button, Input, Modifiers, Typed};
-pub(crate) use overlay::{Viewer, cursor, overlay};
+pub(crate) use overlay::{Viewer, cursor, hovered_link, overlay};
 pub use preferences::{Preferences, PresenterChoice, SETTINGS_TEMPLATE, Wheel};
 pub(crate) use queue::WorkResult;
 pub use selection::Selection;
-pub(crate) use selection::SelectionInfo;
+pub(crate) use selection::{CommentSubject, SelectionInfo};
 pub(crate) use tool_settings::{StyleKind, ToolSettings};
-pub use tools::Tool;
 pub(crate) use tools::{Cursor, ERASER_RADIUS};
+pub use tools::{Ruler, Tool};
 pub use viewport::Destination;
-pub(crate) use viewport::Viewport;
+pub(crate) use viewport::{PRESENTER_PANEL, Viewport};
 
 use crate::board::Board;
 use crate::board::ops::Replacement;
@@ -58,6 +61,10 @@ pub struct Editor {
     selection: Selection,
     /// It is there while a text is being typed.
     pub text: Option<text::TextEditor>,
+    /// It is there while a formula is being typed.
+    pub formula: Option<formula::FormulaEditor>,
+    /// It goes up whenever the field of a comment or a formula should get the keyboard.
+    pub field_requests: u32,
     pointer: pointer::Pointer,
     queue: queue::Queue,
     laser: tools::LaserTrail,
@@ -83,6 +90,8 @@ impl Editor {
             tool,
             selection,
             text,
+            formula: None,
+            field_requests: 0,
             pointer,
             queue,
             laser,
@@ -156,6 +165,7 @@ impl Editor {
         self.is_in_gesture()
             || self.viewport().is_presenting()
             || self.is_typing()
+            || self.formula.is_some()
             || self.selection.pdf_text.is_some()
             || !self.selection.is_empty()
     }
@@ -192,7 +202,10 @@ impl Editor {
 
     /// Returns the styles that a restyle would replace. Nothing is known of several items.
     pub fn styles_in_use(&self) -> Vec<Restyle> {
-        match self.text.as_ref().map(|text| text.object()).or(self.selection.single_object()) {
+        let typed = self.text.as_ref().map(|text| text.object());
+        let formula =
+            self.formula.as_ref().map(|formula| formula.object()).filter(|it| it.formula_em().is_some());
+        match typed.or(formula).or(self.selection.single_object()) {
             Some(object) => tool_settings::styles_of(object, self.camera().zoom()),
             None if self.selection.is_empty() => self.tool_settings.styles(self.tool.info().style),
             None => Vec::new(),
@@ -242,8 +255,30 @@ impl Editor {
         self.enqueue(Step::ReplacePdf(replacement));
     }
 
+    /// Selects what a line of the list of notes stands for, as far as it is at hand.
+    pub(crate) fn select_note(
+        &mut self,
+        source: crate::search::NoteSource,
+        area: crate::geometry::WorldRect,
+    ) {
+        let (mut keys, mut annotations) = (Vec::new(), Vec::new());
+        match source {
+            crate::search::NoteSource::Item(id) => self.board.layer().query(area, |key, item| {
+                keys.extend(item.object().filter(|object| object.z_key.id == id).map(|_| key))
+            }),
+            crate::search::NoteSource::Pdf(page, id) => annotations.extend(
+                Some(crate::board::AnnotationRef { page, id })
+                    .filter(|&it| self.board.annotation(it).is_some()),
+            ),
+        }
+        // A waiting edit may be about to replace it.
+        if self.queue.is_empty() && !self.is_waiting() {
+            self.enqueue(Step::Perform(Action::SelectWith(keys, annotations, actions::Combine::Replace)));
+        }
+    }
+
     pub(crate) fn end_typing(&mut self) {
-        if self.is_typing() {
+        if self.is_typing() || self.formula.is_some() {
             self.enqueue(Step::Perform(Action::Deselect));
         }
     }
@@ -281,6 +316,8 @@ impl Editor {
                 viewport.camera.zoom_by(factor, at.or(self.pointer.position));
             }
             Input::Type(typed) => self.enqueue(Step::Type(typed)),
+            Input::Latex(latex) => self.enqueue(Step::Latex(latex)),
+            Input::Comment(edit) => self.enqueue(Step::Comment(edit)),
             Input::Command(command) => self.run(command),
         }
     }
@@ -300,10 +337,16 @@ impl Editor {
             Command::ToggleConstraint => settings.constrains ^= true,
             Command::ToggleSnapping => settings.snaps ^= true,
             Command::Cancel if is_in_gesture => self.cancel_gesture(),
-            Command::Cancel if !viewport.is_presenting() => self.enqueue(Step::Perform(Action::Deselect)),
+            Command::Ruler => settings.ruler = settings.ruler.xor(Some(Ruler::default())),
+            Command::Blackout => viewport.is_blacked_out ^= viewport.is_presenting() || viewport.has_audience,
+            Command::RestartTimer => viewport.restart_timer(self.now),
+            Command::Cancel if viewport.is_blacked_out => viewport.is_blacked_out = false,
+            Command::Cancel if !viewport.is_presenting() || self.formula.is_some() => {
+                self.enqueue(Step::Perform(Action::Deselect))
+            }
             Command::Cancel | Command::Present => {
                 self.end_gesture();
-                let tool = self.viewports[self.active].toggle_presentation(&self.board, self.tool);
+                let tool = self.viewports[self.active].toggle_presentation(&self.board, self.tool, self.now);
                 self.choose(tool);
             }
             Command::Undo | Command::Redo => {
@@ -333,6 +376,10 @@ impl Editor {
                 if self.selection.is_empty() && self.queue.is_empty() =>
             {
                 viewport.nudge(board, x, y)
+            }
+            Command::Page(command) => {
+                self.end_gesture();
+                self.enqueue(Step::Page(command));
             }
             Command::Selection(command) => {
                 self.end_gesture();

@@ -20,7 +20,10 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
     let objects = previews().flat_map(|preview| &preview.objects);
     shapes.extend(objects.map(|object| OverlayShape::Preview(Preview(object.clone()))));
     let window = if let Viewer::Window(window) = viewer { window } else { editor.active };
-    shapes.extend(editor.viewports[window].masks(&editor.board));
+    let viewport = &editor.viewports[window];
+    if viewer == Viewer::Audience || (viewport.is_presenting() && !viewport.has_audience) {
+        shapes.extend(viewport.masks(&editor.board));
+    }
     if let Some(text) = selection.pdf_text {
         let is_highlighting = editor.is_in_gesture() && editor.active_tool() == Tool::Highlighter;
         let color =
@@ -31,6 +34,17 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
     }
     if viewer != Viewer::Audience {
         shapes.extend(editor.text.iter().flat_map(|text| text.guides()));
+        let formula =
+            editor.formula.as_ref().map(|formula| formula.bounds().inflate(4.0 * pixel, 4.0 * pixel));
+        shapes.extend(formula.into_iter().flat_map(OverlayShape::marquee));
+        shapes.extend(
+            editor
+                .tool_settings
+                .ruler
+                .filter(|_| window == editor.active)
+                .into_iter()
+                .flat_map(|ruler| ruler.shapes(editor.camera())),
+        );
         shapes.extend(tool.iter().flat_map(|tool| tool.guides()));
         let is_moving = live.is_some() || editor.queue.has_pending_edit();
         let by = match previews().last() {
@@ -64,9 +78,28 @@ pub fn cursor(editor: &Editor) -> Cursor {
         _ if editor.is_in_gesture() => {
             editor.tool_state().and_then(|tool| tool.cursor()).unwrap_or(tool.info().cursor)
         }
-        (_, Some(handle)) if tool != Tool::Hand => editor.selection.cursor_for(handle),
+        _ if editor
+            .tool_settings
+            .ruler
+            .is_some_and(|ruler| ruler.grabbed_at(editor.camera(), at).is_some()) =>
+        {
+            Cursor::Grab
+        }
+        (_, Some(handle)) if tool != Tool::Hand && !editor.selection.is_highlight() => {
+            editor.selection.cursor_for(handle)
+        }
         (Tool::Select | Tool::Hand, _) if pdf_text::link_at(board, at).is_some() => Cursor::Link,
         (Tool::Select, _) if PdfTextSelection::at(board, at, false).is_some() => Cursor::Text,
         _ => tool.info().cursor,
     }
+}
+
+/// Returns the PDF and the target of the link under the pointer, if a click would follow it.
+pub fn hovered_link(editor: &Editor) -> Option<(i64, &crate::document::Target)> {
+    let is_pointing = matches!(editor.active_tool(), Tool::Select | Tool::Hand) && !editor.is_in_gesture();
+    editor
+        .pointer
+        .position
+        .filter(|_| is_pointing)
+        .and_then(|_| pdf_text::link_at(&editor.board, editor.insertion_point()))
 }

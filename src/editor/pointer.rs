@@ -72,14 +72,20 @@ impl Editor {
         self.pointer.last_press = (!is_double).then_some((self.now, at));
         // What a barrel button selected, or what was pasted, can be dragged without a change of tool.
         // While steps are waiting, the selection may be about to go.
-        let is_on_selection =
-            self.queue.is_empty() && self.selection.handle_at(start.at, start.pixel).is_some();
+        let is_on_selection = self.queue.is_empty()
+            && !self.selection.is_highlight()
+            && self.selection.handle_at(start.at, start.pixel).is_some();
         if button == Button::Primary && !tool.keeps_selection() && is_on_selection {
             tool = Tool::Select;
         }
         let latest =
             PointerEvent { phase: Phase::Press, button, start, now: start, has_moved: false, is_double };
-        let state = (tool.info().timing == Timing::Immediate).then(tool.info().start);
+        let ruler = self.tool_settings.ruler.filter(|_| button == Button::Primary);
+        let ruler_drag = ruler.and_then(|ruler| ruler.grabbed_at(self.camera(), start.at));
+        if ruler_drag.is_some() {
+            tool = Tool::Hand;
+        }
+        let state = ruler_drag.or_else(|| (tool.info().timing == Timing::Immediate).then(tool.info().start));
         self.pointer.gesture = Some(Gesture { tool, latest, state });
         self.send(Phase::Press, Some(at), pressure);
         self.move_to(at, pressure);
@@ -129,7 +135,9 @@ impl Editor {
         let Some(outcome) = outcome else { return self.enqueue(Step::Pointer(tool, event)) };
         for action in outcome.unwrap_or_default() {
             match action {
-                Action::Pan(_) | Action::Laser(_) | Action::GoTo(_) => self.perform(action),
+                Action::Pan(_) | Action::Laser(_) | Action::GoTo(_) | Action::PlaceRuler(_) => {
+                    self.perform(action)
+                }
                 _ => self.enqueue(Step::Perform(action)),
             }
         }

@@ -48,6 +48,8 @@ pub enum PresenterChoice {
 }
 
 pub struct Preferences {
+    /// Exported annotations carry this name.
+    pub author: Option<String>,
     pub presenter: PresenterChoice,
     /// With Ctrl held, the wheel does the other thing.
     pub wheel: Wheel,
@@ -62,6 +64,7 @@ pub struct Preferences {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
+    author: String,
     presenter: PresenterChoice,
     wheel: Wheel,
     barrel: Barrel,
@@ -95,7 +98,15 @@ impl Default for Preferences {
             keys.insert(info.name, chords.collect());
         }
         let (presenter, wheel) = Default::default();
-        Self { presenter, wheel, barrel: [Tool::Hand, Tool::Lasso], presets: PRESETS, bindings, keys }
+        Self {
+            author: None,
+            presenter,
+            wheel,
+            barrel: [Tool::Hand, Tool::Lasso],
+            presets: PRESETS,
+            bindings,
+            keys,
+        }
     }
 }
 
@@ -108,6 +119,7 @@ impl Preferences {
         let file: File = toml::from_str(text)
             .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
         let mut preferences = Self { wheel: file.wheel, presenter: file.presenter, ..Self::default() };
+        preferences.author = Some(file.author.trim().to_owned()).filter(|name| !name.is_empty());
         let [lower, upper] = preferences.barrel;
         preferences.barrel = [file.barrel.lower.unwrap_or(lower), file.barrel.upper.unwrap_or(upper)];
 

@@ -32,6 +32,9 @@ pub(super) enum Step {
     Type(Typed),
     Restyle(Restyle),
     Selection(SelectionCommand),
+    Page(super::PageCommand),
+    Latex(String),
+    Comment(super::CommentEdit),
     Undo {
         is_redo: bool,
     },
@@ -50,6 +53,7 @@ pub type Work = Box<dyn FnOnce(ChunkSink<'_>) -> WorkResult + Send>;
 pub enum WorkResult {
     Loaded(LoadedChunks),
     Patched(Result<Transaction>),
+    Typeset(Result<crate::document::Formula, crate::typeset::LatexError>),
     Panicked,
 }
 
@@ -59,11 +63,14 @@ pub(super) struct Queue {
     /// This is the state of the gesture that the steps have got to, which may lag behind the pointer.
     pub tool_state: Option<Box<dyn ToolState>>,
     waiting: Option<Waiting>,
+    /// A PDF's annotations became items in this undo step, so the edit that called for that joins it.
+    pub open_step: Option<crate::document::StepId>,
 }
 
 enum Waiting {
     Chunks,
     Merge,
+    Formula,
     Edit { removes: Vec<ItemKey>, selects: bool },
 }
 
@@ -71,6 +78,11 @@ impl Queue {
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }
+    /// Only a step that is being run may call this.
+    pub fn run_next(&mut self, step: Step) {
+        self.steps.push_front(step);
+    }
+
     pub fn has_pending_edit(&self) -> bool {
         matches!(self.waiting, Some(Waiting::Edit { .. }))
     }
@@ -86,6 +98,7 @@ impl Editor {
         let fault = || anyhow!("it failed through a fault in quadrille, and nothing was changed");
         match (self.queue.waiting.take(), result) {
             (_, WorkResult::Loaded(chunks)) => self.board.retain_chunks(chunks),
+            (_, WorkResult::Typeset(outcome)) => self.show_formula(outcome),
             (Some(Waiting::Edit { selects, .. }), result) => {
                 let patched = if let WorkResult::Patched(patched) = result { patched } else { Err(fault()) };
                 // Whatever overtook the edit has dropped the selection.
@@ -210,6 +223,7 @@ impl Editor {
         }
         if self.queue.tool_state.is_none() && !self.queue.has_pending_edit() {
             self.hide(FxHashSet::default());
+            self.queue.open_step = None;
         }
         Ok(())
     }
@@ -218,10 +232,28 @@ impl Editor {
         match step {
             Step::Pointer(tool, event) => return self.send_to_tool(*tool, *event),
             Step::Type(typed) => return Ok(self.type_in(typed)),
+            Step::Restyle(_) if !self.convert_selection() => {}
             Step::Restyle(restyle) => return Ok(self.restyle(*restyle)),
+            Step::Comment(edit) => self.edit_comment(edit),
+            // Only the latest source is worth typesetting.
+            Step::Latex(_) if matches!(self.queue.steps.front(), Some(Step::Latex(_))) => {}
+            Step::Latex(latex) => {
+                if let Some(formula) = &mut self.formula {
+                    formula.latex.clone_from(latex);
+                    self.queue.waiting = Some(Waiting::Formula);
+                    self.effects.push(Effect::Typeset(latex.clone()));
+                }
+            }
+            Step::Page(command) => {
+                let current = self.current_page();
+                return Ok(commands::pages::run(&self.tool_context(), *command, current));
+            }
+            Step::Selection(command) if command.changes_items() && !self.convert_selection() => {}
             Step::Selection(command) => {
-                let (tool, pointer) = (self.tool, self.sample_at(Default::default(), None));
+                let at = self.camera().view().to_screen(self.insertion_point());
+                let (tool, pointer) = (self.tool, self.sample_at(at, None));
                 self.text = None;
+                self.end_formula();
                 return commands::selection::run(&mut self.tool_context(), *command, tool, pointer);
             }
             Step::ToNotes(step) => {
@@ -318,6 +350,7 @@ impl Editor {
                 text.restyle(in_units);
             }
             self.commit_text();
+            self.restyle_formula(in_units);
         } else if !self.selection.info.is_locked {
             let patch = ItemPatch { restyle: Some(in_units), ..ItemPatch::default() };
             return vec![Action::CommitAndSelect(ops::patch(&self.board, &self.selection.keys, patch))];
@@ -330,6 +363,7 @@ impl Editor {
             self.commit_text();
             return Vec::new();
         }
+        self.end_formula();
         self.dropped = None;
         vec![match if is_redo { Ok(self.board.redo()) } else { self.board.undo() } {
             Err(cause) => Action::refusing(cause),
@@ -341,6 +375,9 @@ impl Editor {
 
     /// Commits at once, unless the transaction's patches have to be left to another thread.
     pub(super) fn commit_or_start(&mut self, mut transaction: Transaction, selects: bool) {
+        if let (UndoStep::New, Some(step)) = (transaction.step, self.queue.open_step) {
+            transaction.step = UndoStep::Id(step);
+        }
         if !transaction.is_slow() || self.board.check(&transaction).is_err() {
             return self.finish_edit(Ok(transaction), selects);
         }
@@ -354,7 +391,11 @@ impl Editor {
     }
 
     fn finish_edit(&mut self, transaction: Result<Transaction>, selects: bool) {
-        let (keys, spares_pages) = (self.commit(transaction), self.selection.spares_pages);
+        let is_new = transaction.as_ref().is_ok_and(Transaction::only_adds);
+        let (mut keys, spares_pages) = (self.commit(transaction), self.selection.spares_pages);
+        if is_new {
+            keys = self.grow_notebook(keys, true);
+        }
         if selects && !keys.is_empty() {
             self.select(self.board.with_notes(FxHashSet::from_iter(keys)));
             self.selection.spares_pages = spares_pages;

@@ -14,6 +14,7 @@ pub enum StyleKind {
     Shape,
     Text,
     Note,
+    Formula,
 }
 
 impl StyleKind {
@@ -35,6 +36,8 @@ pub struct ToolSettings {
     pub constrains: bool,
     /// If it is set, the highlighter follows a PDF's lines of text.
     pub snaps: bool,
+    /// It is there while the ruler is shown.
+    pub ruler: Option<super::Ruler>,
 }
 
 impl Default for ToolSettings {
@@ -48,6 +51,7 @@ impl Default for ToolSettings {
             align: Align::Start,
             constrains: false,
             snaps: false,
+            ruler: None,
         }
     }
 }
@@ -59,7 +63,9 @@ impl ToolSettings {
             StyleKind::Pen => self.pen,
             StyleKind::Highlighter => self.highlighter,
             StyleKind::Note => StrokeStyle { fill: self.note.as_paper(), color: self.note, ..self.shape },
-            StyleKind::Text | StyleKind::Line => StrokeStyle { fill: Color::CLEAR, ..self.shape },
+            StyleKind::Text | StyleKind::Formula | StyleKind::Line => {
+                StrokeStyle { fill: Color::CLEAR, ..self.shape }
+            }
             StyleKind::Shape | StyleKind::None => self.shape,
         };
         StrokeStyle { width: (f64::from(style.width) * pixel) as f32, ..style }
@@ -97,7 +103,8 @@ pub(super) fn styles_of(object: &Object, zoom: f64) -> Vec<Restyle> {
     if let (ObjectKind::Text { .. }, Some(text)) = (&object.kind, &object.text) {
         style.color = text.color;
     }
-    styles(style, object.text.as_ref().map(|text| (text.size, text.align)), zoom)
+    let text = object.text.as_ref().map(|text| (text.size, text.align));
+    styles(style, text.or(object.formula_em().map(|em| (em, Align::Start))), zoom)
 }
 
 fn styles(style: StrokeStyle, text: Option<(f64, Align)>, zoom: f64) -> Vec<Restyle> {

@@ -2,6 +2,7 @@
 //!
 //! The world is measured in units of 1/96 inch, in `f64`, with y growing downward.
 
+pub(crate) mod breaks;
 mod camera;
 mod color;
 pub(crate) mod coverage;

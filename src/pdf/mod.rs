@@ -1,9 +1,10 @@
 //! PDFium, in worker processes: pages in, pixels and extracted items out.
 //!
 //! PDFium is not thread-safe and parses strangers' files. Each worker is this same program with a
-//! hidden command, under limits of time and memory, so a crash or a hang costs one page.
+//! hidden command, under limits of time and memory, so a crash or a hang costs one page. Formulas are
+//! typeset there too, for the same reason.
 
-mod appearance;
+mod annotations;
 mod assemble;
 mod extract;
 mod ffi;
@@ -16,7 +17,7 @@ mod reading_order;
 mod rewrite;
 mod worker;
 
-pub(crate) use assemble::output_page::{Ink, OutputPage};
+pub(crate) use assemble::output_page::{Assembly, NewAnnotation, OutputPage};
 pub use pool::PdfWorkers;
 pub(crate) use protocol::{Heading, TableOfContents};
 pub use protocol::{PdfError, Region};

@@ -1,6 +1,7 @@
 //! Reading lopdf's objects, where anything may be missing, indirect or of the wrong type.
 
-use lopdf::{Dictionary, Document, Object, ObjectId};
+use euclid::default::{Box2D, Point2D};
+use lopdf::{Dictionary, Document, Object, ObjectId, Stream};
 
 /// A damaged tree of pages, fields or names may run in a circle.
 pub(super) const DEEPEST: usize = 64;
@@ -71,4 +72,17 @@ pub(super) fn references_in(object: &Object, found: &mut Vec<ObjectId>) {
         Object::Array(items) => items.iter().for_each(|item| references_in(item, found)),
         _ => entries(object).into_iter().flatten().for_each(|(_, value)| references_in(value, found)),
     }
+}
+
+pub(super) fn rectangle(source: &Document, holder: &Dictionary, key: &str) -> Option<Box2D<f64>> {
+    let [x0, y0, x1, y1] = numbers(source, array(source, holder, key))?;
+    Some(Box2D::from_points([Point2D::new(x0, y0), Point2D::new(x1, y1)]))
+}
+
+pub(super) fn compressed(entries: Dictionary, content: Vec<u8>) -> Stream {
+    let mut stream = Stream::new(entries, Vec::new());
+    stream.set_plain_content(content);
+    // It is as good uncompressed.
+    let _ = stream.compress();
+    stream
 }

@@ -8,9 +8,10 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::process::Worker;
-use super::protocol::{Answer, PdfRequest, RequestFile, Task};
-use super::{AskPassword, OutputPage, PdfError, Region, TableOfContents};
-use crate::document::{Attachment, PageContent, PageText, PdfPage};
+use super::protocol::{Answer, PageSpec, PdfRequest, RequestFile, Task};
+use super::{AskPassword, Assembly, PdfError, Region, TableOfContents};
+use crate::document::{Annotation, Attachment, Formula, PageContent, PageText, PdfPage};
+use crate::typeset::LatexError;
 
 pub struct PdfWorkers {
     program: PathBuf,
@@ -39,6 +40,11 @@ impl PdfWorkers {
         }
     }
 
+    /// Returns other workers, which know none of these ones' passwords.
+    pub fn without_passwords(&self) -> Self {
+        Self::new(self.program.clone())
+    }
+
     /// Opens a PDF, asking for its password until one fits or `ask` fails. Returns the size of each
     /// page as it is shown, in points. A damaged page has none.
     pub fn unlock(&self, pdf: &Attachment, ask: AskPassword<'_>) -> anyhow::Result<Vec<Option<[f32; 2]>>> {
@@ -63,7 +69,7 @@ impl PdfWorkers {
     /// Returns premultiplied BGRA rows, with annotations and form fields.
     pub fn render(&self, page: &PdfPage, region: Region) -> Result<Vec<u8>, PdfError> {
         self.loss(page).map_or(Ok(()), Err)?;
-        match self.run(&page.file, Task::Render(page.index, region)) {
+        match self.run(&page.file, Task::Render(page.into(), region)) {
             Ok(Answer::Pixels(pixels)) if pixels.len() == region.bytes() => Ok(pixels),
             Ok(_) => Err(PdfError::Crashed),
             Err(error) => Err(self.note_loss(page, error)),
@@ -73,10 +79,10 @@ impl PdfWorkers {
     /// A failure does not lose the page, since PDFium may still be able to draw it.
     pub fn extract(&self, page: &PdfPage) -> Result<PageContent, PdfError> {
         self.loss(page).map_or(Ok(()), Err)?;
-        let Answer::Content(content) = self.run(&page.file, Task::Extract(page.index))? else {
+        let Answer::Content(content) = self.run(&page.file, Task::Extract(page.into()))? else {
             return Err(PdfError::Crashed);
         };
-        Ok(content)
+        Ok(PageContent { is_protected: self.has_password(&page.file), ..content })
     }
 
     pub fn contents(&self, pdf: &Attachment) -> Result<TableOfContents, PdfError> {
@@ -88,15 +94,45 @@ impl PdfWorkers {
 
     /// The pages must be of one PDF, and there must be at least one.
     pub fn texts(&self, pages: &[&PdfPage]) -> Vec<Result<PageText, PdfError>> {
+        self.read_each(
+            pages,
+            Task::Texts,
+            |answer| if let Answer::Texts(texts) = answer { texts } else { Vec::new() },
+        )
+    }
+
+    /// Returns each page's highlights and comments. The pages must be as for [`Self::texts`].
+    pub(crate) fn annotations(&self, pages: &[&PdfPage]) -> Vec<Result<Vec<Annotation>, PdfError>> {
+        self.read_each(pages, Task::Annotations, |answer| {
+            if let Answer::Annotations(all) = answer { all } else { Vec::new() }
+        })
+    }
+
+    /// A source that ends its worker costs nothing else.
+    pub fn typeset(&self, latex: &str) -> Result<Formula, LatexError> {
+        match self.run_on(&[], Task::Typeset(latex.into()), &mut std::io::sink()) {
+            Ok(Answer::Formula(formula)) => formula,
+            Err(PdfError::Unavailable(cause)) => Err(LatexError::new(cause)),
+            _ => Err(LatexError::new("The formula takes too much time or memory")),
+        }
+    }
+
+    fn read_each<T>(
+        &self,
+        pages: &[&PdfPage],
+        task: fn(Vec<PageSpec>) -> Task,
+        unpack: fn(Answer) -> Vec<Option<T>>,
+    ) -> Vec<Result<T, PdfError>> {
         let lost = pages.iter().find_map(|page| self.loss(page));
-        let read = || self.run(&pages[0].file, Task::Texts(pages.iter().map(|page| page.index).collect()));
+        let read =
+            || self.run(&pages[0].file, task(pages.iter().map(|&page| page.into()).collect())).map(unpack);
         match lost.map_or_else(read, Err) {
-            Ok(Answer::Texts(texts)) if texts.len() == pages.len() => {
-                texts.into_iter().map(|text| text.ok_or(PdfError::DamagedPage)).collect()
+            Ok(all) if all.len() == pages.len() => {
+                all.into_iter().map(|each| each.ok_or(PdfError::DamagedPage)).collect()
             }
             // One bad page must not cost its neighbours.
-            Err(PdfError::Crashed | PdfError::TimedOut) if pages.len() > 1 => {
-                pages.chunks(1).flat_map(|page| self.texts(page)).collect()
+            Err(PdfError::Crashed | PdfError::TimedOut | PdfError::DamagedPage) if pages.len() > 1 => {
+                pages.chunks(1).flat_map(|page| self.read_each(page, task, unpack)).collect()
             }
             other => {
                 let error = self.note_loss(pages[0], other.err().unwrap_or(PdfError::Crashed));
@@ -106,22 +142,24 @@ impl PdfWorkers {
     }
 
     /// Writes a PDF of pages from `files`. Returns what could not be kept.
-    pub fn assemble(
+    pub(crate) fn assemble(
         &self,
         files: &[&Attachment],
-        output_pages: Vec<OutputPage>,
+        assembly: Assembly,
         output: &mut dyn Write,
     ) -> Result<Vec<String>, PdfError> {
-        let Answer::Assembled(warnings) = self.run_on(files, Task::Assemble(output_pages), output)? else {
+        let Answer::Assembled(warnings) = self.run_on(files, Task::Assemble(assembly), output)? else {
             return Err(PdfError::Crashed);
         };
         Ok(warnings)
     }
 
-    /// Returns a new PDF with only these pages, from 0 and in rising order, and whether that cost a signature.
-    pub fn prune(&self, pdf: &Attachment, pages: &[u32]) -> Result<(Arc<Attachment>, bool), PdfError> {
+    /// Returns a new PDF with only these of its pages, which are in rising order, and whether that cost a
+    /// signature.
+    pub fn prune(&self, pdf: &Attachment, pages: &[PdfPage]) -> Result<(Arc<Attachment>, bool), PdfError> {
         let mut bytes = Vec::new();
-        let Answer::Pruned { was_signed } = self.run_on(&[pdf], Task::Prune(pages.into()), &mut bytes)?
+        let Answer::Pruned { was_signed } =
+            self.run_on(&[pdf], Task::Prune(pages.iter().map(PageSpec::from).collect()), &mut bytes)?
         else {
             return Err(PdfError::Crashed);
         };

@@ -124,6 +124,7 @@ fn time_limit(task: &Task) -> Duration {
     let chosen = std::env::var("QUADRILLE_PDF_SECONDS").ok().and_then(|seconds| seconds.trim().parse().ok());
     let limit = Duration::from_secs(chosen.unwrap_or(USUAL_SECONDS).into());
     match (task, task.pages_written()) {
+        (Task::Typeset(_), _) => limit / 6,
         // Each page of a scan may have to be cropped.
         (Task::Prune(_), Some(pages)) => limit * (4 + pages as u32 / 10),
         (_, Some(pages)) => limit * (4 + pages as u32 / 100),

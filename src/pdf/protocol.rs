@@ -5,9 +5,10 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::OutputPage;
-use crate::document::{PageContent, PageText, Target};
+use super::Assembly;
+use crate::document::{Annotation, AnnotationId, Formula, PageContent, PageText, PdfPage, Target};
 use crate::geometry::{Screen, ScreenRect};
+use crate::typeset::LatexError;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 pub enum PdfError {
@@ -70,29 +71,48 @@ pub struct Heading {
     pub target: Option<Target>,
 }
 
+/// A page of the job's file, as the board shows it.
 #[derive(Clone, Serialize, Deserialize)]
+pub(super) struct PageSpec {
+    pub index: u32,
+    pub removed_annotations: std::sync::Arc<[AnnotationId]>,
+}
+
+impl From<&PdfPage> for PageSpec {
+    fn from(page: &PdfPage) -> Self {
+        Self { index: page.index, removed_annotations: page.removed_annotations.clone() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 pub(super) enum Task {
     PageSizes,
     TableOfContents,
-    Render(u32, Region),
-    Extract(u32),
-    Texts(Vec<u32>),
-    Assemble(Vec<OutputPage>),
-    /// The pages to keep, from 0 and in rising order.
-    Prune(Vec<u32>),
+    Render(PageSpec, Region),
+    Extract(PageSpec),
+    Texts(Vec<PageSpec>),
+    /// Only highlights and what has a comment are read.
+    Annotations(Vec<PageSpec>),
+    Assemble(Assembly),
+    /// The pages to keep are in rising order.
+    Prune(Vec<PageSpec>),
+    /// This one job needs no file.
+    Typeset(String),
 }
 
 impl Task {
     /// Returns how many pages a task writes, if it writes a PDF.
     pub fn pages_written(&self) -> Option<usize> {
         match self {
-            Self::Assemble(output_pages) => Some(output_pages.len()),
+            Self::Assemble(assembly) => Some(assembly.pages.len()),
             Self::Prune(pages) => Some(pages.len()),
             Self::PageSizes
             | Self::TableOfContents
             | Self::Render(..)
             | Self::Extract(_)
-            | Self::Texts(_) => None,
+            | Self::Texts(_)
+            | Self::Annotations(_)
+            | Self::Typeset(_) => None,
         }
     }
 }
@@ -120,7 +140,8 @@ pub(super) enum ToWorker {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum FromWorker {
-    /// Workers never open a user's file themselves. This names one of the job's files, a start and a length, and gets no more than the piece at that start holds.
+    /// Workers never open a user's file themselves. This names one of the job's files, a start and a length,
+    /// and gets no more than the piece at that start holds.
     NeedBytes(i64, u64, u64),
     Output(#[serde(with = "serde_bytes")] Vec<u8>),
     Done(Result<Answer, PdfError>),
@@ -135,6 +156,8 @@ pub(super) enum Answer {
     TableOfContents(TableOfContents),
     /// A damaged page has none.
     Texts(Vec<Option<PageText>>),
+    Annotations(Vec<Option<Vec<Annotation>>>),
+    Formula(Result<Formula, LatexError>),
     /// It says what could not be kept.
     Assembled(Vec<String>),
     Pruned {

@@ -28,7 +28,7 @@ pub(crate) use overlay::{DraggedItems, Overlay, OverlayShape, Preview};
 pub(crate) use paint::context::Problem;
 pub(crate) use paint::dark::in_dark_theme;
 pub(crate) use paint::ink::stroke_areas;
-pub(crate) use paint::objects::{from_source, paint_drawing, paint_picture};
+pub(crate) use paint::objects::{from_source, paint_areas, paint_drawing, paint_picture};
 pub(crate) use pool::{Lane, PaintPool};
 
 pub(crate) use paint::paper::{paint_paper, ruling_step};

@@ -1,24 +1,23 @@
-//! Searching a board's PDFs, their comments and its typed text.
+//! Searching a board's PDFs, their comments and its typed text, and listing its notes.
 
 mod fold;
 mod matching;
+mod notes;
+mod query;
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use memchr::memmem::Finder;
 use parking_lot::Mutex;
-use parley::{Cursor, Selection};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(crate) use fold::folded;
-use fold::{Folded, Gap};
 pub(crate) use matching::match_pages;
+pub use notes::{Note, NoteSource};
+pub use query::{Hit, Query};
 
-use crate::document::{DocumentLayer, Letter, Object, Page, PageFinder, PageText, PdfPage};
-use crate::geometry::{WorldRect, union_of};
+use crate::document::{Annotation, DocumentLayer, Letter, Object, Page, PageFinder, PageText, PdfPage};
 use crate::pdf::{PdfError, PdfWorkers};
 
 /// A worker reads a batch of pages in one job, and a round is searched between two reports.
@@ -26,54 +25,72 @@ const BATCH: usize = 10;
 const ROUND: usize = 6 * BATCH;
 /// Past this, only the folded text of further pages is kept, and their letters are read again for a hit.
 const KEPT_LETTERS: usize = (48 << 20) / size_of::<Letter>();
-/// A hit has this many characters of context before it and after it.
-const CONTEXT: (usize, usize) = (16, 48);
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Hit {
-    /// Pages count from 0, across the board.
-    pub page: Option<usize>,
-    /// There is one box for each line.
-    pub boxes: Vec<WorldRect>,
-    /// These are the words before it, the hit as it is written, and the words after it.
-    pub context: [String; 3],
-}
-
-impl Hit {
-    pub fn bounds(&self) -> WorldRect {
-        union_of(self.boxes.iter().copied()).unwrap_or_default()
-    }
+/// Says which parts of a board are searched.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Filter {
+    pub document: Option<u64>,
+    /// If it is set, a PDF's own text counts only where the user has highlighted it.
+    pub only_notes: bool,
 }
 
 /// What there is to search, taken from the layer so that the search can run on another thread.
 pub struct Haystack {
     pub finder: Arc<PageFinder>,
-    texts: Vec<Arc<Object>>,
+    /// These have a text, a comment or a quotation.
+    pub objects: Vec<Arc<Object>>,
 }
+
+/// A page of a PDF, with its number on the board.
+type NumberedPage<'a> = (usize, &'a Page, &'a PdfPage);
 
 impl Haystack {
     pub fn of(layer: &DocumentLayer) -> Self {
-        let objects = layer.items().filter_map(|(_, item)| item.object());
-        let texts = objects.filter(|object| object.text.is_some()).cloned().collect();
-        Self { finder: layer.page_finder().clone(), texts }
+        let has_words = |object: &&Arc<Object>| {
+            object.text.is_some() || object.comment.is_some() || object.kind.has_only_color()
+        };
+        let objects =
+            layer.items().filter_map(|(_, item)| item.object()).filter(has_words).cloned().collect();
+        Self { finder: layer.page_finder().clone(), objects }
+    }
+
+    pub fn page_of(&self, object: &Object) -> Option<usize> {
+        self.finder.number_of(object.tags.parent?.page)
+    }
+
+    pub fn pdf_pages(&self) -> Vec<NumberedPage<'_>> {
+        let pages = self.finder.pages.iter().enumerate();
+        pages.filter_map(|(number, page)| Some((number, &**page, page.pdf()?))).collect()
     }
 }
 
-struct Query<'a> {
-    finder: Finder<'a>,
-    gaps: &'a [Gap],
+/// Returns runs of at most `length` pages of one PDF.
+pub fn batches<'a, 'p>(
+    pages: &'a [NumberedPage<'p>],
+    length: usize,
+) -> impl Iterator<Item = &'a [NumberedPage<'p>]> {
+    pages.chunk_by(|a, b| a.2.file.id == b.2.file.id).flat_map(move |run| run.chunks(length))
+}
+
+/// Returns a page's text as it is compared, without spaces.
+pub fn folded_letters(text: &PageText) -> String {
+    let mut folded = String::new();
+    fold::fold(text.letters.iter().map(|letter| letter.character), |character, _, _| folded.push(character));
+    folded
 }
 
 struct Entry {
-    /// It has no spaces.
     folded: String,
     text: Option<Arc<PageText>>,
 }
 
-/// The text of the pages that have been searched. It stays in memory, and is never saved.
+type ByPage<T> = Mutex<FxHashMap<(i64, u32, u64), Arc<T>>>;
+
+/// The text and the annotations of the pages that have been read. They stay in memory, and are never saved.
 #[derive(Default)]
 pub struct Index {
-    entries: Mutex<FxHashMap<(i64, u32), Arc<Entry>>>,
+    entries: ByPage<Entry>,
+    annotations: ByPage<[Annotation]>,
     kept_letters: AtomicUsize,
 }
 
@@ -84,42 +101,48 @@ impl Index {
         &self,
         haystack: &Haystack,
         query: &str,
+        filter: Filter,
         workers: &PdfWorkers,
         mut take: impl FnMut(Vec<Hit>, Vec<(usize, PdfError)>) -> bool,
     ) {
-        let query = Folded::of(query.chars());
-        if query.letters.is_empty() {
-            return;
-        }
-        let query = Query { finder: Finder::new(&query.letters), gaps: &query.gaps };
-
-        let mut typed: Vec<_> = haystack
-            .texts
+        let Some(query) = Query::new(query) else { return };
+        let is_wanted = |page: Option<usize>| {
+            filter
+                .document
+                .is_none_or(|id| page.is_some_and(|page| haystack.finder.pages[page].document.id == id))
+        };
+        let objects = haystack
+            .objects
             .iter()
-            .flat_map(|object| hits_in_object(object, &query, &haystack.finder))
-            .collect();
-
+            .map(|object| (object, haystack.page_of(object)))
+            .filter(|(_, page)| is_wanted(*page));
+        let mut typed = Vec::from_iter(
+            objects.flat_map(|(object, page)| query.hits_in_object(object, page, filter.only_notes)),
+        );
         typed.sort_by(|a, b| {
             (b.page.unwrap_or(usize::MAX).cmp(&a.page.unwrap_or(usize::MAX)))
                 .then(b.bounds().min.y.total_cmp(&a.bounds().min.y))
         });
-
-        let pages = haystack.finder.pages.iter().enumerate();
-        let numbered: Vec<_> =
-            pages.filter_map(|(number, page)| Some((number, &**page, page.pdf()?))).collect();
+        let mut numbered = haystack.pdf_pages();
+        numbered.retain(|page| !filter.only_notes && is_wanted(Some(page.0)));
         for round in numbered.chunks(ROUND) {
-            let batches: Vec<_> =
-                round.chunk_by(|a, b| a.2.file.id == b.2.file.id).flat_map(|run| run.chunks(BATCH)).collect();
-            let search = |batch: &&[(usize, &Page, &PdfPage)]| -> Vec<_> {
+            let search = |batch: &&[NumberedPage<'_>]| -> Vec<_> {
                 let entries = self.entries(batch.iter().map(|each| each.2).collect(), workers);
-                let hits = |(&(number, page, pdf), entry): (_, Result<Arc<Entry>, _>)| {
-                    let hits = entry
-                        .and_then(|entry| self.hits_in_page((number, page, pdf), &entry, &query, workers));
+                let hits = |(&(number, page, pdf), entry): (&NumberedPage<'_>, Result<Arc<Entry>, _>)| {
+                    let hits = entry.and_then(|entry| match query.may_match(entry.folded.as_bytes()) {
+                        true => Ok(query.hits_in_page(
+                            &*self.text(&entry, pdf, workers)?,
+                            number,
+                            &page.to_world(),
+                        )),
+                        false => Ok(Vec::new()),
+                    });
                     hits.map_err(|error| (number, error))
                 };
                 batch.iter().zip(entries).map(hits).collect()
             };
-            let (mut hits, mut failures) = (Vec::new(), Vec::new());
+            let (batches, mut hits, mut failures) =
+                (Vec::from_iter(batches(round, BATCH)), Vec::new(), Vec::new());
             for outcome in batches.par_iter().with_max_len(1).flat_map_iter(search).collect::<Vec<_>>() {
                 match outcome {
                     Ok(found) => hits.extend(found),
@@ -139,93 +162,21 @@ impl Index {
 
     /// The pages must be of one PDF.
     fn entries(&self, pages: Vec<&PdfPage>, workers: &PdfWorkers) -> Vec<Result<Arc<Entry>, PdfError>> {
-        let known: Option<Vec<_>> = {
-            let entries = self.entries.lock();
-            pages.iter().map(|page| entries.get(&(page.file.id, page.index)).cloned().map(Ok)).collect()
-        };
+        let known = pages.iter().map(|page| self.entries.lock().get(&page.cache_key()).cloned().map(Ok));
         let keep = |(page, text): (&&PdfPage, Result<PageText, PdfError>)| {
-            let (text, mut folded) = (text?, String::new());
-            fold::fold(text.letters.iter().map(|letter| letter.character), |character, _, _| {
-                folded.push(character)
-            });
+            let text = text?;
             let has_room = self.kept_letters.fetch_add(text.letters.len(), Ordering::Relaxed) < KEPT_LETTERS;
-            let entry = Arc::new(Entry { folded, text: has_room.then(|| text.into()) });
-            self.entries.lock().insert((page.file.id, page.index), entry.clone());
+            let entry =
+                Arc::new(Entry { folded: folded_letters(&text), text: has_room.then(|| text.into()) });
+            self.entries.lock().insert(page.cache_key(), entry.clone());
             Ok(entry)
         };
-        known.unwrap_or_else(|| pages.iter().zip(workers.texts(&pages)).map(keep).collect())
+        known
+            .collect::<Option<_>>()
+            .unwrap_or_else(|| pages.iter().zip(workers.texts(&pages)).map(keep).collect())
     }
 
-    fn hits_in_page(
-        &self,
-        (number, page, pdf): (usize, &Page, &PdfPage),
-        entry: &Entry,
-        query: &Query<'_>,
-        workers: &PdfWorkers,
-    ) -> Result<Vec<Hit>, PdfError> {
-        if query.finder.find(entry.folded.as_bytes()).is_none() {
-            return Ok(Vec::new());
-        }
-        let text = entry.text.clone().map_or_else(|| workers.texts(&[pdf]).remove(0).map(Arc::new), Ok)?;
-        let characters: Vec<_> = text.letters.iter().map(|letter| letter.character).collect();
-        let hit = |range: Range<usize>| {
-            let mut boxes: Vec<_> =
-                text.lines(range.clone()).into_iter().map(|line| page.place(line)).collect();
-            // Some fonts give their letters no size.
-            if boxes.is_empty() {
-                boxes.push(page.place(text.letters[range.start].bounds).inflate(4.0, 4.0));
-            }
-            Hit { page: Some(number), boxes, context: context(&characters, range) }
-        };
-        Ok(matches(&characters, query).into_iter().map(hit).collect())
+    fn text(&self, entry: &Entry, page: &PdfPage, workers: &PdfWorkers) -> Result<Arc<PageText>, PdfError> {
+        entry.text.clone().map_or_else(|| workers.texts(&[page]).remove(0).map(Arc::new), Ok)
     }
-}
-
-/// The ranges are positions among `characters`.
-fn matches(characters: &[char], query: &Query<'_>) -> Vec<Range<usize>> {
-    let (text, length) = (Folded::of(characters.iter().copied()), query.gaps.len());
-    let (mut found, mut from) = (Vec::new(), 0);
-    while let Some(start) = query.finder.find(&text.letters.as_bytes()[from..]).map(|offset| from + offset) {
-        let mut gaps = text.gaps[start..].iter().zip(query.gaps).skip(1);
-        from = start + 1;
-        if gaps.all(|(gap, wanted)| gap.matches(*wanted)) {
-            found.push(text.origins[start]..text.origins[start + length - 1] + 1);
-            from = start + length;
-        }
-    }
-    found
-}
-
-fn hits_in_object(object: &Object, query: &Query<'_>, finder: &PageFinder) -> Vec<Hit> {
-    let Some(content) = object.text.as_ref().map(|text| &text.content) else { return Vec::new() };
-    let (mut starts, characters): (Vec<_>, Vec<_>) = content.char_indices().unzip();
-    starts.push(content.len());
-    let hit = |range: Range<usize>| {
-        let (_, layout, to_world) = object.layout()?;
-        let [from, to] = [range.start, range.end]
-            .map(|index| Cursor::from_byte_index(layout, starts[index], Default::default()));
-        let placed = |(line, _): (parley::BoundingBox, _)| {
-            to_world
-                .outer_transformed_box(&WorldRect::new((line.x0, line.y0).into(), (line.x1, line.y1).into()))
-        };
-        let boxes = Selection::new(from, to).geometry(layout).into_iter().map(placed).collect();
-        let page = object.tags.parent.and_then(|parent| finder.number_of(parent.page));
-        Some(Hit { page, boxes, context: context(&characters, range) })
-    };
-    matches(&characters, query).into_iter().filter_map(hit).collect()
-}
-
-fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {
-    let (start, end) = (hit.start.saturating_sub(CONTEXT.0), (hit.end + CONTEXT.1).min(characters.len()));
-    let start =
-        (start..=hit.start).find(|&at| at == 0 || characters[at - 1].is_whitespace()).unwrap_or(start);
-    let to_text = |range: Range<usize>| {
-        characters[range]
-            .iter()
-            // Private-use codes, such as the parts of a large bracket, mean something only in their own font.
-            .filter(|each| !matches!(each, '\u{ad}' | '\u{e000}'..='\u{f8ff}'))
-            .map(|&each| if each.is_whitespace() { ' ' } else { each })
-            .collect()
-    };
-    [to_text(start..hit.start), to_text(hit.clone()), to_text(hit.end..end)]
 }

@@ -23,6 +23,7 @@ pub enum Job {
     /// Replaces the PDF that [`Session::pdf_in_view`] named with this revised one.
     Replace(u64, PathBuf),
     Export(Export, PathBuf),
+    Print(super::PrintJob),
     Copy(Copied),
     Paste,
 }
@@ -83,6 +84,12 @@ impl Session {
         pdf_at(self.editor.board.layer(), self.editor.current_page().unwrap_or(0))
     }
 
+    /// Starts finding the printers anew.
+    pub fn look_for_printers(&self) {
+        let outbox = self.outbox.clone();
+        std::thread::spawn(move || outbox.send(Report::Printers(super::printing::printers())));
+    }
+
     /// Accepts [`Offer::CarryOver`].
     pub fn carry_over(&mut self, old: &str, revised: PathBuf) {
         let mut pages = self.editor.board.layer().pages().map(|(_, page)| page);
@@ -104,7 +111,7 @@ impl Session {
         } else if let Some(text) = selection.pdf_text {
             return self.start(Job::Copy(Copied::PdfText(text.ranges(&editor.board))));
         } else if !selection.is_empty() {
-            let items = selection.items(&editor.board, cuts).map(|(_, item)| item.clone()).collect();
+            let items = selection.copies(&editor.board, cuts);
             let delete = Command::Selection(SelectionCommand::Delete);
             (Copied::Items(items, editor.camera().zoom()), Input::Command(delete))
         } else {
@@ -183,6 +190,12 @@ impl Session {
                     let warnings = export.write(&path, io)?;
                     drafts.remember_export(&path, board_id);
                     Ok(Finished::Exported(path, warnings))
+                };
+                (JobKind::Other, Box::new(work))
+            }
+            Job::Print(print) => {
+                let work = move |io: IoContext<'_>| {
+                    print.run(&drafts, io).map(|(pdf, warnings)| Finished::Printed(pdf, warnings))
                 };
                 (JobKind::Other, Box::new(work))
             }
@@ -266,6 +279,16 @@ impl Session {
                     sources = vec![Source::Items(items.clone())];
                 }
                 self.jobs.waiting.push_front(Job::Import(sources, Arrangement::default()))
+            }
+            Finished::Printed(pdf, warnings) => {
+                let text = if pdf.is_some() {
+                    "Print it from your PDF viewer, which is opening."
+                } else {
+                    "Sent to the printer."
+                };
+                self.notices.show(text.into(), Severity::Passing);
+                self.notices.warn(warnings);
+                self.addresses.extend(pdf.map(|pdf| pdf.display().to_string()));
             }
             Finished::Copied(copied) => self.jobs.copied = copied,
         }

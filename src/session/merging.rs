@@ -71,7 +71,10 @@ impl Session {
     }
 
     pub(super) fn start_next_merge(&mut self) {
-        let is_occupied = self.jobs.is_busy() || self.editor.is_waiting() || self.editor.is_in_gesture();
+        let is_occupied = self.jobs.is_busy()
+            || self.editor.is_waiting()
+            || self.editor.is_in_gesture()
+            || self.editor.formula.is_some();
         if is_occupied || self.merging.waiting.is_empty() {
             return;
         }
@@ -125,6 +128,8 @@ impl Session {
                 (writer.file.stager().ok(), None, false);
             (self.search.haystack, self.jobs.copied) = (None, None);
             self.windows.start_over();
+            self.previews.damage(None);
+            self.note_list.outdate();
             self.notices.withdraw(Topic::Unsaved);
         }
         self.saver = Some(start_saver(writer, &self.outbox));

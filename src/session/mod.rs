@@ -4,9 +4,13 @@
 mod clipboard;
 mod detail_loader;
 mod jobs;
+mod library;
 mod merging;
+mod notes;
 mod notices;
 mod outlines;
+mod previews;
+mod printing;
 mod progress;
 mod reports;
 mod saving;
@@ -23,7 +27,10 @@ use rustc_hash::FxHashSet;
 
 pub use clipboard::{Clipboard, ClipboardData};
 pub use jobs::Job;
+pub use library::Question;
 pub use notices::{Notice, Offer, Severity, Topic};
+pub(crate) use previews::Subject;
+pub use printing::PrintJob;
 
 use crate::board::{Board, BoardChange};
 use crate::document::{Attachment, DocumentLayer, keep_in_memory};
@@ -51,6 +58,11 @@ pub struct Session {
     pub jobs: jobs::JobQueue,
     pub search: search::Search,
     pub outlines: outlines::Outlines,
+    pub note_list: notes::NoteList,
+    pub library: library::LibraryView,
+    pub(crate) previews: previews::Previews,
+    /// They are known once they have been looked for.
+    pub printers: Option<Vec<String>>,
     pub shows_minimap: bool,
     pub is_dark: bool,
     /// The user has clicked these links, and the window is to open them.
@@ -96,7 +108,12 @@ impl Session {
         let wake = host.wake.clone();
         let (passwords, jobs, search, outlines, addresses, asked_pdfs, reported_problems) =
             Default::default();
+        let pane = Pane::new(host.assets.clone(), move || wake());
         let mut session = Self {
+            note_list: Default::default(),
+            library: Default::default(),
+            previews: previews::Previews::new(pane.renderer.pool.sibling(), host.assets.clone()),
+            printers: None,
             editor,
             notices,
             passwords,
@@ -107,7 +124,7 @@ impl Session {
             is_dark: false,
             addresses,
             board_id: file.id(),
-            windows: windows::Windows::new(Pane::new(host.assets.clone(), move || wake())),
+            windows: windows::Windows::new(pane),
             path: file.path(),
             stager: file.stager().ok(),
             saver: Some(merging::start_saver(crate::store::Writer::new(file, host.drafts.clone()), &outbox)),
@@ -162,6 +179,9 @@ impl Session {
             || is_reading
             || self.merging.is_busy()
             || self.merging.is_searching()
+            || self.note_list.is_reading
+            || self.library.is_busy()
+            || self.previews.is_busy()
     }
 
     /// It takes the place of the last search. An empty query only clears that.
@@ -182,9 +202,11 @@ impl Session {
         let (tick, is_in_gesture) = (self.editor.tick(now), self.editor.is_in_gesture());
         if !std::mem::replace(&mut self.was_in_gesture, is_in_gesture) && is_in_gesture {
             self.notices.shown.retain(|notice| notice.severity != Severity::Passing);
+            self.search.clear_mark();
         }
         self.receive_reports();
         self.carry_out_effects();
+        self.previews.receive();
         let wet = self.save_wet_ink(now);
         let windows =
             self.windows.update(&mut self.editor, &self.host.assets, self.is_dark, self.shows_minimap, now);
@@ -224,6 +246,12 @@ impl Session {
                     let run = move || std::panic::catch_unwind(work).unwrap_or(WorkResult::Panicked);
                     rayon::spawn(move || outbox.send(Report::Work(run())));
                 }
+                Effect::Typeset(latex) => {
+                    let (outbox, assets) = (self.outbox.clone(), self.host.assets.clone());
+                    std::thread::spawn(move || {
+                        outbox.send(Report::Work(WorkResult::Typeset(assets.workers.typeset(&latex))))
+                    });
+                }
                 Effect::Open(address) => self.addresses.push(address),
                 Effect::Report(report) => self.notices.show(report, Severity::Lasting),
                 Effect::Refused(cause) => self.notices.show(format!("Not done: {cause}."), Severity::Passing),
@@ -233,6 +261,11 @@ impl Session {
         for change in &changes {
             self.windows.repaint(change);
             self.search.haystack = None;
+            let (BoardChange::Edited(edit, _) | BoardChange::Drawn(edit)) = change else { continue };
+            self.previews.damage(Some(crate::geometry::union_of(edit.damage()).unwrap_or_default()));
+            if edit.removed.iter().chain(&edit.added).any(|item| item.strokes().is_none()) {
+                self.note_list.outdate();
+            }
         }
         self.save(changes.into_iter().filter_map(BoardChange::into_file_change).collect());
         self.start_next_merge();
@@ -247,12 +280,14 @@ impl Session {
     fn receive(&mut self, report: Report) {
         match report {
             Report::Work(result) => {
-                self.saved.has_snapshot = false;
+                self.saved.has_snapshot &= matches!(result, WorkResult::Typeset(_));
                 self.editor.resume(result)
             }
             Report::Password(request) => self.passwords.push(request),
             Report::Unlocked(Ok(())) => {
                 self.outlines.by_file.clear();
+                self.previews.damage(None);
+                self.note_list.outdate();
                 self.windows.start_over();
             }
             Report::Unlocked(Err(error)) => self
@@ -270,6 +305,9 @@ impl Session {
             Report::ConflictCopyChanged => self.look_for_conflict_copies(),
             Report::ConflictCopies(copies) => self.offer_conflict_copies(copies),
             Report::Found(number, found) => self.search.receive(number, found, &mut self.editor),
+            Report::Notes(notes, unreadable) => self.note_list.receive(notes, unreadable),
+            Report::Library(generation, news) => self.library.receive(generation, news),
+            Report::Printers(printers) => self.printers = Some(printers),
             Report::Outline(file, outline) => drop(self.outlines.by_file.insert(file, Some(outline.into()))),
         }
     }

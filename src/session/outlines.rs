@@ -35,22 +35,28 @@ impl Outlines {
         self.by_file.get(&file.id)?.as_ref()
     }
 
-    /// Returns what a page calls itself, if that is known and is not simply its number on the board.
-    pub fn label_of(&self, layer: &DocumentLayer, number: usize) -> Option<String> {
-        let label = self.label(layer.page(number)?.pdf()?)?;
-        (*label != (number + 1).to_string()).then(|| label.replace(char::is_control, " "))
+    /// Returns what a page calls itself, or else its number within its document.
+    pub fn name_of(&self, layer: &DocumentLayer, number: usize) -> String {
+        let label = layer.page(number).and_then(|page| self.label(page.pdf()?));
+        let first = layer.page(number).map_or(0, |_| layer.page_finder().document_range(number).start);
+        label.map_or_else(|| (number - first + 1).to_string(), |label| label.replace(char::is_control, " "))
     }
 
-    /// Finds the page that has this label in the same PDF as the `current` page, or else this number
-    /// on the board. "#" in front asks for the number. Both pages are counted from 0.
+    /// Finds the page that has this label, or else this number, in the document of the `current` page. A
+    /// number past its end, or with "#" in front, counts across the board. Both pages are counted from 0.
     pub fn find_page(&self, layer: &DocumentLayer, current: usize, typed: &str) -> Option<usize> {
-        let (typed, file) = (typed.trim().to_lowercase(), layer.page(current)?.pdf().map(|pdf| pdf.file.id));
-        let has_label = |pdf: &PdfPage| {
-            Some(pdf.file.id) == file && self.label(pdf).is_some_and(|label| label.to_lowercase() == typed)
+        layer.page(current)?;
+        let (typed, own) = (typed.trim().to_lowercase(), layer.page_finder().document_range(current));
+        let has_label = |number: &usize| {
+            layer
+                .page(*number)
+                .and_then(|page| self.label(page.pdf()?))
+                .is_some_and(|label| label.to_lowercase() == typed)
         };
-        layer.pages().position(|(_, page)| page.pdf().is_some_and(has_label)).or_else(|| {
-            let number: usize = typed.trim_start_matches('#').trim().parse().ok()?;
-            (1..=layer.page_count()).contains(&number).then(|| number - 1)
+        own.clone().find(has_label).or_else(|| {
+            let index = typed.trim_start_matches('#').trim().parse::<usize>().ok()?.checked_sub(1)?;
+            let is_own = !typed.starts_with('#') && index < own.len();
+            Some(if is_own { own.start + index } else { index }).filter(|&number| number < layer.page_count())
         })
     }
 

@@ -33,6 +33,10 @@ pub(super) enum Report {
     /// The search with this number has more hits, and this many pages that it could not read. `None` ends it.
     Found(u64, Option<(Vec<Hit>, usize)>),
     Outline(i64, TableOfContents),
+    /// These come with how many pages could not be read.
+    Notes(Vec<crate::search::Note>, usize),
+    Library(u64, super::library::News),
+    Printers(Vec<String>),
 }
 
 pub(super) enum Finished {
@@ -40,6 +44,8 @@ pub(super) enum Finished {
     Revised(Replacement),
     Exported(PathBuf, Vec<String>),
     Pasted(Pasted),
+    /// It has the PDF that is to be opened in a viewer, if it did not go to a printer.
+    Printed(Option<PathBuf>, Vec<String>),
     /// Copied items come with the file that other boards paste them from.
     Copied(Option<(PathBuf, Vec<Item>)>),
 }

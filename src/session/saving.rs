@@ -199,6 +199,9 @@ impl Session {
 
     fn work_while(&mut self, is_busy: impl Fn(&mut Self) -> bool) {
         self.editor.handle(Input::LostFocus);
+        if self.editor.formula.is_some() {
+            self.editor.end_typing();
+        }
         self.advance_jobs(true);
         self.carry_out_effects();
         while is_busy(self)
@@ -252,6 +255,7 @@ impl Session {
         }
         let (assets, closing) =
             (self.host.assets.clone(), closing.into_iter().chain(std::mem::take(&mut self.saved.closing)));
+        let drafts = self.host.drafts.clone();
         drop(self);
         Ok(move || {
             // A cancelled import may still be writing what is about to be swept away.
@@ -265,6 +269,7 @@ impl Session {
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             };
             let earlier: Vec<_> = closing.map(join).collect();
+            crate::library::Library::forget_deleted(&drafts);
             Ok([own].into_iter().chain(earlier).collect::<Result<Vec<_>>>()?.concat())
         })
     }

@@ -21,6 +21,7 @@ const CURRENT_HIGHLIGHT: Color = Color::rgb(0xff7a00).with_alpha(0x70);
 #[derive(Default)]
 pub struct Search {
     pub query: String,
+    pub filter: crate::search::Filter,
     pub hits: Vec<Hit>,
     pub current: Option<usize>,
     pub is_running: bool,
@@ -67,11 +68,11 @@ impl Search {
             return;
         }
         let haystack = self.haystack.get_or_insert_with(|| Haystack::of(editor.board.layer()).into()).clone();
-        let query = self.query.clone();
+        let (query, filter) = (self.query.clone(), self.filter);
         std::thread::spawn(move || {
             let (index, mut count) = (index.lock(), 0);
             if latest.load(Relaxed) == number {
-                index.search(&haystack, &query, &assets.workers, |mut hits, failures| {
+                index.search(&haystack, &query, filter, &assets.workers, |mut hits, failures| {
                     hits.truncate(MOST_HITS - count);
                     count += hits.len();
                     outbox.send(Report::Found(number, Some((hits, failures.len()))));
@@ -96,6 +97,19 @@ impl Search {
         let onward = self.hits.iter().position(|hit| hit.page.is_none_or(|page| page >= self.start));
         if self.current.is_none() && (onward.is_some() || !self.is_running) {
             self.show_hit(onward.unwrap_or(0), editor);
+        }
+    }
+
+    /// Shows a hit that the library has found. It stays marked until the next gesture or search.
+    pub(crate) fn mark(&mut self, hit: Hit, editor: &mut Editor) {
+        self.hits_by_place = [(0, index_box(hit.bounds()))].into_iter().collect();
+        self.hits = vec![hit];
+        self.show_hit(0, editor);
+    }
+
+    pub(super) fn clear_mark(&mut self) {
+        if self.query.is_empty() {
+            (self.hits, self.hits_by_place, self.current) = Default::default();
         }
     }
 

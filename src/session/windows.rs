@@ -65,7 +65,8 @@ impl Windows {
         self.0.iter_mut().flat_map(|window| window.pane.renderers())
     }
 
-    /// Loads and paints everything again, and drops the detail that is on its way. The old tiles show meanwhile.
+    /// Loads and paints everything again, and drops the detail that is on its way. The old tiles show
+    /// meanwhile.
     pub fn start_over(&mut self) {
         for window in &mut self.0 {
             window.loader = DetailLoader::new(window.pane.renderer.pool.sibling());
@@ -102,10 +103,12 @@ impl Windows {
         let mut next = Vec::new();
         let damage: Vec<_> =
             self.0.iter_mut().flat_map(|window| window.loader.receive(&mut editor.board)).collect();
+        let has_audience = self.0.iter().any(|window| window.is_audience);
+        editor.viewports.iter_mut().for_each(|viewport| viewport.set_audience(&editor.board, has_audience));
         let (dragged, all) = (editor.dragged_items(), editor.board.layer().bounds());
         for (number, WindowState { pane, loader, is_audience }) in self.0.iter_mut().enumerate() {
             if *is_audience {
-                let area = editor.viewport().area_for_audience();
+                let area = editor.viewport().area_for_audience(&editor.board);
                 editor.viewports[number].camera.fill_with(area);
             }
             let camera = editor.viewports[number].camera;

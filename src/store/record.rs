@@ -10,14 +10,17 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::document::{
-    Align, Anchor, ArrowHead, Attachment, Category, Document, Family, Invalid, Item, ItemId, Layout, Line,
-    Margins, Object, ObjectKind, Page, PageOrigin, Paper, Parent, PdfPage, Ruling, Shape, Sheet, Slot,
-    StrokeStyle, Tags, Text, ZKey,
+    Align, Anchor, AnnotationId, ArrowHead, Attachment, Category, Comment, Document, Family, Formula,
+    FormulaOutline, Highlight, Invalid, Item, ItemId, Layout, Line, Margins, Markup, Object, ObjectKind,
+    Page, PageOrigin, Paper, Parent, PdfPage, Ruling, Shape, Sheet, Slot, StrokeStyle, Tags, Text, ZKey,
 };
 use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
 
 const USUAL_WIDTH: f32 = 2.0;
 const USUAL_FONT_SIZE: f64 = 20.0;
+const USUAL_TINT: Color = Color::rgb(0xffe600);
+const COMMENT_SIDE: f64 = 24.0;
+pub const TYPES: [&str; 7] = ["shape", "text", "image", "page", "highlight", "comment", "formula"];
 
 /// Gives names to the other things that a record refers to.
 pub trait IdEncoder {
@@ -60,6 +63,25 @@ struct FileAnchor {
     at: WorldPoint,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     parent: Option<Parent>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize, Deserialize)]
+struct Reply {
+    comment: String,
+    author: Option<String>,
+    date: Option<jiff::Timestamp>,
+}
+
+/// A formula as it was typeset, in thousandths of an em.
+#[derive(Serialize, Deserialize)]
+struct Typeset {
+    size: [f64; 2],
+    outlines: Vec<FormulaOutline>,
+}
+
+pub fn unknown_type(kind: &str) -> anyhow::Error {
+    anyhow!("the type \"{kind:.40}\" is not known; use stroke, {}, file or board", TYPES.join(", "))
 }
 
 /// Tells a field that is `null` from one that is missing.
@@ -113,6 +135,16 @@ pub struct Record {
     wraps: Option<bool>,
     label_size: Option<[f64; 2]>,
 
+    markup: Option<Markup>,
+    lines: Option<Vec<[WorldPoint; 4]>>,
+    quote: Option<String>,
+    comment: Option<String>,
+    author: Option<String>,
+    date: Option<jiff::Timestamp>,
+    replies: Option<Vec<Reply>>,
+    latex: Option<String>,
+    unfinished: Option<bool>,
+    removed_annotations: Option<Vec<AnnotationId>>,
     file: Option<String>,
     #[serde(deserialize_with = "whole")]
     page: Option<u32>,
@@ -134,12 +166,15 @@ pub struct Record {
     document_title: Option<String>,
     document_layout: Option<Layout>,
     document_has_room: Option<bool>,
+    document_grows: Option<bool>,
     moved: Option<bool>,
+    spare: Option<bool>,
     /// The rest is only in a `.quad` file. This is the parent's corner, width and turns.
     parent_place: Option<(WorldPoint, f64, u8)>,
     document_order: Option<i64>,
     position: Option<String>,
     slot: Option<[f64; 4]>,
+    typeset: Option<Typeset>,
 }
 
 fn unless_default<T: Default + PartialEq>(value: T) -> Option<T> {
@@ -164,7 +199,19 @@ impl Record {
     /// Leaves out what means something only in the board's own file.
     pub fn portable(mut self) -> Self {
         self.anchors.iter_mut().flatten().flatten().for_each(|anchor| anchor.parent = None);
-        Self { parent_place: None, document_order: None, position: None, slot: None, ..self }
+        Self { parent_place: None, document_order: None, position: None, slot: None, typeset: None, ..self }
+    }
+
+    /// Returns the source of a formula that must be given its outlines before it can become an item.
+    pub fn latex_to_typeset(&self) -> Option<&str> {
+        self.latex.as_deref().filter(|_| self.typeset.is_none() && self.unfinished != Some(true))
+    }
+
+    pub fn with_outlines(self, formula: &Formula) -> Self {
+        Self {
+            typeset: Some(Typeset { size: formula.size.to_array(), outlines: formula.outlines.clone() }),
+            ..self
+        }
     }
 
     /// With `Some(None)`, the record says that the item belongs to no page.
@@ -176,14 +223,15 @@ impl Record {
     pub fn unknown_kind(&self) -> Option<String> {
         let is_shape =
             |name: &&str| *name == "line" || serde_json::from_value::<Shape>((*name).into()).is_ok();
-        let kind = Some(&*self.kind).filter(|kind| !["shape", "text", "image", "page"].contains(kind));
+        let kind = Some(&*self.kind).filter(|kind| !TYPES.contains(kind));
         kind.or(self.shape.as_deref().filter(|name| !is_shape(name)))
             .map(|name| format!("the kind \"{name}\""))
     }
 
     fn with_pdf(self, pdf: &PdfPage) -> Self {
         let (page, page_size) = (Some(pdf.index + 1), Some(pdf.size.to_array()));
-        Self { page, page_size, origin: pdf.origin.clone(), ..self }
+        let removed_annotations = unless_default(pdf.removed_annotations.to_vec());
+        Self { page, page_size, origin: pdf.origin.clone(), removed_annotations, ..self }
     }
 
     fn with_page(mut self, page: &Page, names: &impl IdEncoder) -> Self {
@@ -195,6 +243,7 @@ impl Record {
         (self.document_order, self.moved) = (Some(document.order), unless_default(page.is_moved));
         self.position =
             (page.position != Page::first_position(page.z_key)).then(|| page.position.to_string());
+        (self.document_grows, self.spare) = (unless_default(document.grows), unless_default(page.is_spare));
         self.slot = Some([corner.x, corner.y, size.width, size.height]);
         (self.kind, self.rect, self.turns) =
             ("page".into(), Some(as_box::numbers(page.rect)), unless_default(page.turns));
@@ -213,6 +262,9 @@ impl Record {
             Category::Text => "text",
             Category::Shape => "shape",
             Category::Image => "image",
+            Category::Highlight => "highlight",
+            Category::Comment => "comment",
+            Category::Formula => "formula",
         }
         .into();
         (self.group, self.locked) =
@@ -230,6 +282,14 @@ impl Record {
             (self.width, self.color, self.dash) =
                 (Some(style.width), Some(style.color), unless_default(style.dash));
         }
+        if object_kind.has_only_color() {
+            self.color = Some(style.color);
+        }
+        if let Some(Comment { text, author, date, replies }) = object.comment.as_deref().cloned() {
+            let reply = |Comment { text, author, date, .. }| Reply { comment: text, author, date };
+            (self.comment, self.author, self.date) = (Some(text), author, date);
+            self.replies = (!replies.is_empty()).then(|| replies.into_iter().map(reply).collect());
+        }
         if let Some(text) = &object.text {
             (self.text, self.font_size, self.text_color) =
                 (Some(text.content.clone()), Some(text.size), Some(text.color));
@@ -245,7 +305,22 @@ impl Record {
             |end: Anchor| FileAnchor { to: Name(names.item(end.target)), at: end.focus, parent: end.parent };
         match object_kind {
             &ObjectKind::Text { wraps } => Self { wraps: Some(wraps), ..self },
-            ObjectKind::Note => self,
+            ObjectKind::Note | ObjectKind::Comment => self,
+            ObjectKind::Highlight(highlight) => Self {
+                centre: None,
+                size: None,
+                markup: unless_default(highlight.markup),
+                lines: Some(highlight.lines.clone()),
+                quote: unless_default(highlight.quote.clone()),
+                ..self
+            },
+            ObjectKind::Formula(formula) => Self {
+                size: None,
+                font_size: object.formula_em(),
+                latex: Some(formula.latex.clone()),
+                unfinished: unless_default(formula.is_unfinished),
+                ..self.with_outlines(formula)
+            },
             &ObjectKind::Shape { shape, corner_radius } => Self {
                 shape: serde_json::json!(shape).as_str().map(String::from),
                 corner_radius: unless_default(corner_radius),
@@ -269,17 +344,26 @@ impl Record {
         }
     }
 
-    pub fn into_item(self, z_key: ZKey, names: &impl IdDecoder) -> Result<Item> {
+    pub fn into_item(mut self, z_key: ZKey, names: &impl IdDecoder) -> Result<Item> {
         let kind = self.kind.trim().to_ascii_lowercase();
         let find = |name| {
             names.file(name).with_context(|| format!("there is no file called \"{name:.40}\" before this"))
         };
         let file = self.file.as_deref().map(find).transpose()?;
+        let typeset = self.typeset.take();
         let pdf = || -> Result<PdfPage> {
             let size = required(self.page_size, &kind, "page_size")?.into();
             let index = required(self.page, &kind, "page")?.checked_sub(1).context("pages count from 1")?;
             let file = required(file.clone(), &kind, "file")?;
-            let pdf = PdfPage { file, index, size, origin: self.origin.clone() };
+            let mut removed = self.removed_annotations.clone().unwrap_or_default();
+            removed.sort_unstable();
+            let pdf = PdfPage {
+                file,
+                index,
+                size,
+                origin: self.origin.clone(),
+                removed_annotations: removed.into(),
+            };
             ensure!(pdf.size.is_finite() && !pdf.size.is_empty(), Invalid::Size);
             Ok(pdf)
         };
@@ -305,9 +389,23 @@ impl Record {
                 let corner_radius = if shape == Shape::Rectangle { self.corner_radius } else { None };
                 ObjectKind::Shape { shape, corner_radius: corner_radius.unwrap_or(0.0) }
             }
-            _ => bail!(
-                "the type \"{kind:.40}\" is not known; use stroke, shape, text, image, page, file or board"
-            ),
+            ("highlight", _) => ObjectKind::Highlight(Box::new(Highlight {
+                markup: self.markup.unwrap_or_default(),
+                lines: required(self.lines.take(), &kind, "lines")?,
+                quote: self.quote.take().unwrap_or_default(),
+            })),
+            ("comment", _) => ObjectKind::Comment,
+            ("formula", _) => {
+                let (latex, is_unfinished) =
+                    (required(self.latex.take(), &kind, "latex")?, self.unfinished == Some(true));
+                ObjectKind::Formula(Arc::new(match typeset {
+                    Some(Typeset { size, outlines }) => {
+                        Formula { latex, size: size.into(), outlines, is_unfinished }
+                    }
+                    None => Formula::unfinished(latex),
+                }))
+            }
+            _ => bail!(unknown_type(&kind)),
         };
         Ok(Item::Object(self.object(&kind, z_key, object_kind, names)?.checked()?))
     }
@@ -320,9 +418,10 @@ impl Record {
             title: self.document_title.clone().unwrap_or_else(|| name.0.clone()),
             layout: self.document_layout.unwrap_or_default(),
             has_room_for_notes: self.document_has_room.unwrap_or(false),
+            grows: self.document_grows.unwrap_or(false),
         });
         page.position = self.position.as_ref().map_or(Ok(page.position), |position| position.parse())?;
-        page.is_moved = self.moved.unwrap_or(false);
+        (page.is_moved, page.is_spare) = (self.moved.unwrap_or(false), self.spare.unwrap_or(false));
         if let Some([x, y, width, height]) = self.slot {
             ensure!(
                 [x, y, width, height].iter().all(|number| number.abs() < 1e15) && width.min(height) > 0.0,
@@ -358,21 +457,45 @@ impl Record {
     }
 
     fn object(self, name: &str, z_key: ZKey, kind: ObjectKind, names: &impl IdDecoder) -> Result<Object> {
-        let (centre, size, is_measured) = match kind {
+        let (centre, size, is_measured) = match &kind {
+            ObjectKind::Highlight(_) => (WorldPoint::zero(), [0.0; 2], true),
+            ObjectKind::Comment => {
+                (required(self.centre, name, "centre")?, self.size.unwrap_or([COMMENT_SIDE; 2]), true)
+            }
+            ObjectKind::Formula(formula) => {
+                let natural = formula.size * (self.font_size.unwrap_or(USUAL_FONT_SIZE) / Formula::EM);
+                (required(self.centre, name, "centre")?, self.size.unwrap_or(natural.to_array()), true)
+            }
             ObjectKind::Line(_) => (WorldPoint::zero(), [0.0; 2], self.label_size.is_some()),
             ObjectKind::Text { wraps: false } => {
                 (required(self.centre, name, "centre")?, self.size.unwrap_or_default(), self.size.is_some())
             }
             _ => (required(self.centre, name, "centre")?, required(self.size, name, "size")?, true),
         };
-        let (color, fill) = (self.color.unwrap_or(Color::INK), self.fill.unwrap_or(Color::CLEAR));
+        let usual_color = match &kind {
+            ObjectKind::Highlight(_) => USUAL_TINT.with_alpha(0x80),
+            ObjectKind::Comment => USUAL_TINT,
+            _ => Color::INK,
+        };
+        let (color, fill) = (self.color.unwrap_or(usual_color), self.fill.unwrap_or(Color::CLEAR));
         let line = StrokeStyle::pen(self.width.unwrap_or(USUAL_WIDTH), color);
         let style = StrokeStyle { fill, dash: self.dash.unwrap_or_default(), ..line };
         let content = match kind.category() {
             Category::Text => Some(required(self.text, name, "text")?),
             Category::Shape => self.text,
-            Category::Image => None,
+            Category::Image | Category::Highlight | Category::Comment | Category::Formula => None,
         };
+        let reply =
+            |Reply { comment, author, date }| Comment { text: comment, author, date, replies: Vec::new() };
+        let comment = (self.comment.is_some() || self.date.is_some() || self.replies.is_some()).then(|| {
+            let replies = self.replies.into_iter().flatten().map(reply).collect();
+            Arc::new(Comment {
+                text: self.comment.unwrap_or_default(),
+                author: self.author,
+                date: self.date,
+                replies,
+            })
+        });
         let text = content.map(|content| Text {
             align: self.align.unwrap_or(if kind.is_shape() { Align::Center } else { Align::Start }),
             family: self.family.unwrap_or_default(),
@@ -390,7 +513,7 @@ impl Record {
         let tags = Tags { group, locked: self.locked.unwrap_or(false), parent };
         let place = Placement { centre, size: size.into(), angle: self.angle.unwrap_or(0.0) };
         let label_size = self.label_size.unwrap_or_default().into();
-        let mut object = Object { tags, text, label_size, ..Object::new(z_key, kind, place, style) };
+        let mut object = Object { tags, text, label_size, comment, ..Object::new(z_key, kind, place, style) };
         if !is_measured {
             object = Object::clone(&*object.checked()?).fitted();
             object.place.centre = centre;
@@ -401,4 +524,31 @@ impl Record {
 
 fn required<T>(value: Option<T>, kind: &str, field: &str) -> Result<T> {
     value.with_context(|| format!("the {kind} has no \"{field}\""))
+}
+
+/// An object by itself, as an exported annotation carries it, with the box that the annotation covers.
+#[derive(Serialize, Deserialize)]
+struct Placed {
+    #[serde(rename = "box", with = "as_box")]
+    area: crate::geometry::WorldRect,
+    item: Record,
+}
+
+/// The object must need no file. Its comment and its ties to other items are left out.
+pub fn placed_record(object: &Object, area: crate::geometry::WorldRect) -> Option<String> {
+    let alone = Object { tags: Tags::NONE, comment: None, ..object.clone() };
+    let item =
+        Record { anchors: None, ..Record::default().with_object(&alone, &super::objects::Ids::default()) };
+    serde_json::to_string(&Placed { area, item }).ok()
+}
+
+pub fn from_placed_record(record: &str, z_key: ZKey) -> Option<(Arc<Object>, crate::geometry::WorldRect)> {
+    let Placed { area, item } = serde_json::from_str(record).ok()?;
+    Some((item.into_item(z_key, &super::objects::Ids::default()).ok()?.object()?.clone(), area))
+}
+
+/// Returns the text, the label or the LaTeX in such a record.
+pub fn own_text_in(record: &str) -> Option<String> {
+    let Placed { item, .. } = serde_json::from_str(record).ok()?;
+    item.text.or(item.latex)
 }

@@ -17,6 +17,9 @@ pub(super) enum Thing {
     Shape,
     Text,
     Picture,
+    Highlight,
+    Comment,
+    Formula,
     Bookmark,
     Ruling,
 }
@@ -27,12 +30,26 @@ impl Thing {
             Some(Category::Shape) => Self::Shape,
             Some(Category::Text) => Self::Text,
             Some(Category::Image) => Self::Picture,
+            Some(Category::Highlight) => Self::Highlight,
+            Some(Category::Comment) => Self::Comment,
+            Some(Category::Formula) => Self::Formula,
             None => Self::Page,
         }
     }
 
     fn counted(self, count: u64) -> String {
-        let name = ["page", "stroke", "shape", "text", "picture", "bookmark", "ruling"][self as usize];
+        let name = [
+            "page",
+            "stroke",
+            "shape",
+            "text",
+            "picture",
+            "highlight",
+            "comment",
+            "formula",
+            "bookmark",
+            "ruling",
+        ][self as usize];
         format!("{count} {name}{}", if count == 1 { "" } else { "s" })
     }
 }

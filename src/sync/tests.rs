@@ -12,7 +12,9 @@ use fastrand::Rng;
 use super::Merge;
 use crate::board::Board;
 use crate::document::{Drawable, ItemId, LoadedItems, keep_in_memory};
-use crate::editor::{Button, Command, Editor, Effect, Input, Key, SelectionCommand, Tool, Typed};
+use crate::editor::{
+    Button, Command, Editor, Effect, Input, Key, PageCommand, SelectionCommand, Tool, Typed,
+};
 use crate::geometry::{Camera, Color, PixelSize, WorldPoint, WorldVector};
 use crate::store::{BoardFile, Replica};
 
@@ -89,6 +91,10 @@ impl OpenCopy {
                 }
             }
         }
+    }
+
+    fn change_page(&mut self, command: PageCommand) {
+        self.input(Input::Command(Command::Page(command)));
     }
 
     fn select(&mut self, command: SelectionCommand) {
@@ -234,8 +240,8 @@ fn edit(copy: &mut OpenCopy, random: &mut Rng, label: u32) {
                 [SelectionCommand::Document, nudge],
             ][random.usize(..3)];
             match random.u8(..4) {
-                0 => copy.select(SelectionCommand::AddPaper { is_after: random.bool() }),
-                1 => copy.select(SelectionCommand::ReorderPage(if random.bool() { 1 } else { -1 })),
+                0 => copy.change_page(PageCommand::Add { is_after: random.bool() }),
+                1 => copy.change_page(PageCommand::Step(if random.bool() { 1 } else { -1 })),
                 _ => commands.into_iter().for_each(|command| copy.select(command)),
             }
         }
@@ -257,7 +263,7 @@ fn run(seed: u64) {
     let paths: [PathBuf; 5] = std::array::from_fn(|number| folder.path().join(format!("{number}.quad")));
     BoardFile::create(&paths[0]).unwrap().close().unwrap();
     let mut first = OpenCopy::open(&paths[0]);
-    (0..3).for_each(|_| first.select(SelectionCommand::AddPaper { is_after: true }));
+    (0..3).for_each(|_| first.change_page(PageCommand::Add { is_after: true }));
     first.drag(Tool::Text, NOTE, (0.0, 0.0));
     first.input(Input::Type(Typed::Text("start ".into())));
     record.note(&Contents::default(), &first.save());

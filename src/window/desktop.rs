@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::editor::{Preferences, SETTINGS_TEMPLATE};
 use crate::store::Drafts;
 
-pub(super) struct SettingsFile {
+pub(crate) struct SettingsFile {
     path: Option<PathBuf>,
     read_at: Option<SystemTime>,
 }

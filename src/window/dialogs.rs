@@ -14,7 +14,7 @@ pub(super) enum Choice {
     Board(PathBuf),
     Name(PathBuf),
     Merge(PathBuf),
-    Job(Job),
+    Job(Box<Job>),
 }
 
 pub(super) struct Dialogs {
@@ -36,13 +36,15 @@ impl Dialogs {
         let dialog = dialog("Import", "PDFs, notes and pictures", &IMPORTED_EXTENSIONS);
         self.wait_for(async move {
             let sources = dialog.pick_files().await?.iter().map(|file| Source::File(file.into())).collect();
-            Some(Choice::Job(Job::Import(sources, arrangement)))
+            Some(Choice::Job(Job::Import(sources, arrangement).into()))
         });
     }
 
     pub fn revised_pdf(&mut self, old: u64) {
         let dialog = dialog("Choose the revised PDF", "PDF", &["pdf"]);
-        self.wait_for(async move { Some(Choice::Job(Job::Replace(old, dialog.pick_file().await?.into()))) });
+        self.wait_for(async move {
+            Some(Choice::Job(Job::Replace(old, dialog.pick_file().await?.into()).into()))
+        });
     }
 
     pub fn export(&mut self, export: Export, extension: &'static str, stem: &str) {
@@ -52,10 +54,10 @@ impl Dialogs {
             let typed: PathBuf = dialog.save_file().await?.into();
             let is_complete =
                 crate::formats::EXPORTED_EXTENSIONS.contains(&crate::files::extension(&typed).as_str());
-            Some(Choice::Job(Job::Export(
-                export,
-                if is_complete { typed } else { with_extension(typed, extension) },
-            )))
+            Some(Choice::Job(
+                Job::Export(export, if is_complete { typed } else { with_extension(typed, extension) })
+                    .into(),
+            ))
         });
     }
 

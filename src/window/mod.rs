@@ -22,6 +22,7 @@ use egui_winit::accesskit_winit;
 use winit::event_loop::{EventLoop, EventLoopProxy};
 use winit::window::WindowId;
 
+pub(crate) use desktop::SettingsFile;
 pub(crate) use recovery::run_supervised;
 
 use crate::editor::PresenterChoice;

@@ -1,26 +1,21 @@
 //! The two erasers. Both spare pages, pictures, notes and whatever is locked.
 
-use crate::board::{Board, BoardQuery, Missing, Transaction};
+use crate::board::{AnnotationRef, Board, BoardQuery, Missing, Transaction};
 use crate::document::{
-    Item, ItemKey, Object, ObjectKind, Sample, Stroke, StrokeHead, StrokeStyle, Strokes, Tags, ZKey,
-    keep_in_memory, pack_tagged,
+    Drawable, Item, ItemKey, Object, ObjectKind, Sample, Stroke, StrokeHead, StrokeStyle, Strokes, Tags,
+    ZKey, keep_in_memory, pack_tagged,
 };
 use crate::geometry::hit::Sweep;
 use crate::geometry::{Color, WorldRect};
 
 /// Removes all that the sweep touches, or if it `cuts`, only the parts that it covers.
 pub fn erase(board: &mut BoardQuery<'_>, sweep: Sweep, cuts: bool) -> Result<Transaction, Missing> {
-    let mut keys = board.touched_by(sweep, |object| match object.kind {
-        ObjectKind::Text { .. } => !cuts && object.touches(&sweep),
-        ref kind => {
-            // Cutting a shape turns it into strokes, which have no label.
-            let can_be_cut = object.text.is_none() && object.style.color.is_visible();
-            kind.is_shape() && (can_be_cut || !cuts) && object.line_touches(&sweep)
-        }
-    })?;
+    let mut keys = board.touched_by(sweep, |object| is_erased(object, &sweep, cuts))?;
     keys.retain(|&key| !board.is_locked(key));
     if !cuts {
-        return Ok(Transaction::replace(keys, Vec::new()));
+        let mut transaction = Transaction::replace(keys, Vec::new());
+        super::remove_annotations(board, &touched_annotations(board, &sweep, false, false), &mut transaction);
+        return Ok(transaction);
     }
     keys.retain(|&key| board.with_stroke(key, |stroke| stroke.head.style.color.is_visible()) != Some(false));
     // A stroke that has left the cache is loaded again, since it must not go without its pieces.
@@ -37,6 +32,39 @@ pub fn erase(board: &mut BoardQuery<'_>, sweep: Sweep, cuts: bool) -> Result<Tra
     }
     transaction.add.extend(keep_in_memory(pack_tagged(&pieces)));
     Ok(transaction)
+}
+
+fn is_erased(object: &Object, sweep: &Sweep, cuts: bool) -> bool {
+    match &object.kind {
+        ObjectKind::Text { .. } | ObjectKind::Highlight(_) | ObjectKind::Formula(_) => {
+            !cuts && object.touches(sweep)
+        }
+        kind => {
+            // Cutting a shape turns it into strokes, which have no label and no comment.
+            let can_be_cut = object.text.is_none()
+                && object.comment_texts().next().is_none()
+                && object.style.color.is_visible();
+            kind.is_shape() && (can_be_cut || !cuts) && object.line_touches(sweep)
+        }
+    }
+}
+
+/// Returns the PDF's annotations that must become items before the eraser takes a part of them.
+pub fn partly_erased_annotations(board: &Board, sweep: &Sweep, cuts: bool) -> Vec<AnnotationRef> {
+    touched_annotations(board, sweep, cuts, true)
+}
+
+/// Ink that has a comment goes as a whole, with that comment.
+fn touched_annotations(board: &Board, sweep: &Sweep, cuts: bool, in_part: bool) -> Vec<AnnotationRef> {
+    board.find_annotations(sweep.bounds(), |drawables| {
+        let is_touched = |drawable: &Drawable<'_>| match drawable {
+            Drawable::Stroke(stroke, _) => sweep.touches(stroke.discs()),
+            Drawable::Object(object) => is_erased(object, sweep, cuts),
+        };
+        let is_writing =
+            drawables.len() > 1 && drawables.iter().all(|drawable| matches!(drawable, Drawable::Stroke(..)));
+        (cuts || is_writing) == in_part && drawables.iter().any(is_touched)
+    })
 }
 
 fn strokes_to_cut(board: &Board, key: ItemKey) -> Result<Option<(ItemKey, Tags, Strokes)>, Missing> {

@@ -1,23 +1,46 @@
-//! Highlighting selected PDF text.
+//! Highlighting, underlining or striking out selected PDF text.
 
 use crate::board::pdf_text::PdfTextSelection;
 use crate::board::{Board, Transaction};
-use crate::document::{Invalid, Parent, Sample, StrokeStyle, Strokes, Tags, keep_in_memory, pack_tagged};
-use crate::geometry::WorldVector;
+use crate::document::{
+    Comment, Highlight, Invalid, Item, Markup, Object, ObjectKind, Parent, StrokeStyle, Tags,
+};
+use crate::geometry::{Color, Placement};
 
-/// Adds a stroke along each line, as wide as the line is high.
-pub fn highlight(board: &Board, text: PdfTextSelection, style: StrokeStyle) -> Result<Transaction, Invalid> {
-    let mut lines = Vec::new();
-    for (page, line) in text.lines(board) {
-        let (width, length) = (line.width().min(line.height()), line.width().max(line.height()));
-        let direction =
-            (line.size().to_vector() - WorldVector::splat(width)).try_normalize().unwrap_or_default();
-        // The round ends reach a little past the text, so that they leave no corner of it bare.
-        let half = direction * (length / 2.0 - width / 4.0);
-        let samples = [-half, half].map(|end| Sample { position: line.center() + end, pressure: 1.0 });
-        let mut strokes = Strokes::default();
-        strokes.push(board.layer.next_z_key(), StrokeStyle { width: width as f32, ..style }, &samples)?;
-        lines.push((Tags { parent: Some(Parent::of(page)), ..Tags::default() }, strokes));
+/// A highlighter's usual colour is too pale for a thin line.
+const LINE_COLOR: Color = Color::rgb(0xdc2626);
+
+/// Adds one item to each page that has some of the text. `tint` is the colour of a highlight.
+pub fn highlight(
+    board: &Board,
+    text: PdfTextSelection,
+    markup: Markup,
+    tint: Color,
+) -> Result<Transaction, Invalid> {
+    let mut items = Vec::new();
+    for (extracted, range) in text.by_page(board) {
+        let (page, content, to_world) = (&extracted.page, &extracted.content, extracted.page.to_world());
+        let corners = |line: euclid::default::Box2D<f32>| {
+            let mut corners = Placement::upright(line.to_f64().cast_unit()).corners();
+            // A line that runs downward has its underline at its side.
+            corners.rotate_left(usize::from(line.height() > 3.0 * line.width() && range.len() > 2));
+            corners.map(|corner| to_world.transform_point(corner))
+        };
+        let lines = Vec::from_iter(content.text.lines(range.clone()).into_iter().map(corners));
+        if lines.is_empty() {
+            continue;
+        }
+        let quote = if content.is_protected { String::new() } else { content.text.quote(range) };
+        let kind = ObjectKind::Highlight(Highlight { markup, lines, quote }.into());
+        let style = StrokeStyle::pen(1.0, if markup == Markup::Highlight { tint } else { LINE_COLOR });
+        let (tags, comment) =
+            (Tags { parent: Some(Parent::of(page)), ..Tags::NONE }, Some(Comment::new(String::new()).into()));
+        let object = Object {
+            tags,
+            comment,
+            ..Object::new(board.layer.next_z_key(), kind, Placement::default(), style)
+        };
+        items.push(Item::Object(object.checked()?));
     }
-    Ok(Transaction::add(keep_in_memory(pack_tagged(&lines))))
+    Ok(Transaction::add(items))
 }

@@ -1,5 +1,5 @@
-//! Adding, reordering and moving pages. Their notes and the other pages of their document follow by
-//! themselves, so none of this rewrites any ink.
+//! Adding, copying, reordering, turning and moving pages. Their notes and the other pages of their document
+//! follow by themselves, so none of this rewrites any ink.
 
 use std::sync::Arc;
 
@@ -7,75 +7,139 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::board::{Board, Parenting, Transaction, UndoStep};
 use crate::document::{
-    Document, Invalid, Item, ItemKey, ItemPatch, Page, PageFinder, Paper, Ruling, Sheet, position_between,
-    renumber,
+    Document, Invalid, Item, ItemKey, ItemPatch, Layout, Page, PageFinder, Paper, Parent, Sheet,
+    position_between, renumber,
 };
-use crate::geometry::{A4, Transform, WorldPoint, WorldRect};
+use crate::geometry::{Transform, WorldRect, about};
 
-/// Adds a sheet of paper before or after the page of this number, and of its size. On a board without pages,
-/// it starts a notebook around `centre`. Returns the sheet's number too.
-pub fn add_paper(
+/// Adds a sheet of paper before or after the page of this number, and of its size.
+pub fn add_paper(board: &Board, number: usize, is_after: bool) -> Result<Transaction, Invalid> {
+    Ok(insert_paper(board, number, is_after, false)?.0)
+}
+
+/// Returns the new page too.
+pub(super) fn insert_paper(
     board: &Board,
-    beside: Option<usize>,
+    number: usize,
     is_after: bool,
-    centre: WorldPoint,
-) -> Result<(Transaction, usize), Invalid> {
-    let (z_key, white) = (board.layer.next_z_key(), Paper::white(board.settings.paper));
-    let Some((number, model)) = beside.and_then(|number| Some((number, board.layer.page(number)?))) else {
-        let rect = WorldRect::from_origin_and_size((centre - A4 / 2.0).round(), A4);
-        Invalid::check_sheet(rect)?;
-        let paper = if white.ruling == Ruling::Plain { Paper::white(Ruling::Ruled) } else { white };
-        let document = Document::starting_with(z_key, "Notebook".into()).into();
-        let page = Page { document, ..Page::new(z_key, Sheet::Paper(paper), rect) };
-        return Ok((Transaction::add(vec![Item::of_page(page)]), 0));
+    is_spare: bool,
+) -> Result<(Transaction, Page), Invalid> {
+    let model = &board.layer.page_finder().pages[number];
+    let sheet = if model.pdf().is_some() {
+        Sheet::Paper(Paper::white(board.settings.paper))
+    } else {
+        model.sheet.clone()
     };
-    let sheet = if model.pdf().is_some() { Sheet::Paper(white) } else { model.sheet.clone() };
-    let page = Page { document: model.document.clone(), ..Page::new(z_key, sheet, model.rect) };
-    let others = Vec::from_iter(board.layer.pages_of(&model.document));
-    let index = others.partition_point(|(_, other)| other.order() < model.order()) + usize::from(is_after);
-    Ok((insert(page, others, index)?, number + usize::from(is_after)))
+    let page = Page {
+        document: model.document.clone(),
+        is_spare,
+        ..Page::new(board.layer.next_z_key(), sheet, model.rect)
+    };
+    place(board, page, index_of(board, number) + usize::from(is_after), None)
 }
 
-/// Moves the page of this number one place within its document. Returns `None` at either end of that.
-pub fn reorder_page(board: &Board, number: usize, step: isize) -> Option<Result<Transaction, Invalid>> {
-    let page = board.layer.page(number)?;
-    let mut others = Vec::from_iter(board.layer.pages_of(&page.document));
-    let old_index = others.iter().position(|(_, other)| Arc::ptr_eq(other, page))?;
-    let index = old_index.checked_add_signed(step).filter(|&index| index < others.len())?;
-    let (key, _) = others.remove(old_index);
-    Some(insert(Page::clone(page), others, index).map(|mut transaction| {
-        transaction.remove.push(key);
-        transaction
-    }))
+/// Adds a copy of a page after it, with copies of its notes.
+pub fn duplicate_page(board: &Board, number: usize) -> Result<Transaction, Invalid> {
+    let model = &board.layer.page_finder().pages[number];
+    let copy = Page { z_key: board.layer.next_z_key(), is_spare: false, ..Page::clone(model) };
+    let (transaction, copy) = place(board, copy, index_of(board, number) + 1, None)?;
+    let notes = Vec::from_iter(board.layer.notes_of(model.z_key.id));
+    let notes = Vec::from_iter(board.items(&notes).map(|(_, item)| item.clone()));
+    let ids = board.layer.ids_above(notes.iter().map(Item::count).sum::<u64>() as u32);
+    let patch =
+        ItemPatch::copying(Parent::of(model).movement_to(&Parent::of(&copy)).unwrap_or_default(), ids);
+    let parenting = Parenting::To(PageFinder::new(vec![copy.into()]).into(), Some(0));
+    Ok(Transaction { patches: vec![(notes, patch)], parenting, ..transaction })
 }
 
-/// Puts `page` at `index` among the `others` of its document.
-fn insert(mut page: Page, others: Vec<(ItemKey, &Arc<Page>)>, index: usize) -> Result<Transaction, Invalid> {
+/// Gives a page another number within its document.
+pub fn move_page(board: &Board, number: usize, to: usize) -> Result<Transaction, Invalid> {
+    let finder = board.layer.page_finder();
+    Ok(place(board, Page::clone(&finder.pages[number]), to - finder.document_range(number).start, None)?.0)
+}
+
+/// Turns a page clockwise by a quarter. Its neighbours make room for its new shape.
+pub fn rotate_page(board: &Board, number: usize) -> Result<Transaction, Invalid> {
+    let old = &board.layer.page_finder().pages[number];
+    let mut page = old.transformed(&about(old.rect.center(), Transform::new(0.0, 1.0, -1.0, 0.0, 0.0, 0.0)));
+    page.slot.size = page.rect.size();
+    Ok(place(board, page, index_of(board, number), Some(old.position))?.0)
+}
+
+/// Lays out the whole document of a page anew, from where its first page lies.
+pub fn set_layout(
+    board: &Board,
+    number: usize,
+    layout: Layout,
+    has_room_for_notes: bool,
+) -> Result<Transaction, Invalid> {
+    let model = &board.layer.page_finder().pages[number];
+    let (keys, mut pages): (Vec<_>, Vec<_>) =
+        board.layer.pages_of(&model.document).map(|(key, page)| (key, Page::clone(page))).unzip();
+    let corner = crate::geometry::union_of(pages.iter().filter(|page| !page.is_moved).map(|page| page.rect))
+        .unwrap_or(model.rect)
+        .min;
+    Document { layout, has_room_for_notes, ..Document::clone(&model.document) }.gather(&mut pages);
+    for page in &mut pages {
+        (page.rect, page.is_moved) =
+            (WorldRect::from_origin_and_size(corner + page.slot.corner.to_vector(), page.slot.size), false);
+        Invalid::check_sheet(page.rect)?;
+    }
+    let mut transaction = Transaction::replace(keys, Vec::new());
+    super::room::make_room(
+        board,
+        model,
+        &Vec::from_iter(pages.iter().map(|page| page.rect)),
+        &mut transaction,
+    );
+    transaction.add.extend(pages.into_iter().map(Item::of_page));
+    Ok(transaction)
+}
+
+/// Returns a page's number within its document.
+fn index_of(board: &Board, number: usize) -> usize {
+    number - board.layer.page_finder().document_range(number).start
+}
+
+/// Puts `page` at `index` among the others of its document, in place of its old self if it has one.
+fn place(
+    board: &Board,
+    mut page: Page,
+    index: usize,
+    position: Option<i128>,
+) -> Result<(Transaction, Page), Invalid> {
+    let (old, others): (Vec<_>, Vec<_>) =
+        board.layer.pages_of(&page.document).partition(|(_, other)| other.z_key.id == page.z_key.id);
     let (before, after) = others.split_at(index);
     // The whole document may have been moved, so the page lies as far from its slot as its neighbour does.
     let neighbour = before.iter().rev().chain(after).map(|(_, other)| other).find(|other| !other.is_moved);
-    let offset = neighbour.map_or(page.offset(), |neighbour| neighbour.offset());
-    let pages = || {
-        before
-            .iter()
-            .map(|(_, other)| &***other)
-            .chain([&page])
-            .chain(after.iter().map(|(_, other)| &***other))
-    };
-    let slot = page.document.slots(pages())[index];
-    let position =
-        position_between(before.last().map(|(_, it)| it.position), after.first().map(|(_, it)| it.position));
-    let mut renumbered = if position.is_some() { Vec::new() } else { pages().cloned().collect() };
-    page.rect = WorldRect::from_origin_and_size(slot.corner + offset, page.rect.size());
-    (page.slot, page.is_moved, page.position) = (slot, false, position.unwrap_or_default());
+    let offset =
+        neighbour.or(old.first().map(|(_, old)| old)).map_or(page.offset(), |neighbour| neighbour.offset());
+    let mut pages = Vec::from_iter(others.iter().map(|(_, other)| &***other));
+    pages.insert(index, &page);
+    let slots = page.document.slots(pages.iter().copied());
+    let mut places = Vec::from_iter(
+        pages.iter().zip(&slots).map(|(page, &slot)| page.shifted_to(slot).map_or(page.rect, |it| it.rect)),
+    );
+    let position = position.or_else(|| {
+        position_between(before.last().map(|(_, it)| it.position), after.first().map(|(_, it)| it.position))
+    });
+    let mut renumbered = if position.is_some() { Vec::new() } else { pages.into_iter().cloned().collect() };
+    places[index] = WorldRect::from_origin_and_size(slots[index].corner + offset, page.rect.size());
+    (page.rect, page.slot, page.is_moved, page.position) =
+        (places[index], slots[index], false, position.unwrap_or_default());
     Invalid::check_sheet(page.rect)?;
+    let mut transaction = Transaction::replace(old.into_iter().map(|(key, _)| key).collect(), Vec::new());
+    super::room::make_room(board, &page, &places, &mut transaction);
     if position.is_some() {
-        return Ok(Transaction::add(vec![Item::of_page(page)]));
+        transaction.add.push(Item::of_page(page.clone()));
+    } else {
+        renumbered[index] = page.clone();
+        renumber(&mut renumbered, |_| false);
+        transaction.remove.extend(others.into_iter().map(|(key, _)| key));
+        transaction.add.extend(renumbered.into_iter().map(Item::of_page));
     }
-    renumbered[index] = page;
-    renumber(&mut renumbered, |_| false);
-    let keys = others.into_iter().map(|(key, _)| key).collect();
-    Ok(Transaction::replace(keys, renumbered.into_iter().map(Item::of_page).collect()))
+    Ok((transaction, page))
 }
 
 /// Takes the pages out of `keys`, with the notes that will follow them, and has `transaction` move them `by`.

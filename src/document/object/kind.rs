@@ -7,7 +7,7 @@ use euclid::default::Box2D;
 use kurbo::BezPath;
 
 use super::is_length;
-use crate::document::{Attachment, Line, PdfPage, Shape};
+use crate::document::{Attachment, Formula, Highlight, Line, PdfPage, Shape};
 use crate::geometry::{Placement, Transform, affine, polyline, spline};
 
 #[derive(Clone)]
@@ -24,6 +24,12 @@ pub enum ObjectKind {
     Picture { file: Arc<Attachment>, part: Box2D<f32>, opacity: f32 },
     /// An excerpt shows `part` of a PDF's page, in shares of the page.
     Excerpt { source: PdfPage, part: Box2D<f32> },
+    /// Its box follows from its lines.
+    Highlight(Box<Highlight>),
+    /// A speech bubble stands for a comment that belongs to no other mark.
+    Comment,
+    /// Its box keeps the formula's own proportions.
+    Formula(Arc<Formula>),
 }
 
 /// The category decides which tools, styles and erasers apply to an object.
@@ -34,6 +40,10 @@ pub enum Category {
     Shape,
     /// It shows a file, and holds no text.
     Image,
+    /// These three have one colour, and are painted as filled areas.
+    Highlight,
+    Comment,
+    Formula,
 }
 
 impl From<Shape> for ObjectKind {
@@ -50,6 +60,9 @@ impl ObjectKind {
             Self::Text { .. } | Self::Note => Category::Text,
             Self::Shape { .. } | Self::Line(_) => Category::Shape,
             Self::Picture { .. } | Self::Excerpt { .. } => Category::Image,
+            Self::Highlight(_) => Category::Highlight,
+            Self::Comment => Category::Comment,
+            Self::Formula(_) => Category::Formula,
         }
     }
 
@@ -61,6 +74,19 @@ impl ObjectKind {
         self.category() == Category::Image
     }
 
+    /// Returns whether it has a colour, but no line, fill or text.
+    pub fn has_only_color(&self) -> bool {
+        matches!(self.category(), Category::Highlight | Category::Comment | Category::Formula)
+    }
+
+    pub fn takes_text(&self) -> bool {
+        matches!(self.category(), Category::Text | Category::Shape)
+    }
+
+    pub fn highlight(&self) -> Option<&Highlight> {
+        if let Self::Highlight(highlight) = self { Some(highlight) } else { None }
+    }
+
     pub fn line(&self) -> Option<&Line> {
         if let Self::Line(line) = self { Some(line) } else { None }
     }
@@ -68,7 +94,13 @@ impl ObjectKind {
     pub fn attachment(&self) -> Option<&Arc<Attachment>> {
         match self {
             Self::Picture { file, .. } | Self::Excerpt { source: PdfPage { file, .. }, .. } => Some(file),
-            Self::Text { .. } | Self::Note | Self::Shape { .. } | Self::Line(_) => None,
+            Self::Text { .. }
+            | Self::Note
+            | Self::Shape { .. }
+            | Self::Line(_)
+            | Self::Highlight(_)
+            | Self::Comment
+            | Self::Formula(_) => None,
         }
     }
 
@@ -81,9 +113,17 @@ impl ObjectKind {
                 let rect = kurbo::Rect::from_center_size((0.0, 0.0), place.size.to_tuple());
                 affine(&place.to_world()) * shape.outline(rect, *corner_radius)
             }
-            Self::Text { .. } | Self::Note | Self::Picture { .. } | Self::Excerpt { .. } => {
-                polyline(place.corners())
-            }
+            Self::Highlight(highlight) => highlight
+                .lines
+                .iter()
+                .flat_map(|&line| polyline(line).into_iter().chain([kurbo::PathEl::ClosePath]))
+                .collect(),
+            Self::Text { .. }
+            | Self::Note
+            | Self::Picture { .. }
+            | Self::Excerpt { .. }
+            | Self::Comment
+            | Self::Formula(_) => polyline(place.corners()),
         };
         if path.elements().last().is_some_and(|last| *last != kurbo::PathEl::ClosePath) {
             path.close_path();
@@ -96,7 +136,13 @@ impl ObjectKind {
         match self {
             Self::Note => (1.0, true),
             Self::Shape { shape, .. } => (shape.label_share(), shape.label_share() == 1.0),
-            Self::Text { .. } | Self::Line(_) | Self::Picture { .. } | Self::Excerpt { .. } => (1.0, false),
+            Self::Text { .. }
+            | Self::Line(_)
+            | Self::Picture { .. }
+            | Self::Excerpt { .. }
+            | Self::Highlight(_)
+            | Self::Comment
+            | Self::Formula(_) => (1.0, false),
         }
     }
 
@@ -111,7 +157,12 @@ impl ObjectKind {
             Self::Excerpt { part, source } => {
                 is_part(part) && !part.is_empty() && source.size.is_finite() && !source.size.is_empty()
             }
-            Self::Text { .. } | Self::Note | Self::Line(_) => true,
+            Self::Highlight(highlight) => {
+                (1..=crate::document::MAX_POINTS / 4).contains(&highlight.lines.len())
+                    && highlight.quote.len() <= crate::document::MAX_TEXT_BYTES
+            }
+            Self::Formula(formula) => formula.is_valid(),
+            Self::Text { .. } | Self::Note | Self::Line(_) | Self::Comment => true,
         }
     }
 
@@ -124,7 +175,10 @@ impl ObjectKind {
                 let foci = line.anchors.iter_mut().flatten().map(|anchor| &mut anchor.focus);
                 line.points.iter_mut().chain(foci).for_each(|point| *point = by.transform_point(*point));
             }
-            Self::Note | Self::Picture { .. } | Self::Excerpt { .. } => {}
+            Self::Highlight(highlight) => {
+                highlight.lines.iter_mut().flatten().for_each(|corner| *corner = by.transform_point(*corner))
+            }
+            Self::Note | Self::Picture { .. } | Self::Excerpt { .. } | Self::Comment | Self::Formula(_) => {}
         }
     }
 }

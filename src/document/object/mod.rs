@@ -1,5 +1,9 @@
 //! Whatever is on a board besides ink and pages: shapes, arrows, text, notes and pictures.
 
+pub(super) mod areas;
+pub(super) mod comment;
+pub(super) mod formula;
+pub(super) mod highlight;
 pub(super) mod kind;
 pub(super) mod line;
 mod outline;
@@ -7,7 +11,7 @@ pub(super) mod shape;
 
 use std::sync::{Arc, OnceLock};
 
-use super::{ItemId, Parent};
+use super::{Comment, ItemId, Parent};
 
 use parley::Layout;
 
@@ -31,6 +35,7 @@ pub struct Object {
     /// A label that does not wrap has this room. That is a line's label, or an imported one until it is
     /// edited.
     pub label_size: WorldSize,
+    pub comment: Option<Arc<Comment>>,
     pub derived: Derived,
 }
 
@@ -54,7 +59,7 @@ impl Clone for Derived {
 impl Object {
     pub fn new(z_key: ZKey, kind: ObjectKind, place: Placement, style: StrokeStyle) -> Self {
         let (tags, label_size, derived) = Default::default();
-        Self { z_key, tags, kind, place, style, text: None, label_size, derived }
+        Self { z_key, tags, kind, place, style, text: None, label_size, comment: None, derived }
     }
 
     /// New objects come in only here, so no bad number can enter a board.
@@ -66,6 +71,22 @@ impl Object {
             let foci = line.anchors.iter().flatten().map(|anchor| &anchor.focus);
             line.points.iter().chain(foci).try_for_each(|&point| Invalid::check_point(point))?;
             self.place = Placement::upright(WorldRect::from_points(&line.points));
+        }
+        if let (ObjectKind::Formula(formula), Some(em)) = (&self.kind, self.formula_em()) {
+            (1e-6..=1e8).contains(&em).then_some(()).ok_or(Invalid::TextSize(em))?;
+            self.place.size = formula.size * (em / super::Formula::EM);
+        }
+        if let ObjectKind::Highlight(highlight) = &self.kind {
+            highlight.lines.iter().flatten().try_for_each(|&corner| Invalid::check_point(corner))?;
+            self.place = Placement::upright(WorldRect::from_points(highlight.lines.iter().flatten()));
+        }
+        if self
+            .comment
+            .iter()
+            .flat_map(|comment| comment.thread())
+            .any(|said| said.text.len() > MAX_TEXT_BYTES)
+        {
+            return Err(Invalid::TextLength);
         }
         self.style.check()?;
         self.place.corners().into_iter().try_for_each(Invalid::check_point)?;
@@ -99,12 +120,36 @@ impl Object {
             ObjectKind::Line(line) if line.has_heads() => {
                 line.head_length(self.style.width) + f64::from(self.style.width)
             }
+            // As with text, some signs reach past the box.
+            ObjectKind::Formula(_) => self.formula_em().unwrap_or_default() / 3.0,
             kind => f64::from(u8::from(kind.is_shape())) * f64::from(self.style.width) / 2.0,
         };
         // Accents and italics reach past their boxes.
         let text = self.text.iter().flat_map(|text| self.text_box().inflate(text.size / 3.0).corners());
         let around = around.inflate(reach, reach);
-        WorldRect::from_points(text.chain([around.min, around.max]))
+        let badge = self.badge().into_iter().flat_map(Placement::corners);
+        WorldRect::from_points(text.chain(badge).chain([around.min, around.max]))
+    }
+
+    /// Returns how many units an em of a formula is.
+    pub fn formula_em(&self) -> Option<f64> {
+        let ObjectKind::Formula(formula) = &self.kind else { return None };
+        // Narrowing hides the rounding of the root, so that saving and loading give the same number.
+        Some(f64::from(((self.place.size.area() / formula.size.area()).sqrt() * super::Formula::EM) as f32))
+    }
+
+    /// Returns its text, its label, or the source of its formula.
+    pub fn own_text(&self) -> Option<&str> {
+        match &self.kind {
+            ObjectKind::Formula(formula) => Some(&formula.latex),
+            _ => self.text.as_ref().map(|text| &*text.content),
+        }
+    }
+
+    /// Returns what was said about it.
+    pub fn comment_texts(&self) -> impl Iterator<Item = &str> {
+        let thread = self.comment.iter().flat_map(|comment| comment.thread());
+        thread.map(|said| &*said.text).filter(|text| !text.is_empty())
     }
 
     /// Returns the padding of both sides together.

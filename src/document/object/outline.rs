@@ -58,7 +58,9 @@ impl Object {
 
     pub fn encloses(&self, point: WorldPoint) -> bool {
         let mut outline = self.outline();
-        outline.close_path();
+        if outline.elements().last() != Some(&kurbo::PathEl::ClosePath) {
+            outline.close_path();
+        }
         outline.contains(point.to_tuple().into())
     }
 

@@ -43,6 +43,9 @@ pub struct PageContent {
     pub glyphs: Vec<Outline>,
     pub clips: Vec<Clip>,
     pub text: PageText,
+    pub annotations: Arc<[super::annotation::Annotation]>,
+    /// The PDF needs a password, so nothing of this may be saved.
+    pub is_protected: bool,
     /// It is set if the items hold all that the page shows, as far as the extractor can tell.
     pub understood: bool,
 }

@@ -25,6 +25,8 @@ pub struct Document {
     pub title: String,
     pub layout: Layout,
     pub has_room_for_notes: bool,
+    /// A notebook gets another page when one writes at the end of its last.
+    pub grows: bool,
 }
 
 /// Sorts pages as they are numbered and stacked.

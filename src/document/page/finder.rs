@@ -42,6 +42,13 @@ impl PageFinder {
         Some(Parent::of(&self.pages[self.number_of(page)?]))
     }
 
+    /// Returns the numbers of all the pages of the document that has this one.
+    pub fn document_range(&self, number: usize) -> std::ops::Range<usize> {
+        let orders = self.pages[number].document.range();
+        self.pages.partition_point(|page| page.order() < *orders.start())
+            ..self.pages.partition_point(|page| page.order() <= *orders.end())
+    }
+
     /// Returns the number of the topmost page at a point.
     pub fn under(&self, at: WorldPoint) -> Option<usize> {
         let mut top = None;

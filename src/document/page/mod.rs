@@ -1,5 +1,6 @@
 //! Pages: of a PDF, or of plain paper. They lie under everything else on the board.
 
+pub(super) mod annotation;
 pub(super) mod clusters;
 pub(super) mod content;
 pub(super) mod documents;
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use documents::{Document, Slot};
 
-use super::{Attachment, Paper, ZKey};
+use super::{AnnotationId, Attachment, Paper, ZKey};
 use crate::geometry::{Transform, WorldRect, WorldSize};
 
 /// One page of a PDF, wherever it is shown.
@@ -27,8 +28,10 @@ pub struct PdfPage {
     pub index: u32,
     /// The size is in points, as a PDF viewer shows the page.
     pub size: Size2D<f32>,
-    /// It is set if `file` has only some of the pages of the PDF that was imported.
+    /// It is set if `file` lacks pages or annotations of the PDF that was imported.
     pub origin: Option<PageOrigin>,
+    /// These annotations were deleted, or have become items of the board. They are in rising order.
+    pub removed_annotations: Arc<[AnnotationId]>,
 }
 
 /// A page's lasting name, which is the same in every copy of a board whatever each has left out.
@@ -41,11 +44,25 @@ pub struct PageOrigin {
     /// That PDF has this many pages.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page_count: Option<u32>,
+    /// These of the page's removed annotations are no longer in the stored file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub without: Vec<AnnotationId>,
 }
 
 impl PdfPage {
     pub fn new(file: Arc<Attachment>, index: u32, size: Size2D<f32>) -> Self {
-        Self { file, index, size, origin: None }
+        Self { file, index, size, origin: None, removed_annotations: Arc::default() }
+    }
+
+    /// Returns whether its file still holds an annotation that the page does not show.
+    pub fn hides_annotations(&self) -> bool {
+        let gone = self.origin.as_ref().map_or(&[][..], |origin| &origin.without);
+        self.removed_annotations.iter().any(|id| gone.binary_search(id).is_err())
+    }
+
+    /// Pages with the same key look the same.
+    pub fn cache_key(&self) -> (i64, u32, u64) {
+        (self.file.id, self.index, self.removed_annotations.iter().fold(0, |all, id| all ^ id))
     }
 
     /// Returns its number in the PDF that was imported, from 1.
@@ -73,6 +90,8 @@ pub struct Page {
     pub slot: Slot,
     /// The user has taken the page out of its document's layout, so it stays where it is when others move.
     pub is_moved: bool,
+    /// A notebook has grown by this page, so an export leaves it out while it is the last and is blank.
+    pub is_spare: bool,
 }
 
 impl Page {
@@ -81,7 +100,7 @@ impl Page {
         let (document, position) =
             (Document::starting_with(z_key, String::new()).into(), Self::first_position(z_key));
         let slot = Slot { corner: crate::geometry::WorldPoint::zero(), size: rect.size() };
-        Self { z_key, sheet, rect, turns: 0, document, position, slot, is_moved: false }
+        Self { z_key, sheet, rect, turns: 0, document, position, slot, is_moved: false, is_spare: false }
     }
 
     pub fn pdf(&self) -> Option<&PdfPage> {
@@ -106,6 +125,11 @@ impl Page {
     /// Returns where a box of the PDF's page lies on the board.
     pub fn place(&self, on_page: Box2D<f32>) -> WorldRect {
         self.to_world().outer_transformed_box(&on_page.to_f64().cast_unit())
+    }
+
+    /// Returns where a point of the board lies in the sheet's own space.
+    pub fn locate(&self, point: crate::geometry::WorldPoint) -> euclid::default::Point2D<f32> {
+        self.to_world().inverse().unwrap_or_default().transform_point(point).to_f32().to_untyped()
     }
 
     /// A page turns by quarters only, so it takes the nearest.

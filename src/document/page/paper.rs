@@ -46,6 +46,37 @@ impl Margins {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum PaperSize {
+    #[default]
+    A4,
+    Letter,
+    /// A slide of 16:9
+    #[value(name = "16:9")]
+    Wide,
+}
+
+impl PaperSize {
+    pub const ALL: [Self; 3] = [Self::A4, Self::Letter, Self::Wide];
+
+    /// The size is in units.
+    pub fn size(self) -> crate::geometry::WorldSize {
+        match self {
+            Self::A4 => crate::geometry::A4,
+            Self::Letter => (816.0, 1056.0).into(),
+            Self::Wide => (1280.0, 720.0).into(),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::A4 => "A4",
+            Self::Letter => "Letter",
+            Self::Wide => "16:9",
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pattern {
     Rows,

@@ -79,6 +79,29 @@ impl PageText {
         characters.filter(|&character| character != SOFT_HYPHEN).collect()
     }
 
+    /// Returns the words of a range as one line.
+    pub fn quote(&self, range: Range<usize>) -> String {
+        Vec::from_iter(self.to_text(range).split_whitespace()).join(" ")
+    }
+
+    /// Returns the words that lie in these boxes, as one line.
+    pub fn quote_within(&self, lines: &[Box2D<f32>]) -> String {
+        let (mut words, mut gap, mut skipped) = (String::new(), false, false);
+        for letter in self.own() {
+            match letter.character {
+                SOFT_HYPHEN => {}
+                space if space.is_whitespace() => gap = true,
+                character if lines.iter().any(|line| line.contains(letter.bounds.center())) => {
+                    words.extend(((gap || skipped) && !words.is_empty()).then_some(' '));
+                    words.push(character);
+                    (gap, skipped) = (false, false);
+                }
+                _ => skipped = true,
+            }
+        }
+        words
+    }
+
     /// Returns one box for each line that the letters lie on.
     pub fn lines(&self, range: Range<usize>) -> Vec<Box2D<f32>> {
         let mut lines: Vec<Box2D<f32>> = Vec::new();

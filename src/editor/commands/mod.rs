@@ -1,13 +1,14 @@
 //! Everything that a key or a control can do.
 
 pub(super) mod keys;
+pub(super) mod pages;
 pub(super) mod selection;
 mod table;
 
 pub use table::*;
 
 use super::Tool;
-use crate::document::{Restyle, Ruling};
+use crate::document::{Layout, Markup, PaperSize, Restyle, Ruling};
 
 /// The window carries these out, and passes the first kind on to the editor.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +20,11 @@ pub enum AppCommand {
     GoToPage,
     Search,
     Places,
+    Pages,
+    Notes,
+    Library,
+    Notebook,
+    Print,
     Minimap,
     Theme,
     FullScreen,
@@ -73,7 +79,33 @@ pub enum Command {
     Forward,
     AddBookmark,
     Present,
+    /// Hides the slide from the audience, or shows it again.
+    Blackout,
+    RestartTimer,
+    Ruler,
+    Page(PageCommand),
     Selection(SelectionCommand),
+}
+
+/// These act on the page in view. Pages count from 0, across the board.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PageCommand {
+    Notebook(PaperSize, Ruling),
+    /// On a board without pages, it starts a notebook.
+    Add {
+        is_after: bool,
+    },
+    /// Moves it earlier or later in its document.
+    Step(isize),
+    Move {
+        from: usize,
+        to: usize,
+    },
+    Duplicate,
+    Rotate,
+    Delete,
+    /// Lays out its document anew, with or without room for notes.
+    Layout(Layout, bool),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -95,12 +127,7 @@ pub enum SelectionCommand {
     /// Gives the selection to the page at the centre of the view, or to none.
     Attach,
     Detach,
-    /// Adds a sheet of paper beside the page at the centre of the view.
-    AddPaper {
-        is_after: bool,
-    },
-    /// Moves that page one place earlier or later in its document.
-    ReorderPage(isize),
+
     /// Aligns along x or y, to this share of the way across.
     Align {
         axis: usize,
@@ -114,8 +141,21 @@ pub enum SelectionCommand {
     /// Edits or follows the selection, or else uses the tool at the centre of the view.
     Activate,
     /// This and the next act on the selected PDF text.
-    Highlight,
+    Highlight(Markup),
     Excerpt,
+    /// Comments on the selected text or object, or else at the pointer.
+    Comment,
+}
+
+impl SelectionCommand {
+    /// Returns whether a PDF's annotations must become items first.
+    pub(super) fn changes_items(self) -> bool {
+        use SelectionCommand::*;
+        !matches!(
+            self,
+            All | Next(_) | Page | Document | Delete | Highlight(_) | Excerpt | Comment | Activate
+        )
+    }
 }
 
 /// Says how a command is offered to the user.

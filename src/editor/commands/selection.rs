@@ -2,16 +2,18 @@
 
 use super::SelectionCommand as Command;
 use crate::board::{Missing, Transaction, ops};
-use crate::document::{Item, ItemKey, ItemPatch, Page, random_id};
-use crate::editor::Destination;
+use crate::document::{
+    Comment, Item, ItemKey, ItemPatch, Markup, Object, ObjectKind, Page, StrokeStyle, random_id,
+};
 use crate::editor::actions::{Action, Combine};
 use crate::editor::tools::{Outcome, Phase, PointerEvent, PointerSample, ToolContext};
 use crate::editor::{Button, StyleKind, Tool};
-use crate::geometry::{Transform, WorldVector, union_of};
+use crate::geometry::{Placement, Transform, WorldPoint, WorldSize, WorldVector, union_of};
 
 /// These distances are in logical pixels.
 const DUPLICATE_OFFSET: f64 = 16.0;
 const WORD_GAP: f64 = 8.0;
+const BUBBLE_SIDE: f64 = 24.0;
 const HALF_NEW_SHAPE: WorldVector = WorldVector::new(80.0, 50.0);
 /// With more items than this in view, Tab goes by whole chunks of strokes.
 const MOST_SINGLE_ITEMS: u64 = 10_000;
@@ -27,8 +29,15 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
             return Ok(vec![Action::Select(Vec::from_iter(next_in_view(cx, step)?), Combine::Replace)]);
         }
         Command::Page | Command::Document => return select_pages(cx, command == Command::Document),
-        Command::Highlight => {
-            return Ok(selection.pdf_text.map(|text| Action::highlighting(cx, text)).unwrap_or_default());
+        Command::Highlight(markup) => {
+            return Ok(selection
+                .pdf_text
+                .map(|text| Action::highlighting(cx, text, markup))
+                .unwrap_or_default());
+        }
+        Command::Comment => return Ok(comment(cx, pointer.at)),
+        Command::Activate if let [annotation] = selection.annotations[..] => {
+            return Ok(Action::activating_annotation(&cx.board, annotation));
         }
         Command::Excerpt => return Ok(excerpt_text(cx).unwrap_or_default()),
         Command::Activate => {
@@ -39,7 +48,7 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
                 _ => use_tool_in_view(cx, tool, pointer),
             };
         }
-        Command::AddPaper { .. } | Command::ReorderPage(_) => return Ok(edit_pages(cx, command)),
+
         _ if selection.is_empty() => return Ok(Vec::new()),
         Command::ToggleLock => patch(ItemPatch { locked: Some(!info.is_locked), ..ItemPatch::default() }),
         Command::Duplicate => {
@@ -54,7 +63,9 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
         _ if info.is_locked => return Ok(vec![Action::refusing("the selection is locked; unlock it first")]),
         Command::Delete => {
             let keys = selection.items(&cx.board, true).map(|(key, _)| key).collect();
-            return Ok(vec![Action::Commit(ops::delete(&cx.board, keys)), Action::Deselect]);
+            let mut transaction = ops::delete(&cx.board, keys);
+            ops::remove_annotations(&cx.board, &selection.annotations, &mut transaction);
+            return Ok(vec![Action::Commit(transaction), Action::Deselect]);
         }
         Command::ToFront => {
             patch(ItemPatch { restack: Some(layer.ids_above(info.count as u32)), ..ItemPatch::default() })
@@ -96,20 +107,36 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
     })])
 }
 
-fn edit_pages(cx: &ToolContext<'_>, command: Command) -> Vec<Action> {
-    let (board, centre) = (&cx.board, cx.camera.centre());
-    let outcome = match (command, board.layer().page_finder().nearest(centre)) {
-        (Command::AddPaper { is_after }, current) => Some(ops::add_paper(board, current, is_after, centre)),
-        (Command::ReorderPage(step), Some(current)) => ops::reorder_page(board, current, step)
-            .map(|moved| Ok((moved?, current.wrapping_add_signed(step)))),
-        _ => None,
-    };
-    match outcome {
-        Some(Ok((transaction, page))) => {
-            vec![Action::Deselect, Action::Commit(transaction), Action::GoTo(Destination::Page(page, 0.0))]
+/// A comment on text makes a highlight. With nothing selected, it gets a bubble of its own at `at`.
+fn comment(cx: &ToolContext<'_>, at: WorldPoint) -> Vec<Action> {
+    let (selection, tint) = (cx.selection, cx.settings.highlighter.color);
+    let added = match selection.pdf_text {
+        Some(text) => ops::highlight(&cx.board, text, Markup::Highlight, tint),
+        None if selection.subject.is_some() => return vec![Action::FocusComment],
+        None => {
+            let centre = selection.bounds().map_or(at, |all| WorldPoint::new(all.max.x, all.min.y));
+            let place =
+                Placement { centre, size: WorldSize::splat(BUBBLE_SIDE * cx.camera.pixel()), angle: 0.0 };
+            let bubble = Object::new(
+                cx.board.layer().next_z_key(),
+                ObjectKind::Comment,
+                place,
+                StrokeStyle::pen(1.0, tint.with_alpha(0xff)),
+            );
+            let bubble = Object { comment: Some(Comment::new(String::new()).into()), ..bubble };
+            cx.board
+                .with_parent(&bubble, &cx.camera)
+                .checked()
+                .map(|bubble| Transaction::add(vec![Item::Object(bubble)]))
         }
-        Some(Err(cause)) => vec![Action::refusing(cause)],
-        None => vec![Action::refusing("there is no page there to change places with")],
+    };
+    match added {
+        Ok(mut added) => {
+            // Text that runs over two pages has its comment on the first.
+            added.also_add = added.add.split_off(added.add.len().min(1));
+            vec![Action::CommitAndSelect(added), Action::FocusComment]
+        }
+        Err(cause) => vec![Action::refusing(cause)],
     }
 }
 
@@ -159,7 +186,7 @@ fn use_tool_in_view(cx: &mut ToolContext<'_>, tool: Tool, pointer: PointerSample
     let half = match tool.info().style {
         StyleKind::Shape => HALF_NEW_SHAPE,
         StyleKind::Line => WorldVector::new(HALF_NEW_SHAPE.x, 0.0),
-        StyleKind::Text | StyleKind::Note => WorldVector::zero(),
+        StyleKind::Text | StyleKind::Note | StyleKind::Formula => WorldVector::zero(),
         StyleKind::None | StyleKind::Pen | StyleKind::Highlighter => return Ok(Vec::new()),
     };
     let sample = |by: WorldVector| PointerSample { at: cx.camera.centre() + by, shift: false, ..pointer };

@@ -1,8 +1,8 @@
 //! The commands other than the tools, which describe themselves.
 
 use super::AppCommand::{self, *};
-use super::{Command, CommandInfo, SelectionCommand as Of};
-use crate::document::Ruling;
+use super::{Command, CommandInfo, PageCommand, SelectionCommand as Of};
+use crate::document::{Markup, Ruling};
 
 /// Each row is a constant's name, the name in the settings, the label, the keys, the command and any icon.
 macro_rules! commands {
@@ -17,8 +17,14 @@ const fn selection(command: Of) -> AppCommand {
     Editor(Command::Selection(command))
 }
 
+const fn page(command: PageCommand) -> AppCommand {
+    Editor(Command::Page(command))
+}
+
 commands! {
     "Tools" {
+        RULER = "ruler", "Ruler", "Shift+R", Editor(Command::Ruler),
+            "M3 16.5L16.5 3L21 7.5L7.5 21zM7 12.5l2 2M10 9.5l2 2M13 6.5l2 2";
         CONSTRAIN = "constrain", "Keep shapes square and angles even", "", Editor(Command::ToggleConstraint),
             "M5 4.5v14.5h14.5M5 12.5h6.5V19";
         SNAP = "snap", "Snap the highlighter to text", "Shift+M", Editor(Command::ToggleSnapping),
@@ -96,16 +102,32 @@ commands! {
         LARGER = "larger", "Make larger", ">", selection(Of::Stretch(1.25, 1.25));
         ROTATE_LEFT = "rotate-left", "Rotate left", "Ctrl+[", selection(Of::Rotate(-15.0));
         ROTATE_RIGHT = "rotate-right", "Rotate right", "Ctrl+]", selection(Of::Rotate(15.0));
-        HIGHLIGHT_TEXT = "highlight-text", "Highlight the selected PDF text", "Ctrl+M", selection(Of::Highlight),
+        HIGHLIGHT_TEXT = "highlight-text", "Highlight the selected PDF text", "Ctrl+M", selection(Of::Highlight(Markup::Highlight)),
             "M14.5 4l5.5 5.5-7 6.5-5-5zM8 11l-1.2 4.2 2 2L13 16M6.8 15.2L3.5 19H7l1.8-1.8M12.5 20.3h8";
+        UNDERLINE_TEXT = "underline-text", "Underline the selected PDF text", "Ctrl+U", selection(Of::Highlight(Markup::Underline)),
+            "M7.5 4.5v6.5a4.5 4.5 0 0 0 9 0V4.5M5.5 19.5h13";
+        STRIKE_TEXT = "strike-out-text", "Strike out the selected PDF text", "Ctrl+Shift+X", selection(Of::Highlight(Markup::Strikeout)),
+            "M16.5 7.5c-.5-1.8-2.2-2.8-4.5-2.8s-4.3 1.2-4.3 3.3c0 .8.3 1.4.8 1.9M7.5 16.5c.5 1.8 2.2 2.8 4.5 2.8s4.5-1.2 4.5-3.3c0-.6-.1-1.1-.4-1.5M4.5 12h15";
+        COMMENT = "comment", "Comment", "C", selection(Of::Comment),
+            "M6 4.5h12a2 2 0 0 1 2 2v7.5a2 2 0 0 1-2 2h-6.5l-4.5 4v-4H6a2 2 0 0 1-2-2V6.5a2 2 0 0 1 2-2zM8 9h8M8 12h5";
         LIFT_TEXT = "lift-text", "Lift the selected PDF text", "Shift+F", selection(Of::Excerpt),
             "M7 3v12.5A1.5 1.5 0 0 0 8.5 17H21M3 7h12.5A1.5 1.5 0 0 1 17 8.5V21";
     }
     "Pages" {
-        PAPER_AFTER = "add-page", "Add a page after this one", "Ctrl+Enter", selection(Of::AddPaper { is_after: true });
-        PAPER_BEFORE = "add-page-before", "Add a page before this one", "Ctrl+Shift+Enter", selection(Of::AddPaper { is_after: false });
-        PAGE_EARLIER = "page-earlier", "Move this page earlier", "Ctrl+Shift+PageUp", selection(Of::ReorderPage(-1));
-        PAGE_LATER = "page-later", "Move this page later", "Ctrl+Shift+PageDown", selection(Of::ReorderPage(1));
+        NOTEBOOK = "notebook", "New notebook", "", Notebook;
+        PAPER_AFTER = "add-page", "Add a page after this one", "Ctrl+Enter", page(PageCommand::Add { is_after: true }),
+            "M6 3.5h8l4 4v13H6zM12 10.5v6M9 13.5h6";
+        PAPER_BEFORE = "add-page-before", "Add a page before this one", "Ctrl+Shift+Enter", page(PageCommand::Add { is_after: false });
+        PAGE_EARLIER = "page-earlier", "Move this page earlier", "Ctrl+Shift+PageUp", page(PageCommand::Step(-1)),
+            "M12 19V5M6.5 10.5L12 5l5.5 5.5";
+        PAGE_LATER = "page-later", "Move this page later", "Ctrl+Shift+PageDown", page(PageCommand::Step(1)),
+            "M12 5v14M6.5 13.5L12 19l5.5-5.5";
+        DUPLICATE_PAGE = "duplicate-page", "Duplicate this page", "", page(PageCommand::Duplicate),
+            "M9 7.5h10v13H9zM15 4V3.5H5v13h.5";
+        ROTATE_PAGE = "rotate-page", "Rotate this page", "", page(PageCommand::Rotate),
+            "M19 12a7 7 0 1 1-2.3-5.2L19 9M19 4.5V9h-4.5";
+        DELETE_PAGE = "delete-page", "Delete this page", "", page(PageCommand::Delete),
+            "M4.5 7h15M9.5 7V4.5h5V7M6.5 7l.8 12.5h9.4L17.5 7M10.3 11v5M13.7 11v5";
     }
     "View" {
         ZOOM_IN = "zoom-in", "Zoom in", "Ctrl+plus Ctrl+=", Editor(Command::Zoom { notches: 2, at_pointer: true }),
@@ -130,6 +152,10 @@ commands! {
             "M19 12H5M10.5 6.5L5 12l5.5 5.5";
         FORWARD = "forward", "Forward", "Alt+Right", Editor(Command::Forward),
             "M5 12h14M13.5 6.5L19 12l-5.5 5.5";
+        PAGES = "pages", "Page thumbnails", "F9", Pages,
+            "M4.5 4.5h6v6.5h-6zM13.5 4.5h6v6.5h-6zM4.5 13.5h6V20h-6zM13.5 13.5h6V20h-6z";
+        NOTES = "notes", "Highlights and comments", "Ctrl+Shift+M", Notes,
+            "M4.5 5.5h2M9.5 5.5h10M4.5 12h2M9.5 12h10M4.5 18.5h2M9.5 18.5h6";
         PLACES = "places", "Bookmarks and outline", "Ctrl+B", Places,
             "M7 4.5h10v15.5l-5-3.8-5 3.8z";
         ADD_BOOKMARK = "add-bookmark", "Bookmark this view", "Ctrl+Shift+B", Editor(Command::AddBookmark);
@@ -144,13 +170,19 @@ commands! {
         PAPER_DOTTED = "paper-dotted", "Dotted paper", "", Editor(Command::Paper(Ruling::Dotted)),
             "M4.5 4.5h15v15h-15zM9.5 9.5h.1M14.5 9.5h.1M9.5 14.5h.1M14.5 14.5h.1";
         THEME = "theme", "Light or dark", "Ctrl+Shift+D", Theme;
-        PRESENT = "present", "Present", "F5", Editor(Command::Present);
+        PRESENT = "present", "Present", "F5", Editor(Command::Present),
+            "M3.5 5h17M5 5v10h14V5M12 15v2.5M8.5 20.5l3.5-3 3.5 3";
+        BLACKOUT = "blackout", "Black out the audience's screen", ".", Editor(Command::Blackout),
+            "M3.5 5.5h17v11h-17zM9 20h6M9.5 8.5l5 5M14.5 8.5l-5 5";
+        RESTART_TIMER = "restart-timer", "Restart the presenter's timer", "", Editor(Command::RestartTimer);
         FULL_SCREEN = "full-screen", "Full screen", "F11", FullScreen;
         SECOND_WINDOW = "second-window", "Second window", "Ctrl+Shift+N", SecondWindow;
         AUDIENCE_WINDOW = "audience-window", "Window for the audience", "Shift+F5", AudienceWindow;
         INSPECT = "inspect", "Show the index and timings", "F3", Inspect;
     }
     "Board" {
+        LIBRARY = "library", "Library", "Ctrl+H", Library,
+            "M4 11l8-7 8 7M6 9.5v10h4.5V14h3v5.5H18v-10";
         NEW = "new", "New board", "Ctrl+N", NewBoard;
         OPEN = "open", "Open a board", "Ctrl+O", OpenBoard;
         NAME = "name", "Name the board", "Ctrl+S Ctrl+Shift+S", NameBoard;
@@ -158,6 +190,7 @@ commands! {
         IMPORT_PAGES = "import-pages", "Import chosen pages of a PDF", "Ctrl+Shift+I", ImportPages;
         REPLACE_PDF = "replace-pdf", "Replace this PDF with a revised one", "", ReplacePdf;
         EXPORT = "export", "Export", "Ctrl+E", Export;
+        PRINT = "print", "Print", "Ctrl+P", Print;
         MERGE = "merge", "Merge another copy of this board", "", Merge;
         VERSIONS = "versions", "Earlier versions", "", Versions;
         SETTINGS = "settings", "Edit the settings", "Ctrl+,", Settings;
@@ -166,7 +199,7 @@ commands! {
             "M4.5 7h15M4.5 12h15M4.5 17h15";
         FOCUS_CONTROLS = "focus-controls", "Move the keyboard to the controls", "F6", FocusControls;
         COMMANDS = "commands", "All commands and keys", "? F1 Ctrl+K", Commands,
-            "M12 3.5a8.5 8.5 0 1 0 .01 0M9.6 9.7a2.4 2.4 0 1 1 3.6 2.1c-.8.5-1.2.900-1.2 1.7M12 16.4v.1";
+            "M12 3.5a8.5 8.5 0 1 0 .01 0M9.6 9.7a2.4 2.4 0 1 1 3.6 2.1c-.8.5-1.2.9-1.2 1.7M12 16.4v.1";
         QUIT = "quit", "Quit", "Ctrl+Q", Quit;
     }
 }

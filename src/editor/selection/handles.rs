@@ -38,7 +38,9 @@ impl Selection {
     }
 
     pub(in crate::editor) fn handles(&self, pixel: f64) -> Vec<(Handle, WorldPoint)> {
-        let (Some(frame), false) = (self.frame, self.info.is_locked) else { return Vec::new() };
+        let (Some(frame), false) = (self.frame, self.info.is_locked || self.is_highlight()) else {
+            return Vec::new();
+        };
         if let Some(points) = self.line_points() {
             return points.iter().enumerate().map(|(index, &point)| (Handle::Point(index), point)).collect();
         }
@@ -46,7 +48,11 @@ impl Selection {
         let up = outline.to_world().transform_vector(WorldVector::new(0.0, -ROTATION_HANDLE_OFFSET * pixel));
         let is_plain_text =
             self.single_object().is_some_and(|object| matches!(object.kind, ObjectKind::Text { .. }));
-        let has_room = |length: f64| length > 40.0 * pixel && self.pages.is_none();
+        let has_room = |length: f64| {
+            length > 40.0 * pixel
+                && self.pages.is_none()
+                && !self.single_object().is_some_and(|it| it.kind.has_only_color())
+        };
         let mut edges = vec![(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
         if is_plain_text || has_room(outline.size.height) {
             edges.extend([(-1.0, 0.0), (1.0, 0.0)]);

@@ -10,9 +10,9 @@ use rustc_hash::FxHashSet;
 pub(super) use drag::{DragPreview, SelectionDrag};
 pub(super) use handles::Handle;
 
-use crate::board::Board;
 use crate::board::pdf_text::PdfTextSelection;
-use crate::document::{Item, ItemKey, Object};
+use crate::board::{AnnotationRef, Board, ops};
+use crate::document::{Comment, Item, ItemKey, Object, StepId};
 use crate::geometry::{Placement, WorldRect, union_of};
 
 /// The kinds of item in a selection decide which controls are offered.
@@ -22,6 +22,9 @@ pub struct SelectionInfo {
     pub has_ink: bool,
     pub has_shapes: bool,
     pub has_text: bool,
+    pub has_formulas: bool,
+    /// These are highlights and the bubbles of comments.
+    pub has_highlights: bool,
     pub has_groups: bool,
     /// It is set only if every item is locked.
     pub is_locked: bool,
@@ -30,9 +33,27 @@ pub struct SelectionInfo {
     pub on_pages: Option<(usize, usize)>,
 }
 
+/// What a comment on the selection is about, and what has been said.
+#[derive(Clone, PartialEq)]
+pub struct CommentSubject {
+    pub quote: String,
+    pub comment: Comment,
+    /// If it is not set, the comment is shown only when the user asks to write one.
+    pub is_shown: bool,
+    is_highlight: bool,
+}
+
 #[derive(Default)]
 pub struct Selection {
     pub(super) keys: FxHashSet<ItemKey>,
+    /// These are still in their PDF.
+    pub(super) annotations: Vec<AnnotationRef>,
+    /// It is there if the selection has one object, or is one annotation.
+    pub subject: Option<CommentSubject>,
+    /// This is that one object.
+    pub(super) commented: Option<(ItemKey, Arc<Object>)>,
+    /// Typing in its comment goes on in this undo step.
+    pub(super) comment_step: Option<StepId>,
     pub info: SelectionInfo,
     pub pdf_text: Option<PdfTextSelection>,
     /// The frame is tight around the items.
@@ -48,10 +69,16 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub(super) fn new(board: &Board, keys: FxHashSet<ItemKey>) -> Self {
+    pub(super) fn new(board: &Board, keys: FxHashSet<ItemKey>, annotations: Vec<AnnotationRef>) -> Self {
+        let converted = items_of(board, &annotations);
+        let items = || board.items(&keys).map(|(_, item)| item).chain(&converted);
         let (mut info, mut pages) =
-            (SelectionInfo { is_locked: !keys.is_empty(), ..SelectionInfo::default() }, Vec::new());
-        for (_, item) in board.items(&keys) {
+            (SelectionInfo { is_locked: items().next().is_some(), ..SelectionInfo::default() }, Vec::new());
+        for item in items() {
+            info.has_formulas |= item.object().is_some_and(|object| object.formula_em().is_some());
+            info.has_highlights |= item
+                .object()
+                .is_some_and(|object| object.kind.has_only_color() && object.formula_em().is_none());
             info.count += item.count();
             info.has_ink |= item.strokes().is_some();
             info.has_shapes |= item.object().is_some_and(|object| object.kind.is_shape());
@@ -70,18 +97,57 @@ impl Selection {
             }
         }
         let single = match keys.iter().next() {
-            Some(&key) if keys.len() == 1 => board.object(key).map(|object| (key, object.clone())),
+            Some(&key) if keys.len() == 1 && annotations.is_empty() => {
+                board.object(key).map(|object| (key, object.clone()))
+            }
             _ => None,
         };
         let frame = match &single {
             Some((_, object)) if object.kind.line().is_none() => Some(object.place),
-            _ => union_of(board.items(&keys).map(|(_, item)| item.exact_bounds())).map(Placement::upright),
+            _ => union_of(items().map(Item::exact_bounds)).map(Placement::upright),
         };
-        Self { keys, info, frame, pages: union_of(pages), single, ..Self::default() }
+        let mut objects = items().filter_map(Item::object);
+        let only_object = objects.next().filter(|object| {
+            objects.next().is_none() && (info.count == 1 || object.comment_texts().next().is_some())
+        });
+        let subject = only_object.map(|object| CommentSubject {
+            quote: object.kind.highlight().map(|highlight| highlight.quote.clone()).unwrap_or_default(),
+            comment: object.comment.as_deref().cloned().unwrap_or_default(),
+            is_highlight: object.kind.highlight().is_some(),
+            is_shown: info.has_highlights || object.comment_texts().next().is_some(),
+        });
+        let commented =
+            only_object.and_then(|_| keys.iter().find_map(|&key| Some((key, board.object(key)?.clone()))));
+        drop(objects);
+        Self {
+            keys,
+            annotations,
+            subject,
+            commented,
+            info,
+            frame,
+            pages: union_of(pages),
+            single,
+            ..Self::default()
+        }
+    }
+
+    /// A drag over a highlight selects its text, even if the highlight is selected.
+    pub(super) fn is_highlight(&self) -> bool {
+        self.info.count == 1 && self.subject.as_ref().is_some_and(|subject| subject.is_highlight)
+    }
+
+    /// Returns what a copy of it holds. That includes its annotations, as the items that they would become.
+    pub fn copies(&self, board: &Board, to_remove: bool) -> Vec<Item> {
+        let mut open = self.annotations.clone();
+        open.retain(|&annotation| {
+            board.annotation(annotation).is_some_and(|(page, _)| !board.is_protected(page))
+        });
+        self.items(board, to_remove).map(|(_, item)| item.clone()).chain(items_of(board, &open)).collect()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.keys.is_empty()
+        self.keys.is_empty() && self.annotations.is_empty()
     }
 
     pub fn bounds(&self) -> Option<WorldRect> {
@@ -99,4 +165,13 @@ impl Selection {
             .items(&self.keys)
             .filter(move |(_, item)| !(spares_pages && (item.page().is_some() || item.tags().locked)))
     }
+}
+
+fn items_of(board: &Board, annotations: &[AnnotationRef]) -> Vec<Item> {
+    let found = annotations.iter().filter_map(|&annotation| board.annotation(annotation));
+    found
+        .flat_map(|(page, annotation)| {
+            ops::items_of_annotation(board, page, annotation, 0).unwrap_or_else(|stand_in| vec![stand_in])
+        })
+        .collect()
 }

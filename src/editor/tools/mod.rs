@@ -3,19 +3,23 @@
 
 mod eraser;
 mod excerpt;
+mod formula;
 mod hand;
 mod laser;
 mod line;
 mod pen;
+mod ruler;
 mod select;
 mod shape;
 mod smoothing;
+mod space;
 pub(super) mod text;
 
 use std::time::Instant;
 
 pub use eraser::ERASER_RADIUS;
 pub(super) use laser::LaserTrail;
+pub use ruler::Ruler;
 
 use super::actions::Action;
 use super::selection::DragPreview;
@@ -56,6 +60,8 @@ tools! {
     Ellipse => shape::ELLIPSE,
     Text => text::TEXT,
     Note => text::NOTE,
+    Formula => formula::FORMULA,
+    Space => space::SPACE,
     #[serde(rename = "lift")]
     Excerpt => excerpt::EXCERPT,
     Laser => laser::LASER,

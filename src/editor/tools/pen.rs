@@ -62,7 +62,7 @@ impl ToolState for Pen {
                 let snaps = kind == StyleKind::Highlighter && cx.settings.snaps;
                 *self = match PdfTextSelection::at(&cx.board, now.at, false) {
                     Some(text) if snaps => Self::Snapping(text),
-                    _ => Self::Drawing(StrokeBuilder::new(cx, kind, now.pixel).into()),
+                    _ => Self::Drawing(StrokeBuilder::new(cx, kind, now).into()),
                 };
                 actions.push(Action::Deselect);
             }
@@ -76,7 +76,9 @@ impl ToolState for Pen {
                     (stroke.z_key, stroke.is_continued) = (cx.board.layer().next_z_key(), true);
                 }
             }
-            (Self::Snapping(text), Phase::Release) => actions = Action::highlighting(cx, *text),
+            (Self::Snapping(text), Phase::Release) => {
+                actions = Action::highlighting(cx, *text, crate::document::Markup::Highlight)
+            }
             (Self::Snapping(text), _) => {
                 if has_moved {
                     text.extend(&cx.board, now.at);
@@ -124,16 +126,30 @@ struct StrokeBuilder {
     device_pixel: f64,
     samples: Vec<Sample>,
     is_mouse: bool,
+    /// The stroke runs along this edge of the ruler.
+    edge: Option<super::ruler::Edge>,
 }
 
 impl StrokeBuilder {
-    fn new(cx: &ToolContext<'_>, kind: StyleKind, pixel: f64) -> Self {
+    fn new(cx: &ToolContext<'_>, kind: StyleKind, PointerSample { at, pixel, .. }: PointerSample) -> Self {
         let (z_key, style) = (cx.board.layer().next_z_key(), cx.settings.style(kind, pixel));
         let (device_pixel, samples) = (1.0 / cx.camera.view().scale, Vec::new());
-        Self { rest: None, is_continued: false, z_key, style, pixel, device_pixel, samples, is_mouse: true }
+        let edge = cx.settings.ruler.and_then(|ruler| ruler.edge_near(&cx.camera, at, style.width.into()));
+        Self {
+            rest: None,
+            is_continued: false,
+            z_key,
+            style,
+            pixel,
+            device_pixel,
+            samples,
+            is_mouse: true,
+            edge,
+        }
     }
 
     fn add(&mut self, PointerSample { at: position, pressure, time, .. }: PointerSample) {
+        let position = self.edge.map_or(position, |edge| edge.nearest(position));
         // A shape outlasts the slip with which a pen leaves the tablet.
         let slack = STILL_PIXELS * self.device_pixel * if self.shape().is_some() { 4.0 } else { 1.0 };
         if self.rest.as_ref().is_none_or(|rest| rest.0.distance_to(position) > slack) {

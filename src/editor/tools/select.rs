@@ -6,9 +6,9 @@ use super::text::new_text;
 use super::{
     Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState, line,
 };
-use crate::board::Transaction;
-use crate::board::pdf_text::PdfTextSelection;
-use crate::document::{Item, ItemKey, Object};
+use crate::board::pdf_text::{self, PdfTextSelection};
+use crate::board::{AnnotationRef, Transaction};
+use crate::document::{AnnotationKind, Item, ItemKey, Object, StepId};
 use crate::editor::StyleKind;
 use crate::editor::actions::{Action, Combine};
 use crate::editor::selection::{DragPreview, Handle, SelectionDrag};
@@ -100,14 +100,28 @@ impl ToolState for Select {
 impl Select {
     fn press(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent, is_lasso: bool) -> Outcome {
         let (now, is_lasso) = (event.now, is_lasso || event.now.alt);
-        let picked = cx.board.pick(now.at, now.pixel)?.filter(|&key| !cx.board.is_locked(key));
+        // A highlight leaves the press to the text under it, and only a click selects it.
+        let picked = cx.board.pick(now.at, now.pixel)?;
+        let is_highlight = |key| cx.board.object(key).is_some_and(|object| object.kind.highlight().is_some());
+        let picked = picked.filter(|&key| !cx.board.is_locked(key) && !is_highlight(key));
         if event.is_double {
             let actions = double_click(cx, event, picked)?;
             *self = Self::Done;
             return Ok(actions);
         }
         let mut actions = Vec::new();
-        *self = match (cx.selection.handle_at(now.at, now.pixel), picked) {
+        let text = PdfTextSelection::at(&cx.board, now.at, false);
+        let handle =
+            cx.selection.handle_at(now.at, now.pixel).filter(|_| is_lasso || !cx.selection.is_highlight());
+        let annotation = cx.board.pick_annotation(now.at, now.pixel).filter(|&annotation| {
+            match cx.board.annotation(annotation).map(|(_, annotation)| &annotation.kind) {
+                Some(AnnotationKind::Highlight { .. }) => false,
+                // A stamp may cover much of its page.
+                Some(AnnotationKind::Stamp(_)) => text.is_none(),
+                _ => true,
+            }
+        });
+        *self = match (handle, picked) {
             (Some(Handle::Point(point)), _) => Self::MovingPoint(point, None),
             (Some(handle), _) => {
                 Self::Pressed { handle, cursor: cx.selection.cursor_for(handle), added: None }
@@ -116,11 +130,15 @@ impl Select {
                 actions.push(Action::Select(vec![key], Combine::adding_if(now.shift)));
                 Self::Pressed { handle: Handle::Inside, cursor: Cursor::Move, added: picked }
             }
+            (None, _) if !is_lasso && let Some(annotation) = annotation => {
+                actions.push(Action::SelectWith(Vec::new(), vec![annotation], Combine::adding_if(now.shift)));
+                Self::Pressed { handle: Handle::Inside, cursor: Cursor::Move, added: None }
+            }
             (None, _) => {
                 if !now.shift || cx.selection.is_empty() {
                     actions.push(Action::Deselect);
                 }
-                match PdfTextSelection::at(&cx.board, now.at, false) {
+                match text {
                     _ if is_lasso => Self::Lasso(Vec::new()),
                     Some(text) if !now.shift => Self::PdfText(text),
                     _ => Self::Marquee(None),
@@ -139,6 +157,8 @@ impl Select {
                 actions.push(Action::SelectPdfText(*text));
             }
             _ if cx.board.read_only => {}
+            Self::Pressed { .. } if !cx.selection.annotations.is_empty() => actions
+                .push(Action::ConvertAndRepeat(cx.selection.annotations.clone(), StepId::next(), event)),
             &mut Self::Pressed { handle, cursor, .. } => {
                 let drag = SelectionDrag::new(&cx.board, cx.selection)?;
                 actions.push(Action::Hide(drag.keys_to_hide()));
@@ -161,8 +181,10 @@ impl Select {
     fn release(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent) -> Outcome {
         let PointerEvent { start, has_moved, .. } = event;
         let mut select_within = |points, share| {
-            let keys = cx.board.enclosed_by(&Lasso::new(points), share)?;
-            Ok(vec![Action::Select(keys, Combine::adding_if(start.shift))])
+            let lasso = Lasso::new(points);
+            let (keys, annotations) =
+                (cx.board.enclosed_by(&lasso, share)?, cx.board.annotations_enclosed_by(&lasso, share));
+            Ok(vec![Action::SelectWith(keys, annotations, Combine::adding_if(start.shift))])
         };
         Ok(match self {
             Self::Marquee(Some(area)) => select_within(Placement::upright(*area).corners().into(), 1.0)?,
@@ -172,13 +194,33 @@ impl Select {
                 match cx.board.pick(start.at, start.pixel)? {
                     Some(key) if cx.board.is_locked(key) => vec![Action::Select(vec![key], Combine::Replace)],
                     Some(key) => vec![Action::Select(vec![key], Combine::adding_if(start.shift))],
-                    None => Vec::from_iter(Action::following_link_at(&cx.board, start.at)),
+                    None => Vec::from_iter(match cx.board.pick_annotation(start.at, start.pixel) {
+                        Some(annotation)
+                            if !(is_stamp(cx, annotation)
+                                && pdf_text::link_at(&cx.board, start.at).is_some()) =>
+                        {
+                            Some(Action::SelectWith(
+                                Vec::new(),
+                                vec![annotation],
+                                Combine::adding_if(start.shift),
+                            ))
+                        }
+                        _ => Action::following_link_at(&cx.board, start.at),
+                    }),
                 }
             }
             Self::Pressed { handle: Handle::Inside, added, .. } if !has_moved => {
                 let picked = cx.board.pick(start.at, start.pixel)?.filter(|&key| !cx.board.is_locked(key));
                 match start.shift {
-                    false => vec![Action::Select(Vec::from_iter(picked), Combine::Replace)],
+                    false => {
+                        let annotation =
+                            cx.board.pick_annotation(start.at, start.pixel).filter(|_| picked.is_none());
+                        vec![Action::SelectWith(
+                            Vec::from_iter(picked),
+                            Vec::from_iter(annotation),
+                            Combine::Replace,
+                        )]
+                    }
                     true if picked == *added => Vec::new(),
                     true => vec![Action::Select(Vec::from_iter(picked), Combine::Toggle)],
                 }
@@ -207,12 +249,23 @@ fn double_click(cx: &mut ToolContext<'_>, event: PointerEvent, picked: Option<It
     Ok(match picked.or_else(|| cx.board.text_at(now.at, false)) {
         Some(key) if cx.board.object(key).is_some() => Vec::from_iter(Action::activating(&cx.board, key)),
         Some(key) => vec![Action::Select(cx.board.connected_ink(key)?, combine)],
+        None if let [annotation] = cx.selection.annotations[..]
+            && !cx.selection.is_highlight() =>
+        {
+            Action::activating_annotation(&cx.board, annotation)
+        }
         None if let Some(word) = PdfTextSelection::at(&cx.board, now.at, true) => {
-            vec![Action::SelectPdfText(word)]
+            vec![Action::Deselect, Action::SelectPdfText(word)]
         }
         None if let Some((page, _)) = cx.board.page_at(now.at) => {
             vec![Action::Select(vec![page], combine)]
         }
         None => vec![Action::StartText(new_text(cx, StyleKind::Text, event.rect(), now.pixel).into())],
     })
+}
+
+fn is_stamp(cx: &ToolContext<'_>, annotation: AnnotationRef) -> bool {
+    cx.board
+        .annotation(annotation)
+        .is_some_and(|(_, annotation)| matches!(annotation.kind, AnnotationKind::Stamp(_)))
 }

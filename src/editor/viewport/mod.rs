@@ -9,6 +9,7 @@ use crate::geometry::{
     Camera, HEADROOM, PixelSize, ScreenPoint, ScreenVector, WorldPoint, WorldRect, WorldVector, union_of,
     world_rect,
 };
+pub use presentation::PRESENTER_PANEL;
 use presentation::Presentation;
 
 const ZOOM_PER_NOTCH: f64 = 1.1;
@@ -36,18 +37,30 @@ pub struct Viewport {
     back: Vec<(WorldPoint, f64)>,
     forward: Vec<(WorldPoint, f64)>,
     presentation: Option<Presentation>,
+    /// It is set while an audience has a window of its own.
+    pub has_audience: bool,
+    pub is_blacked_out: bool,
 }
 
 impl Viewport {
     pub fn new(camera: Camera) -> Self {
-        Self { camera, back: Vec::new(), forward: Vec::new(), presentation: None }
+        Self {
+            camera,
+            back: Vec::new(),
+            forward: Vec::new(),
+            presentation: None,
+            has_audience: false,
+            is_blacked_out: false,
+        }
     }
 
     pub fn resize(&mut self, board: &Board, size: PixelSize, display_scale: f64) {
+        let page = self.presented_page();
         self.camera.resize(size, display_scale);
-        if self.is_presenting() {
-            self.step_page(board, 0);
-        }
+        match page {
+            Some(page) => self.show_slide(board, page),
+            None => self.step_slide(board, 0),
+        };
     }
 
     pub(super) fn wheel(
@@ -82,8 +95,10 @@ impl Viewport {
     pub(super) fn go_to(&mut self, board: &Board, destination: Destination) {
         let (mut camera, zoom) = (self.camera, self.camera.zoom());
         match destination {
-            Destination::Page(number, _) if let Some(slide) = self.turn_to_slide(number) => {
-                camera.fill_with(slide)
+            Destination::Page(number, _) if self.presents_pages() => {
+                self.remember_place();
+                self.show_slide(board, number);
+                return;
             }
             Destination::Page(number, down) => {
                 let Some(mut page) = board.layer().page(number).map(|page| page.rect) else { return };
@@ -207,15 +222,17 @@ impl Viewport {
 
     /// Returns the page nearest to the centre of the view, from 0.
     pub fn current_page(&self, board: &Board) -> Option<usize> {
-        board.layer().page_finder().nearest(self.camera.centre())
+        let presented = self.presented_page().filter(|&page| page < board.layer().page_count());
+        presented.or_else(|| board.layer().page_finder().nearest(self.camera.centre()))
     }
 
     /// The place depends on the page alone, so stepping never drifts. Without pages, it goes by screens.
     pub(super) fn step_page(&mut self, board: &Board, step: isize) {
         let (layer, zoom) = (board.layer(), self.camera.zoom());
-        if let Some(slide) = self.presentation.as_mut().and_then(|presentation| presentation.step(step)) {
-            self.camera.fill_with(slide);
-        } else if let Some(current) = self.current_page(board)
+        if self.step_slide(board, step) {
+            return;
+        }
+        if let Some(current) = self.current_page(board)
             && let Some(page) = layer.page(current.saturating_add_signed(step).min(layer.page_count() - 1))
         {
             show_page(&mut self.camera, page.rect, zoom);

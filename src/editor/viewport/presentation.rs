@@ -1,87 +1,178 @@
-//! Presenting: one page or bookmark at a time, filling the window.
+//! Presenting: one page or bookmark at a time, and what an audience sees of it.
+
+use std::time::Instant;
 
 use super::Viewport;
 use crate::board::Board;
+use crate::document::PageFinder;
 use crate::editor::Tool;
-use crate::geometry::{Color, WorldRect};
+use crate::geometry::{Camera, HEADROOM, WORLD_LIMIT, WorldRect, union_of};
 use crate::render::OverlayShape;
 
+/// If the audience has a window of its own, the presenter's keeps this many logical pixels at its right for
+/// the next slide and the notes.
+pub const PRESENTER_PANEL: f64 = 340.0;
+
 pub(super) struct Presentation {
-    /// These are the pages, or else the bookmarks.
-    slides: Vec<WorldRect>,
+    /// The slides are the pages, or else the bookmarks.
     are_pages: bool,
     current: usize,
+    /// The camera was like this when it came to rest on the current slide.
+    at_rest: Camera,
+    started: Instant,
     tool_before: Tool,
     zoom_before: f64,
 }
 
 impl Presentation {
-    pub fn step(&mut self, step: isize) -> Option<WorldRect> {
-        self.current = self.current.saturating_add_signed(step).min(self.slides.len().checked_sub(1)?);
-        Some(self.slides[self.current])
+    fn count(&self, board: &Board) -> usize {
+        if self.are_pages { board.layer().page_count() } else { board.settings.bookmarks.len() }
+    }
+
+    fn area(&self, board: &Board, number: usize) -> Option<WorldRect> {
+        match self.are_pages {
+            true => board.layer().page(number).map(|page| page.rect),
+            false => board
+                .settings
+                .bookmarks
+                .get(number)
+                .map(|bookmark| bookmark.area_among(board.layer().page_finder())),
+        }
     }
 }
 
 impl Viewport {
-    pub(super) fn turn_to_slide(&mut self, page: usize) -> Option<WorldRect> {
-        let presentation = self.presentation.as_mut().filter(|presentation| presentation.are_pages)?;
-        presentation.current = page;
-        presentation.step(0)
-    }
     pub fn is_presenting(&self) -> bool {
         self.presentation.is_some()
     }
 
+    pub fn presenting_since(&self) -> Option<Instant> {
+        self.presentation.as_ref().map(|presentation| presentation.started)
+    }
+
+    pub(in crate::editor) fn restart_timer(&mut self, now: Instant) {
+        self.presentation.iter_mut().for_each(|presentation| presentation.started = now);
+    }
+
+    /// Returns the page that is being presented, while the view rests on it.
+    pub(super) fn presented_page(&self) -> Option<usize> {
+        let presentation = self.presentation.as_ref()?;
+        (presentation.are_pages && presentation.at_rest == self.camera).then_some(presentation.current)
+    }
+
+    pub(super) fn presents_pages(&self) -> bool {
+        self.presentation.as_ref().is_some_and(|presentation| presentation.are_pages)
+    }
+
+    fn slide_number(&self, board: &Board) -> Option<usize> {
+        let presentation = self.presentation.as_ref()?;
+        if presentation.are_pages { self.current_page(board) } else { Some(presentation.current) }
+    }
+
+    /// Returns whether there are slides to step through.
+    pub(super) fn step_slide(&mut self, board: &Board, step: isize) -> bool {
+        self.slide_number(board)
+            .is_some_and(|current| self.show_slide(board, current.saturating_add_signed(step)))
+    }
+
+    pub(super) fn show_slide(&mut self, board: &Board, number: usize) -> bool {
+        let Some(presentation) = &mut self.presentation else { return false };
+        presentation.current = number.min(presentation.count(board).saturating_sub(1));
+        let Some(slide) = presentation.area(board, presentation.current) else { return false };
+        self.camera.fill_with(slide);
+        if self.has_audience {
+            // The presenter also sees what is written in the margins.
+            let page = board.layer().page(presentation.current).filter(|_| presentation.are_pages);
+            let notes = Vec::from_iter(page.iter().flat_map(|page| board.layer().notes_of(page.z_key.id)));
+            let all = union_of(board.items(&notes).map(|(_, item)| item.exact_bounds()).chain([slide]))
+                .unwrap_or(slide);
+            let window = self.camera.view().size.to_f64() / self.camera.display_scale();
+            let room =
+                (window - euclid::size2(PRESENTER_PANEL + HEADROOM / 2.0, 2.0 * HEADROOM)).max(window / 3.0);
+            let zoom = (room.width / all.width()).min(room.height / all.height());
+            self.camera.look_at(all.center() + euclid::vec2(PRESENTER_PANEL / 2.0 / zoom, 0.0), zoom);
+        }
+        presentation.at_rest = self.camera;
+        true
+    }
+
+    pub fn next_slide(&self, board: &Board) -> Option<WorldRect> {
+        self.presentation.as_ref()?.area(board, self.slide_number(board)? + 1)
+    }
+
+    /// The presenter's view changes when the audience gets a window of its own, or loses it.
+    pub fn set_audience(&mut self, board: &Board, has_audience: bool) {
+        if std::mem::replace(&mut self.has_audience, has_audience) != has_audience {
+            self.is_blacked_out = false;
+            self.step_slide(board, 0);
+        }
+    }
+
     /// It steps through the bookmarks if there are no pages, or the view is at one away from them.
     /// Returns the tool to go on with.
-    pub(in crate::editor) fn toggle_presentation(&mut self, board: &Board, tool: Tool) -> Tool {
+    pub(in crate::editor) fn toggle_presentation(&mut self, board: &Board, tool: Tool, now: Instant) -> Tool {
         let (centre, layer) = (self.camera.centre(), board.layer());
+        let slide = self.presented_page().and_then(|number| layer.page(number));
+        self.is_blacked_out = false;
         if let Some(Presentation { tool_before, zoom_before, .. }) = self.presentation.take() {
-            self.camera.look_at(centre, zoom_before);
+            self.camera.look_at(slide.map_or(centre, |page| page.rect.center()), zoom_before);
             return tool_before;
         }
-        let bookmarks: Vec<_> = board
-            .settings
-            .bookmarks
-            .iter()
-            .map(|bookmark| bookmark.area_among(layer.page_finder()))
-            .collect();
-        let distances = bookmarks.iter().map(|area| area.center().distance_to(centre)).enumerate();
+        let areas = board.settings.bookmarks.iter().map(|bookmark| bookmark.area_among(layer.page_finder()));
+        let distances = areas.map(|area| area.center().distance_to(centre)).enumerate();
         let (bookmark, distance) =
             distances.min_by(|(_, a), (_, b)| a.total_cmp(b)).unwrap_or((0, f64::INFINITY));
         let is_at_bookmark = distance < 2.0 * self.camera.pixel() && board.page_at(centre).is_none();
-        let (slides, are_pages, current) = match self.current_page(board) {
-            Some(page) if !is_at_bookmark => (layer.pages().map(|(_, page)| page.rect).collect(), true, page),
-            _ => (bookmarks, false, bookmark),
-        };
-        let (tool_before, zoom_before) = (tool, self.camera.zoom());
-        self.presentation = Some(Presentation { slides, are_pages, current, tool_before, zoom_before });
-        self.step_page(board, 0);
+        let page = self.current_page(board).filter(|_| !is_at_bookmark);
+        let (are_pages, current, at_rest) = (page.is_some(), page.unwrap_or(bookmark), self.camera);
+        self.presentation = Some(Presentation {
+            are_pages,
+            current,
+            at_rest,
+            started: now,
+            tool_before: tool,
+            zoom_before: at_rest.zoom(),
+        });
+        self.step_slide(board, 0);
         Tool::Laser
     }
 
-    /// An audience sees the slide if the view rests on one, and else the view.
-    pub fn area_for_audience(&self) -> WorldRect {
-        self.slide().unwrap_or(self.camera.view().area(0.0))
+    /// Returns the page or the bookmark that an audience may see. There is none when the view is on the open
+    /// board.
+    fn slide(&self, board: &Board) -> Option<WorldRect> {
+        match &self.presentation {
+            Some(presentation) if !presentation.are_pages => {
+                presentation.area(board, presentation.current).filter(|_| presentation.at_rest == self.camera)
+            }
+            _ => {
+                let page = board.layer().page(self.current_page(board)?)?.rect;
+                PageFinder::surroundings(page).intersects(&self.camera.view().area(0.0)).then_some(page)
+            }
+        }
     }
 
-    fn slide(&self) -> Option<WorldRect> {
-        let presentation = self.presentation.as_ref()?;
-        let (slide, mut fitted) = (*presentation.slides.get(presentation.current)?, self.camera);
-        fitted.fill_with(slide);
-        (fitted == self.camera).then_some(slide)
+    /// An audience sees as much of the slide as is in view, or all of it while the presenter is in its margin.
+    pub fn area_for_audience(&self, board: &Board) -> WorldRect {
+        let view = self.camera.view().area(0.0);
+        match self.slide(board) {
+            Some(slide) if slide.contains(self.camera.centre()) => slide.intersection_unchecked(&view),
+            slide => slide.unwrap_or(view),
+        }
     }
 
-    /// While a page is shown as a slide, these cover the pages around it.
+    /// These cover all but the slide, or everything in a blackout.
     pub(in crate::editor) fn masks(&self, board: &Board) -> Vec<OverlayShape> {
-        let (Some(Presentation { are_pages: true, .. }), Some(slide)) = (&self.presentation, self.slide())
-        else {
-            return Vec::new();
+        let WorldRect { min, max } = WorldRect::zero().inflate(100.0 * WORLD_LIMIT, 100.0 * WORLD_LIMIT);
+        let sides = match self.slide(board) {
+            _ if self.is_blacked_out => vec![(min, max)],
+            None => Vec::new(),
+            Some(slide) => vec![
+                (min, (max.x, slide.min.y).into()),
+                (min, (slide.min.x, max.y).into()),
+                ((min.x, slide.max.y).into(), max),
+                ((slide.max.x, min.y).into(), max),
+            ],
         };
-        let (finder, margin) = (board.layer().page_finder(), 4.0 * self.camera.pixel());
-        let around = finder.overlapping(slide.inflate(slide.width(), slide.height()));
-        let others = around.into_iter().map(|number| finder.pages[number].rect);
-        let others = others.filter(|other| !other.intersects(&slide));
-        others.map(|other| OverlayShape::fill(other.inflate(margin, margin), Color::WHITE)).collect()
+        sides.into_iter().map(|(min, max)| OverlayShape::Mask(WorldRect::new(min, max))).collect()
     }
 }

@@ -90,7 +90,10 @@ fn is_opaque(drawable: Drawable<'_>) -> bool {
         Drawable::Stroke(stroke, _) => stroke.head.style,
         Drawable::Object(object) => match object.kind {
             ObjectKind::Picture { opacity, .. } => return opacity == 1.0,
-            ObjectKind::Text { .. } => return false,
+            ObjectKind::Text { .. }
+            | ObjectKind::Highlight(_)
+            | ObjectKind::Comment
+            | ObjectKind::Formula(_) => return false,
             _ => object.style,
         },
     };

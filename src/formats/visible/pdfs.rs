@@ -1,6 +1,6 @@
 //! PDFs of which only some pages, or only some figures, are shown.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -18,8 +18,8 @@ pub(in crate::formats) struct Locked(String);
 /// What some items show of one PDF.
 struct Use {
     file: Arc<Attachment>,
-    /// These pages, from 0, are shown whole.
-    pages: BTreeSet<u32>,
+    /// These pages are shown whole, by their index. Each lacks the annotations that all of its copies lack.
+    pages: BTreeMap<u32, PdfPage>,
     /// These are the positions of the items.
     items: Vec<usize>,
     has_lone_figures: bool,
@@ -28,8 +28,11 @@ struct Use {
 impl Use {
     /// Pages that are left out at the end show only once the PDF's length is known.
     fn is_known_partial(&self) -> bool {
-        let count = self.file.page_count.get().copied().or(self.pages.last().map(|last| last + 1));
-        self.has_lone_figures || count != Some(self.pages.len() as u32)
+        let count =
+            self.file.page_count.get().copied().or(self.pages.last_key_value().map(|(last, _)| last + 1));
+        self.has_lone_figures
+            || count != Some(self.pages.len() as u32)
+            || self.pages.values().any(PdfPage::hides_annotations)
     }
 }
 
@@ -50,16 +53,24 @@ fn uses<'a>(items: impl Iterator<Item = (usize, &'a Item)> + Clone) -> Vec<Use> 
             uses.len() - 1
         });
         uses[own].items.push(position);
-        uses[own].pages.extend(whole_page(item).map(|page| page.index));
+        if let Some(page) = whole_page(item) {
+            let common =
+                &mut uses[own].pages.entry(page.index).or_insert_with(|| page.clone()).removed_annotations;
+            *common = common
+                .iter()
+                .copied()
+                .filter(|id| page.removed_annotations.binary_search(id).is_ok())
+                .collect();
+        }
     }
     for page in items.filter_map(|(_, item)| item.pdf_page()) {
         let own = &mut uses[positions[&page.file.id]];
-        own.has_lone_figures |= !own.pages.contains(&page.index);
+        own.has_lone_figures |= !own.pages.contains_key(&page.index);
     }
     uses
 }
 
-/// Returns the PDFs that are known to have pages which `items` do not show.
+/// Returns the PDFs that are known to have pages or annotations which `items` do not show.
 pub(crate) fn lacks_pages(items: &[Item]) -> Vec<Arc<Attachment>> {
     uses(items.iter().enumerate()).into_iter().filter(Use::is_known_partial).map(|used| used.file).collect()
 }
@@ -117,16 +128,16 @@ pub(super) fn trim(
 fn rewrite(items: &[Item], used: &Use, io: IoContext<'_>, warnings: &mut Vec<String>) -> Result<Vec<Item>> {
     let (file, workers) = (&used.file, &io.assets.workers);
     workers.unlock(file, &|name, wrong| (io.ask)(name, wrong).with_context(|| {
-        Locked(format!("{name} still holds pages that are not on the board, and will until it is opened with its password"))
+        Locked(format!("{name} still holds pages or comments that are not on the board, and will until it is opened with its password"))
     }))?;
-    let kept = Vec::from_iter(used.pages.iter().copied());
+    let kept = Vec::from_iter(used.pages.values().cloned());
     let mut pruned = None;
     if !kept.is_empty() {
         let (part, was_signed) = workers.prune(file, &kept)?;
         if was_signed {
             let name = &file.name;
             warnings.push(format!(
-                "the signature of {name} is left out, as it cannot hold without all its pages"
+                "the signature of {name} is left out, as it cannot hold without all its pages and comments"
             ));
         }
         pruned = Some(part);
@@ -137,15 +148,25 @@ fn rewrite(items: &[Item], used: &Use, io: IoContext<'_>, warnings: &mut Vec<Str
         let (page, page_count) = (old.number(), file.page_count.get().copied());
         let origin = match (&old.origin, &source_hash) {
             (Some(origin), _) => origin.clone(),
-            (None, Some(hash)) => PageOrigin { sha256: Arc::clone(hash), page, page_count },
-            (None, None) => {
-                PageOrigin { sha256: source_hash.insert(file.sha256()?).clone(), page, page_count }
+            (None, Some(hash)) => {
+                PageOrigin { sha256: Arc::clone(hash), page, page_count, without: Vec::new() }
             }
+            (None, None) => PageOrigin {
+                sha256: source_hash.insert(file.sha256()?).clone(),
+                page,
+                page_count,
+                without: Vec::new(),
+            },
         };
         io.progress.advance(1)?;
-        if let (Some(part), Ok(index)) = (&pruned, kept.binary_search(&old.index)) {
-            let (file, index, origin) = (part.clone(), index as u32, Some(origin));
-            return Ok(item.with_pdf_page(PdfPage { file, index, size: old.size, origin }));
+        if let (Some(part), Ok(index)) = (&pruned, kept.binary_search_by_key(&old.index, |page| page.index)) {
+            let origin = Some(PageOrigin { without: kept[index].removed_annotations.to_vec(), ..origin });
+            return Ok(item.with_pdf_page(PdfPage {
+                file: part.clone(),
+                index: index as u32,
+                origin,
+                ..old.clone()
+            }));
         }
         let object = item.object().context("it is no figure")?;
         let source =

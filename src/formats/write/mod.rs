@@ -1,10 +1,11 @@
 //! An export: items in, one file out, which replaces its target only once it is complete.
 
 mod jsonl;
+mod markdown;
 mod overwrite;
 mod pdf;
 mod png;
-mod sheets;
+
 mod svg;
 mod vectors;
 
@@ -14,18 +15,20 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use pdf::figure_as_pdf;
 pub use png::encode_png;
 
 use super::IoContext;
 use super::visible::{Destination, trim};
-use crate::document::{BoardSettings, Drawable, Item, ItemId, LoadedItems, Page, PdfPage};
+use crate::document::{
+    BoardSettings, Drawable, Item, ItemId, LoadedItems, Page, PageFinder, PaperSize, PdfPage,
+};
 use crate::files::{Access, NewFile};
 use crate::geometry::{View, WorldRect, union_of};
 
-pub const EXPORTED_EXTENSIONS: [&str; 4] = ["pdf", "png", "svg", "jsonl"];
+pub const EXPORTED_EXTENSIONS: [&str; 5] = ["pdf", "png", "svg", "md", "jsonl"];
 
 /// The whole board gets a margin of this many pixels.
 const MARGIN: f64 = 16.0;
@@ -47,8 +50,16 @@ pub struct Export {
     pub scope: Scope,
     /// A unit is this many pixels, in a PNG that is not of a view.
     pub scale: f64,
-    /// If it is set, a PDF has the ink that is on no page on A4 sheets.
-    pub on_a4: bool,
+    /// A PDF has the notes that are on no page on sheets of this size.
+    pub paper: Option<PaperSize>,
+    /// If it is set, a PDF's marks are drawn into its pages, instead of being annotations.
+    pub flattens: bool,
+    /// If it is set, a PDF is flattened, and each page is scaled to the paper with its margin notes.
+    pub fits_paper: bool,
+    /// The user's own annotations carry this name.
+    pub author: Option<String>,
+    /// Each page has its number within its document here, from 0, even once others are left out.
+    pub page_numbers: FxHashMap<ItemId, usize>,
     /// A new export is no more open to other users than the board's file is.
     pub board: Option<PathBuf>,
     /// There is a page of each PDF on the board here, so that the export does not destroy the file it came
@@ -65,7 +76,37 @@ struct PageSheet {
 impl Export {
     pub fn of(items: Vec<Item>, settings: BoardSettings) -> Self {
         let sources = Self::sources_among(items.iter());
-        Self { items, settings, scope: Scope::Whole, scale: 1.0, on_a4: false, board: None, sources }
+        let mut pages = Vec::from_iter(items.iter().filter_map(Item::page));
+        pages.sort_by_key(|page| page.order());
+        let documents = pages.chunk_by(|a, b| a.document.id == b.document.id);
+        let page_numbers =
+            documents.flat_map(|pages| pages.iter().map(|page| page.z_key.id).zip(0..)).collect();
+        let (paper, flattens, fits_paper, author, board) = Default::default();
+        Self {
+            items,
+            settings,
+            scope: Scope::Whole,
+            scale: 1.0,
+            paper,
+            flattens,
+            fits_paper,
+            author,
+            page_numbers,
+            board,
+            sources,
+        }
+    }
+
+    /// Keeps only the pages that `is_wanted` accepts, with their notes and whatever else lies on them.
+    pub fn keep_pages(&mut self, is_wanted: impl Fn(&Page) -> bool) {
+        let pages = self.items.iter().filter_map(Item::page).filter(|page| is_wanted(page));
+        let finder = PageFinder::new(pages.cloned().collect());
+        self.items.retain(|item| {
+            match item.page().map(|page| page.z_key.id).or(item.tags().parent.map(|parent| parent.page)) {
+                Some(page) => finder.number_of(page).is_some(),
+                None => finder.under(item.exact_bounds().center()).is_some(),
+            }
+        });
     }
 
     pub fn sources_among<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<PdfPage> {
@@ -102,6 +143,12 @@ impl Export {
             ("jsonl", Scope::Whole) => None,
             ("jsonl", _) => bail!("JSON Lines holds the whole board; leave out --page and --view"),
             (_, Scope::Whole) => None,
+            ("md", Scope::Page(page)) => {
+                let id = page.z_key.id;
+                self.keep_pages(|other| other.z_key.id == id);
+                None
+            }
+            ("md", Scope::View(_)) => bail!("Markdown lists the notes of whole pages; leave out --view"),
             ("pdf", Scope::Page(page)) => Some(self.narrow_to_page(&page.clone())?),
             _ => {
                 // A picture is painted from whole pixels, which reach a little past its area.
@@ -116,7 +163,7 @@ impl Export {
             _ => Some(sheet.as_ref().map_or(self.area(0.0), |sheet| Ok(sheet.area))?),
         };
         let destination = match (extension.as_str(), &self.scope) {
-            ("png", _) => None,
+            ("png" | "md", _) => None,
             ("jsonl", _) => Some(Destination::Copy),
             ("svg", _) | (_, Scope::View(_)) => Some(Destination::Drawing(area)),
             _ => Some(Destination::Pages(area)),
@@ -137,6 +184,7 @@ impl Export {
         match extension.as_str() {
             "jsonl" => jsonl::write(&self, &mut output, io)?,
             "png" => png::write(&self, &mut output, io)?,
+            "md" => warnings.extend(markdown::write(&self, &mut output, io)?),
             "svg" => {
                 let svg::Warnings { pictured, covered } = svg::write(&self, &mut output, io)?;
                 warnings.extend(pictured.into_iter().chain(covered));
@@ -146,7 +194,7 @@ impl Export {
                 overwrite::refuse_to_lose_pages(&target, &at_risk, page_count, io)?;
             }
         }
-        if matches!(extension.as_str(), "png" | "svg") {
+        if matches!(extension.as_str(), "png" | "svg" | "md") {
             for PdfPage { file, .. } in Self::sources_among(self.items.iter()) {
                 if io.assets.workers.has_password(&file) {
                     warnings.push(format!(
@@ -170,7 +218,7 @@ impl Export {
         });
         let loaded = LoadedItems::new(self.items.iter())?;
         let is_own = |other: &Arc<Page>| other.z_key == page.z_key;
-        let plans = sheets::by_page(&loaded.pages, loaded.drawables()).0;
+        let plans = pdf::sheets::by_page(&loaded.pages, loaded.drawables()).0;
         let plan = plans.iter().find(|plan| plan.page.as_ref().is_some_and(is_own));
         let plan = plan.context("the page is not on the board")?;
         let drawables: FxHashSet<_> = plan.drawables.iter().map(|drawable| drawable.z_key().id).collect();

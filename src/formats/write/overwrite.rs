@@ -16,7 +16,11 @@ pub(super) fn sources(export: &Export, has_original_pages: bool) -> Vec<(PdfPage
     let written: FxHashSet<_> = pages.map(|page| (page.file.id, page.index)).collect();
     let is_complete = |source: &PdfPage| {
         let has_all = |&count: &u32| (0..count).all(|index| written.contains(&(source.file.id, index)));
-        has_original_pages && source.origin.is_none() && source.file.page_count.get().is_some_and(has_all)
+        let count =
+            source.file.page_count.get().filter(|&&count| {
+                source.origin.as_ref().is_none_or(|origin| origin.page_count == Some(count))
+            });
+        has_original_pages && count.is_some_and(has_all)
     };
     export.sources.iter().map(|source| (source.clone(), is_complete(source))).collect()
 }

@@ -1,33 +1,38 @@
-//! Binding an exported PDF from the original pages and the sheets of ink that lie on them.
+//! Binding an exported PDF from the original pages, our own sheets and the marks that lie on them.
 
 mod graft;
 pub(super) mod output_page;
 pub(super) mod relink;
+mod update;
 pub(super) mod xref_repair;
 
 use std::io::Write;
 use std::ops::Range;
 
-use euclid::default::{Box2D, Transform2D};
+use lopdf::{Document, Object};
 
 use pdfium_render::prelude::{PdfDocument, Pdfium};
 
 use super::PdfError;
-use super::ffi::{RawDocument, RawPage};
+use super::annotations::write::{self, PageAnnotations};
+use super::annotations::{appearance, flatten};
+use super::ffi::RawDocument;
 use super::protocol::RequestFile;
 use super::rewrite;
-use output_page::{Ink, OutputPage};
+use output_page::{Assembly, OutputPage};
 use relink::Links;
 use xref_repair::XrefRepair;
 
-/// Returns what could not be kept, for the user to hear. `open` opens a file of the job afresh.
+/// Returns what could not be kept, for the user to hear. `open` opens a file of the job afresh, and `read`
+/// gives its bytes.
 ///
 /// The result has the protection of any protected file, even of one that gives it no page.
 pub(super) fn assemble<'a>(
     pdfium: &'a Pdfium,
-    output_pages: &[OutputPage],
+    &Assembly { pages: ref output_pages, flattens, paper }: &Assembly,
     files: &[RequestFile],
     open: impl Fn(usize) -> Result<PdfDocument<'a>, PdfError>,
+    read: impl Fn(usize) -> Result<Vec<u8>, PdfError>,
     output: &mut dyn Write,
 ) -> Result<Vec<String>, PdfError> {
     let documents = (0..files.len()).map(&open).collect::<Result<Vec<_>, _>>()?;
@@ -75,21 +80,33 @@ pub(super) fn assemble<'a>(
         at += run.len();
     }
 
-    let mut links = Links::new(output_pages, &sources, base);
+    let (mut links, mut marked) = (Links::new(output_pages, &sources, base), Vec::new());
     for (number, &(output_page, is_in_place)) in (0..).zip(&in_place) {
         let has_links =
             !is_in_place && links.take_from(number, sources[output_page.page.0], output_page.page);
         // An incremental save writes again every page that was loaded.
-        if output_page.ink.is_some() || output_page.turns != 0 || has_links {
+        let OutputPage { removed_annotations, area, annotations, .. } = output_page;
+        let is_changed = !annotations.is_empty() || !removed_annotations.is_empty() || output_page.turns != 0;
+        if is_changed || has_links || (flattens && output_page.is_original) {
             let page = raw.page(number).ok_or(PdfError::DamagedPage)?;
             if has_links {
                 page.0.remove_inner_links();
             }
-            output_page
-                .ink
-                .iter()
-                .try_for_each(|ink| lay_on(page.0, ink, sources[ink.sheet.0]))
-                .ok_or(PdfError::DamagedPage)?;
+            page.0.hide_annotations(&[], removed_annotations);
+            if flattens {
+                appearance::add_all_missing(pdfium, raw, number, page.0);
+            }
+            if !annotations.is_empty() {
+                let (to_pdf, frame) =
+                    (page.0.page_space().cast().inverse().ok_or(PdfError::DamagedPage)?, page.0.frame().0);
+                if let Some(area) = area.map(|area| to_pdf.outer_transformed_box(&area).to_f32())
+                    && !frame.inflate(0.5, 0.5).contains_box(&area)
+                {
+                    page.0.widen(frame.union(&area));
+                }
+                page.0.add_placeholder(update::placeholder_flags(number));
+                marked.push(PageAnnotations { number, to_pdf, annotations });
+            }
             if output_page.turns != 0 {
                 page.0.turn(output_page.turns);
             }
@@ -111,24 +128,38 @@ pub(super) fn assemble<'a>(
     let is_rewritten = links.are_needed()
         || !to_graft.is_empty()
         || (protector.is_some() && base.is_none())
-        || (!signed.is_empty() && !is_incremental);
+        || flattens
+        || (!is_incremental && !(signed.is_empty() && marked.is_empty()));
     for &file in signed.iter().filter(|&&file| is_rewritten || Some(file) != base) {
         warnings.push(format!(
-            "the signature of {} is left out, as it cannot hold here; export that PDF by itself to keep it",
+            "the signature of {} is left out, as it cannot hold here; export that PDF by itself, without flattening, to keep it",
             files[file].name
         ));
     }
+    let password = |file: usize| files[file].password.as_deref();
+    let protection_of = |file: usize| {
+        let model = open(file)?;
+        RawDocument::new(&model).keep_pages(&[0]);
+        rewrite::parse(model, password(file))
+    };
     if !is_rewritten {
         let original = match base {
             Some(base) if is_incremental => files[base].length,
             _ => u64::MAX,
         };
         let mut split = XrefRepair::after(original, output);
-        raw.save(is_incremental, &mut split).and_then(|()| split.finish().ok()).ok_or(PdfError::Damaged)?;
+        let appended = raw
+            .save(is_incremental, &mut split)
+            .and_then(|()| split.finish().ok())
+            .ok_or(PdfError::Damaged)?;
+        if !marked.is_empty() {
+            let encryption =
+                protector.map(protection_of).transpose()?.and_then(|model| model.encryption_state);
+            update::append((original, &appended), &marked, read, encryption.as_ref(), output)?;
+        }
         return Ok(warnings);
     }
 
-    let password = |file: usize| files[file].password.as_deref();
     let mut document = rewrite::parse(book, base.and_then(password))?;
     to_graft.sort_by_key(|run| output_pages[run.start].page.0);
     for runs in to_graft.chunk_by(|a, b| output_pages[a.start].page.0 == output_pages[b.start].page.0) {
@@ -145,11 +176,37 @@ pub(super) fn assemble<'a>(
     }
     links.add_to(&mut document).map_err(|_| PdfError::Damaged)?;
     if let (Some(file), None) = (protector, base) {
-        let model = open(file)?;
-        RawDocument::new(&model).keep_pages(&[0]);
-        rewrite::protect_like(&mut document, rewrite::parse(model, password(file))?);
+        rewrite::protect_like(&mut document, protection_of(file)?);
     }
-    rewrite::save(document, output).map(|()| warnings)
+    let (lists, mut objects) = write::write(&marked, document.max_id + 1, read)?;
+    let mut lists = update::by_placeholder(&marked, lists);
+    document.objects.values_mut().for_each(|holder| update::replace_placeholders(holder, &mut lists));
+    if flattens {
+        document.objects.extend(objects.by_ref());
+        flatten_all(&mut document, paper).map_err(|_| PdfError::Damaged)?;
+    }
+    rewrite::save(document, objects, output).map(|()| warnings)
+}
+
+fn flatten_all(document: &mut Document, paper: Option<euclid::default::Size2D<f64>>) -> lopdf::Result<()> {
+    document.max_id = document.objects.last_key_value().map_or(0, |(id, _)| id.0);
+    for page in Vec::from_iter(document.page_iter()) {
+        flatten::flatten(document, page)?;
+        paper.map_or(Ok(()), |paper| flatten::fit(document, page, paper))?;
+    }
+    // A comment's text can no longer be seen, so it must not stay behind, even where the tags lead to it.
+    for object in document.objects.values_mut() {
+        let kind = object
+            .as_dict()
+            .ok()
+            .filter(|it| it.has(b"Rect"))
+            .and_then(|it| it.get(b"Subtype").ok()?.as_name().ok());
+        if kind.is_some_and(|kind| kind != b"Link" && kind != b"Widget") {
+            *object = Object::Null;
+        }
+    }
+    document.prune_objects();
+    Ok(())
 }
 
 /// Returns what the user may not expect of an export that is protected as `protector` is.
@@ -194,15 +251,4 @@ fn needs_graft(pdfium: &Pdfium, source: RawDocument<'_>, indices: &[i32]) -> Opt
     RawDocument::new(&trial).save(false, &mut bytes)?;
     let signs = ["/Type/OCG", "/Subtype/Widget", "/Subtype/Popup"];
     Some(signs.iter().any(|sign| memchr::memmem::find(&bytes, sign.as_bytes()).is_some()))
-}
-
-fn lay_on(page: RawPage<'_>, ink: &Ink, source: RawDocument<'_>) -> Option<()> {
-    let upward = Transform2D::new(1.0, 0.0, 0.0, -1.0, 0.0, f64::from(ink.size.height));
-    let placed = upward.then(&ink.placed).then(&page.page_space().cast().inverse()?);
-    let (area, frame) =
-        (placed.outer_transformed_box(&Box2D::from_size(ink.size.to_f64())).to_f32(), page.frame().0);
-    if !frame.inflate(0.5, 0.5).contains_box(&area) {
-        page.widen(frame.union(&area));
-    }
-    page.stamp(source, ink.sheet.1, placed, area)
 }

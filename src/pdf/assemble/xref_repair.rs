@@ -17,9 +17,11 @@ impl<'a> XrefRepair<'a> {
         Self { output, original_left: original_length, appended: Vec::new() }
     }
 
-    pub fn finish(self) -> io::Result<()> {
-        self.output.write_all(mended(&self.appended).as_ref().unwrap_or(&self.appended))?;
-        self.output.flush()
+    /// Returns what was appended.
+    pub fn finish(self) -> io::Result<Vec<u8>> {
+        let appended = mended(&self.appended).unwrap_or(self.appended);
+        self.output.write_all(&appended)?;
+        self.output.flush().map(|()| appended)
     }
 }
 

@@ -19,13 +19,17 @@ use crate::geometry::Color;
 pub(super) use write::LoadedPage;
 
 /// These are kinds of annotation, as `fpdf_annot.h` numbers them.
+const TEXT: i32 = 1;
 const LINK: i32 = 2;
 const FREE_TEXT: i32 = 3;
 const LINE: i32 = 4;
 const POLYGON: i32 = 7;
 const POLYLINE: i32 = 8;
+const HIGHLIGHT: i32 = 9;
+const STRIKE_OUT: i32 = 12;
 const STAMP: i32 = 13;
 const CARET: i32 = 14;
+const INK: i32 = 15;
 const POPUP: i32 = 16;
 const FILE_ATTACHMENT: i32 = 17;
 const WIDGET: i32 = 20;

@@ -8,10 +8,10 @@ use euclid::default::{Box2D, Point2D, Transform2D};
 use pdfium_render::prelude::*;
 
 use super::{
-    CARET, FILE_ATTACHMENT, FREE_TEXT, LINE, LINK, POLYGON, POLYLINE, POPUP, RawDocument, RawPage, STAMP,
-    WATERMARK, WIDGET,
+    CARET, FILE_ATTACHMENT, FREE_TEXT, HIGHLIGHT, INK, LINE, LINK, POLYGON, POLYLINE, POPUP, RawDocument,
+    RawPage, STAMP, STRIKE_OUT, TEXT, WATERMARK, WIDGET,
 };
-use crate::document::{Link, Target};
+use crate::document::{AnnotationId, Link, Target};
 use crate::pdf::reading_order::Glyph;
 use crate::pdf::{Heading, TableOfContents};
 
@@ -22,8 +22,12 @@ const HIDDEN_FLAG: i32 = 2;
 const NO_RECT: FS_RECTF = FS_RECTF { left: 0.0, top: 0.0, right: 0.0, bottom: 0.0 };
 const NO_MATRIX: FS_MATRIX = FS_MATRIX { a: 1.0, b: 0.0, c: 0.0, d: 1.0, e: 0.0, f: 0.0 };
 
-pub(in crate::pdf) struct Annotation {
-    index: i32,
+pub(in crate::pdf) struct ShownAnnotation {
+    pub index: i32,
+    pub id: AnnotationId,
+    /// It is something that a reader has added, unlike a form field or a watermark.
+    pub is_mark: bool,
+    pub marks_text: bool,
     /// The box is in PDF space.
     pub bounds: Box2D<f32>,
     pub comment: String,
@@ -155,15 +159,16 @@ impl<'a> RawPage<'a> {
     }
 
     /// Returns the annotations that are drawn on the page.
-    pub fn shown_annotations(self) -> Vec<Annotation> {
+    pub fn shown_annotations(self) -> Vec<ShownAnnotation> {
         let (api, mut shown) = (self.api, Vec::new());
         self.each_annotation(|index, annotation, bounds| {
             let Some(kind) = self.shown_kind(annotation) else { return };
-            let comment = wide_string(|buffer, length| unsafe {
-                api.FPDFAnnot_GetStringValue(annotation, "Contents", buffer.cast(), length)
-            });
-            shown.push(Annotation {
+            let comment = self.string(annotation, "Contents");
+            shown.push(ShownAnnotation {
                 index,
+                id: self.id_of(annotation, bounds),
+                is_mark: kind < WIDGET,
+                marks_text: (HIGHLIGHT..=STRIKE_OUT).contains(&kind),
                 bounds,
                 comment: if kind == WIDGET { String::new() } else { comment },
                 may_show_text: matches!(kind, FREE_TEXT | STAMP | WIDGET | WATERMARK),
@@ -176,8 +181,55 @@ impl<'a> RawPage<'a> {
         shown
     }
 
+    fn string(self, annotation: FPDF_ANNOTATION, key: &str) -> String {
+        wide_string(|buffer, length| unsafe {
+            self.api.FPDFAnnot_GetStringValue(annotation, key, buffer.cast(), length)
+        })
+    }
+
+    /// The text is left out, since an id is saved even for a protected PDF.
+    fn id_of(self, annotation: FPDF_ANNOTATION, bounds: Box2D<f32>) -> AnnotationId {
+        let kind = unsafe { self.api.FPDFAnnot_GetSubtype(annotation) };
+        // PDFium changes the box of ink and of a comment when it makes their appearance.
+        let place = match kind {
+            INK => {
+                let count =
+                    unsafe { self.api.FPDFAnnot_GetInkListPath(annotation, 0, std::ptr::null_mut(), 0) };
+                let mut points = vec![FS_POINTF { x: 0.0, y: 0.0 }; count as usize];
+                unsafe { self.api.FPDFAnnot_GetInkListPath(annotation, 0, points.as_mut_ptr(), count) };
+                [points.first(), points.last()]
+                    .map(|point| point.map_or(Point2D::zero(), |point| Point2D::new(point.x, point.y)))
+            }
+            TEXT => [bounds.min; 2],
+            _ => [bounds.min, bounds.max],
+        };
+        let place = place.map(|point| (point * 16.0).round().to_f64().to_array().map(|number| number as i64));
+        let entries = ["NM", "T", "M"].map(|key| self.string(annotation, key));
+        let facts = serde_json::json!([kind, place, entries]);
+        let hash = <sha2::Sha256 as sha2::Digest>::digest(facts.to_string());
+        // Any reader of JSON can hold 48 bits exactly.
+        hash[..6].iter().fold(0, |id, &byte| id << 8 | AnnotationId::from(byte))
+    }
+
+    /// Hides the annotations that have these ids, and shows the others of those that were hidden `before`.
+    pub fn hide_annotations(self, before: &[AnnotationId], now: &[AnnotationId]) {
+        if before == now {
+            return;
+        }
+        self.each_annotation(|_, annotation, bounds| {
+            let (id, flags) =
+                (self.id_of(annotation, bounds), unsafe { self.api.FPDFAnnot_GetFlags(annotation) });
+            let flags = match [before, now].map(|ids| ids.binary_search(&id).is_ok()) {
+                [_, true] => flags | HIDDEN_FLAG,
+                [true, false] => flags & !HIDDEN_FLAG,
+                [false, false] => return,
+            };
+            unsafe { self.api.FPDFAnnot_SetFlags(annotation, flags) };
+        });
+    }
+
     /// `content` is a content stream that needs no resources, in the page's PDF space.
-    pub fn set_appearance(self, annotation: &Annotation, content: &str) {
+    pub fn set_appearance(self, annotation: &ShownAnnotation, content: &str) {
         const NORMAL: i32 = 0;
         let content: Vec<_> = content.encode_utf16().chain([0]).collect();
         unsafe {

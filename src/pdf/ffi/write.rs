@@ -5,14 +5,11 @@
 use std::ffi::{c_int, c_ulong, c_void};
 use std::io::Write;
 
-use euclid::default::{Box2D, Transform2D};
+use euclid::default::Box2D;
 use pdfium_render::prelude::*;
 
 use super::{LINK, RawDocument, RawPage, STAMP};
 use crate::document::Target;
-
-/// The ink is printed, and cannot be picked up or changed in a viewer, so that links under it still work.
-const INK_FLAGS: i32 = 4 | 64 | 128;
 
 pub(in crate::pdf) struct LoadedPage<'a>(pub RawPage<'a>);
 
@@ -133,31 +130,23 @@ impl<'a> RawDocument<'a> {
 }
 
 impl RawPage<'_> {
-    /// Lays a page of `source` over this one, as an annotation that leaves the content untouched.
-    /// `placed` leads from its PDF space to this page's, where it covers `area`.
-    pub fn stamp(
-        self,
-        source: RawDocument<'_>,
-        index: u32,
-        placed: Transform2D<f64>,
-        area: Box2D<f32>,
-    ) -> Option<()> {
-        let (api, [a, b, c, d, e, f]) = (self.api, placed.to_array());
+    /// Adds an annotation that has nothing but these flags.
+    pub fn add_placeholder(self, flags: i32) {
         unsafe {
-            let drawing = api.FPDF_NewXObjectFromPage(self.document, source.handle, index as c_int);
-            let object = api.FPDF_NewFormObjectFromXObject(drawing);
-            api.FPDFPageObj_Transform(object, a, b, c, d, e, f);
-            let annotation = api.FPDFPage_CreateAnnot(self.page, STAMP);
-            api.FPDFAnnot_SetRect(
-                annotation,
-                &FS_RECTF { left: area.min.x, bottom: area.min.y, right: area.max.x, top: area.max.y },
-            );
-            api.FPDFAnnot_SetFlags(annotation, INK_FLAGS);
-            // The annotation owns the object from here on.
-            let is_added = api.FPDFAnnot_AppendObject(annotation, object) != 0;
-            api.FPDFPage_CloseAnnot(annotation);
-            api.FPDF_CloseXObject(drawing);
-            is_added.then_some(())
+            let annotation = self.api.FPDFPage_CreateAnnot(self.page, STAMP);
+            self.api.FPDFAnnot_SetFlags(annotation, flags);
+            self.api.FPDFPage_CloseAnnot(annotation);
+        }
+    }
+
+    /// PDFium makes some missing appearances when it first draws them. Drawing a spot outside the page does
+    /// that without decoding any image.
+    pub fn generate_appearances(self) {
+        const WITH_ANNOTATIONS: c_int = 1;
+        unsafe {
+            let pixel = self.api.FPDFBitmap_Create(1, 1, 1);
+            self.api.FPDF_RenderPageBitmap(pixel, self.page, -8, -8, 1, 1, 0, WITH_ANNOTATIONS);
+            self.api.FPDFBitmap_Destroy(pixel);
         }
     }
 

@@ -48,6 +48,10 @@ pub(super) fn shown(
         for key in ["A", "AA", "PA", "Dest", "StructParent"] {
             new.remove(key.as_bytes());
         }
+        // A reply would keep what it answers in the file.
+        if dictionary(source, old, "IRT").is_some_and(|answered| !is_shown(answered)) {
+            new.remove(b"IRT");
+        }
         let action = owned(source, old, "A");
         match (destinations.of(old), name(source, &action, "S")) {
             (Some(destination), _) => new.set("Dest", destination),

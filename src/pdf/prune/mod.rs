@@ -20,14 +20,15 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::rc::Rc;
 
-use euclid::default::{Box2D, Point2D};
-use lopdf::{Dictionary, Document, Object, ObjectId, Stream, dictionary};
+use euclid::default::Box2D;
+use lopdf::{Dictionary, Document, Object, ObjectId, dictionary};
 use pdfium_render::prelude::{PdfDocument, Pdfium};
 use rustc_hash::FxHashMap;
 
 use super::assemble::relink;
 use super::ffi::RawDocument;
-use super::objects::{inherited, numbers, only};
+use super::objects::{compressed, inherited, only, rectangle};
+use super::protocol::PageSpec;
 use super::{PdfError, rewrite};
 use areas::{Areas, EVERYWHERE};
 use metrics::Metrics;
@@ -40,15 +41,19 @@ const CATALOG_ENTRIES: [&str; 4] = ["Version", "Lang", "OutputIntents", "Extensi
 const PAGE_ENTRIES: [&str; 7] = ["Contents", "Group", "UserUnit", "BleedBox", "TrimBox", "ArtBox", "Tabs"];
 const INHERITED_ENTRIES: [&str; 3] = ["MediaBox", "CropBox", "Rotate"];
 
-/// `kept` are pages from 0, in rising order. Returns whether a signature was lost.
+/// The `pages` are in rising order. Returns whether a signature was lost.
 pub(super) fn prune(
     pdfium: &Pdfium,
     document: PdfDocument<'_>,
-    kept: &[u32],
+    pages: &[PageSpec],
     password: Option<&str>,
     output: &mut dyn Write,
 ) -> Result<bool, PdfError> {
-    let raw = RawDocument::new(&document);
+    let (raw, kept) = (RawDocument::new(&document), &Vec::from_iter(pages.iter().map(|page| page.index)));
+    for page in pages.iter().filter(|page| !page.removed_annotations.is_empty()) {
+        // What is hidden is then left out.
+        raw.page(page.index).ok_or(PdfError::DamagedPage)?.0.hide_annotations(&[], &page.removed_annotations);
+    }
     let (labels, was_signed) =
         (kept.iter().map(|&index| raw.label(index as i32)).collect::<Vec<_>>(), raw.is_signed());
     // PDFium deletes the pages first, so that lopdf's work follows what is kept.
@@ -62,7 +67,7 @@ pub(super) fn prune(
     if labels.iter().any(|label| !label.is_empty()) {
         relink::set_labels(&mut document, &labels).map_err(|_| PdfError::Damaged)?;
     }
-    rewrite::save(document, output).map(|()| was_signed)
+    rewrite::save(document, std::iter::empty(), output).map(|()| was_signed)
 }
 
 /// The document that is being pruned.
@@ -165,17 +170,4 @@ fn visible_box(source: &Document, page: &Dictionary) -> Option<Box2D<f64>> {
     rectangle(source, page, "CropBox")
         .or_else(|| rectangle(source, page, "MediaBox"))
         .filter(|frame| !frame.is_empty())
-}
-
-fn rectangle(source: &Document, holder: &Dictionary, key: &str) -> Option<Box2D<f64>> {
-    let [x0, y0, x1, y1] = numbers(source, super::objects::array(source, holder, key))?;
-    Some(Box2D::from_points([Point2D::new(x0, y0), Point2D::new(x1, y1)]))
-}
-
-fn compressed(entries: Dictionary, content: Vec<u8>) -> Stream {
-    let mut stream = Stream::new(entries, Vec::new());
-    stream.set_plain_content(content);
-    // It is as good uncompressed.
-    let _ = stream.compress();
-    stream
 }

@@ -14,15 +14,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crossbeam_channel::Receiver;
 use lru::LruCache;
 use pdfium_render::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assemble;
 use super::extract::page_text;
 use super::ffi::{LoadedPage, RawDocument, RawPage};
-use super::protocol::{self, Answer, FromWorker, RequestFile, Task, ToWorker};
+use super::protocol::{self, Answer, FromWorker, PageSpec, RequestFile, Task, ToWorker};
 
-use super::{MAX_PAGES, PdfError, appearance, extract, prune};
-use crate::document::PageContent;
+use super::annotations::appearance;
+use super::annotations::read::{self, Purpose};
+use super::{MAX_PAGES, PdfError, extract, prune};
+use crate::document::{AnnotationId, PageContent};
+use crate::typeset::Typesetter;
 use raster::OpenPage;
 use remote::{RemoteFile, RemoteOutput};
 
@@ -50,17 +53,28 @@ pub fn serve() -> io::Result<()> {
     // these on the way out would wait for that lock, and the worker would hang instead of ending.
     let pdfium = ManuallyDrop::new(library::load());
     let mut files = ManuallyDrop::new(LruCache::<_, OpenFile<'_>>::new(OPEN_FILES));
+    let mut typesetter = Typesetter::default();
     while let Ok(ToWorker::PdfRequest(job)) = inbox.recv() {
         let copied: u64 = job.files.iter().map(|file| file.length).sum();
         let limit = MEMORY_LIMIT + job.task.pages_written().map_or(0, |_| COPIES_WHILE_WRITING * copied);
         let answer = || {
+            if let Task::Typeset(latex) = &job.task {
+                return Ok(Answer::Formula(typesetter.typeset(latex)));
+            }
             let pdfium = pdfium.as_ref().map_err(Clone::clone)?;
             files.retain(|_, file| !file.needs_reopening());
             let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
             let output = || io::BufWriter::with_capacity(1 << 20, RemoteOutput);
             match &job.task {
-                Task::Assemble(output_pages) => {
-                    return assemble::assemble(pdfium, output_pages, &job.files, open_one, &mut output())
+                Task::Assemble(assembly) => {
+                    let read = |file: usize| {
+                        let RequestFile { id, length, .. } = job.files[file];
+                        let mut bytes = vec![0; length as usize];
+                        let read =
+                            io::Read::read_exact(&mut RemoteFile::new(id, length, inbox.clone()), &mut bytes);
+                        read.map(|()| bytes).map_err(|_| PdfError::Damaged)
+                    };
+                    return assemble::assemble(pdfium, assembly, &job.files, open_one, read, &mut output())
                         .map(Answer::Assembled);
                 }
                 Task::Prune(pages) => {
@@ -82,6 +96,7 @@ pub fn serve() -> io::Result<()> {
                     document,
                     bytes_read,
                     sizes_drawn: FxHashSet::default(),
+                    hidden: FxHashMap::default(),
                 })
             };
             files.try_get_or_insert_mut(id, open)?.answer(pdfium, job.task, open)
@@ -98,12 +113,26 @@ struct OpenFile<'a> {
     bytes_read: Arc<AtomicUsize>,
     /// Whole pages have been drawn at these sizes, in pixels.
     sizes_drawn: FxHashSet<[i32; 2]>,
+    /// These annotations have been hidden in the document, by their page.
+    hidden: FxHashMap<u32, Arc<[AnnotationId]>>,
 }
 
 impl<'a> OpenFile<'a> {
     fn needs_reopening(&self) -> bool {
         self.bytes_read.load(Ordering::Relaxed) >= BYTES_BEFORE_REOPENING
             || self.sizes_drawn.len() >= SIZES_BEFORE_REOPENING
+    }
+
+    /// Makes the document show a page as the board does.
+    fn hide_annotations(&mut self, PageSpec { index, removed_annotations }: &PageSpec) {
+        let before = self.hidden.get(index).cloned().unwrap_or_default();
+        if before != *removed_annotations {
+            self.pages.pop(index);
+            if let Some(page) = RawDocument::new(&self.document).page(*index) {
+                page.0.hide_annotations(&before, removed_annotations);
+            }
+            self.hidden.insert(*index, removed_annotations.clone());
+        }
     }
 
     /// `open` opens the file once more.
@@ -113,22 +142,35 @@ impl<'a> OpenFile<'a> {
         task: Task,
         open: impl FnOnce() -> Result<Self, PdfError>,
     ) -> Result<Answer, PdfError> {
+        match &task {
+            Task::Render(spec, _) | Task::Extract(spec) => self.hide_annotations(spec),
+            Task::Texts(specs) | Task::Annotations(specs) => {
+                specs.iter().for_each(|spec| self.hide_annotations(spec))
+            }
+            _ => {}
+        }
         let spare = LazyCell::new(open);
-        let flatten = |index| flattened(pdfium, &spare.as_ref().ok()?.document, index);
+        let flatten = |spec: &PageSpec| flattened(pdfium, &spare.as_ref().ok()?.document, spec);
         let (pages, raw) = (self.document.pages(), RawDocument::new(&self.document));
-        let index = match task {
-            Task::Render(index, _) | Task::Extract(index) => index,
+        let spec @ &PageSpec { index, .. } = match &task {
+            Task::Render(spec, _) | Task::Extract(spec) => spec,
             Task::TableOfContents => return Ok(Answer::TableOfContents(raw.contents())),
-            Task::Texts(indices) => {
-                let text = |index| {
-                    let page = raw.page(index)?;
+            Task::Texts(specs) => {
+                let text = |spec: &PageSpec| {
+                    let page = raw.page(spec.index)?;
                     let shows_text = page.0.shown_annotations().iter().any(|each| each.may_show_text);
-                    let flattened = if shows_text { flatten(index) } else { None };
+                    let flattened = if shows_text { flatten(spec) } else { None };
                     Some(page_text::read(page.0, flattened.as_ref().map(|page| page.0)))
                 };
-                return Ok(Answer::Texts(indices.into_iter().map(text).collect()));
+                return Ok(Answer::Texts(specs.iter().map(text).collect()));
             }
-            Task::Assemble(_) | Task::Prune(_) => return Err(PdfError::Damaged),
+            Task::Annotations(specs) => {
+                let read = |&PageSpec { index, .. }| {
+                    Some(read::read(pdfium, raw, index, raw.page(index)?.0, Purpose::Listing))
+                };
+                return Ok(Answer::Annotations(specs.iter().map(read).collect()));
+            }
+            Task::Assemble(_) | Task::Prune(_) | Task::Typeset(_) => return Err(PdfError::Damaged),
             Task::PageSizes if pages.len() as usize > MAX_PAGES => {
                 return Err(PdfError::TooManyPages(pages.len() as usize));
             }
@@ -150,10 +192,15 @@ impl<'a> OpenFile<'a> {
                 let own = RawPage::new(&self.document, &page.page);
                 let has_annotations = !own.shown_annotations().is_empty();
                 let flattened =
-                    has_annotations.then(|| flatten(index).ok_or(PdfError::DamagedPage)).transpose()?;
+                    has_annotations.then(|| flatten(spec).ok_or(PdfError::DamagedPage)).transpose()?;
                 let flattened = flattened.as_ref().map(|page| page.0);
                 let pdf_items = extract::extract(flattened.unwrap_or(own));
-                Ok(Answer::Content(PageContent { text: page_text::read(own, flattened), ..pdf_items }))
+                let annotations = read::read(pdfium, raw, index, own, Purpose::Editing).into();
+                Ok(Answer::Content(PageContent {
+                    text: page_text::read(own, flattened),
+                    annotations,
+                    ..pdf_items
+                }))
             }
         }
     }
@@ -166,16 +213,14 @@ fn load_page<'a>(pdfium: &Pdfium, document: &PdfDocument<'a>, index: u32) -> Opt
 }
 
 /// Makes a page's annotations and form fields part of its content. This spoils the document for other uses.
-fn flattened<'a>(pdfium: &Pdfium, document: &'a PdfDocument<'_>, index: u32) -> Option<LoadedPage<'a>> {
-    let page = load_page(pdfium, document, index)?;
-    // PDFium makes the other missing appearances when it first draws them. Drawing a spot outside the
-    // page does that without decoding any image.
-    let mut pixel = PdfBitmap::empty(1, 1, PdfBitmapFormat::BGRA).ok()?;
-    let outside = PdfRenderConfig::new().set_fixed_size(1, 1).set_origin(-8, -8);
-    page.render_into_bitmap_with_config(&mut pixel, &outside).ok()?;
-    RawPage::new(document, &page).flatten();
+fn flattened<'a>(pdfium: &Pdfium, document: &'a PdfDocument<'_>, spec: &PageSpec) -> Option<LoadedPage<'a>> {
+    let raw = RawDocument::new(document);
+    let page = raw.page(spec.index)?;
+    page.0.hide_annotations(&[], &spec.removed_annotations);
+    appearance::add_all_missing(pdfium, raw, spec.index, page.0);
+    page.0.flatten();
     drop(page);
-    RawDocument::new(document).page(index)
+    raw.page(spec.index)
 }
 
 /// Also gives the count of bytes that it has read.

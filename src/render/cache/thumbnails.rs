@@ -15,7 +15,7 @@ pub(crate) const SMALLEST_THUMBNAIL: u32 = 32;
 const KEPT_BYTES: usize = 64 << 20;
 
 /// A thumbnail is known by its PDF, its page, and its length in pixels.
-type ThumbnailId = (i64, u32, u32);
+type ThumbnailId = ((i64, u32, u64), u32);
 
 #[derive(Default)]
 pub(crate) struct Thumbnails(Mutex<ByteLru<ThumbnailId, Image, KEPT_BYTES>>);
@@ -25,7 +25,7 @@ impl Thumbnails {
     pub fn cached(&self, page: &PdfPage, wanted: u32) -> Option<(u32, Image)> {
         let mut kept = self.0.lock();
         let others = (SMALLEST_THUMBNAIL.ilog2()..=LARGEST_THUMBNAIL.ilog2()).rev().map(|power| 1 << power);
-        let find = |length| Some((length, kept.get(&(page.file.id, page.index, length))?));
+        let find = |length| Some((length, kept.get(&(page.cache_key(), length))?));
         [wanted].into_iter().chain(others).find_map(find)
     }
 
@@ -38,7 +38,7 @@ impl Thumbnails {
         let region = Region::whole(size((4 * length).min(LARGEST_THUMBNAIL)).to_i32().to_array());
         let larger = image_of(region.size, &workers.render(page, region)?).ok_or(PdfError::DamagedPage)?;
         let image = resized(&larger, size(length));
-        self.0.lock().put((page.file.id, page.index, length), image.clone(), image_memory(&image));
+        self.0.lock().put((page.cache_key(), length), image.clone(), image_memory(&image));
         Ok(image)
     }
 }

@@ -50,6 +50,8 @@ pub enum OverlayShape {
         color: Color,
     },
     Handle(WorldPoint),
+    /// It is black in either theme, and hides all other shapes.
+    Mask(WorldRect),
     /// It shows a shape or a text as it would be if the gesture ended now.
     Preview(Preview),
 }
@@ -100,6 +102,7 @@ impl OverlayShape {
             Self::Patch { corners, .. } => (WorldRect::from_points(corners), 0.0),
             Self::Handle(at) => (WorldRect::new(*at, *at), Self::HANDLE_RADIUS),
             Self::Preview(preview) => (preview.0.bounds(), 0.0),
+            Self::Mask(rect) => (*rect, 0.0),
         };
         rect.inflate((reach + 2.0) * pixel, (reach + 2.0) * pixel)
     }
@@ -122,6 +125,13 @@ impl OverlayShape {
                 canvas.draw_circle(at(centre), radius, paint.set_color(Color::WHITE));
                 paint.set_color(Self::ACCENT).set_style(PaintStyle::Stroke);
                 canvas.draw_circle(at(centre), radius, paint.set_stroke_width(1.4 * display_scale as f32));
+            }
+            Self::Mask(rect) => {
+                let Some(rect) = rect.intersection(&view.area(2.0)) else { return };
+                canvas.draw_rect(
+                    crate::geometry::skia_rect(view.rect_to_screen(rect).round()),
+                    paint.set_color(Color::rgb(0)),
+                );
             }
             Self::Preview(ref preview) => paint_drawing(canvas, view, &preview.0, super::TextQuality::Screen),
         }
@@ -192,6 +202,8 @@ impl OverlayTiles {
                         }
                         mask.darken(&mut pixmap);
                     }
+                    let masks = shapes.iter().filter(|shape| matches!(shape, OverlayShape::Mask(_)));
+                    pixmap.draw(|canvas| masks.for_each(|mask| mask.paint(canvas, &tile, display_scale)));
                     PaintedShapes { shapes, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
                 });
             let corner = tile.origin - view.origin.to_vector();

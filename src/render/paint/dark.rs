@@ -53,6 +53,11 @@ impl DarkThemeMask {
             let outline = object.outline();
             self.add_area(&skia_path(&(affine(&to_screen) * &outline)));
             self.outlines.push(outline);
+        } else if matches!(object.kind, ObjectKind::Highlight(_) | ObjectKind::Comment) {
+            object
+                .areas()
+                .iter()
+                .for_each(|area| self.add_area(&skia_path(&(affine(&to_screen) * &area.path))));
         } else if let Some((text, layout, to_world)) =
             object.layout().filter(|layout| !layout.0.content.is_ascii())
         {

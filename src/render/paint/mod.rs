@@ -57,6 +57,9 @@ pub(super) fn paint_items(
             Drawable::Object(object) => {
                 ink.flush(object.bounds());
                 is_complete &= paint_object(canvas, view, object, context);
+                if object.kind.is_image() {
+                    objects::paint_areas(canvas, view, object);
+                }
             }
         }
         if let Some(mask) = &mut context.dark_theme {

@@ -2,13 +2,13 @@
 
 use euclid::default::Box2D;
 use kurbo::BezPath;
-use skia_safe::{Canvas, ClipOp, Color, Paint, PaintCap, PaintJoin, PaintStyle, PathEffect};
+use skia_safe::{BlendMode, Canvas, ClipOp, Color, Paint, PaintCap, PaintJoin, PaintStyle, PathEffect};
 
 use super::context::{PaintContext, Problem};
 use super::pages::paint_by_pdfium;
 use super::pdf_items::matrix;
 use super::text::{TextQuality, paint_text};
-use crate::document::{Object, ObjectKind};
+use crate::document::{Area, Object, ObjectKind};
 use crate::geometry::{Screen, ScreenRect, Transform, View, World, affine, skia_path, skia_rect};
 use crate::render::Decoded;
 
@@ -62,9 +62,13 @@ pub(crate) fn paint_object(
             canvas.restore_to_count(saved);
             return is_final;
         }
-        ObjectKind::Text { .. } | ObjectKind::Note | ObjectKind::Shape { .. } | ObjectKind::Line(_) => {
-            paint_drawing(canvas, view, object, TextQuality::Screen)
-        }
+        ObjectKind::Text { .. }
+        | ObjectKind::Note
+        | ObjectKind::Shape { .. }
+        | ObjectKind::Line(_)
+        | ObjectKind::Highlight(_)
+        | ObjectKind::Comment
+        | ObjectKind::Formula(_) => paint_drawing(canvas, view, object, TextQuality::Screen),
     }
     true
 }
@@ -83,6 +87,16 @@ pub fn paint_picture(canvas: &Canvas, view: &View, object: &Object, picture: &De
     canvas.restore_to_count(saved);
 }
 
+/// Paints a highlight, a comment or a formula, and the badge of any object that has a comment.
+pub fn paint_areas(canvas: &Canvas, view: &View, object: &Object) {
+    for Area { path, color, multiplies } in object.areas() {
+        let mut paint = Paint::default();
+        paint.set_anti_alias(true).set_color(color);
+        paint.set_blend_mode(if multiplies { BlendMode::Multiply } else { BlendMode::SrcOver });
+        canvas.draw_path(&on_canvas(&path, view), &paint);
+    }
+}
+
 /// Maps a space in which the object shows `part` to the board.
 pub fn from_source(object: &Object, part: Box2D<f32>) -> Transform {
     let (part, size) = (part.to_f64().cast_unit::<World>(), object.place.size);
@@ -95,7 +109,7 @@ fn on_canvas(path: &BezPath, view: &View) -> skia_safe::Path {
     skia_path(&(affine(&view.transform()) * path))
 }
 
-/// Paints a shape, a note or a text, which need no file.
+/// Paints an object that needs no file.
 pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: TextQuality<'_>) {
     let (style, outline) = (object.style, on_canvas(&object.outline(), view));
     let mut paint = Paint::default();
@@ -123,4 +137,5 @@ pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: Text
     if let Some((text, layout, to_world)) = object.layout() {
         paint_text(canvas, text, layout, to_world.then(&view.transform()).to_untyped(), detail);
     }
+    paint_areas(canvas, view, object);
 }

@@ -12,7 +12,8 @@ use crate::files::{Access, NewFile, create_private_folder};
 use sources::fingerprint;
 
 const RECENT: &str = "recent-boards";
-const MOST_RECENT: usize = 20;
+/// The library finds the user's boards through this list.
+const MOST_RECENT: usize = 1000;
 
 #[derive(Clone)]
 pub struct Drafts {

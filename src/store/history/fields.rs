@@ -27,10 +27,14 @@ impl Fields {
     /// These grow with the page that the object belongs to.
     pub const LENGTHS: [&str; 3] = ["width", "font_size", "corner_radius"];
 
+    /// Each element of these lists is a group, so that what two copies add is all kept.
+    const SETS: [&str; 2] = ["replies", "removed_annotations"];
+
     fn group_of(field: &str) -> &str {
         match field {
             "centre" | "size" | "angle" | "points" | "anchors" | "label_size" | "wraps" | "box" | "turns"
-            | "parent" | "parent_place" | "slot" | "moved" => Self::PLACE,
+            | "parent" | "parent_place" | "slot" | "moved" | "lines" => Self::PLACE,
+            "latex" | "typeset" | "unfinished" => "formula",
             "file" | "page" | "page_size" | "origin" | "part" => Self::SOURCE,
             _ if field.starts_with("document") => "document",
             _ => field,
@@ -46,7 +50,23 @@ impl Fields {
     }
 
     pub fn of(item: &Item) -> Self {
-        let Value::Object(record) = json!(Record::of(item, &Ids::default())) else { return Self::default() };
+        let Value::Object(mut record) = json!(Record::of(item, &Ids::default())) else {
+            return Self::default();
+        };
+        if has_comment_for_text(&record)
+            && let Some(comment) = record.remove("comment")
+        {
+            record.insert(Self::TEXT.into(), comment);
+        }
+        for set in Self::SETS {
+            let Some(Value::Array(elements)) = record.remove(set) else { continue };
+            for (position, element) in elements.into_iter().enumerate() {
+                record.insert(
+                    format!("{set} {:08x}", crc32fast::hash(element.to_string().as_bytes())),
+                    json!([position, element]),
+                );
+            }
+        }
         Self::grouped(
             record.into_iter().chain([("order".into(), json!(item.z_key().map(|z_key| z_key.order)))]),
         )
@@ -56,6 +76,21 @@ impl Fields {
     pub fn into_item(self, id: ItemId, files: &FxHashMap<i64, Arc<Attachment>>) -> Result<Item> {
         let mut record = Map::from_iter(self.0.into_values().flatten());
         let order = record.remove("order").and_then(|order| order.as_i64()).context("it has no order")?;
+        if has_comment_for_text(&record)
+            && let Some(comment) = record.remove(Self::TEXT)
+        {
+            record.insert("comment".into(), comment);
+        }
+        for set in Self::SETS {
+            let mut elements = Vec::from_iter(
+                record.iter().filter(|(name, _)| name.starts_with(set)).map(|(_, element)| element),
+            );
+            elements.sort_by_key(|element| (element[0].as_u64(), element[1]["date"].as_str()));
+            if !elements.is_empty() {
+                let list = elements.into_iter().map(|element| element[1].clone()).collect();
+                record.insert(set.into(), list);
+            }
+        }
         let file = record.get("file").and_then(|id| files.get_key_value(&id.as_str()?.parse().ok()?));
         let ids = Ids { files: file.into_iter().map(|(&id, file)| (id, file.clone())).collect() };
         serde_json::from_value::<Record>(record.into())?.into_item(ZKey { order, id }, &ids)
@@ -121,4 +156,9 @@ impl Fields {
             .chain(only_other)
             .map(String::as_str)
     }
+}
+
+/// The comment of an object that has no other text merges letter by letter, as a text does.
+fn has_comment_for_text(record: &Map<String, Value>) -> bool {
+    matches!(record.get("type").and_then(Value::as_str), Some("highlight" | "comment"))
 }

@@ -7,7 +7,7 @@ use winit::window::WindowId;
 use super::App;
 use crate::editor::{AppCommand, Command, Input};
 use crate::formats::{Export, Scope, Source};
-use crate::session::{Job, Session, Severity};
+use crate::session::{Job, PrintJob, Session, Severity};
 use crate::store::{BoardFile, Drafts, is_board_name, is_same_place};
 use crate::window::app_window::AppWindow;
 use crate::window::controls::{ExportChoice, Extent, Request};
@@ -20,6 +20,18 @@ impl App {
         match request {
             Request::Command(command) => self.command(event_loop, window, command),
             Request::Merge(copy) => self.session.merge(copy),
+            Request::Input(input) => self.session.editor.handle(input),
+            Request::OpenAt(board, hit) => {
+                if is_same_place(&board, self.session.path())
+                    || self.switch_board(|_| BoardFile::open(&board))
+                {
+                    self.session.search.mark(hit, &mut self.session.editor);
+                }
+            }
+            Request::Print(choice, printer) => {
+                let (export, title) = (self.export(choice), self.export_name(choice));
+                self.session.start(Job::Print(PrintJob { export, title, printer }))
+            }
             Request::Open(board) => self.dropped.push(board),
             Request::Restore(version) => {
                 self.switch_board(|drafts| BoardFile::open(&version.restore(drafts)?));
@@ -31,7 +43,7 @@ impl App {
             }
             Request::Import(arrangement) => self.dialogs.import(arrangement),
             Request::Export(choice) => {
-                self.dialogs.export(self.export(choice), choice.extension, &self.session.suggested_name())
+                self.dialogs.export(self.export(choice), choice.extension, &self.export_name(choice))
             }
         }
     }
@@ -51,7 +63,8 @@ impl App {
                     app_window.controls.close_panel(session);
                     app_window.controls.release_keys();
                 }
-                session.editor.handle(Input::Command(command))
+                session.editor.handle(Input::Command(command));
+                app_window.controls.follow_requests(session);
             }
             AppCommand::Copy | AppCommand::Cut => session.copy(command == AppCommand::Cut),
             AppCommand::Paste => session.start(Job::Paste),
@@ -112,6 +125,11 @@ impl App {
             AppCommand::GoToPage
             | AppCommand::Search
             | AppCommand::Places
+            | AppCommand::Pages
+            | AppCommand::Notes
+            | AppCommand::Library
+            | AppCommand::Notebook
+            | AppCommand::Print
             | AppCommand::ImportPages
             | AppCommand::Export
             | AppCommand::Versions
@@ -159,10 +177,23 @@ impl App {
         self.windows.remove(number)
     }
 
+    /// One document among several is named after itself.
+    fn export_name(&self, choice: ExportChoice) -> String {
+        let editor = &self.session.editor;
+        let page = editor.current_page().and_then(|number| editor.board.layer().page(number));
+        match page.filter(|_| choice.extent == Extent::Document) {
+            Some(page) => format!(
+                "{} notes",
+                page.document.title.rsplit_once('.').map_or(&*page.document.title, |split| split.0)
+            ),
+            None => self.session.suggested_name(),
+        }
+    }
+
     fn export(&self, choice: ExportChoice) -> Export {
         let editor = &self.session.editor;
         let items = if choice.extent == Extent::Selection {
-            editor.selection().items(&editor.board, false).map(|(_, item)| item.clone()).collect()
+            editor.selection().copies(&editor.board, false)
         } else {
             editor.board.layer().snapshot()
         };
@@ -172,12 +203,19 @@ impl App {
             (Extent::Page, Some(page)) => Scope::Page(page.clone()),
             _ => Scope::Whole,
         };
-        Export {
+        let mut export = Export {
             scope,
             scale: choice.scale(),
-            on_a4: choice.on_a4,
+            paper: choice.paper,
+            flattens: choice.flattens,
+            fits_paper: choice.fits_paper,
+            author: self.preferences.author.clone(),
             ..Export::of(items, editor.board.settings.clone())
+        };
+        if let (Extent::Document, Some(own)) = (choice.extent, page) {
+            export.keep_pages(|page| page.document.id == own.document.id);
         }
+        export
     }
 
     pub(super) fn take_choice(&mut self, choice: Choice) {
@@ -185,7 +223,7 @@ impl App {
             Choice::Nothing => {}
             Choice::Board(board) => self.dropped.push(board),
             Choice::Merge(copy) => self.session.merge(copy),
-            Choice::Job(job) => self.session.start(job),
+            Choice::Job(job) => self.session.start(*job),
             Choice::Name(path) => {
                 self.session.save_as(path).unwrap_or_else(|error| self.session.notices.fail(&error));
                 self.refit_second_window();

@@ -1,13 +1,18 @@
 //! The floating controls: laid out by egui, painted by Skia, and left alone unless they change.
 
 mod bidi;
+mod comment;
 mod context;
 mod fonts;
+mod formula;
 mod icons;
+mod link_preview;
 mod messages;
 mod minimap;
 mod painter;
 pub(super) mod panels;
+mod pictures;
+mod presenter;
 mod request;
 pub(super) mod state;
 mod style;
@@ -76,6 +81,18 @@ impl Controls {
 
     pub fn has_panel(&self) -> bool {
         self.widgets.panel.is_some() || self.held.is_some()
+    }
+
+    /// Returns what is still being typed in a field, and must be taken in before a press on the board.
+    pub fn take_unsent(&mut self) -> Option<Input> {
+        self.widgets.comment.take_reply()
+    }
+
+    /// Has the keys that follow wait for the field that the editor has asked for, if it has asked anew.
+    pub fn follow_requests(&mut self, session: &Session) {
+        if self.widgets.follow_requests(session) {
+            self.next_run = Some(Instant::now());
+        }
     }
 
     pub fn has_input_method(&self) -> bool {
@@ -223,7 +240,11 @@ impl Controls {
                 self.has_pointer = false;
                 (vec![Event::PointerGone], false)
             }
-            Input::Wheel(notches) if self.has_pointer && self.widgets.panel.is_some() => {
+            Input::Wheel(notches)
+                if self.has_pointer
+                    && (self.widgets.panel.is_some()
+                        || self.shown.as_ref().is_some_and(UiState::has_card)) =>
+            {
                 let (delta, phase) =
                     (egui::Vec2::from(notches.to_f32().to_array()) * 60.0, egui::TouchPhase::Move);
                 (
@@ -254,6 +275,7 @@ impl Controls {
         number: usize,
         readout: Option<String>,
     ) -> Vec<Request> {
+        self.follow_requests(session);
         let is_dark = session.is_dark;
         let (shown, now, mut requests) = (UiState::of(session, number, readout), Instant::now(), Vec::new());
         if self.shown.as_ref() == Some(&shown) && self.next_run.is_none_or(|due| now < due) {

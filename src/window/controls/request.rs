@@ -2,25 +2,32 @@
 
 use std::path::PathBuf;
 
-use crate::editor::{AppCommand, Editor};
+use crate::document::PaperSize;
+use crate::editor::{AppCommand, Editor, Input};
 use crate::formats::Arrangement;
 use crate::store::Version;
 
 /// What only the window can do.
 pub enum Request {
     Command(AppCommand),
+    Input(Input),
     Open(PathBuf),
+    /// Opens a board, and shows what was found in it.
+    OpenAt(PathBuf, crate::search::Hit),
     Merge(PathBuf),
     /// Opens a PDF on a new board, whatever notes it has elsewhere.
     OpenAfresh(PathBuf),
     Restore(Version),
     Import(Arrangement),
     Export(ExportChoice),
+    /// Without a printer, it goes to the PDF viewer.
+    Print(ExportChoice, Option<String>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     Board,
+    Document,
     Page,
     View,
     Selection,
@@ -30,18 +37,38 @@ pub enum Extent {
 pub struct ExportChoice {
     pub extent: Extent,
     pub extension: &'static str,
-    pub on_a4: bool,
+    pub paper: Option<PaperSize>,
+    pub flattens: bool,
+    pub fits_paper: bool,
     pub(super) dpi: u32,
 }
 
 impl ExportChoice {
     pub(super) fn suited_to(editor: &Editor) -> Self {
-        let (extent, extension) =
-            if editor.selection().is_empty() { (Extent::Board, "pdf") } else { (Extent::Selection, "png") };
-        Self { extent, extension, on_a4: false, dpi: 192 }
+        let (extent, extension) = if editor.selection().is_empty() {
+            (Extent::Document, "pdf")
+        } else {
+            (Extent::Selection, "png")
+        };
+        Self { extent, extension, paper: None, flattens: false, fits_paper: false, dpi: 192 }
+    }
+
+    pub(super) fn for_printing(editor: &Editor) -> Self {
+        Self { extension: "pdf", paper: Some(local_paper()), fits_paper: true, ..Self::suited_to(editor) }
     }
 
     pub fn scale(&self) -> f64 {
         if self.extension == "png" { f64::from(self.dpi) / 96.0 } else { 1.0 }
     }
+}
+
+/// Returns the paper that is usual in the user's country.
+pub(super) fn local_paper() -> PaperSize {
+    let locale = ["LC_ALL", "LC_PAPER", "LANG"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()));
+    let uses_letter = ["_US", "_CA", "_MX", "_PH", "_CL", "_CO"]
+        .iter()
+        .any(|country| locale.as_ref().is_some_and(|it| it.contains(country)));
+    if uses_letter { PaperSize::Letter } else { PaperSize::A4 }
 }

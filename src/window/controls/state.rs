@@ -27,6 +27,19 @@ pub(super) struct UiState {
     /// These are the current page, from 0, and the number of pages.
     pub page: Option<(usize, usize)>,
     pub page_label: Option<String>,
+    /// These are the title and the pages of its document.
+    pub document: Option<(String, std::ops::Range<usize>)>,
+    pub subject: Option<crate::editor::CommentSubject>,
+    /// These are the source of the formula that is being typed, and its mistake.
+    pub formula: Option<(String, Option<crate::typeset::LatexError>)>,
+    pub field_requests: u32,
+    pub link: Option<(i64, crate::document::Target)>,
+    pub presenting_since: Option<std::time::Instant>,
+    pub next_slide: Option<crate::geometry::WorldRect>,
+    pub has_audience: bool,
+    pub is_blacked_out: bool,
+    /// These change with the previews, the notes, the library and the printers.
+    revisions: (u64, u64, u64, Option<usize>),
     settings: BoardSettings,
     /// These are the minimap's tiles, its view, and the window's view.
     pub minimap: Option<(Vec<Sprite>, View, View)>,
@@ -41,12 +54,20 @@ pub(super) struct UiState {
 }
 
 impl UiState {
+    /// Returns whether something that scrolls is shown without a panel being open.
+    pub fn has_card(&self) -> bool {
+        self.formula.is_some()
+            || self.subject.as_ref().is_some_and(|subject| subject.is_shown)
+            || (self.is_presenting && self.has_audience)
+    }
+
     pub fn of(session: &Session, window: usize, readout: Option<String>) -> Self {
         let (editor, board, viewport) =
             (&session.editor, &session.editor.board, &session.editor.viewports[window]);
         let ((back, forward), page, view) =
             (viewport.can_retrace(), viewport.current_page(board), viewport.camera.view());
-        let is_in_use = editor.is_in_gesture() || editor.is_typing();
+        let is_in_use = editor.is_in_gesture() || editor.is_typing() || editor.formula.is_some();
+        let (finder, is_active) = (board.layer().page_finder(), window == editor.active_window());
         Self {
             is_dark: session.is_dark,
             size: view.size,
@@ -63,7 +84,30 @@ impl UiState {
             is_empty: board.layer().item_count() == 0 && !is_in_use,
             is_lost: !is_in_use && viewport.is_lost(board),
             page: page.map(|current| (current, board.layer().page_count())),
-            page_label: page.and_then(|current| session.outlines.label_of(board.layer(), current)),
+            page_label: page.map(|current| session.outlines.name_of(board.layer(), current)),
+            document: page.map(|current| {
+                (finder.pages[current].document.title.clone(), finder.document_range(current))
+            }),
+            subject: editor.selection().subject.clone().filter(|_| is_active && !editor.is_in_gesture()),
+            formula: editor
+                .formula
+                .as_ref()
+                .filter(|_| is_active)
+                .map(|formula| (formula.latex.clone(), formula.error.clone())),
+            field_requests: editor.field_requests,
+            link: crate::editor::hovered_link(editor)
+                .filter(|_| is_active)
+                .map(|(file, target)| (file, target.clone())),
+            presenting_since: viewport.presenting_since(),
+            next_slide: viewport.next_slide(board),
+            has_audience: viewport.has_audience,
+            is_blacked_out: viewport.is_blacked_out,
+            revisions: (
+                session.previews.revision,
+                session.note_list.revision,
+                session.library.revision,
+                session.printers.as_ref().map(Vec::len),
+            ),
             settings: board.settings.clone(),
             minimap: session.minimap(window).map(|(frame, own)| (frame.board, own, view)),
             notices: session.notices.shown.clone(),

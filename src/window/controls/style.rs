@@ -22,7 +22,7 @@ pub(super) struct Palette {
     disabled: Color32,
     chosen: Color32,
     hovered: Color32,
-    line: Color32,
+    pub line: Color32,
     card: Color32,
 }
 
@@ -76,7 +76,7 @@ pub(super) fn apply(context: &Context, is_dark: bool) {
 
 /// The further height that the tools take in a narrow window.
 pub(super) fn second_row(context: &Context) -> f32 {
-    if context.content_rect().width() < 760.0 { BUTTON } else { 0.0 }
+    if context.content_rect().width() < 868.0 { BUTTON } else { 0.0 }
 }
 
 /// Shows a floating card, held at an edge of the window.
@@ -191,4 +191,9 @@ pub(super) fn button(
 pub(super) fn heading(ui: &mut Ui, text: &str) {
     ui.add_space(6.0);
     ui.label(RichText::new(text).size(12.5).color(Palette::of(ui).faint));
+}
+
+/// Returns a day such as "9 Jan 2027", in the user's time zone.
+pub(super) fn date(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%-d %b %Y").to_string()
 }

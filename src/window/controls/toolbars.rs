@@ -75,7 +75,7 @@ fn buttons(groups: &[&[CommandInfo]]) -> Vec<Cell> {
 }
 
 fn tools(is_read_only: bool) -> Vec<Cell> {
-    let mut cells = buttons(&[&[MENU]]);
+    let mut cells = buttons(&[&[MENU, LIBRARY]]);
     let usable = Vec::from_iter(Tool::ALL.iter().filter(|tool| tool.works_read_only() || !is_read_only));
     for group in usable.chunk_by(|a, b| a.info().group == b.info().group) {
         cells.push(Cell::Divider);
@@ -87,34 +87,32 @@ fn tools(is_read_only: bool) -> Vec<Cell> {
     cells
 }
 
-pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
+/// A panel at the side takes the width `beside`.
+pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>, beside: f32) {
     let (shown, room) = (cx.shown, cx.context.content_rect().size());
     if shown.is_presenting {
-        // It shows only under the pointer, which is how a pen finds the way out.
-        let tools = [Tool::Laser, Tool::Pen, Tool::Highlighter, Tool::Eraser].map(Tool::command);
-        let cells = buttons(&[&[PREVIOUS_PAGE, NEXT_PAGE], &tools, &[PRESENT]]);
-        return bar(cx, "presenting", Align2::CENTER_BOTTOM, 0.0, &cells, panel);
+        return bar(cx, "presenting", Align2::CENTER_BOTTOM, 0.0, &presenting(cx), panel);
     }
 
     bar(cx, "tools", Align2::CENTER_TOP, 0.0, &tools(shown.is_read_only), panel);
     bar(cx, "style", Align2::LEFT_CENTER, 0.0, &styles(cx), panel);
-    if !matches!(panel, Some(Panel::Search(_) | Panel::Places)) {
-        bar(cx, "selection", Align2::RIGHT_CENTER, 0.0, &selection_actions(cx), panel);
+    if beside == 0.0 || beside + 4.0 * PAST_BAR < room.x {
+        bar(cx, "selection", Align2::RIGHT_CENTER, beside, &selection_actions(cx), panel);
     }
 
     let mut view = buttons(&[&[ZOOM_OUT, ZOOM_IN, FIT_ALL]]);
     view.insert(1, Cell::Words(ACTUAL_SIZE, percent(shown.zoom), 62.0));
-    if let Some((current, count)) = shown.page {
-        let words = match &shown.page_label {
-            Some(label) => format!("{label:.12} ({} / {count})", current + 1),
-            None => format!("{} / {count}", current + 1),
-        };
-        let width = 34.0
-            + 16.0 * (count.ilog10() + 1) as f32
-            + shown
-                .page_label
-                .as_ref()
-                .map_or(0.0, |label| 16.0 + 8.0 * label.chars().count().clamp(3, 12) as f32);
+    if let Some(((current, count), (title, own))) = shown.page.zip(shown.document.as_ref()) {
+        let (number, label) =
+            ((current - own.start + 1).to_string(), shown.page_label.as_deref().unwrap_or_default());
+        let place = format!("{number} / {}", own.len());
+        let mut words = if label == number { place } else { format!("{label:.12} ({place})") };
+        if own.len() < count && room.x > 900.0 {
+            cx.fallbacks.cover(cx.context, title);
+            words = format!("{:.20}  {words}", title.trim_end_matches(".pdf"));
+        }
+        // The width allows for the last page's number, so that it stays the same while one scrolls.
+        let width = 12.0 + 8.0 * (words.chars().count() + own.len().to_string().len() - number.len()) as f32;
         view.extend([Cell::Divider, Cell::Words(GO_TO_PAGE, words, width)]);
     }
     if (shown.can_step[2] || shown.can_step[3]) && room.x > 620.0 {
@@ -122,7 +120,7 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
     }
     bar(cx, "view", Align2::LEFT_BOTTOM, 0.0, &view, panel);
     // In a narrow window these are left to the menu.
-    let extras = buttons(&[&[SEARCH, PLACES, MINIMAP, COMMANDS]]);
+    let extras = buttons(&[&[SEARCH, PAGES, NOTES, PLACES, MINIMAP, COMMANDS]]);
     if view.iter().chain(&extras).map(|cell| cell.length() + GAP).sum::<f32>() + 5.0 * INSET < room.x {
         bar(cx, "finding", Align2::RIGHT_BOTTOM, 0.0, &extras, panel);
     }
@@ -148,19 +146,43 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>) {
     }
 }
 
+/// Where the audience shares the screen, this bar shows only under the pointer.
+fn presenting(cx: &UiContext<'_>) -> Vec<Cell> {
+    let tools = [Tool::Laser, Tool::Pen, Tool::Highlighter, Tool::Eraser].map(Tool::command);
+    let mut cells = buttons(&[&[PREVIOUS_PAGE, NEXT_PAGE], &tools, &[]]);
+    let colors = if cx.shown.tool == Tool::Highlighter { &TINTS[..4] } else { &INKS[..4] };
+    cells.extend(colors.iter().map(|&(color, name)| Cell::Style(Restyle::Color(color), name)));
+    cells.extend(buttons(&[&[], &[UNDO, REDO], &[BLACKOUT, PRESENT]]));
+    if let Some(start) = cx.shown.presenting_since.filter(|_| !cx.shown.has_audience && !is_bar_hidden(cx)) {
+        cells.push(Cell::Words(RESTART_TIMER, super::presenter::timer(cx.context, start), 56.0));
+    }
+    cells
+}
+
+fn is_bar_hidden(cx: &UiContext<'_>) -> bool {
+    cx.shown.is_presenting
+        && !cx.shown.has_audience
+        && cx.context.pointer_hover_pos().is_none()
+        && cx.context.memory(|memory| memory.focused().is_none())
+        && !*cx.wants_focus
+}
+
 /// Says which page the selection belongs to, and offers to change that.
 fn parent_actions(cx: &UiContext<'_>) -> Vec<Cell> {
     let chosen = cx.shown.selection;
-    let Some((current, _)) = cx.shown.page.filter(|_| chosen.count > 0 && !chosen.has_pages) else {
+    let Some((current, _)) =
+        cx.shown.page.filter(|_| chosen.count > 0 && !chosen.has_pages && !chosen.has_highlights)
+    else {
         return Vec::new();
     };
+    let name = |page| cx.session.outlines.name_of(cx.session.editor.board.layer(), page);
     let mut cells = vec![Cell::Label(match chosen.on_pages {
         None => "On no page".into(),
-        Some((first, last)) if first == last => format!("Belongs to page {}", first + 1),
-        Some((first, last)) => format!("Belongs to pages {} to {}", first + 1, last + 1),
+        Some((first, last)) if first == last => format!("Belongs to page {}", name(first)),
+        Some((first, last)) => format!("Belongs to pages {} to {}", name(first), name(last)),
     })];
     if !chosen.is_locked && !cx.shown.is_read_only {
-        let attach = Cell::Words(ATTACH, format!("Attach to page {}", current + 1), 150.0);
+        let attach = Cell::Words(ATTACH, format!("Attach to page {:.5}", name(current)), 150.0);
         let offers = [
             (chosen.on_pages != Some((current, current)), attach),
             (chosen.on_pages.is_some(), Cell::Words(DETACH, "Detach".into(), 70.0)),
@@ -176,10 +198,20 @@ fn styles(cx: &UiContext<'_>) -> Vec<Cell> {
     let has_shapes = chosen.has_shapes || matches!(style, StyleKind::Line | StyleKind::Shape);
     let has_lines = has_shapes || chosen.has_ink || matches!(style, StyleKind::Pen | StyleKind::Highlighter);
     let has_text = chosen.has_text || shown.is_typing || style.is_for_text();
-    if shown.is_read_only || chosen.is_locked || !(has_lines || has_text) {
+    let has_formula = chosen.has_formulas || shown.formula.is_some() || style == StyleKind::Formula;
+    if shown.is_read_only
+        || chosen.is_locked
+        || !(has_lines || has_text || has_formula || chosen.has_highlights)
+    {
         return Vec::new();
     }
-    let colors: &[_] = if matches!(style, StyleKind::Highlighter | StyleKind::Note) { &TINTS } else { &INKS };
+    let colors: &[_] = if matches!(style, StyleKind::Highlighter | StyleKind::Note)
+        || (chosen.has_highlights && !has_lines)
+    {
+        &TINTS
+    } else {
+        &INKS
+    };
     let mut cells =
         Vec::from_iter(colors.iter().map(|&(color, name)| Cell::Style(Restyle::Color(color), name)));
     let mut add_group = |group: &[(Restyle, &'static str)]| {
@@ -193,12 +225,13 @@ fn styles(cx: &UiContext<'_>) -> Vec<Cell> {
     if has_shapes {
         add_group(&SHAPE_STYLES[..if style == StyleKind::Line { 2 } else { 4 }]);
     }
-    if has_text {
-        add_group(&TEXT_STYLES);
+    if has_text || has_formula {
+        add_group(&TEXT_STYLES[..if has_text { 5 } else { 3 }]);
     }
     match style {
         StyleKind::Line | StyleKind::Shape => cells.push(Cell::Button(CONSTRAIN)),
-        StyleKind::Highlighter if shown.page.is_some() => cells.extend(buttons(&[&[], &[SNAP]])),
+        StyleKind::Highlighter if shown.page.is_some() => cells.extend(buttons(&[&[], &[SNAP, RULER]])),
+        StyleKind::Pen | StyleKind::Highlighter => cells.extend(buttons(&[&[], &[RULER]])),
         _ => {}
     }
     cells
@@ -211,11 +244,21 @@ fn selection_actions(cx: &UiContext<'_>) -> Vec<Cell> {
             return Vec::new();
         }
         _ if shown.is_read_only => return buttons(&[&[COPY]]),
-        _ if shown.has_pdf_text => return buttons(&[&[COPY, HIGHLIGHT_TEXT, LIFT_TEXT]]),
+        _ if shown.has_pdf_text => {
+            return buttons(&[
+                &[COPY],
+                &[HIGHLIGHT_TEXT, UNDERLINE_TEXT, STRIKE_TEXT, COMMENT],
+                &[LIFT_TEXT],
+            ]);
+        }
+        1 if chosen.has_highlights && !chosen.is_locked => return buttons(&[&[COMMENT, COPY, DELETE]]),
         0 => return buttons(&[&[PASTE]]),
         _ if chosen.is_locked => return buttons(&[&[LOCK, COPY]]),
         _ => buttons(&[&[COPY, PASTE, DUPLICATE, DELETE], &[TO_FRONT, TO_BACK, LOCK]]),
     };
+    if chosen.count == 1 && !chosen.has_pages {
+        cells.push(Cell::Button(COMMENT));
+    }
     if chosen.has_groups {
         cells.push(Cell::Button(UNGROUP));
     }
@@ -252,11 +295,9 @@ fn bar(cx: &mut UiContext<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cel
     if cells.is_empty() {
         return;
     }
-    let is_hidden = cx.shown.is_presenting
-        && cx.context.pointer_hover_pos().is_none()
-        && cx.context.memory(|memory| memory.focused().is_none())
-        && !*cx.wants_focus;
-    let (context, offset) = (cx.context, if cx.shown.is_presenting { Vec2::ZERO } else { inward });
+    let is_hidden = is_bar_hidden(cx);
+    let (context, offset) =
+        (cx.context, if cx.shown.is_presenting && !cx.shown.has_audience { Vec2::ZERO } else { inward });
     let contents = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing = Vec2::splat(GAP);
         let along = |is_upright| {
@@ -332,7 +373,12 @@ fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool,
             )
         }
         Cell::Style(restyle, name) => {
-            (style_button(cx, ui, restyle, name), AppCommand::Editor(Command::Restyle(restyle)))
+            let response = style_button(cx, ui, restyle, name);
+            // While presenting, a colour is chosen in order to draw with it.
+            if response.clicked() && cx.shown.is_presenting && cx.shown.tool != Tool::Highlighter {
+                cx.requests.push(Request::Command(Tool::Pen.command().command));
+            }
+            (response, AppCommand::Editor(Command::Restyle(restyle)))
         }
     };
     if panel.is_none() && response.sense.is_focusable() {
@@ -347,6 +393,8 @@ fn state_of(cx: &UiContext<'_>, command: AppCommand, panel: Option<&Panel>) -> S
         (AppCommand::Editor(command), _) => match command {
             Command::Choose(tool) => State::chosen_if(tool == shown.tool),
             Command::ToggleConstraint => State::chosen_if(shown.tool_settings.constrains),
+            Command::Ruler => State::chosen_if(shown.tool_settings.ruler.is_some()),
+            Command::Blackout => State::chosen_if(shown.is_blacked_out),
             Command::ToggleSnapping => State::chosen_if(shown.tool_settings.snaps),
             Command::Selection(SelectionCommand::ToggleLock) => State::chosen_if(shown.selection.is_locked),
             _ => {
@@ -357,9 +405,10 @@ fn state_of(cx: &UiContext<'_>, command: AppCommand, panel: Option<&Panel>) -> S
             }
         },
         (AppCommand::Minimap, _) => State::chosen_if(cx.session.shows_minimap),
-        (AppCommand::Menu, Some(Panel::Menu(_)))
-        | (AppCommand::Search, Some(Panel::Search(_)))
-        | (AppCommand::Places, Some(Panel::Places)) => State::Chosen,
+        (_, Some(Panel::Sidebar(sidebar))) => State::chosen_if(sidebar.tab == command),
+        (AppCommand::Menu, Some(Panel::Menu(_))) | (AppCommand::Search, Some(Panel::Search(_))) => {
+            State::Chosen
+        }
         _ => State::Enabled,
     }
 }

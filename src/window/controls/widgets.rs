@@ -6,11 +6,13 @@ use super::context::UiContext;
 use super::fonts::Fallbacks;
 use super::icons::Icons;
 use super::minimap::Minimap;
+use super::panels::sidebar::{SIDE_WIDTH, Sidebar};
 use super::panels::{ImportChoice, Panel};
-use super::panels::{commands, files, navigation};
-use super::request::{ExportChoice, Request};
+use super::panels::{commands, files, library, navigation};
+use super::request::{ExportChoice, Request, local_paper};
 use super::state::UiState;
-use super::{messages, toolbars};
+use super::style::{INSET, PAST_BAR};
+use super::{link_preview, messages, presenter, toolbars};
 use crate::editor::AppCommand;
 use crate::session::Session;
 
@@ -25,6 +27,16 @@ pub(super) struct Widgets {
     pub is_commanding: bool,
     /// It is set if the search was asked for again, so that typing replaces what its field holds.
     replaces_query: bool,
+    pub comment: super::comment::CommentCard,
+    formula: super::formula::FormulaCard,
+    /// The editor had asked for a field this often when it was last heeded.
+    field_requests: u32,
+    /// It is set if the keyboard is wanted for that field, and not for the panel.
+    is_field_due: bool,
+    early_text: String,
+    /// egui drops the focus at Esc before the controls run, so this remembers where that key was meant.
+    was_in_field: bool,
+    pictures: super::pictures::Pictures,
     password: String,
     icons: Icons,
     fallbacks: Fallbacks,
@@ -32,7 +44,21 @@ pub(super) struct Widgets {
 }
 
 impl Widgets {
+    /// Returns whether the editor has asked for a comment's or a formula's field since the last call.
+    pub fn follow_requests(&mut self, session: &Session) -> bool {
+        let is_new = std::mem::replace(&mut self.field_requests, session.editor.field_requests)
+            < session.editor.field_requests;
+        (self.wants_focus, self.is_field_due) = (self.wants_focus || is_new, self.is_field_due || is_new);
+        is_new
+    }
+
     pub fn open(&mut self, command: AppCommand, session: &mut Session) {
+        if let (Some(Panel::Sidebar(sidebar)), AppCommand::Pages | AppCommand::Notes | AppCommand::Places) =
+            (&mut self.panel, command)
+            && sidebar.tab != command
+        {
+            return sidebar.tab = command;
+        }
         let drafts = &session.host.drafts;
         self.replaces_query = command == AppCommand::Search && matches!(self.panel, Some(Panel::Search(_)));
         let panel = match command {
@@ -43,7 +69,12 @@ impl Widgets {
                     .take_if(|panel| matches!(panel, Panel::Search(_)))
                     .unwrap_or(Panel::Search(String::new())),
             ),
-            AppCommand::Places => Some(Panel::Places),
+            AppCommand::Pages | AppCommand::Notes | AppCommand::Places => {
+                Some(Panel::Sidebar(Sidebar::new(command)))
+            }
+            AppCommand::Library => Some(Panel::Library(Default::default())),
+            AppCommand::Notebook => Some(Panel::Notebook(local_paper(), crate::document::Ruling::Ruled)),
+            AppCommand::Print => Some(Panel::Print(ExportChoice::for_printing(&session.editor), 0)),
             AppCommand::GoToPage => Some(Panel::GoToPage(String::new())),
             AppCommand::ImportPages => Some(Panel::Import(ImportChoice::default())),
             AppCommand::Export => Some(Panel::Export(ExportChoice::suited_to(&session.editor))),
@@ -54,20 +85,39 @@ impl Widgets {
         let is_open = panel.is_some() && kind(&panel) == kind(&self.panel);
         self.close(session);
         (self.panel, self.wants_focus) = if is_open { (None, false) } else { (panel, true) };
+        match self.panel {
+            Some(Panel::Library(_)) => session.open_library(),
+            Some(Panel::Print(..)) => session.look_for_printers(),
+            // The board keeps the keyboard, so that one can go on working beside these lists.
+            Some(Panel::Sidebar(_)) => self.wants_focus = command == AppCommand::Places,
+            _ => {}
+        }
     }
 
     /// Returns whether one was open.
     pub fn close(&mut self, session: &mut Session) -> bool {
         if let Some(Panel::Search(_)) = self.panel {
+            session.search.filter = Default::default();
             session.search_for("");
         }
+        session.library.close();
         self.panel.take().is_some()
     }
 
     pub fn show(&mut self, context: &Context, shown: &UiState, session: &mut Session) -> Vec<Request> {
         let (icons, fallbacks, wants_focus) = (&mut self.icons, &mut self.fallbacks, &mut self.wants_focus);
-        let mut cx =
-            UiContext { context, shown, session, icons, fallbacks, wants_focus, requests: Vec::new() };
+        let (pictures, early_text) = (&mut self.pictures, &mut self.early_text);
+        let mut cx = UiContext {
+            context,
+            shown,
+            session,
+            icons,
+            fallbacks,
+            pictures,
+            wants_focus,
+            early_text,
+            requests: Vec::new(),
+        };
         // Keys that came before a panel was ready for them are kept for it.
         let early: Vec<_> = if *cx.wants_focus {
             context.input_mut(|input| {
@@ -76,8 +126,19 @@ impl Widgets {
         } else {
             Vec::new()
         };
-        if let Some(Panel::Commands(typed, _) | Panel::Search(typed) | Panel::GoToPage(typed)) =
-            &mut self.panel
+        let early = String::from_iter(
+            early
+                .into_iter()
+                .filter_map(|event| if let egui::Event::Text(text) = event { Some(text) } else { None }),
+        );
+        if self.is_field_due {
+            *cx.early_text += &early;
+        } else if let Some(
+            Panel::Commands(typed, _)
+            | Panel::Search(typed)
+            | Panel::GoToPage(typed)
+            | Panel::Library(crate::session::Question { words: typed, .. }),
+        ) = &mut self.panel
         {
             if !early.is_empty() && std::mem::take(&mut self.replaces_query) {
                 typed.clear();
@@ -91,31 +152,54 @@ impl Widgets {
                 };
                 context.input_mut(|input| input.events.insert(0, select_all));
             }
-            typed.extend(
-                early
-                    .into_iter()
-                    .filter_map(|event| if let egui::Event::Text(text) = event { Some(text) } else { None }),
-            );
+            *typed += &early;
+        }
+        let beside_panel =
+            if self.panel.as_ref().is_some_and(Panel::is_at_side) { SIDE_WIDTH + 2.5 * INSET } else { 0.0 };
+        // Whichever of these cards is asked for comes before the panel in taking the keyboard.
+        let panel_wants_focus = !self.is_field_due && std::mem::take(cx.wants_focus);
+        let was_in_card = shown.has_card() && self.was_in_field;
+        let is_home = matches!(self.panel, Some(Panel::Library(_)));
+        if !is_home {
+            self.formula.show(&mut cx);
+            self.comment.show(&mut cx, beside_panel + PAST_BAR);
+        }
+        self.is_field_due &= *cx.wants_focus && shown.has_card();
+        *cx.wants_focus = panel_wants_focus;
+        if !self.is_field_due {
+            cx.early_text.clear();
         }
         let stays_open = match &mut self.panel {
             None => true,
-            Some(_) if cx.pressed(Key::Escape) => false,
+            Some(_) if cx.pressed(Key::Escape) && !was_in_card => false,
             Some(Panel::Menu(recent)) => commands::menu(&mut cx, recent),
             Some(Panel::Commands(typed, chosen)) => commands::all(&mut cx, typed, chosen),
             Some(Panel::Search(typed)) => navigation::search(&mut cx, typed),
-            Some(Panel::Places) => navigation::places(&mut cx),
+            Some(Panel::Sidebar(sidebar)) => sidebar.show(&mut cx),
+            Some(Panel::Library(question)) => library::show(&mut cx, question),
+            Some(Panel::Notebook(size, ruling)) => files::notebook(&mut cx, size, ruling),
+            Some(Panel::Print(choice, printer)) => files::print(&mut cx, choice, printer),
             Some(Panel::GoToPage(typed)) => navigation::go_to_page(&mut cx, typed),
             Some(Panel::Import(choice)) => files::import(&mut cx, choice),
             Some(Panel::Export(choice)) => files::export(&mut cx, choice),
             Some(Panel::Versions(versions)) => files::versions(&mut cx, versions),
         };
-        toolbars::show(&mut cx, self.panel.as_ref());
-        let is_beside_list = matches!(self.panel, Some(Panel::Search(_) | Panel::Places));
-        if !is_beside_list || context.content_rect().height() > ROOM_FOR_LIST_AND_MAP {
-            self.minimap.show(&mut cx);
+        if !is_home {
+            toolbars::show(&mut cx, self.panel.as_ref(), beside_panel);
+            if beside_panel == 0.0
+                || (matches!(self.panel, Some(Panel::Search(_)))
+                    && context.content_rect().height() > ROOM_FOR_LIST_AND_MAP)
+            {
+                self.minimap.show(&mut cx);
+            }
+            presenter::show(&mut cx);
+            link_preview::show(&mut cx);
+            messages::show(&mut cx, &mut self.password);
         }
-        messages::show(&mut cx, &mut self.password);
         let requests = cx.requests;
+        self.pictures.end_run();
+        self.was_in_field = context.text_edit_focused();
+        self.wants_focus |= self.is_field_due;
         if !stays_open {
             self.close(session);
             self.wants_focus = false;
@@ -162,9 +246,21 @@ mod tests {
         }
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(520.0, 400.0));
         use AppCommand::*;
-        for command in
-            [FocusControls, Menu, Commands, Search, Places, GoToPage, ImportPages, Export, Versions]
-        {
+        for command in [
+            FocusControls,
+            Menu,
+            Commands,
+            Search,
+            Places,
+            Pages,
+            Notes,
+            Notebook,
+            Print,
+            GoToPage,
+            ImportPages,
+            Export,
+            Versions,
+        ] {
             let (context, mut widgets) = (Context::default(), Widgets::default());
             context.enable_accesskit();
             widgets.open(command, &mut session);

@@ -24,7 +24,7 @@ use crate::document::{
 use crate::formats::{IoContext, Progress};
 use crate::geometry::{Color, Dash, WorldPoint};
 use crate::store::MAX_ATTACHMENT_BYTES;
-use crate::store::record::{IdDecoder, Name, Record, given, named_parent};
+use crate::store::record::{IdDecoder, Name, Record, TYPES, given, named_parent, unknown_type};
 use checked::Checked;
 
 /// One thread parses this much at a time.
@@ -204,19 +204,21 @@ fn add_other(
             bytes.extend(from_base64(&data).context("its \"data\" is not base64")?);
             ensure!(bytes.len() as u64 <= MAX_ATTACHMENT_BYTES, "the limit for a PDF or a picture is 2 GB");
         }
-        "shape" | "text" | "image" | "page" => {
-            let record: Record = serde_json::from_slice(text).map_err(explain)?;
+        kind if TYPES.contains(&kind) => {
+            let mut record = serde_json::from_slice::<Record>(text).map_err(explain)?.portable();
+            if let Some(latex) = record.latex_to_typeset().filter(|_| kind == "formula") {
+                let formula = io.assets.workers.typeset(latex).context("its LaTeX cannot be typeset")?;
+                record = record.with_outlines(&formula);
+            }
             ensure!(record.id.clone().is_none_or(|id| ids.insert(id)), "an earlier item has the same \"id\"");
             names.finish_file();
             let z_key = names.identify(*z_key, record.id.as_ref().map(|id| &*id.0));
-            let item = record.portable().into_item(z_key, names)?;
+            let item = record.into_item(z_key, names)?;
             checked.check(&item, *number, io)?;
             import.add_items(vec![item])?;
         }
         // The type is checked before the fields, or a mistyped stroke would be blamed for its pressures.
-        kind => {
-            bail!("the type \"{kind:.40}\" is not known; use stroke, shape, text, image, page, file or board")
-        }
+        kind => bail!(unknown_type(kind)),
     }
     Ok(())
 }

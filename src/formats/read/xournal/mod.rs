@@ -210,10 +210,12 @@ impl Reader<'_> {
             Some(source) => Some(Object::new(z_key, whole(source), place, style)),
             None => self.drawing.picture(z_key, place, file, self.io),
         };
-        if element.name == "teximage" {
-            self.drawing.lacks("formula, kept as a picture without its LaTeX source");
-        }
-        let Some(mut object) = object else { return Ok(()) };
+        let Some(mut object) = object else {
+            let formula = self.formula(element, Object::new(z_key, ObjectKind::Comment, place, style));
+            return formula
+                .filter(|_| matrix.is_none())
+                .map_or(Ok(()), |formula| self.drawing.object(formula));
+        };
         if let Some(matrix) = matrix {
             // The matrix places it at its own size, with a point to each pixel.
             let size = match &object.kind {
@@ -227,7 +229,35 @@ impl Reader<'_> {
                 Placement::upright(WorldRect::from_size(size.to_f64().cast_unit() * UNITS_PER_POINT));
             object = object.transformed(&matrix, false);
         }
-        self.drawing.object(object)
+        let formula = self.formula(element, object.clone());
+        self.drawing.object(formula.unwrap_or(object))
+    }
+
+    /// Returns a formula that fits into the place of its `picture`, in that one's colour.
+    fn formula(&mut self, element: &Element<'_>, picture: Object) -> Option<Object> {
+        let latex = element.attribute("text").filter(|_| element.name == "teximage")?;
+        let Ok(formula) = self.io.assets.workers.typeset(latex) else {
+            self.drawing.lacks("formula with LaTeX that is not known here, kept as a picture");
+            return None;
+        };
+        let (place, color) = self.drawn_part(&picture).unwrap_or((picture.place, Color::rgb(0)));
+        let fit = (place.size.width / formula.size.width).min(place.size.height / formula.size.height);
+        let place = Placement { size: formula.size * fit, ..place };
+        let kind = ObjectKind::Formula(formula.into());
+        (fit > 0.0).then(|| Object::new(picture.z_key, kind, place, StrokeStyle::pen(1.0, color)))
+    }
+
+    /// Xournal++ leaves a border around a formula, and stores its colour only in its PDF.
+    fn drawn_part(&self, picture: &Object) -> Option<(Placement, Color)> {
+        let ObjectKind::Excerpt { source, .. } = &picture.kind else { return None };
+        let items = self.io.assets.workers.extract(source).ok()?.pdf_items;
+        let signs =
+            || items.iter().filter(|item| matches!(item.kind, crate::document::PdfItemKind::Text { .. }));
+        let (whole, color) =
+            (euclid::default::Box2D::from_size(source.size), signs().find_map(|sign| sign.fill)?);
+        let drawn = signs().map(|sign| sign.bounds).reduce(|all, bounds| all.union(&bounds))?;
+        let to_world = crate::render::from_source(picture, whole);
+        Some((Placement::upright(drawn.to_f64().cast_unit()).transformed(&to_world), color))
     }
 }
 

@@ -131,7 +131,9 @@ impl Svg<'_> {
 
     fn drawable(&self, out: &mut Vec<u8>, drawable: Drawable<'_>) -> Result<()> {
         let stroke = match drawable {
-            Drawable::Object(object) => return self.object(out, object),
+            Drawable::Object(object) => {
+                return self.object(out, object).and_then(|()| self.areas(out, object));
+            }
             Drawable::Stroke(stroke, _) => stroke,
         };
         let blend = if stroke.head.style.highlights { MULTIPLY } else { "" };
@@ -146,6 +148,15 @@ impl Svg<'_> {
                 )?,
                 None => writeln!(out, r#"<path d="{path}"{}{blend}/>"#, paint("fill", trace.color))?,
             }
+        }
+        Ok(())
+    }
+
+    fn areas(&self, out: &mut Vec<u8>, object: &Object) -> Result<()> {
+        let fine = object.formula_em().unwrap_or(object.place.size.height).max(1e-9) / 30.0;
+        for crate::document::Area { path, color, multiplies } in object.areas() {
+            let blend = if multiplies { MULTIPLY } else { "" };
+            writeln!(out, r#"<path d="{}"{}{blend}/>"#, self.path(&path, fine), paint("fill", color))?;
         }
         Ok(())
     }

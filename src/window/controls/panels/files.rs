@@ -1,9 +1,11 @@
-//! The panels that come before a file is chosen: importing pages, exporting, and earlier versions.
+//! The panels that come before a file or a document is made: importing pages, starting a notebook, exporting,
+//! printing, and earlier versions.
 
 use egui::{Align2, Ui, vec2};
 
 use super::ImportChoice;
-use crate::document::Layout;
+use crate::document::{Layout, PaperSize, Ruling};
+use crate::editor::{AppCommand, Command, PageCommand};
 use crate::formats::{Arrangement, EXPORTED_EXTENSIONS};
 use crate::store::Version;
 use crate::window::controls::context::UiContext;
@@ -62,8 +64,10 @@ pub(crate) fn import(cx: &mut UiContext<'_>, ImportChoice { pages, arrangement }
 
 pub(crate) fn export(cx: &mut UiContext<'_>, chosen: &mut ExportChoice) -> bool {
     panel(cx.context, "export", MIDDLE, WIDTH, |ui| {
-        let name = |extension: &str| {
-            if extension == "jsonl" { "JSON Lines".into() } else { extension.to_uppercase() }
+        let name = |extension: &str| match extension {
+            "jsonl" => "JSON Lines".into(),
+            "md" => "Markdown".into(),
+            _ => extension.to_uppercase(),
         };
         choice(
             cx,
@@ -72,25 +76,10 @@ pub(crate) fn export(cx: &mut UiContext<'_>, chosen: &mut ExportChoice) -> bool 
             &mut chosen.extension,
             EXPORTED_EXTENSIONS.map(|extension| (extension, name(extension))),
         );
-        let is_picture = chosen.extension != "jsonl";
-        let extents = [
-            (Extent::Board, "The board", true),
-            (Extent::Page, "This page", is_picture && cx.shown.page.is_some()),
-            (Extent::View, "This view", is_picture),
-            (Extent::Selection, "The selection", cx.shown.selection.count > 0),
-        ];
-        if !extents.iter().any(|extent| extent.0 == chosen.extent && extent.2) {
-            chosen.extent = Extent::Board;
-        }
-        choice(
-            cx,
-            ui,
-            "Of",
-            &mut chosen.extent,
-            extents.into_iter().filter(|extent| extent.2).map(|extent| (extent.0, extent.1.into())),
-        );
+        extents(cx, ui, chosen);
         match (chosen.extension, chosen.extent) {
-            (_, Extent::View) | ("pdf", Extent::Page) => {}
+            (_, Extent::View) => {}
+            ("md", _) => heading(ui, "It lists the highlights, comments and typed notes."),
             ("png", _) => choice(
                 cx,
                 ui,
@@ -98,11 +87,80 @@ pub(crate) fn export(cx: &mut UiContext<'_>, chosen: &mut ExportChoice) -> bool 
                 &mut chosen.dpi,
                 [24, 96, 192, 300].map(|dpi| (dpi, dpi.to_string())),
             ),
-            ("pdf", _) => _ = ui.checkbox(&mut chosen.on_a4, "Put ink that is on no page on A4 sheets"),
+            ("pdf", _) => {
+                let sizes = [PaperSize::A4, PaperSize::Letter].map(|size| (Some(size), size.name().into()));
+                choice(
+                    cx,
+                    ui,
+                    "Paper for notes that are on no page",
+                    &mut chosen.paper,
+                    [(None, "As large as needed".into())].into_iter().chain(sizes),
+                );
+                ui.add_space(6.0);
+                ui.checkbox(&mut chosen.flattens, "Flatten: draw the marks into the pages");
+                ui.checkbox(&mut chosen.fits_paper, "Flatten, and fit margin notes to the paper");
+            }
             _ => {}
         }
         let is_confirmed = confirm(ui, "Export…");
         cx.requests.extend(is_confirmed.then_some(Request::Export(*chosen)));
+        !is_confirmed
+    })
+}
+
+fn extents(cx: &mut UiContext<'_>, ui: &mut Ui, chosen: &mut ExportChoice) {
+    let has_documents =
+        cx.shown.document.as_ref().zip(cx.shown.page).is_some_and(|((_, own), (_, count))| own.len() < count);
+    let extents = [
+        (Extent::Board, "The board", true),
+        (Extent::Document, "This document", has_documents),
+        (Extent::Page, "This page", chosen.extension != "jsonl" && cx.shown.page.is_some()),
+        (Extent::View, "This view", !matches!(chosen.extension, "jsonl" | "md")),
+        (Extent::Selection, "The selection", cx.shown.selection.count > 0),
+    ];
+    if !extents.iter().any(|extent| extent.0 == chosen.extent && extent.2) {
+        chosen.extent = Extent::Board;
+    }
+    choice(
+        cx,
+        ui,
+        "Of",
+        &mut chosen.extent,
+        extents.into_iter().filter(|extent| extent.2).map(|extent| (extent.0, extent.1.into())),
+    );
+}
+
+pub(crate) fn print(cx: &mut UiContext<'_>, chosen: &mut ExportChoice, printer: &mut usize) -> bool {
+    panel(cx.context, "print", MIDDLE, WIDTH, |ui| {
+        let printers = cx.session.printers.clone().unwrap_or_default();
+        let names =
+            printers.iter().map(|name| name.replace('_', " ")).chain(["Open in the PDF viewer".into()]);
+        *printer = printers.len().min(*printer);
+        choice(cx, ui, "Print on", printer, names.enumerate());
+        extents(cx, ui, chosen);
+        choice(
+            cx,
+            ui,
+            "Paper",
+            &mut chosen.paper,
+            [PaperSize::A4, PaperSize::Letter].map(|size| (Some(size), size.name().into())),
+        );
+        ui.add_space(6.0);
+        ui.checkbox(&mut chosen.fits_paper, "Fit pages and their margin notes to the paper");
+        let is_confirmed = confirm(ui, "Print");
+        cx.requests.extend(is_confirmed.then(|| Request::Print(*chosen, printers.get(*printer).cloned())));
+        !is_confirmed
+    })
+}
+
+pub(crate) fn notebook(cx: &mut UiContext<'_>, size: &mut PaperSize, ruling: &mut Ruling) -> bool {
+    panel(cx.context, "notebook", MIDDLE, WIDTH, |ui| {
+        choice(cx, ui, "Size", size, PaperSize::ALL.map(|size| (size, size.name().into())));
+        let rulings = [Ruling::Plain, Ruling::Ruled, Ruling::Squared, Ruling::Dotted];
+        choice(cx, ui, "Paper", ruling, rulings.map(|ruling| (ruling, format!("{ruling:?}"))));
+        let is_confirmed = confirm(ui, "Start the notebook");
+        let start = AppCommand::Editor(Command::Page(PageCommand::Notebook(*size, *ruling)));
+        cx.requests.extend(is_confirmed.then_some(Request::Command(start)));
         !is_confirmed
     })
 }

@@ -2,7 +2,11 @@
 
 pub(super) mod commands;
 pub(super) mod files;
+pub(super) mod library;
 pub(super) mod navigation;
+mod notes;
+mod pages;
+pub(super) mod sidebar;
 
 use std::path::PathBuf;
 
@@ -16,7 +20,11 @@ pub(super) enum Panel {
     /// It holds what is typed, and the chosen line.
     Commands(String, usize),
     Search(String),
-    Places,
+    Sidebar(sidebar::Sidebar),
+    Library(crate::session::Question),
+    Notebook(crate::document::PaperSize, crate::document::Ruling),
+    /// It holds the number of the chosen printer.
+    Print(ExportChoice, usize),
     GoToPage(String),
     Import(ImportChoice),
     Export(ExportChoice),
@@ -25,7 +33,11 @@ pub(super) enum Panel {
 
 impl Panel {
     pub fn closes_on_board_press(&self) -> bool {
-        !matches!(self, Self::Search(_) | Self::Places)
+        !self.is_at_side() && !matches!(self, Self::Library(_))
+    }
+
+    pub fn is_at_side(&self) -> bool {
+        matches!(self, Self::Search(_) | Self::Sidebar(_))
     }
 }
 

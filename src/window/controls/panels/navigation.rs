@@ -1,8 +1,8 @@
 //! The panels that lead somewhere: search, bookmarks with the outline, and going to a page.
 
-use egui::text::{LayoutJob, TextFormat};
 use egui::{Align2, Key, Ui, vec2};
 
+use super::sidebar::{AROUND_LIST, SIDE, SIDE_WIDTH};
 use crate::document::Target;
 use crate::editor::Destination;
 use crate::editor::commands::{
@@ -10,10 +10,8 @@ use crate::editor::commands::{
 };
 use crate::window::controls::context::UiContext;
 use crate::window::controls::icons;
-use crate::window::controls::style::{INSET, PAST_BAR, Palette, ROW, State, heading, panel, scrolling};
+use crate::window::controls::style::{INSET, PAST_BAR, ROW, State, heading, panel, scrolling};
 
-const SIDE: (Align2, egui::Vec2) = (Align2::RIGHT_TOP, vec2(-INSET, PAST_BAR));
-const SIDE_WIDTH: f32 = 330.0;
 /// A list of hits is no taller than this, so that it leaves the page in view.
 const TALLEST_LIST: f32 = 12.0 * ROW;
 
@@ -36,6 +34,7 @@ pub(crate) fn search(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
             step += isize::from(cx.icons.button(ui, NEXT_PAGE.icon, "Next hit (Enter)", state).clicked());
             is_closed = cx.icons.button(ui, icons::CLOSE, "Close (Esc)", State::Enabled).clicked();
         });
+        filters(cx, ui, typed);
         if step != 0 {
             cx.session.search.step(step, &mut cx.session.editor);
         }
@@ -44,6 +43,24 @@ pub(crate) fn search(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
         }
         !is_closed
     })
+}
+
+fn filters(cx: &mut UiContext<'_>, ui: &mut Ui, typed: &str) {
+    let Some((current, count)) = cx.shown.page else { return };
+    let (old, finder) = (cx.session.search.filter, cx.session.editor.board.layer().page_finder());
+    let (mut new, mut is_limited) = (old, old.document.is_some());
+    ui.horizontal(|ui| {
+        ui.checkbox(&mut new.only_notes, "Only my notes");
+        if (is_limited || finder.document_range(current).len() < count)
+            && ui.checkbox(&mut is_limited, "This document").changed()
+        {
+            new.document = is_limited.then(|| finder.pages[current].document.id);
+        }
+    });
+    if new != old {
+        cx.session.search.filter = new;
+        cx.session.search_for(typed);
+    }
 }
 
 fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
@@ -63,7 +80,7 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
     heading(ui, &(status + &unread.unwrap_or_default()));
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut list =
-        scrolling(ui, (cx.context.content_rect().height() - TALLEST_LIST).max(2.0 * PAST_BAR + 90.0));
+        scrolling(ui, (cx.context.content_rect().height() - TALLEST_LIST).max(2.0 * PAST_BAR + 120.0));
     if let Some(current) = current
         && (has_stepped || cx.session.search.is_running)
     {
@@ -71,24 +88,15 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
     }
     list.show_rows(ui, ROW, count, |ui, shown| {
         for number in shown {
-            let (hit, palette, mut words) =
-                (&cx.session.search.hits[number], Palette::of(ui), LayoutJob::default());
-            for (part, color) in [
-                (hit.context[0].trim_start(), palette.faint),
-                (&hit.context[1], palette.text),
-                (&hit.context[2], palette.faint),
-            ] {
-                words.append(part, 0.0, TextFormat::simple(egui::TextStyle::Body.resolve(ui.style()), color));
-            }
-            let page = hit
-                .page
-                .map(|page| {
-                    cx.session
-                        .outlines
-                        .label_of(cx.session.editor.board.layer(), page)
-                        .unwrap_or((page + 1).to_string())
-                })
-                .unwrap_or_default();
+            let (hit, layer) = (&cx.session.search.hits[number], cx.session.editor.board.layer());
+            let place = |page: usize| {
+                let (title, name) =
+                    (&layer.page(page)?.document.title, cx.session.outlines.name_of(layer, page));
+                let is_only = layer.page_finder().document_range(page).len() == layer.page_count();
+                Some(if is_only { name } else { format!("{:.14}, {name}", title.trim_end_matches(".pdf")) })
+            };
+            let (words, page) =
+                (super::library::in_context(ui, hit), hit.page.and_then(place).unwrap_or_default());
             if cx.row(ui, words, &page, State::chosen_if(Some(number) == current)).clicked() {
                 cx.session.search.show_hit(number, &mut cx.session.editor);
             }
@@ -96,21 +104,18 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
     });
 }
 
-pub(crate) fn places(cx: &mut UiContext<'_>) -> bool {
-    panel(cx.context, "places", SIDE, SIDE_WIDTH, |ui| {
-        ui.spacing_mut().item_spacing = vec2(2.0, 0.0);
-        cx.command_row(ui, ADD_BOOKMARK, State::Enabled);
-        if cx.shown.page.is_some() {
-            cx.command_row(ui, PREVIOUS_NOTES, State::Enabled);
-            cx.command_row(ui, NEXT_NOTES, State::Enabled);
-        }
-        ui.separator();
-        scrolling(ui, 2.0 * PAST_BAR + 124.0).show(ui, |ui| {
-            bookmarks(cx, ui);
-            outline(cx, ui);
-        });
+pub(super) fn places(cx: &mut UiContext<'_>, ui: &mut Ui) {
+    ui.spacing_mut().item_spacing = vec2(2.0, 0.0);
+    cx.command_row(ui, ADD_BOOKMARK, State::Enabled);
+    if cx.shown.page.is_some() {
+        cx.command_row(ui, PREVIOUS_NOTES, State::Enabled);
+        cx.command_row(ui, NEXT_NOTES, State::Enabled);
+    }
+    ui.separator();
+    scrolling(ui, AROUND_LIST + 96.0).show(ui, |ui| {
+        bookmarks(cx, ui);
+        outline(cx, ui);
     });
-    true
 }
 
 fn bookmarks(cx: &mut UiContext<'_>, ui: &mut Ui) {
@@ -181,26 +186,34 @@ fn outline(cx: &mut UiContext<'_>, ui: &mut Ui) {
 pub(crate) fn go_to_page(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
     panel(cx.context, "go to page", (Align2::LEFT_BOTTOM, vec2(INSET, -PAST_BAR)), 280.0, |ui| {
         cx.field(ui, typed, "Page number or label", f32::INFINITY);
-        let (current, count) = cx.shown.page.unwrap_or_default();
+        let (current, _) = cx.shown.page.unwrap_or_default();
+        let own = cx.shown.document.clone().map_or(0..1, |(_, pages)| pages);
         cx.session.outline_at(current);
         let found = cx.session.outlines.find_page(cx.session.editor.board.layer(), current, typed);
         // The slider is for a pen, which cannot type.
-        let mut number = current + 1;
+        let mut number = current - own.start + 1;
         ui.spacing_mut().slider_width = ui.available_width();
-        let slider = ui.add(egui::Slider::new(&mut number, 1..=count.max(1)).show_value(false));
+        let slider = ui.add(egui::Slider::new(&mut number, 1..=own.len()).show_value(false));
         slider.widget_info(|| egui::WidgetInfo::slider(true, number as f64, "Page"));
         if slider.changed() {
-            cx.session.editor.go_to(Destination::Page(number - 1, 0.0));
+            cx.session.editor.go_to(Destination::Page(own.start + number - 1, 0.0));
         }
         match found {
             Some(page) if cx.pressed(Key::Enter) => {
                 cx.session.editor.go_to(Destination::Page(page, 0.0));
                 return false;
             }
-            Some(page) if typed.trim().trim_start_matches('#') != (page + 1).to_string() => {
-                heading(ui, &format!("Page {} of the board. Type # for a number", page + 1))
+            Some(page) if !own.contains(&page) => {
+                let layer = cx.session.editor.board.layer();
+                let title = layer.page(page).map_or("", |page| &page.document.title);
+                heading(ui, &format!("Page {} of {title}", cx.session.outlines.name_of(layer, page)))
             }
-            None if !typed.trim().is_empty() => heading(ui, &format!("There is no such page among {count}")),
+            Some(page) if typed.trim() != (page - own.start + 1).to_string() => {
+                heading(ui, &format!("Page {} of {}", page - own.start + 1, own.len()))
+            }
+            None if !typed.trim().is_empty() => {
+                heading(ui, &format!("There is no such page among {}", own.len()))
+            }
             _ => {}
         }
         true

@@ -3,34 +3,69 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::Drawable;
-use crate::document::{Page, PageFinder};
-use crate::geometry::{A4, WorldPoint, WorldRect, union_of};
+use crate::document::{Drawable, Page, PageFinder};
+use crate::geometry::{UNITS_PER_POINT, WorldPoint, WorldRect, union_of};
 
 /// Ink on a sheet of its own or beside a page has this many units around it.
 const MARGIN: f64 = 16.0;
 /// Ink that is this near other ink shares a sheet with it.
 const NEIGHBOURHOOD: f64 = 600.0;
 
-pub(super) struct SheetPlan<'a> {
+/// PDF allows no side of more points.
+const LONGEST_SIDE: f64 = 14_400.0;
+
+pub(in crate::formats::write) struct SheetPlan<'a> {
     pub page: Option<Arc<Page>>,
     /// On a PDF's page, the area is only what its ink needs.
     pub area: WorldRect,
     /// They go from the bottom up.
     pub drawables: Vec<Drawable<'a>>,
+    /// With it, a unit of the board becomes this many units of the paper.
+    pub scale: Option<f64>,
+    /// Large things that go on to another sheet are cut off at the edge of this box.
+    pub clip: Option<WorldRect>,
+    /// The sheet is a mark's appearance, and so has no paper.
+    pub is_clear: bool,
+}
+
+impl<'a> SheetPlan<'a> {
+    pub fn free(area: WorldRect, drawables: Vec<Drawable<'a>>) -> Self {
+        Self { page: None, area, drawables, scale: None, clip: None, is_clear: false }
+    }
+
+    /// A sheet is life size unless that is too large, or too small to hold anything.
+    pub fn points_to_a_unit(&self) -> f64 {
+        let longest = self.area.width().max(self.area.height());
+        (self.scale.unwrap_or(1.0) / UNITS_PER_POINT).max(18.0 / longest).min(LONGEST_SIDE / longest)
+    }
+
+    pub fn is_reduced(&self) -> bool {
+        self.points_to_a_unit() < self.scale.unwrap_or(1.0) / UNITS_PER_POINT
+    }
+
+    /// The size is in points.
+    pub fn size(&self) -> euclid::default::Size2D<f32> {
+        (self.area.size() * self.points_to_a_unit()).to_f32().to_untyped().max(euclid::Size2D::splat(3.0))
+    }
+
+    /// Maps the sheet as it is shown, in points, to the board.
+    pub fn to_world(&self) -> crate::geometry::Transform {
+        let scale = 1.0 / self.points_to_a_unit();
+        crate::geometry::Transform::scale(scale, scale).then_translate(self.area.min.to_vector())
+    }
 }
 
 /// Returns a sheet for each page, and the drawables that belong to none.
-pub(super) fn by_page<'a>(
+pub(in crate::formats::write) fn by_page<'a>(
     pages: &[Arc<Page>],
     drawables: Vec<Drawable<'a>>,
 ) -> (Vec<SheetPlan<'a>>, Vec<Drawable<'a>>) {
     let (finder, mut far) = (PageFinder::new(pages.to_vec()), Vec::new());
 
-    let plan = |page: &Arc<Page>| SheetPlan { page: Some(page.clone()), area: page.rect, drawables: vec![] };
+    let plan =
+        |page: &Arc<Page>| SheetPlan { page: Some(page.clone()), ..SheetPlan::free(page.rect, Vec::new()) };
     let mut plans: Vec<_> = pages.iter().map(plan).collect();
     for drawable in drawables {
         let (bounds, parent) = (drawable.bounds(), drawable.tags().parent);
@@ -70,7 +105,7 @@ fn around(drawables: &[Drawable<'_>]) -> WorldRect {
 }
 
 pub(super) fn one_sheet(drawables: Vec<Drawable<'_>>) -> SheetPlan<'_> {
-    SheetPlan { page: None, area: around(&drawables), drawables }
+    SheetPlan::free(around(&drawables), drawables)
 }
 
 /// Returns a sheet for each patch of ink, from the top down.
@@ -93,26 +128,4 @@ pub(super) fn by_neighbourhood(drawables: Vec<Drawable<'_>>) -> Vec<SheetPlan<'_
         patches[patch_of[&cell(&drawable)]].push(drawable);
     }
     patches.into_iter().map(one_sheet).collect()
-}
-
-/// The ink keeps its size. The sheets go row by row, without those that would be blank.
-pub(super) fn on_a4(drawables: Vec<Drawable<'_>>) -> Result<Vec<SheetPlan<'_>>> {
-    const TOO_MANY: &str = "that would be more than 20,000 sheets; leave out A4";
-    let (corner, mut sheets) = (around(&drawables).min.to_vector(), BTreeMap::<_, Vec<_>>::new());
-    for drawable in drawables {
-        let range =
-            drawable.bounds().translate(-corner).scale(1.0 / A4.width, 1.0 / A4.height).round_out().to_i64();
-        let fits = range.to_f64().area().max(sheets.len() as f64) <= crate::pdf::MAX_PAGES as f64;
-        ensure!(fits, TOO_MANY);
-        for row in range.y_range() {
-            for column in range.x_range() {
-                sheets.entry((row, column)).or_default().push(drawable);
-            }
-        }
-    }
-    let plan = |((row, column), drawables): ((i64, i64), _)| {
-        let corner = WorldPoint::new(column as f64 * A4.width, row as f64 * A4.height) + corner;
-        SheetPlan { page: None, area: WorldRect::from_origin_and_size(corner, A4), drawables }
-    };
-    Ok(sheets.into_iter().map(plan).collect())
 }

@@ -1,0 +1,138 @@
+//! What is searched for, and where it is found in one text.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+use parley::{Cursor, Selection};
+
+use super::fold::{Folded, Gap};
+use crate::document::{Object, PageText};
+use crate::geometry::{Transform, WorldRect, union_of};
+
+/// A hit has this many characters of context before it and after it.
+const CONTEXT: (usize, usize) = (16, 48);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    /// Pages count from 0, across the board.
+    pub page: Option<usize>,
+    /// There is one box for each line.
+    pub boxes: Vec<WorldRect>,
+    /// These are the words before it, the hit as it is written, and the words after it.
+    pub context: [String; 3],
+}
+
+impl Hit {
+    pub fn bounds(&self) -> WorldRect {
+        union_of(self.boxes.iter().copied()).unwrap_or_default()
+    }
+}
+
+pub struct Query {
+    finder: Finder<'static>,
+    gaps: Vec<Gap>,
+}
+
+impl Query {
+    /// Returns `None` if there is nothing to look for.
+    pub fn new(words: &str) -> Option<Self> {
+        let Folded { letters, gaps, .. } = Folded::of(words.chars());
+        (!letters.is_empty()).then(|| Self { finder: Finder::new(&letters).into_owned(), gaps })
+    }
+
+    /// Rules most pages out, by their [`super::folded_letters`].
+    pub fn may_match(&self, letters: &[u8]) -> bool {
+        self.finder.find(letters).is_some()
+    }
+
+    /// The ranges are positions among `characters`.
+    fn matches(&self, characters: &[char]) -> Vec<Range<usize>> {
+        let (text, length) = (Folded::of(characters.iter().copied()), self.gaps.len());
+        let (mut found, mut from) = (Vec::new(), 0);
+        while let Some(start) = self.finder.find(&text.letters.as_bytes()[from..]).map(|offset| from + offset)
+        {
+            let mut gaps = text.gaps[start..].iter().zip(&self.gaps).skip(1);
+            from = start + 1;
+            if gaps.all(|(gap, wanted)| gap.matches(*wanted)) {
+                found.push(text.origins[start]..text.origins[start + length - 1] + 1);
+                from = start + length;
+            }
+        }
+        found
+    }
+
+    fn hits(
+        &self,
+        characters: &[char],
+        page: Option<usize>,
+        boxes: impl Fn(Range<usize>) -> Vec<WorldRect>,
+    ) -> Vec<Hit> {
+        let hit = |range: Range<usize>| Hit {
+            page,
+            boxes: boxes(range.clone()),
+            context: context(characters, range),
+        };
+        self.matches(characters).into_iter().map(hit).collect()
+    }
+
+    pub fn hits_in_page(&self, text: &PageText, page: usize, to_world: &Transform) -> Vec<Hit> {
+        let place =
+            |rect: euclid::default::Box2D<f32>| to_world.outer_transformed_box(&rect.to_f64().cast_unit());
+        self.hits(&Vec::from_iter(text.letters.iter().map(|letter| letter.character)), Some(page), |range| {
+            let lines = Vec::from_iter(text.lines(range.clone()).into_iter().map(place));
+            // Some fonts give their letters no size.
+            if lines.is_empty() {
+                vec![place(text.letters[range.start].bounds).inflate(4.0, 4.0)]
+            } else {
+                lines
+            }
+        })
+    }
+
+    /// It is for a text that is not laid out, so each hit has all of `area`.
+    pub fn hits_at(&self, text: &str, page: Option<usize>, area: WorldRect) -> Vec<Hit> {
+        self.hits(&Vec::from_iter(text.chars()), page, |_| vec![area])
+    }
+
+    /// A highlight's words are its page's too, so they count only `with_quote`.
+    pub(super) fn hits_in_object(&self, object: &Object, page: Option<usize>, with_quote: bool) -> Vec<Hit> {
+        let (mut starts, characters): (Vec<_>, Vec<_>) =
+            object.own_text().unwrap_or_default().char_indices().unzip();
+        starts.push(object.own_text().map_or(0, str::len));
+        let mut hits = self.hits(&characters, page, |range| {
+            let Some((_, layout, to_world)) = object.layout() else { return vec![object.place.bounds()] };
+            let [from, to] = [range.start, range.end]
+                .map(|index| Cursor::from_byte_index(layout, starts[index], Default::default()));
+            let placed = |(line, _): (parley::BoundingBox, _)| {
+                to_world.outer_transformed_box(&WorldRect::new(
+                    (line.x0, line.y0).into(),
+                    (line.x1, line.y1).into(),
+                ))
+            };
+            Selection::new(from, to).geometry(layout).into_iter().map(placed).collect()
+        });
+        let quote = object.kind.highlight().filter(|_| with_quote).map(|highlight| &*highlight.quote);
+        hits.extend(
+            quote
+                .into_iter()
+                .chain(object.comment_texts())
+                .flat_map(|text| self.hits_at(text, page, object.place.bounds())),
+        );
+        hits
+    }
+}
+
+fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {
+    let (start, end) = (hit.start.saturating_sub(CONTEXT.0), (hit.end + CONTEXT.1).min(characters.len()));
+    let start =
+        (start..=hit.start).find(|&at| at == 0 || characters[at - 1].is_whitespace()).unwrap_or(start);
+    let to_text = |range: Range<usize>| {
+        characters[range]
+            .iter()
+            // Private-use codes, such as the parts of a large bracket, mean something only in their own font.
+            .filter(|each| !matches!(each, '\u{ad}' | '\u{e000}'..='\u{f8ff}'))
+            .map(|&each| if each.is_whitespace() { ' ' } else { each })
+            .collect()
+    };
+    [to_text(start..hit.start), to_text(hit.clone()), to_text(hit.end..end)]
+}

@@ -1,0 +1,116 @@
+//! The comment on what is selected, with its replies.
+
+use egui::{Align2, Key, TextEdit, Ui, vec2};
+
+use super::context::UiContext;
+use super::request::Request;
+use super::style::{PAST_BAR, Palette, panel, scrolling};
+use crate::document::Comment;
+use crate::editor::{CommentEdit, Input};
+
+const WIDTH: f32 = 220.0;
+const LONGEST_QUOTE: usize = 160;
+
+/// What is in the two fields.
+#[derive(Default)]
+pub(super) struct CommentCard {
+    text: String,
+    reply: String,
+}
+
+/// Returns who said it and when, as far as that is known.
+pub(super) fn signature(comment: &Comment) -> String {
+    let name = comment.named_author().or(comment.author.is_none().then_some("You")).map(String::from);
+    Vec::from_iter(name.into_iter().chain(comment.date.map(super::style::date))).join(", ")
+}
+
+impl CommentCard {
+    /// It keeps `inset` from the window's right edge.
+    pub fn show(&mut self, cx: &mut UiContext<'_>, inset: f32) {
+        let Some(subject) =
+            cx.shown.subject.as_ref().filter(|subject| subject.is_shown && !cx.shown.is_presenting)
+        else {
+            return *self = Self::default();
+        };
+        let (comment, id) = (&subject.comment, egui::Id::unique("comment field"));
+        if !cx.context.memory(|memory| memory.has_focus(id)) {
+            self.text.clone_from(&comment.text);
+        }
+        panel(cx.context, "comment", (Align2::RIGHT_TOP, vec2(-inset, PAST_BAR)), WIDTH, |ui| {
+            let palette = Palette::of(ui);
+            scrolling(ui, 2.0 * PAST_BAR + 40.0).show(ui, |ui| {
+                if !subject.quote.is_empty() {
+                    let more = if subject.quote.chars().count() > LONGEST_QUOTE { "…" } else { "" };
+                    cx.paragraph(
+                        ui,
+                        &format!("“{:.LONGEST_QUOTE$}{more}”", subject.quote),
+                        12.5,
+                        palette.faint,
+                    );
+                    ui.add_space(4.0);
+                }
+                if !comment.is_empty() {
+                    cx.paragraph(ui, &signature(comment), 12.0, palette.faint);
+                }
+                // What someone else has said is answered, and not changed.
+                if cx.shown.is_read_only
+                    || (comment
+                        .named_author()
+                        .is_some_and(|name| Some(name) != cx.session.editor.preferences.author.as_deref())
+                        && !comment.text.is_empty())
+                {
+                    cx.paragraph(ui, &comment.text, 13.0, palette.text);
+                } else if field(cx, ui, &mut self.text, id, "Add a comment").changed() {
+                    cx.requests.push(Request::Input(Input::Comment(CommentEdit::Text(self.text.clone()))));
+                }
+                for reply in &comment.replies {
+                    ui.separator();
+                    cx.paragraph(ui, &signature(reply), 12.0, palette.faint);
+                    cx.paragraph(ui, &reply.text, 13.0, palette.text);
+                }
+                if (comment.author.is_some() || !comment.replies.is_empty())
+                    && !comment.is_empty()
+                    && !cx.shown.is_read_only
+                {
+                    ui.add_space(4.0);
+                    let typed = field(cx, ui, &mut self.reply, egui::Id::unique("reply field"), "Reply");
+                    let is_sent = ui
+                        .add_enabled(!self.reply.trim().is_empty(), egui::Button::new("Add the reply"))
+                        .clicked();
+                    // A reply that is left unsent would be lost with the selection.
+                    if (is_sent || typed.lost_focus()) && !self.reply.trim().is_empty() {
+                        let reply = CommentEdit::Reply(std::mem::take(&mut self.reply).trim().into());
+                        cx.requests.push(Request::Input(Input::Comment(reply)));
+                    }
+                }
+            });
+        });
+        // There may have been no field to take the keyboard.
+        *cx.wants_focus &= !cx.shown.is_read_only;
+    }
+
+    /// Returns the reply that is being typed, since a press on the board is about to change the selection.
+    pub fn take_reply(&mut self) -> Option<Input> {
+        let reply = std::mem::take(&mut self.reply);
+        (!reply.trim().is_empty()).then(|| Input::Comment(CommentEdit::Reply(reply.trim().into())))
+    }
+}
+
+fn field(cx: &mut UiContext<'_>, ui: &mut Ui, text: &mut String, id: egui::Id, name: &str) -> egui::Response {
+    let is_early = cx.take_early_text(ui, text);
+    let field = TextEdit::multiline(text)
+        .id(id)
+        .hint_text(name)
+        .desired_rows(2)
+        .desired_width(f32::INFINITY)
+        .margin(vec2(8.0, 6.0));
+    let mut response = ui.add(field);
+    cx.name_field(ui, &response, text, name);
+    if is_early {
+        response.mark_changed();
+    }
+    if response.has_focus() && ui.input(|input| input.modifiers.command && input.key_pressed(Key::Enter)) {
+        response.surrender_focus();
+    }
+    response
+}
