@@ -15,7 +15,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use quadrille::document::Restyle;
-use quadrille::editor::{Command, Input, SelectionCommand as Of, Tool, Typed};
+use quadrille::editor::{Command, Input, PageCommand, SelectionCommand as Of, Tool, Typed};
 use quadrille::formats::Source;
 use quadrille::geometry::{Color, ScreenPoint};
 use quadrille::session::Job;
@@ -63,6 +63,13 @@ fn actions(board: &Path) -> Result<Rows> {
     note("search again", window.finish(|session| session.search_for("tree")));
     window.finish(|session| session.search_for(""));
     if window.session.editor.board.layer().page_count() > 0 {
+        note("duplicate a page", window.command(Command::Page(PageCommand::Duplicate)));
+        note("undo the copy", window.command(Command::Undo));
+        note("rotate a page", window.command(Command::Page(PageCommand::Rotate)));
+        note("undo the turn", window.command(Command::Undo));
+        let (started, (hold, _)) = (Instant::now(), window.finish(|session| session.refresh_notes()));
+        window.rest();
+        note("list the notes", (hold, milliseconds(started)));
         let revised = board.with_file_name("revised.pdf");
         note(
             "replace the PDF",
@@ -117,12 +124,18 @@ fn course(folder: &Path, lectures: u32) -> Result<Rows> {
         "import merged.quad board.quad",
         "export board.quad out.jsonl",
         "export board.quad out.pdf",
+        "export board.quad flat.pdf --flatten",
+        "export board.quad out.md",
+        "notes board.quad",
+        "import returned.quad out.pdf",
+        "notes returned.quad",
         "export board.quad out.svg",
         "export board.quad out.png --dpi 4",
         "export board.quad out.png --page 2 --dpi 144",
         "search board.quad rebuilt",
         "replace merged.quad revised.pdf",
         "info board.quad",
+        "info board.quad --json",
         "check board.quad",
         "check board.quad --repair",
     ];

@@ -9,6 +9,7 @@ use crate::document::{Comment, Item, Object, StepId, normalize_text};
 pub enum CommentEdit {
     /// It replaces the comment's text.
     Text(String),
+    /// It replaces the user's own reply if that is the last, and is otherwise added. An empty one is removed.
     Reply(String),
 }
 
@@ -39,7 +40,7 @@ impl Editor {
 
     /// All that is typed into one comment is one undo step.
     pub(super) fn edit_comment(&mut self, edit: &CommentEdit) {
-        let earlier = self.selection.comment_step.filter(|_| matches!(edit, CommentEdit::Text(_)));
+        let earlier = self.selection.comment_step;
         let Some((key, old)) = self.convert_selection().then(|| self.selection.commented.clone()).flatten()
         else {
             return;
@@ -53,7 +54,12 @@ impl Editor {
                     ..Comment::new(normalize_text(text))
                 }
             }
-            CommentEdit::Reply(text) => comment.replies.push(Comment::new(normalize_text(text))),
+            CommentEdit::Reply(text) => {
+                comment.replies.pop_if(|last| last.author.is_none());
+                comment
+                    .replies
+                    .extend(Some(Comment::new(normalize_text(text))).filter(|new| !new.is_empty()));
+            }
         }
         let step = earlier.or(self.queue.open_step).unwrap_or_else(StepId::next);
         let object = Object { comment: Some(comment.into()), ..Object::clone(&old) }.checked();
@@ -64,7 +70,7 @@ impl Editor {
             self.select(
                 self.selection.keys.iter().filter(|&&other| other != key).chain(&keys).copied().collect(),
             );
-            self.selection.comment_step = matches!(edit, CommentEdit::Text(_)).then_some(step);
+            self.selection.comment_step = Some(step);
             self.perform(Action::ShowComment);
         }
     }

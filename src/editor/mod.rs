@@ -277,6 +277,12 @@ impl Editor {
         }
     }
 
+    pub(crate) fn set_sidebar_width(&mut self, width: f64) {
+        let viewport = &mut self.viewports[self.active];
+        viewport.sidebar_width = width;
+        viewport.clear_sidebar(&self.board);
+    }
+
     pub(crate) fn end_typing(&mut self) {
         if self.is_typing() || self.formula.is_some() {
             self.enqueue(Step::Perform(Action::Deselect));

@@ -21,9 +21,7 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
     shapes.extend(objects.map(|object| OverlayShape::Preview(Preview(object.clone()))));
     let window = if let Viewer::Window(window) = viewer { window } else { editor.active };
     let viewport = &editor.viewports[window];
-    if viewer == Viewer::Audience || (viewport.is_presenting() && !viewport.has_audience) {
-        shapes.extend(viewport.masks(&editor.board));
-    }
+
     if let Some(text) = selection.pdf_text {
         let is_highlighting = editor.is_in_gesture() && editor.active_tool() == Tool::Highlighter;
         let color =
@@ -66,8 +64,14 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
             shapes.extend(selection.handles(pixel).into_iter().map(|(_, at)| OverlayShape::Handle(at)));
         }
     }
-    let has_laser_dot = editor.active_tool() == Tool::Laser && editor.pointer.position.is_some();
-    shapes.extend(editor.laser.shapes(has_laser_dot.then(|| editor.insertion_point()), editor.now));
+    let is_public = viewer == Viewer::Audience || (viewport.is_presenting() && !viewport.has_audience);
+    if is_public {
+        shapes.extend(viewport.masks(&editor.board));
+    }
+    if !(is_public && viewport.is_blacked_out) {
+        let has_laser_dot = editor.active_tool() == Tool::Laser && editor.pointer.position.is_some();
+        shapes.extend(editor.laser.shapes(has_laser_dot.then(|| editor.insertion_point()), editor.now));
+    }
     let wet = if live.is_none() { editor.wet_stroke() } else { None };
     Overlay { wet, dragged: editor.dragged_items(), shapes }
 }

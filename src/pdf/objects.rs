@@ -86,3 +86,14 @@ pub(super) fn compressed(entries: Dictionary, content: Vec<u8>) -> Stream {
     let _ = stream.compress();
     stream
 }
+
+pub(super) trait SetAll {
+    /// Replaces the entries that have these keys. lopdf's `extend` would keep both values.
+    fn set_all(&mut self, entries: Dictionary);
+}
+
+impl SetAll for Dictionary {
+    fn set_all(&mut self, entries: Dictionary) {
+        entries.into_iter().for_each(|(key, value)| self.set(key, value));
+    }
+}

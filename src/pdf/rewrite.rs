@@ -7,6 +7,7 @@ use pdfium_render::prelude::PdfDocument;
 
 use super::PdfError;
 use super::ffi::RawDocument;
+use super::objects::SetAll;
 
 /// These objects are made one by one as they are written, so that they are never all in memory.
 pub(super) type NewObjects<'a> = Box<dyn Iterator<Item = (ObjectId, Object)> + 'a>;
@@ -115,7 +116,7 @@ impl<'a> Section<'a> {
         let runs = entries.chunk_by(|a, b| a.0 + 1 == b.0);
         if as_stream {
             let index = runs.flat_map(|run| [run[0].0.into(), (run.len() as i64).into()]);
-            trailer.extend(&lopdf::dictionary! { "Type" => "XRef", "W" => vec![1.into(), 8.into(), 0.into()], "Index" => Vec::<Object>::from_iter(index) });
+            trailer.set_all(lopdf::dictionary! { "Type" => "XRef", "W" => vec![1.into(), 8.into(), 0.into()], "Index" => Vec::<Object>::from_iter(index) });
             let rows =
                 self.entries.values().flat_map(|(position, _)| [1].into_iter().chain(position.to_be_bytes()));
             self.add(own_id, Stream::new(trailer, rows.collect()).into(), None)?;

@@ -7,8 +7,8 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::summary::{Summary, Thing};
-use crate::document::{Chunk, Item, ItemId, by_chunk};
-use crate::geometry::index_box;
+use crate::document::{Chunk, Item, ItemId, Object, Shape, by_chunk};
+use crate::geometry::{Placement, index_box};
 use crate::store::history::{InkState, Ledger};
 use crate::store::{Replica, stroke_checksum};
 
@@ -17,6 +17,9 @@ pub(super) struct InkChanges {
     pub add: Vec<Item>,
     /// These pages have ink on them afterwards.
     pub pages: FxHashSet<ItemId>,
+    /// A box stands for each stroke that an arrow points at and that a copy has changed: as it lies in our copy,
+    /// in theirs, and afterwards.
+    pub arrow_targets: [Vec<Item>; 3],
 }
 
 /// A copy's chunks, each with the index and the id of the strokes that are on the board.
@@ -70,6 +73,15 @@ impl Ink {
     fn checksum(&self, address: Address) -> Result<u32> {
         let chunk = self.chunk(address);
         Ok(stroke_checksum(chunk.strokes()?.get(address.1), chunk.info.tags))
+    }
+
+    fn as_box(&self, address: Address) -> Result<Item> {
+        let chunk = self.chunk(address);
+        let strokes = chunk.strokes()?;
+        let head = strokes.get(address.1).head;
+        let place = Placement::upright(head.bounds);
+        let object = Object::new(head.z_key, Shape::Rectangle.into(), place, head.style);
+        Ok(Item::Object(Object { tags: chunk.info.tags, ..object }.checked()?))
     }
 
     fn note_conflict(&self, address: Address, summary: &mut Summary) -> Result<()> {
@@ -131,8 +143,10 @@ pub(super) fn merge(
     ours: &Replica,
     theirs: &Replica,
     ledger: &Ledger,
+    pointed_at: &FxHashSet<ItemId>,
     summary: &mut Summary,
 ) -> Result<InkChanges> {
+    let mut arrow_targets: [Vec<Item>; 3] = Default::default();
     let (our_ink, their_ink) = rayon::join(|| Ink::of(ours), || Ink::of(theirs));
     let (our_ink, their_ink) = (our_ink?, their_ink?);
     let (mut remove, mut add, mut pages) = (Vec::new(), Vec::new(), FxHashSet::default());
@@ -162,6 +176,16 @@ pub(super) fn merge(
         }
         remove.extend(our_address.filter(|_| kept.is_none()));
         add.extend(taken);
+        if let (Some(own), Some(other)) = (our_address, their_address)
+            && is_present
+            && differs
+            && pointed_at.contains(&id)
+        {
+            let sides = [our_ink.as_box(own)?, their_ink.as_box(other)?];
+            for (boxes, side) in arrow_targets.iter_mut().zip([0, 1, usize::from(kept.is_none())]) {
+                boxes.push(sides[side].clone());
+            }
+        }
 
         // A piece whose cut has lost stands for the stroke that it was cut from.
         let subject = state.whole().filter(|_| !is_present && !state.is_erased()).unwrap_or(id);
@@ -181,5 +205,5 @@ pub(super) fn merge(
     let kept = our_ink.0.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|((chunk, _), _)| chunk);
     let chunks = kept.chain(add.iter().map(|&address| their_ink.chunk(address)));
     pages.extend(chunks.filter_map(|chunk| Some(chunk.info.tags.parent?.page)));
-    Ok(InkChanges { remove: our_ink.items(&remove), add: their_ink.items(&add), pages })
+    Ok(InkChanges { remove: our_ink.items(&remove), add: their_ink.items(&add), pages, arrow_targets })
 }

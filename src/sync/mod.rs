@@ -85,12 +85,12 @@ impl Merge {
                 ledger.uncut(shape);
             }
         }
-        let ink = ink::merge(ours, theirs, &ledger, &mut summary)?;
+        let ink = ink::merge(ours, theirs, &ledger, &objects.arrow_targets(), &mut summary)?;
         let writer = Revision::new_writer();
         objects.keep_pages_with_notes(&ink.pages, writer, &mut summary)?;
         objects.keep_documents_together(writer)?;
         objects.part_new_documents(writer)?;
-        objects.keep_arrows_attached(writer)?;
+        objects.keep_arrows_attached(&ink.arrow_targets, writer)?;
         let (settings, settings_revision) = fields::merged_settings(ours, theirs, writer, &mut summary)?;
         summary.name_places(&objects.pages());
 

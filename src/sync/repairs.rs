@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::objects::{Entry, Objects};
 use crate::document::{Anchor, Invalid, Item, ItemId, Object, ObjectKind, Page, PageFinder, settle};
@@ -64,9 +64,17 @@ impl Objects<'_> {
         Ok(())
     }
 
-    /// An arrow has its place from one copy, and its targets may have theirs from the other.
-    pub fn keep_arrows_attached(&mut self, writer: u64) -> Result<()> {
-        let has_changed = |id: &ItemId| self.0.get(id).is_some_and(Entry::has_changed);
+    pub fn arrow_targets(&self) -> FxHashSet<ItemId> {
+        let objects = self.0.values().filter_map(|entry| entry.item()?.object());
+        objects.flat_map(|arrow| arrow.anchors().map(|anchor| anchor.target)).collect()
+    }
+
+    /// An arrow has its place from one copy, and its targets may have theirs from the other. `ink` has the boxes
+    /// of the strokes among those.
+    pub fn keep_arrows_attached(&mut self, ink: &[Vec<Item>; 3], writer: u64) -> Result<()> {
+        let strokes = FxHashSet::from_iter(ink[2].iter().filter_map(|item| Some(item.z_key()?.id)));
+        let has_changed =
+            |id: &ItemId| strokes.contains(id) || self.0.get(id).is_some_and(Entry::has_changed);
         let is_concerned = |arrow: &&Arc<Object>| {
             arrow.anchors().any(|anchor| has_changed(&anchor.target) || has_changed(&arrow.z_key.id))
         };
@@ -75,8 +83,9 @@ impl Objects<'_> {
         if arrows.is_empty() {
             return Ok(());
         }
-        let sides = [0, 1].map(|side| settled(self.0.values().filter_map(|entry| entry.items[side])));
-        let merged = settled(self.0.values().filter_map(Entry::item));
+        let sides = [0, 1]
+            .map(|side| settled(self.0.values().filter_map(|entry| entry.items[side]).chain(&ink[side])));
+        let merged = settled(self.0.values().filter_map(Entry::item).chain(&ink[2]));
         for id in arrows {
             let entry = self.0.get_mut(&id).expect("the arrow came from here");
             let place = |item: Option<&Item>| Fields::of(item?).0.remove(Fields::PLACE);
@@ -84,7 +93,7 @@ impl Objects<'_> {
                 continue;
             };
             if let Some(arrow) =
-                aimed_anew(id, &sides[source], &merged).and_then(|arrow| arrow.checked().ok())
+                aimed_anew(id, &sides[source], &merged, &strokes).and_then(|arrow| arrow.checked().ok())
             {
                 entry.edit(Item::Object(arrow), writer)?;
             }
@@ -137,7 +146,12 @@ fn settled<'a>(items: impl Iterator<Item = &'a Item>) -> ObjectsById {
 }
 
 /// Returns the arrow with each end on the same spot of its target as in the `source` copy, or `None` if it is so.
-fn aimed_anew(id: ItemId, source: &ObjectsById, merged: &ObjectsById) -> Option<Object> {
+fn aimed_anew(
+    id: ItemId,
+    source: &ObjectsById,
+    merged: &ObjectsById,
+    strokes: &FxHashSet<ItemId>,
+) -> Option<Object> {
     let (old, mut arrow, mut has_moved) =
         (source.get(&id)?.kind.line()?, Object::clone(merged.get(&id)?), false);
     let ObjectKind::Line(line) = &mut arrow.kind else { return None };
@@ -160,6 +174,7 @@ fn aimed_anew(id: ItemId, source: &ObjectsById, merged: &ObjectsById) -> Option<
                 (Some(Anchor { focus, parent: now.tags.parent, ..anchor }), true);
         }
     }
-    line.aim(targets, arrow.style.width);
+    // An arrow stops at the outline of an object, but goes right to its spot on a stroke.
+    line.aim(targets.map(|target| target.filter(|it| !strokes.contains(&it.z_key.id))), arrow.style.width);
     has_moved.then_some(arrow)
 }

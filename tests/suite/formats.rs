@@ -149,7 +149,7 @@ fn the_notes_and_pictures_of_the_corpus_import_with_their_counts() {
             listed(&["strokes", "brush strokes", "freedraw"]),
             listed(&["shapes", "ellipse", "arrow", "line", "rectangle", "diamond"]),
             listed(&["texts", "text"]),
-            listed(&["images", "image", "LaTeX formulas", "vector images", "bitmap images"])
+            listed(&["images", "image", "vector images", "bitmap images"])
                 + usize::from(row[0].starts_with("image/")),
         ];
         // Such a stroke may be left out, or come in several pieces.
@@ -160,6 +160,7 @@ fn the_notes_and_pictures_of_the_corpus_import_with_their_counts() {
             .and_then(|start| start.rsplit(' ').next()?.parse().ok());
         assert!(strokes.abs_diff(expected[0]) <= uneven.unwrap_or(0), "{}: {strokes}", row[0]);
         assert_eq!([shapes, texts + labels, images], expected[1..], "{}", row[0]);
+        assert_eq!(board.all("formula").len(), listed(&["LaTeX formulas"]), "{}", row[0]);
         assert!(!row[0].starts_with("xournal/") || pages == listed(&["pages"]), "{}", row[0]);
     }
 }

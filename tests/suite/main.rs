@@ -1,5 +1,6 @@
 //! One binary for all the tests, since each would link Skia anew.
 
+mod annotations;
 mod appearance;
 mod commands;
 mod document;
@@ -8,11 +9,14 @@ mod faults;
 #[cfg(target_os = "linux")]
 mod fidelity;
 mod formats;
+mod formulas;
 #[path = "../../benches/support/handwriting.rs"]
 mod handwriting;
 #[cfg(target_os = "linux")]
 mod leaks;
+mod library;
 mod merging;
+mod notebooks;
 #[cfg(target_os = "linux")]
 #[path = "../../benches/support/page_texts.rs"]
 mod page_texts;

@@ -226,6 +226,21 @@ fn a_text_that_survives_its_deletion_is_the_same_in_whatever_order_three_copies_
 }
 
 #[test]
+fn an_arrow_follows_the_stroke_that_the_other_copy_has_moved() {
+    let folder = two_copies();
+    edit(&folder, "board.quad", |rig| {
+        _ = rig.keys("A").stroke(&[(600.0, 50.0), (400.0, 80.0), (200.0, 100.0)])
+    });
+    edit(&folder, "copy.quad", |rig| {
+        _ = rig.keys("V").stroke(&[(200.0, 100.0), (200.0, 130.0), (200.0, 150.0)])
+    });
+    merge(&folder);
+    let rig = open(&folder, "board.quad");
+    let tip = rig.objects().iter().find_map(|object| object.kind.line().map(|line| line.points[1])).unwrap();
+    assert!(tip.distance_to((-200.0, -150.0).into()) < 2.0, "{tip:?}");
+}
+
+#[test]
 fn an_arrow_stays_attached_when_each_copy_moves_one_of_its_boxes() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));

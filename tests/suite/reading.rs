@@ -139,9 +139,10 @@ fn a_passage_is_copied_in_reading_order_highlighted_by_line_and_lifted() {
     drag_on(rig.keys("V"), 0, &across);
     let copied = rig.keys("Ctrl+C").session.host.clipboard.get(true);
     assert_eq!(copied.text, Some(SLIDES[0].replace('|', "\n")));
-    assert_eq!(starts(rig.keys("Ctrl+M")).len(), 2);
+    let lines = |rig: &Rig| rig.objects()[0].kind.highlight().unwrap().lines.len();
+    assert_eq!(lines(rig.keys("Ctrl+M")), 2);
     drag_on(rig.keys("Ctrl+Z Shift+M M"), 0, &across);
-    assert_eq!(starts(&rig).len(), 2);
+    assert_eq!(lines(&rig), 2);
 
     drag_on(rig.keys("Ctrl+Z V"), 0, &across);
     let excerpt = rig.keys("Shift+F").objects().remove(0);

@@ -114,6 +114,24 @@ fn a_second_window_has_its_own_view_and_an_audience_follows_without_handles() {
 }
 
 #[test]
+fn an_audience_sees_only_the_slide_and_nothing_in_a_blackout() {
+    let (_folder, mut rig) = crate::reading::reading(&crate::reading::SLIDES, &[]);
+    let has = |rig: &mut Rig, window, color: u32| {
+        rig.settle();
+        rig.session.frame(window).to_pixmap().pixels().contains(&(0xff00_0000 | color))
+    };
+    // A red note runs from the first slide's edge into its margin, which a wide screen would show.
+    crate::reading::drag_on(rig.keys("3"), 0, &[(404.0, 100.0), (450.0, 100.0)]);
+    rig.session.editor.camera_mut().resize(PixelSize::new(1400, 600), 1.0);
+    assert!(has(&mut rig, 0, 0xdc2626) && !has(rig.keys("F5"), 0, 0xdc2626));
+
+    rig.session.add_window(Camera::new(PixelSize::new(1400, 600), 1.0), true);
+    assert_eq!([0, 1].map(|window| has(&mut rig, window, 0xdc2626)), [true, false]);
+    assert!(has(&mut rig, 1, 0xffffff) && !has(rig.keys("."), 1, 0xffffff) && has(&mut rig, 0, 0xffffff));
+    assert!(has(rig.keys("."), 1, 0xffffff));
+}
+
+#[test]
 fn the_settings_set_keys_the_wheel_the_barrel_and_the_presets() {
     let typed = "wheel = 'zoom'\r\n[barrel]\r\nlower = \"part-eraser\"\r\n[keys]\r\nEraser = ['x', 'ctrl + +']\r\nredo = \"P\"\r\n[presets]\r\n2 = { colour = '#F0F', width = 9 }";
     let folder = Folder::new();

@@ -40,6 +40,8 @@ pub struct Viewport {
     /// It is set while an audience has a window of its own.
     pub has_audience: bool,
     pub is_blacked_out: bool,
+    /// A sidebar covers this many logical pixels at the right.
+    pub(super) sidebar_width: f64,
 }
 
 impl Viewport {
@@ -51,6 +53,7 @@ impl Viewport {
             presentation: None,
             has_audience: false,
             is_blacked_out: false,
+            sidebar_width: 0.0,
         }
     }
 
@@ -90,6 +93,19 @@ impl Viewport {
 
     pub(super) fn zoom(&mut self, notches: f64, around: Option<ScreenPoint>) {
         self.camera.zoom_by(ZOOM_PER_NOTCH.powf(notches), around);
+    }
+
+    /// Moves the page in view out from under the sidebar, as far as there is room at its left.
+    pub(super) fn clear_sidebar(&mut self, board: &Board) {
+        let page = self.current_page(board).and_then(|number| board.layer().page(number));
+        let Some(page) = page.filter(|_| self.sidebar_width > 0.0 && !self.is_presenting()) else { return };
+        let (view, pixel) = (self.camera.view().area(0.0), self.camera.pixel());
+        let (covered, room) = (
+            page.rect.max.x - view.max.x + self.sidebar_width * pixel,
+            page.rect.min.x - view.min.x - HEADROOM * pixel,
+        );
+        let by = covered.min(room).clamp(0.0, self.sidebar_width * pixel);
+        self.camera.pan(ScreenVector::new((-by * self.camera.view().scale).round(), 0.0));
     }
 
     pub(super) fn go_to(&mut self, board: &Board, destination: Destination) {
@@ -139,6 +155,9 @@ impl Viewport {
             self.remember_place();
         }
         self.camera = camera;
+        if matches!(destination, Destination::Page(..) | Destination::Reveal(_)) {
+            self.clear_sidebar(board);
+        }
     }
 
     fn remember_place(&mut self) {
@@ -236,6 +255,7 @@ impl Viewport {
             && let Some(page) = layer.page(current.saturating_add_signed(step).min(layer.page_count() - 1))
         {
             show_page(&mut self.camera, page.rect, zoom);
+            self.clear_sidebar(board);
         } else {
             let screen = (0.9 * f64::from(self.camera.view().size.height)).round();
             self.camera.pan(ScreenVector::new(0.0, -screen * step as f64));

@@ -5,22 +5,19 @@ use std::fmt::Write;
 
 use kurbo::{Affine, BezPath, Circle, PathEl, Point, Rect, Shape, Vec2};
 
-use pdfium_render::prelude::Pdfium;
+use pdfium_render::prelude::{PdfBitmap, PdfBitmapFormat, PdfPage, PdfRenderConfig, Pdfium};
 
 use super::entries::{Entries, copy_of_page};
 use crate::document::{Align, Text, text_outline};
 use crate::geometry::{Color, polyline};
 use crate::pdf::ffi::{RawDocument, RawPage};
 
-/// Has PDFium make those that it can, too.
-pub(in crate::pdf) fn add_all_missing(
-    pdfium: &Pdfium,
-    document: RawDocument<'_>,
-    index: u32,
-    page: RawPage<'_>,
-) {
-    add_missing(pdfium, document, index, page);
-    page.generate_appearances();
+/// PDFium makes the other missing appearances, and those of form fields, when it first draws them. Drawing a spot
+/// outside the page does that without decoding any image.
+pub(in crate::pdf) fn generate_others(page: &PdfPage<'_>) -> Option<()> {
+    let mut pixel = PdfBitmap::empty(1, 1, PdfBitmapFormat::BGRA).ok()?;
+    let outside = PdfRenderConfig::new().set_fixed_size(1, 1).set_origin(-8, -8);
+    page.render_into_bitmap_with_config(&mut pixel, &outside).ok()
 }
 
 /// `page` is the one at `index` of `document`.

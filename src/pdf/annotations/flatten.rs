@@ -5,7 +5,7 @@ use lopdf::{Dictionary, Document, Object, ObjectId, Stream, dictionary};
 
 use super::entries::Entries;
 use super::write::corners;
-use crate::pdf::objects::{array, compressed, inherited, numbers, owned, rectangle};
+use crate::pdf::objects::{SetAll, array, compressed, inherited, numbers, owned, rectangle};
 
 /// These are the flags Hidden and NoView.
 const UNSEEN_FLAGS: i64 = 2 | 32;
@@ -56,7 +56,7 @@ pub(in crate::pdf) fn flatten(document: &mut Document, page: ObjectId) -> lopdf:
     resources.set("XObject", forms);
     document
         .get_dictionary_mut(page)?
-        .extend(&dictionary! { "Contents" => streams, "Resources" => resources, "Annots" => kept });
+        .set_all(dictionary! { "Contents" => streams, "Resources" => resources, "Annots" => kept });
     Ok(())
 }
 
@@ -96,7 +96,7 @@ pub(in crate::pdf) fn fit(document: &mut Document, page: ObjectId, paper: Size2D
     );
     let new = document.get_dictionary_mut(page)?;
     ["BleedBox", "TrimBox", "ArtBox", "UserUnit"].iter().for_each(|key| _ = new.remove(key.as_bytes()));
-    new.extend(&dictionary! {
+    new.set_all(dictionary! {
         "Contents" => content, "MediaBox" => sheet.clone(), "CropBox" => sheet,
         "Resources" => dictionary! { "XObject" => dictionary! { "Page" => form } }
     });

@@ -14,7 +14,7 @@ use crate::document::{Annotation, AnnotationKind, ArrowHead, Comment, Markup, Pa
 use crate::geometry::Color;
 use crate::pdf::extract::page_text;
 use crate::pdf::ffi::{RawDocument, RawPage};
-use crate::pdf::objects::{DEEPEST, array, only, references_in};
+use crate::pdf::objects::{DEEPEST, SetAll, array, only, references_in};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::pdf) enum Purpose {
@@ -218,7 +218,7 @@ impl Reader {
         let Rect { x0, y0, x1, y1 } = entries.rect;
         let rect = Vec::from([x0, y0, x1, y1].map(Object::Real));
         let mut stamp = only(entries.entries, &["CA"]);
-        stamp.extend(&dictionary! { "Subtype" => "Stamp", "F" => 4, "Rect" => rect.clone(), "AP" => dictionary! { "N" => form } });
+        stamp.set_all(dictionary! { "Subtype" => "Stamp", "F" => 4, "Rect" => rect.clone(), "AP" => dictionary! { "N" => form } });
         let (stamp, tree) = (pdf.add_object(stamp), pdf.new_object_id());
         let page = pdf.add_object(dictionary! {
             "Type" => "Page", "Parent" => tree, "MediaBox" => rect, "Rotate" => 90 * self.turns, "Annots" => vec![stamp.into()]

@@ -8,7 +8,7 @@ use super::{CHECKSUM_KEY, PRESSURES_KEY, RECORD_KEY, checksum, date};
 use crate::document::{Align, Annotation, AnnotationKind, ArrowHead, Comment, Markup, random_id};
 use crate::geometry::Color;
 use crate::pdf::assemble::output_page::{NewAnnotation, PageRef};
-use crate::pdf::objects::{array, numbers, only};
+use crate::pdf::objects::{SetAll, array, numbers, only};
 use crate::pdf::{PdfError, rewrite::NewObjects};
 
 const PRINTED: i64 = 4;
@@ -75,8 +75,8 @@ impl Forms {
         let (id, resources, [_, _, width, height]) = self.sheets.remove(&new.sheet)?;
         let matrix = Transform2D::new(1.0, 0.0, 0.0, -1.0, 0.0, height).then(&new.placed).then(to_pdf);
         let form = &mut self.objects.get_mut(&id)?.as_stream_mut().ok()?.dict;
-        form.extend(&resources);
-        form.extend(&dictionary! {
+        form.set_all(resources);
+        form.set_all(dictionary! {
             "Type" => "XObject", "Subtype" => "Form",
             "BBox" => reals([0.0, 0.0, width, height]),
             "Matrix" => Vec::from(matrix.to_array().map(|number| Object::Real((number * 1e6).round() / 1e6)))
@@ -155,7 +155,7 @@ impl Writer<'_> {
     fn objects(&self, id: u32, form: ObjectId) -> Vec<(ObjectId, Object)> {
         let Annotation { comment, record, .. } = self.annotation;
         let (mut own, color) = self.entries();
-        own.extend(&self.common(comment, form));
+        own.set_all(self.common(comment, form));
         if let Some(record) = record {
             own.set(RECORD_KEY, text(record));
             own.set(
@@ -166,7 +166,7 @@ impl Writer<'_> {
         let mut objects = vec![((id, 0), own.into())];
         for (number, reply) in (id + 1..).step_by(2).zip(&comment.replies) {
             let mut entries = self.common(reply, (number + 1, 0));
-            entries.extend(&dictionary! { "Subtype" => "Text", "IRT" => (id, 0), "RT" => "R" });
+            entries.set_all(dictionary! { "Subtype" => "Text", "IRT" => (id, 0), "RT" => "R" });
             let blank =
                 dictionary! { "Type" => "XObject", "Subtype" => "Form", "BBox" => corners(self.rect) };
             objects.extend([

@@ -94,7 +94,13 @@ pub(super) fn assemble<'a>(
             }
             page.0.hide_annotations(&[], removed_annotations);
             if flattens {
-                appearance::add_all_missing(pdfium, raw, number, page.0);
+                appearance::add_missing(pdfium, raw, number, page.0);
+                book.pages()
+                    .get(number as _)
+                    .ok()
+                    .as_ref()
+                    .and_then(appearance::generate_others)
+                    .ok_or(PdfError::DamagedPage)?;
             }
             if !annotations.is_empty() {
                 let (to_pdf, frame) =
@@ -179,8 +185,7 @@ pub(super) fn assemble<'a>(
         rewrite::protect_like(&mut document, protection_of(file)?);
     }
     let (lists, mut objects) = write::write(&marked, document.max_id + 1, read)?;
-    let mut lists = update::by_placeholder(&marked, lists);
-    document.objects.values_mut().for_each(|holder| update::replace_placeholders(holder, &mut lists));
+    update::replace_placeholders(&mut document, &marked, lists)?;
     if flattens {
         document.objects.extend(objects.by_ref());
         flatten_all(&mut document, paper).map_err(|_| PdfError::Damaged)?;

@@ -5,7 +5,7 @@
 
 use std::io::Write;
 
-use lopdf::{Dictionary, EncryptionState, Object, ObjectStream, Stream, dictionary};
+use lopdf::{Dictionary, Document, EncryptionState, Object, ObjectId, ObjectStream, Stream, dictionary};
 use memchr::memmem::{find, find_iter, rfind};
 use rustc_hash::FxHashMap;
 
@@ -21,26 +21,53 @@ pub(super) fn placeholder_flags(page: u32) -> i32 {
     FIRST_PLACEHOLDER + 4 * page as i32
 }
 
-/// Puts the annotations of their pages in the place of the placeholders among `holder`'s.
-pub(super) fn replace_placeholders(holder: &mut Object, lists: &mut FxHashMap<i64, Vec<Object>>) {
-    let annotations = match holder {
-        Object::Dictionary(page) => page.get_mut(b"Annots").and_then(Object::as_array_mut),
-        list => list.as_array_mut(),
-    };
-    let Ok(annotations) = annotations else { return };
-    let flags = |annotation: &Object| annotation.as_dict().ok()?.get(b"F").ok()?.as_i64().ok();
-    for annotation in std::mem::take(annotations) {
-        annotations.extend(
-            flags(&annotation).and_then(|flags| lists.remove(&flags)).unwrap_or_else(|| vec![annotation]),
-        );
+/// The annotations that pages gain, until they take the place of their placeholders.
+struct Lists {
+    by_flags: FxHashMap<i64, Vec<Object>>,
+    by_id: FxHashMap<ObjectId, Vec<Object>>,
+}
+
+impl Lists {
+    fn new(pages: &[PageAnnotations<'_>], lists: Vec<Vec<Object>>) -> Self {
+        let flags = pages.iter().map(|page| placeholder_flags(page.number).into());
+        Self { by_flags: flags.zip(lists).collect(), by_id: FxHashMap::default() }
+    }
+
+    /// Returns whether the object is a placeholder.
+    fn identify(&mut self, id: ObjectId, object: &Object) -> bool {
+        let flags = object.as_dict().and_then(|entries| entries.get(b"F")).and_then(Object::as_i64);
+        let list = flags.ok().and_then(|flags| self.by_flags.remove(&flags));
+        list.map(|list| self.by_id.insert(id, list)).is_some()
+    }
+
+    /// `holder` may be a page, or its list of annotations.
+    fn insert_into(&mut self, holder: &mut Object) {
+        let annotations = match holder {
+            Object::Dictionary(page) => page.get_mut(b"Annots").and_then(Object::as_array_mut),
+            list => list.as_array_mut(),
+        };
+        let Ok(annotations) = annotations else { return };
+        for annotation in std::mem::take(annotations) {
+            let list = annotation.as_reference().ok().and_then(|id| self.by_id.remove(&id));
+            annotations.extend(list.unwrap_or_else(|| vec![annotation]));
+        }
+    }
+
+    fn finish(self) -> Result<(), PdfError> {
+        (self.by_flags.is_empty() && self.by_id.is_empty()).then_some(()).ok_or(PdfError::Damaged)
     }
 }
 
-pub(super) fn by_placeholder(
+/// Puts each page's list in the place of its placeholder, in a document that has been read whole.
+pub(super) fn replace_placeholders(
+    document: &mut Document,
     pages: &[PageAnnotations<'_>],
     lists: Vec<Vec<Object>>,
-) -> FxHashMap<i64, Vec<Object>> {
-    pages.iter().map(|page| placeholder_flags(page.number).into()).zip(lists).collect()
+) -> Result<(), PdfError> {
+    let mut lists = Lists::new(pages, lists);
+    document.objects.retain(|&id, object| !lists.identify(id, object));
+    document.objects.values_mut().for_each(|holder| lists.insert_into(holder));
+    lists.finish()
 }
 
 /// `appended` is what PDFium has added to the `original_length` bytes of the file.
@@ -56,20 +83,20 @@ pub(super) fn append(
     // The size that PDFium gives may leave out its own cross-reference stream.
     let (lists, objects) = write(pages, size as u32 + 1, read)?;
     let (mut lists, mut section) =
-        (by_placeholder(pages, lists), Section::at(original_length + appended.len() as u64, output));
-    for found in find_iter(appended, b"/Subtype/Stamp/Type/Annot>>") {
-        let flags = rfind(&appended[..found], b"<</F ")
-            .and_then(|start| str::from_utf8(&appended[start + 5..found]).ok()?.parse().ok());
-        if flags.is_some_and(|flags| lists.contains_key(&flags)) {
+        (Lists::new(pages, lists), Section::at(original_length + appended.len() as u64, output));
+    for found in find_iter(appended, b"/Subtype/Stamp/Type/Annot>>\r\nendobj") {
+        object_around(appended, found).inspect(|(id, object)| _ = lists.identify(*id, object));
+    }
+    // A placeholder is the last of its list.
+    for found in find_iter(appended, b" 0 R ]") {
+        if number_before(appended, found).is_some_and(|id| lists.by_id.contains_key(&id)) {
             let (id, mut holder) = object_around(appended, found).ok_or(PdfError::Damaged)?;
-            replace_placeholders(&mut holder, &mut lists);
+            lists.insert_into(&mut holder);
             // Its strings are still encrypted as they were.
             section.add(id, holder, None)?;
         }
     }
-    if !lists.is_empty() {
-        return Err(PdfError::Damaged);
-    }
+    lists.finish()?;
     for (id, object) in objects {
         section.add(id, object, encryption)?;
     }
@@ -89,13 +116,16 @@ fn trailer(appended: &[u8], original_length: u64) -> Option<(Dictionary, i64, bo
     Some((entries.as_dict().ok()?.clone(), position as i64, is_stream))
 }
 
-fn object_around(bytes: &[u8], position: usize) -> Option<(lopdf::ObjectId, Object)> {
+fn number_before(bytes: &[u8], position: usize) -> Option<ObjectId> {
+    let digits = bytes[..position].rsplit(|byte| !byte.is_ascii_digit()).next()?;
+    Some((str::from_utf8(digits).ok()?.parse().ok()?, 0))
+}
+
+fn object_around(bytes: &[u8], position: usize) -> Option<(ObjectId, Object)> {
     const HEADER: &[u8] = b" 0 obj\r\n";
     let header = rfind(&bytes[..position], HEADER)?;
     let end = find(&bytes[position..], HEADER).map_or(bytes.len(), |next| position + next);
-    let digits = bytes[..header].rsplit(|byte| !byte.is_ascii_digit()).next()?;
-    let id = (str::from_utf8(digits).ok()?.parse().ok()?, 0);
-    Some((id, parse(&bytes[header + HEADER.len()..end])?))
+    Some((number_before(bytes, header)?, parse(&bytes[header + HEADER.len()..end])?))
 }
 
 /// Reads the object at the start of `bytes`. lopdf parses a lone object only as part of an object stream.

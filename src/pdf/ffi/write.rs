@@ -139,17 +139,6 @@ impl RawPage<'_> {
         }
     }
 
-    /// PDFium makes some missing appearances when it first draws them. Drawing a spot outside the page does
-    /// that without decoding any image.
-    pub fn generate_appearances(self) {
-        const WITH_ANNOTATIONS: c_int = 1;
-        unsafe {
-            let pixel = self.api.FPDFBitmap_Create(1, 1, 1);
-            self.api.FPDF_RenderPageBitmap(pixel, self.page, -8, -8, 1, 1, 0, WITH_ANNOTATIONS);
-            self.api.FPDFBitmap_Destroy(pixel);
-        }
-    }
-
     /// Widens the page to `area`, in PDF space. What the old crop box hid stays hidden.
     pub fn widen(self, area: Box2D<f32>) {
         let (api, old) = (self.api, self.frame().0);

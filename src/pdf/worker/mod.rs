@@ -214,13 +214,13 @@ fn load_page<'a>(pdfium: &Pdfium, document: &PdfDocument<'a>, index: u32) -> Opt
 
 /// Makes a page's annotations and form fields part of its content. This spoils the document for other uses.
 fn flattened<'a>(pdfium: &Pdfium, document: &'a PdfDocument<'_>, spec: &PageSpec) -> Option<LoadedPage<'a>> {
-    let raw = RawDocument::new(document);
-    let page = raw.page(spec.index)?;
-    page.0.hide_annotations(&[], &spec.removed_annotations);
-    appearance::add_all_missing(pdfium, raw, spec.index, page.0);
-    page.0.flatten();
+    let page = load_page(pdfium, document, spec.index)?;
+    let raw = RawPage::new(document, &page);
+    raw.hide_annotations(&[], &spec.removed_annotations);
+    appearance::generate_others(&page)?;
+    raw.flatten();
     drop(page);
-    raw.page(spec.index)
+    RawDocument::new(document).page(spec.index)
 }
 
 /// Also gives the count of bytes that it has read.

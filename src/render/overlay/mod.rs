@@ -50,7 +50,7 @@ pub enum OverlayShape {
         color: Color,
     },
     Handle(WorldPoint),
-    /// It is black in either theme, and hides all other shapes.
+    /// It is black in either theme, and hides the shapes before it.
     Mask(WorldRect),
     /// It shows a shape or a text as it would be if the gesture ended now.
     Preview(Preview),
@@ -190,9 +190,14 @@ impl OverlayTiles {
             let painted =
                 earlier.remove(&at).filter(|painted| painted.shapes == shapes).unwrap_or_else(|| {
                     let mut pixmap = Pixmap::filled(tile.size, 0);
-                    pixmap.draw(|canvas| {
-                        shapes.iter().for_each(|shape| shape.paint(canvas, &tile, display_scale))
-                    });
+                    let paint = |pixmap: &mut Pixmap, shapes: &[OverlayShape]| {
+                        pixmap.draw(|canvas| {
+                            shapes.iter().for_each(|shape| shape.paint(canvas, &tile, display_scale))
+                        })
+                    };
+                    let themed =
+                        shapes.iter().take_while(|shape| !matches!(shape, OverlayShape::Mask(_))).count();
+                    paint(&mut pixmap, &shapes[..themed]);
                     if is_dark {
                         let mut mask = DarkThemeMask::new(&tile);
                         for shape in &shapes {
@@ -202,8 +207,7 @@ impl OverlayTiles {
                         }
                         mask.darken(&mut pixmap);
                     }
-                    let masks = shapes.iter().filter(|shape| matches!(shape, OverlayShape::Mask(_)));
-                    pixmap.draw(|canvas| masks.for_each(|mask| mask.paint(canvas, &tile, display_scale)));
+                    paint(&mut pixmap, &shapes[themed..]);
                     PaintedShapes { shapes, pixels: (!pixmap.is_clear()).then(|| pixmap.into()) }
                 });
             let corner = tile.origin - view.origin.to_vector();

@@ -162,12 +162,10 @@ impl App {
                 let is_taken = self.windows[editor.active_window()]
                     .controls
                     .take_pointer(&input, editor.is_in_gesture());
-                let controls = &mut self.windows[editor.active_window()].controls;
-                if !is_taken && matches!(input, Input::Press { .. }) {
-                    controls.take_unsent().into_iter().for_each(|reply| editor.handle(reply));
-                }
+
                 editor.handle(if is_taken { Input::Leave } else { input });
-                controls.follow_requests(&self.session);
+                let active = editor.active_window();
+                self.windows[active].controls.follow_requests(&self.session);
             }
         }
     }

@@ -32,9 +32,20 @@ impl CommentCard {
         else {
             return *self = Self::default();
         };
-        let (comment, id) = (&subject.comment, egui::Id::unique("comment field"));
-        if !cx.context.memory(|memory| memory.has_focus(id)) {
+        let (comment, [text_id, reply_id]) =
+            (&subject.comment, ["comment field", "reply field"].map(egui::Id::unique));
+        let is_writable = !cx.shown.is_read_only;
+        // What someone else has marked or said is answered, and not changed.
+        let own_name = cx.session.editor.preferences.author.as_deref();
+        let is_own = comment.named_author().is_none_or(|name| Some(name) == own_name);
+        let own_reply = comment.replies.last().filter(|reply| reply.author.is_none() && is_writable);
+        let earlier = &comment.replies[..comment.replies.len() - usize::from(own_reply.is_some())];
+        let focused = cx.context.memory(|memory| memory.focused());
+        if focused != Some(text_id) {
             self.text.clone_from(&comment.text);
+        }
+        if focused != Some(reply_id) {
+            self.reply = own_reply.map(|reply| reply.text.clone()).unwrap_or_default();
         }
         panel(cx.context, "comment", (Align2::RIGHT_TOP, vec2(-inset, PAST_BAR)), WIDTH, |ui| {
             let palette = Palette::of(ui);
@@ -49,50 +60,34 @@ impl CommentCard {
                     );
                     ui.add_space(4.0);
                 }
-                if !comment.is_empty() {
+                if !comment.is_empty() || !is_own {
                     cx.paragraph(ui, &signature(comment), 12.0, palette.faint);
                 }
-                // What someone else has said is answered, and not changed.
-                if cx.shown.is_read_only
-                    || (comment
-                        .named_author()
-                        .is_some_and(|name| Some(name) != cx.session.editor.preferences.author.as_deref())
-                        && !comment.text.is_empty())
-                {
+                if is_own && is_writable {
+                    if field(cx, ui, &mut self.text, text_id, "Add a comment").changed() {
+                        cx.requests
+                            .push(Request::Input(Input::Comment(CommentEdit::Text(self.text.clone()))));
+                    }
+                } else if !comment.text.is_empty() {
                     cx.paragraph(ui, &comment.text, 13.0, palette.text);
-                } else if field(cx, ui, &mut self.text, id, "Add a comment").changed() {
-                    cx.requests.push(Request::Input(Input::Comment(CommentEdit::Text(self.text.clone()))));
                 }
-                for reply in &comment.replies {
+                for reply in earlier {
                     ui.separator();
                     cx.paragraph(ui, &signature(reply), 12.0, palette.faint);
                     cx.paragraph(ui, &reply.text, 13.0, palette.text);
                 }
-                if (comment.author.is_some() || !comment.replies.is_empty())
-                    && !comment.is_empty()
-                    && !cx.shown.is_read_only
-                {
+                let came_with_pdf = comment.author.is_some() && !comment.is_empty();
+                if is_writable && (!is_own || came_with_pdf || !comment.replies.is_empty()) {
                     ui.add_space(4.0);
-                    let typed = field(cx, ui, &mut self.reply, egui::Id::unique("reply field"), "Reply");
-                    let is_sent = ui
-                        .add_enabled(!self.reply.trim().is_empty(), egui::Button::new("Add the reply"))
-                        .clicked();
-                    // A reply that is left unsent would be lost with the selection.
-                    if (is_sent || typed.lost_focus()) && !self.reply.trim().is_empty() {
-                        let reply = CommentEdit::Reply(std::mem::take(&mut self.reply).trim().into());
-                        cx.requests.push(Request::Input(Input::Comment(reply)));
+                    if field(cx, ui, &mut self.reply, reply_id, "Reply").changed() {
+                        cx.requests
+                            .push(Request::Input(Input::Comment(CommentEdit::Reply(self.reply.clone()))));
                     }
                 }
             });
         });
         // There may have been no field to take the keyboard.
-        *cx.wants_focus &= !cx.shown.is_read_only;
-    }
-
-    /// Returns the reply that is being typed, since a press on the board is about to change the selection.
-    pub fn take_reply(&mut self) -> Option<Input> {
-        let reply = std::mem::take(&mut self.reply);
-        (!reply.trim().is_empty()).then(|| Input::Comment(CommentEdit::Reply(reply.trim().into())))
+        *cx.wants_focus &= is_writable;
     }
 }
 

@@ -83,11 +83,6 @@ impl Controls {
         self.widgets.panel.is_some() || self.held.is_some()
     }
 
-    /// Returns what is still being typed in a field, and must be taken in before a press on the board.
-    pub fn take_unsent(&mut self) -> Option<Input> {
-        self.widgets.comment.take_reply()
-    }
-
     /// Has the keys that follow wait for the field that the editor has asked for, if it has asked anew.
     pub fn follow_requests(&mut self, session: &Session) {
         if self.widgets.follow_requests(session) {

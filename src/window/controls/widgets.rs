@@ -27,7 +27,7 @@ pub(super) struct Widgets {
     pub is_commanding: bool,
     /// It is set if the search was asked for again, so that typing replaces what its field holds.
     replaces_query: bool,
-    pub comment: super::comment::CommentCard,
+    comment: super::comment::CommentCard,
     formula: super::formula::FormulaCard,
     /// The editor had asked for a field this often when it was last heeded.
     field_requests: u32,
@@ -89,7 +89,10 @@ impl Widgets {
             Some(Panel::Library(_)) => session.open_library(),
             Some(Panel::Print(..)) => session.look_for_printers(),
             // The board keeps the keyboard, so that one can go on working beside these lists.
-            Some(Panel::Sidebar(_)) => self.wants_focus = command == AppCommand::Places,
+            Some(Panel::Sidebar(_)) => {
+                self.wants_focus = command == AppCommand::Places;
+                session.editor.set_sidebar_width((SIDE_WIDTH + 3.0 * INSET).into());
+            }
             _ => {}
         }
     }
@@ -101,6 +104,7 @@ impl Widgets {
             session.search_for("");
         }
         session.library.close();
+        session.editor.set_sidebar_width(0.0);
         self.panel.take().is_some()
     }
 

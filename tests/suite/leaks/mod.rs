@@ -1,7 +1,7 @@
 //! What a board or an export holds can be seen in it. Secrets are planted wherever a file can hide
 //! them, and everything that comes out is decoded and searched.
 
-mod search;
+pub mod search;
 mod secrets;
 
 use std::os::unix::fs::PermissionsExt;

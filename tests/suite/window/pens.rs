@@ -193,8 +193,8 @@ fn the_keyboard_alone_searches_runs_commands_and_reaches_the_controls() {
     desk.xdotool("key x Return Escape key question type --delay 40 rectang");
     desk.xdotool("key --delay 150 Return Return Escape");
     wait_for("two shapes are made", || board(&desk)["shapes"] == 2);
-    // From the menu button, past select, lasso and hand, to the pen.
-    desk.xdotool("key --delay 150 F6 Tab Tab Tab Tab Return Escape mousemove 200 600 click 1");
+    // From the menu button, past the library, select, lasso and hand, to the pen.
+    desk.xdotool("key --delay 150 F6 Tab Tab Tab Tab Tab Return Escape mousemove 200 600 click 1");
     desk.strokes(1);
     desk.xdotool("key ctrl+f type --delay 40 finding");
     let is_orange = |pixel: &u32| matches!(pixel.to_be_bytes(), [_, 240..=255, 170..210, 120..160]);
