@@ -131,7 +131,7 @@ fn plainly(path: &Path, mut camera: Camera, route: Route) -> anyhow::Result<Stri
     let views: Vec<_> = (0..9).map(|step| view_at(f64::from(step) / 8.0)).collect();
     let mut culled: Vec<_> = views
         .iter()
-        .map(|view| milliseconds(|| drop(paint_view(&layer, view, Default::default(), &assets))))
+        .map(|view| milliseconds(|| drop(paint_view(&layer, view, &Default::default(), &assets))))
         .collect();
     culled.sort_by(f64::total_cmp);
     Ok(format!("{:.0} / {:.0} | {:.0}", culled[4], culled[8], draw_everything(&layer, &views[4])?))

@@ -62,6 +62,6 @@ fn inspect(layer: &DocumentLayer) {
     // From near, and from where summaries stand in for the strokes.
     for (side, scale) in [(640.0, 0.3), (6400.0, 0.005)] {
         let view = View::of_area(WorldRect::from_size((side, side).into()), scale);
-        paint_view(layer, &view, Default::default(), &ASSETS);
+        paint_view(layer, &view, &Default::default(), &ASSETS);
     }
 }

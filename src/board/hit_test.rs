@@ -42,6 +42,7 @@ impl<'a> BoardQuery<'a> {
         let (mut found, mut partly, mut missing) = (Vec::new(), Vec::new(), FxHashMap::default());
         self.layer.query(area, |key, item| match (item, item.strokes()) {
             (Item::Page { .. } | Item::PdfItem { .. }, _) => {}
+            _ if !self.shows(item.tags()) => {}
             _ if let Some(passes) = coarse(world_rect(item.bounds())) => found.extend(passes.then_some(key)),
             (Item::Object(object), _) => found.extend(exact(Drawable::Object(object)).then_some(key)),
             (_, None) => {}
@@ -125,7 +126,9 @@ impl<'a> BoardQuery<'a> {
                 && !object.line_touches(&sweep)
         };
         let mut keys = self.touched_by(sweep, |object| object.touches(&sweep) || is_hollow(object))?;
-        keys.sort_by_cached_key(|&key| (!self.is_locked(key), self.z_key_of(key)));
+        let stacking_key =
+            |key| Some(self.settings.layers.stacking_key(self.layer.get(key)?.tags(), self.z_key_of(key)?));
+        keys.sort_by_cached_key(|&key| (!self.is_locked(key), stacking_key(key)));
         let is_touched = |key: &ItemKey| self.object(*key).is_none_or(|object| object.touches(&sweep));
         let Some(mut picked) = keys.iter().copied().rfind(is_touched) else { return Ok(None) };
         for (key, item) in self.items(keys.iter().rev()) {
@@ -155,6 +158,25 @@ impl<'a> BoardQuery<'a> {
             drawables.iter().map(|&drawable| share_within(lasso, drawable)).sum::<f64>()
                 >= share * drawables.len() as f64
         })
+    }
+
+    /// Returns an item with the ink that is written on it, if it is a sticky note.
+    pub fn with_ink_on(&mut self, key: ItemKey) -> Result<Vec<ItemKey>, Missing> {
+        let Some(note) = self.object(key).filter(|object| matches!(object.kind, ObjectKind::Note)).cloned()
+        else {
+            return Ok(vec![key]);
+        };
+        let layers = self.settings.layers.clone();
+        let is_on_it = |drawable: Drawable<'_>| {
+            matches!(drawable, Drawable::Stroke(..))
+                && layers.stacking_key(drawable.tags(), drawable.z_key())
+                    > layers.stacking_key(note.tags, note.z_key)
+                && note.carries(drawable.bounds())
+        };
+        let mut keys = self.find(note.bounds(), |_| None, is_on_it)?;
+        keys.retain(|&key| !self.is_locked(key));
+        keys.push(key);
+        Ok(keys)
     }
 
     /// Returns the strokes that touch this one or nearly do, and those that touch them, and so on.

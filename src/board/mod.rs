@@ -3,6 +3,7 @@
 
 mod annotations;
 mod hit_test;
+mod layers;
 mod memory;
 pub(crate) mod ops;
 mod parents;
@@ -51,6 +52,9 @@ impl BoardChange {
 pub struct Board {
     pub settings: BoardSettings,
     pub read_only: bool,
+    pub chosen_layer: u64,
+    /// It is set while an audience sees the window that is being worked in.
+    pub hides_private: bool,
     layer: DocumentLayer,
     history: History,
     changes: Vec<BoardChange>,
@@ -64,6 +68,7 @@ impl Board {
     pub fn new(layer: DocumentLayer, settings: BoardSettings) -> Self {
         let mut board = Self { layer, settings, ..Self::default() };
         board.settings.pending_imports = board.pending_imports();
+        board.settings.layers.recover(board.layer.items().map(|(_, item)| item));
         board
     }
 
@@ -178,10 +183,6 @@ impl Board {
         self.layer.get(key)?.object()
     }
 
-    pub fn is_locked(&self, key: ItemKey) -> bool {
-        self.layer.get(key).is_some_and(|item| item.tags().locked)
-    }
-
     /// Adds what goes with them: the notes of pages, and the other members of groups.
     pub fn with_relatives(&self, keys: impl IntoIterator<Item = ItemKey>) -> FxHashSet<ItemKey> {
         let mut keys = FxHashSet::from_iter(keys);
@@ -190,10 +191,10 @@ impl Board {
         self.with_notes(keys)
     }
 
-    /// Adds the notes of the pages among `keys`.
+    /// Adds the notes of the pages among `keys`, and the contents of the frames.
     pub fn with_notes(&self, mut keys: FxHashSet<ItemKey>) -> FxHashSet<ItemKey> {
-        let pages = self.items(&keys).filter_map(|(_, item)| item.page());
-        keys.extend(Vec::from_iter(pages.flat_map(|page| self.layer.notes_of(page.z_key.id))));
+        let parents = self.items(&keys).filter_map(|(_, item)| item.as_parent());
+        keys.extend(Vec::from_iter(parents.flat_map(|parent| self.layer.notes_of(parent.page))));
         keys
     }
 
@@ -202,14 +203,17 @@ impl Board {
         let holds_text = |object: &Object| match object.kind {
             ObjectKind::Note => object.place.contains(at),
             _ if only_notes || !object.kind.takes_text() => false,
-            ObjectKind::Text { .. } | ObjectKind::Line(_) => {
+            ObjectKind::Text { .. } | ObjectKind::Line(_) | ObjectKind::Frame { .. } => {
                 object.text.is_some() && object.text_box().contains(at)
             }
             _ => Placement { size: object.place.size / 2.0, ..object.place }.contains(at),
         };
         let objects = self.layer.at(at).into_iter().filter_map(|(key, item)| Some((key, item.object()?)));
-        let editable = objects.filter(|(_, object)| !object.tags.locked && holds_text(object));
-        editable.max_by_key(|(_, object)| object.z_key).map(|(key, _)| key)
+        let editable = objects
+            .filter(|&(key, object)| !self.is_locked(key) && self.shows(object.tags) && holds_text(object));
+        editable
+            .max_by_key(|(_, object)| self.settings.layers.stacking_key(object.tags, object.z_key))
+            .map(|(key, _)| key)
     }
 
     /// Returns the topmost page at a point.

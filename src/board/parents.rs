@@ -6,7 +6,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::Board;
-use crate::document::{Chunk, Item, ItemKey, Object, Parent, Strokes, Tags};
+use crate::document::{Chunk, Item, ItemKey, Object, Parent, Strokes};
 use crate::geometry::{Camera, WorldRect};
 
 /// Writing goes on from what lies within this many logical pixels.
@@ -16,10 +16,10 @@ const TALLEST_LINE: f64 = 120.0;
 
 impl Board {
     /// Chooses the page of something that is being drawn. That is the page under it; or else the page of
-    /// the writing that it continues; or else the page in view that it lies beside; or else none.
+    /// the writing that it continues; or else the frame around it; or else the page in view that it lies beside; or else none.
     pub fn parent_for(&self, bounds: WorldRect, camera: &Camera) -> Option<Parent> {
         let (finder, pixel) = (self.layer.page_finder(), camera.pixel());
-        if finder.pages.is_empty() {
+        if finder.is_empty() {
             return None;
         }
         let numbered = |number: usize| Parent::of(&finder.pages[number]);
@@ -31,9 +31,10 @@ impl Board {
         };
         let last = self.last_stroke.and_then(|key| self.layer.get(key)).filter(is_same_line);
         let of_line = last.and_then(|last| finder.parent(last.tags().parent?.page));
-        of_line.or_else(|| finder.under(bounds.center()).map(numbered)).or_else(|| {
+        let in_frame = || finder.parent_numbered(finder.frame_around(bounds)?);
+        of_line.or_else(|| finder.under(bounds.center()).map(numbered)).or_else(in_frame).or_else(|| {
             match self.nearest_note(bounds, WORD_GAP * pixel) {
-                Some(note) => finder.parent(note.tags().parent?.page),
+                Some(note) => finder.number_of(note.tags().parent?.page).map(numbered),
                 None => finder.owner(bounds, Some(camera.centre())).map(numbered),
             }
         })
@@ -42,14 +43,14 @@ impl Board {
     /// Makes a chunk of a stroke that was just drawn, if there is one, on its page.
     pub fn chunk_of(&self, stroke: Strokes, camera: &Camera) -> Option<Chunk> {
         let parent = self.parent_for(stroke.heads.first()?.bounds, camera);
-        Some(Chunk::new(stroke, Tags { parent, ..Tags::NONE }))
+        Some(Chunk::new(stroke, self.tags_for_new(parent)))
     }
 
-    /// Gives a new object its page. An arrow goes with what it is attached to.
+    /// Gives a new object its page and its layer. An arrow goes with what it is attached to.
     pub fn with_parent(&self, object: &Object, camera: &Camera) -> Object {
         let attached = object.anchors().find_map(|anchor| anchor.parent);
         let mut object = object.clone();
-        object.tags.parent = attached.or_else(|| self.parent_for(object.bounds(), camera));
+        object.tags = self.tags_for_new(attached.or_else(|| self.parent_for(object.bounds(), camera)));
         object
     }
 
@@ -74,13 +75,12 @@ impl Board {
         nearest.map(|nearest| nearest.1)
     }
 
-    /// Completes an edit of pages. One that goes takes its notes along. An object that is added together
+    /// Completes an edit of pages and frames. One that goes takes its notes along. An object that is added together
     /// with its page is in its final place already, and must not follow that page again.
     pub(super) fn keep_notes_with_pages(&self, remove: &mut Vec<ItemKey>, add: &mut [Item]) -> Result<()> {
-        let added = FxHashMap::from_iter(
-            add.iter().filter_map(Item::page).map(|page| (page.z_key.id, Parent::of(page))),
-        );
-        let pages = self.items(&*remove).filter_map(|(_, item)| Some(item.page()?.z_key.id));
+        let added =
+            FxHashMap::from_iter(add.iter().filter_map(Item::as_parent).map(|parent| (parent.page, parent)));
+        let pages = self.items(&*remove).filter_map(|(_, item)| Some(item.as_parent()?.page));
         let gone = pages.filter(|page| !added.contains_key(page));
         remove.extend(Vec::from_iter(gone.flat_map(|page| self.layer.notes_of(page))));
         for item in add {

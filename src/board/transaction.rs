@@ -32,7 +32,9 @@ pub enum Parenting {
     Keep,
     /// They were dropped among these pages, with the view's centre here.
     ByPosition(Arc<PageFinder>, WorldPoint),
-    /// These pages have come to lie under them.
+    /// They stay where they are, among these pages and frames.
+    Placed(Arc<PageFinder>),
+    /// They have no page, and these pages have come to lie under them.
     Adopted(Arc<PageFinder>),
     /// They go to the page of this number, or to none.
     To(Arc<PageFinder>, Option<usize>),
@@ -44,6 +46,9 @@ impl Parenting {
             Self::Keep => Parents::default(),
             Self::To(finder, page) => {
                 Parents::all_on(finder.clone(), &LoadedItems::new(items.iter())?.in_any_order(), *page)
+            }
+            Self::Placed(finder) => {
+                Parents::by_position(finder.clone(), &LoadedItems::new(items.iter())?.in_any_order())
             }
             Self::Adopted(finder) => {
                 Parents::of_new(finder.clone(), &LoadedItems::new(items.iter())?.in_any_order(), None)
@@ -68,6 +73,8 @@ pub struct Transaction {
     pub patches: Vec<(Vec<Item>, ItemPatch)>,
     /// These only follow from the change, as an attached arrow does, and are not selected with it.
     pub also_add: Vec<Item>,
+    /// If what is added gets selected, these stay selected with it.
+    pub keeps_selected: Vec<ItemKey>,
     pub step: UndoStep,
     /// It is set for a stroke that has just been drawn.
     pub is_new_ink: bool,
@@ -89,9 +96,9 @@ impl Transaction {
         Self { step, ..self }
     }
 
-    /// The patched items get the page where they land. If pages move too, all keep theirs.
+    /// The patched items get the page where they land. If pages or frames move too, all keep theirs.
     pub fn dropped(self, board: &Board, camera: &Camera) -> Self {
-        if board.layer.page_count() == 0 || self.new_items().any(|item| item.page().is_some()) {
+        if board.layer.page_finder().is_empty() || self.new_items().any(|item| item.as_parent().is_some()) {
             return self;
         }
         Self { parenting: Parenting::ByPosition(board.layer.page_finder().clone(), camera.centre()), ..self }

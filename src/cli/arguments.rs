@@ -47,7 +47,7 @@ pub enum Command {
         #[command(flatten)]
         arrangement: Arrangement,
     },
-    /// Write the board, a page or a view as .pdf, .png or .svg, its notes as .md, or the board as .jsonl
+    /// Write the board, a page or a view as .pdf, .png, .svg or .excalidraw, its notes as .md, or the board as .jsonl
     Export(ExportOptions),
     /// List a board's highlights, comments and typed notes, in reading order
     Notes {
@@ -134,12 +134,18 @@ pub struct ExportOptions {
     /// Only this page, with its ink. Pages count from 1, in the order imported
     #[arg(long, value_name = "N", value_parser = page_number, conflicts_with = "view")]
     pub page: Option<u32>,
-    /// Pixels to the inch [default: 96, one pixel a unit]
+    /// The resolution in DPI [default: 96, one pixel a unit]
     #[arg(long, value_name = "D", value_parser = positive, conflicts_with = "view")]
     pub dpi: Option<f64>,
     /// What a window shows with this centre and zoom
     #[arg(long, value_name = "CX,CY,ZOOM", value_parser = view, allow_hyphen_values = true)]
     pub view: Option<ViewOption>,
+    /// Only this frame, by its title or its number among the slides
+    #[arg(long, value_name = "TITLE", conflicts_with_all = ["view", "page", "document", "paper", "a4", "fit"])]
+    pub frame: Option<String>,
+    /// In a PNG or an SVG, leave out the paper
+    #[arg(long)]
+    pub transparent: bool,
     /// Only the document that has this page
     #[arg(long, value_name = "N", value_parser = page_number, conflicts_with_all = ["view", "page"])]
     pub document: Option<u32>,

@@ -1,6 +1,6 @@
 //! The `export` command.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::arguments::ExportOptions;
 use crate::formats::{Export, IoContext, Scope};
@@ -22,6 +22,8 @@ pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>>
     if let Some((name, _)) = for_pdf.into_iter().find(|(_, is_given)| *is_given) {
         ensure!(crate::files::extension(&options.out) == "pdf", "{out}: --{name} is for a PDF");
     }
+    let is_picture = matches!(&*crate::files::extension(&options.out), "png" | "svg");
+    ensure!(is_picture || !options.transparent, "{out}: --transparent is for a PNG or an SVG");
     let scale = options.dpi.unwrap_or(96.0) / 96.0;
     ensure!((MIN_ZOOM..=MAX_ZOOM).contains(&scale), "--dpi: it must be from 0.0096 to 96,000");
     let scope = match (options.view, options.page) {
@@ -39,6 +41,7 @@ pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>>
         scale,
         paper: options.paper.or((options.a4 || options.fit).then_some(crate::document::PaperSize::A4)),
         flattens: options.flatten,
+        is_transparent: options.transparent,
         fits_paper: options.fit,
         board: Some(options.board.clone()),
         ..Export::of(layer.snapshot(), file.settings())
@@ -49,6 +52,22 @@ pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>>
             Some(Err(error)) => super::tell(format!("{error:#}; the export names no author")),
             None => {}
         }
+    }
+    if let Some(wanted) = options.frame.as_deref().map(str::trim) {
+        let layers = export.settings.layers.public();
+        let frames = Vec::from_iter(
+            layer.page_finder().frames.iter().filter(|frame| !layers.is_hidden(frame.tags.layer)),
+        );
+        let titled = frames.iter().find(|frame| {
+            frame.own_text().is_some_and(|title| title.trim().to_lowercase() == wanted.to_lowercase())
+        });
+        let frame = titled.or_else(|| frames.get(wanted.parse::<usize>().ok()?.checked_sub(1)?));
+        export.keep_frame(frame.with_context(|| {
+            format!(
+                "--frame: none of the board's {} frames has the title or number \"{wanted:.40}\"",
+                frames.len()
+            )
+        })?);
     }
     if let Some(number) = options.document {
         let document = super::find_page(&layer, &options.board, number)?.document.id;

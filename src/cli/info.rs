@@ -19,6 +19,7 @@ struct BoardInfo {
     shapes: usize,
     texts: usize,
     images: usize,
+    frames: usize,
     formulas: usize,
     highlights: usize,
     bounds: Option<[f64; 4]>,
@@ -64,7 +65,8 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
             layer.items().filter(|(_, item)| item.object().is_some_and(|object| is(object))).count()
         };
         let (shapes, images) = (count(|it| it.kind.is_shape()), count(|it| it.kind.is_image()));
-        let texts = count(|it| it.text.is_some());
+        let texts = count(|it| it.text.is_some() && !it.kind.is_frame());
+        let frames = layer.page_finder().frames.len();
         let (strokes, bounds) = (layer.stroke_count(), layer.exact_bounds().map(numbers));
         let pages: Vec<_> = layer.pages().map(|(_, page)| numbers(page.rect)).collect();
         let extent = bounds.map_or("none".into(), |[x, y, width, height]| {
@@ -79,7 +81,8 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
         let notes =
             json.then(|| Index::default().unordered_notes(&Haystack::of(&layer), &assets.workers, || true).0);
         let highlights = notes.iter().flatten().filter(|note| note.marks_text()).count();
-        let info = BoardInfo { format, strokes, shapes, texts, images, formulas, highlights, bounds, pages };
+        let info =
+            BoardInfo { format, strokes, shapes, texts, images, frames, formulas, highlights, bounds, pages };
         if json { serde_json::to_string(&info)? } else { plain }
     };
     Ok(text.lines().try_for_each(print)?)

@@ -43,7 +43,11 @@ impl<'a> From<&'a Comment> for Said<'a> {
 }
 
 pub fn notes(board: &Path, json: bool, assets: &Assets) -> Result<()> {
-    let (haystack, index) = (Haystack::of(&BoardFile::read(board)?.load()?), Index::default());
+    let file = BoardFile::read(board)?;
+    let (mut haystack, index, layers) =
+        (Haystack::of(&file.load()?), Index::default(), file.settings().layers.public());
+    // The list is that of an export.
+    haystack.objects.retain(|object| !layers.is_hidden(object.tags.layer));
     for note in
         with_passwords(board, &haystack, assets, "read", || index.notes(&haystack, &assets.workers, || true))?
     {

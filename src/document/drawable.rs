@@ -17,7 +17,7 @@ pub enum Drawable<'a> {
 }
 
 impl Drawable<'_> {
-    /// The stacking order is the order of these keys. Pages lie beneath all drawables.
+    /// Within a layer, the stacking order is the order of these keys. Pages lie beneath all drawables.
     pub fn z_key(self) -> ZKey {
         match self {
             Self::Stroke(stroke, _) => stroke.head.z_key,
@@ -68,9 +68,12 @@ impl LoadedItems {
     }
 
     /// They go from the bottom up.
-    pub fn drawables(&self) -> Vec<Drawable<'_>> {
+    pub fn drawables(&self, layers: &super::Layers) -> Vec<Drawable<'_>> {
         let mut drawables = self.in_any_order();
-        drawables.par_sort_unstable_by_key(|drawable| drawable.z_key());
+        drawables.par_sort_unstable_by_key(|drawable| match layers.is_empty() {
+            true => (0, drawable.z_key()),
+            false => layers.stacking_key(drawable.tags(), drawable.z_key()),
+        });
         drawables
     }
 }

@@ -55,6 +55,8 @@ pub fn settle(items: &mut [Item]) {
             items[index] = Item::of_page(page);
         }
     }
+    parents
+        .extend(items.iter().filter_map(|item| item.object()?.as_parent()).map(|frame| (frame.page, frame)));
     let mut follower = Follower::default();
     for item in items {
         if let Some(moved) = follower.follow(item, |page| parents.get(&page).copied()) {

@@ -22,6 +22,8 @@ pub enum Invalid {
     TextSize(f64),
     #[error("the limit for one text is 1 MB; split it")]
     TextLength,
+    #[error("the limit for one text is 10,000 marks, such as bold words; split it")]
+    TooManyMarks,
 }
 
 impl Invalid {

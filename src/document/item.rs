@@ -32,12 +32,16 @@ pub struct ZKey {
 pub struct Tags {
     /// The members of a group share this random number. Zero means no group.
     pub group: u64,
+    pub subgroups: super::Subgroups,
+    /// Zero is the base layer.
+    pub layer: u64,
     pub locked: bool,
     pub parent: Option<super::Parent>,
 }
 
 impl Tags {
-    pub const NONE: Self = Self { group: 0, locked: false, parent: None };
+    pub const NONE: Self =
+        Self { group: 0, subgroups: super::Subgroups::NONE, layer: 0, locked: false, parent: None };
 }
 
 /// Gives out new ids, each higher in the stack than the last.
@@ -166,6 +170,11 @@ impl Item {
     pub fn parents(&self) -> impl Iterator<Item = super::Parent> {
         let anchors = self.object().into_iter().flat_map(|object| object.anchors());
         self.tags().parent.into_iter().chain(anchors.filter_map(|anchor| anchor.parent))
+    }
+
+    /// Returns a page or a frame as the parent of what is on it.
+    pub fn as_parent(&self) -> Option<super::Parent> {
+        self.page().map(|page| super::Parent::of(page)).or_else(|| self.object()?.as_parent())
     }
 
     /// Only an object or a page has one here. A stroke's key is in its chunk.

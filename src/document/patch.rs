@@ -9,67 +9,28 @@ use rustc_hash::FxHashMap;
 use super::{Document, Page, Parent, Parents};
 
 use super::{
-    Align, Chunk, IdAllocator, Invalid, Item, ItemId, Object, ObjectKind, StrokeStyle, Strokes, Tags, ZKey,
+    Chunk, IdAllocator, Invalid, Item, ItemId, Object, ObjectKind, StrokeStyle, Strokes, Styles, Tags, ZKey,
     by_chunk, pack,
 };
-use crate::geometry::{Color, Dash, Transform, growth};
+use crate::geometry::{Transform, growth};
 
 /// This many chunks are patched and stored at once, which bounds the memory used.
 const CHUNKS_AT_ONCE: usize = 128;
 /// Each core gets at least this many, so small work stays on the calling thread, which may be the input's.
 pub(super) const CHUNKS_A_CORE: usize = 3;
 
-/// Lengths are in units.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Restyle {
-    Color(Color),
-    Width(f32),
-    Fill(bool),
-    Dash(Dash),
-    TextSize(f64),
-    Align(Align),
+#[derive(Clone, Copy)]
+pub enum Grouping {
+    /// A new group with this id goes around any that the items have.
+    Group(u64),
+    Ungroup,
 }
 
-impl Restyle {
-    pub fn scaled(self, factor: f64) -> Self {
-        match self {
-            Self::Width(width) => Self::Width(width * factor as f32),
-            Self::TextSize(size) => Self::TextSize(size * factor),
-            other => other,
-        }
-    }
-    pub fn apply(self, style: &mut StrokeStyle) {
-        let tint = |color: Color| color.with_alpha(0x30);
-        match self {
-            Self::Color(color) => {
-                style.color =
-                    color.with_alpha(if style.color.is_visible() { style.color.0[3] } else { 0xff });
-                style.fill = if style.fill.is_visible() { tint(color) } else { Color::CLEAR };
-            }
-            Self::Width(width) => style.width = width,
-            Self::Fill(is_filled) => style.fill = if is_filled { tint(style.color) } else { Color::CLEAR },
-            Self::Dash(dash) => style.dash = dash,
-            Self::TextSize(_) | Self::Align(_) => {}
-        }
-    }
-
-    pub fn apply_to(self, mut object: Object) -> Object {
-        match (self, &object.kind, &mut object.text) {
-            (Self::Color(color), ObjectKind::Note, _) => object.style.fill = color.as_paper(),
-            (Self::Color(_), kind, _) if kind.has_only_color() => self.apply(&mut object.style),
-            (Self::TextSize(size), ObjectKind::Formula(formula), _) => {
-                object.place = object.place.resized(formula.size * (size / super::Formula::EM))
-            }
-            (Self::Color(color), _, Some(text)) => text.color = color,
-            (Self::TextSize(size), _, Some(text)) => text.size = size,
-            (Self::Align(align), _, Some(text)) => text.align = align,
-            _ => {}
-        }
-        if object.kind.is_shape() {
-            self.apply(&mut object.style);
-        }
-        if let Self::TextSize(_) = self { object.fitted() } else { object }
-    }
+#[derive(Clone, Copy)]
+pub enum LayerChange {
+    To(u64),
+    /// Each layer becomes a new one, whose id differs from its own by the patch's salt.
+    Copied,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -77,8 +38,9 @@ pub struct ItemPatch {
     pub by: Transform,
     /// If it is set, shapes and text keep the width of their lines and the size of their letters.
     pub keeps_weight: bool,
-    pub restyle: Option<Restyle>,
-    pub group: Option<u64>,
+    pub styles: Styles,
+    pub grouping: Option<Grouping>,
+    pub layer: Option<LayerChange>,
     pub locked: Option<bool>,
     /// It gives the items new places in the stack, in their old order.
     pub restack: Option<IdAllocator>,
@@ -112,7 +74,7 @@ impl ItemPatch {
         self.apply_with_parents(items, &Parents::default(), sink)
     }
 
-    /// A note whose page is among the `items` stays on that page. Any other gets its parent from `parents`,
+    /// A note whose page or frame is among the `items` stays on it. Any other gets its parent from `parents`,
     /// and a copy that is not named there has none.
     pub fn apply_with_parents(
         &self,
@@ -135,8 +97,12 @@ impl ItemPatch {
         let z_key = |old: ZKey| ZKey { order: order(old), id: self.id(old.id) };
 
         let pages = self.pages(items, z_key)?;
-        let new_pages =
+        let mut new_pages =
             FxHashMap::from_iter(pages.iter().map(|page| (self.id(page.z_key.id), Parent::of(page))));
+        for frame in items.iter().filter_map(Item::object).filter(|object| object.kind.is_frame()) {
+            let new = self.object(frame.transformed(&self.by, self.keeps_weight), z_key(frame.z_key))?;
+            new_pages.extend(new.as_parent().map(|parent| (frame.z_key.id, parent)));
+        }
         let parent =
             |old: Parent| new_pages.get(&old.page).copied().or((!self.makes_copies()).then_some(old));
         let mut revised = Vec::from_iter(pages.into_iter().map(Item::of_page));
@@ -196,8 +162,18 @@ impl ItemPatch {
     }
 
     fn tags(&self, tags: Tags) -> Tags {
-        let group = self.group.unwrap_or(if tags.group == 0 { 0 } else { tags.group ^ self.salt });
-        Tags { group, locked: self.locked.unwrap_or(tags.locked), ..tags }
+        let tags = match self.grouping {
+            Some(Grouping::Group(group)) => tags.grouped(group),
+            Some(Grouping::Ungroup) => tags.ungrouped(),
+            None if tags.group != 0 => Tags { group: tags.group ^ self.salt, ..tags },
+            None => tags,
+        };
+        let layer = match self.layer {
+            Some(LayerChange::To(layer)) => layer,
+            Some(LayerChange::Copied) => tags.layer ^ self.salt,
+            None => tags.layer,
+        };
+        Tags { layer, locked: self.locked.unwrap_or(tags.locked), ..tags }
     }
 
     fn object(&self, mut new: Object, z_key: ZKey) -> Result<Arc<Object>, Invalid> {
@@ -205,17 +181,15 @@ impl ItemPatch {
         if let ObjectKind::Line(line) = &mut new.kind {
             line.anchors.iter_mut().flatten().for_each(|anchor| anchor.target = self.id(anchor.target));
         }
-        if let Some(restyle) = self.restyle {
-            new = restyle.apply_to(new);
+        if let (ObjectKind::Frame { position }, true) = (&mut new.kind, self.makes_copies()) {
+            *position = None;
         }
-        new.checked()
+        self.styles.iter().fold(new, |new, restyle| restyle.apply_to(new)).checked()
     }
 
     fn style(&self, old: StrokeStyle) -> StrokeStyle {
         let mut style = StrokeStyle { width: old.width * growth(&self.by) as f32, ..old };
-        if let Some(restyle) = self.restyle {
-            restyle.apply(&mut style);
-        }
+        self.styles.iter().for_each(|restyle| restyle.apply_to_ink(&mut style));
         style
     }
 }

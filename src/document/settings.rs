@@ -12,6 +12,8 @@ use crate::geometry::WorldRect;
 pub struct BoardSettings {
     pub paper: Ruling,
     pub bookmarks: Vec<Bookmark>,
+    #[serde(skip_serializing_if = "super::Layers::is_empty")]
+    pub layers: super::Layers,
     #[serde(rename = "vacancies", skip_serializing_if = "Vec::is_empty")]
     pub pending_imports: Vec<PendingImportArea>,
 }
@@ -75,6 +77,7 @@ impl BoardSettings {
             paper: self.paper,
             bookmarks: self.bookmarks.iter().map(shown).collect(),
             pending_imports: Vec::new(),
+            layers: Default::default(),
         }
     }
 
@@ -85,8 +88,9 @@ impl BoardSettings {
         }
     }
 
-    /// Takes in an import's bookmarks, and its paper if this one's is plain.
+    /// Takes in an import's bookmarks and layers, and its paper if this one's is plain.
     pub fn merge(&mut self, other: Self) {
+        self.layers.merge(other.layers);
         other.bookmarks.into_iter().for_each(|bookmark| self.add_bookmark(bookmark));
         if self.paper == Ruling::Plain {
             self.paper = other.paper;

@@ -15,7 +15,7 @@ use crate::board::{AnnotationRef, Board, BoardQuery, Transaction, UndoStep, ops}
 use crate::document::{
     Align, Annotation, AnnotationKind, Item, ItemKey, Markup, Object, ObjectKind, Page, StepId, Target, Text,
 };
-use crate::geometry::{Color, ScreenVector, WorldPoint, WorldRect, union_of, world_rect};
+use crate::geometry::{ScreenVector, WorldPoint, WorldRect, union_of, world_rect};
 
 pub(super) enum Action {
     Commit(Transaction),
@@ -37,6 +37,13 @@ pub(super) enum Action {
     /// It waits for a large edit that is under way.
     GoToWhenDone(Destination),
     SelectAll,
+    /// It waits for a large edit that is under way.
+    SelectFrame(crate::document::ItemId),
+    /// If one shape is selected, the next letter that is typed starts its label.
+    AwaitLabel,
+    ToggleCrop,
+    /// Selects what is there, and asks for the context menu.
+    OpenMenu(super::tools::PointerSample),
     SelectPdfText(PdfTextSelection),
     /// This ends typing too.
     Deselect,
@@ -58,6 +65,8 @@ pub(super) enum Combine {
     Replace,
     Add,
     Toggle,
+    /// It replaces the selection, without the rest of any group.
+    Only,
 }
 
 impl Combine {
@@ -111,7 +120,7 @@ impl Action {
         }
     }
 
-    /// An excerpt leads back to its source, and anything else that can hold text is typed in.
+    /// An excerpt leads back to its source, a picture is cropped, and anything else that can hold text is typed in.
     pub fn activating(board: &Board, key: ItemKey) -> Option<Self> {
         Some(match &board.object(key)?.kind {
             ObjectKind::Excerpt { source, part } => {
@@ -123,7 +132,7 @@ impl Action {
             }
             ObjectKind::Formula(_) => Self::EditFormula(key),
             ObjectKind::Highlight(_) | ObjectKind::Comment => Self::FocusComment,
-            kind if kind.is_image() => return None,
+            ObjectKind::Picture { .. } => Self::ToggleCrop,
             _ => Self::EditText(key),
         })
     }
@@ -178,13 +187,17 @@ impl Editor {
             }
             Action::Select(keys, combine) => self.perform(Action::SelectWith(keys, Vec::new(), combine)),
             Action::SelectWith(keys, mut annotations, combine) => {
-                let (keys, old) = (self.board.with_relatives(keys), &self.selection);
+                let keys = match combine {
+                    Combine::Only => self.board.with_notes(keys.into_iter().collect()),
+                    _ => self.board.with_relatives(keys),
+                };
+                let old = &self.selection;
                 let keys = match combine {
                     Combine::Add if !old.info.is_locked => &keys | &old.keys,
                     Combine::Toggle => &keys ^ &old.keys,
-                    Combine::Add | Combine::Replace => keys,
+                    Combine::Add | Combine::Replace | Combine::Only => keys,
                 };
-                if !matches!(combine, Combine::Replace) {
+                if !matches!(combine, Combine::Replace | Combine::Only) {
                     annotations.retain(|annotation| !old.annotations.contains(annotation));
                     annotations.extend(&old.annotations);
                 }
@@ -221,12 +234,29 @@ impl Editor {
                 self.queue.run_next(Step::Perform(Action::GoTo(destination)))
             }
             Action::SelectAll => {
-                let items =
-                    self.board.layer().items().filter(|(_, item)| item.count() > 0 && !item.tags().locked);
+                let items = self.board.layer().items().filter(|(_, item)| {
+                    item.count() > 0
+                        && !self.board.locks(item)
+                        && (item.page().is_some() || self.board.shows(item.tags()))
+                });
                 self.select(self.board.with_notes(items.map(|(key, _)| key).collect()));
                 self.selection.spares_pages =
                     self.selection.info.count > self.board.layer().page_count() as u64;
             }
+            Action::SelectFrame(id) if self.is_waiting() => {
+                self.queue.run_next(Step::Perform(Action::SelectFrame(id)))
+            }
+            Action::SelectFrame(id) => {
+                self.select(self.board.with_notes(self.board.layer().frame_with_id(id).into_iter().collect()))
+            }
+            Action::AwaitLabel => {
+                self.selection.awaits_label =
+                    self.selection.info.is_connectable && !self.selection.info.is_locked
+            }
+            Action::ToggleCrop => {
+                self.selection.is_cropping ^= self.selection.info.is_picture && !self.board.read_only
+            }
+            Action::OpenMenu(pointer) => self.queue.run_next(Step::OpenMenu(pointer)),
             Action::SelectPdfText(text) => (self.text, self.selection.pdf_text) = (None, Some(text)),
             Action::Deselect => self.select(FxHashSet::default()),
             Action::Hide(keys) => {
@@ -243,7 +273,11 @@ impl Editor {
             Action::EditText(key) => {
                 let Some(mut object) = self.board.object(key).map(|old| Object::clone(old)) else { return };
                 if object.text.is_none() {
-                    let color = if object.style.color.is_visible() { object.style.color } else { Color::INK };
+                    let color = super::ground::visible_ink(
+                        &self.board,
+                        object.place.centre,
+                        self.tool_settings.text_color,
+                    );
                     let label = self.tool_settings.text(self.camera().pixel(), color);
                     object = Object { text: Some(Text { align: Align::Center, ..label }), ..object }.fitted();
                 }
@@ -277,12 +311,27 @@ impl Editor {
     /// Puts the text that is being typed on the board as it now stands.
     pub(super) fn commit_text(&mut self) {
         let Some(text) = &mut self.text else { return };
+        let old_place = text.key.and_then(|key| Some(self.board.object(key)?.place));
         match text.transaction().map_err(Into::into).and_then(|transaction| self.board.commit(transaction)) {
             Ok(keys) => {
                 text.key = keys.last().copied();
+                if old_place.is_some_and(|old| old != text.object().place) && text.object().kind.is_shape() {
+                    self.aim_arrows_at(&keys);
+                }
                 self.grow_notebook(keys, false);
             }
             Err(cause) => self.refuse(cause),
+        }
+    }
+
+    /// Has the arrows follow a shape that has grown with its label, in the same undo step.
+    fn aim_arrows_at(&mut self, keys: &[ItemKey]) {
+        let keys = FxHashSet::from_iter(keys.iter().copied());
+        // An arrow to ink that is not in memory is aimed when either is next moved.
+        if let Ok(bindings) = ops::bindings::bindings_of(&self.board, &keys, false) {
+            self.commit(Ok(
+                ops::patch_with_arrows(&self.board, Vec::new(), &bindings, &keys).in_step(UndoStep::Latest)
+            ));
         }
     }
 

@@ -31,8 +31,10 @@ impl Editor {
     /// The point is at the left of the formula, halfway down a line.
     pub(super) fn start_formula(&mut self, at: WorldPoint) {
         let pixel = self.camera().pixel();
-        let (em, style) =
-            (self.tool_settings.text_size * pixel, self.tool_settings.style(StyleKind::Formula, pixel));
+        let (em, style) = (
+            self.tool_settings.text_size * super::tool_unit(pixel),
+            self.tool_settings.style(StyleKind::Formula, pixel),
+        );
         let place = Placement { centre: at, size: WorldSize::new(0.0, em), angle: 0.0 };
         let object = self.board.with_parent(
             &Object::new(self.board.layer().next_z_key(), ObjectKind::Comment, place, style),

@@ -49,6 +49,11 @@ pub enum Input {
         at: Option<ScreenPoint>,
     },
     Type(Typed),
+    /// A finger has rested here.
+    LongPress(ScreenPoint),
+    /// Starts typing in the selected shape.
+    StartLabel,
+    Layers(super::LayerCommand),
     /// The formula that is being typed now has this source.
     Latex(String),
     Comment(super::CommentEdit),

@@ -5,12 +5,16 @@ mod actions;
 pub mod commands;
 mod comments;
 mod formula;
+mod ground;
 mod input;
+mod layers;
 mod overlay;
 mod pointer;
 mod preferences;
 mod queue;
 mod selection;
+mod snapping;
+mod styles;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -29,12 +33,14 @@ pub use commands::keys::Key;
 pub use commands::{AppCommand, Command, CommandInfo, PageCommand, SelectionCommand};
 pub use comments::CommentEdit;
 pub use input::{Button, Input, Modifiers, Typed};
+pub use layers::LayerCommand;
 pub(crate) use overlay::{Viewer, cursor, hovered_link, overlay};
 pub use preferences::{Preferences, PresenterChoice, SETTINGS_TEMPLATE, Wheel};
 pub(crate) use queue::WorkResult;
 pub use selection::Selection;
 pub(crate) use selection::{CommentSubject, SelectionInfo};
-pub(crate) use tool_settings::{StyleKind, ToolSettings};
+pub use styles::StylesInUse;
+pub(crate) use tool_settings::{StyleKind, ToolSettings, tool_unit};
 pub(crate) use tools::{Cursor, ERASER_RADIUS};
 pub use tools::{Ruler, Tool};
 pub use viewport::Destination;
@@ -42,7 +48,7 @@ pub(crate) use viewport::{PRESENTER_PANEL, Viewport};
 
 use crate::board::Board;
 use crate::board::ops::Replacement;
-use crate::document::{Item, ItemKey, Restyle, Strokes, Target};
+use crate::document::{Item, ItemKey, Strokes, Target};
 use crate::geometry::{Camera, WorldPoint};
 use crate::render::DraggedItems;
 use actions::Action;
@@ -65,6 +71,10 @@ pub struct Editor {
     pub formula: Option<formula::FormulaEditor>,
     /// It goes up whenever the field of a comment or a formula should get the keyboard.
     pub field_requests: u32,
+    /// The context menu has been asked for here, and is yet to be opened.
+    pub menu_request: Option<crate::geometry::ScreenPoint>,
+    /// The context menu was opened here, and there has been no press on the board and no key since.
+    pub(crate) menu_place: Option<WorldPoint>,
     pointer: pointer::Pointer,
     queue: queue::Queue,
     laser: tools::LaserTrail,
@@ -92,6 +102,8 @@ impl Editor {
             text,
             formula: None,
             field_requests: 0,
+            menu_request: None,
+            menu_place: None,
             pointer,
             queue,
             laser,
@@ -170,9 +182,20 @@ impl Editor {
             || !self.selection.is_empty()
     }
 
-    /// Something new goes under the pointer, or else in the middle of the view.
+    /// Something new goes where the context menu was, or else under the pointer, or else in the middle of the view.
     pub fn insertion_point(&self) -> WorldPoint {
-        self.pointer.position.map_or(self.camera().centre(), |at| self.camera().view().to_world(at))
+        let view = self.camera().view();
+        let menu = self.menu_place.filter(|&at| view.area(0.0).contains(at));
+        menu.or(self.pointer.position.map(|at| view.to_world(at))).unwrap_or(self.camera().centre())
+    }
+
+    /// Returns whether a letter would start the label of the selected shape.
+    pub fn awaits_label(&self) -> bool {
+        self.selection.awaits_label && !self.board.read_only && self.queue.is_empty() && !self.is_in_gesture()
+    }
+
+    pub(crate) fn select_frame(&mut self, id: crate::document::ItemId) {
+        self.enqueue(Step::Perform(Action::SelectFrame(id)));
     }
 
     pub fn is_inking(&self) -> bool {
@@ -197,18 +220,6 @@ impl Editor {
     pub fn tiles_are_current(&mut self) {
         if !self.is_waiting() {
             self.dropped = None;
-        }
-    }
-
-    /// Returns the styles that a restyle would replace. Nothing is known of several items.
-    pub fn styles_in_use(&self) -> Vec<Restyle> {
-        let typed = self.text.as_ref().map(|text| text.object());
-        let formula =
-            self.formula.as_ref().map(|formula| formula.object()).filter(|it| it.formula_em().is_some());
-        match typed.or(formula).or(self.selection.single_object()) {
-            Some(object) => tool_settings::styles_of(object, self.camera().zoom()),
-            None if self.selection.is_empty() => self.tool_settings.styles(self.tool.info().style),
-            None => Vec::new(),
         }
     }
 
@@ -298,7 +309,10 @@ impl Editor {
     pub fn handle(&mut self, input: Input) {
         let viewport = &mut self.viewports[self.active];
         match input {
-            Input::Press { at, button, pressure } => self.press(at, button, pressure),
+            Input::Press { at, button, pressure } => {
+                self.menu_place = None;
+                self.press(at, button, pressure)
+            }
             Input::Move { at, pressure } => self.move_to(at, pressure),
             Input::Release(button) => self.release(button),
             Input::Leave => self.pointer.position = None,
@@ -322,6 +336,9 @@ impl Editor {
                 viewport.camera.zoom_by(factor, at.or(self.pointer.position));
             }
             Input::Type(typed) => self.enqueue(Step::Type(typed)),
+            Input::LongPress(at) => self.enqueue(Step::OpenMenu(self.sample_at(at, None))),
+            Input::StartLabel => self.enqueue(Step::StartLabel),
+            Input::Layers(command) => self.enqueue(Step::Layers(command)),
             Input::Latex(latex) => self.enqueue(Step::Latex(latex)),
             Input::Comment(edit) => self.enqueue(Step::Comment(edit)),
             Input::Command(command) => self.run(command),
@@ -338,7 +355,12 @@ impl Editor {
                 let tool = settings.use_preset(self.preferences.presets[number]);
                 self.choose(tool);
             }
-            Command::Restyle(restyle) => self.enqueue(Step::Restyle(restyle)),
+            Command::Restyle(restyle) => self.enqueue(Step::Restyle([restyle].into_iter().collect())),
+            Command::Toggle(emphasis) => self.enqueue(Step::Toggle(emphasis)),
+            Command::ToggleList => self.enqueue(Step::ToggleList),
+            Command::CopyStyle => self.enqueue(Step::CopyStyle),
+            Command::PasteStyle => self.enqueue(Step::PasteStyle),
+            Command::ToggleShapeSnapping => settings.snaps_shapes ^= true,
             Command::Paper(ruling) => board.settings.paper = ruling,
             Command::ToggleConstraint => settings.constrains ^= true,
             Command::ToggleSnapping => settings.snaps ^= true,
@@ -353,6 +375,9 @@ impl Editor {
             Command::Cancel | Command::Present => {
                 self.end_gesture();
                 let tool = self.viewports[self.active].toggle_presentation(&self.board, self.tool, self.now);
+                self.board.hides_private = self.viewport().is_public();
+                // What is selected may be private, or carry something that is.
+                self.enqueue(Step::Perform(Action::Deselect));
                 self.choose(tool);
             }
             Command::Undo | Command::Redo => {
@@ -396,11 +421,11 @@ impl Editor {
 
     fn choose(&mut self, tool: Tool) {
         self.end_gesture();
-        (self.tool, self.selection.last_drawn) = (tool, None);
+        (self.tool, self.selection.last_drawn, self.selection.awaits_label) = (tool, None, false);
         if !tool.keeps_selection() {
             self.enqueue(Step::Perform(Action::Deselect));
         }
-        if tool.info().style.is_for_text() {
+        if tool.info().style.is_for_text() || tool == Tool::Frame {
             std::thread::spawn(crate::document::find_fonts);
         }
     }

@@ -1,9 +1,10 @@
 //! What the editor shows above the board, and the shape of the pointer.
 
+use super::selection::{Handle, crop};
 use super::{Cursor, Editor, Tool};
 use crate::board::pdf_text::{self, PdfTextSelection};
 use crate::geometry::Transform;
-use crate::render::{Overlay, OverlayShape, Preview};
+use crate::render::{HandleLook, Overlay, OverlayShape, Preview};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Viewer {
@@ -17,12 +18,21 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
     let (tool, selection, pixel) = (editor.tool_state(), &editor.selection, editor.camera().pixel());
     let (live, mut shapes) = (tool.and_then(|tool| tool.preview()), Vec::new());
     let previews = || editor.dropped.iter().chain(&live);
-    let objects = previews().flat_map(|preview| &preview.objects);
-    shapes.extend(objects.map(|object| OverlayShape::Preview(Preview(object.clone()))));
     let window = if let Viewer::Window(window) = viewer { window } else { editor.active };
-    let viewport = &editor.viewports[window];
+    let (viewport, layers) = (&editor.viewports[window], &editor.board.settings.layers);
+    let is_public = viewer == Viewer::Audience || viewport.is_public();
+    let is_shown = |layer: u64| !(layers.is_hidden(layer) || (is_public && layers.is_private(layer)));
+    // What is still being drawn is on no layer yet.
+    let shows_new = is_shown(editor.board.tags_for_new(None).layer);
+    for preview in previews().filter(|preview| shows_new || preview.by.is_some()) {
+        let objects = preview.objects.iter().filter(|object| {
+            (preview.by.is_none() && object.tags.layer == 0 && selection.is_empty())
+                || is_shown(object.tags.layer)
+        });
+        shapes.extend(objects.map(|object| OverlayShape::Preview(Preview(object.clone()))));
+    }
 
-    if let Some(text) = selection.pdf_text {
+    if let Some(text) = selection.pdf_text.filter(|_| shows_new) {
         let is_highlighting = editor.is_in_gesture() && editor.active_tool() == Tool::Highlighter;
         let color =
             if is_highlighting { editor.tool_settings.highlighter.color } else { OverlayShape::ACCENT };
@@ -57,14 +67,30 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
             .filter(|&(first, last)| first == last && !selection.info.has_pages && !is_moving)
         {
             // The page that the selection belongs to lights up at its edge.
-            let edge = editor.board.layer().page(first).map(|page| OverlayShape::halo(page.rect));
+            let edge = editor
+                .board
+                .layer()
+                .page(first)
+                .map(|page| OverlayShape::halo(crate::geometry::Placement::upright(page.rect)));
             shapes.extend(edge.into_iter().flatten());
         }
         if !is_moving {
-            shapes.extend(selection.handles(pixel).into_iter().map(|(_, at)| OverlayShape::Handle(at)));
+            shapes.extend(
+                selection
+                    .single_object()
+                    .filter(|_| selection.is_cropping)
+                    .into_iter()
+                    .flat_map(crop::guides),
+            );
+            shapes.extend(selection.handles(pixel).into_iter().map(|(handle, at)| match handle {
+                Handle::Connect(..) => OverlayShape::Handle(at, HandleLook::Plus),
+                Handle::Bend(_) => OverlayShape::Handle(at, HandleLook::Faint),
+                Handle::Edge(..) if selection.is_cropping => OverlayShape::Handle(at, HandleLook::Solid),
+                _ => OverlayShape::Handle(at, HandleLook::Ring),
+            }));
         }
     }
-    let is_public = viewer == Viewer::Audience || (viewport.is_presenting() && !viewport.has_audience);
+
     if is_public {
         shapes.extend(viewport.masks(&editor.board));
     }
@@ -72,7 +98,7 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
         let has_laser_dot = editor.active_tool() == Tool::Laser && editor.pointer.position.is_some();
         shapes.extend(editor.laser.shapes(has_laser_dot.then(|| editor.insertion_point()), editor.now));
     }
-    let wet = if live.is_none() { editor.wet_stroke() } else { None };
+    let wet = if live.is_none() && shows_new { editor.wet_stroke() } else { None };
     Overlay { wet, dragged: editor.dragged_items(), shapes }
 }
 

@@ -2,13 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use super::actions::Action;
+use super::actions::{Action, Combine};
 use super::queue::Step;
 use super::tools::{CLICK_SLACK, Phase, PointerEvent, PointerSample, Timing, ToolGroup, ToolState};
-use super::{Button, Editor, Modifiers, Tool};
+use super::{Button, Cursor, Editor, Modifiers, Tool};
 use crate::geometry::ScreenPoint;
 
 const DOUBLE_CLICK: Duration = Duration::from_millis(400);
+const LONG_PRESS: Duration = Duration::from_millis(600);
+/// A drag within this many logical pixels of the window's edge scrolls the view, by up to this many a second.
+const SCROLLING_EDGE: f64 = 16.0;
+const SCROLLING_SPEED: f64 = 700.0;
+const SCROLLING_STEP: Duration = Duration::from_millis(8);
 
 #[derive(Default)]
 pub(super) struct Pointer {
@@ -17,6 +22,8 @@ pub(super) struct Pointer {
     pub is_space_held: bool,
     last_press: Option<(Instant, ScreenPoint)>,
     gesture: Option<Gesture>,
+    /// A drag at the window's edge last scrolled the view then.
+    scrolled: Option<Instant>,
 }
 
 struct Gesture {
@@ -42,7 +49,72 @@ impl Editor {
     }
 
     pub(super) fn tick_tool(&mut self) -> Option<Instant> {
-        self.pointer.gesture.as_mut()?.state.as_mut()?.tick(self.now)
+        let own = self.pointer.gesture.as_mut().and_then(|gesture| gesture.state.as_mut()?.tick(self.now));
+        [own, self.scroll_at_edge(), self.await_long_press()].into_iter().flatten().min()
+    }
+
+    fn scroll_at_edge(&mut self) -> Option<Instant> {
+        let (last, gesture, camera) =
+            (self.pointer.scrolled.take(), self.pointer.gesture.as_ref()?, *self.camera());
+        let (edge, tool) = (SCROLLING_EDGE * camera.display_scale(), gesture.tool.info());
+        let (inner, at) = (camera.view().surface().inflate(-edge, -edge), gesture.latest.now.on_screen);
+        let depth = ((at.clamp(inner.min, inner.max) - at) / edge).with_max_length(1.5);
+        if depth.length() == 0.0
+            || !gesture.latest.has_moved
+            || tool.timing == Timing::Immediate
+            || tool.group == ToolGroup::Ink
+        {
+            return None;
+        }
+        let last = last.unwrap_or(self.now);
+        self.pointer.scrolled = Some(last);
+        if self.now >= last + SCROLLING_STEP {
+            let seconds = (self.now - last).as_secs_f64().min(0.1);
+            self.camera_mut().pan((depth * SCROLLING_SPEED * camera.display_scale() * seconds).round());
+            self.pointer.scrolled = Some(self.now);
+            self.repeat_move();
+        }
+        self.pointer.scrolled.map(|last| last + SCROLLING_STEP)
+    }
+
+    /// Only a pen needs this, and only with a tool that leaves no mark.
+    fn await_long_press(&mut self) -> Option<Instant> {
+        let Gesture { tool, latest, .. } = self.pointer.gesture.as_ref()?;
+        let (start, due) = (latest.start, latest.start.time + LONG_PRESS);
+        (tool.keeps_selection()
+            && self.tool.keeps_selection()
+            && !latest.has_moved
+            && start.pressure.is_some())
+        .then_some(())?;
+        if self.now < due {
+            return Some(due);
+        }
+        self.cancel_gesture();
+        self.enqueue(Step::OpenMenu(start));
+        None
+    }
+
+    /// A selection stays if the menu is opened on it.
+    pub(super) fn open_menu(&mut self, pointer: PointerSample) -> super::tools::Outcome {
+        let keeps = self.is_typing()
+            || self.selection.pdf_text.is_some()
+            || self.selection.bounds().is_some_and(|all| {
+                all.inflate(4.0 * pointer.pixel, 4.0 * pointer.pixel).contains(pointer.at)
+            });
+        let mut actions = Vec::new();
+        if !keeps {
+            let mut board = self.tool_context().board;
+            let keys =
+                board.pick(pointer.at, pointer.pixel)?.map(|key| board.with_ink_on(key)).transpose()?;
+            let annotation = board.pick_annotation(pointer.at, pointer.pixel).filter(|_| keys.is_none());
+            actions.push(Action::SelectWith(
+                keys.unwrap_or_default(),
+                Vec::from_iter(annotation),
+                Combine::Replace,
+            ));
+        }
+        self.menu_request = Some(pointer.on_screen);
+        Ok(actions)
     }
 
     fn tool_for(&self, button: Button) -> Tool {
@@ -77,6 +149,9 @@ impl Editor {
             && self.selection.handle_at(start.at, start.pixel).is_some();
         if button == Button::Primary && !tool.keeps_selection() && is_on_selection {
             tool = Tool::Select;
+        }
+        if !tool.works_read_only() && tool.info().cursor != Cursor::Eraser && !self.prepare_layer() {
+            return;
         }
         let latest =
             PointerEvent { phase: Phase::Press, button, start, now: start, has_moved: false, is_double };
@@ -144,8 +219,8 @@ impl Editor {
     }
 
     pub(super) fn sample_at(&self, on_screen: ScreenPoint, pressure: Option<f64>) -> PointerSample {
-        let (camera, Modifiers { shift, alt, .. }) = (self.camera(), self.pointer.modifiers);
+        let (camera, Modifiers { shift, alt, command }) = (self.camera(), self.pointer.modifiers);
         let (at, shift) = (camera.view().to_world(on_screen), shift || self.tool_settings.constrains);
-        PointerSample { at, on_screen, pixel: camera.pixel(), pressure, time: self.now, shift, alt }
+        PointerSample { at, on_screen, pixel: camera.pixel(), pressure, time: self.now, shift, alt, command }
     }
 }

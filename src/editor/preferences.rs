@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::{AppCommand, Chord, CommandInfo, Tool};
@@ -25,7 +25,7 @@ const PRESETS: [StrokeStyle; 9] = [
     StrokeStyle::highlighter(18.0, Color::rgb(0xf472b6)),
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Wheel {
     #[default]
@@ -35,7 +35,7 @@ pub enum Wheel {
 }
 
 /// What puts finished frames on the screen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum PresenterChoice {
     /// The GPU, if there is a real one and its driver has not failed before

@@ -13,14 +13,15 @@ use super::actions::{Action, Combine};
 use super::tools::text::{TextTool, new_text};
 use super::tools::{Outcome, Phase, PointerEvent, Timing, ToolGroup, ToolState};
 use super::{
-    Destination, Editor, Effect, Key, Modifiers, SelectionCommand, StyleKind, Tool, Typed, commands, viewport,
+    Destination, Editor, Effect, Key, Modifiers, Selection, SelectionCommand, StyleKind, Tool, Typed,
+    commands, viewport,
 };
 use crate::board::ops::{self, Replacement};
 use crate::board::{Board, LoadedChunks, Missing, Transaction, UndoStep};
-use crate::document::{ChunkSink, Item, ItemKey, ItemPatch, Restyle, normalize_text};
+use crate::document::{ChunkSink, Item, ItemKey, Styles, normalize_text};
 use crate::geometry::WorldRect;
 
-/// Pasted text with long lines wraps at this many logical pixels.
+/// Pasted text with long lines wraps at this many of the tools' units.
 const PASTED_WIDTH: f64 = 640.0;
 
 pub(super) enum Step {
@@ -30,7 +31,14 @@ pub(super) enum Step {
     Pointer(Tool, PointerEvent),
     CancelGesture,
     Type(Typed),
-    Restyle(Restyle),
+    Restyle(Styles),
+    Toggle(crate::document::Emphasis),
+    ToggleList,
+    CopyStyle,
+    PasteStyle,
+    StartLabel,
+    Layers(super::LayerCommand),
+    OpenMenu(super::tools::PointerSample),
     Selection(SelectionCommand),
     Page(super::PageCommand),
     Latex(String),
@@ -121,8 +129,9 @@ impl Editor {
 
     /// Goes on, with the `merged` board if there is one. That has no history to undo.
     pub(crate) fn end_merge(&mut self, merged: Option<Board>) {
-        if let Some(merged) = merged {
+        if let Some(mut merged) = merged {
             let text = self.text.take().and_then(|text| text.on_merged_board(&merged));
+            (merged.chosen_layer, merged.hides_private) = (self.board.chosen_layer, self.board.hides_private);
             (self.board, self.selection, self.text, self.dropped) = (merged, Default::default(), text, None);
             for step in &mut self.queue.steps {
                 if let Step::ShownEarly(_, keys) = step {
@@ -232,8 +241,22 @@ impl Editor {
         match step {
             Step::Pointer(tool, event) => return self.send_to_tool(*tool, *event),
             Step::Type(typed) => return Ok(self.type_in(typed)),
-            Step::Restyle(_) if !self.convert_selection() => {}
-            Step::Restyle(restyle) => return Ok(self.restyle(*restyle)),
+            Step::Restyle(_) | Step::Toggle(_) | Step::PasteStyle if !self.convert_selection() => {}
+            Step::Restyle(styles) => return self.restyle(*styles),
+            Step::Toggle(emphasis) => return self.toggle(*emphasis),
+            Step::CopyStyle => self.copy_styles(),
+            Step::PasteStyle => return self.restyle(self.tool_settings.copied),
+            Step::ToggleList => {
+                self.text.iter_mut().for_each(|text| text.toggle_list());
+                self.commit_text();
+            }
+            Step::StartLabel => {
+                return Ok(Vec::from_iter(
+                    self.selection.single.as_ref().map(|&(key, _)| Action::EditText(key)),
+                ));
+            }
+            Step::Layers(command) => return self.change_layers(command),
+            Step::OpenMenu(pointer) => return self.open_menu(*pointer),
             Step::Comment(edit) => self.edit_comment(edit),
             // Only the latest source is worth typesetting.
             Step::Latex(_) if matches!(self.queue.steps.front(), Some(Step::Latex(_))) => {}
@@ -252,7 +275,7 @@ impl Editor {
             Step::Selection(command) => {
                 let at = self.camera().view().to_screen(self.insertion_point());
                 let (tool, pointer) = (self.tool, self.sample_at(at, None));
-                self.text = None;
+                self.end_text();
                 self.end_formula();
                 return commands::selection::run(&mut self.tool_context(), *command, tool, pointer);
             }
@@ -306,8 +329,10 @@ impl Editor {
                 return self.paste_text(pasted);
             }
             (None, _) => {}
-            (Some(_), Typed::Key(Key::Escape, _)) => self.text = None,
-            (Some(_), Typed::Key(Key::Enter, Modifiers { command: true, .. })) => self.text = None,
+            (
+                Some(_),
+                Typed::Key(Key::Escape, _) | Typed::Key(Key::Enter, Modifiers { command: true, .. }),
+            ) => self.end_text(),
             (Some(text), _) if text.ignores(typed) => {}
             (Some(text), _) => {
                 match text.type_in(typed) {
@@ -324,8 +349,11 @@ impl Editor {
 
     fn paste_text(&mut self, pasted: &str) -> Vec<Action> {
         let (at, pixel) = (self.insertion_point(), self.camera().pixel());
-        let width =
-            if pasted.lines().any(|line| line.chars().count() > 70) { PASTED_WIDTH * pixel } else { 0.0 };
+        let width = if pasted.lines().any(|line| line.chars().count() > 70) {
+            PASTED_WIDTH * super::tool_unit(pixel)
+        } else {
+            0.0
+        };
         let area = WorldRect::from_origin_and_size(at, (width, 0.0).into());
         let mut object = new_text(&self.tool_context(), StyleKind::Text, area, pixel);
         if let Some(text) = &mut object.text {
@@ -341,21 +369,11 @@ impl Editor {
         ]
     }
 
-    /// It changes the selection, or else the tool and any text being typed.
-    fn restyle(&mut self, restyle: Restyle) -> Vec<Action> {
-        let in_units = restyle.scaled(self.camera().pixel());
-        if self.selection.is_empty() {
-            self.tool_settings.restyle(self.tool.info().style, restyle);
-            if let Some(text) = &mut self.text {
-                text.restyle(in_units);
-            }
-            self.commit_text();
-            self.restyle_formula(in_units);
-        } else if !self.selection.info.is_locked {
-            let patch = ItemPatch { restyle: Some(in_units), ..ItemPatch::default() };
-            return vec![Action::CommitAndSelect(ops::patch(&self.board, &self.selection.keys, patch))];
+    /// The next shape can then be added to the one that was typed in.
+    fn end_text(&mut self) {
+        if let Some(text) = self.text.take() {
+            self.selection.last_typed = text.key;
         }
-        Vec::new()
     }
 
     fn undo(&mut self, is_redo: bool) -> Vec<Action> {
@@ -392,13 +410,18 @@ impl Editor {
 
     fn finish_edit(&mut self, transaction: Result<Transaction>, selects: bool) {
         let is_new = transaction.as_ref().is_ok_and(Transaction::only_adds);
-        let (mut keys, spares_pages) = (self.commit(transaction), self.selection.spares_pages);
+        let kept =
+            transaction.as_ref().map(|transaction| transaction.keeps_selected.clone()).unwrap_or_default();
+        let (mut keys, Selection { spares_pages, is_cropping, .. }) =
+            (self.commit(transaction), &self.selection);
+        let (spares_pages, is_cropping) = (*spares_pages, *is_cropping);
         if is_new {
             keys = self.grow_notebook(keys, true);
         }
         if selects && !keys.is_empty() {
-            self.select(self.board.with_notes(FxHashSet::from_iter(keys)));
-            self.selection.spares_pages = spares_pages;
+            self.select(self.board.with_notes(keys.into_iter().chain(kept).collect()));
+            (self.selection.spares_pages, self.selection.is_cropping) =
+                (spares_pages, is_cropping && self.selection.info.is_picture);
         }
     }
 

@@ -1,16 +1,26 @@
-//! How the tools draw. Lengths are in logical pixels, so that one can write at any zoom.
+//! How the tools draw. Lengths are in units, but follow the zoom where that is very high or very low.
 
 use super::Tool;
-use crate::document::{Align, Object, ObjectKind, Restyle, StrokeStyle, Text};
+use crate::document::{Align, ArrowHead, Family, Line, Restyle, Route, StrokeStyle, Styles, Text};
 use crate::geometry::Color;
 
-/// Says which of the settings a tool draws with, and so which style buttons it gets.
-#[derive(Clone, Copy, PartialEq)]
+/// Between these zooms, new work has the same size on the board.
+const STEADY_ZOOMS: (f64, f64) = (0.25, 4.0);
+
+/// Returns how many units of the board a tool's unit is, where a logical pixel is `pixel` of them.
+pub fn tool_unit(pixel: f64) -> f64 {
+    pixel / pixel.clamp(1.0 / STEADY_ZOOMS.1, 1.0 / STEADY_ZOOMS.0)
+}
+
+/// Says which of the settings a tool draws with, and so which styles it is offered.
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum StyleKind {
+    #[default]
     None,
     Pen,
     Highlighter,
     Line,
+    Arrow,
     Shape,
     Text,
     Note,
@@ -27,15 +37,23 @@ impl StyleKind {
 pub struct ToolSettings {
     pub pen: StrokeStyle,
     pub highlighter: StrokeStyle,
-    /// Text has its colour too.
     pub shape: StrokeStyle,
+    /// This is the colour of a sticky note's paper.
     pub note: Color,
+    pub text_color: Color,
     pub text_size: f64,
     pub align: Align,
+    pub family: Family,
+    pub heads: [ArrowHead; 2],
+    pub route: Route,
+    /// These styles have been copied, to be pasted.
+    pub copied: Styles,
     /// If it is set, tools act as if Shift were held.
     pub constrains: bool,
     /// If it is set, the highlighter follows a PDF's lines of text.
     pub snaps: bool,
+    /// If it is set, shapes snap to each other and to the paper's grid.
+    pub snaps_shapes: bool,
     /// It is there while the ruler is shown.
     pub ruler: Option<super::Ruler>,
 }
@@ -46,11 +64,17 @@ impl Default for ToolSettings {
             pen: StrokeStyle::pen(3.0, Color::INK),
             highlighter: StrokeStyle::highlighter(18.0, Color::rgb(0xffe600)),
             shape: StrokeStyle::pen(3.0, Color::INK),
-            note: Color::rgb(0xffe600),
+            note: Color::rgb(0xffe600).as_paper(),
+            text_color: Color::INK,
             text_size: 20.0,
             align: Align::Start,
+            family: Family::Sans,
+            heads: [ArrowHead::None, ArrowHead::Arrow],
+            route: Route::Straight,
+            copied: Styles::default(),
             constrains: false,
             snaps: false,
+            snaps_shapes: true,
             ruler: None,
         }
     }
@@ -62,26 +86,38 @@ impl ToolSettings {
         let style = match kind {
             StyleKind::Pen => self.pen,
             StyleKind::Highlighter => self.highlighter,
-            StyleKind::Note => StrokeStyle { fill: self.note.as_paper(), color: self.note, ..self.shape },
-            StyleKind::Text | StyleKind::Formula | StyleKind::Line => {
-                StrokeStyle { fill: Color::CLEAR, ..self.shape }
-            }
+            StyleKind::Note => StrokeStyle { fill: self.note, ..self.shape },
+            StyleKind::Text | StyleKind::Formula => StrokeStyle::pen(self.shape.width, self.text_color),
+            StyleKind::Line | StyleKind::Arrow => StrokeStyle { fill: Color::CLEAR, ..self.shape },
             StyleKind::Shape | StyleKind::None => self.shape,
         };
-        StrokeStyle { width: (f64::from(style.width) * pixel) as f32, ..style }
+        StrokeStyle { width: (f64::from(style.width) * tool_unit(pixel)) as f32, ..style }
     }
 
     pub(super) fn text(&self, pixel: f64, color: Color) -> Text {
-        Text { align: self.align, ..Text::new(String::new(), self.text_size * pixel, color) }
+        let size = self.text_size * tool_unit(pixel);
+        Text { align: self.align, family: self.family, ..Text::new(String::new(), size, color) }
+    }
+
+    /// Returns an arrow that has no points yet.
+    pub(super) fn arrow(&self) -> Line {
+        Line { heads: self.heads, route: self.route, ..Line::default() }
     }
 
     pub(super) fn restyle(&mut self, kind: StyleKind, restyle: Restyle) {
         match (restyle, kind) {
             (Restyle::TextSize(size), _) => self.text_size = size,
-            (Restyle::Align(align), _) => self.align = align,
-            (Restyle::Color(color), StyleKind::Note) => self.note = color,
-            (_, StyleKind::Pen) => restyle.apply(&mut self.pen),
-            (_, StyleKind::Highlighter) => restyle.apply(&mut self.highlighter),
+            (Restyle::Align(align), StyleKind::Text | StyleKind::Note) => self.align = align,
+            (Restyle::Family(family), _) => self.family = family,
+            (Restyle::Head(end, head), _) => self.heads[end.min(1)] = head,
+            (Restyle::Route(route), _) => self.route = route,
+            (Restyle::Color(color), StyleKind::Note) => self.note = color.as_paper(),
+            (Restyle::Fill(fill), StyleKind::Note) if fill.0[3] == 0xff => self.note = fill,
+            (Restyle::TextColor(color), _)
+            | (Restyle::Color(color), StyleKind::Text | StyleKind::Formula) => self.text_color = color,
+            (_, StyleKind::Pen) => restyle.apply_to_ink(&mut self.pen),
+            (_, StyleKind::Highlighter) => restyle.apply_to_ink(&mut self.highlighter),
+            (_, StyleKind::Note) => {}
             _ => restyle.apply(&mut self.shape),
         }
     }
@@ -92,31 +128,22 @@ impl ToolSettings {
         if style.highlights { Tool::Highlighter } else { Tool::Pen }
     }
 
-    pub(super) fn styles(&self, kind: StyleKind) -> Vec<Restyle> {
-        styles(self.style(kind, 1.0), Some((self.text_size, self.align)), 1.0)
+    pub(super) fn styles(&self, kind: StyleKind) -> Styles {
+        let style = self.style(kind, 1.0);
+        let line = || Styles::of_ink(style).iter().chain([Restyle::Dash(style.dash)]);
+        let letters = [Restyle::TextColor(self.text_color), Restyle::TextSize(self.text_size)];
+        let text = || letters.into_iter().chain([Restyle::Align(self.align), Restyle::Family(self.family)]);
+        let arrow =
+            [Restyle::Head(0, self.heads[0]), Restyle::Head(1, self.heads[1]), Restyle::Route(self.route)];
+        match kind {
+            StyleKind::None => Styles::default(),
+            StyleKind::Pen | StyleKind::Highlighter => Styles::of_ink(style),
+            StyleKind::Line => line().collect(),
+            StyleKind::Arrow => line().chain(arrow).collect(),
+            StyleKind::Shape => line().chain([Restyle::Fill(style.fill)]).collect(),
+            StyleKind::Text => text().collect(),
+            StyleKind::Note => text().chain([Restyle::Fill(self.note)]).collect(),
+            StyleKind::Formula => letters.into_iter().collect(),
+        }
     }
-}
-
-/// Returns an object's styles, with their lengths as they look at `zoom`.
-pub(super) fn styles_of(object: &Object, zoom: f64) -> Vec<Restyle> {
-    let mut style = object.style;
-    if let (ObjectKind::Text { .. }, Some(text)) = (&object.kind, &object.text) {
-        style.color = text.color;
-    }
-    let text = object.text.as_ref().map(|text| (text.size, text.align));
-    styles(style, text.or(object.formula_em().map(|em| (em, Align::Start))), zoom)
-}
-
-fn styles(style: StrokeStyle, text: Option<(f64, Align)>, zoom: f64) -> Vec<Restyle> {
-    let in_pixels = |units: f64| (units * zoom * 10.0).round() / 10.0;
-    let mut styles = vec![
-        Restyle::Color(style.color.with_alpha(0xff)),
-        Restyle::Width(in_pixels(style.width.into()) as f32),
-        Restyle::Fill(style.fill.is_visible()),
-        Restyle::Dash(style.dash),
-    ];
-    if let Some((size, align)) = text {
-        styles.extend([Restyle::TextSize(in_pixels(size)), Restyle::Align(align)]);
-    }
-    styles
 }

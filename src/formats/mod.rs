@@ -1,5 +1,6 @@
 //! Bringing other files in and writing them out: one module a format.
 
+mod excalidraw_names;
 mod photo;
 mod read;
 mod visible;

@@ -23,6 +23,17 @@ impl Color {
         self.0[3] > 0
     }
 
+    /// Returns whether it all but hides what is under it.
+    pub fn is_solid(self) -> bool {
+        self.0[3] >= 0xc0
+    }
+
+    /// Returns whether black ink would hardly show on it.
+    pub fn is_dark(self) -> bool {
+        let [red, green, blue, _] = self.0.map(u32::from);
+        38 * red + 75 * green + 15 * blue < 128 * 96
+    }
+
     /// Returns a tint of it that is pale enough to write on.
     pub fn as_paper(self) -> Self {
         Self(self.0.map(|channel| 255 - ((255 - u16::from(channel)) * 3 / 10) as u8)).with_alpha(0xff)

@@ -7,11 +7,13 @@ mod camera;
 mod color;
 pub(crate) mod coverage;
 mod dash;
+pub mod elbow;
 pub(crate) mod hit;
 mod lasso;
 pub mod outline;
 mod placement;
 mod recognise;
+pub mod snap;
 
 pub(crate) use camera::HEADROOM;
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM, View};

@@ -75,7 +75,8 @@ impl Library {
         if let Some(known) = self.tables.thumbnail(&place)? {
             return Ok(known);
         }
-        let picture = summary::thumbnail(&BoardFile::read(&entry.path)?.load()?, &self.assets)?;
+        let file = BoardFile::read(&entry.path)?;
+        let picture = summary::thumbnail(&file.load()?, &file.settings().layers, &self.assets)?;
         self.tables.put_thumbnail(&place, &picture).map(|()| picture)
     }
 
@@ -135,7 +136,7 @@ impl Library {
             );
             let packed: FxHashMap<_, _> =
                 wanted.into_iter().map(|&row| Ok((row, self.tables.letters(row)?))).collect::<Result<_>>()?;
-            let text = |key: PageKey| letters::unpack(packed.get(rows.get(&key)?)?);
+            let text = |key: PageKey| letters::PackedLetters::read(packed.get(rows.get(&key)?)?);
             let found: Vec<_> =
                 round.par_iter().map(|entry| entry.summary.hits(query, only_notes, text)).collect();
             if !round.iter().zip(found).all(|(entry, hits)| hits.is_empty() || take(entry, hits)) {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::tables::PageKey;
-use crate::document::{DocumentLayer, PageText, Ruling};
+use crate::document::DocumentLayer;
 use crate::geometry::{PixelSize, Transform, View, WorldRect};
 use crate::render::{Assets, paint_view};
 use crate::search::{Haystack, Hit, Query};
@@ -90,15 +90,21 @@ impl Summary {
     }
 
     /// `text` gives the letters of each page that may have a hit.
-    pub(super) fn hits(
+    pub(super) fn hits<'a>(
         &self,
         query: &Query,
         only_notes: bool,
-        text: impl Fn(PageKey) -> Option<PageText> + Sync,
+        text: impl Fn(PageKey) -> Option<super::letters::PackedLetters<'a>> + Sync,
     ) -> Vec<Hit> {
         let in_page = |(number, page): (usize, &Option<_>)| {
             let (key, to_world) = (*page)?;
-            Some(query.hits_in_page(&text(key)?, number, &to_world))
+            let letters = text(key)?;
+            Some(query.hits_in_letters(
+                &letters.characters(),
+                |range| letters.boxes(range),
+                number,
+                &to_world,
+            ))
         };
         let mut hits: Vec<_> = self.pages.par_iter().enumerate().filter_map(in_page).flatten_iter().collect();
         let typed = self.texts.iter().filter(|typed| only_notes || !typed.is_quote);
@@ -109,7 +115,11 @@ impl Summary {
 }
 
 /// Of a page, it shows the top.
-pub(super) fn thumbnail(layer: &DocumentLayer, assets: &Assets) -> Result<Vec<u8>> {
+pub(super) fn thumbnail(
+    layer: &DocumentLayer,
+    layers: &crate::document::Layers,
+    assets: &Assets,
+) -> Result<Vec<u8>> {
     let size = THUMBNAIL.to_f64();
     let top = |page: WorldRect| {
         WorldRect::from_origin_and_size(
@@ -127,7 +137,14 @@ pub(super) fn thumbnail(layer: &DocumentLayer, assets: &Assets) -> Result<Vec<u8
     let picture = image::RgbaImage::from_raw(
         THUMBNAIL.width,
         THUMBNAIL.height,
-        paint_view(layer, &view, Ruling::Plain, assets).0.to_rgba(),
+        paint_view(
+            layer,
+            &view,
+            &crate::render::PaintOptions { layers: layers.public(), ..Default::default() },
+            assets,
+        )
+        .0
+        .to_rgba(),
     );
     let mut bytes = std::io::Cursor::new(Vec::new());
     picture.unwrap_or_default().write_to(&mut bytes, image::ImageFormat::Png)?;

@@ -10,7 +10,7 @@ use super::Summary;
 use crate::store::Drafts;
 
 /// It changes with the tables, and with how text is read or folded.
-const VERSION: i32 = 1;
+const VERSION: i32 = 2;
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS boards (path TEXT PRIMARY KEY, stamp TEXT, summary BLOB);
     CREATE TABLE IF NOT EXISTS thumbnails (path TEXT PRIMARY KEY, picture BLOB);

@@ -17,14 +17,14 @@ mod tiles;
 
 pub use cache::Assets;
 pub(crate) use cache::pictures::{Decoded, check_picture};
-pub use culling::paint_view;
+pub use culling::{PaintOptions, paint_view};
 pub(crate) use decode::raster::{MAX_PIXELS, decode_pixels};
 pub(crate) use decode::svg::{parse_svg, svg_curves};
 pub(crate) use extraction::{extract, pages_to_extract};
 pub use frame::Frame;
 pub(crate) use frame::Sprite;
 pub(crate) use offscreen::paint_offscreen;
-pub(crate) use overlay::{DraggedItems, Overlay, OverlayShape, Preview};
+pub(crate) use overlay::{DraggedItems, HandleLook, Overlay, OverlayShape, Preview};
 pub(crate) use paint::context::Problem;
 pub(crate) use paint::dark::in_dark_theme;
 pub(crate) use paint::ink::stroke_areas;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::tiles::{TileId, tiles_of};
 use super::{Assets, Frame, Pixmap, Problem, Sprite, extract, pages_to_extract, paint_view};
-use crate::document::{DocumentLayer, Item, Ruling};
+use crate::document::{DocumentLayer, Item};
 use crate::geometry::{PixelRect, View};
 
 /// This is more than a window shows at a readable size. PDFium draws larger exports, and quicker.
@@ -14,7 +14,7 @@ const MOST_PAGES_EXTRACTED: usize = 32;
 pub fn paint_offscreen<'a>(
     items: impl Iterator<Item = &'a Item>,
     view: &View,
-    paper: Ruling,
+    options: &super::PaintOptions,
     assets: &Assets,
     mut take: impl FnMut(Result<Pixmap, Problem>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
@@ -33,7 +33,7 @@ pub fn paint_offscreen<'a>(
         let tile = |column| TileId { scale: view.scale, at: (column, row) }.view();
         let strip = PixelRect::new(tile(range.min.x).origin, tile(range.max.x).pixels().max)
             .intersection_unchecked(&view.pixels());
-        let paint = |tile: View| match paint_view(layer, &tile, paper, assets) {
+        let paint = |tile: View| match paint_view(layer, &tile, options, assets) {
             (_, mut problems) if !problems.is_empty() => Err(problems.swap_remove(0)),
             (pixmap, _) => Ok(Sprite::at(pixmap.into(), tile.origin - strip.min.to_vector())),
         };

@@ -16,6 +16,8 @@ use crate::geometry::{Camera, View};
 
 pub struct Pane {
     pub is_dark: bool,
+    /// It is set if an audience sees the window, which then shows no private layer.
+    pub is_public: bool,
     pub renderer: Renderer,
     minimap: Option<(Renderer, View)>,
     drag_renderer: Option<DragRenderer>,
@@ -36,7 +38,15 @@ impl Pane {
 
     fn around(renderer: Renderer) -> Self {
         let (wet_ink, shapes) = Default::default();
-        Self { is_dark: false, renderer, minimap: None, drag_renderer: None, wet_ink, shapes }
+        Self {
+            is_dark: false,
+            is_public: false,
+            renderer,
+            minimap: None,
+            drag_renderer: None,
+            wet_ink,
+            shapes,
+        }
     }
 
     /// Returns the renderers that show the board itself, and so must hear of its edits.
@@ -65,10 +75,19 @@ impl Pane {
         now: Instant,
     ) -> Option<Instant> {
         let (mut next, is_dark) = (Vec::new(), self.is_dark);
+        let (own, is_public) = (&board.settings.layers, self.is_public);
+        let layers = if is_public { &own.public() } else { own };
+        self.renderers().for_each(|renderer| renderer.set_layers(layers, !is_public));
         self.drag_renderer.take_if(|renderer| dragged.is_none_or(|dragged| !renderer.shows(dragged)));
         if let Some(dragged) = dragged {
             let new = || DragRenderer::new(dragged, self.renderer.sibling(Role::Drag));
-            next.extend(self.drag_renderer.get_or_insert_with(new).update(&dragged.by, view, is_dark, now));
+            next.extend(self.drag_renderer.get_or_insert_with(new).update(
+                &dragged.by,
+                view,
+                layers,
+                is_dark,
+                now,
+            ));
         }
         self.renderer.set_paper(board.settings.paper);
         self.renderers().for_each(|renderer| renderer.set_dark(is_dark));

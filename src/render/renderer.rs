@@ -11,8 +11,8 @@ use super::paint::dark::DARK_PAPER;
 use super::pool::PaintPool;
 use super::tiles::job::{PaintedTile, TileJob};
 use super::tiles::{Planner, Priority, Quality, Tiles};
-use super::{Assets, Frame, PAPER, Pixmap, Problem, Sprite};
-use crate::document::{AppliedEdit, DocumentLayer, ItemKey, Ruling, Stroke};
+use super::{Assets, Frame, PAPER, PaintOptions, Pixmap, Problem, Sprite};
+use crate::document::{AppliedEdit, DocumentLayer, ItemKey, Layers, Ruling, Stroke};
 use crate::geometry::{View, WORLD_LIMIT, WorldRect};
 
 /// One round may spend this long on the quadtree.
@@ -50,7 +50,7 @@ pub(super) enum Role {
 
 pub struct Renderer {
     role: Role,
-    paper: Ruling,
+    options: Arc<PaintOptions>,
     is_dark: bool,
     /// It is set if the last update found every visible tile up to date.
     is_sharp: bool,
@@ -79,11 +79,12 @@ impl Renderer {
     }
 
     fn with(role: Role, assets: Arc<Assets>, pool: PaintPool<Option<PaintedTile>>) -> Self {
-        let (paper, planner, tiles, problems, statistics) = Default::default();
+        let options = PaintOptions { is_transparent: role == Role::Drag, ..PaintOptions::default() }.into();
+        let (planner, tiles, problems, statistics) = Default::default();
         let (is_dark, is_sharp, behind, cut_short) = (false, false, true, false);
         Self {
             role,
-            paper,
+            options,
             is_dark,
             is_sharp,
             assets,
@@ -114,7 +115,7 @@ impl Renderer {
         (self.behind, self.cut_short) = (false, false);
         self.tiles.begin_round();
         // Once a lane is full, tiles of that urgency are not even queried.
-        let paper = (self.role != Role::Drag).then_some(self.paper);
+
         let mut full = [false; 2];
         let has_pages = self.role == Role::Window && layer.page_count() > 0;
         for (id, priority) in self.planner.plan(view, now, has_pages) {
@@ -133,7 +134,7 @@ impl Renderer {
             if is_wanting && tile.job.is_none() && !full[usize::from(urgent)] && (urgent || sharp) {
                 self.cut_short |= started.elapsed() > QUERY_BUDGET;
                 let (blocking, is_exact, is_dark) = (!drafts_will_do, id.scale == view.scale, self.is_dark);
-                let job = TileJob { id, urgent, blocking, is_exact, paper, is_dark };
+                let job = TileJob { id, urgent, blocking, is_exact, options: self.options.clone(), is_dark };
                 let start = || job.start(tile, layer, hidden, &self.pool, &self.assets);
                 let visited = if self.cut_short { None } else { start() };
                 full[usize::from(urgent)] = visited.is_none();
@@ -159,7 +160,17 @@ impl Renderer {
     }
 
     pub(super) fn set_paper(&mut self, paper: Ruling) {
-        if std::mem::replace(&mut self.paper, paper) != paper {
+        if self.options.ruling != paper {
+            Arc::make_mut(&mut self.options).ruling = paper;
+            self.repaint_all();
+        }
+    }
+
+    /// If it `may_linger`, what no longer shows stays in the tiles until they are painted again.
+    pub(super) fn set_layers(&mut self, layers: &Layers, may_linger: bool) {
+        if !self.options.layers.looks_like(layers) {
+            Arc::make_mut(&mut self.options).layers = layers.clone();
+            self.tiles = if may_linger { std::mem::take(&mut self.tiles) } else { Tiles::default() };
             self.repaint_all();
         }
     }
@@ -191,8 +202,13 @@ impl Renderer {
         !self.behind && self.planner.next_change().is_none()
     }
 
-    /// A finished stroke, which lies above all else, goes straight into the tiles that it touches.
-    pub fn add_on_top(&mut self, stroke: Stroke<'_>) {
+    /// A finished stroke, which lies above all else on its layer, goes straight into the tiles that it touches.
+    pub fn add_on_top(&mut self, stroke: Stroke<'_>, layer: u64) {
+        let layers = &self.options.layers;
+        let may_be_covered = layers.iter().skip(layers.rank(layer) + 1).any(|above| !above.hidden);
+        if layers.is_hidden(layer) {
+            return;
+        }
         self.tiles.damage(stroke.head.bounds, |id, tile| {
             tile.job = None;
             if tile.quality != Quality::Missing {
@@ -200,7 +216,7 @@ impl Renderer {
                 let pixels =
                     Arc::make_mut(tile.pixels.get_or_insert_with(|| Pixmap::filled(view.size, paper).into()));
                 paint_onto(pixels, stroke, &view, self.is_dark.then_some(&tile.undarkened_outlines));
-                if self.is_dark {
+                if self.is_dark || may_be_covered {
                     tile.outdate();
                 }
             }

@@ -101,7 +101,9 @@ pub(super) struct Folded {
 
 impl Folded {
     pub fn of(characters: impl Iterator<Item = char>) -> Self {
-        let mut folded = Self::default();
+        let length = characters.size_hint().0;
+        let (gaps, origins) = (Vec::with_capacity(length), Vec::with_capacity(length));
+        let mut folded = Self { letters: String::with_capacity(length), gaps, origins };
         fold(characters, |character, gap, origin| {
             folded.letters.push(character);
             folded.gaps.push(gap);

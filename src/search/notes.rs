@@ -53,7 +53,9 @@ impl Note {
                 (name_of(highlight.markup), object.style.color)
             }
             (ObjectKind::Note, Some(_)) => ("note", object.style.fill),
-            (ObjectKind::Text { .. }, Some(text)) if page.is_some() || !comment.is_empty() => {
+            (ObjectKind::Text { .. }, Some(text))
+                if object.tags.parent.is_some() || page.is_some() || !comment.is_empty() =>
+            {
                 ("text", text.color)
             }
             _ => ("comment", object.style.color),

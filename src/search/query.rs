@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use euclid::default::Box2D;
 use memchr::memmem::Finder;
 use parley::{Cursor, Selection};
 
@@ -76,13 +77,30 @@ impl Query {
     }
 
     pub fn hits_in_page(&self, text: &PageText, page: usize, to_world: &Transform) -> Vec<Hit> {
-        let place =
-            |rect: euclid::default::Box2D<f32>| to_world.outer_transformed_box(&rect.to_f64().cast_unit());
-        self.hits(&Vec::from_iter(text.letters.iter().map(|letter| letter.character)), Some(page), |range| {
-            let lines = Vec::from_iter(text.lines(range.clone()).into_iter().map(place));
+        let boxes = |range: Range<usize>| text.letters[range].iter().map(|letter| letter.bounds).collect();
+        self.hits_in_letters(
+            &Vec::from_iter(text.letters.iter().map(|letter| letter.character)),
+            boxes,
+            page,
+            to_world,
+        )
+    }
+
+    /// `boxes` gives those of some of a page's letters.
+    pub fn hits_in_letters(
+        &self,
+        characters: &[char],
+        boxes: impl Fn(Range<usize>) -> Vec<Box2D<f32>>,
+        page: usize,
+        to_world: &Transform,
+    ) -> Vec<Hit> {
+        let place = |rect: Box2D<f32>| to_world.outer_transformed_box(&rect.to_f64().cast_unit());
+        self.hits(characters, Some(page), |range| {
+            let boxes = boxes(range);
+            let lines = Vec::from_iter(PageText::lines_of(boxes.iter().copied()).into_iter().map(place));
             // Some fonts give their letters no size.
             if lines.is_empty() {
-                vec![place(text.letters[range.start].bounds).inflate(4.0, 4.0)]
+                vec![place(boxes.first().copied().unwrap_or_default()).inflate(4.0, 4.0)]
             } else {
                 lines
             }

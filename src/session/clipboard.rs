@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::document::{BoardSettings, DocumentLayer, Item, PdfPage, Ruling};
+use crate::document::{BoardSettings, DocumentLayer, Item, Layer, Layers, PdfPage};
 use crate::files::Access;
 use crate::formats::{Destination, Export, IoContext, Source, encode_png, trim};
 use crate::geometry::{PixelSize, View};
-use crate::render::paint_view;
+use crate::render::{PaintOptions, paint_view};
 use crate::store::{Drafts, write_copy};
 
 /// The picture is this many pixels to a unit as it was seen, up to this many a side.
@@ -46,8 +46,8 @@ pub trait Clipboard: Send + Sync {
 }
 
 pub enum Copied {
-    /// The items come with the zoom at which they were seen.
-    Items(Vec<Item>, f64),
+    /// The items come with their board's layers, and the zoom at which they were seen.
+    Items(Vec<Item>, Layers, f64),
     PdfText(Vec<(PdfPage, Range<usize>)>),
     Text(String),
 }
@@ -77,13 +77,22 @@ impl Copied {
                 };
                 ClipboardData::of_text(pages.into_iter().map(to_text).collect::<Result<Vec<_>>>()?.join("\n"))
             }
-            Self::Items(items, zoom) => {
-                let layer = DocumentLayer::of_copies(items.iter());
+            Self::Items(items, layers, zoom) => {
+                // Other programs get what is private only if that is all that was copied.
+                let (public, settings) =
+                    (layers.public(), BoardSettings { layers, ..BoardSettings::default() });
+                let has_public = items.iter().any(|item| public.shows(item));
+                let layers = if has_public { public } else { settings.layers.clone() };
+                let shown = Vec::from_iter(items.iter().filter(|item| layers.shows(item)).cloned());
+                let layer = DocumentLayer::of_copies(shown.iter());
                 let area =
                     layer.exact_bounds().context("there is nothing to copy")?.inflate(4.0 / zoom, 4.0 / zoom);
                 let scale = (SHARPNESS * zoom).min(LONGEST_SIDE / area.width().max(area.height()));
                 let view = View::of_area(area, scale);
-                let pixels = paint_view(&layer, &view, Ruling::Plain, io.assets).0.to_rgba();
+                let pixels =
+                    paint_view(&layer, &view, &PaintOptions { layers, ..PaintOptions::default() }, io.assets)
+                        .0
+                        .to_rgba();
                 // Only the latest copy is kept.
                 let _ = std::fs::remove_dir_all(drafts.beside(FOLDER));
                 let board =
@@ -91,11 +100,11 @@ impl Copied {
                 // What cannot be trimmed now is tried again, and reported, when it is pasted.
                 let mut visible = items.clone();
                 trim(&mut visible, Destination::Copy, io)?;
-                let left_out = write_copy(&visible, &BoardSettings::default(), &board, Access::PRIVATE)?;
+                let left_out = write_copy(&visible, &settings, &board, Access::PRIVATE)?;
 
                 anyhow::ensure!(left_out == 0, "cannot copy: {left_out} of the items cannot be read");
                 let picture = Some(encode_png(view.size.width, view.size.height, &pixels)?);
-                let (text, svg) = (text_of(&items), svg_of(&items, io));
+                let (text, svg) = (text_of(&shown), svg_of(&shown, &settings, io));
                 written = Some((board, items));
                 ClipboardData { files: Vec::new(), picture, text, svg }
             }
@@ -154,11 +163,14 @@ fn text_of(items: &[Item]) -> Option<String> {
     (!texts.is_empty()).then(|| Vec::from_iter(texts.into_iter().map(|(_, text)| text)).join("\n"))
 }
 
-fn svg_of(items: &[Item], io: IoContext<'_>) -> Option<Vec<u8>> {
+fn svg_of(items: &[Item], settings: &BoardSettings, io: IoContext<'_>) -> Option<Vec<u8>> {
     let size: u64 =
         items.iter().map(|item| if item.attachment().is_some() { FILE_WEIGHT } else { item.count() }).sum();
     let ask = |_: &str, wrong| crate::pdf::password_without_asking(wrong);
-    let export = (size <= LARGEST_SVG).then(|| Export::of(items.into(), BoardSettings::default()))?;
+    // The items are chosen already, so their layers only give them their order.
+    let layers = settings.layers.iter().map(|layer| Layer { private: false, ..layer.clone() }).collect();
+    let export = (size <= LARGEST_SVG)
+        .then(|| Export::of(items.into(), BoardSettings { layers, ..BoardSettings::default() }))?;
     export.into_svg(IoContext { ask: &ask, ..io }).inspect_err(|_| tracing::info!("a copy has no SVG")).ok()
 }
 

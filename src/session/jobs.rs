@@ -113,7 +113,10 @@ impl Session {
         } else if !selection.is_empty() {
             let items = selection.copies(&editor.board, cuts);
             let delete = Command::Selection(SelectionCommand::Delete);
-            (Copied::Items(items, editor.camera().zoom()), Input::Command(delete))
+            (
+                Copied::Items(items, editor.board.settings.layers.clone(), editor.camera().zoom()),
+                Input::Command(delete),
+            )
         } else {
             return;
         };
@@ -263,7 +266,7 @@ impl Session {
                 self.editor.board.merge_settings(settings, &items);
                 self.editor.finish_import(items, is_at_drop_target);
                 self.saved.has_snapshot = false;
-                self.notices.warn(warnings);
+                self.notices.report_import(warnings);
             }
             Finished::Revised(replacement) => self.editor.replace_pdf(replacement),
             Finished::Exported(path, warnings) => {

@@ -207,6 +207,8 @@ impl Session {
         self.receive_reports();
         self.carry_out_effects();
         self.previews.receive();
+        self.previews.follow_layers(&self.editor.board);
+        let fading = self.notices.expire(now);
         let wet = self.save_wet_ink(now);
         let windows =
             self.windows.update(&mut self.editor, &self.host.assets, self.is_dark, self.shows_minimap, now);
@@ -227,7 +229,7 @@ impl Session {
             }
         }
         let progress = self.jobs.progress.as_ref().and_then(|progress| progress.shows_at());
-        [tick, wet, windows, progress].into_iter().flatten().min()
+        [tick, wet, windows, progress, fading].into_iter().flatten().min()
     }
 
     fn carry_out_effects(&mut self) {

@@ -1,15 +1,22 @@
 //! What a session tells the user.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use crate::store::Drafts;
 
 const MOST_NOTICES: usize = 4;
 const MOST_WARNINGS: usize = 8;
+const MOST_DETAILS: usize = 200;
+/// A brief notice stays this long, and longer for each of its letters. Then it fades.
+const LEAST_STAY: Duration = Duration::from_secs(3);
+const STAY_A_LETTER: Duration = Duration::from_millis(40);
+const FADE: Duration = Duration::from_millis(400);
+const FADE_STEP: Duration = Duration::from_millis(40);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Severity {
-    /// It goes when the next gesture begins. The others stay until they are dismissed.
+    /// It fades, or goes when the next gesture begins. The others stay until they are dismissed.
     Passing,
     Lasting,
     Error,
@@ -20,6 +27,11 @@ pub struct Notice {
     pub text: String,
     pub severity: Severity,
     pub topic: Topic,
+    /// These lines are shown on request.
+    pub details: Vec<String>,
+    pub opacity: f32,
+    /// It is known once the notice has been shown.
+    fades_at: Option<Instant>,
 }
 
 /// The topic lets the session take a notice back once it no longer holds.
@@ -64,7 +76,24 @@ impl Notices {
             self.shown
                 .remove(self.shown.iter().position(|notice| notice.severity != Severity::Error).unwrap_or(0));
         }
-        self.shown.push(Notice { text, severity, topic });
+        self.shown.push(Notice { text, severity, topic, details: Vec::new(), opacity: 1.0, fades_at: None });
+    }
+
+    /// Fades the brief notices that have been shown long enough. Returns when to call again.
+    pub(super) fn expire(&mut self, now: Instant) -> Option<Instant> {
+        let brief = self
+            .shown
+            .iter_mut()
+            .filter(|notice| notice.severity == Severity::Passing && notice.topic == Topic::Other);
+        let next = brief.map(|notice| {
+            let start =
+                *notice.fades_at.get_or_insert(now + LEAST_STAY + STAY_A_LETTER * notice.text.len() as u32);
+            notice.opacity = 1.0 - now.saturating_duration_since(start).div_duration_f32(FADE);
+            start.max(now) + FADE_STEP
+        });
+        let next = next.min();
+        self.shown.retain(|notice| notice.opacity > 0.0);
+        next
     }
 
     pub fn fail(&mut self, error: &anyhow::Error) {
@@ -86,14 +115,20 @@ impl Notices {
         self.show_on(Topic::Offer(offer), text, Severity::Lasting);
     }
 
-    /// Shows an import's or an export's warnings as one notice.
-    pub fn warn(&mut self, mut warnings: Vec<String>) {
-        if warnings.len() > MOST_WARNINGS {
-            warnings
-                .splice(MOST_WARNINGS.., [format!("and {} more like these", warnings.len() - MOST_WARNINGS)]);
-        }
+    /// Shows warnings as one notice.
+    pub fn warn(&mut self, warnings: Vec<String>) {
         if !warnings.is_empty() {
-            self.show(warnings.join("\n"), Severity::Lasting);
+            self.show(first_of(warnings, MOST_WARNINGS).join("\n"), Severity::Lasting);
+        }
+    }
+
+    /// Shows an import's warnings as one line, which has them as its details.
+    pub fn report_import(&mut self, warnings: Vec<String>) {
+        if !warnings.is_empty() {
+            self.show("Imported. Some things were changed or left out.".into(), Severity::Lasting);
+            if let Some(notice) = self.shown.last_mut() {
+                notice.details = first_of(warnings, MOST_DETAILS);
+            }
         }
     }
 
@@ -111,4 +146,11 @@ impl Notices {
     pub(super) fn error_count(&self) -> usize {
         self.shown.iter().filter(|notice| notice.severity == Severity::Error).count()
     }
+}
+
+fn first_of(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    if lines.len() > most {
+        lines.splice(most.., [format!("and {} more like these", lines.len() - most)]);
+    }
+    lines
 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use lru::LruCache;
 
 use crate::board::Board;
-use crate::document::{DocumentLayer, ItemId};
+use crate::document::{DocumentLayer, Item, ItemId};
 use crate::geometry::{View, WorldRect};
-use crate::render::{Assets, Lane, PaintPool, Pixmap, paint_view};
+use crate::render::{Assets, Lane, PaintOptions, PaintPool, Pixmap, paint_view};
 
 const MOST_KEPT: NonZeroUsize = NonZeroUsize::new(96).unwrap();
 /// Few are painted at once, so that those which are scrolled past never are.
@@ -20,6 +20,10 @@ const MOST_PENDING: usize = 4;
 pub enum Subject {
     Page(ItemId),
     Area([i64; 4]),
+    /// It is shown as an audience would see it.
+    Slide([i64; 4]),
+    /// The number stands for all that was chosen for the export.
+    Export(u64),
 }
 
 struct Preview {
@@ -34,23 +38,58 @@ pub struct Previews {
     pub revision: u64,
     kept: LruCache<Subject, Preview>,
     pending: usize,
+    layers: (crate::document::Layers, bool),
     pool: PaintPool<(Subject, Pixmap)>,
     assets: Arc<Assets>,
 }
 
 impl Subject {
     pub fn area(area: WorldRect) -> Self {
-        Self::Area([area.min.x, area.min.y, area.max.x, area.max.y].map(|edge| edge as i64))
+        Self::Area(Self::edges(area))
+    }
+
+    pub fn slide(area: WorldRect) -> Self {
+        Self::Slide(Self::edges(area))
+    }
+
+    fn edges(area: WorldRect) -> [i64; 4] {
+        [area.min.x, area.min.y, area.max.x, area.max.y].map(|edge| edge as i64)
     }
 }
 
 impl Previews {
     pub(super) fn new(pool: PaintPool<(Subject, Pixmap)>, assets: Arc<Assets>) -> Self {
-        Self { revision: 0, kept: LruCache::new(MOST_KEPT), pending: 0, pool, assets }
+        Self {
+            revision: 0,
+            kept: LruCache::new(MOST_KEPT),
+            pending: 0,
+            layers: Default::default(),
+            pool,
+            assets,
+        }
     }
 
     /// Returns the latest picture of `subject`, and has one of `view` painted unless that is it.
     pub fn get(&mut self, board: &Board, subject: Subject, view: View) -> Option<Arc<Pixmap>> {
+        self.get_with(subject, view, || {
+            let (mut items, mut options) = (Vec::new(), PaintOptions::of(&board.settings));
+            board
+                .layer()
+                .query(view.area(0.0), |_, item| items.extend((item.count() > 0).then(|| item.clone())));
+            if matches!(subject, Subject::Slide(_)) || board.hides_private {
+                options.layers = options.layers.public();
+            }
+            (items, options)
+        })
+    }
+
+    /// `contents` is asked only if a picture is to be painted.
+    pub fn get_with(
+        &mut self,
+        subject: Subject,
+        view: View,
+        contents: impl FnOnce() -> (Vec<Item>, PaintOptions),
+    ) -> Option<Arc<Pixmap>> {
         let preview = self.kept.get_or_insert_mut(subject, || Preview {
             view,
             picture: None,
@@ -60,16 +99,26 @@ impl Previews {
         if (preview.is_stale || preview.view != view) && !preview.is_pending && self.pending < MOST_PENDING {
             (preview.view, preview.is_stale, preview.is_pending, self.pending) =
                 (view, false, true, self.pending + 1);
-            let (mut items, assets, paper) = (Vec::new(), self.assets.clone(), board.settings.paper);
-            board
-                .layer()
-                .query(view.area(0.0), |_, item| items.extend((item.count() > 0).then(|| item.clone())));
+            let ((items, options), assets) = (contents(), self.assets.clone());
             let paint = move || {
-                (subject, paint_view(&DocumentLayer::of_copies(items.iter()), &view, paper, &assets).0)
+                (subject, paint_view(&DocumentLayer::of_copies(items.iter()), &view, &options, &assets).0)
             };
             self.pool.run(Lane::Blocking, false, paint);
         }
         preview.picture.clone()
+    }
+
+    /// Returns whether the picture of `subject` is up to date.
+    pub fn is_current(&self, subject: Subject) -> bool {
+        self.kept.peek(&subject).is_some_and(|preview| !preview.is_pending && !preview.is_stale)
+    }
+
+    /// All pictures are out of date once other layers show.
+    pub(super) fn follow_layers(&mut self, board: &Board) {
+        if self.layers.0 != board.settings.layers || self.layers.1 != board.hides_private {
+            self.layers = (board.settings.layers.clone(), board.hides_private);
+            self.damage(None);
+        }
     }
 
     pub(super) fn is_busy(&self) -> bool {

@@ -67,7 +67,15 @@ impl Search {
         if !is_running {
             return;
         }
-        let haystack = self.haystack.get_or_insert_with(|| Haystack::of(editor.board.layer()).into()).clone();
+        if !editor.board.settings.layers.is_empty() {
+            self.haystack = None;
+        }
+        let shown = || {
+            let mut haystack = Haystack::of(editor.board.layer());
+            haystack.objects.retain(|object| editor.board.shows(object.tags));
+            haystack.into()
+        };
+        let haystack = self.haystack.get_or_insert_with(shown).clone();
         let (query, filter) = (self.query.clone(), self.filter);
         std::thread::spawn(move || {
             let (index, mut count) = (index.lock(), 0);

@@ -79,8 +79,12 @@ impl Windows {
             match change {
                 BoardChange::Edited(edit, _) => renderer.repaint(edit),
                 BoardChange::Drawn(edit) => {
-                    for strokes in edit.added.iter().filter_map(|item| item.strokes()?.0.cached_strokes()) {
-                        strokes.iter().for_each(|stroke| renderer.add_on_top(stroke));
+                    for (strokes, tags) in edit
+                        .added
+                        .iter()
+                        .filter_map(|item| Some((item.strokes()?.0.cached_strokes()?, item.tags())))
+                    {
+                        strokes.iter().for_each(|stroke| renderer.add_on_top(stroke, tags.layer));
                     }
                 }
                 BoardChange::Previewed(area) => renderer.damage(*area),
@@ -105,6 +109,7 @@ impl Windows {
             self.0.iter_mut().flat_map(|window| window.loader.receive(&mut editor.board)).collect();
         let has_audience = self.0.iter().any(|window| window.is_audience);
         editor.viewports.iter_mut().for_each(|viewport| viewport.set_audience(&editor.board, has_audience));
+        editor.board.hides_private = editor.viewport().is_public();
         let (dragged, all) = (editor.dragged_items(), editor.board.layer().bounds());
         for (number, WindowState { pane, loader, is_audience }) in self.0.iter_mut().enumerate() {
             if *is_audience {
@@ -114,6 +119,7 @@ impl Windows {
             let camera = editor.viewports[number].camera;
             damage.iter().for_each(|&area| pane.renderer.damage(area));
             pane.is_dark = is_dark && !*is_audience;
+            pane.is_public = *is_audience || editor.viewports[number].is_public();
             let shows_minimap = shows_minimap && !*is_audience;
             pane.set_minimap(if shows_minimap { all.map(|all| minimap_view(all, &camera)) } else { None });
             next.extend(pane.update(&editor.board, editor.hidden(), &camera.view(), dragged.as_ref(), now));

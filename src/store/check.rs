@@ -87,7 +87,13 @@ impl Check {
             self.damage.push(format!("the ink around ({:.0}, {:.0}) is {fault}", at.x, at.y));
         }
         if !orphans.is_empty() {
-            let salvage = |&id| database.salvage(id, Tags::default(), &erased).ok()?;
+            // On a board with layers, it goes on one that is not listed, which a repair makes private.
+            let has_layers = database
+                .read(super::objects::read_settings)
+                .is_ok_and(|settings| !settings.layers.is_empty());
+            let tags =
+                Tags { layer: if has_layers { crate::document::random_id() | 1 } else { 0 }, ..Tags::NONE };
+            let salvage = |&id| database.salvage(id, tags, &erased).ok()?;
             let found: Vec<_> = orphans.iter().filter_map(salvage).collect();
             self.damage.push(format!(
                 "some ink is missing from the list; {} strokes of it survive, without groups or locks, and may include erased ones",

@@ -25,8 +25,10 @@ pub fn write_copy(items: &[Item], settings: &BoardSettings, path: &Path, access:
         copied.extend(stager.copy_ink(&by_chunk(items))?.0);
         let left_out =
             items.iter().map(Item::count).sum::<u64>() - copied.iter().map(Item::count).sum::<u64>();
+        let mut settings = settings.clone();
+        settings.layers.recover(items.iter());
         let added = copied.into_iter().map(Change::Added);
-        copy.commit(&Vec::from_iter(added.chain([Change::Settings(settings.clone())])))?;
+        copy.commit(&Vec::from_iter(added.chain([Change::Settings(settings)])))?;
         drop(stager);
         copy.close()?;
         super::database::put_in_place(temporary, &place, access)?;

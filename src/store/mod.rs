@@ -7,6 +7,7 @@ mod copy;
 mod database;
 mod drafts;
 pub(crate) mod history;
+mod marks;
 mod objects;
 mod on_disk;
 mod read;

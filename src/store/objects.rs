@@ -31,6 +31,10 @@ impl IdEncoder for Ids {
         group.to_string()
     }
 
+    fn layer(&self, layer: u64) -> Option<String> {
+        (layer != 0).then(|| layer.to_string())
+    }
+
     fn file(&self, file: &Attachment) -> String {
         file.id.to_string()
     }
@@ -44,6 +48,10 @@ impl IdDecoder for Ids {
 
     fn group(&self, name: &str) -> u64 {
         name.parse().unwrap_or(0)
+    }
+
+    fn layer(&self, name: &str) -> u64 {
+        IdDecoder::group(self, name)
     }
 
     fn file(&self, name: &str) -> Option<Arc<Attachment>> {

@@ -59,7 +59,8 @@ impl Database {
             damage.push("the list of erased strokes is damaged, so some may be back".into());
         }
         if self.read(read_settings).is_err() {
-            damage.push("the settings are damaged, which costs the paper and the bookmarks".into());
+            damage
+                .push("the settings are damaged, which costs the paper, the bookmarks and the layers".into());
         }
         let mut items = Vec::new();
         for row in objects.parse() {
@@ -225,10 +226,13 @@ pub(super) fn listed_chunks(connection: &Connection) -> Result<Vec<ChunkInfo>> {
 
 fn chunk_rows(connection: &Connection, listed: u8) -> Result<Vec<Result<ChunkInfo>>> {
     let columns = "x0, y0, x1, y1, id, count, lowest_order, highest_order, summary_side, group_id, locked";
-    // Format 1 has no parents.
-    let parent = if connection.column_exists(None, "chunks", "parent")? { "parent" } else { "NULL" };
+    // Format 1 has neither of these.
+    let has_ties = connection.column_exists(None, "chunks", "parent")?;
+    let ties = if has_ties { "parent, layer_and_subgroups" } else { "NULL, NULL" };
     let info = |row: &Row<'_>| {
         let parent: Option<Parent> = row.get_ref(11)?.as_blob_or_null()?.map(codec::unseal).transpose()?;
+        let (layer, subgroups) =
+            row.get_ref(12)?.as_blob_or_null()?.map(codec::unseal).transpose()?.unwrap_or_default();
         let info = ChunkInfo {
             bounds: rect(row)?,
             id: ChunkId(row.get(4)?),
@@ -236,7 +240,13 @@ fn chunk_rows(connection: &Connection, listed: u8) -> Result<Vec<Result<ChunkInf
             lowest_order: row.get(6)?,
             highest_order: row.get(7)?,
             lod_side: row.get(8)?,
-            tags: Tags { group: row.get::<_, i64>(9)? as u64, locked: row.get(10)?, parent },
+            tags: Tags {
+                group: row.get::<_, i64>(9)? as u64,
+                subgroups,
+                layer,
+                locked: row.get(10)?,
+                parent,
+            },
         };
         let is_valid = (1..=MOST_STROKES).contains(&(info.count as usize))
             && info.lod_side.is_none_or(|side| side > 0.0)
@@ -244,12 +254,7 @@ fn chunk_rows(connection: &Connection, listed: u8) -> Result<Vec<Result<ChunkInf
         ensure!(is_valid && (0..1 << 59).contains(&info.id.0), "its numbers are out of range");
         Ok(info)
     };
-    each_row(
-        connection,
-        &format!("SELECT {columns}, {parent} FROM chunks WHERE listed = {listed}"),
-        "id",
-        info,
-    )
+    each_row(connection, &format!("SELECT {columns}, {ties} FROM chunks WHERE listed = {listed}"), "id", info)
 }
 
 /// Returns the stored ink that no sound row accounts for. A row that is not listed does account for its ink,

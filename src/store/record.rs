@@ -9,10 +9,12 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
+use super::marks::{FileMark, read_marks, write_marks};
 use crate::document::{
     Align, Anchor, AnnotationId, ArrowHead, Attachment, Category, Comment, Document, Family, Formula,
     FormulaOutline, Highlight, Invalid, Item, ItemId, Layout, Line, Margins, Markup, Object, ObjectKind,
-    Page, PageOrigin, Paper, Parent, PdfPage, Ruling, Shape, Sheet, Slot, StrokeStyle, Tags, Text, ZKey,
+    Page, PageOrigin, Paper, Parent, PdfPage, Route, Ruling, Shape, Sheet, Sketch, Slot, StrokeStyle, Tags,
+    Text, ZKey,
 };
 use crate::geometry::{Color, Dash, Placement, WorldPoint, as_box};
 
@@ -20,13 +22,17 @@ const USUAL_WIDTH: f32 = 2.0;
 const USUAL_FONT_SIZE: f64 = 20.0;
 const USUAL_TINT: Color = Color::rgb(0xffe600);
 const COMMENT_SIDE: f64 = 24.0;
-pub const TYPES: [&str; 7] = ["shape", "text", "image", "page", "highlight", "comment", "formula"];
+pub const TYPES: [&str; 8] = ["shape", "text", "image", "page", "highlight", "comment", "formula", "frame"];
+
+/// In JSON Lines, the layer of this name is the one that has the items which name no layer.
+pub const BASE_LAYER: &str = "base";
 
 /// Gives names to the other things that a record refers to.
 pub trait IdEncoder {
     fn item(&self, id: ItemId) -> String;
     fn group(&self, group: u64) -> String;
     fn file(&self, file: &Attachment) -> String;
+    fn layer(&self, layer: u64) -> Option<String>;
 }
 
 /// Finds the things that a record refers to by their names.
@@ -34,6 +40,7 @@ pub trait IdDecoder {
     fn item(&self, name: &str) -> ItemId;
     fn group(&self, name: &str) -> u64;
     fn file(&self, name: &str) -> Option<Arc<Attachment>>;
+    fn layer(&self, name: &str) -> u64;
 }
 
 /// Other programs write ids of any type.
@@ -81,7 +88,7 @@ struct Typeset {
 }
 
 pub fn unknown_type(kind: &str) -> anyhow::Error {
-    anyhow!("the type \"{kind:.40}\" is not known; use stroke, {}, file or board", TYPES.join(", "))
+    anyhow!("the type \"{kind:.40}\" is not known; use stroke, {}, layer, file or board", TYPES.join(", "))
 }
 
 /// Tells a field that is `null` from one that is missing.
@@ -106,6 +113,9 @@ pub struct Record {
     kind: String,
     pub id: Option<Name>,
     group: Option<Name>,
+    subgroups: Option<Vec<u32>>,
+    layer: Option<Name>,
+    name: Option<String>,
     locked: Option<bool>,
 
     shape: Option<String>,
@@ -116,6 +126,7 @@ pub struct Record {
     corner_radius: Option<f64>,
     points: Option<Vec<WorldPoint>>,
     curved: Option<bool>,
+    elbow: Option<bool>,
     heads: Option<[ArrowHead; 2]>,
     anchors: Option<[Option<FileAnchor>; 2]>,
     width: Option<f32>,
@@ -131,10 +142,13 @@ pub struct Record {
     family: Option<Family>,
     bold: Option<bool>,
     italic: Option<bool>,
+    marks: Option<Vec<FileMark>>,
     line_height: Option<f64>,
     wraps: Option<bool>,
     label_size: Option<[f64; 2]>,
 
+    sketch: Option<Sketch>,
+    slide: Option<f64>,
     markup: Option<Markup>,
     lines: Option<Vec<[WorldPoint; 4]>>,
     quote: Option<String>,
@@ -202,6 +216,18 @@ impl Record {
         Self { parent_place: None, document_order: None, position: None, slot: None, typeset: None, ..self }
     }
 
+    pub fn with_slide(self, slide: Option<f64>) -> Self {
+        Self { slide, ..self }
+    }
+
+    pub fn layer_name(&self) -> Option<&Name> {
+        self.layer.as_ref()
+    }
+
+    pub fn slide(&self) -> Option<f64> {
+        self.slide
+    }
+
     /// Returns the source of a formula that must be given its outlines before it can become an item.
     pub fn latex_to_typeset(&self) -> Option<&str> {
         self.latex.as_deref().filter(|_| self.typeset.is_none() && self.unfinished != Some(true))
@@ -265,10 +291,14 @@ impl Record {
             Category::Highlight => "highlight",
             Category::Comment => "comment",
             Category::Formula => "formula",
+            Category::Frame => "frame",
         }
         .into();
         (self.group, self.locked) =
             (unless_default(tags.group).map(|group| Name(names.group(group))), unless_default(tags.locked));
+        (self.subgroups, self.layer) =
+            (unless_default(tags.subgroups.iter().collect()), names.layer(tags.layer).map(Name));
+        self.sketch = object.sketch;
         if let Some(Parent { page, corner, width, turns }) = tags.parent {
             (self.parent, self.parent_place) =
                 (Some(Some(Name(names.item(page)))), Some((corner, width, turns)));
@@ -295,6 +325,7 @@ impl Record {
                 (Some(text.content.clone()), Some(text.size), Some(text.color));
             (self.align, self.family) = (Some(text.align), unless_default(text.family));
             (self.bold, self.italic) = (unless_default(text.bold), unless_default(text.italic));
+            self.marks = write_marks(&text.marks, &text.content);
             self.line_height = Some(text.line_height).filter(|&height| height != Text::USUAL_LINE_HEIGHT);
             self.label_size = object.has_fixed_label().then(|| object.label_size.to_array());
         }
@@ -306,6 +337,17 @@ impl Record {
         match object_kind {
             &ObjectKind::Text { wraps } => Self { wraps: Some(wraps), ..self },
             ObjectKind::Note | ObjectKind::Comment => self,
+            &ObjectKind::Frame { position } => Self {
+                name: self.text.take(),
+                rect: Some(as_box::numbers(place.bounds())),
+                width: Some(style.width).filter(|&width| width != 1.0),
+                slide: position,
+                centre: None,
+                size: None,
+                text_color: None,
+                align: None,
+                ..self
+            },
             ObjectKind::Highlight(highlight) => Self {
                 centre: None,
                 size: None,
@@ -331,7 +373,8 @@ impl Record {
                 centre: None,
                 size: None,
                 points: Some(line.points.clone()),
-                curved: unless_default(line.is_curved),
+                curved: unless_default(line.route == Route::Curved),
+                elbow: unless_default(line.route == Route::Elbow),
                 heads: unless_default(line.heads),
                 anchors: unless_default(line.anchors).map(|ends| ends.map(|end| end.map(anchor))),
 
@@ -395,6 +438,7 @@ impl Record {
                 quote: self.quote.take().unwrap_or_default(),
             })),
             ("comment", _) => ObjectKind::Comment,
+            ("frame", _) => ObjectKind::Frame { position: self.slide },
             ("formula", _) => {
                 let (latex, is_unfinished) =
                     (required(self.latex.take(), &kind, "latex")?, self.unfinished == Some(true));
@@ -452,11 +496,23 @@ impl Record {
         let points = required(self.points.clone(), "line", "points")?;
         ensure!(points.len() >= 2, Invalid::LinePoints(points.len()));
         let anchors = self.anchors.as_ref().map_or([None; 2], |anchors| anchors.each_ref().map(anchor));
-        let (is_curved, heads) = (self.curved.unwrap_or(false), self.heads.unwrap_or_default());
-        Ok(Line { points, is_curved, heads, anchors })
+        let route = match (self.elbow, self.curved) {
+            (Some(true), _) => Route::Elbow,
+            (_, Some(true)) => Route::Curved,
+            _ => Route::Straight,
+        };
+        Ok(Line { points, route, heads: self.heads.unwrap_or_default(), anchors })
     }
 
-    fn object(self, name: &str, z_key: ZKey, kind: ObjectKind, names: &impl IdDecoder) -> Result<Object> {
+    fn object(mut self, name: &str, z_key: ZKey, kind: ObjectKind, names: &impl IdDecoder) -> Result<Object> {
+        if kind.is_frame() {
+            let rect = as_box::rect(required(self.rect, name, "box")?);
+            let usual = Object::frame(z_key, rect, String::new(), self.width.unwrap_or(1.0).into());
+            (self.centre, self.size) = (Some(usual.place.centre), Some(usual.place.size.to_array()));
+            (self.width, self.color, self.fill) = (Some(usual.style.width), Some(usual.style.color), None);
+            (self.font_size, self.text_color) =
+                usual.text.map(|title| (self.font_size.unwrap_or(title.size), title.color)).unzip();
+        }
         let (centre, size, is_measured) = match &kind {
             ObjectKind::Highlight(_) => (WorldPoint::zero(), [0.0; 2], true),
             ObjectKind::Comment => {
@@ -470,7 +526,11 @@ impl Record {
             ObjectKind::Text { wraps: false } => {
                 (required(self.centre, name, "centre")?, self.size.unwrap_or_default(), self.size.is_some())
             }
-            _ => (required(self.centre, name, "centre")?, required(self.size, name, "size")?, true),
+            _ => (
+                required(self.centre, name, "centre")?,
+                required(self.size, name, "size")?,
+                !kind.is_frame() || self.label_size.is_some(),
+            ),
         };
         let usual_color = match &kind {
             ObjectKind::Highlight(_) => USUAL_TINT.with_alpha(0x80),
@@ -483,6 +543,7 @@ impl Record {
         let content = match kind.category() {
             Category::Text => Some(required(self.text, name, "text")?),
             Category::Shape => self.text,
+            Category::Frame => Some(self.name.unwrap_or_default()),
             Category::Image | Category::Highlight | Category::Comment | Category::Formula => None,
         };
         let reply =
@@ -501,6 +562,7 @@ impl Record {
             family: self.family.unwrap_or_default(),
             bold: self.bold.unwrap_or(false),
             italic: self.italic.unwrap_or(false),
+            marks: read_marks(self.marks.unwrap_or_default(), &content),
             line_height: self.line_height.unwrap_or(Text::USUAL_LINE_HEIGHT),
             ..Text::new(content, self.font_size.unwrap_or(USUAL_FONT_SIZE), self.text_color.unwrap_or(color))
         });
@@ -510,10 +572,19 @@ impl Record {
             (parent.corner, parent.width, parent.turns) = place;
             ensure!(parent.is_valid(), Invalid::Size);
         }
-        let tags = Tags { group, locked: self.locked.unwrap_or(false), parent };
+        let subgroups = self.subgroups.into_iter().flatten().filter(|_| group != 0).collect();
+        let layer = self.layer.map_or(0, |name| names.layer(&name.0));
+        let tags = Tags { group, subgroups, layer, locked: self.locked.unwrap_or(false), parent };
         let place = Placement { centre, size: size.into(), angle: self.angle.unwrap_or(0.0) };
         let label_size = self.label_size.unwrap_or_default().into();
-        let mut object = Object { tags, text, label_size, comment, ..Object::new(z_key, kind, place, style) };
+        let mut object = Object {
+            tags,
+            text,
+            label_size,
+            comment,
+            sketch: self.sketch,
+            ..Object::new(z_key, kind, place, style)
+        };
         if !is_measured {
             object = Object::clone(&*object.checked()?).fitted();
             object.place.centre = centre;

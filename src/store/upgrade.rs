@@ -21,6 +21,7 @@ use crate::document::{
 /// These statements turn the tables of format 1 into those of format 2.
 pub(super) const TO_FORMAT_2: &str = "
     ALTER TABLE chunks ADD COLUMN parent BLOB;
+    ALTER TABLE chunks ADD COLUMN layer_and_subgroups BLOB;
     CREATE TABLE ledger (counter INTEGER PRIMARY KEY, data BLOB NOT NULL);
     CREATE TABLE revisions (
         batch INTEGER, serial INTEGER, needs_sweep INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (batch, serial));
@@ -159,10 +160,13 @@ pub(crate) fn stroke_checksum(stroke: Stroke<'_>, tags: Tags) -> u32 {
     let (head, mut hasher) = (stroke.head, crc32fast::Hasher::new());
     let style =
         (head.style.width, head.style.color.0, head.style.fill.0, head.style.dash, head.style.highlights);
-    let tags = (tags.group, tags.locked, tags.parent.map(|parent| parent.page));
+    let ties = (tags.group, tags.locked, tags.parent.map(|parent| parent.page));
     let mut buffer = [0; 128];
-    let header = (head.z_key.id, head.z_key.order, head.origin, head.grain, style, tags);
+    let header = (head.z_key.id, head.z_key.order, head.origin, head.grain, style, ties);
     hasher.update(postcard::to_slice(&header, &mut buffer).expect("a header is shorter than this"));
+    hasher.update(
+        postcard::to_slice(&(tags.layer, tags.subgroups), &mut buffer).expect("these are shorter still"),
+    );
     hasher.update(stroke.bytes);
     hasher.finalize()
 }

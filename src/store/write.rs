@@ -155,12 +155,16 @@ impl EncodedChunk {
             self.info;
         let (min, max, group) = (bounds.min, bounds.max, tags.group as i64);
         let row = (id.0, listed, count, min.x, min.y, max.x, max.y, low, high, lod_side, group, tags.locked);
-        // The parent is set apart, since a board of format 1 is tidied without one.
+        // The columns of format 2 are set apart, since a board of format 1 is tidied without them.
         run(transaction, INSERT_CHUNK, row)?;
         if let Some(parent) = tags.parent {
             run(transaction, "UPDATE chunks SET parent = ? WHERE id = ?", (codec::seal(&parent), id.0))?;
         }
 
+        if tags.layer != 0 || tags.subgroups != Default::default() {
+            let sealed = codec::seal(&(tags.layer, tags.subgroups));
+            run(transaction, "UPDATE chunks SET layer_and_subgroups = ? WHERE id = ?", (sealed, id.0))?;
+        }
         for (level, data) in &self.caches {
             run(transaction, "INSERT INTO caches VALUES (?, ?)", (cache_id(id, *level), data))?;
         }

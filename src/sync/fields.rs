@@ -65,7 +65,19 @@ pub(super) fn merge(versions: [(&Fields, &Revision); 2], had_parted: bool) -> Re
     }
     merged.has_conflict |= !has_text(ours) && !has_text(theirs);
     if let Some(text) = text {
+        // Typing moves the marks too, so those of both copies stay unless one copy has seen the other's.
+        let [our_write, their_write] = [&our_writes, &their_writes].map(|writes| writes.get(Fields::MARKS));
+        let is_replaced = |own: Option<&String>, other: Option<&String>, revision: &Revision| {
+            own != other && own.is_none_or(|write| revision.has_seen(write))
+        };
+        let sides = [
+            (ours, is_replaced(our_write, their_write, their_revision)),
+            (theirs, is_replaced(their_write, our_write, our_revision)),
+        ];
+        let kept =
+            Vec::from_iter(sides.into_iter().filter(|side| !side.1).map(|side| side.0.marks_on(&text)));
         merged.fields.set_text(text);
+        merged.fields.set_marks(&kept.iter().flat_map(|marks| marks.iter()).collect());
     }
     Ok(merged)
 }
@@ -118,6 +130,12 @@ pub(super) fn merged_settings(
     for [before, after] in ids.into_iter().map(|id| [find(&ours.settings, id), find(&settings, id)]) {
         if before != after {
             summary.count(Thing::Bookmark, before.is_some(), after.is_some());
+        }
+    }
+    for layer in settings.layers.iter() {
+        let before = ours.settings.layers.to_vec().into_iter().find(|own| own.id == layer.id);
+        if before.as_ref() != Some(layer) {
+            summary.count(Thing::Layer, before.is_some_and(|before| !before.deleted), !layer.deleted);
         }
     }
     if settings.paper != ours.settings.paper {

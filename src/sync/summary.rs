@@ -20,6 +20,8 @@ pub(super) enum Thing {
     Highlight,
     Comment,
     Formula,
+    Frame,
+    Layer,
     Bookmark,
     Ruling,
 }
@@ -33,6 +35,7 @@ impl Thing {
             Some(Category::Highlight) => Self::Highlight,
             Some(Category::Comment) => Self::Comment,
             Some(Category::Formula) => Self::Formula,
+            Some(Category::Frame) => Self::Frame,
             None => Self::Page,
         }
     }
@@ -47,6 +50,8 @@ impl Thing {
             "highlight",
             "comment",
             "formula",
+            "frame",
+            "layer",
             "bookmark",
             "ruling",
         ][self as usize];

@@ -47,7 +47,7 @@ fn contents(board: &Board) -> Contents {
         (LoadedItems::new(items.iter()).unwrap(), |at: WorldVector| at.round().to_i64().to_array());
     contents.pages =
         loaded.pages.iter().map(|page| (page.z_key.id, rounded(page.rect.min.to_vector()))).collect();
-    for drawable in loaded.drawables() {
+    for drawable in loaded.drawables(&board.settings.layers) {
         assert!(ids.insert(drawable.z_key().id), "an item is there twice");
         let parent = drawable
             .tags()

@@ -137,7 +137,13 @@ impl AppWindow {
         self.cursors.show(
             event_loop,
             &self.window,
-            (!self.controls.has_pointer()).then(|| editor::cursor(editor)),
+            (!self.controls.has_pointer()).then(|| {
+                if self.controls.is_picking_color() {
+                    editor::Cursor::Crosshair
+                } else {
+                    editor::cursor(editor)
+                }
+            }),
         );
         if std::mem::replace(&mut self.was_presenting, editor.viewport().is_presenting())
             != editor.viewport().is_presenting()

@@ -79,7 +79,7 @@ impl Dialogs {
     }
 
     pub fn name_board(&mut self, stem: &str) {
-        let dialog = dialog("Name the board", BOARDS, &["quad"]).set_file_name(format!("{stem}.quad"));
+        let dialog = dialog("Save as", BOARDS, &["quad"]).set_file_name(format!("{stem}.quad"));
         self.wait_for(
             async move { Some(Choice::Name(with_extension(dialog.save_file().await?.into(), "quad"))) },
         );

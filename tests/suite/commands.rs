@@ -120,7 +120,7 @@ fn a_bad_board_is_refused_and_left_alone() {
 fn info_counts_and_measures() {
     let folder = Folder::new();
     folder.board(&[]).close().unwrap();
-    let empty = json!({"format": 2, "strokes": 0, "shapes": 0, "texts": 0, "images": 0, "formulas": 0, "highlights": 0, "bounds": null, "pages": []});
+    let empty = json!({"format": 2, "strokes": 0, "shapes": 0, "texts": 0, "images": 0, "formulas": 0, "frames": 0, "highlights": 0, "bounds": null, "pages": []});
     assert_eq!(folder.json(&["info", "board.quad"]), empty);
     folder.write("dot.jsonl", DOT);
     folder.run(&["import", "board.quad", "dot.jsonl"]);

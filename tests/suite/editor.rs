@@ -25,7 +25,7 @@ fn ink_passes_through_every_sample_at_any_zoom_distance_and_display_scale() {
         let folder = Folder::new();
         let mut rig = Rig::open(folder.board(&[]));
         rig.session.editor.camera_mut().resize(SCREEN, display_scale);
-        rig.look_at((centre, centre), zoom).input(Input::Press {
+        rig.look_at((centre, centre), zoom).line_width(3.0).input(Input::Press {
             at: spiral[0].into(),
             button: Button::Primary,
             pressure: Some(0.1),

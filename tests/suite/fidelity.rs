@@ -124,14 +124,13 @@ fn excalidraw_freehand_follows_its_stroke_options() {
 }
 
 #[test]
-fn what_needs_a_later_format_is_reported() {
+fn every_arrowhead_and_styles_within_a_text_come_in() {
     let arrow =
         |head: &str| json!({"type": "arrow", "id": head, "points": [[0, 0], [90, 0]], "endArrowhead": head});
     let heads = ["cardinality_many", "crowfoot_one", "triangle_outline"].map(arrow);
-    let warnings = Imported::new("in.excalidraw", scene(json!(heads))).warnings;
-    assert!(
-        warnings.contains("2 x arrow with a crow's foot") && warnings.contains("1 x arrow with an outlined")
-    );
+    let board = Imported::new("in.excalidraw", scene(json!(heads)));
+    let heads = Vec::from_iter(board.all("shape").iter().map(|arrow| arrow["heads"][1].clone()));
+    assert_eq!((json!(heads), board.warnings.as_str()), (json!(["many", "one", "hollow-triangle"]), ""));
 
     let text = |attribute: Value| {
         let style =
@@ -144,7 +143,10 @@ fn what_needs_a_later_format_is_reported() {
         "in.rnote",
         json!({"data": {"engine_snapshot": {"stroke_components": texts}}}).to_string(),
     );
-    assert!(board.warnings.contains("1 x underlined") && board.warnings.contains("1 x struck-out"));
+    let marks = Vec::from_iter(board.all("text").iter().map(|text| text["marks"].clone()));
+    let whole = |style| json!([{"style": style, "from": 0, "to": 4}]);
+    assert_eq!(marks, [whole("underline"), whole("strikethrough"), Value::Null]);
+    assert_eq!(board.warnings, "");
     assert_eq!(board.all("text")[2]["text_color"], "#ff0000");
 }
 

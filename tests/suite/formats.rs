@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use crate::rig::{Folder, SAMPLE_PDF, plain_png, read_png};
 
-const LAYERS_WARNING: &str = "quadrille: notes.xopp: 1 x page of several layers, now one, in their order\n";
 const XOURNAL: &str = r##"<?xml version="1.0"?>
 <xournal creator="by hand" fileversion="4">
 <page width="300" height="600">
@@ -168,7 +167,11 @@ fn the_notes_and_pictures_of_the_corpus_import_with_their_counts() {
 #[test]
 fn xournal_notes_are_the_same_plain_gzipped_zipped_or_saved_by_an_editor() {
     let plain = Imported::new("notes.xopp", XOURNAL);
-    let [page, pen, highlighter, text] = &plain.lines[..] else { panic!("{:?}", plain.lines) };
+    let [lower, upper, page, pen, highlighter, text] = &plain.lines[..] else { panic!("{:?}", plain.lines) };
+    assert_eq!(
+        (&lower["name"], &upper["name"], &text["layer"]),
+        (&json!("Layer 1"), &json!("Layer 2"), &upper["id"])
+    );
     assert_eq!((&page["box"], &page["ruling"]), (&json!([0.0, 0.0, 400.0, 800.0]), &json!("squared")));
     assert_eq!(
         (&pen["points"][0], &pen["width"], &pen["color"]),
@@ -176,7 +179,7 @@ fn xournal_notes_are_the_same_plain_gzipped_zipped_or_saved_by_an_editor() {
     );
     assert_eq!((&highlighter["highlighter"], &highlighter["dash"]), (&json!(true), &json!("dashed")));
     assert_eq!((&text["text"], &text["bold"]), (&json!("a < b"), &json!(true)));
-    assert_eq!(plain.warnings, LAYERS_WARNING);
+    assert_eq!(plain.warnings, "");
 
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     zip.start_file("content.xml", zip::write::SimpleFileOptions::default()).unwrap();
@@ -212,7 +215,7 @@ fn a_background_pdf_is_found_beside_the_notes_or_named_as_missing() {
     folder.write("notes.xopp", notes);
     folder.write("slides.pdf", std::fs::read(SAMPLE_PDF).unwrap());
     let with = Imported::within(folder, "notes.xopp");
-    assert_eq!((&with.all("page")[0]["origin"]["page"], with.warnings.as_str()), (&json!(2), LAYERS_WARNING));
+    assert_eq!((&with.all("page")[0]["origin"]["page"], with.warnings.as_str()), (&json!(2), ""));
 }
 
 #[test]

@@ -3,15 +3,19 @@
 mod annotations;
 mod appearance;
 mod commands;
+mod diagrams;
 mod document;
 mod editor;
+mod excalidraw;
 mod faults;
 #[cfg(target_os = "linux")]
 mod fidelity;
 mod formats;
 mod formulas;
+mod frames;
 #[path = "../../benches/support/handwriting.rs"]
 mod handwriting;
+mod layers;
 #[cfg(target_os = "linux")]
 mod leaks;
 mod library;
@@ -34,6 +38,7 @@ mod selecting;
 mod sessions;
 mod spatial;
 mod store;
+mod styles;
 mod text_layout;
 mod tools;
 mod upgrade;

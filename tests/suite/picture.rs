@@ -66,8 +66,8 @@ fn after_random_edits_the_tiles_equal_a_direct_drawing_at_every_level() {
             let path: Vec<_> = (0..random.usize(1..5))
                 .map(|_| (250.0 + 300.0 * random.f64(), 200.0 + 200.0 * random.f64()))
                 .collect();
-            rig.session.editor.tool_settings.pen =
-                StrokeStyle::pen(1.5 + 8.0 * random.f32(), Color::rgb(random.u32(..0x100_0000)));
+            rig.line_width(1.5 + 8.0 * random.f32());
+            rig.session.editor.tool_settings.pen.color = Color::rgb(random.u32(..0x100_0000));
             match random.u8(..6) {
                 0 | 1 => rig.drag(Button::Primary, &path),
                 2 | 3 => rig.drag(Button::EraserEnd, &path),

@@ -87,7 +87,7 @@ pub fn plain_png(width: u32, height: u32, [red, green, blue]: [u8; 3]) -> Vec<u8
 }
 
 pub fn direct(layer: &DocumentLayer, view: &View) -> Pixmap {
-    let (pixmap, problems) = paint_view(layer, view, Default::default(), &assets());
+    let (pixmap, problems) = paint_view(layer, view, &Default::default(), &assets());
     assert!(problems.is_empty());
     pixmap
 }
@@ -251,6 +251,14 @@ impl Rig {
 
     pub fn view(&self) -> View {
         self.session.editor.camera().view()
+    }
+
+    /// Makes the pen and the shapes' outlines this many logical pixels wide at the present zoom.
+    pub fn line_width(&mut self, pixels: f32) -> &mut Self {
+        let editor = &mut self.session.editor;
+        let width = pixels * editor.camera().pixel().clamp(0.25, 4.0) as f32;
+        (editor.tool_settings.pen.width, editor.tool_settings.shape.width) = (width, width);
+        self
     }
 
     pub fn look_at(&mut self, centre: (f64, f64), zoom: f64) -> &mut Self {

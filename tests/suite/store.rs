@@ -199,10 +199,17 @@ fn the_format_1_fixture_opens_whole() {
     ]
     .map(as_box::rect);
 
+    // Pages had a thin edge in that picture, and cast a shadow now.
+    let layer = BoardFile::read(&folder.path("old.quad")).unwrap().load().unwrap();
+    let pages = Vec::from_iter(layer.pages().map(|(_, page)| page.rect));
     let without_text = |pixels: Vec<u32>| -> Vec<_> {
-        let is_text =
-            |at: i32| texts.iter().any(|text| text.contains(euclid::point2(at % 900, at / 900).cast()));
-        (0..).zip(pixels).map(|(at, pixel)| if is_text(at) { 0 } else { pixel }).collect()
+        let is_left_out = |at: i32| {
+            let at = euclid::point2(at % 900, at / 900).cast();
+            let is_in_shadow = pages.iter().any(|page| page.inflate(12.0, 12.0).contains(at))
+                && !pages.iter().any(|page| page.contains(at));
+            is_in_shadow || texts.iter().any(|text| text.contains(at))
+        };
+        (0..).zip(pixels).map(|(at, pixel)| if is_left_out(at) { 0 } else { pixel }).collect()
     };
     assert!(crate::rig::look_the_same(&without_text(pixels), &without_text(reference), 900));
     assert!(folder.read("old.quad") == FORMAT_1);

@@ -151,7 +151,10 @@ fn shapes_follow_the_pointer_at_any_zoom_and_distance_and_come_back_so() {
     for (centre, zoom) in [(0.0, MIN_ZOOM), (0.0, 1.0), (1e8, MIN_ZOOM), (1e8, 1.0), (1e8, MAX_ZOOM)] {
         let folder = Folder::new();
         let mut rig = Rig::open(folder.board(&[]));
-        rig.look_at((centre, centre), zoom).keys("R").stroke(&[(100.5, 100.5), (500.5, 400.5)]);
+        rig.look_at((centre, centre), zoom)
+            .line_width(3.0)
+            .keys("R")
+            .stroke(&[(100.5, 100.5), (500.5, 400.5)]);
         rig.keys("P").stroke(&ring((300.0, 250.0), (90.0, 90.0), 200)).session.flush();
         let (view, drawn) = (rig.view(), rig.settle());
         rig.session.close().unwrap();
@@ -426,7 +429,13 @@ fn enter_labels_the_shape_just_drawn_and_the_view_follows_the_caret() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[]));
     rig.keys("r").stroke(&[(300.0, 300.0), (500.0, 400.0)]).keys("enter").type_text("Label");
-    assert!(rig.session.editor.styles_in_use().contains(&Restyle::Align(quadrille::document::Align::Center)));
+    assert!(
+        rig.session
+            .editor
+            .styles_in_use()
+            .values
+            .contains(&Restyle::Align(quadrille::document::Align::Center))
+    );
     assert_eq!(rig.objects().iter().map(|shape| shape.text.is_some()).collect::<Vec<_>>(), [true]);
 
     rig.keys("esc t").stroke(&[(700.0, 100.0)]).type_text("A line that runs far past the edge of the window");

@@ -49,7 +49,12 @@ fn the_minimap_shows_the_whole_board_and_follows_edits() {
             && rig.session.minimap(0).unwrap().1.area(0.0).contains_box(&rig.layer().bounds().unwrap())
     );
     assert!(
-        ink(rig.look_at((0.0, 0.0), 0.2).keys("6").stroke(&[(300.0, 300.0), (500.0, 300.0)])) > before + 20.0
+        ink(rig
+            .look_at((0.0, 0.0), 0.2)
+            .keys("6")
+            .line_width(18.0)
+            .stroke(&[(300.0, 300.0), (500.0, 300.0)]))
+            > before + 20.0
     );
 }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::board::{Board, BoardQuery, Missing, PICK_RADIUS};
-use crate::document::{Anchor, ItemKey, ItemPatch, Line, Object, ObjectKind};
+use crate::document::{Anchor, ItemKey, ItemPatch, Line, Object, ObjectKind, Route};
 use crate::geometry::hit::Sweep;
-use crate::geometry::{WorldPoint, union_of, world_rect};
+use crate::geometry::{Placement, Transform, WorldPoint, union_of, world_rect};
 
 /// What an arrow points at. A stroke or a page has no object.
 type Target = (ItemKey, Option<Arc<Object>>);
@@ -25,19 +25,32 @@ impl ArrowBinding {
         let ends = self.targets.each_ref().map(|target| patch_of(target.as_ref()?.0));
         let together = ends[0].filter(|first| ends[1].is_some_and(|second| second.by == first.by));
         let whole = patch_of(self.key).or(together).unwrap_or_default();
-        let (mut arrow, old) =
-            (self.arrow.transformed(&whole.by, whole.keeps_weight), self.arrow.kind.line()?);
+        let restyled = |object, patch: ItemPatch| {
+            patch.styles.iter().fold(object, |object, style| style.apply_to(object))
+        };
+        let own = patch_of(self.key);
+        let mut arrow =
+            restyled(self.arrow.transformed(&whole.by, whole.keeps_weight), own.unwrap_or_default());
+        let old = self.arrow.kind.line()?;
         let ObjectKind::Line(line) = &mut arrow.kind else { return None };
         let mut targets = [None, None];
         for end in 0..2 {
-            let ItemPatch { by, keeps_weight, .. } = ends[end].unwrap_or_default();
+            let patch @ ItemPatch { by, keeps_weight, .. } = ends[end].unwrap_or_default();
             line.anchors[end] = None;
             if let (Some(anchor), Some((_, object))) = (old.anchors[end], &self.targets[end]) {
                 line.anchors[end] = Some(Anchor { focus: by.transform_point(anchor.focus), ..anchor });
-                targets[end] = object.as_ref().map(|object| object.transformed(&by, keeps_weight));
+                targets[end] =
+                    object.as_ref().map(|object| restyled(object.transformed(&by, keeps_weight), patch));
             }
         }
-        if together.is_none() {
+        if line.route == Route::Curved && own.or(together).is_none() {
+            // Each bend moves by its share of what the two ends do.
+            let shift = |end: usize| Some(line.anchors[end]?.focus - old.anchors[end]?.focus);
+            let ([start, end], last) =
+                ([0, 1].map(|end| shift(end).unwrap_or_default()), line.points.len() - 1);
+            (1..last).for_each(|index| line.points[index] += start.lerp(end, index as f64 / last as f64));
+        }
+        if together.is_none_or(|patch| patch.by == Transform::identity()) {
             line.aim(targets.each_ref().map(Option::as_ref), arrow.style.width);
         }
         arrow.checked().ok()
@@ -88,6 +101,32 @@ pub fn bindings_of(
     Ok(bindings)
 }
 
+/// Returns the attached arrows that are among `keys`, or attached to any of them.
+pub fn bindings_around(board: &Board, keys: &FxHashSet<ItemKey>) -> Result<Vec<ArrowBinding>, Missing> {
+    let mut bindings = bindings_of(board, keys, false)?;
+    let found = FxHashSet::from_iter(bindings.iter().map(|binding| binding.key));
+    for (key, item) in board.items(keys.difference(&found)) {
+        if let Some(arrow) = item.object().filter(|object| object.anchors().next().is_some())
+            && let Some(Line { anchors: [start, end], .. }) = arrow.kind.line()
+        {
+            let targets = [target_of(board, *start)?, target_of(board, *end)?];
+            bindings.push(ArrowBinding { key, arrow: arrow.clone(), targets });
+        }
+    }
+    Ok(bindings)
+}
+
+/// Returns the boxes of what a line is attached to, other than pages.
+pub fn target_boxes(board: &Board, line: &Line) -> Vec<Placement> {
+    let targets = line.anchors.into_iter().filter_map(|anchor| target_of(board, anchor).ok()?);
+    let place = |(key, object): Target| match (object, board.layer.get(key)?) {
+        (Some(object), _) => Some(object.place),
+        (None, item @ crate::document::Item::Stroke { .. }) => Some(Placement::upright(item.exact_bounds())),
+        _ => None,
+    };
+    targets.filter_map(place).collect()
+}
+
 /// Puts each attached end on its target's outline, and frees an end whose target is gone.
 pub fn aim(board: &Board, line: &mut Line, width: f32) -> Result<(), Missing> {
     let targets = [target_of(board, line.anchors[0])?, target_of(board, line.anchors[1])?];
@@ -100,7 +139,9 @@ pub fn aim(board: &Board, line: &mut Line, width: f32) -> Result<(), Missing> {
 pub fn anchor_at(board: &mut BoardQuery<'_>, at: WorldPoint, pixel: f64) -> Result<Option<Anchor>, Missing> {
     let sweep = Sweep::at(at, 2.0 * PICK_RADIUS * pixel);
     let keys = board.touched_by(sweep, |object| {
-        object.kind.line().is_none() && (object.encloses(at) || object.line_touches(&sweep))
+        object.kind.line().is_none()
+            && !object.kind.is_frame()
+            && (object.encloses(at) || object.line_touches(&sweep))
     })?;
     let sized = board.items(&keys).map(|(key, item)| (key, item.exact_bounds()));
     let Some((key, bounds)) = sized.min_by(|(_, a), (_, b)| a.area().total_cmp(&b.area())) else {

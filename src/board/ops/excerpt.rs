@@ -1,7 +1,7 @@
 //! Copying a part of a PDF's page onto the board, as an excerpt that leads back to it.
 
 use crate::board::Board;
-use crate::document::{Item, Object, ObjectKind, Page, Parent, PdfItemKind, StrokeStyle, Tags};
+use crate::document::{Item, Object, ObjectKind, Page, Parent, PdfItemKind, StrokeStyle};
 use crate::geometry::{Color, Placement, WorldPoint, WorldRect, union_of};
 
 /// A figure has this many units of room around it, and its parts lie at most this far apart.
@@ -20,7 +20,7 @@ pub fn excerpt(board: &Board, page: &Page, area: WorldRect) -> Option<Object> {
     let centre = free_place(board, page.rect, area);
     let place = Placement { centre, size, angle: f64::from(page.turns) * std::f64::consts::FRAC_PI_2 };
     let style = StrokeStyle { fill: Color::WHITE, ..StrokeStyle::pen(1.0, Color::INK) };
-    let tags = Tags { parent: Some(Parent::of(page)), ..Tags::default() };
+    let tags = board.tags_for_new(Some(Parent::of(page)));
     Some(Object { tags, ..Object::new(board.layer.next_z_key(), kind, place, style) })
 }
 

@@ -2,9 +2,7 @@
 
 use crate::board::pdf_text::PdfTextSelection;
 use crate::board::{Board, Transaction};
-use crate::document::{
-    Comment, Highlight, Invalid, Item, Markup, Object, ObjectKind, Parent, StrokeStyle, Tags,
-};
+use crate::document::{Comment, Highlight, Invalid, Item, Markup, Object, ObjectKind, Parent, StrokeStyle};
 use crate::geometry::{Color, Placement};
 
 /// A highlighter's usual colour is too pale for a thin line.
@@ -34,7 +32,7 @@ pub fn highlight(
         let kind = ObjectKind::Highlight(Highlight { markup, lines, quote }.into());
         let style = StrokeStyle::pen(1.0, if markup == Markup::Highlight { tint } else { LINE_COLOR });
         let (tags, comment) =
-            (Tags { parent: Some(Parent::of(page)), ..Tags::NONE }, Some(Comment::new(String::new()).into()));
+            (board.tags_for_new(Some(Parent::of(page))), Some(Comment::new(String::new()).into()));
         let object = Object {
             tags,
             comment,

@@ -31,7 +31,7 @@ pub fn items_below(board: &mut BoardQuery<'_>, at: WorldPoint) -> Result<Vec<Ite
         let Some(item) = board.layer.get(key) else { return false };
         let (tags, is_highlight) =
             (item.tags(), item.object().is_some_and(|object| object.kind.highlight().is_some()));
-        !tags.locked
+        !board.locks(item)
             && !is_highlight
             && tags.parent.map(|parent| parent.page) == page.map(|page| page.z_key.id)
     });

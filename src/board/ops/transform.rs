@@ -2,15 +2,29 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::bindings::{ArrowBinding, bindings_of};
+use super::bindings::{ArrowBinding, bindings_around, bindings_of};
 use crate::board::Parenting;
 use crate::board::{Board, Missing, Transaction};
-use crate::document::{Item, ItemKey, ItemPatch};
+use crate::document::{Item, ItemKey, ItemPatch, Restyle, Styles};
 use crate::geometry::Transform;
 
 /// A patch that makes copies leaves the originals where they are.
 pub fn patch(board: &Board, keys: &FxHashSet<ItemKey>, patch: ItemPatch) -> Transaction {
     patch_with_arrows(board, vec![(keys.iter().copied().collect(), patch)], &[], keys)
+}
+
+/// Arrows are aimed anew, since their route or the shape that they point at may change.
+pub fn restyle(board: &Board, keys: &FxHashSet<ItemKey>, styles: Styles) -> Result<Transaction, Missing> {
+    let changes_outline = |restyle| {
+        matches!(
+            restyle,
+            Restyle::Route(_) | Restyle::Shape(_) | Restyle::TextSize(_) | Restyle::Emphasis(..)
+        )
+    };
+    let bindings =
+        if styles.iter().any(changes_outline) { bindings_around(board, keys)? } else { Vec::new() };
+    let groups = vec![(keys.iter().copied().collect(), ItemPatch { styles, ..ItemPatch::default() })];
+    Ok(patch_with_arrows(board, groups, &bindings, keys))
 }
 
 /// Moves, scales or rotates items. The arrows that are attached to them follow.

@@ -74,6 +74,8 @@ impl AppliedEdit {
 pub struct DocumentLayer {
     items: SlotMap<ItemKey, Item>,
     index: Quadtree<ItemKey>,
+    /// It has only boxes and pages, so that no amount of ink slows snapping.
+    snap_targets: Quadtree<ItemKey>,
     /// The lock lets operations give out ids while they only read the layer.
     ids: Mutex<IdAllocator>,
     /// No item has a lower order.
@@ -84,7 +86,10 @@ pub struct DocumentLayer {
 
     pages: std::collections::BTreeMap<super::PageOrder, ItemKey>,
     page_keys: FxHashMap<super::ItemId, ItemKey>,
-    /// Each page has the items that move with it here, by its id.
+    frames: FxHashMap<super::ItemId, ItemKey>,
+    /// Each of the user's layers has this many items.
+    layer_counts: FxHashMap<u64, u64>,
+    /// Each page and frame has the items that move with it here, by its id.
     followers: FxHashMap<super::ItemId, FxHashSet<ItemKey>>,
     /// It is built when it is first needed after the pages have changed.
     page_finder: OnceLock<Arc<PageFinder>>,
@@ -115,6 +120,8 @@ impl DocumentLayer {
             layer.join_relatives(key);
         }
         layer.index = layer.items.iter().map(|(key, item)| (key, item.bounds())).collect();
+        let targets = layer.items.iter().filter(|(_, item)| is_snap_target(item));
+        layer.snap_targets = targets.map(|(key, item)| (key, item.bounds())).collect();
         layer
     }
 
@@ -140,6 +147,16 @@ impl DocumentLayer {
     /// Visits every item whose box touches `area`, in no particular order.
     pub fn query<'a>(&'a self, area: WorldRect, mut visit: impl FnMut(ItemKey, &'a Item)) {
         self.index.query(index_box(area), |key| visit(key, &self.items[key]));
+    }
+
+    /// Visits the shapes, texts, pictures, frames and pages whose boxes touch `area`.
+    pub fn query_snap_targets<'a>(&'a self, area: WorldRect, mut visit: impl FnMut(ItemKey, &'a Item)) {
+        self.snap_targets.query(index_box(area), |key| visit(key, &self.items[key]));
+    }
+
+    /// Counts the strokes and objects on one of the user's layers.
+    pub fn count_on_layer(&self, layer: u64) -> u64 {
+        self.layer_counts.get(&layer).copied().unwrap_or(0)
     }
 
     /// Returns every item whose box touches a point.
@@ -254,7 +271,13 @@ impl DocumentLayer {
                 self.page_finder.take();
                 self.drop_pdf_items(key);
             }
-            Some(Item::Object(_)) => self.objects -= 1,
+            Some(Item::Object(object)) => {
+                self.objects -= 1;
+                if object.kind.is_frame() {
+                    self.frames.remove(&object.z_key.id);
+                    self.page_finder.take();
+                }
+            }
             Some(Item::Packed(chunk)) => self.strokes -= u64::from(chunk.info.count),
             Some(Item::Stroke { chunk, .. }) => {
                 self.strokes -= 1;
@@ -262,6 +285,9 @@ impl DocumentLayer {
             }
         }
         let item = self.items.detach(key).expect("the item was just seen");
+        if item.page().is_none() {
+            *self.layer_counts.entry(item.tags().layer).or_default() -= item.count();
+        }
         self.unlist(key, &item);
         applied.removed.push(item.clone());
         applied.inverse.restore.push((key, item));
@@ -276,6 +302,9 @@ impl DocumentLayer {
     }
 
     fn count_in(&mut self, key: ItemKey) {
+        if self.items[key].page().is_none() {
+            *self.layer_counts.entry(self.items[key].tags().layer).or_default() += self.items[key].count();
+        }
         match &self.items[key] {
             Item::Page { page, .. } => {
                 self.pages.insert(page.order(), key);
@@ -283,7 +312,11 @@ impl DocumentLayer {
                 self.page_finder.take();
             }
             Item::Object(object) => {
-                (self.objects, self.bottom) = (self.objects + 1, self.bottom.min(object.z_key.order))
+                (self.objects, self.bottom) = (self.objects + 1, self.bottom.min(object.z_key.order));
+                if object.kind.is_frame() {
+                    self.frames.insert(object.z_key.id, key);
+                    self.page_finder.take();
+                }
             }
             item @ (Item::Stroke { chunk, .. } | Item::Packed(chunk)) => {
                 (self.strokes, self.bottom) =
@@ -296,6 +329,9 @@ impl DocumentLayer {
     /// Makes a slot findable, by its place, its group and its page.
     fn list(&mut self, key: ItemKey) {
         self.index.insert(key, self.items[key].bounds());
+        if is_snap_target(&self.items[key]) {
+            self.snap_targets.insert(key, self.items[key].bounds());
+        }
         self.join_relatives(key);
     }
 
@@ -310,6 +346,9 @@ impl DocumentLayer {
 
     fn unlist(&mut self, key: ItemKey, item: &Item) {
         self.index.remove(key, item.bounds());
+        if is_snap_target(item) {
+            self.snap_targets.remove(key, item.bounds());
+        }
         for parent in item.parents() {
             self.followers.entry(parent.page).or_default().remove(&key);
         }
@@ -317,4 +356,10 @@ impl DocumentLayer {
             members.remove(&key);
         }
     }
+}
+
+fn is_snap_target(item: &Item) -> bool {
+    let is_box =
+        |object: &Arc<super::Object>| object.kind.line().is_none() && object.kind.highlight().is_none();
+    item.page().is_some() || item.object().is_some_and(is_box)
 }

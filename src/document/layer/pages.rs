@@ -24,8 +24,10 @@ impl DocumentLayer {
     }
 
     pub fn page_finder(&self) -> &Arc<PageFinder> {
-        self.page_finder
-            .get_or_init(|| PageFinder::new(self.pages().map(|(_, page)| page.clone()).collect()).into())
+        self.page_finder.get_or_init(|| {
+            let frames = self.frames.values().filter_map(|&key| self.items[key].object().cloned()).collect();
+            PageFinder::new(self.pages().map(|(_, page)| page.clone()).collect()).with_frames(frames).into()
+        })
     }
 
     /// Pages are numbered from 0.
@@ -38,7 +40,7 @@ impl DocumentLayer {
         Some((key, self.items[key].page()?))
     }
 
-    /// Returns the items that belong to the page with this id.
+    /// Returns the items that belong to the page or the frame with this id.
     pub fn notes_of(&self, page: ItemId) -> impl Iterator<Item = ItemKey> {
         let is_its =
             move |key: &ItemKey| self.items[*key].tags().parent.is_some_and(|parent| parent.page == page);
@@ -50,7 +52,8 @@ impl DocumentLayer {
     pub(super) fn follow_pages(&mut self, applied: &mut AppliedEdit) {
         let edited = applied.removed.iter().chain(&applied.added).filter_map(Item::page);
         let documents = FxHashMap::from_iter(edited.map(|page| (page.document.id, page.document.clone())));
-        let mut pages = Vec::from_iter(applied.added.iter().filter_map(Item::page).map(|page| page.z_key.id));
+        let mut pages =
+            Vec::from_iter(applied.added.iter().filter_map(Item::as_parent).map(|parent| parent.page));
         for document in documents.values() {
             let slots = document.slots(self.pages_of(document).map(|(_, page)| &**page));
             let shifted = self
@@ -73,15 +76,23 @@ impl DocumentLayer {
         }
     }
 
-    /// Returns a page as it lies now, to be the parent of a note.
-    pub fn parent(&self, page: ItemId) -> Option<Parent> {
-        self.page_with_id(page).map(|(_, page)| Parent::of(page))
+    pub fn frame_with_id(&self, id: ItemId) -> Option<ItemKey> {
+        self.frames.get(&id).copied()
+    }
+
+    /// Returns a page or a frame as it lies now, to be the parent of a note.
+    pub fn parent(&self, id: ItemId) -> Option<Parent> {
+        self.items[*self.page_keys.get(&id).or_else(|| self.frames.get(&id))?].as_parent()
     }
 
     fn displace(&mut self, key: ItemKey, moved: Item, applied: &mut AppliedEdit) {
         let (from, to) = (self.items[key].bounds(), moved.bounds());
         self.index.remove(key, from);
         self.index.insert(key, to);
+        if super::is_snap_target(&moved) {
+            self.snap_targets.remove(key, from);
+            self.snap_targets.insert(key, to);
+        }
         self.items[key] = moved;
         applied.followed = union_of([from, to].map(world_rect).into_iter().chain(applied.followed));
     }

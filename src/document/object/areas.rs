@@ -1,4 +1,4 @@
-//! The filled areas that highlights, comments and formulas consist of, for every painter and writer.
+//! The filled areas that highlights, comments, formulas and underlines consist of, for every painter and writer.
 
 use kurbo::{Affine, BezPath, Shape};
 
@@ -44,10 +44,24 @@ impl Object {
                 };
                 formula.outlines.iter().map(area).collect()
             }
-            _ => Vec::new(),
+            _ => self.text_decorations(),
         };
         areas.extend(self.badge().into_iter().flat_map(|badge| bubble(badge, Color::WHITE)));
         areas
+    }
+
+    /// Returns the lines under and through its text, and the tint on code.
+    fn text_decorations(&self) -> Vec<Area> {
+        let has_marks = self.text.as_ref().is_some_and(|text| !text.marks.is_empty());
+        let Some((text, layout, to_world)) = has_marks.then(|| self.layout()).flatten() else {
+            return Vec::new();
+        };
+        let area = |(path, color): (BezPath, Color)| Area {
+            path: affine(&to_world) * path,
+            color,
+            multiplies: false,
+        };
+        text.decorations(layout).map(area).collect()
     }
 
     /// Returns where a small bubble shows that the object has a comment.

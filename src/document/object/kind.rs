@@ -30,6 +30,9 @@ pub enum ObjectKind {
     Comment,
     /// Its box keeps the formula's own proportions.
     Formula(Arc<Formula>),
+    /// A frame carries what is drawn in it, and its text is its title. Frames are slides in the order of their
+    /// positions, and one that has none goes by its place in the stack.
+    Frame { position: Option<f64> },
 }
 
 /// The category decides which tools, styles and erasers apply to an object.
@@ -44,6 +47,7 @@ pub enum Category {
     Highlight,
     Comment,
     Formula,
+    Frame,
 }
 
 impl From<Shape> for ObjectKind {
@@ -63,11 +67,20 @@ impl ObjectKind {
             Self::Highlight(_) => Category::Highlight,
             Self::Comment => Category::Comment,
             Self::Formula(_) => Category::Formula,
+            Self::Frame { .. } => Category::Frame,
         }
     }
 
     pub fn is_shape(&self) -> bool {
         self.category() == Category::Shape
+    }
+
+    pub fn is_frame(&self) -> bool {
+        self.category() == Category::Frame
+    }
+
+    pub fn has_line(&self) -> bool {
+        matches!(self.category(), Category::Shape | Category::Frame)
     }
 
     pub fn is_image(&self) -> bool {
@@ -80,7 +93,7 @@ impl ObjectKind {
     }
 
     pub fn takes_text(&self) -> bool {
-        matches!(self.category(), Category::Text | Category::Shape)
+        matches!(self.category(), Category::Text | Category::Shape | Category::Frame)
     }
 
     pub fn highlight(&self) -> Option<&Highlight> {
@@ -100,6 +113,7 @@ impl ObjectKind {
             | Self::Line(_)
             | Self::Highlight(_)
             | Self::Comment
+            | Self::Frame { .. }
             | Self::Formula(_) => None,
         }
     }
@@ -107,7 +121,7 @@ impl ObjectKind {
     /// Hit tests, arrows and exports all go by this curve.
     pub(super) fn outline(&self, place: Placement) -> BezPath {
         let mut path = match self {
-            Self::Line(line) if line.is_curved => return spline(&line.points),
+            Self::Line(line) if line.route == crate::document::Route::Curved => return spline(&line.points),
             Self::Line(line) => return polyline(line.points.iter().copied()),
             Self::Shape { shape, corner_radius } => {
                 let rect = kurbo::Rect::from_center_size((0.0, 0.0), place.size.to_tuple());
@@ -123,6 +137,7 @@ impl ObjectKind {
             | Self::Picture { .. }
             | Self::Excerpt { .. }
             | Self::Comment
+            | Self::Frame { .. }
             | Self::Formula(_) => polyline(place.corners()),
         };
         if path.elements().last().is_some_and(|last| *last != kurbo::PathEl::ClosePath) {
@@ -131,18 +146,20 @@ impl ObjectKind {
         path
     }
 
-    /// Returns the share of the box that text may use, and whether it is padded within that.
-    pub(super) fn text_room(&self) -> (f64, bool) {
+    /// Returns the shares of the box's width and height that text may use, and the share of the height by which
+    /// it lies below the middle.
+    pub(super) fn text_room(&self) -> ([f64; 2], f64) {
         match self {
-            Self::Note => (1.0, true),
-            Self::Shape { shape, .. } => (shape.label_share(), shape.label_share() == 1.0),
-            Self::Text { .. }
+            Self::Shape { shape, .. } => shape.label_room(),
+            Self::Note
+            | Self::Frame { .. }
+            | Self::Text { .. }
             | Self::Line(_)
             | Self::Picture { .. }
             | Self::Excerpt { .. }
             | Self::Highlight(_)
             | Self::Comment
-            | Self::Formula(_) => (1.0, false),
+            | Self::Formula(_) => ([1.0; 2], 0.0),
         }
     }
 
@@ -162,6 +179,7 @@ impl ObjectKind {
                     && highlight.quote.len() <= crate::document::MAX_TEXT_BYTES
             }
             Self::Formula(formula) => formula.is_valid(),
+            Self::Frame { position } => position.is_none_or(f64::is_finite),
             Self::Text { .. } | Self::Note | Self::Line(_) | Self::Comment => true,
         }
     }
@@ -174,11 +192,19 @@ impl ObjectKind {
             Self::Line(line) => {
                 let foci = line.anchors.iter_mut().flatten().map(|anchor| &mut anchor.focus);
                 line.points.iter_mut().chain(foci).for_each(|point| *point = by.transform_point(*point));
+                if by.m12 != 0.0 && line.route == crate::document::Route::Elbow {
+                    line.route = crate::document::Route::Straight;
+                }
             }
             Self::Highlight(highlight) => {
                 highlight.lines.iter_mut().flatten().for_each(|corner| *corner = by.transform_point(*corner))
             }
-            Self::Note | Self::Picture { .. } | Self::Excerpt { .. } | Self::Comment | Self::Formula(_) => {}
+            Self::Note
+            | Self::Picture { .. }
+            | Self::Excerpt { .. }
+            | Self::Comment
+            | Self::Frame { .. }
+            | Self::Formula(_) => {}
         }
     }
 }

@@ -1,8 +1,10 @@
 //! Whatever is on a board besides ink and pages: shapes, arrows, text, notes and pictures.
 
 pub(super) mod areas;
+pub(super) mod arrow_head;
 pub(super) mod comment;
 pub(super) mod formula;
+mod frame;
 pub(super) mod highlight;
 pub(super) mod kind;
 pub(super) mod line;
@@ -21,6 +23,8 @@ use crate::geometry::{Placement, Transform, WorldRect, WorldSize, growth, is_on_
 
 /// A note or a shape leaves this many ems around its text.
 const PADDING: f64 = 0.5;
+/// A shape widens for a word of up to this many ems. A longer one is broken.
+const LONGEST_WORD: f64 = 24.0;
 
 #[derive(Clone)]
 pub struct Object {
@@ -36,7 +40,27 @@ pub struct Object {
     /// edited.
     pub label_size: WorldSize,
     pub comment: Option<Arc<Comment>>,
+    pub sketch: Option<Sketch>,
     pub derived: Derived,
+}
+
+/// The hand-drawn look that an object had in Excalidraw. It is not shown here, and returns in an export.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Sketch {
+    pub roughness: u8,
+    /// It counts from 1 through hachure, cross-hatch and zigzag.
+    pub hatching: u8,
+    /// This is Excalidraw's number for the font.
+    pub font: u8,
+    /// The text was one paragraph there, and its line breaks are where it wrapped.
+    pub wrapped: bool,
+}
+
+impl Sketch {
+    pub const FILL_STYLES: [&str; 4] = ["solid", "hachure", "cross-hatch", "zigzag"];
+    /// Hatching is shown as a tint that is this many times as faint.
+    pub const FADING: u8 = 3;
 }
 
 /// What has been worked out of an object. A copy is about to change, so it starts without.
@@ -59,7 +83,7 @@ impl Clone for Derived {
 impl Object {
     pub fn new(z_key: ZKey, kind: ObjectKind, place: Placement, style: StrokeStyle) -> Self {
         let (tags, label_size, derived) = Default::default();
-        Self { z_key, tags, kind, place, style, text: None, label_size, comment: None, derived }
+        Self { z_key, tags, kind, place, style, text: None, label_size, comment: None, sketch: None, derived }
     }
 
     /// New objects come in only here, so no bad number can enter a board.
@@ -75,6 +99,10 @@ impl Object {
         if let (ObjectKind::Formula(formula), Some(em)) = (&self.kind, self.formula_em()) {
             (1e-6..=1e8).contains(&em).then_some(()).ok_or(Invalid::TextSize(em))?;
             self.place.size = formula.size * (em / super::Formula::EM);
+        }
+        if self.kind.is_frame() {
+            (self.place.angle, self.tags.parent) = (0.0, None);
+            Invalid::check_sheet(self.place.bounds())?;
         }
         if let ObjectKind::Highlight(highlight) = &self.kind {
             highlight.lines.iter().flatten().try_for_each(|&corner| Invalid::check_point(corner))?;
@@ -96,6 +124,7 @@ impl Object {
             Some(text) if !(1e-6..=1e8).contains(&text.size) => Err(Invalid::TextSize(text.size)),
             Some(text) if !Text::LINE_HEIGHTS.contains(&text.line_height) => Err(Invalid::Size),
             Some(text) if text.content.len() > MAX_TEXT_BYTES => Err(Invalid::TextLength),
+            Some(text) if text.marks.iter().len() > super::Marks::MOST => Err(Invalid::TooManyMarks),
             _ => {
                 self.derived.bounds = Some(self.measure());
                 Ok(Arc::new(self))
@@ -118,11 +147,12 @@ impl Object {
         };
         let reach = match &self.kind {
             ObjectKind::Line(line) if line.has_heads() => {
-                line.head_length(self.style.width) + f64::from(self.style.width)
+                line.head_length(self.style.width) * line.heads[0].reach().max(line.heads[1].reach())
+                    + f64::from(self.style.width)
             }
             // As with text, some signs reach past the box.
             ObjectKind::Formula(_) => self.formula_em().unwrap_or_default() / 3.0,
-            kind => f64::from(u8::from(kind.is_shape())) * f64::from(self.style.width) / 2.0,
+            kind => f64::from(u8::from(kind.has_line())) * f64::from(self.style.width) / 2.0,
         };
         // Accents and italics reach past their boxes.
         let text = self.text.iter().flat_map(|text| self.text_box().inflate(text.size / 3.0).corners());
@@ -155,25 +185,36 @@ impl Object {
     /// Returns the padding of both sides together.
     fn padding(&self) -> WorldSize {
         match &self.text {
-            Some(text) if self.kind.text_room().1 => WorldSize::splat(2.0 * PADDING * text.size),
+            Some(text)
+                if matches!(
+                    self.kind,
+                    ObjectKind::Note | ObjectKind::Shape { shape: super::Shape::Rectangle, .. }
+                ) =>
+            {
+                WorldSize::splat(2.0 * PADDING * text.size)
+            }
             _ => WorldSize::zero(),
         }
     }
 
     /// Returns whether its text lies in `label_size`, and does not wrap.
     pub fn has_fixed_label(&self) -> bool {
-        let has_room = matches!(self.kind, ObjectKind::Line(_)) || !self.label_size.is_empty();
-        self.kind.is_shape() && self.text.is_some() && has_room
+        let has_room = matches!(self.kind, ObjectKind::Line(_) | ObjectKind::Frame { .. })
+            || !self.label_size.is_empty();
+        self.kind.has_line() && self.text.is_some() && has_room
     }
 
     /// Returns the room for its text.
     pub fn text_box(&self) -> Placement {
         match &self.kind {
             ObjectKind::Line(line) => Placement { centre: line.middle(), size: self.label_size, angle: 0.0 },
+            ObjectKind::Frame { .. } => self.title_box(),
             _ if self.has_fixed_label() => Placement { size: self.label_size, ..self.place },
             _ => {
-                let inner = self.place.size * self.kind.text_room().0;
-                Placement { size: (inner - self.padding()).max(inner / 2.0), ..self.place }
+                let (shares, drop) = self.kind.text_room();
+                let inner = self.place.size.to_vector().component_mul(shares.into()).to_size();
+                let centre = if drop == 0.0 { self.place.centre } else { self.place.at(0.0, 2.0 * drop) };
+                Placement { size: (inner - self.padding()).max(inner / 2.0), centre, ..self.place }
             }
         }
     }
@@ -214,23 +255,31 @@ impl Object {
         Some((text, layout, scaled.then_translate(corner).then(&room.to_world())))
     }
 
-    /// Changes its box to hold its text. A note or a shape only grows.
+    /// Changes its box to hold its text. A note or a shape only grows, and a shape keeps its centre.
     pub fn fitted(mut self) -> Self {
         self.label_size = WorldSize::zero();
         let Some(text) = self.text.as_ref().filter(|text| text.content.len() <= MAX_TEXT_BYTES) else {
             return self;
         };
+        let (shares, is_shape) = (self.kind.text_room().0, matches!(self.kind, ObjectKind::Shape { .. }));
+        if is_shape {
+            let word = f64::from(text.layout(None).calculate_content_widths().min) * text.scale();
+            let needed = (1.001 * word.min(LONGEST_WORD * text.size) + self.padding().width) / shares[0];
+            self.place.size.width = self.place.size.width.max(needed);
+        }
         let (layout, size) = (self.lay_out(text, f64::INFINITY), self.place.size);
         let extent = text.extent(&layout.0);
         match self.kind {
-            ObjectKind::Line(_) => self.label_size = extent,
+            ObjectKind::Line(_) | ObjectKind::Frame { .. } => self.label_size = extent,
             ObjectKind::Text { wraps: true } => {
                 self.place = self.place.resized(WorldSize::new(size.width, extent.height))
             }
             ObjectKind::Text { wraps: false } => self.place = self.place.resized(extent),
             _ => {
-                let needed = (extent.height + self.padding().height) / self.kind.text_room().0;
-                self.place = self.place.resized(WorldSize::new(size.width, size.height.max(needed)));
+                let needed = (extent.height + self.padding().height) / shares[1];
+                let size = WorldSize::new(size.width, size.height.max(needed));
+                self.place =
+                    if is_shape { Placement { size, ..self.place } } else { self.place.resized(size) };
             }
         }
         self.derived = Derived { layout: Box::new(layout).into(), ..Derived::default() };
@@ -269,6 +318,14 @@ impl Object {
                 let (by, (tip, _)) = (movement(anchor.parent).unwrap_or_default(), old.end(end));
                 new.points[tip] = by.transform_point(old.points[tip]);
                 new.anchors[end] = Some(line::Anchor { focus: by.transform_point(anchor.focus), ..anchor });
+            }
+            if old
+                .anchors
+                .iter()
+                .flatten()
+                .any(|anchor| movement(anchor.parent) != movement(stored.tags.parent))
+            {
+                new.square_corners();
             }
         }
         moved.map_parents(|parent| find(parent.page).or(Some(parent)));

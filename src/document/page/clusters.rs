@@ -34,7 +34,7 @@ impl Parents {
     pub fn of_new(finder: Arc<PageFinder>, notes: &[Drawable<'_>], view: Option<WorldPoint>) -> Self {
         let named = |note: &Drawable<'_>| match note.tags().parent? {
             parent if parent.page == Parent::NO_PAGE.page => Some(None),
-            parent => finder.number_of(parent.page).map(Some),
+            parent => finder.parent_number(parent.page).map(Some),
         };
         let is_decided = notes.iter().all(|note| named(note).is_some());
         let by_position =
@@ -47,6 +47,12 @@ impl Parents {
             .numbers
             .extend(finder.pages.iter().zip(0..).map(|(page, number)| (page.z_key.id, Some(number))));
         parents
+    }
+
+    /// Gives each note the page or the frame where it lies, whatever it had.
+    pub fn by_position(finder: Arc<PageFinder>, notes: &[Drawable<'_>]) -> Self {
+        let owners = owners(&finder, notes, &Transform::identity(), None);
+        Self::of(finder, notes, owners.into_iter())
     }
 
     /// For notes that are moved `by`. One that is still on or beside the same page keeps the parent it has.
@@ -62,7 +68,7 @@ impl Parents {
             if before[index] == after[index]
                 && finder.under(centre) == finder.under(by.transform_point(centre))
             {
-                note.tags().parent.and_then(|parent| finder.number_of(parent.page))
+                note.tags().parent.and_then(|parent| finder.parent_number(parent.page))
             } else {
                 after[index]
             }
@@ -86,7 +92,7 @@ impl Parents {
     }
 
     fn parent(&self, number: Option<u32>) -> Option<Parent> {
-        number.map(|number| Parent::of(&self.finder.pages[number as usize]))
+        self.finder.parent_numbered(number? as usize)
     }
 
     /// Divides strokes by their new parents. `ids` are theirs, in order, by which they are known here.
@@ -115,8 +121,25 @@ impl Parents {
     }
 }
 
-/// Returns the number of each note's page, once all are moved `by`.
+/// Returns the number of each note's page or frame, once all are moved `by`. A frame goes before a page that the
+/// note only lies beside.
 fn owners(
+    finder: &PageFinder,
+    notes: &[Drawable<'_>],
+    by: &Transform,
+    view: Option<WorldPoint>,
+) -> Vec<Option<usize>> {
+    let mut owners = pages_of(finder, notes, by, view);
+    for (owner, note) in owners.iter_mut().zip(notes).filter(|_| !finder.frames.is_empty()) {
+        let bounds = by.outer_transformed_box(&note.bounds());
+        if finder.under(bounds.center()).is_none() {
+            *owner = finder.frame_around(bounds).or(*owner);
+        }
+    }
+    owners
+}
+
+fn pages_of(
     finder: &PageFinder,
     notes: &[Drawable<'_>],
     by: &Transform,

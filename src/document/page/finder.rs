@@ -1,4 +1,4 @@
-//! Finding pages by their places and their ids.
+//! Finding pages and frames by their places and their ids.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::parent::Parent;
 use crate::document::ItemId;
 
-use crate::document::Page;
+use crate::document::{Object, Page};
 use crate::geometry::{WorldPoint, WorldRect, index_box};
 use crate::spatial::Quadtree;
 
@@ -21,6 +21,9 @@ pub struct PageFinder {
     numbers: FxHashMap<ItemId, usize>,
     rects: Quadtree<usize>,
     outskirts: Quadtree<usize>,
+    /// They are in the order of the slides. As parents, they are numbered after the pages.
+    pub frames: Vec<Arc<Object>>,
+    frame_rects: Quadtree<usize>,
 }
 
 impl PageFinder {
@@ -29,17 +32,63 @@ impl PageFinder {
             pages.iter().map(|page| index_box(area(page.rect))).enumerate().collect()
         };
         let numbers = pages.iter().enumerate().map(|(number, page)| (page.z_key.id, number)).collect();
-        Self { rects: index(|rect| rect), outskirts: index(Self::outskirts), numbers, pages }
+        Self {
+            rects: index(|rect| rect),
+            outskirts: index(Self::outskirts),
+            numbers,
+            pages,
+            ..Self::default()
+        }
+    }
+
+    pub fn with_frames(mut self, mut frames: Vec<Arc<Object>>) -> Self {
+        frames.sort_by(|a, b| a.slide_position().total_cmp(&b.slide_position()).then(a.z_key.cmp(&b.z_key)));
+        self.numbers.extend(frames.iter().map(|frame| frame.z_key.id).zip(self.pages.len()..));
+        Self {
+            frame_rects: frames.iter().map(|frame| index_box(frame.place.bounds())).enumerate().collect(),
+            frames,
+            ..self
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.numbers.is_empty()
+    }
+
+    /// Returns the number of a page or a frame, as a parent.
+    pub fn parent_number(&self, id: ItemId) -> Option<usize> {
+        self.numbers.get(&id).copied()
+    }
+
+    pub fn parent_numbered(&self, number: usize) -> Option<Parent> {
+        match self.pages.get(number) {
+            Some(page) => Some(Parent::of(page)),
+            None => self.frames.get(number - self.pages.len())?.as_parent(),
+        }
+    }
+
+    /// Returns the number, as a parent, of the smallest frame that has the centre of a note and room for it.
+    pub fn frame_around(&self, note: WorldRect) -> Option<usize> {
+        let (centre, mut best) = (note.center(), None::<(f64, usize)>);
+        self.frame_rects.query(index_box(WorldRect::new(centre, centre)), |number| {
+            let rect = self.frames[number].place.bounds();
+            let holds = rect.contains(centre)
+                && rect.inflate(rect.width() / 4.0, rect.height() / 4.0).contains_box(&note);
+            if holds && best.is_none_or(|best| (rect.area(), number) < best) {
+                best = Some((rect.area(), number));
+            }
+        });
+        best.map(|(_, number)| self.pages.len() + number)
     }
 
     /// Pages are numbered from 0.
     pub fn number_of(&self, page: ItemId) -> Option<usize> {
-        self.numbers.get(&page).copied()
+        self.parent_number(page).filter(|&number| number < self.pages.len())
     }
 
-    /// Returns a page as it lies now, to be the parent of a note.
+    /// Returns a page or a frame as it lies now, to be the parent of a note.
     pub fn parent(&self, page: ItemId) -> Option<Parent> {
-        Some(Parent::of(&self.pages[self.number_of(page)?]))
+        self.parent_numbered(self.parent_number(page)?)
     }
 
     /// Returns the numbers of all the pages of the document that has this one.
@@ -80,12 +129,13 @@ impl PageFinder {
         page.inflate(2.0 * BESIDE * page.width(), page.width())
     }
 
-    /// Returns whether anything in `area` could belong to one of the pages, going by where it lies.
+    /// Returns whether anything in `area` could belong to one of the pages or frames, going by where it lies.
     pub fn reaches(&self, area: WorldRect) -> bool {
         let mut reaches = false;
         // The margin shows whether a drawing goes on beyond the outskirts.
         let margin = self.pages.first().map_or(0.0, |page| ABOVE * page.rect.width());
         self.outskirts.query(index_box(area.inflate(margin, margin)), |_| reaches = true);
+        self.frame_rects.query(index_box(area), |_| reaches = true);
         reaches
     }
 

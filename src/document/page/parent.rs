@@ -1,4 +1,4 @@
-//! The link from a note to its page.
+//! The link from a note to its page. A frame is a parent in the same way.
 
 use std::cmp::Ordering;
 

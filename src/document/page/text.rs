@@ -104,9 +104,14 @@ impl PageText {
 
     /// Returns one box for each line that the letters lie on.
     pub fn lines(&self, range: Range<usize>) -> Vec<Box2D<f32>> {
+        Self::lines_of(self.letters[range].iter().map(|letter| letter.bounds))
+    }
+
+    /// Joins the boxes of letters into one for each line.
+    pub fn lines_of(letters: impl Iterator<Item = Box2D<f32>>) -> Vec<Box2D<f32>> {
         let mut lines: Vec<Box2D<f32>> = Vec::new();
         let mut last = Box2D::<f32>::zero();
-        for letter in self.letters[range].iter().map(|letter| letter.bounds).filter(|rect| !rect.is_empty()) {
+        for letter in letters.filter(|rect| !rect.is_empty()) {
             let size = letter.width().max(letter.height());
             let (apart, gap) =
                 ((letter.center() - last.center()).abs(), (letter.min - last.max).max(last.min - letter.max));

@@ -1,7 +1,9 @@
 //! Typed text, and its layout by parley: wrapping, right-to-left scripts and font fallback.
 
 pub(super) mod emoji;
+pub(super) mod emphasis;
 pub(super) mod fonts;
+pub(super) mod marks;
 pub(super) mod typefaces;
 
 use kurbo::BezPath;
@@ -45,6 +47,7 @@ pub struct Text {
     pub family: Family,
     pub bold: bool,
     pub italic: bool,
+    pub marks: marks::Marks,
     /// Lines are this many ems apart.
     pub line_height: f64,
 }
@@ -55,7 +58,17 @@ impl Text {
 
     pub fn new(content: String, size: f64, color: Color) -> Self {
         let (align, family, line_height) = (Align::Start, Family::Sans, Self::USUAL_LINE_HEIGHT);
-        Self { content, size, color, align, family, bold: false, italic: false, line_height }
+        Self {
+            content,
+            size,
+            color,
+            align,
+            family,
+            bold: false,
+            italic: false,
+            marks: Default::default(),
+            line_height,
+        }
     }
 
     /// Returns how many units of the board one unit of the layout is.
@@ -65,19 +78,12 @@ impl Text {
 
     fn styles(&self) -> [StyleProperty<'static, ()>; 5] {
         [
-            self.fonts_after(None),
+            fonts_after(None, self.family),
             StyleProperty::LineHeight(LineHeight::FontSizeRelative(self.line_height as f32)),
             StyleProperty::OverflowWrap(OverflowWrap::BreakWord),
             StyleProperty::FontWeight(if self.bold { FontWeight::BOLD } else { FontWeight::NORMAL }),
             StyleProperty::FontStyle(if self.italic { FontStyle::Italic } else { FontStyle::Normal }),
         ]
-    }
-
-    fn fonts_after(&self, first: Option<FontFamilyName<'static>>) -> StyleProperty<'static, ()> {
-        // The sans has the most scripts, so it stands in for the other two before the system does.
-        let own =
-            [self.family, Family::Sans].map(|family| FontFamilyName::Named(family.private_name().into()));
-        StyleProperty::FontFamily(FontFamily::List(first.into_iter().chain(own).collect()))
     }
 
     fn alignment(&self) -> Alignment {
@@ -115,8 +121,23 @@ impl Text {
             for style in self.styles() {
                 builder.push_default(style);
             }
+            for (range, font) in self.fonts_in(0..shown.len()).into_iter().filter(|_| !self.marks.is_empty())
+            {
+                let (weight, slant) = (
+                    if font.bold { FontWeight::BOLD } else { FontWeight::NORMAL },
+                    if font.italic { FontStyle::Italic } else { FontStyle::Normal },
+                );
+                for style in [
+                    fonts_after(None, font.family),
+                    StyleProperty::FontSize(font.size),
+                    StyleProperty::FontWeight(weight),
+                    StyleProperty::FontStyle(slant),
+                ] {
+                    builder.push(style, range.clone());
+                }
+            }
             for range in emoji_ranges(&shown) {
-                builder.push(self.fonts_after(Some(GenericFamily::Emoji.into())), range.clone());
+                builder.push(fonts_after(Some(GenericFamily::Emoji.into()), self.family), range.clone());
                 // An emoji font has no bold or italic, and a synthetic one smears it.
                 builder.push(StyleProperty::FontWeight(FontWeight::NORMAL), range.clone());
                 builder.push(StyleProperty::FontStyle(FontStyle::Normal), range);
@@ -154,6 +175,12 @@ impl Text {
         let height = layout.height().max(self.line_height as f32 * LAYOUT_SIZE);
         WorldSize::new(layout.full_width().into(), height.into()) * self.scale()
     }
+}
+
+fn fonts_after(first: Option<FontFamilyName<'static>>, family: Family) -> StyleProperty<'static, ()> {
+    // The sans has the most scripts, so it stands in for the other two before the system does.
+    let own = [family, Family::Sans].map(|family| FontFamilyName::Named(family.private_name().into()));
+    StyleProperty::FontFamily(FontFamily::List(first.into_iter().chain(own).collect()))
 }
 
 /// Leaves one kind of line break, and turns tabs, which fonts have no shape for, into spaces.

@@ -8,7 +8,7 @@ mod table;
 pub use table::*;
 
 use super::Tool;
-use crate::document::{Layout, Markup, PaperSize, Restyle, Ruling};
+use crate::document::{Emphasis, Layout, Markup, PaperSize, Restyle, Ruling};
 
 /// The window carries these out, and passes the first kind on to the editor.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,6 +22,10 @@ pub enum AppCommand {
     Places,
     Pages,
     Notes,
+    Frames,
+    Layers,
+    MoreTools,
+    ContextMenu,
     Library,
     Notebook,
     Print,
@@ -41,6 +45,7 @@ pub enum AppCommand {
     Export,
     Versions,
     Settings,
+    SettingsFile,
     Log,
     Menu,
     FocusControls,
@@ -53,8 +58,13 @@ pub enum Command {
     Choose(Tool),
     /// Presets count from 0.
     Preset(usize),
-    /// It restyles the selection, or else the tool. Lengths are in logical pixels.
+    /// It restyles the selection and the tool. Lengths are in the tools' units.
     Restyle(Restyle),
+    Toggle(Emphasis),
+    ToggleList,
+    CopyStyle,
+    PasteStyle,
+    ToggleShapeSnapping,
     Paper(Ruling),
     /// Stands in for a held Shift.
     ToggleConstraint,
@@ -133,6 +143,16 @@ pub enum SelectionCommand {
         axis: usize,
         share: f64,
     },
+    /// Makes the gaps along x or y equal.
+    Distribute(usize),
+    /// Adds a connected shape, or the next sticky note, in this direction.
+    Connect(f64, f64),
+    Crop,
+    Uncrop,
+    /// Takes a frame away, and leaves its contents.
+    Unframe,
+    /// Makes a frame an earlier or a later slide.
+    MoveSlide(isize),
     /// Moves the selection by logical pixels, or else pans.
     Nudge(f64, f64),
     Stretch(f64, f64),

@@ -3,17 +3,21 @@
 use super::SelectionCommand as Command;
 use crate::board::{Missing, Transaction, ops};
 use crate::document::{
-    Comment, Item, ItemKey, ItemPatch, Markup, Object, ObjectKind, Page, StrokeStyle, random_id,
+    Comment, Grouping, Item, ItemKey, ItemPatch, Markup, Object, ObjectKind, Page, StrokeStyle, random_id,
 };
 use crate::editor::actions::{Action, Combine};
+use crate::editor::selection::crop;
 use crate::editor::tools::{Outcome, Phase, PointerEvent, PointerSample, ToolContext};
-use crate::editor::{Button, StyleKind, Tool};
+use crate::editor::{Button, Destination, StyleKind, Tool, tool_unit};
 use crate::geometry::{Placement, Transform, WorldPoint, WorldSize, WorldVector, union_of};
 
 /// These distances are in logical pixels.
 const DUPLICATE_OFFSET: f64 = 16.0;
 const WORD_GAP: f64 = 8.0;
 const BUBBLE_SIDE: f64 = 24.0;
+/// These gaps are in the tools' units.
+const SHAPE_GAP: f64 = 80.0;
+const NOTE_GAP: f64 = 20.0;
 const HALF_NEW_SHAPE: WorldVector = WorldVector::new(80.0, 50.0);
 /// With more items than this in view, Tab goes by whole chunks of strokes.
 const MOST_SINGLE_ITEMS: u64 = 10_000;
@@ -26,7 +30,8 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
     let transaction = match command {
         Command::All => return Ok(vec![Action::SelectAll, Action::SwitchTo(Tool::Select)]),
         Command::Next(step) => {
-            return Ok(vec![Action::Select(Vec::from_iter(next_in_view(cx, step)?), Combine::Replace)]);
+            let keys = next_in_view(cx, step)?.map(|key| cx.board.with_ink_on(key)).transpose()?;
+            return Ok(vec![Action::Select(keys.unwrap_or_default(), Combine::Replace)]);
         }
         Command::Page | Command::Document => return select_pages(cx, command == Command::Document),
         Command::Highlight(markup) => {
@@ -49,7 +54,14 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
             };
         }
 
+        Command::Connect(x, y) => return Ok(connect(cx, (x, y).into())),
         _ if selection.is_empty() => return Ok(Vec::new()),
+        Command::ToggleLock
+            if cx.board.items(keys).any(|(_, item)| cx.board.locks(item) && !item.tags().locked)
+                && info.is_locked =>
+        {
+            return Ok(vec![Action::refusing("its layer is locked; unlock that in the list of layers")]);
+        }
         Command::ToggleLock => patch(ItemPatch { locked: Some(!info.is_locked), ..ItemPatch::default() }),
         Command::Duplicate => {
             // A page's copy goes beside it, since the original's ink would show on top of it.
@@ -67,6 +79,28 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
             ops::remove_annotations(&cx.board, &selection.annotations, &mut transaction);
             return Ok(vec![Action::Commit(transaction), Action::Deselect]);
         }
+        Command::Crop => return Ok(vec![Action::ToggleCrop]),
+        Command::Uncrop | Command::Unframe | Command::MoveSlide(_) => {
+            return Ok(match (command, &selection.single) {
+                (Command::Uncrop, Some((key, picture))) if info.is_picture => {
+                    let replace = |whole| {
+                        Action::CommitAndSelect(Transaction::replace(vec![*key], vec![Item::Object(whole)]))
+                    };
+                    vec![crop::uncropped(picture).checked().map_or_else(Action::refusing, replace)]
+                }
+                (Command::Unframe, Some((key, _))) if info.is_frame => {
+                    vec![
+                        Action::Commit(ops::delete(&cx.board, [*key].into_iter().collect())),
+                        Action::Deselect,
+                    ]
+                }
+                (Command::MoveSlide(step), Some((_, frame))) => Vec::from_iter(
+                    ops::move_frame(&cx.board, frame.z_key.id, step).map(Action::CommitAndSelect),
+                ),
+                _ => Vec::new(),
+            });
+        }
+        Command::Distribute(axis) => ops::distribute(&cx.board, keys, axis, WORD_GAP * pixel)?,
         Command::ToFront => {
             patch(ItemPatch { restack: Some(layer.ids_above(info.count as u32)), ..ItemPatch::default() })
         }
@@ -75,9 +109,11 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
         }
         Command::Attach => ops::attach(&cx.board, keys, layer.page_finder().nearest(cx.camera.centre()))?,
         Command::Detach => ops::attach(&cx.board, keys, None)?,
-        Command::Group => patch(ItemPatch { group: Some(random_id() | 1), ..ItemPatch::default() }),
+        Command::Group => {
+            patch(ItemPatch { grouping: Some(Grouping::Group(random_id() | 1)), ..ItemPatch::default() })
+        }
         Command::Ungroup if !info.has_groups => return Ok(Vec::new()),
-        Command::Ungroup => patch(ItemPatch { group: Some(0), ..ItemPatch::default() }),
+        Command::Ungroup => patch(ItemPatch { grouping: Some(Grouping::Ungroup), ..ItemPatch::default() }),
         Command::Align { axis, share } => ops::align(&cx.board, keys, axis, share, WORD_GAP * pixel)?,
         Command::Nudge(x, y) => {
             ops::transform(&cx.board, keys, ItemPatch::moving(Transform::translation(x * pixel, y * pixel)))?
@@ -95,6 +131,7 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
     let is_move = matches!(
         command,
         Command::Duplicate
+            | Command::Distribute(_)
             | Command::Align { .. }
             | Command::Nudge(..)
             | Command::Stretch(..)
@@ -105,6 +142,46 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
     } else {
         transaction
     })])
+}
+
+/// Adds a shape with an arrow to it, or a sticky note, next to the one that is selected or was just drawn.
+pub fn connect(cx: &ToolContext<'_>, direction: WorldVector) -> Vec<Action> {
+    let drawn = cx
+        .selection
+        .last_typed
+        .or(cx.selection.last_drawn)
+        .and_then(|key| cx.board.object(key))
+        .map(|object| &**object);
+    let drawn = drawn.filter(|object| matches!(object.kind, ObjectKind::Shape { .. } | ObjectKind::Note));
+    let Some(source) = cx.selection.connectable().or(drawn) else { return Vec::new() };
+    let (is_note, pixel) = (matches!(source.kind, ObjectKind::Note), cx.camera.pixel());
+    let gap = tool_unit(pixel) * if is_note { NOTE_GAP } else { SHAPE_GAP };
+    let next = cx.board.with_parent(&ops::next_to(&cx.board, source, direction, gap), &cx.camera);
+    let show = Action::GoTo(Destination::IntoView(next.place.bounds()));
+    if is_note {
+        return vec![Action::StartText(next.into()), show];
+    }
+    let arrow = ops::arrow_between(
+        &cx.board,
+        [source, &next],
+        cx.settings.arrow(),
+        cx.settings.style(StyleKind::Arrow, pixel),
+    );
+    match (next.checked(), cx.board.with_parent(&arrow, &cx.camera).checked()) {
+        (Ok(next), Ok(arrow)) => {
+            let both = Transaction {
+                also_add: vec![Item::Object(arrow)],
+                ..Transaction::add(vec![Item::Object(next)])
+            };
+            vec![
+                Action::SwitchTo(crate::editor::Tool::Select),
+                Action::CommitAndSelect(both),
+                Action::AwaitLabel,
+                show,
+            ]
+        }
+        (Err(cause), _) | (_, Err(cause)) => vec![Action::refusing(cause)],
+    }
 }
 
 /// A comment on text makes a highlight. With nothing selected, it gets a bubble of its own at `at`.
@@ -184,12 +261,18 @@ fn excerpt_text(cx: &ToolContext<'_>) -> Option<Vec<Action>> {
 /// Plays a drag of the usual size to the tool, at the centre of the view.
 fn use_tool_in_view(cx: &mut ToolContext<'_>, tool: Tool, pointer: PointerSample) -> Outcome {
     let half = match tool.info().style {
+        _ if tool == Tool::Frame => HALF_NEW_SHAPE * 4.0,
         StyleKind::Shape => HALF_NEW_SHAPE,
-        StyleKind::Line => WorldVector::new(HALF_NEW_SHAPE.x, 0.0),
+        StyleKind::Line | StyleKind::Arrow => WorldVector::new(HALF_NEW_SHAPE.x, 0.0),
         StyleKind::Text | StyleKind::Note | StyleKind::Formula => WorldVector::zero(),
         StyleKind::None | StyleKind::Pen | StyleKind::Highlighter => return Ok(Vec::new()),
     };
-    let sample = |by: WorldVector| PointerSample { at: cx.camera.centre() + by, shift: false, ..pointer };
+    let sample = |by: WorldVector| PointerSample {
+        at: cx.camera.centre() + by,
+        shift: false,
+        command: true,
+        ..pointer
+    };
     let [start, now] = [-half * pointer.pixel, half * pointer.pixel].map(sample);
     let (mut state, mut actions) = ((tool.info().start)(), Vec::new());
     for phase in [Phase::Press, Phase::Move, Phase::Release] {

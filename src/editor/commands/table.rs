@@ -2,7 +2,7 @@
 
 use super::AppCommand::{self, *};
 use super::{Command, CommandInfo, PageCommand, SelectionCommand as Of};
-use crate::document::{Markup, Ruling};
+use crate::document::{Emphasis, Markup, Restyle, Ruling};
 
 /// Each row is a constant's name, the name in the settings, the label, the keys, the command and any icon.
 macro_rules! commands {
@@ -29,6 +29,9 @@ commands! {
             "M5 4.5v14.5h14.5M5 12.5h6.5V19";
         SNAP = "snap", "Snap the highlighter to text", "Shift+M", Editor(Command::ToggleSnapping),
             "M5 6h14M5 18h9M4.5 9.5h15v5h-15z";
+        SNAP_SHAPES = "snap-shapes", "Snap to shapes and the grid", "Alt+S", Editor(Command::ToggleShapeSnapping),
+            "M6 4v8a6 6 0 0 0 12 0V4h-4v8a2 2 0 0 1-4 0V4zM6 8h4M14 8h4";
+        MORE_TOOLS = "more-tools", "More tools", "", MoreTools, "M7 10l5 5 5-5";
         PRESET_1 = "preset-1", "Pen preset 1", "1", Editor(Command::Preset(0));
         PRESET_2 = "preset-2", "Pen preset 2", "2", Editor(Command::Preset(1));
         PRESET_3 = "preset-3", "Pen preset 3", "3", Editor(Command::Preset(2));
@@ -52,6 +55,24 @@ commands! {
         CANCEL = "cancel", "Cancel or deselect", "Esc", Editor(Command::Cancel);
         ACTIVATE = "activate", "Edit the selection, or use the tool here", "Enter", selection(Of::Activate);
     }
+    "Style" {
+        COPY_STYLE = "copy-style", "Copy style", "Ctrl+Alt+C", Editor(Command::CopyStyle);
+        PASTE_STYLE = "paste-style", "Paste style", "Ctrl+Alt+V", Editor(Command::PasteStyle);
+        REVERSE = "reverse", "Reverse arrow", "", Editor(Command::Restyle(Restyle::Reverse)),
+            "M5 8.5h14M15.5 5L19 8.5 15.5 12M19 15.5H5M8.5 12L5 15.5 8.5 19";
+        BOLD = "bold", "Bold", "", Editor(Command::Toggle(Emphasis::Bold)),
+            "M7.5 5h5a3.3 3.3 0 0 1 0 6.6h-5zM7.5 11.6h6a3.7 3.7 0 0 1 0 7.4h-6zM8.5 5v14";
+        ITALIC = "italic", "Italic", "", Editor(Command::Toggle(Emphasis::Italic)), "M10.5 5h7M6.5 19h7M14 5l-4 14";
+        UNDERLINE = "underline", "Underline", "", Editor(Command::Toggle(Emphasis::Underline)),
+            "M7.5 4.5V11a4.5 4.5 0 0 0 9 0V4.5M6 19.5h12";
+        STRIKETHROUGH = "strikethrough", "Strikethrough", "", Editor(Command::Toggle(Emphasis::Strikethrough)),
+            "M4.5 12h15M16 7.5C15.5 5.9 14 5 12 5 9.6 5 8 6.2 8 8c0 .7.2 1.2.6 1.6M8 16.5C8.5 18 10 19 12 19c2.5 0 4.2-1.2 4.2-3.2 0-.5-.1-.9-.3-1.3";
+        CODE = "code", "Code", "", Editor(Command::Toggle(Emphasis::Code)), "M9 7.5L4.5 12 9 16.5M15 7.5l4.5 4.5-4.5 4.5";
+        HEADING = "heading", "Heading", "", Editor(Command::Toggle(Emphasis::Heading)), "M4.5 6v12M12 6v12M4.5 12H12M16.5 12l2.5-1.5V18";
+        SUBHEADING = "subheading", "Subheading", "", Editor(Command::Toggle(Emphasis::Subheading)),
+            "M4 6v12M11 6v12M4 12h7M15.5 12.5c.5-2.5 4.7-2.3 4.5.3-.1 1.7-3.3 3.2-4.5 5.2h4.8";
+        LIST = "list", "Bulleted list", "", Editor(Command::ToggleList), "M9.5 7H19M9.5 12H19M9.5 17H19M5 7h.4M5 12h.4M5 17h.4";
+    }
     "Selection" {
         SELECT_ALL = "select-all", "Select all", "Ctrl+A", selection(Of::All);
         SELECT_NEXT = "select-next", "Select the next item in view", "Tab", selection(Of::Next(1));
@@ -72,6 +93,21 @@ commands! {
             "M4 4h7v7H4zM13 13h7v7h-7z";
         LOCK = "lock", "Lock or unlock", "Ctrl+L", selection(Of::ToggleLock),
             "M6 11h12v8.5H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3";
+        CONTEXT_MENU = "context-menu", "More actions", "Shift+F10", ContextMenu,
+            "M5.5 11.5a.5.5 0 1 0 .01 0M12 11.5a.5.5 0 1 0 .01 0M18.5 11.5a.5.5 0 1 0 .01 0";
+        CONNECT_RIGHT = "connect-right", "Add the next shape or note to the right", "Alt+Enter Ctrl+Shift+Right", selection(Of::Connect(1.0, 0.0));
+        CONNECT_DOWN = "connect-down", "Add the next shape or note below", "Alt+Shift+Enter Ctrl+Shift+Down", selection(Of::Connect(0.0, 1.0));
+        CONNECT_LEFT = "connect-left", "Add the next shape or note to the left", "Ctrl+Shift+Left", selection(Of::Connect(-1.0, 0.0));
+        CONNECT_UP = "connect-up", "Add the next shape or note above", "Ctrl+Shift+Up", selection(Of::Connect(0.0, -1.0));
+        CROP = "crop", "Crop", "", selection(Of::Crop), "M7 3v12.5A1.5 1.5 0 0 0 8.5 17H21M3 7h12.5A1.5 1.5 0 0 1 17 8.5V21";
+        UNCROP = "uncrop", "Reset crop", "", selection(Of::Uncrop);
+        UNFRAME = "unframe", "Remove frame, keep contents", "", selection(Of::Unframe);
+        SLIDE_EARLIER = "slide-earlier", "Show this frame earlier", "", selection(Of::MoveSlide(-1)), "M12 18V6M7 11l5-5 5 5";
+        SLIDE_LATER = "slide-later", "Show this frame later", "", selection(Of::MoveSlide(1)), "M12 6v12M7 13l5 5 5-5";
+        DISTRIBUTE_ACROSS = "distribute-horizontally", "Distribute horizontally", "Alt+H", selection(Of::Distribute(0)),
+            "M4.5 4.5v15M19.5 4.5v15M9.5 8h5v8h-5z";
+        DISTRIBUTE_DOWN = "distribute-vertically", "Distribute vertically", "Alt+V", selection(Of::Distribute(1)),
+            "M4.5 4.5h15M4.5 19.5h15M8 9.5h8v5H8z";
         ATTACH = "attach", "Attach to the page in view", "", selection(Of::Attach);
         DETACH = "detach", "Detach from its page", "", selection(Of::Detach);
         ALIGN_LEFT = "align-left", "Align left", "", selection(Of::Align { axis: 0, share: 0.0 }),
@@ -110,7 +146,7 @@ commands! {
             "M16.5 7.5c-.5-1.8-2.2-2.8-4.5-2.8s-4.3 1.2-4.3 3.3c0 .8.3 1.4.8 1.9M7.5 16.5c.5 1.8 2.2 2.8 4.5 2.8s4.5-1.2 4.5-3.3c0-.6-.1-1.1-.4-1.5M4.5 12h15";
         COMMENT = "comment", "Comment", "C", selection(Of::Comment),
             "M6 4.5h12a2 2 0 0 1 2 2v7.5a2 2 0 0 1-2 2h-6.5l-4.5 4v-4H6a2 2 0 0 1-2-2V6.5a2 2 0 0 1 2-2zM8 9h8M8 12h5";
-        LIFT_TEXT = "lift-text", "Lift the selected PDF text", "Shift+F", selection(Of::Excerpt),
+        LIFT_TEXT = "lift-text", "Copy the selected PDF text to the board", "Shift+F", selection(Of::Excerpt),
             "M7 3v12.5A1.5 1.5 0 0 0 8.5 17H21M3 7h12.5A1.5 1.5 0 0 1 17 8.5V21";
     }
     "Pages" {
@@ -158,6 +194,8 @@ commands! {
             "M4.5 5.5h2M9.5 5.5h10M4.5 12h2M9.5 12h10M4.5 18.5h2M9.5 18.5h6";
         PLACES = "places", "Bookmarks and outline", "Ctrl+B", Places,
             "M7 4.5h10v15.5l-5-3.8-5 3.8z";
+        FRAMES = "frames", "Frames", "", Frames;
+        LAYERS = "layers", "Layers", "Shift+L", Layers, "M12 4.5l8 4.5-8 4.5L4 9zM4 14l8 4.5 8-4.5";
         ADD_BOOKMARK = "add-bookmark", "Bookmark this view", "Ctrl+Shift+B", Editor(Command::AddBookmark);
         MINIMAP = "minimap", "Minimap", "Shift+3", Minimap,
             "M4 5.5h16v13H4zM12 11.5h5v4h-5z";
@@ -169,7 +207,7 @@ commands! {
             "M4.5 4.5h15v15h-15zM4.5 9.5h15M4.5 14.5h15M9.5 4.5v15M14.5 4.5v15";
         PAPER_DOTTED = "paper-dotted", "Dotted paper", "", Editor(Command::Paper(Ruling::Dotted)),
             "M4.5 4.5h15v15h-15zM9.5 9.5h.1M14.5 9.5h.1M9.5 14.5h.1M14.5 14.5h.1";
-        THEME = "theme", "Light or dark", "Ctrl+Shift+D", Theme;
+        THEME = "theme", "Light or dark theme", "Ctrl+Shift+D", Theme;
         PRESENT = "present", "Present", "F5", Editor(Command::Present),
             "M3.5 5h17M5 5v10h14V5M12 15v2.5M8.5 20.5l3.5-3 3.5 3";
         BLACKOUT = "blackout", "Black out the audience's screen", ".", Editor(Command::Blackout),
@@ -184,16 +222,17 @@ commands! {
         LIBRARY = "library", "Library", "Ctrl+H", Library,
             "M4 11l8-7 8 7M6 9.5v10h4.5V14h3v5.5H18v-10";
         NEW = "new", "New board", "Ctrl+N", NewBoard;
-        OPEN = "open", "Open a board", "Ctrl+O", OpenBoard;
-        NAME = "name", "Name the board", "Ctrl+S Ctrl+Shift+S", NameBoard;
-        IMPORT = "import", "Import", "Ctrl+I", Import;
-        IMPORT_PAGES = "import-pages", "Import chosen pages of a PDF", "Ctrl+Shift+I", ImportPages;
-        REPLACE_PDF = "replace-pdf", "Replace this PDF with a revised one", "", ReplacePdf;
-        EXPORT = "export", "Export", "Ctrl+E", Export;
-        PRINT = "print", "Print", "Ctrl+P", Print;
-        MERGE = "merge", "Merge another copy of this board", "", Merge;
-        VERSIONS = "versions", "Earlier versions", "", Versions;
-        SETTINGS = "settings", "Edit the settings", "Ctrl+,", Settings;
+        OPEN = "open", "Open…", "Ctrl+O", OpenBoard;
+        NAME = "name", "Save as…", "Ctrl+S Ctrl+Shift+S", NameBoard;
+        IMPORT = "import", "Import…", "Ctrl+I", Import;
+        IMPORT_PAGES = "import-pages", "Import PDF pages…", "Ctrl+Shift+I", ImportPages;
+        REPLACE_PDF = "replace-pdf", "Replace this PDF…", "", ReplacePdf;
+        EXPORT = "export", "Export…", "Ctrl+E", Export;
+        PRINT = "print", "Print…", "Ctrl+P", Print;
+        MERGE = "merge", "Merge another copy…", "", Merge;
+        VERSIONS = "versions", "Version history", "", Versions;
+        SETTINGS = "settings", "Settings", "Ctrl+,", Settings;
+        SETTINGS_FILE = "settings-file", "Edit the settings file", "", SettingsFile;
         LOG = "log", "Open the log", "", Log;
         MENU = "menu", "Menu", "F10", Menu,
             "M4.5 7h15M4.5 12h15M4.5 17h15";

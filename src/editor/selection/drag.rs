@@ -34,13 +34,16 @@ pub struct SelectionDrag {
     /// These are painted anew at each step. There are none if the selection is moved as tiles.
     objects: Vec<Arc<Object>>,
     bindings: Vec<ArrowBinding>,
+    /// If it is set, copies are dragged, and the selection stays where it is.
+    pub copies: bool,
     patch: ItemPatch,
     pub preview: DragPreview,
 }
 
 impl SelectionDrag {
-    pub fn new(board: &Board, selection: &Selection) -> Result<Self, Missing> {
-        let (keys, bindings) = (selection.keys.clone(), bindings_of(board, &selection.keys, true)?);
+    pub fn new(board: &Board, selection: &Selection, copies: bool) -> Result<Self, Missing> {
+        let keys = selection.keys.clone();
+        let bindings = if copies { Vec::new() } else { bindings_of(board, &keys, true)? };
         let arrows = bindings.iter().map(|binding| binding.key).collect();
         let items: Vec<_> = board.items(keys.difference(&arrows)).map(|(_, item)| item.clone()).collect();
         let mut objects: Vec<_> =
@@ -50,11 +53,16 @@ impl SelectionDrag {
             objects.clear();
             preview.items = Some(DraggedItems { items: items.into(), by: Transform::identity() });
         }
-        Ok(Self { keys, objects, bindings, patch: ItemPatch::default(), preview })
+        Ok(Self { keys, objects, bindings, copies, patch: ItemPatch::default(), preview })
     }
 
     pub fn keys_to_hide(&self) -> FxHashSet<ItemKey> {
-        self.keys.iter().copied().chain(self.bindings.iter().map(|binding| binding.key)).collect()
+        self.keys
+            .iter()
+            .copied()
+            .filter(|_| !self.copies)
+            .chain(self.bindings.iter().map(|binding| binding.key))
+            .collect()
     }
 
     pub fn move_to(&mut self, patch: ItemPatch) {
@@ -72,7 +80,12 @@ impl SelectionDrag {
 
     /// Returns `None` if the selection is back where it was.
     pub fn transaction(&self, board: &Board) -> Option<Transaction> {
-        let groups = vec![(self.keys.iter().copied().collect(), self.patch)];
+        let copying = || {
+            let count: u64 = board.items(&self.keys).map(|(_, item)| item.count()).sum();
+            ItemPatch::copying(self.patch.by, board.layer().ids_above(count as u32))
+        };
+        let groups =
+            vec![(self.keys.iter().copied().collect(), if self.copies { copying() } else { self.patch })];
         (self.patch.by != Transform::identity())
             .then(|| ops::patch_with_arrows(board, groups, &self.bindings, &self.keys))
     }

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 use euclid::Angle;
 
 use super::Selection;
-use crate::document::{ItemPatch, ObjectKind, turned_square};
+use crate::document::{ItemPatch, Line, Object, ObjectKind, Route, turned_square};
 use crate::editor::tools::{Cursor, PointerSample, SNAP_ANGLE};
 use crate::geometry::{Placement, Transform, WorldPoint, WorldSize, WorldVector, about};
 
@@ -13,6 +13,9 @@ use crate::geometry::{Placement, Transform, WorldPoint, WorldSize, WorldVector, 
 const FRAME_MARGIN: f64 = 4.0;
 const ROTATION_HANDLE_OFFSET: f64 = 24.0;
 const HANDLE_RADIUS: f64 = 8.0;
+const CONNECT_HANDLE_OFFSET: f64 = 22.0;
+/// A shorter stretch of a line has no handle to bend it by.
+const SHORTEST_BENDABLE: f64 = 48.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Handle {
@@ -22,27 +25,47 @@ pub enum Handle {
     Rotation,
     /// A single line is edited by its points.
     Point(usize),
+    /// It adds a bend after the point with this index.
+    Bend(usize),
+    /// It adds a connected shape in this direction, or draws an arrow.
+    Connect(f64, f64),
 }
 
 impl Selection {
-    /// Returns the frame as it is drawn. A straight line has none.
+    /// Returns the frame as it is drawn. An arrow or a straight line has none.
     pub(in crate::editor) fn outline(&self, by: &Transform, pixel: f64) -> Option<Placement> {
-        let is_straight = self.line_points().is_some_and(|points| points.len() == 2) && !self.info.is_locked;
+        let is_straight = self.editable_line().is_some_and(|line| line.points.len() == 2 || line.has_heads())
+            && !self.info.is_locked;
         if is_straight { None } else { Some(self.frame?.transformed(by).inflate(FRAME_MARGIN * pixel)) }
     }
 
-    /// Returns the points of a single line that is simple enough to be edited by them.
-    fn line_points(&self) -> Option<&[WorldPoint]> {
-        let line = self.single_object()?.kind.line()?;
-        (line.points.len() <= 12).then_some(&line.points[..])
+    /// Returns a single line that is simple enough to be edited by its points.
+    fn editable_line(&self) -> Option<&Line> {
+        self.single_object()?.kind.line().filter(|line| line.points.len() <= 12)
+    }
+
+    /// Returns the shape or the sticky note that another can be added next to.
+    pub(in crate::editor) fn connectable(&self) -> Option<&Object> {
+        self.single_object()
+            .filter(|object| matches!(object.kind, ObjectKind::Shape { .. } | ObjectKind::Note))
     }
 
     pub(in crate::editor) fn handles(&self, pixel: f64) -> Vec<(Handle, WorldPoint)> {
         let (Some(frame), false) = (self.frame, self.info.is_locked || self.is_highlight()) else {
             return Vec::new();
         };
-        if let Some(points) = self.line_points() {
-            return points.iter().enumerate().map(|(index, &point)| (Handle::Point(index), point)).collect();
+        if let Some(line) = self.editable_line() {
+            let points = line.points.iter().enumerate().map(|(index, &point)| (Handle::Point(index), point));
+            if line.route == Route::Elbow {
+                return points.step_by(line.points.len() - 1).collect();
+            }
+            let is_long = |&index: &usize| {
+                line.points[index].distance_to(line.points[index + 1]) > SHORTEST_BENDABLE * pixel
+            };
+            let bends = (0..line.points.len() - 1)
+                .filter(is_long)
+                .map(|index| (Handle::Bend(index), line.halfway(index)));
+            return points.chain(bends).collect();
         }
         let outline = frame.inflate(FRAME_MARGIN * pixel);
         let up = outline.to_world().transform_vector(WorldVector::new(0.0, -ROTATION_HANDLE_OFFSET * pixel));
@@ -61,13 +84,19 @@ impl Selection {
             edges.extend([(0.0, -1.0), (0.0, 1.0)]);
         }
         let edges = edges.into_iter().map(|(x, y)| (Handle::Edge(x, y), outline.at(x, y)));
-        edges.chain([(Handle::Rotation, outline.at(0.0, -1.0) + up)]).collect()
+        let around = outline.inflate(CONNECT_HANDLE_OFFSET * pixel);
+        let connects = self.connectable().is_some() && frame.angle == 0.0;
+        let sides = [(1.0, 0.0), (0.0, 1.0), (-1.0, 0.0)].into_iter().filter(|_| connects);
+        let rotation = (Handle::Rotation, outline.at(0.0, -1.0) + up);
+        // The handle for rotating has the place above.
+        let sides = sides.map(|(x, y)| (Handle::Connect(x, y), around.at(x, y)));
+        edges.chain(sides).chain((!self.is_frame() && !self.is_cropping).then_some(rotation)).collect()
     }
 
     pub(in crate::editor) fn handle_at(&self, at: WorldPoint, pixel: f64) -> Option<Handle> {
         let (Some(frame), false) = (self.frame, self.info.is_locked) else { return None };
         // On something small the handles would leave nothing to drag it by.
-        let is_well_inside = self.line_points().is_none() && frame.inflate(-pixel).contains(at);
+        let is_well_inside = self.editable_line().is_none() && frame.inflate(-pixel).contains(at);
         let distances =
             self.handles(pixel).into_iter().map(|(handle, place)| (handle, place.distance_to(at)));
         match distances.min_by(|(_, a), (_, b)| a.total_cmp(b)) {
@@ -78,7 +107,8 @@ impl Selection {
 
     pub(in crate::editor) fn cursor_for(&self, handle: Handle) -> Cursor {
         match handle {
-            Handle::Inside | Handle::Point(_) => Cursor::Move,
+            Handle::Inside | Handle::Point(_) | Handle::Bend(_) => Cursor::Move,
+            Handle::Connect(..) => Cursor::Link,
             Handle::Rotation => Cursor::Grab,
             Handle::Edge(x, y) => {
                 let angle = y.atan2(x) + self.frame.unwrap_or_default().angle;
@@ -95,7 +125,7 @@ impl Selection {
     ) -> ItemPatch {
         let (frame, mut moved) = (self.frame.unwrap_or_default(), to.at - from);
         match handle {
-            Handle::Inside | Handle::Point(_) => {
+            Handle::Inside | Handle::Point(_) | Handle::Bend(_) | Handle::Connect(..) => {
                 if to.shift {
                     *(if moved.x.abs() > moved.y.abs() { &mut moved.y } else { &mut moved.x }) = 0.0;
                 }
@@ -121,10 +151,10 @@ impl Selection {
         }
     }
 
-    /// One shape or note changes its box. Anything else is magnified.
-    fn resizes_freely(&self) -> bool {
+    /// One shape, note or frame changes its box. Anything else is magnified.
+    pub(in crate::editor) fn resizes_freely(&self) -> bool {
         self.single_object()
-            .is_some_and(|object| object.kind.is_shape() || matches!(object.kind, ObjectKind::Note))
+            .is_some_and(|object| object.kind.has_line() || matches!(object.kind, ObjectKind::Note))
     }
 
     /// Stretches along the frame's own axes.

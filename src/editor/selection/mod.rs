@@ -1,5 +1,6 @@
 //! What is selected.
 
+pub(super) mod crop;
 mod drag;
 mod handles;
 
@@ -10,14 +11,22 @@ use rustc_hash::FxHashSet;
 pub(super) use drag::{DragPreview, SelectionDrag};
 pub(super) use handles::Handle;
 
+use super::StyleKind;
 use crate::board::pdf_text::PdfTextSelection;
 use crate::board::{AnnotationRef, Board, ops};
-use crate::document::{Comment, Item, ItemKey, Object, StepId};
-use crate::geometry::{Placement, WorldRect, union_of};
+use crate::document::{Comment, Item, ItemKey, Object, StepId, StrokeStyle, Styles};
+
+/// The styles of more strokes than this are not looked at.
+const MOST_STROKES_COMPARED: usize = 5000;
+use crate::geometry::{Color, Placement, WorldRect, union_of};
 
 /// The kinds of item in a selection decide which controls are offered.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct SelectionInfo {
+    pub is_picture: bool,
+    pub is_frame: bool,
+    /// It is set if a connected shape can be added.
+    pub is_connectable: bool,
     pub count: u64,
     pub has_ink: bool,
     pub has_shapes: bool,
@@ -45,6 +54,14 @@ pub struct CommentSubject {
 
 #[derive(Default)]
 pub struct Selection {
+    /// These are the styles that any of its items has, and those on which they agree.
+    pub(super) styles: (Styles, Styles),
+    pub(super) style_kind: StyleKind,
+    /// This box snaps to others. Ink by itself has none.
+    pub(super) snap_box: Option<WorldRect>,
+    pub is_cropping: bool,
+    /// It is set if one shape was clicked, so that a letter starts its label.
+    pub(super) awaits_label: bool,
     pub(super) keys: FxHashSet<ItemKey>,
     /// These are still in their PDF.
     pub(super) annotations: Vec<AnnotationRef>,
@@ -60,12 +77,13 @@ pub struct Selection {
     pub(super) frame: Option<Placement>,
     /// This box is around the selected pages, without their notes.
     pub(super) pages: Option<WorldRect>,
-    /// It is set if one object is selected by itself.
+    /// It is set if one object is selected by itself, or with what it carries.
     pub(super) single: Option<(ItemKey, Arc<Object>)>,
     /// Pages that came with "select all" are spared by Delete, while there is anything else.
     pub(super) spares_pages: bool,
     /// The shape that was just drawn is not selected, but Enter labels it.
     pub(super) last_drawn: Option<ItemKey>,
+    pub(super) last_typed: Option<ItemKey>,
 }
 
 impl Selection {
@@ -84,7 +102,7 @@ impl Selection {
             info.has_shapes |= item.object().is_some_and(|object| object.kind.is_shape());
             info.has_text |= item.object().is_some_and(|object| object.text.is_some());
             info.has_groups |= item.tags().group != 0;
-            info.is_locked &= item.tags().locked;
+            info.is_locked &= board.locks(item);
             pages.extend(item.page().map(|page| page.rect));
             info.has_pages |= item.page().is_some();
             if let Some(number) =
@@ -96,11 +114,18 @@ impl Selection {
                 );
             }
         }
-        let single = match keys.iter().next() {
-            Some(&key) if keys.len() == 1 && annotations.is_empty() => {
-                board.object(key).map(|object| (key, object.clone()))
-            }
-            _ => None,
+        let single = carrier(board, &keys).filter(|_| annotations.is_empty());
+        let kind = single.as_ref().map(|(_, object)| &object.kind);
+        info.is_picture = matches!(kind, Some(crate::document::ObjectKind::Picture { .. }));
+        info.is_frame = kind.is_some_and(|kind| kind.is_frame());
+        let boxes = || items().filter_map(Item::object).filter(|object| object.kind.line().is_none());
+        let snap_box = match &single {
+            Some((_, object)) => object.kind.line().is_none().then(|| object.place.bounds()),
+            None => union_of(boxes().map(|object| object.place.bounds())).filter(|_| !info.has_pages),
+        };
+        let (styles, style_kind) = match &single {
+            Some((_, object)) => styles_of([&Item::Object(object.clone())].into_iter()),
+            None => styles_of(items()),
         };
         let frame = match &single {
             Some((_, object)) if object.kind.line().is_none() => Some(object.place),
@@ -119,7 +144,7 @@ impl Selection {
         let commented =
             only_object.and_then(|_| keys.iter().find_map(|&key| Some((key, board.object(key)?.clone()))));
         drop(objects);
-        Self {
+        let mut selection = Self {
             keys,
             annotations,
             subject,
@@ -128,8 +153,17 @@ impl Selection {
             frame,
             pages: union_of(pages),
             single,
+            styles,
+            style_kind,
+            snap_box,
             ..Self::default()
-        }
+        };
+        selection.info.is_connectable = selection.connectable().is_some();
+        selection
+    }
+
+    pub(super) fn is_frame(&self) -> bool {
+        self.info.is_frame
     }
 
     /// A drag over a highlight selects its text, even if the highlight is selected.
@@ -154,16 +188,16 @@ impl Selection {
         self.frame.map(Placement::bounds)
     }
 
-    pub(super) fn single_object(&self) -> Option<&Object> {
+    pub fn single_object(&self) -> Option<&Object> {
         self.single.as_ref().map(|(_, object)| &**object)
     }
 
     /// If they are `to_remove`, as by Delete and Cut, spared pages are left out, with their locked notes.
     pub fn items<'a>(&self, board: &'a Board, to_remove: bool) -> impl Iterator<Item = (ItemKey, &'a Item)> {
         let spares_pages = to_remove && self.spares_pages;
-        board
-            .items(&self.keys)
-            .filter(move |(_, item)| !(spares_pages && (item.page().is_some() || item.tags().locked)))
+        board.items(&self.keys).filter(move |(_, item)| {
+            !(spares_pages && (item.page().is_some() || board.locks(item) || !board.shows(item.tags())))
+        })
     }
 }
 
@@ -174,4 +208,46 @@ fn items_of(board: &Board, annotations: &[AnnotationRef]) -> Vec<Item> {
             ops::items_of_annotation(board, page, annotation, 0).unwrap_or_else(|stand_in| vec![stand_in])
         })
         .collect()
+}
+
+/// Returns the one object among `keys`, or the frame or the sticky note that carries all the rest.
+fn carrier(board: &Board, keys: &FxHashSet<ItemKey>) -> Option<(ItemKey, Arc<Object>)> {
+    let objects = || board.items(keys).filter_map(|(key, item)| Some((key, item.object()?)));
+    let (key, object) = objects().find(|(_, object)| object.kind.is_frame()).or_else(|| objects().next())?;
+    let is_carried = |item: &Item| {
+        item.tags().parent.is_some_and(|parent| parent.page == object.z_key.id)
+            || (item.strokes().is_some() && object.carries(item.exact_bounds()))
+    };
+    board.items(keys).all(|(other, item)| other == key || is_carried(item)).then(|| (key, object.clone()))
+}
+
+/// Returns the styles that any of the items has, those on which they agree, and the tool that makes them.
+fn styles_of<'a>(items: impl Iterator<Item = &'a Item>) -> ((Styles, Styles), StyleKind) {
+    let (mut all, mut kinds, mut budget) =
+        ((Styles::default(), Styles::default()), Vec::new(), MOST_STROKES_COMPARED);
+    let mut add = |styles: Styles, kind: StyleKind| {
+        styles.tally(&mut all);
+        kinds.extend((!kinds.contains(&kind)).then_some(kind));
+    };
+    for item in items {
+        if let Some(object) = item.object() {
+            add(Styles::of_object(object), StyleKind::of(object));
+        } else if let Some((chunk, range)) = item.strokes() {
+            budget = budget.saturating_sub(range.len());
+            let Some(strokes) = (budget > 0).then(|| chunk.cached_strokes()).flatten() else {
+                // Ink that is not at hand counts as being of several styles.
+                [Color::INK, Color::WHITE].into_iter().zip([1.0, 2.0]).for_each(|(color, width)| {
+                    add(Styles::of_ink(StrokeStyle::pen(width, color)), StyleKind::Pen)
+                });
+                continue;
+            };
+            for style in range.map(|index| strokes.get(index).head.style) {
+                add(
+                    Styles::of_ink(style),
+                    if style.highlights { StyleKind::Highlighter } else { StyleKind::Pen },
+                );
+            }
+        }
+    }
+    (all, if let [only] = kinds[..] { only } else { StyleKind::Shape })
 }

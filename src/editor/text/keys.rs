@@ -1,6 +1,6 @@
 //! What the editing keys do to a text.
 
-use parley::PlainEditorDriver;
+use parley::{Layout, PlainEditorDriver};
 
 use crate::editor::{Key, Modifiers};
 
@@ -14,7 +14,14 @@ fn step_by_word(driver: &mut PlainEditorDriver<'_, ()>, is_right: bool, extends:
     driver.set_selection(if extends { selection.extend(focus) } else { focus.into() });
 }
 
-pub(super) fn press_key(driver: &mut PlainEditorDriver<'_, ()>, key: Key, modifiers: Modifiers) {
+/// `shown` is the layout on the board, whose lines may break elsewhere than the editor's own.
+pub(super) fn press_key(
+    driver: &mut PlainEditorDriver<'_, ()>,
+    shown: &Layout<()>,
+    key: Key,
+    modifiers: Modifiers,
+) {
+    let selection = *driver.editor.raw_selection();
     let Modifiers { shift, command, alt } = modifiers;
     let by_word = command || alt;
     match (key, shift) {
@@ -30,18 +37,16 @@ pub(super) fn press_key(driver: &mut PlainEditorDriver<'_, ()>, key: Key, modifi
         (Key::Left, true) => driver.select_left(),
         (Key::Right, false) => driver.move_right(),
         (Key::Right, true) => driver.select_right(),
-        (Key::Up, false) => driver.move_up(),
-        (Key::Up, true) => driver.select_up(),
-        (Key::Down, false) => driver.move_down(),
-        (Key::Down, true) => driver.select_down(),
+        (Key::Up, _) => driver.set_selection(selection.previous_line(shown, shift)),
+        (Key::Down, _) => driver.set_selection(selection.next_line(shown, shift)),
         (Key::Home, false) if command => driver.move_to_text_start(),
-        (Key::Home, false) => driver.move_to_line_start(),
+
         (Key::Home, true) if command => driver.select_to_text_start(),
-        (Key::Home, true) => driver.select_to_line_start(),
+        (Key::Home, _) => driver.set_selection(selection.line_start(shown, shift)),
         (Key::End, false) if command => driver.move_to_text_end(),
-        (Key::End, false) => driver.move_to_line_end(),
+
         (Key::End, true) if command => driver.select_to_text_end(),
-        (Key::End, true) => driver.select_to_line_end(),
+        (Key::End, _) => driver.set_selection(selection.line_end(shown, shift)),
         _ => {}
     }
 }

@@ -1,7 +1,9 @@
 //! Typing in a text, a note or a shape's label. Every keystroke is an edit, and so is saved, and
 //! together they are one undo step.
 
+mod formatting;
 mod keys;
+mod lists;
 
 use parley::{BoundingBox, Cursor, PlainEditor, Selection};
 
@@ -9,7 +11,8 @@ use super::Typed;
 use super::tools::{Phase, PointerEvent, PointerSample};
 use crate::board::{Transaction, UndoStep};
 use crate::document::{
-    Invalid, Item, ItemKey, MAX_TEXT_BYTES, Object, ObjectKind, Restyle, StepId, normalize_text, with_driver,
+    Emphasis, Invalid, Item, ItemKey, MAX_TEXT_BYTES, Marks, Object, ObjectKind, Restyle, StepId,
+    normalize_text, with_driver,
 };
 use crate::geometry::{WorldPoint, WorldRect};
 use crate::render::OverlayShape;
@@ -26,22 +29,33 @@ pub struct TextEditor {
     undo: Vec<Snapshot>,
     redo: Vec<Snapshot>,
     is_in_word: bool,
+    /// These emphases were switched on or off for what is typed next.
+    chosen: Vec<(Emphasis, bool)>,
 }
 
-/// It holds the text and the caret's place in it.
-type Snapshot = (String, usize);
+/// It holds the text, the caret's place in it, and its marks.
+type Snapshot = (String, usize, Marks);
 
 impl TextEditor {
     pub(super) fn new(key: Option<ItemKey>, object: Object) -> Option<Self> {
         let mut editor = object.text.as_ref()?.editor(object.wrap_width());
         with_driver(&mut editor, |driver| driver.move_to_text_end());
         let (undo, redo) = Default::default();
-        Some(Self { key, object, step: StepId::next(), editor, undo, redo, is_in_word: false })
+        Some(Self {
+            key,
+            object,
+            step: StepId::next(),
+            editor,
+            undo,
+            redo,
+            is_in_word: false,
+            chosen: Vec::new(),
+        })
     }
 
     /// Goes on in the same text after a merge, with the caret among the same letters.
     pub(super) fn on_merged_board(self, board: &crate::board::Board) -> Option<Self> {
-        let (old, caret) = self.snapshot();
+        let (old, caret, _) = self.snapshot();
         let is_it = |(_, item): &(_, &Item)| {
             item.object().is_some_and(|object| object.z_key.id == self.object.z_key.id)
         };
@@ -66,7 +80,9 @@ impl TextEditor {
 
     /// An input method shows its choices here.
     pub fn caret(&self) -> WorldRect {
-        WorldRect::from_points(self.corners(self.editor.ime_cursor_area()))
+        let marked = self.object.layout().filter(|(text, ..)| !text.marks.is_empty());
+        let caret = marked.map(|(_, layout, _)| self.editor.raw_selection().focus().geometry(layout, 0.0));
+        WorldRect::from_points(self.corners(caret.unwrap_or_else(|| self.editor.ime_cursor_area())))
     }
 
     pub fn selected_text(&self) -> Option<&str> {
@@ -91,16 +107,29 @@ impl TextEditor {
         let is_letter =
             matches!(typed, Typed::Text(text) if text.chars().count() == 1 && !text.trim().is_empty());
         self.is_in_word = self.editor.is_composing() || (self.is_in_word && is_letter);
-        with_driver(&mut self.editor, |driver| match typed {
-            Typed::Text(text) => {
-                driver.clear_compose();
-                driver.insert_or_replace_selection(&normalize_text(text));
+        if !matches!(*typed, Typed::Key(key, modifiers) if !self.editor.is_composing() && self.press_in_list(key, modifiers))
+        {
+            let selected = self.editor.raw_selection().text_range().start;
+            let (from, emphases) = (
+                self.editor.raw_compose().as_ref().map_or(selected, |composing| composing.start),
+                self.emphases(),
+            );
+            let Some((_, shown, _)) = self.object.layout() else { return Ok(false) };
+            with_driver(&mut self.editor, |driver| match typed {
+                Typed::Text(text) => {
+                    driver.clear_compose();
+                    driver.insert_or_replace_selection(&normalize_text(text));
+                }
+                Typed::Composing(text, _) if text.is_empty() => driver.clear_compose(),
+                Typed::Composing(text, cursor) => driver.set_compose(text, *cursor),
+                Typed::Key(_, _) if driver.editor.is_composing() => {}
+                Typed::Key(key, modifiers) => keys::press_key(driver, shown, *key, *modifiers),
+            });
+            if before.0 != self.editor.raw_text() {
+                self.take_edit(from, &emphases);
             }
-            Typed::Composing(text, _) if text.is_empty() => driver.clear_compose(),
-            Typed::Composing(text, cursor) => driver.set_compose(text, *cursor),
-            Typed::Key(_, _) if driver.editor.is_composing() => {}
-            Typed::Key(key, modifiers) => keys::press_key(driver, *key, *modifiers),
-        });
+        }
+        self.chosen.retain(|_| self.editor.is_composing());
         if before.0 == self.editor.raw_text() {
             return Ok(false);
         }
@@ -118,16 +147,25 @@ impl TextEditor {
         let now = self.snapshot();
         let (from, to) =
             if is_redo { (&mut self.redo, &mut self.undo) } else { (&mut self.undo, &mut self.redo) };
-        let Some((text, caret)) = from.pop() else { return false };
+        let Some((text, caret, marks)) = from.pop() else { return false };
         to.push(now);
         self.is_in_word = false;
         self.editor.set_text(&text);
+        if let Some(own) = &mut self.object.text {
+            (own.content, own.marks) = (text, marks);
+        }
         with_driver(&mut self.editor, |driver| driver.move_to_byte(caret));
         true
     }
 
     pub(super) fn restyle(&mut self, restyle: Restyle) {
-        self.object = restyle.apply_to(self.object.clone());
+        match restyle {
+            Restyle::Emphasis(emphasis, is_on) => {
+                self.undo.extend(self.selected_text().is_some().then(|| self.snapshot()));
+                self.emphasise(emphasis, is_on);
+            }
+            _ => self.object = restyle.apply_to(self.object.clone()),
+        }
     }
 
     pub(super) fn move_caret(&mut self, event: PointerEvent) {
@@ -144,15 +182,12 @@ impl TextEditor {
             Phase::Move | Phase::Release => self.editor.raw_selection().extend_to_point(layout, x, y),
         };
         with_driver(&mut self.editor, |driver| driver.set_selection(selection));
+        self.chosen.clear();
     }
 
     /// Fits the object to its text, and returns what puts it on the board as it now stands.
     pub(super) fn transaction(&mut self) -> Result<Transaction, Invalid> {
-        let mut object = self.object.clone();
-        if let Some(text) = &mut object.text {
-            text.content = self.editor.raw_text().into();
-        }
-        self.object = object.fitted();
+        self.object = self.object.clone().fitted();
         if let Some(text) = &self.object.text {
             text.configure(&mut self.editor, self.object.wrap_width());
         }
@@ -192,7 +227,8 @@ impl TextEditor {
     }
 
     fn snapshot(&self) -> Snapshot {
-        (self.editor.raw_text().into(), self.editor.raw_selection().focus().index())
+        let marks = self.object.text.as_ref().map(|text| text.marks.clone()).unwrap_or_default();
+        (self.editor.raw_text().into(), self.editor.raw_selection().focus().index(), marks)
     }
 
     /// Returns where a box of the layout lies on the board.

@@ -7,8 +7,8 @@ use crate::geometry::WorldRect;
 use crate::render::OverlayShape;
 
 pub(super) const EXCERPT: ToolInfo = ToolInfo {
-    name: ("lift", "Lift a figure from a PDF", "F"),
-    icon: "M7 3v12.5A1.5 1.5 0 0 0 8.5 17H21M3 7h12.5A1.5 1.5 0 0 1 17 8.5V21",
+    name: ("lift", "Snip a figure from a PDF", "F"),
+    icon: "M7 4.5a2.5 2.5 0 1 0 .01 0M7 14.5a2.5 2.5 0 1 0 .01 0M9 8.5L20 18M9 15.5L20 6",
     group: ToolGroup::Other,
     style: StyleKind::None,
     cursor: Cursor::Crosshair,

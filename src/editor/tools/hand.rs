@@ -13,11 +13,12 @@ pub(super) const HAND: ToolInfo = ToolInfo {
     style: StyleKind::None,
     cursor: Cursor::Grab,
     timing: Timing::Immediate,
-    start: || Box::new(Hand { last: None }),
+    start: || Box::new(Hand { last: None, has_panned: false }),
 };
 
 struct Hand {
     last: Option<ScreenPoint>,
+    has_panned: bool,
 }
 
 impl ToolState for Hand {
@@ -27,6 +28,10 @@ impl ToolState for Hand {
         if event.phase == Phase::Release && event.button == Button::Primary && is_click {
             return Ok(Vec::from_iter(Action::following_link_at(&cx.board, event.now.at)));
         }
+        if event.phase == Phase::Release && event.button == Button::Secondary && !self.has_panned {
+            return Ok(vec![Action::OpenMenu(event.start)]);
+        }
+        self.has_panned |= !is_click;
         Ok(Vec::from_iter(self.last.replace(at).map(|last| Action::Pan(at - last))))
     }
 }

@@ -1,6 +1,7 @@
 //! The tools. Each is a small state machine that turns pointer events into [`Action`]s. It sees only a
 //! [`ToolContext`], so it cannot reach the rest of the editor.
 
+mod drag;
 mod eraser;
 mod excerpt;
 mod formula;
@@ -58,8 +59,12 @@ tools! {
     Arrow => line::ARROW,
     Rectangle => shape::RECTANGLE,
     Ellipse => shape::ELLIPSE,
+    Diamond => shape::DIAMOND,
+    Triangle => shape::TRIANGLE,
+    Cylinder => shape::CYLINDER,
     Text => text::TEXT,
     Note => text::NOTE,
+    Frame => shape::FRAME,
     Formula => formula::FORMULA,
     Space => space::SPACE,
     #[serde(rename = "lift")]
@@ -207,6 +212,8 @@ pub(super) struct PointerSample {
     pub time: Instant,
     pub shift: bool,
     pub alt: bool,
+    /// This is Ctrl, or Cmd on macOS.
+    pub command: bool,
 }
 
 /// A press that moves less than this many logical pixels is a click.

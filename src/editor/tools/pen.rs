@@ -132,7 +132,8 @@ struct StrokeBuilder {
 
 impl StrokeBuilder {
     fn new(cx: &ToolContext<'_>, kind: StyleKind, PointerSample { at, pixel, .. }: PointerSample) -> Self {
-        let (z_key, style) = (cx.board.layer().next_z_key(), cx.settings.style(kind, pixel));
+        let (z_key, mut style) = (cx.board.layer().next_z_key(), cx.settings.style(kind, pixel));
+        style.color = crate::editor::ground::visible_ink(&cx.board, at, style.color);
         let (device_pixel, samples) = (1.0 / cx.camera.view().scale, Vec::new());
         let edge = cx.settings.ruler.and_then(|ruler| ruler.edge_near(&cx.camera, at, style.width.into()));
         Self {

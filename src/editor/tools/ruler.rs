@@ -97,7 +97,10 @@ impl Ruler {
             shapes.push(line((along, -1.0), (along, length - 1.0)));
         }
         let turning = 1.0 - END_LENGTH / SIZE.width;
-        shapes.extend([-turning, turning].map(|along| OverlayShape::Handle(place.at(along, 0.0))));
+        shapes.extend(
+            [-turning, turning]
+                .map(|along| OverlayShape::Handle(place.at(along, 0.0), crate::render::HandleLook::Ring)),
+        );
         shapes
     }
 }

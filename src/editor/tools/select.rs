@@ -1,17 +1,15 @@
-//! Selecting by a click, a box or a lasso, and dragging the selection or its handles.
-
-use std::sync::Arc;
+//! Selecting by a click, a box or a lasso.
 
 use super::text::new_text;
 use super::{
-    Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState, line,
+    Cursor, Outcome, Phase, PointerEvent, Timing, ToolContext, ToolGroup, ToolInfo, ToolState, drag,
 };
+use crate::board::AnnotationRef;
 use crate::board::pdf_text::{self, PdfTextSelection};
-use crate::board::{AnnotationRef, Transaction};
-use crate::document::{AnnotationKind, Item, ItemKey, Object, StepId};
+use crate::document::{AnnotationKind, ItemKey, StepId};
 use crate::editor::StyleKind;
 use crate::editor::actions::{Action, Combine};
-use crate::editor::selection::{DragPreview, Handle, SelectionDrag};
+use crate::editor::selection::{DragPreview, Handle};
 use crate::geometry::{Lasso, Placement, WorldPoint, WorldRect};
 use crate::render::OverlayShape;
 
@@ -48,12 +46,7 @@ enum Select {
         cursor: Cursor,
         added: Option<ItemKey>,
     },
-    Dragging {
-        handle: Handle,
-        cursor: Cursor,
-        drag: Box<SelectionDrag>,
-    },
-    MovingPoint(usize, Option<Arc<Object>>),
+    Dragging(Box<dyn ToolState>, Cursor),
     PdfText(PdfTextSelection),
     Done,
 }
@@ -62,6 +55,7 @@ impl ToolState for Select {
     fn handle(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent) -> Outcome {
         match (&mut *self, event.phase) {
             (&mut Self::Idle { is_lasso }, _) => self.press(cx, event, is_lasso),
+            (Self::Dragging(drag, _), _) => drag.handle(cx, event),
             (_, Phase::Release) => self.release(cx, event),
             (Self::Lasso(points), _) => {
                 points.push(event.now.at);
@@ -74,8 +68,7 @@ impl ToolState for Select {
 
     fn preview(&self) -> Option<DragPreview> {
         match self {
-            Self::Dragging { drag, .. } => Some(drag.preview.clone()),
-            Self::MovingPoint(_, line) => line.clone().map(DragPreview::of_object),
+            Self::Dragging(drag, _) => drag.preview(),
             _ => None,
         }
     }
@@ -84,13 +77,14 @@ impl ToolState for Select {
         match self {
             Self::Marquee(Some(area)) => OverlayShape::marquee(*area),
             Self::Lasso(points) => OverlayShape::path(points),
+            Self::Dragging(drag, _) => drag.guides(),
             _ => Vec::new(),
         }
     }
 
     fn cursor(&self) -> Option<Cursor> {
         match self {
-            Self::Pressed { cursor, .. } | Self::Dragging { cursor, .. } => Some(*cursor),
+            Self::Pressed { cursor, .. } | Self::Dragging(_, cursor) => Some(*cursor),
             Self::PdfText(_) => Some(Cursor::Text),
             _ => None,
         }
@@ -99,12 +93,15 @@ impl ToolState for Select {
 
 impl Select {
     fn press(&mut self, cx: &mut ToolContext<'_>, event: PointerEvent, is_lasso: bool) -> Outcome {
-        let (now, is_lasso) = (event.now, is_lasso || event.now.alt);
+        let now = event.now;
         // A highlight leaves the press to the text under it, and only a click selects it.
         let picked = cx.board.pick(now.at, now.pixel)?;
         let is_highlight = |key| cx.board.object(key).is_some_and(|object| object.kind.highlight().is_some());
         let picked = picked.filter(|&key| !cx.board.is_locked(key) && !is_highlight(key));
-        if event.is_double {
+        // A second click on a handle that adds a shape adds another.
+        let is_adding = matches!(cx.selection.handle_at(now.at, now.pixel), Some(Handle::Connect(..)));
+        let is_lasso = is_lasso || (now.alt && picked.is_none());
+        if event.is_double && !is_adding {
             let actions = double_click(cx, event, picked)?;
             *self = Self::Done;
             return Ok(actions);
@@ -122,19 +119,31 @@ impl Select {
             }
         });
         *self = match (handle, picked) {
-            (Some(Handle::Point(point)), _) => Self::MovingPoint(point, None),
-            (Some(handle), _) => {
+            (_, Some(key))
+                if now.command
+                    && cx.board.layer().get(key).is_some_and(|item| item.tags().group != 0)
+                    && !cx.selection.keys.contains(&key) =>
+            {
+                actions.push(Action::Select(vec![key], Combine::Only));
+                Self::Pressed { handle: Handle::Inside, cursor: Cursor::Move, added: picked }
+            }
+            // The inside of a selected frame is left to what is in it.
+            (Some(handle), _)
+                if handle != Handle::Inside
+                    || !cx.selection.is_frame()
+                    || picked.is_none_or(|key| cx.board.object(key).is_some_and(|it| it.kind.is_frame())) =>
+            {
                 Self::Pressed { handle, cursor: cx.selection.cursor_for(handle), added: None }
             }
-            (None, Some(key)) if !is_lasso => {
-                actions.push(Action::Select(vec![key], Combine::adding_if(now.shift)));
+            (_, Some(key)) if !is_lasso => {
+                actions.push(Action::Select(cx.board.with_ink_on(key)?, Combine::adding_if(now.shift)));
                 Self::Pressed { handle: Handle::Inside, cursor: Cursor::Move, added: picked }
             }
             (None, _) if !is_lasso && let Some(annotation) = annotation => {
                 actions.push(Action::SelectWith(Vec::new(), vec![annotation], Combine::adding_if(now.shift)));
                 Self::Pressed { handle: Handle::Inside, cursor: Cursor::Move, added: None }
             }
-            (None, _) => {
+            _ => {
                 if !now.shift || cx.selection.is_empty() {
                     actions.push(Action::Deselect);
                 }
@@ -160,20 +169,11 @@ impl Select {
             Self::Pressed { .. } if !cx.selection.annotations.is_empty() => actions
                 .push(Action::ConvertAndRepeat(cx.selection.annotations.clone(), StepId::next(), event)),
             &mut Self::Pressed { handle, cursor, .. } => {
-                let drag = SelectionDrag::new(&cx.board, cx.selection)?;
-                actions.push(Action::Hide(drag.keys_to_hide()));
-                *self = Self::Dragging { handle, cursor, drag: drag.into() };
-            }
-            Self::MovingPoint(point, preview) => {
-                let line = line::with_point_moved(cx, *point, event.now)?;
-                if std::mem::replace(preview, line).is_none() {
-                    actions.push(Action::Hide(cx.selection.keys.clone()));
-                }
+                let (mut drag, first) = drag::start(cx, handle, event)?;
+                actions = [first].into_iter().chain(drag.handle(cx, event)?).collect();
+                *self = Self::Dragging(drag, cursor);
             }
             _ => {}
-        }
-        if let Self::Dragging { handle, drag, .. } = self {
-            drag.move_to(cx.selection.patch_for_drag(*handle, event.start.at, event.now));
         }
         Ok(actions)
     }
@@ -193,7 +193,10 @@ impl Select {
             Self::Marquee(_) | Self::Lasso(_) | Self::PdfText(_) if !has_moved => {
                 match cx.board.pick(start.at, start.pixel)? {
                     Some(key) if cx.board.is_locked(key) => vec![Action::Select(vec![key], Combine::Replace)],
-                    Some(key) => vec![Action::Select(vec![key], Combine::adding_if(start.shift))],
+                    Some(key) => vec![
+                        Action::Select(cx.board.with_ink_on(key)?, Combine::adding_if(start.shift)),
+                        Action::AwaitLabel,
+                    ],
                     None => Vec::from_iter(match cx.board.pick_annotation(start.at, start.pixel) {
                         Some(annotation)
                             if !(is_stamp(cx, annotation)
@@ -209,34 +212,25 @@ impl Select {
                     }),
                 }
             }
+            &mut Self::Pressed { handle: Handle::Connect(x, y), .. } if !has_moved => {
+                crate::editor::commands::selection::connect(cx, (x, y).into())
+            }
             Self::Pressed { handle: Handle::Inside, added, .. } if !has_moved => {
                 let picked = cx.board.pick(start.at, start.pixel)?.filter(|&key| !cx.board.is_locked(key));
+                let keys = picked.map(|key| cx.board.with_ink_on(key)).transpose()?.unwrap_or_default();
                 match start.shift {
+                    false if start.command => vec![Action::Select(keys, Combine::Only)],
                     false => {
                         let annotation =
                             cx.board.pick_annotation(start.at, start.pixel).filter(|_| picked.is_none());
-                        vec![Action::SelectWith(
-                            Vec::from_iter(picked),
-                            Vec::from_iter(annotation),
-                            Combine::Replace,
-                        )]
+                        vec![
+                            Action::SelectWith(keys, Vec::from_iter(annotation), Combine::Replace),
+                            Action::AwaitLabel,
+                        ]
                     }
                     true if picked == *added => Vec::new(),
-                    true => vec![Action::Select(Vec::from_iter(picked), Combine::Toggle)],
+                    true => vec![Action::Select(keys, Combine::Toggle)],
                 }
-            }
-            Self::Dragging { drag, .. } => match drag.transaction(&cx.board) {
-                Some(moved) => {
-                    let moved = moved.dropped(&cx.board, &cx.camera);
-                    vec![Action::ShowUntilPainted(drag.preview.clone()), Action::CommitAndSelect(moved)]
-                }
-                None => Vec::new(),
-            },
-            Self::MovingPoint(_, Some(line)) => {
-                let (keys, preview) =
-                    (Vec::from_iter(cx.selection.keys.clone()), DragPreview::of_object(line.clone()));
-                let moved = Transaction::replace(keys, vec![Item::Object(line.clone())]);
-                vec![Action::ShowUntilPainted(preview), Action::CommitAndSelect(moved)]
             }
             _ => Vec::new(),
         })

@@ -36,7 +36,7 @@ impl ToolState for SpaceTool {
             Phase::Move => {
                 if self.drag.is_none() && !cx.selection.is_empty() {
                     actions.push(Action::Hide(
-                        self.drag.insert(SelectionDrag::new(&cx.board, cx.selection)?).keys_to_hide(),
+                        self.drag.insert(SelectionDrag::new(&cx.board, cx.selection, false)?).keys_to_hide(),
                     ));
                 }
                 self.drag

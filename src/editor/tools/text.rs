@@ -6,7 +6,7 @@ use crate::editor::{StyleKind, actions::Action};
 use crate::geometry::{Color, Placement, WorldRect, WorldSize};
 use crate::render::OverlayShape;
 
-/// A new note has sides of this many logical pixels.
+/// A new note has sides of this many of the tools' units.
 const NOTE_SIDE: f64 = 200.0;
 
 pub(super) const TEXT: ToolInfo = ToolInfo {
@@ -78,10 +78,15 @@ impl ToolState for TextTool {
 /// Returns an empty text or note in `rect`, or of the usual size if that is hardly more than a point.
 pub fn new_text(cx: &ToolContext<'_>, kind: StyleKind, rect: WorldRect, pixel: f64) -> Object {
     let (style, is_note) = (cx.settings.style(kind, pixel), kind == StyleKind::Note);
-    let text = cx.settings.text(pixel, if is_note { Color::INK } else { style.color });
+    let color = match cx.settings.text_color {
+        _ if is_note && style.fill.is_dark() => Color::WHITE,
+        _ if is_note => Color::INK,
+        color => crate::editor::ground::visible_ink(&cx.board, rect.min, color),
+    };
+    let text = cx.settings.text(pixel, color);
     let at = |centre, side| Placement { centre, size: WorldSize::splat(side), angle: 0.0 };
     let (kind, place) = match (is_note, rect.width() < 24.0 * pixel) {
-        (true, true) => (ObjectKind::Note, at(rect.min, NOTE_SIDE * pixel)),
+        (true, true) => (ObjectKind::Note, at(rect.min, NOTE_SIDE * crate::editor::tool_unit(pixel))),
         (true, false) => (ObjectKind::Note, Placement::upright(rect)),
         // The pointer is at the middle of the first line.
         (false, true) => {

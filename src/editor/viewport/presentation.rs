@@ -1,4 +1,4 @@
-//! Presenting: one page or bookmark at a time, and what an audience sees of it.
+//! Presenting: one page, frame or bookmark at a time, and what an audience sees of it.
 
 use std::time::Instant;
 
@@ -13,9 +13,21 @@ use crate::render::OverlayShape;
 /// the next slide and the notes.
 pub const PRESENTER_PANEL: f64 = 340.0;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Slides {
+    Pages,
+    Frames,
+    Bookmarks,
+}
+
+/// A frame that is hidden or private is no slide.
+fn frames(board: &Board) -> impl Iterator<Item = WorldRect> {
+    let (layers, frames) = (board.settings.layers.public(), &board.layer().page_finder().frames);
+    frames.iter().filter(move |frame| !layers.is_hidden(frame.tags.layer)).map(|frame| frame.place.bounds())
+}
+
 pub(super) struct Presentation {
-    /// The slides are the pages, or else the bookmarks.
-    are_pages: bool,
+    slides: Slides,
     current: usize,
     /// The camera was like this when it came to rest on the current slide.
     at_rest: Camera,
@@ -26,13 +38,18 @@ pub(super) struct Presentation {
 
 impl Presentation {
     fn count(&self, board: &Board) -> usize {
-        if self.are_pages { board.layer().page_count() } else { board.settings.bookmarks.len() }
+        match self.slides {
+            Slides::Pages => board.layer().page_count(),
+            Slides::Frames => frames(board).count(),
+            Slides::Bookmarks => board.settings.bookmarks.len(),
+        }
     }
 
     fn area(&self, board: &Board, number: usize) -> Option<WorldRect> {
-        match self.are_pages {
-            true => board.layer().page(number).map(|page| page.rect),
-            false => board
+        match self.slides {
+            Slides::Pages => board.layer().page(number).map(|page| page.rect),
+            Slides::Frames => frames(board).nth(number),
+            Slides::Bookmarks => board
                 .settings
                 .bookmarks
                 .get(number)
@@ -46,6 +63,19 @@ impl Viewport {
         self.presentation.is_some()
     }
 
+    /// Returns whether an audience sees this very window.
+    pub fn is_public(&self) -> bool {
+        self.is_presenting() && !self.has_audience
+    }
+
+    /// Returns the frame that is being presented.
+    pub fn presented_frame(&self, board: &Board) -> Option<WorldRect> {
+        self.presentation
+            .as_ref()
+            .filter(|presentation| presentation.slides == Slides::Frames)
+            .and(self.slide(board))
+    }
+
     pub fn presenting_since(&self) -> Option<Instant> {
         self.presentation.as_ref().map(|presentation| presentation.started)
     }
@@ -57,16 +87,21 @@ impl Viewport {
     /// Returns the page that is being presented, while the view rests on it.
     pub(super) fn presented_page(&self) -> Option<usize> {
         let presentation = self.presentation.as_ref()?;
-        (presentation.are_pages && presentation.at_rest == self.camera).then_some(presentation.current)
+        (presentation.slides == Slides::Pages && presentation.at_rest == self.camera)
+            .then_some(presentation.current)
     }
 
     pub(super) fn presents_pages(&self) -> bool {
-        self.presentation.as_ref().is_some_and(|presentation| presentation.are_pages)
+        self.presentation.as_ref().is_some_and(|presentation| presentation.slides == Slides::Pages)
     }
 
     fn slide_number(&self, board: &Board) -> Option<usize> {
         let presentation = self.presentation.as_ref()?;
-        if presentation.are_pages { self.current_page(board) } else { Some(presentation.current) }
+        if presentation.slides == Slides::Pages {
+            self.current_page(board)
+        } else {
+            Some(presentation.current)
+        }
     }
 
     /// Returns whether there are slides to step through.
@@ -82,7 +117,8 @@ impl Viewport {
         self.camera.fill_with(slide);
         if self.has_audience {
             // The presenter also sees what is written in the margins.
-            let page = board.layer().page(presentation.current).filter(|_| presentation.are_pages);
+            let page =
+                board.layer().page(presentation.current).filter(|_| presentation.slides == Slides::Pages);
             let notes = Vec::from_iter(page.iter().flat_map(|page| board.layer().notes_of(page.z_key.id)));
             let all = union_of(board.items(&notes).map(|(_, item)| item.exact_bounds()).chain([slide]))
                 .unwrap_or(slide);
@@ -108,7 +144,8 @@ impl Viewport {
         }
     }
 
-    /// It steps through the bookmarks if there are no pages, or the view is at one away from them.
+    /// It steps through the frames if one is in view and no page is at the centre, or if there are no pages. It
+    /// steps through the bookmarks if there is nothing else, or the view is at one away from the pages.
     /// Returns the tool to go on with.
     pub(in crate::editor) fn toggle_presentation(&mut self, board: &Board, tool: Tool, now: Instant) -> Tool {
         let (centre, layer) = (self.camera.centre(), board.layer());
@@ -124,9 +161,19 @@ impl Viewport {
             distances.min_by(|(_, a), (_, b)| a.total_cmp(b)).unwrap_or((0, f64::INFINITY));
         let is_at_bookmark = distance < 2.0 * self.camera.pixel() && board.page_at(centre).is_none();
         let page = self.current_page(board).filter(|_| !is_at_bookmark);
-        let (are_pages, current, at_rest) = (page.is_some(), page.unwrap_or(bookmark), self.camera);
+        let view = self.camera.view().area(0.0);
+        let frame =
+            frames(board).position(|frame| frame.contains(centre) && frame.area() > view.area() / 9.0);
+        let has_frames = frames(board)
+            .any(|frame| page.is_none() || (frame.intersects(&view) && board.page_at(centre).is_none()));
+        let (slides, current) = match page {
+            _ if has_frames && !is_at_bookmark => (Slides::Frames, frame.unwrap_or(0)),
+            Some(page) => (Slides::Pages, page),
+            None => (Slides::Bookmarks, bookmark),
+        };
+        let at_rest = self.camera;
         self.presentation = Some(Presentation {
-            are_pages,
+            slides,
             current,
             at_rest,
             started: now,
@@ -137,11 +184,14 @@ impl Viewport {
         Tool::Laser
     }
 
-    /// Returns the page or the bookmark that an audience may see. There is none when the view is on the open
+    /// Returns the page, the frame or the bookmark that an audience may see. There is none when the view is on the open
     /// board.
     fn slide(&self, board: &Board) -> Option<WorldRect> {
         match &self.presentation {
-            Some(presentation) if !presentation.are_pages => {
+            Some(presentation) if presentation.slides == Slides::Frames => {
+                presentation.area(board, presentation.current)
+            }
+            Some(presentation) if presentation.slides == Slides::Bookmarks => {
                 presentation.area(board, presentation.current).filter(|_| presentation.at_rest == self.camera)
             }
             _ => {

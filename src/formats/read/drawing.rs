@@ -26,6 +26,9 @@ pub(super) struct Drawing {
     /// It counts each kind of thing that could not be carried over as it was.
     lacking: BTreeMap<String, usize>,
     pub warnings: Vec<String>,
+    pub layers: Vec<crate::document::Layer>,
+    /// What is added goes on this layer.
+    pub layer: u64,
 }
 
 impl Drawing {
@@ -52,7 +55,7 @@ impl Drawing {
         style: StrokeStyle,
         mut samples: Vec<Sample>,
     ) -> Result<()> {
-        let count = samples.len();
+        let (count, tags) = (samples.len(), Tags { layer: self.layer, ..tags });
         samples.retain(|sample| sample.position.is_finite());
         for sample in &mut samples {
             sample.pressure = if sample.pressure >= 0.0 { sample.pressure.min(1.0) } else { 0.5 };
@@ -70,7 +73,8 @@ impl Drawing {
         Ok(self.strokes.last_mut().map_or(Ok(()), |last| last.1.push(z_key, style, &samples))?)
     }
 
-    pub fn object(&mut self, object: Object) -> Result<()> {
+    pub fn object(&mut self, mut object: Object) -> Result<()> {
+        object.tags.layer = self.layer;
         self.others.push(Item::Object(object.checked()?));
         Ok(())
     }
@@ -163,6 +167,7 @@ impl Import {
     pub(super) fn add_moved(&mut self, drawing: Drawing, by: WorldVector) -> Result<()> {
         let lacking = drawing.lacking.into_iter().map(|(what, count)| format!("{count} x {what}"));
         self.result.warnings.extend(drawing.warnings.into_iter().chain(lacking));
+        self.add_layers(drawing.layers.into_iter().collect())?;
         for (tags, mut strokes) in drawing.strokes {
             strokes.heads.iter_mut().try_for_each(|head| head.shift(by))?;
             self.add_strokes(tags, strokes)?;

@@ -34,8 +34,8 @@ use super::visible::{Locked, Trimmed};
 use super::{Destination, IoContext};
 use crate::board::Board;
 use crate::document::{
-    Attachment, BoardSettings, IdAllocator, Item, ItemPatch, Layout, MAX_ITEMS, Page, PageFinder,
-    PendingImportArea, Strokes, Tags, pack_tagged,
+    Attachment, BoardSettings, IdAllocator, Item, ItemPatch, Layers, Layout, MAX_ITEMS, MAX_LAYERS, Object,
+    Page, PageFinder, PendingImportArea, Strokes, Tags, pack_tagged,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
 use crate::store::{MAX_ATTACHMENT_BYTES, Stager, on_disk};
@@ -108,10 +108,17 @@ pub struct Import {
     pending_imports: Vec<PendingImportArea>,
     stager: Stager,
     ids: IdAllocator,
+    /// What is imported stacks from this order up.
+    first_order: i64,
+    /// What names no layer goes on this one.
+    layer: u64,
+    /// These are the board's own.
+    layers: Layers,
     /// This box is around the board's items, the margins of its pages, and what has been read so far.
     occupied: Option<WorldRect>,
     /// These are the pages on the board, and those that have been read so far.
     pages: Vec<Arc<Page>>,
+    frames: Vec<Arc<Object>>,
     /// Within these boxes lie other boards, whose notes keep the parents that they had there, or none.
     whole_boards: Vec<WorldRect>,
     item_count: u64,
@@ -128,12 +135,17 @@ impl Import {
     /// Takes what it needs from the layer, so that it can run on another thread.
     pub fn new(board: &Board, stager: Stager) -> Self {
         let layer = board.layer();
+        let ids = layer.ids_above(2 * MAX_ITEMS as u32);
         Self {
             drop_target: None,
             arrangement: Arrangement::default(),
             pending_imports: board.pending_imports(),
             stager,
-            ids: layer.ids_above(2 * MAX_ITEMS as u32),
+            first_order: ids.order_of(0),
+            ids,
+            layer: board.tags_for_new(None).layer,
+            layers: board.settings.layers.clone(),
+            frames: layer.page_finder().frames.clone(),
             occupied: union_of(layer.pages().map(|(_, page)| with_margins(page)).chain(layer.bounds())),
             pages: layer.pages().map(|(_, page)| page.clone()).collect(),
             whole_boards: Vec::new(),
@@ -153,7 +165,7 @@ impl Import {
         for source in sources {
             match source {
                 Source::Demo { strokes } => demo::import(&mut self, *strokes, io.progress)?,
-                Source::Items(items) => _ = board::add_copies(&mut self, items)?,
+                Source::Items(items) => _ = board::add_copies(&mut self, items, None)?,
                 Source::Excalidraw(scene) => {
                     let drawing = excalidraw::read(scene, &mut self.ids, io)?;
                     self.add_drawing(drawing, true)?
@@ -334,7 +346,19 @@ impl Import {
         Ok(by)
     }
 
-    fn add_strokes(&mut self, tags: Tags, strokes: Strokes) -> Result<()> {
+    fn is_first_on_board(&self) -> bool {
+        self.item_count == 0 && self.layers.is_empty() && self.result.settings.layers.is_empty()
+    }
+
+    fn add_layers(&mut self, layers: Layers) -> Result<()> {
+        let count = [&self.layers, &self.result.settings.layers, &layers].map(|layers| layers.iter().len());
+        ensure!(count.iter().sum::<usize>() <= MAX_LAYERS + 1, "a board has at most 1,000 layers");
+        self.result.settings.layers.merge(layers);
+        Ok(())
+    }
+
+    fn add_strokes(&mut self, mut tags: Tags, strokes: Strokes) -> Result<()> {
+        tags.layer = if tags.layer == 0 { self.layer } else { tags.layer };
         self.claim(strokes.heads.len() as u64, strokes.heads.iter().map(|head| head.bounds))?;
         self.waiting_bytes += strokes.memory();
         self.waiting_strokes.push((tags, strokes));
@@ -345,7 +369,17 @@ impl Import {
     }
 
     /// Adds objects, pages, and strokes that are staged already.
-    fn add_items(&mut self, items: Vec<Item>) -> Result<()> {
+    fn add_items(&mut self, mut items: Vec<Item>) -> Result<()> {
+        for item in items.iter_mut().filter(|item| self.layer != 0 && item.tags().layer == 0) {
+            if let Item::Object(object) = item {
+                *object = Object { tags: Tags { layer: self.layer, ..object.tags }, ..Object::clone(object) }
+                    .checked()?;
+            }
+        }
+        self.add_on_their_layers(items)
+    }
+
+    fn add_on_their_layers(&mut self, items: Vec<Item>) -> Result<()> {
         self.claim(items.iter().map(Item::count).sum(), items.iter().map(Item::exact_bounds))?;
         self.occupied = union_of(margins(&items).into_iter().chain(self.occupied));
         self.pages.extend(items.iter().filter_map(Item::page).cloned());

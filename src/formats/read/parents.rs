@@ -19,7 +19,10 @@ impl Import {
         );
         complete_documents(&mut pages);
         self.waiting_others.extend(pages.into_iter().map(Item::of_page));
-        let finder = Arc::new(PageFinder::new(self.pages.clone()));
+        let new_frames =
+            self.waiting_others.iter().filter_map(Item::object).filter(|object| object.kind.is_frame());
+        let frames = self.frames.iter().chain(new_frames).cloned().collect();
+        let finder = Arc::new(PageFinder::new(self.pages.clone()).with_frames(frames));
         self.result.settings.attach_bookmarks(&finder);
 
         let boards = std::mem::take(&mut self.whole_boards);
@@ -36,7 +39,7 @@ impl Import {
         let loaded = LoadedItems::new(items.iter())?;
         let mut notes = loaded.in_any_order();
         for (tags, strokes) in
-            self.waiting_strokes.iter().filter(|(tags, _)| tags.parent.is_some() || !finder.pages.is_empty())
+            self.waiting_strokes.iter().filter(|(tags, _)| tags.parent.is_some() || !finder.is_empty())
         {
             let undecided = strokes.iter().filter(|stroke| is_undecided(*tags, stroke.head.bounds));
             notes.extend(undecided.map(|stroke| Drawable::Stroke(stroke, tags)));

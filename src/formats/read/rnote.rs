@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 
 use super::drawing::{Drawing, from_base64};
 use crate::document::{
-    Align, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Ruling, Sample, Shape,
-    StrokeStyle, Tags, Text, ZKey,
+    Align, ArrowHead, Attachment, Emphasis, IdAllocator, Line, Marks, Object, ObjectKind, Paper, Ruling,
+    Sample, Shape, StrokeStyle, Tags, Text, ZKey,
 };
 use crate::formats::IoContext;
 use crate::geometry::{Color, Dash, Placement, Transform, WorldPoint, WorldRect, flatten};
@@ -262,9 +262,9 @@ fn text(item: &Value, z_key: ZKey, drawing: &mut Drawing) -> Result<()> {
     };
     let ranged = style["ranged_text_attributes"].as_array().into_iter().flatten();
     let is_whole = |range: &Value| range["start"] == 0 && range["end"].as_u64() >= Some(content.len() as u64);
-    let (whole, partial): (Vec<_>, Vec<_>) = ranged.clone().partition(|each| is_whole(&each["range"]));
+    let whole = ranged.clone().filter(|each| is_whole(&each["range"]));
     let mut font = "";
-    for style in [style].into_iter().chain(whole.iter().map(|each| &each["attribute"])) {
+    for style in [style].into_iter().chain(whole.map(|each| &each["attribute"])) {
         font = style["font_family"].as_str().unwrap_or(font);
         text.size = style["font_size"].as_f64().unwrap_or(text.size);
         text.color = style.get("color").or(style.get("text_color")).map_or(text.color, color);
@@ -272,18 +272,31 @@ fn text(item: &Value, z_key: ZKey, drawing: &mut Drawing) -> Result<()> {
         text.italic = style["font_style"].as_str().map_or(text.italic, |slant| slant == "italic");
     }
     text.family = drawing.family(font);
-    for (name, what) in
-        [("underline", "underlined text, now plain"), ("strikethrough", "struck-out text, now plain")]
-    {
-        if ranged.clone().any(|each| each["attribute"][name] == true) {
-            drawing.lacks(what);
+    let mut has_other_styles = false;
+    // Tabs and line breaks may have been spelled anew, which moves the letters after them.
+    let offset = |at: &Value| {
+        crate::document::normalize_text(
+            &content[..content.floor_char_boundary(at.as_u64().unwrap_or(0) as usize)],
+        )
+        .len()
+    };
+    for each in ranged.take(Marks::MOST / 2) {
+        let range = offset(&each["range"]["start"])..offset(&each["range"]["end"]);
+        match variant(&each["attribute"]) {
+            _ if range.is_empty() => {}
+            ("underline", value) => text.emphasise(range, Emphasis::Underline, value == true),
+            ("strikethrough", value) => text.emphasise(range, Emphasis::Strikethrough, value == true),
+            _ if is_whole(&each["range"]) => {}
+            ("font_weight", weight) => text.emphasise(range, Emphasis::Bold, weight.as_u64() >= Some(600)),
+            ("font_style", slant) => text.emphasise(range, Emphasis::Italic, slant == "italic"),
+            _ => has_other_styles = true,
         }
     }
     if style["alignment"] == "fill" {
         drawing.lacks("justified text, now ragged");
     }
-    if !partial.is_empty() {
-        drawing.lacks("text with several styles, now in one");
+    if has_other_styles {
+        drawing.lacks("text with several colours, sizes or fonts, now in one");
     }
     let width = style["max_width"].as_f64();
     let place = Placement::upright(WorldRect::from_size((width.unwrap_or(0.0), 0.0).into()));

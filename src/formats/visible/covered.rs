@@ -93,6 +93,7 @@ fn is_opaque(drawable: Drawable<'_>) -> bool {
             ObjectKind::Text { .. }
             | ObjectKind::Highlight(_)
             | ObjectKind::Comment
+            | ObjectKind::Frame { .. }
             | ObjectKind::Formula(_) => return false,
             _ => object.style,
         },

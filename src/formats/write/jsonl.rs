@@ -13,7 +13,7 @@ use crate::document::{
 };
 use crate::formats::IoContext;
 use crate::geometry::{Color, Dash};
-use crate::store::record::{IdEncoder, Record, is_default};
+use crate::store::record::{BASE_LAYER, IdEncoder, Record, is_default};
 
 /// One line has this many pieces of a file, so that no line is too long to read back.
 const PIECES_A_LINE: usize = 24;
@@ -22,6 +22,16 @@ const PIECES_A_LINE: usize = 24;
 #[serde(tag = "type", rename_all = "lowercase")]
 enum Line<'a> {
     Board(&'a BoardSettings),
+    Layer {
+        id: String,
+        name: &'a str,
+        #[serde(skip_serializing_if = "is_default")]
+        hidden: bool,
+        #[serde(skip_serializing_if = "is_default")]
+        locked: bool,
+        #[serde(skip_serializing_if = "is_default")]
+        private: bool,
+    },
     File {
         id: String,
         name: &'a str,
@@ -41,6 +51,10 @@ enum Line<'a> {
         id: Option<String>,
         #[serde(skip_serializing_if = "is_default")]
         group: Option<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        subgroups: Vec<u32>,
+        #[serde(skip_serializing_if = "is_default")]
+        layer: Option<String>,
         #[serde(skip_serializing_if = "is_default")]
         locked: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,6 +69,7 @@ struct Names {
     groups: FxHashMap<u64, usize>,
     files: FxHashMap<i64, usize>,
     finder: PageFinder,
+    layers: crate::document::Layers,
 }
 
 impl Names {
@@ -64,7 +79,7 @@ impl Names {
             .tags()
             .parent
             .map(|parent| parent.page)
-            .filter(|&page| self.finder.number_of(page).is_some());
+            .filter(|&page| self.finder.parent_number(page).is_some());
         (page.is_some() || self.finder.reaches(note.bounds())).then(|| page.map(|page| self.item(page)))
     }
 }
@@ -84,6 +99,13 @@ impl IdEncoder for Names {
         self.groups[&group].to_string()
     }
 
+    fn layer(&self, layer: u64) -> Option<String> {
+        let rank = self.layers.rank(layer);
+        self.layers
+            .get(layer)
+            .map(|layer| if layer.id == 0 { BASE_LAYER.into() } else { format!("layer-{}", rank + 1) })
+    }
+
     fn file(&self, file: &Attachment) -> String {
         self.files[&file.id].to_string()
     }
@@ -91,9 +113,13 @@ impl IdEncoder for Names {
 
 pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<()> {
     let (loaded, mut names) = (LoadedItems::new(export.items.iter())?, Names::default());
-    let (drawables, mut files) =
-        (loaded.drawables(), Vec::from_iter(loaded.pages.iter().filter_map(|page| Some(&page.pdf()?.file))));
-    names.finder = PageFinder::new(loaded.pages.clone());
+    let (drawables, mut files) = (
+        loaded.drawables(&export.settings.layers),
+        Vec::from_iter(loaded.pages.iter().filter_map(|page| Some(&page.pdf()?.file))),
+    );
+    let frames = loaded.objects.iter().filter(|object| object.kind.is_frame()).cloned().collect();
+    (names.finder, names.layers) =
+        (PageFinder::new(loaded.pages.clone()).with_frames(frames), export.settings.layers.clone());
 
     for drawable in &drawables {
         if let Drawable::Object(object) = drawable {
@@ -108,11 +134,20 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
         number(&mut names.targets, page.z_key.id);
         number(&mut names.groups, page.document.id);
     }
+    for frame in &names.finder.frames {
+        number(&mut names.targets, frame.z_key.id);
+    }
     files.retain(|file| number(&mut names.files, file.id));
 
     let settings = export.settings.portable(&names.finder);
     if settings != BoardSettings::default() {
         line(output, &Line::Board(&settings))?;
+    }
+    let is_used = |id| drawables.iter().any(|drawable| drawable.tags().layer == id);
+    for layer in names.layers.iter().filter(|layer| !layer.deleted || is_used(layer.id)) {
+        let (id, &crate::document::Layer { hidden, locked, private, .. }) =
+            (names.layer(layer.id).unwrap_or_default(), layer);
+        line(output, &Line::Layer { id, name: &layer.name, hidden, locked, private })?;
     }
     for file in files {
         for part in Vec::from_iter(0..file.piece_count()).chunks(PIECES_A_LINE) {
@@ -125,8 +160,23 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
     }
     let record = |item: Item, output: &mut dyn Write| {
         let id = item.z_key().and_then(|z_key| names.targets.get(&z_key.id)).map(usize::to_string);
-        let parent = item.object().and_then(|object| names.parent(Drawable::Object(object)));
-        line(output, &Record::of(&item, &names).map(|record| record.portable().named(id).with_parent(parent)))
+        let parent = item
+            .object()
+            .filter(|object| !object.kind.is_frame())
+            .and_then(|object| names.parent(Drawable::Object(object)));
+        let slide = item
+            .z_key()
+            .and_then(|z_key| names.finder.parent_number(z_key.id)?.checked_sub(loaded.pages.len()));
+        line(
+            output,
+            &Record::of(&item, &names).map(|record| {
+                record
+                    .portable()
+                    .named(id)
+                    .with_parent(parent)
+                    .with_slide(slide.map(|slide| slide as f64 + 1.0))
+            }),
+        )
     };
     for page in &loaded.pages {
         record(Item::Page { page: page.clone(), drawn_by: None }, output)?;
@@ -161,6 +211,8 @@ fn serialize(stroke: Stroke<'_>, tags: Tags, names: &Names) -> Result<Line<'stat
         highlighter: style.highlights,
         id: names.targets.get(&stroke.head.z_key.id).map(usize::to_string),
         group: (tags.group != 0).then(|| names.group(tags.group)),
+        subgroups: tags.subgroups.iter().collect(),
+        layer: names.layer(tags.layer),
         locked: tags.locked,
         parent: names.parent(Drawable::Stroke(stroke, &tags)),
     })

@@ -1,9 +1,11 @@
 //! An export: items in, one file out, which replaces its target only once it is complete.
 
+mod excalidraw;
 mod jsonl;
 mod markdown;
 mod overwrite;
 mod pdf;
+mod picture;
 mod png;
 
 mod svg;
@@ -28,7 +30,9 @@ use crate::document::{
 use crate::files::{Access, NewFile};
 use crate::geometry::{View, WorldRect, union_of};
 
-pub const EXPORTED_EXTENSIONS: [&str; 5] = ["pdf", "png", "svg", "md", "jsonl"];
+pub const EXPORTED_EXTENSIONS: [&str; 6] = ["pdf", "png", "svg", "excalidraw", "md", "jsonl"];
+/// A PNG is painted from whole pixels, and a page's shadow reaches into it from this many beyond its edge.
+const PNG_MARGIN: f64 = 16.0;
 
 /// The whole board gets a margin of this many pixels.
 const MARGIN: f64 = 16.0;
@@ -41,6 +45,18 @@ pub enum Scope {
     /// The page comes with its ink.
     Page(Arc<Page>),
     View(View),
+    Area(WorldRect),
+}
+
+impl Scope {
+    /// Returns the area at whose edges the export cuts through whatever is there.
+    fn cut_out(&self) -> Option<WorldRect> {
+        match self {
+            Self::Whole | Self::Page(_) => None,
+            Self::View(view) => Some(view.area(0.0)),
+            Self::Area(area) => Some(*area),
+        }
+    }
 }
 
 pub struct Export {
@@ -56,6 +72,8 @@ pub struct Export {
     pub flattens: bool,
     /// If it is set, a PDF is flattened, and each page is scaled to the paper with its margin notes.
     pub fits_paper: bool,
+    /// If it is set, a PNG or an SVG has no paper.
+    pub is_transparent: bool,
     /// The user's own annotations carry this name.
     pub author: Option<String>,
     /// Each page has its number within its document here, from 0, even once others are left out.
@@ -87,6 +105,7 @@ impl Export {
             settings,
             scope: Scope::Whole,
             scale: 1.0,
+            is_transparent: false,
             paper,
             flattens,
             fits_paper,
@@ -109,9 +128,36 @@ impl Export {
         });
     }
 
+    /// Keeps what a frame shows, without its own line and title.
+    pub fn keep_frame(&mut self, frame: &crate::document::Object) {
+        self.scope = Scope::Area(frame.place.bounds());
+        self.items.retain(|item| item.z_key() != Some(frame.z_key));
+    }
+
+    /// Only JSON Lines, which is the backup, holds hidden and private layers.
+    pub fn keep_public(&mut self) {
+        let layers = self.settings.layers.public();
+        self.items.retain(|item| layers.shows(item));
+    }
+
     pub fn sources_among<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<PdfPage> {
         let mut seen = FxHashSet::default();
         items.filter_map(Item::pdf_page).filter(|page| seen.insert(page.file.id)).cloned().collect()
+    }
+
+    /// A transparent picture has no sheets of paper either, but keeps the area that they take.
+    pub fn leave_out_paper(&mut self) {
+        if let Some(area) = self.picture_area().filter(|_| self.is_transparent) {
+            self.items.retain(|item| item.page().is_none_or(|page| page.pdf().is_some()));
+            if let Scope::Whole = self.scope {
+                self.scope = Scope::Area(area);
+            }
+        }
+    }
+
+    /// Returns the area that a picture of it has, if it has anything.
+    pub fn picture_area(&self) -> Option<WorldRect> {
+        self.area(MARGIN / self.scale).ok()
     }
 
     /// The extension chooses the format. Returns what the user should hear of.
@@ -121,6 +167,7 @@ impl Export {
 
     /// Writes all the items, for the clipboard.
     pub fn into_svg(mut self, io: IoContext<'_>) -> Result<Vec<u8>> {
+        self.keep_public();
         let mut text = Vec::new();
         self.unlock(io)?;
         trim(&mut self.items, Destination::Drawing(None), io)?.strictly()?;
@@ -139,20 +186,33 @@ impl Export {
         let target = crate::files::destination(path)?;
         ensure!(crate::files::extension(&target) != "quad", "this is a link to a board; use another name");
         self.items.retain(|item| item.count() > 0);
+        if extension != "jsonl" && !self.items.is_empty() {
+            self.keep_public();
+            let cause = "there is nothing to export but hidden or private layers";
+            ensure!(!self.items.is_empty() || self.scope.cut_out().is_some(), cause);
+        }
         let sheet = match (extension.as_str(), &self.scope) {
             ("jsonl", Scope::Whole) => None,
-            ("jsonl", _) => bail!("JSON Lines holds the whole board; leave out --page and --view"),
+            ("jsonl", _) => bail!("JSON Lines holds the whole board; leave out --page, --frame and --view"),
             (_, Scope::Whole) => None,
             ("md", Scope::Page(page)) => {
                 let id = page.z_key.id;
                 self.keep_pages(|other| other.z_key.id == id);
                 None
             }
-            ("md", Scope::View(_)) => bail!("Markdown lists the notes of whole pages; leave out --view"),
+            ("md", _) => bail!("Markdown lists the notes of whole pages; leave out --view and --frame"),
+            ("excalidraw", _) => {
+                // Nothing can be cut off there, so what lies mostly outside stays out.
+                let area = self.area(0.0)?;
+                self.items.retain(|item| {
+                    area.contains(item.exact_bounds().center()) || matches!(item, Item::Packed(_))
+                });
+                self.items = strokes_within(std::mem::take(&mut self.items), area)?;
+                None
+            }
             ("pdf", Scope::Page(page)) => Some(self.narrow_to_page(&page.clone())?),
             _ => {
-                // A picture is painted from whole pixels, which reach a little past its area.
-                let margin = if extension == "png" { 8.0 } else { 0.0 };
+                let margin = if extension == "png" { PNG_MARGIN } else { 0.0 };
                 let area = self.area(0.0)?.union(&self.view(self.scale)?.area(margin));
                 self.items.retain(|item| item.exact_bounds().intersects(&area));
                 None
@@ -165,13 +225,15 @@ impl Export {
         let destination = match (extension.as_str(), &self.scope) {
             ("png" | "md", _) => None,
             ("jsonl", _) => Some(Destination::Copy),
-            ("svg", _) | (_, Scope::View(_)) => Some(Destination::Drawing(area)),
+            ("excalidraw", _) => Some(Destination::Drawing(None)),
+            ("svg", _) | (_, Scope::View(_) | Scope::Area(_)) => Some(Destination::Drawing(area)),
             _ => Some(Destination::Pages(area)),
         };
         if extension != "jsonl" {
             ensure!(area.is_some() || !self.items.is_empty(), EMPTY);
             self.unlock(io)?;
         }
+        self.leave_out_paper();
         let at_risk = overwrite::sources(&self, matches!(destination, Some(Destination::Pages(_))));
         let mut warnings = match destination {
             Some(destination) => trim(&mut self.items, destination, io)?.strictly()?,
@@ -184,6 +246,7 @@ impl Export {
         match extension.as_str() {
             "jsonl" => jsonl::write(&self, &mut output, io)?,
             "png" => png::write(&self, &mut output, io)?,
+            "excalidraw" => warnings.extend(excalidraw::write(&self, &mut output, io)?),
             "md" => warnings.extend(markdown::write(&self, &mut output, io)?),
             "svg" => {
                 let svg::Warnings { pictured, covered } = svg::write(&self, &mut output, io)?;
@@ -194,7 +257,7 @@ impl Export {
                 overwrite::refuse_to_lose_pages(&target, &at_risk, page_count, io)?;
             }
         }
-        if matches!(extension.as_str(), "png" | "svg" | "md") {
+        if matches!(extension.as_str(), "png" | "svg" | "md" | "excalidraw") {
             for PdfPage { file, .. } in Self::sources_among(self.items.iter()) {
                 if io.assets.workers.has_password(&file) {
                     warnings.push(format!(
@@ -218,7 +281,7 @@ impl Export {
         });
         let loaded = LoadedItems::new(self.items.iter())?;
         let is_own = |other: &Arc<Page>| other.z_key == page.z_key;
-        let plans = pdf::sheets::by_page(&loaded.pages, loaded.drawables()).0;
+        let plans = pdf::sheets::by_page(&loaded.pages, loaded.drawables(&self.settings.layers)).0;
         let plan = plans.iter().find(|plan| plan.page.as_ref().is_some_and(is_own));
         let plan = plan.context("the page is not on the board")?;
         let drawables: FxHashSet<_> = plan.drawables.iter().map(|drawable| drawable.z_key().id).collect();
@@ -241,6 +304,7 @@ impl Export {
         Ok(match &self.scope {
             Scope::View(view) => view.area(0.0),
             Scope::Page(page) => page.rect,
+            Scope::Area(area) => *area,
             Scope::Whole => match union_of(self.items.iter().map(Item::exact_bounds)) {
                 Some(all) => all.inflate(margin, margin),
                 None => bail!(EMPTY),
@@ -267,6 +331,28 @@ impl Export {
         }
         Ok(())
     }
+}
+
+/// Replaces whole chunks by those of their strokes whose centres are in `area`.
+fn strokes_within(items: Vec<Item>, area: WorldRect) -> Result<Vec<Item>> {
+    let mut kept = Vec::new();
+    for item in items {
+        match &item {
+            Item::Packed(chunk) if !chunk.info.bounds.intersects(&area) => {}
+            Item::Packed(chunk) => {
+                let strokes = chunk.strokes()?;
+                let inside =
+                    (0..).zip(&strokes.heads).filter(|(_, head)| area.contains(head.bounds.center()));
+                kept.extend(inside.map(|(index, head)| Item::Stroke {
+                    chunk: chunk.clone(),
+                    index,
+                    bounds: crate::geometry::index_box(head.bounds),
+                }));
+            }
+            _ => kept.push(item),
+        }
+    }
+    Ok(kept)
 }
 
 /// Serialises things on all cores, `at_once` to a core, and writes them in order.

@@ -273,9 +273,10 @@ fn ending(head: ArrowHead) -> Object {
     Object::from(match head {
         ArrowHead::None => "None",
         ArrowHead::Arrow => "OpenArrow",
-        ArrowHead::Triangle => "ClosedArrow",
-        ArrowHead::Dot => "Circle",
-        ArrowHead::Diamond => "Diamond",
-        ArrowHead::Bar => "Butt",
+        ArrowHead::Triangle | ArrowHead::HollowTriangle => "ClosedArrow",
+        ArrowHead::Dot | ArrowHead::Circle | ArrowHead::ZeroOrOne => "Circle",
+        ArrowHead::Diamond | ArrowHead::HollowDiamond => "Diamond",
+        ArrowHead::Bar | ArrowHead::One | ArrowHead::ExactlyOne => "Butt",
+        ArrowHead::Many | ArrowHead::OneOrMany | ArrowHead::ZeroOrMany => "ROpenArrow",
     })
 }

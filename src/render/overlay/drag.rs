@@ -34,7 +34,15 @@ impl DragRenderer {
         Arc::ptr_eq(&self.items, &dragged.items)
     }
 
-    pub fn update(&mut self, by: &Transform, view: &View, is_dark: bool, now: Instant) -> Option<Instant> {
+    pub fn update(
+        &mut self,
+        by: &Transform,
+        view: &View,
+        layers: &crate::document::Layers,
+        is_dark: bool,
+        now: Instant,
+    ) -> Option<Instant> {
+        self.renderer.set_layers(layers, false);
         self.renderer.set_dark(is_dark);
         let source = self.source(by, view)?;
         self.renderer.update(&self.layer, &Default::default(), &source, now)

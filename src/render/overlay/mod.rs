@@ -49,11 +49,19 @@ pub enum OverlayShape {
         corners: [WorldPoint; 4],
         color: Color,
     },
-    Handle(WorldPoint),
+    Handle(WorldPoint, HandleLook),
     /// It is black in either theme, and hides the shapes before it.
     Mask(WorldRect),
     /// It shows a shape or a text as it would be if the gesture ended now.
     Preview(Preview),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum HandleLook {
+    Ring,
+    Solid,
+    Faint,
+    Plus,
 }
 
 #[derive(Clone)]
@@ -68,6 +76,7 @@ impl PartialEq for Preview {
 impl OverlayShape {
     pub const ACCENT: Color = Color::rgb(0x3b6cf0);
     const HANDLE_RADIUS: f64 = 4.5;
+    const PLUS_RADIUS: f64 = 7.5;
 
     pub fn path(points: &[WorldPoint]) -> Vec<Self> {
         points.array_windows().map(|&ends| Self::Line { ends, width: 1.25, color: Self::ACCENT }).collect()
@@ -78,8 +87,8 @@ impl OverlayShape {
         Self::path(&[&corners[..], &corners[..1]].concat())
     }
 
-    pub fn halo(rect: WorldRect) -> [Self; 4] {
-        let (corners, color) = (Placement::upright(rect).corners(), Self::ACCENT.with_alpha(0x60));
+    pub fn halo(place: Placement) -> [Self; 4] {
+        let (corners, color) = (place.corners(), Self::ACCENT.with_alpha(0x60));
         std::array::from_fn(|side| Self::Line {
             ends: [corners[side], corners[(side + 1) % 4]],
             width: 4.0,
@@ -100,7 +109,7 @@ impl OverlayShape {
         let (rect, reach) = match self {
             Self::Line { ends, width, .. } => (WorldRect::from_points(ends), width / 2.0),
             Self::Patch { corners, .. } => (WorldRect::from_points(corners), 0.0),
-            Self::Handle(at) => (WorldRect::new(*at, *at), Self::HANDLE_RADIUS),
+            Self::Handle(at, _) => (WorldRect::new(*at, *at), Self::PLUS_RADIUS),
             Self::Preview(preview) => (preview.0.bounds(), 0.0),
             Self::Mask(rect) => (*rect, 0.0),
         };
@@ -120,7 +129,22 @@ impl OverlayShape {
                 let path = skia_path(&(affine(&view.transform()) * polyline(corners)));
                 canvas.draw_path(&path, paint.set_color(color));
             }
-            Self::Handle(centre) => {
+            Self::Handle(centre, HandleLook::Plus) => {
+                let ((x, y), radius) = (at(centre), (Self::PLUS_RADIUS * display_scale) as f32);
+                canvas.draw_circle(
+                    (x, y),
+                    radius,
+                    paint.set_color(Color::WHITE.mixed_with(Self::ACCENT, 0.16)),
+                );
+                paint.set_color(Self::ACCENT).set_stroke_width(1.4 * display_scale as f32);
+                canvas.draw_line((x - radius / 2.0, y), (x + radius / 2.0, y), &paint);
+                canvas.draw_line((x, y - radius / 2.0), (x, y + radius / 2.0), &paint);
+            }
+            Self::Handle(centre, look @ (HandleLook::Solid | HandleLook::Faint)) => {
+                paint.set_color(Self::ACCENT.with_alpha(if look == HandleLook::Faint { 0x90 } else { 0xff }));
+                canvas.draw_circle(at(centre), ((Self::HANDLE_RADIUS + 0.5) * display_scale) as f32, &paint);
+            }
+            Self::Handle(centre, HandleLook::Ring) => {
                 let radius = (Self::HANDLE_RADIUS * display_scale) as f32;
                 canvas.draw_circle(at(centre), radius, paint.set_color(Color::WHITE));
                 paint.set_color(Self::ACCENT).set_style(PaintStyle::Stroke);

@@ -30,17 +30,29 @@ pub(super) fn paint_items(
     canvas: &Canvas,
     view: &View,
     mut items: Vec<Item>,
-    paper: Ruling,
+    options: &super::PaintOptions,
     context: &mut PaintContext<'_>,
 ) -> bool {
-    let list = DrawList::load(view, &mut items, context);
-    let mut left_out =
-        if context.blocking { 0 } else { list.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
-    let mut is_complete = left_out == 0;
-    if paper != Ruling::Plain {
+    if let paper @ (Ruling::Ruled | Ruling::Squared | Ruling::Dotted) = options.shown_ruling() {
         let corner = view.to_screen(WorldPoint::zero());
         paint_paper(canvas, &Paper::white(paper), corner, view.scale, view.surface());
     }
+    if options.layers.is_empty() {
+        return paint_layer(canvas, view, &mut items, context);
+    }
+    let rank = |item: &Item| {
+        (item.count() > 0 && item.page().is_none()).then(|| options.layers.rank(item.tags().layer))
+    };
+    items.sort_by_cached_key(rank);
+    let layers = items.chunk_by_mut(|a, b| rank(a) == rank(b));
+    layers.fold(true, |is_complete, items| is_complete & paint_layer(canvas, view, items, context))
+}
+
+fn paint_layer(canvas: &Canvas, view: &View, items: &mut [Item], context: &mut PaintContext<'_>) -> bool {
+    let list = DrawList::load(view, items, context);
+    let mut left_out =
+        if context.blocking { 0 } else { list.cover_count().saturating_sub(OUTLINES_IN_A_DRAFT) };
+    let mut is_complete = left_out == 0;
     for &page in &list.pages {
         is_complete &=
             !context.is_cancelled() && paint_page(canvas, view, page, list.pdf_items_of(page.0), context);

@@ -68,6 +68,7 @@ pub(crate) fn paint_object(
         | ObjectKind::Line(_)
         | ObjectKind::Highlight(_)
         | ObjectKind::Comment
+        | ObjectKind::Frame { .. }
         | ObjectKind::Formula(_) => paint_drawing(canvas, view, object, TextQuality::Screen),
     }
     true
@@ -117,16 +118,16 @@ pub fn paint_drawing(canvas: &Canvas, view: &View, object: &Object, detail: Text
     if style.fill.is_visible() {
         canvas.draw_path(&outline, paint.set_color(style.fill));
     }
-    if object.kind.is_shape() && style.color.is_visible() {
+    if object.kind.has_line() && style.color.is_visible() {
         let width = f64::from(style.width) * view.scale;
         paint.set_color(style.color).set_stroke_width(width as f32);
         paint.set_stroke_cap(PaintCap::Round).set_stroke_join(PaintJoin::Round);
-        for (head, is_closed) in object.heads() {
+        for (head, is_closed) in object.details() {
             paint.set_style(if is_closed { PaintStyle::StrokeAndFill } else { PaintStyle::Stroke });
             canvas.draw_path(&on_canvas(&head, view), &paint);
         }
         let saved = canvas.save();
-        if let Some(gap) = object.label_gap() {
+        for gap in object.gaps() {
             canvas.clip_path(&on_canvas(&gap, view), ClipOp::Difference, false);
         }
         let dashes: Vec<_> = style.dash.pattern().iter().map(|length| (length * width) as f32).collect();

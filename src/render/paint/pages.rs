@@ -15,8 +15,13 @@ use crate::render::{PAPER, Pixmap};
 /// Past this many pixels along a page, PDFium bends outlines and drops images, so its picture is
 /// magnified instead.
 const LONGEST_RENDERING: f64 = 200_000.0;
-/// Paper and board are both white, so rings of one pixel edge the page. These go from the outside in.
-const EDGE: [Color; 3] = [Color::new(0x0800_0010), Color::new(0x0c00_0010), Color::new(0x2400_0010)];
+/// Paper and board are both white, so a page casts a shadow. These are the opacities of its rings of one pixel,
+/// from the outside in, which add up.
+const SHADOW: [u8; 11] = [1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 26];
+/// A page is painted this many pixels beyond its box, at most.
+pub(crate) const SHADOW_REACH: f64 = SHADOW.len() as f64 + 2.0;
+/// A page has one ring for this many pixels of its length, so that small ones do not blur together.
+const PIXELS_A_RING: f64 = 24.0;
 
 /// Returns whether painting this page may have to wait for PDFium.
 pub(crate) fn needs_pdfium(page: &Page, drawn_by: Option<DrawnBy>, scale: f64) -> bool {
@@ -37,12 +42,25 @@ pub(crate) fn paint_page(
     context: &PaintContext<'_>,
 ) -> bool {
     let place = View::of_area(page.rect, view.scale).pixels().translate(-view.origin.to_vector()).to_f64();
-    for (ring, color) in (0..=EDGE.len()).rev().zip(EDGE.into_iter().chain([Color::WHITE])) {
-        if let Some(area) = place.inflate(ring as f64, ring as f64).intersection(&view.surface()) {
-            canvas.draw_rect(skia_rect(area), Paint::default().set_color(color));
+    let rings = ((length_on_screen(page, view.scale) / PIXELS_A_RING) as usize).clamp(2, SHADOW.len());
+    if !place.contains_box(&view.surface()) {
+        let near =
+            place.intersection_unchecked(&view.surface().inflate(2.0 * SHADOW_REACH, 2.0 * SHADOW_REACH));
+        canvas.save();
+        canvas.clip_rect(skia_rect(near), skia_safe::ClipOp::Difference, false);
+        for (ring, alpha) in (1..=rings).zip(SHADOW.into_iter().rev()) {
+            let (area, radius) = (skia_rect(near.inflate(ring as f64, ring as f64)), (ring - 1) as f32);
+            canvas.draw_round_rect(
+                area,
+                radius,
+                radius,
+                Paint::default().set_color(Color::from_argb(alpha, 0, 0, 0x10)),
+            );
         }
+        canvas.restore();
     }
     let Some(visible) = place.intersection(&view.surface()) else { return true };
+    canvas.draw_rect(skia_rect(visible), Paint::default().set_color(Color::WHITE));
     let upright = |canvas: &Canvas, place: ScreenRect, visible: ScreenRect| {
         let saved = canvas.save();
         canvas.clip_rect(skia_rect(visible), None, false);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use euclid::default::Box2D;
 
-use parley::{GlyphRun, Layout, Line, PositionedLayoutItem};
+use parley::{Cluster, GlyphRun, Layout, Line, PositionedLayoutItem};
 use skia_safe::{Canvas, Paint, Point, Rect, TextBlobBuilder, Typeface};
 
 use super::pdf_items::matrix;
@@ -50,8 +50,7 @@ pub(crate) fn paint_text(
             TextQuality::Exact(_) if let Some(shown) = shown_letters(&line, is_on_sheet) => shown.text,
             TextQuality::Exact(_) => continue,
         };
-        for item in line.items() {
-            let PositionedLayoutItem::GlyphRun(run) = item else { continue };
+        for (run, clusters) in glyph_runs(&line) {
             let typeface = match detail {
                 TextQuality::Screen if is_tiny => {
                     let band =
@@ -65,11 +64,31 @@ pub(crate) fn paint_text(
                 TextQuality::Exact(subsets) => subsets.typeface(&run),
             };
             if let Some(typeface) = typeface {
-                paint_run(canvas, &text.content, &run, typeface, &shown, &paint);
+                paint_run(canvas, &text.content, (&run, &clusters), typeface, &shown, &paint);
             }
         }
     }
     canvas.restore_to_count(saved);
+}
+
+/// Returns a line's runs of glyphs, each with its own clusters from left to right. Where styles differ but the
+/// font does not, several share one shaped run.
+fn glyph_runs<'a>(line: &Line<'a, ()>) -> impl Iterator<Item = (GlyphRun<'a, ()>, Vec<Cluster<'a, ()>>)> {
+    let (mut shaped, mut taken) = (0..0, 0);
+    line.items().filter_map(move |item| {
+        let PositionedLayoutItem::GlyphRun(run) = item else { return None };
+        if std::mem::replace(&mut shaped, run.run().text_range()) != shaped {
+            taken = 0;
+        }
+        let mut left = Some(run.glyphs().count());
+        let is_own = |cluster: &Cluster<'_, ()>| {
+            left = left.and_then(|left| left.checked_sub(cluster.glyphs().count()));
+            left.is_some()
+        };
+        let clusters = Vec::from_iter(run.run().visual_clusters().skip(taken).take_while(is_own));
+        taken += clusters.len();
+        Some((run, clusters))
+    })
 }
 
 /// A stretch of a line.
@@ -83,12 +102,11 @@ pub struct Letters {
 /// Returns a line from the first to the last letter whose box, in the layout's own space, `is_shown`.
 pub fn shown_letters(line: &Line<'_, ()>, mut is_shown: impl FnMut(Box2D<f64>) -> bool) -> Option<Letters> {
     let (baseline, mut shown) = (line.metrics().baseline, None::<Letters>);
-    for item in line.items() {
-        let PositionedLayoutItem::GlyphRun(run) = item else { continue };
-        let mut left = run.offset();
-        for cluster in run.run().visual_clusters() {
+    for (run, clusters) in glyph_runs(line) {
+        let (mut left, em) = (run.offset(), run.run().font_size());
+        for cluster in clusters {
             let (text, span) = (cluster.text_range(), left..left + cluster.advance());
-            let (top, bottom) = (baseline - 0.9 * LAYOUT_SIZE, baseline + 0.25 * LAYOUT_SIZE);
+            let (top, bottom) = (baseline - 0.9 * em, baseline + 0.25 * em);
             left = span.end;
             if cluster.is_space_or_nbsp()
                 || cluster.is_hard_line_break()
@@ -120,15 +138,19 @@ pub(crate) fn paint_message(canvas: &Canvas, message: &str, corner: ScreenPoint,
 fn paint_run(
     canvas: &Canvas,
     content: &str,
-    run: &GlyphRun<'_, ()>,
+    (run, clusters): (&GlyphRun<'_, ()>, &[Cluster<'_, ()>]),
     typeface: Typeface,
     shown: &Range<usize>,
     paint: &Paint,
 ) {
     let font = skia_font(run, typeface);
-    let own = run.run().text_range();
+    let Some(own) =
+        clusters.iter().map(Cluster::text_range).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    else {
+        return;
+    };
     let range = own.start.max(shown.start)..own.end.min(shown.end);
-    let starts = run.run().visual_clusters().flat_map(|cluster| {
+    let starts = clusters.iter().flat_map(|cluster| {
         let start = cluster.text_range().start;
         cluster.glyphs().map(move |_| start)
     });

@@ -13,7 +13,7 @@ use crate::render::paint::context::PaintContext;
 use crate::render::paint::dark::DarkThemeMask;
 use crate::render::paint::pages::needs_pdfium;
 use crate::render::paint::paint_items;
-use crate::render::{Assets, Lane, PAPER, PaintPool, Pixmap, Problem};
+use crate::render::{Assets, Lane, PaintOptions, PaintPool, Pixmap, Problem};
 
 pub struct TileJob {
     pub id: TileId,
@@ -22,8 +22,7 @@ pub struct TileJob {
     pub blocking: bool,
     /// It is set for a tile at the very scale of the view.
     pub is_exact: bool,
-    /// Without paper, the tile is see-through.
-    pub paper: Option<Ruling>,
+    pub options: Arc<PaintOptions>,
     pub is_dark: bool,
 }
 
@@ -48,8 +47,8 @@ impl TileJob {
         pool: &PaintPool<Option<PaintedTile>>,
         assets: &Arc<Assets>,
     ) -> Option<u64> {
-        let items = visible_items(layer, &self.id.view(), hidden);
-        if items.is_empty() && self.paper.is_none_or(|paper| paper == Ruling::Plain) {
+        let items = visible_items(layer, &self.id.view(), &self.options.layers, hidden);
+        if items.is_empty() && self.options.shown_ruling() == Ruling::Plain {
             (tile.pixels, tile.quality, tile.undarkened_outlines) = (None, Quality::Fresh, Vec::new());
             return Some(0);
         }
@@ -75,11 +74,8 @@ impl TileJob {
             return None;
         }
         context.dark_theme = self.is_dark.then(|| DarkThemeMask::new(&view));
-        let (mut pixmap, mut is_complete) =
-            (Pixmap::filled(view.size, self.paper.map_or(0, |_| PAPER)), false);
-        pixmap.draw(|canvas| {
-            is_complete = paint_items(canvas, &view, items, self.paper.unwrap_or_default(), &mut context)
-        });
+        let (mut pixmap, mut is_complete) = (self.options.blank(&view), false);
+        pixmap.draw(|canvas| is_complete = paint_items(canvas, &view, items, &self.options, &mut context));
         let undarkened_outlines = context.dark_theme.map(|mask| mask.darken(&mut pixmap)).unwrap_or_default();
         let (problems, time) = (context.problems.into_inner(), started.elapsed());
         Some(PaintedTile { id, cancelled, pixmap, is_complete, problems, undarkened_outlines, time })

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 pub(super) use plan::{Planner, Priority};
 
 use super::Pixmap;
-use super::paint::context::BLEED;
+use super::paint::pages::SHADOW_REACH;
 use crate::geometry::{PixelPoint, PixelRect, PixelSize, View, WorldRect};
 
 /// A tile has sides of this many pixels.
@@ -156,7 +156,7 @@ impl Tiles {
     /// Calls `mend` on each wanted tile that `area` shows in, and drops the others that it shows in.
     pub fn damage(&mut self, area: WorldRect, mut mend: impl FnMut(TileId, &mut Tile)) {
         for level in &mut self.levels {
-            let (scale, bleed) = (level.scale, BLEED / level.scale);
+            let (scale, bleed) = (level.scale, SHADOW_REACH / level.scale);
             let range = tile_range(area.inflate(bleed, bleed), scale);
             let mut keep = |at, tile: &mut Tile| {
                 if tile.wanted == self.round {

@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
-use crate::document::{Attachment, BoardSettings, Item, ItemId, ZKey};
+use crate::document::{Attachment, BoardSettings, Item, ItemId, Layer, Marks, ZKey};
+use crate::store::marks::{read_marks, write_marks};
 use crate::store::objects::Ids;
 use crate::store::record::Record;
 
@@ -24,6 +25,7 @@ impl Fields {
     pub const SOURCE: &str = "source";
     pub const TEXT: &str = "text";
 
+    pub const MARKS: &str = "marks";
     /// These grow with the page that the object belongs to.
     pub const LENGTHS: [&str; 3] = ["width", "font_size", "corner_radius"];
 
@@ -33,7 +35,8 @@ impl Fields {
     fn group_of(field: &str) -> &str {
         match field {
             "centre" | "size" | "angle" | "points" | "anchors" | "label_size" | "wraps" | "box" | "turns"
-            | "parent" | "parent_place" | "slot" | "moved" | "lines" => Self::PLACE,
+            | "parent" | "parent_place" | "slot" | "moved" | "lines" | "curved" | "elbow" => Self::PLACE,
+            "subgroups" => "group",
             "latex" | "typeset" | "unfinished" => "formula",
             "file" | "page" | "page_size" | "origin" | "part" => Self::SOURCE,
             _ if field.starts_with("document") => "document",
@@ -53,10 +56,8 @@ impl Fields {
         let Value::Object(mut record) = json!(Record::of(item, &Ids::default())) else {
             return Self::default();
         };
-        if has_comment_for_text(&record)
-            && let Some(comment) = record.remove("comment")
-        {
-            record.insert(Self::TEXT.into(), comment);
+        if let Some(text) = field_for_text(&record).and_then(|field| record.remove(field)) {
+            record.insert(Self::TEXT.into(), text);
         }
         for set in Self::SETS {
             let Some(Value::Array(elements)) = record.remove(set) else { continue };
@@ -76,10 +77,10 @@ impl Fields {
     pub fn into_item(self, id: ItemId, files: &FxHashMap<i64, Arc<Attachment>>) -> Result<Item> {
         let mut record = Map::from_iter(self.0.into_values().flatten());
         let order = record.remove("order").and_then(|order| order.as_i64()).context("it has no order")?;
-        if has_comment_for_text(&record)
-            && let Some(comment) = record.remove(Self::TEXT)
+        if let Some(field) = field_for_text(&record)
+            && let Some(text) = record.remove(Self::TEXT)
         {
-            record.insert("comment".into(), comment);
+            record.insert(field.into(), text);
         }
         for set in Self::SETS {
             let mut elements = Vec::from_iter(
@@ -100,15 +101,30 @@ impl Fields {
     pub fn of_settings(settings: &BoardSettings) -> Self {
         let bookmarks =
             settings.bookmarks.iter().map(|it| (format!("bookmark {:016x}", it.id.unwrap_or(0)), json!(it)));
-        Self::grouped(bookmarks.chain([("paper".into(), json!(settings.paper))]))
+        // Each property of a layer merges by itself, so that renaming one never undoes making it private.
+        let properties = |layer: &Layer| {
+            let (id, fields) = (layer.id, json!(layer).as_object().cloned().unwrap_or_default());
+            fields.into_iter().map(move |(name, value)| (format!("layer {id:016x} {name}"), value))
+        };
+        let is_usual = |(name, value): &(String, Value)| {
+            name.strip_prefix("layer 0000000000000000 ")
+                .is_some_and(|name| json!(Layer::base())[name] == *value)
+        };
+        let layers = settings.layers.iter().flat_map(properties).filter(|field| !is_usual(field));
+        Self::grouped(bookmarks.chain(layers).chain([("paper".into(), json!(settings.paper))]))
     }
 
     pub fn into_settings(self) -> Result<BoardSettings> {
         let mut fields = BTreeMap::from_iter(self.0.into_values().flatten());
         let paper = fields.remove("paper").unwrap_or(json!("plain"));
-        Ok(serde_json::from_value(
-            json!({ "paper": paper, "bookmarks": Vec::from_iter(fields.into_values()) }),
-        )?)
+        let mut layers = BTreeMap::new();
+        for (name, value) in fields.split_off("layer") {
+            let (id, property) = name.rsplit_once(' ').context("a layer's field has no name")?;
+            layers.entry(id.to_owned()).or_insert_with(|| json!(Layer::base()))[property] = value;
+        }
+        let layers = layers.into_values().map(serde_json::from_value::<Layer>).collect::<Result<_, _>>()?;
+        let rest = json!({ "paper": paper, "bookmarks": Vec::from_iter(fields.into_values()) });
+        Ok(BoardSettings { layers, ..serde_json::from_value(rest)? })
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -117,6 +133,24 @@ impl Fields {
 
     pub fn set_text(&mut self, text: String) {
         self.0.insert(Self::TEXT.into(), Map::from_iter([(Self::TEXT.into(), text.into())]));
+    }
+
+    /// Returns its marks as they lie on the same letters of `text`.
+    pub fn marks_on(&self, text: &str) -> Marks {
+        let marks = self
+            .0
+            .get(Self::MARKS)
+            .and_then(|group| serde_json::from_value(group.get(Self::MARKS)?.clone()).ok());
+        let own = self.text().unwrap_or_default();
+        read_marks(marks.unwrap_or_default(), own).carried_over(own, text)
+    }
+
+    pub fn set_marks(&mut self, marks: &Marks) {
+        let written = write_marks(marks, self.text().unwrap_or_default());
+        self.0.remove(Self::MARKS);
+        self.0.extend(
+            written.map(|marks| (Self::MARKS.into(), Map::from_iter([(Self::MARKS.into(), json!(marks))]))),
+        );
     }
 
     /// Returns a group's fields. A length is scaled, if `other` was written while their page had another size.
@@ -158,7 +192,12 @@ impl Fields {
     }
 }
 
-/// The comment of an object that has no other text merges letter by letter, as a text does.
-fn has_comment_for_text(record: &Map<String, Value>) -> bool {
-    matches!(record.get("type").and_then(Value::as_str), Some("highlight" | "comment"))
+/// The title of a frame, and the comment of an object that has no other text, merge letter by letter as a text
+/// does.
+fn field_for_text(record: &Map<String, Value>) -> Option<&'static str> {
+    match record.get("type")?.as_str()? {
+        "highlight" | "comment" => Some("comment"),
+        "frame" => Some("name"),
+        _ => None,
+    }
 }

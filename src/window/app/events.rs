@@ -9,6 +9,7 @@ use winit::event_loop::ActiveEventLoop;
 use winit::window::WindowId;
 
 use super::App;
+use crate::editor::commands::GROUP;
 use crate::editor::{AppCommand, Input, Typed};
 
 use crate::window::Message;
@@ -82,11 +83,15 @@ impl App {
         let typed = keyboard::typed(event, self.modifiers);
         let controls = &mut self.windows[editor.active_window()].controls;
         let is_in_field = controls.is_in_field();
+        let is_letter = |text: &str| text.starts_with(char::is_alphabetic) && !self.modifiers.alt;
+        editor.menu_place.take_if(|_| is_pressed && !is_taken);
         match (keyboard::command(event, self.modifiers, &self.preferences), typed) {
             _ if keyboard::is_space(event) && !(is_pressed && (is_taken || editor.is_typing())) => {
                 editor.handle(Input::Space(is_pressed))
             }
             // While the controls have the keys, only what is no use to them gets past.
+            (_, Some(Typed::Key(crate::editor::Key::Escape, _)))
+                if is_pressed && !is_taken && controls.close_popups() => {}
             (Some(command), None)
                 if is_taken
                     && !matches!(
@@ -104,6 +109,21 @@ impl App {
                 self.command(event_loop, window, command)
             }
             _ if is_taken || !is_pressed => {}
+            (Some(_), _) if controls.has_context_menu() && controls.close_popups() => {
+                self.key(event_loop, window, event, false)
+            }
+            _ if editor.is_typing()
+                && let Some(command) = keyboard::text_style(event, self.modifiers) =>
+            {
+                editor.handle(Input::Command(command))
+            }
+            (_, Some(Typed::Text(text))) if editor.awaits_label() && is_letter(&text) => {
+                editor.handle(Input::StartLabel);
+                editor.handle(Input::Type(Typed::Text(text)));
+            }
+            (Some(AppCommand::GoToPage), _) if editor.selection().info.count > 0 => {
+                self.command(event_loop, window, GROUP.command)
+            }
             (_, Some(Typed::Text(text))) if editor.is_typing() && text.is_empty() => {}
             (_, Some(typed)) if editor.is_typing() => editor.handle(Input::Type(typed)),
             (Some(command), _) => self.command(event_loop, window, command),
@@ -159,13 +179,11 @@ impl App {
             let (number, editor) = (self.number_of(window), &mut self.session.editor);
             if number == Some(editor.active_window()) {
                 editor.tick(Instant::now());
-                let is_taken = self.windows[editor.active_window()]
-                    .controls
-                    .take_pointer(&input, editor.is_in_gesture());
+                let is_taken = self.windows[editor.active_window()].controls.take_pointer(&input, editor);
 
                 editor.handle(if is_taken { Input::Leave } else { input });
                 let active = editor.active_window();
-                self.windows[active].controls.follow_requests(&self.session);
+                self.windows[active].controls.follow_requests(&mut self.session);
             }
         }
     }

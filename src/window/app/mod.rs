@@ -70,7 +70,7 @@ impl App {
         session.is_dark = ui_prefs.is_dark;
         // Painting starts now, while the rest is set up.
         session.update(Instant::now());
-        session.notices.warn(launch.just_imported.warnings);
+        session.notices.report_import(launch.just_imported.warnings);
         if let Some(offer) = launch.offer {
             session.notices.offer(offer, &session.host.drafts);
         }

@@ -6,7 +6,7 @@ use winit::window::WindowId;
 
 use super::App;
 use crate::editor::{AppCommand, Command, Input};
-use crate::formats::{Export, Scope, Source};
+use crate::formats::Source;
 use crate::session::{Job, PrintJob, Session, Severity};
 use crate::store::{BoardFile, Drafts, is_board_name, is_same_place};
 use crate::window::app_window::AppWindow;
@@ -29,7 +29,7 @@ impl App {
                 }
             }
             Request::Print(choice, printer) => {
-                let (export, title) = (self.export(choice), self.export_name(choice));
+                let (export, title) = (choice.export(&self.session.editor), self.export_name(choice));
                 self.session.start(Job::Print(PrintJob { export, title, printer }))
             }
             Request::Open(board) => self.dropped.push(board),
@@ -41,10 +41,16 @@ impl App {
                     self.dropped.push(pdf);
                 }
             }
+            Request::SaveSettings(choice) => match self.settings_file.save(&choice) {
+                Ok(()) => self.read_settings(),
+                Err(error) => self.session.notices.fail(&error),
+            },
             Request::Import(arrangement) => self.dialogs.import(arrangement),
-            Request::Export(choice) => {
-                self.dialogs.export(self.export(choice), choice.extension, &self.export_name(choice))
-            }
+            Request::Export(choice) => self.dialogs.export(
+                choice.export(&self.session.editor),
+                choice.extension,
+                &self.export_name(choice),
+            ),
         }
     }
 
@@ -101,7 +107,7 @@ impl App {
                     self.session.notices.fail(&error.context("cannot open a second window"))
                 });
             }
-            AppCommand::Settings => match self.settings_file.edit() {
+            AppCommand::SettingsFile => match self.settings_file.edit() {
                 Ok(path) => {
                     session.notices.show(format!("The settings are in {}", path.display()), Severity::Lasting)
                 }
@@ -124,6 +130,11 @@ impl App {
             AppCommand::Quit => self.is_closing = session.may_leave(),
             AppCommand::GoToPage
             | AppCommand::Search
+            | AppCommand::Frames
+            | AppCommand::Layers
+            | AppCommand::MoreTools
+            | AppCommand::ContextMenu
+            | AppCommand::Settings
             | AppCommand::Places
             | AppCommand::Pages
             | AppCommand::Notes
@@ -181,6 +192,11 @@ impl App {
     fn export_name(&self, choice: ExportChoice) -> String {
         let editor = &self.session.editor;
         let page = editor.current_page().and_then(|number| editor.board.layer().page(number));
+        let frame = editor.selection().single_object().filter(|_| choice.extent == Extent::Frame);
+        if let Some(title) = frame.and_then(|frame| frame.own_text()).filter(|title| !title.trim().is_empty())
+        {
+            return format!("{:.60}", title.replace(|letter: char| !letter.is_alphanumeric(), " ").trim());
+        }
         match page.filter(|_| choice.extent == Extent::Document) {
             Some(page) => format!(
                 "{} notes",
@@ -188,34 +204,6 @@ impl App {
             ),
             None => self.session.suggested_name(),
         }
-    }
-
-    fn export(&self, choice: ExportChoice) -> Export {
-        let editor = &self.session.editor;
-        let items = if choice.extent == Extent::Selection {
-            editor.selection().copies(&editor.board, false)
-        } else {
-            editor.board.layer().snapshot()
-        };
-        let page = editor.current_page().and_then(|number| editor.board.layer().page(number));
-        let scope = match (choice.extent, page) {
-            (Extent::View, _) => Scope::View(editor.camera().view()),
-            (Extent::Page, Some(page)) => Scope::Page(page.clone()),
-            _ => Scope::Whole,
-        };
-        let mut export = Export {
-            scope,
-            scale: choice.scale(),
-            paper: choice.paper,
-            flattens: choice.flattens,
-            fits_paper: choice.fits_paper,
-            author: self.preferences.author.clone(),
-            ..Export::of(items, editor.board.settings.clone())
-        };
-        if let (Extent::Document, Some(own)) = (choice.extent, page) {
-            export.keep_pages(|page| page.document.id == own.document.id);
-        }
-        export
     }
 
     pub(super) fn take_choice(&mut self, choice: Choice) {

@@ -10,9 +10,17 @@ use crate::document::Family;
 /// The system also offers Type 1 and web fonts, on which egui panics.
 const OPEN_TYPE_STARTS: [&[u8; 4]; 4] = [b"\0\x01\0\0", b"OTTO", b"true", b"ttcf"];
 
+pub(super) fn family(family: Family) -> FontFamily {
+    match family {
+        Family::Sans => FontFamily::Proportional,
+        Family::Serif => FontFamily::Name(family.font_name().into()),
+        Family::Mono => FontFamily::Monospace,
+    }
+}
+
 pub(super) fn install(context: &Context) {
     let mut fonts = FontDefinitions::empty();
-    for (kind, family) in [(FontFamily::Proportional, Family::Sans), (FontFamily::Monospace, Family::Mono)] {
+    for (kind, family) in [Family::Sans, Family::Serif, Family::Mono].map(|own| (family(own), own)) {
         fonts.font_data.insert(family.font_name().into(), FontData::from_static(family.files()[0]).into());
         fonts.families.insert(kind, vec![family.font_name().into()]);
     }

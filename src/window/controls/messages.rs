@@ -1,17 +1,22 @@
-//! Words over the board: errors, progress, the first hint, the password prompt and F3's readout.
+//! Words over the board: errors, progress, the ways to start, the password prompt and F3's readout.
 
-use egui::{Align2, Area, Id, Key, Label, Order, ProgressBar, RichText, TextEdit, Ui, vec2};
+use egui::{Align2, Id, Key, Label, ProgressBar, RichText, TextEdit, Ui, vec2};
 
 use super::context::UiContext;
 use super::icons;
 use super::request::Request;
-use super::style::{BUTTON, INSET, PAST_BAR, Palette, State, card, panel};
+use super::style::{
+    BUTTON, INSET, PAST_BAR, Palette, State, card, fading_panel, main_button, panel, scrolling,
+};
+use crate::editor::Tool;
+use crate::editor::commands::{IMPORT, NOTEBOOK};
 use crate::session::{Offer, Session, Severity, Topic};
 
-const HINT: &str = "Draw anywhere, or drop a PDF here. Everything is saved as you go.\nScroll to move, Ctrl+scroll to zoom, and ? for all the commands.";
+const HINT: &str = "Everything is saved as you go. Press ? for all commands.";
 const WIDEST: f32 = 620.0;
 
-pub(super) fn show(cx: &mut UiContext<'_>, typed: &mut String) {
+/// `offers_start` is cleared once the user has chosen just to draw.
+pub(super) fn show(cx: &mut UiContext<'_>, typed: &mut String, offers_start: &mut bool) {
     let (context, shown) = (cx.context, cx.shown);
     // In a narrow window, the messages lie above the minimap too.
     let map = shown
@@ -23,12 +28,27 @@ pub(super) fn show(cx: &mut UiContext<'_>, typed: &mut String) {
     let above_bar =
         (Align2::CENTER_BOTTOM, vec2(0.0, -PAST_BAR - in_the_way.map_or(0.0, |map| map.y + 2.0 * INSET)));
     if shown.unsaved.is_some() || shown.progress.is_some() || shown.is_merging || !shown.notices.is_empty() {
-        panel(context, "notices", above_bar, WIDEST, |ui| notices(ui, cx));
-    } else if shown.is_empty && !shown.is_presenting {
-        let area = Area::new(Id::unique("hint")).anchor(above_bar.0, above_bar.1).order(Order::Background);
-        area.interactable(false).fade_in(false).show(context, |ui| {
-            ui.set_width(WIDEST.min(context.content_rect().width() - 3.0 * PAST_BAR));
-            ui.vertical_centered(|ui| ui.label(RichText::new(HINT).color(Palette::of(ui).faint)));
+        let stays = shown.unsaved.is_some() || shown.progress.is_some() || shown.is_merging;
+        let opacity = shown.notices.iter().map(|notice| notice.opacity).fold(f32::from(stays), f32::max);
+        fading_panel(context, "notices", above_bar, (WIDEST, opacity), |ui| notices(ui, cx));
+    } else if shown.is_empty && !shown.is_presenting && !shown.is_read_only && *offers_start {
+        card(context, "start", above_bar, 8, |ui| {
+            ui.horizontal(|ui| {
+                let open = main_button(ui, "Open a PDF…");
+                let commands = [
+                    (open, IMPORT),
+                    (ui.button("Start a notebook"), NOTEBOOK),
+                    (ui.button("Just draw"), Tool::Pen.command()),
+                ];
+                *offers_start &= !commands[2].0.clicked();
+                cx.requests.extend(
+                    commands
+                        .iter()
+                        .filter(|(button, _)| button.clicked())
+                        .map(|(_, info)| Request::Command(info.command)),
+                );
+            });
+            ui.add(Label::new(RichText::new(HINT).size(12.0).color(Palette::of(ui).faint)).extend());
         });
     }
     if let Some(readout) = &shown.readout {
@@ -49,7 +69,7 @@ fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
     shown
         .notices
         .iter()
-        .map(|notice| &notice.text)
+        .flat_map(|notice| notice.details.iter().chain([&notice.text]))
         .chain(&shown.unsaved)
         .for_each(|text| cx.fallbacks.cover(cx.context, text));
     if let Some(cause) = &shown.unsaved {
@@ -68,7 +88,20 @@ fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
     let mut carried = None;
     cx.session.notices.shown.retain(|notice| {
         let color = if notice.severity == Severity::Error { palette.error } else { palette.text };
-        let is_dismissed = closable(ui, "Dismiss (Esc)", &|ui| _ = ui.colored_label(color, &notice.text));
+        let shows_details = Id::unique(("details", &notice.details));
+        let is_open = ui.data(|data| data.get_temp(shows_details)) == Some(true);
+        let is_dismissed = closable(ui, "Dismiss (Esc)", &|ui| {
+            ui.colored_label(color, &notice.text);
+            if !notice.details.is_empty() && ui.add(egui::Button::new("Details").selected(is_open)).clicked()
+            {
+                ui.data_mut(|data| data.insert_temp(shows_details, !is_open));
+                ui.ctx().request_repaint();
+            }
+        });
+        if is_open {
+            scrolling(ui, ui.ctx().content_rect().height() * 0.65)
+                .show(ui, |ui| ui.colored_label(palette.faint, notice.details.join("\n")));
+        }
         let Topic::Offer(offer) = &notice.topic else { return !is_dismissed };
         let asked = cx.requests.len();
         ui.horizontal(|ui| match offer {
@@ -106,6 +139,7 @@ fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
 fn password(ui: &mut Ui, session: &mut Session, typed: &mut String) {
     let request = &session.passwords[0];
     ui.spacing_mut().item_spacing.y = 10.0;
+    ui.label(RichText::new("Password").size(17.0));
     ui.label(format!("{} needs a password.", request.name));
     if request.was_wrong {
         ui.colored_label(Palette::of(ui).error, "That was not it. Try again.");
@@ -115,8 +149,14 @@ fn password(ui: &mut Ui, session: &mut Session, typed: &mut String) {
     if !field.has_focus() {
         field.request_focus();
     }
-    let (open, cancel) =
-        ui.horizontal(|ui| (ui.button("Open").clicked(), ui.button("Cancel").clicked())).inner;
+    let (open, cancel) = ui
+        .horizontal(|ui| {
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                (main_button(ui, "Open").clicked(), ui.button("Cancel").clicked())
+            })
+            .inner
+        })
+        .inner;
     let (open, cancel) =
         ui.input(|input| (open || input.key_pressed(Key::Enter), cancel || input.key_pressed(Key::Escape)));
     if open || cancel {

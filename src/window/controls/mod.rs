@@ -3,6 +3,7 @@
 mod bidi;
 mod comment;
 mod context;
+mod dialog;
 mod fonts;
 mod formula;
 mod icons;
@@ -16,6 +17,7 @@ mod presenter;
 mod request;
 pub(super) mod state;
 mod style;
+mod style_panel;
 mod toolbars;
 mod widgets;
 
@@ -80,11 +82,15 @@ impl Controls {
     }
 
     pub fn has_panel(&self) -> bool {
-        self.widgets.panel.is_some() || self.held.is_some()
+        self.widgets.panel.is_some() || self.held.is_some() || self.widgets.style.colors.eyedropper.is_some()
     }
 
     /// Has the keys that follow wait for the field that the editor has asked for, if it has asked anew.
-    pub fn follow_requests(&mut self, session: &Session) {
+    pub fn follow_requests(&mut self, session: &mut Session) {
+        if let Some(at) = session.editor.menu_request.take() {
+            (self.widgets.context_menu, self.next_run) = (Some(self.in_points(at)), Some(Instant::now()));
+            session.editor.menu_place = Some(session.editor.camera().view().to_world(at));
+        }
         if self.widgets.follow_requests(session) {
             self.next_run = Some(Instant::now());
         }
@@ -121,6 +127,21 @@ impl Controls {
     pub fn close_panel(&mut self, session: &mut Session) -> bool {
         self.next_run = Some(Instant::now());
         self.widgets.close(session)
+    }
+
+    /// Closes the context menu, the colour picker and the like. Returns whether any was open.
+    pub fn close_popups(&mut self) -> bool {
+        let was_open = self.widgets.context_menu.take().is_some() | self.widgets.style.fold();
+        self.next_run = if was_open { Some(Instant::now()) } else { self.next_run };
+        was_open
+    }
+
+    pub fn has_context_menu(&self) -> bool {
+        self.widgets.context_menu.is_some()
+    }
+
+    pub fn is_picking_color(&self) -> bool {
+        self.widgets.style.colors.eyedropper.is_some()
     }
 
     /// Takes an event that is not a pointer's. Returns whether the controls have the keyboard.
@@ -197,7 +218,8 @@ impl Controls {
 
     /// Returns whether the event is for the controls rather than the board. A gesture that began
     /// on the board goes on under them, and one that began on them never reaches the board.
-    pub fn take_pointer(&mut self, input: &Input, is_in_gesture: bool) -> bool {
+    pub fn take_pointer(&mut self, input: &Input, editor: &crate::editor::Editor) -> bool {
+        let is_in_gesture = editor.is_in_gesture();
         let had_pointer = self.has_pointer;
         if let Input::Press { at, .. } | Input::Move { at, .. } = *input {
             // A new press means that the last one's release was lost.
@@ -216,13 +238,25 @@ impl Controls {
                 self.held = Some(button);
                 (vec![Event::PointerMoved(self.pointer), click(true)], true)
             }
+            Input::Press { at, button, .. }
+                if let Some((_, spot)) = &mut self.widgets.style.colors.eyedropper =>
+            {
+                (*spot, self.held) = (Some(editor.camera().view().to_world(at)), Some(button));
+                (vec![Event::PointerGone], true)
+            }
             Input::Press { button, .. } => {
                 widgets::release_keys(self.state.egui_ctx());
                 // The press that puts a menu away leaves no dot.
-                let was_open = self.widgets.panel.take_if(|panel| panel.closes_on_board_press()).is_some();
+                let had_menu = self.widgets.context_menu.take().is_some();
+                let was_open = self.widgets.panel.take_if(|panel| panel.closes_on_board_press()).is_some()
+                    || (had_menu && button == Button::Primary);
+                let is_changed = self.widgets.style.fold() || had_menu;
                 self.held = was_open.then_some(button);
                 (
-                    Vec::from_iter((was_open || self.widgets.panel.is_some()).then_some(Event::PointerGone)),
+                    Vec::from_iter(
+                        (was_open || is_changed || self.widgets.panel.is_some())
+                            .then_some(Event::PointerGone),
+                    ),
                     was_open,
                 )
             }
@@ -238,6 +272,8 @@ impl Controls {
             Input::Wheel(notches)
                 if self.has_pointer
                     && (self.widgets.panel.is_some()
+                        || self.widgets.context_menu.is_some()
+                        || self.widgets.style.rect.is_some_and(|rect| rect.contains(self.pointer))
                         || self.shown.as_ref().is_some_and(UiState::has_card)) =>
             {
                 let (delta, phase) =

@@ -40,7 +40,7 @@ pub(super) fn show(cx: &mut UiContext<'_>) {
                 heading(ui, "Next");
                 let (room, _) =
                     ui.allocate_exact_size(vec2(ui.available_width(), NEXT_HEIGHT), Sense::hover());
-                cx.preview(ui, Subject::area(next), next, room);
+                cx.preview(ui, Subject::slide(next), next, room);
             }
             None => heading(ui, "This is the last slide"),
         }
@@ -49,16 +49,33 @@ pub(super) fn show(cx: &mut UiContext<'_>) {
         let (all, current) = (cx.session.note_list.notes.clone(), cx.shown.page.map(|(page, _)| page));
         let slide =
             current.and_then(|number| cx.session.editor.board.layer().page(number)).map(|page| page.rect);
+        let (board, frame) = (
+            &cx.session.editor.board,
+            cx.session.editor.viewport().presented_frame(&cx.session.editor.board),
+        );
+        let is_private = |note: &crate::search::Note| {
+            let mut is_private = false;
+            board.layer().query(note.bounds, |_, item| {
+                let is_it = item.z_key().is_some_and(
+                    |z_key| matches!(note.source, crate::search::NoteSource::Item(id) if id == z_key.id),
+                );
+                is_private |= is_it && board.settings.layers.is_private(item.tags().layer);
+            });
+            is_private
+        };
         // A text on the slide itself is for the audience.
         let is_for_presenter = |note: &&crate::search::Note| {
+            let centre = note.bounds.center();
+            let is_its =
+                frame.map_or(note.page == current && current.is_some(), |frame| frame.contains(centre));
             let is_on_slide = matches!(note.kind, "text" | "note")
-                && slide.is_some_and(|slide| slide.contains(note.bounds.center()));
-            note.page == current && current.is_some() && !note.comment.is_empty() && !is_on_slide
+                && frame.or(slide).is_some_and(|slide| slide.contains(centre));
+            is_its && !note.comment.is_empty() && (!is_on_slide || is_private(note))
         };
         let notes = Vec::from_iter(all.iter().filter(is_for_presenter));
         if notes.is_empty() {
             ui.label(
-                RichText::new("Only you see what you write or type beside a slide.")
+                RichText::new("Only you see what is beside a slide, or on a private layer.")
                     .color(Palette::of(ui).faint),
             );
         }

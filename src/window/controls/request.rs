@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::document::PaperSize;
 use crate::editor::{AppCommand, Editor, Input};
-use crate::formats::Arrangement;
+use crate::formats::{Arrangement, Export, Scope};
 use crate::store::Version;
 
 /// What only the window can do.
@@ -19,6 +19,7 @@ pub enum Request {
     OpenAfresh(PathBuf),
     Restore(Version),
     Import(Arrangement),
+    SaveSettings(crate::window::desktop::CommonSettings),
     Export(ExportChoice),
     /// Without a printer, it goes to the PDF viewer.
     Print(ExportChoice, Option<String>),
@@ -31,10 +32,12 @@ pub enum Extent {
     Page,
     View,
     Selection,
+    Frame,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ExportChoice {
+    pub is_transparent: bool,
     pub extent: Extent,
     pub extension: &'static str,
     pub paper: Option<PaperSize>,
@@ -45,20 +48,59 @@ pub struct ExportChoice {
 
 impl ExportChoice {
     pub(super) fn suited_to(editor: &Editor) -> Self {
-        let (extent, extension) = if editor.selection().is_empty() {
-            (Extent::Document, "pdf")
-        } else {
-            (Extent::Selection, "png")
+        let (extent, extension) = match editor.selection() {
+            selection if selection.is_empty() => (Extent::Document, "pdf"),
+            selection if selection.info.is_frame => (Extent::Frame, "png"),
+            _ => (Extent::Selection, "png"),
         };
-        Self { extent, extension, paper: None, flattens: false, fits_paper: false, dpi: 192 }
+        Self {
+            is_transparent: false,
+            extent,
+            extension,
+            paper: None,
+            flattens: false,
+            fits_paper: false,
+            dpi: 192,
+        }
     }
 
     pub(super) fn for_printing(editor: &Editor) -> Self {
         Self { extension: "pdf", paper: Some(local_paper()), fits_paper: true, ..Self::suited_to(editor) }
     }
 
+    pub fn is_picture(&self) -> bool {
+        matches!(self.extension, "png" | "svg")
+    }
+
+    pub fn export(&self, editor: &Editor) -> Export {
+        let (board, selection) = (&editor.board, editor.selection());
+        let items = if self.extent == Extent::Selection {
+            selection.copies(board, false)
+        } else {
+            board.layer().snapshot()
+        };
+        let page = editor.current_page().and_then(|number| board.layer().page(number));
+        let mut export = Export {
+            scale: self.scale(),
+            is_transparent: self.is_transparent && self.is_picture(),
+            paper: self.paper,
+            flattens: self.flattens,
+            fits_paper: self.fits_paper,
+            author: editor.preferences.author.clone(),
+            ..Export::of(items, board.settings.clone())
+        };
+        match (self.extent, page, selection.single_object()) {
+            (Extent::View, ..) => export.scope = Scope::View(editor.camera().view()),
+            (Extent::Page, Some(page), _) => export.scope = Scope::Page(page.clone()),
+            (Extent::Document, Some(own), _) => export.keep_pages(|page| page.document.id == own.document.id),
+            (Extent::Frame, _, Some(frame)) => export.keep_frame(frame),
+            _ => {}
+        }
+        export
+    }
+
     pub fn scale(&self) -> f64 {
-        if self.extension == "png" { f64::from(self.dpi) / 96.0 } else { 1.0 }
+        if self.is_picture() { f64::from(self.dpi) / 96.0 } else { 1.0 }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the controls show of a session.
 
-use crate::document::{BoardSettings, Restyle};
+use crate::document::BoardSettings;
 use crate::editor::{SelectionInfo, Tool, ToolSettings};
 use crate::geometry::{PixelSize, View};
 use crate::render::Sprite;
@@ -13,7 +13,10 @@ pub(super) struct UiState {
     size: PixelSize,
     pub tool: Tool,
     pub tool_settings: ToolSettings,
-    pub styles: Vec<Restyle>,
+    pub styles: crate::editor::StylesInUse,
+    pub is_cropping: bool,
+    /// These are the chosen layer and the one that is drawn on.
+    layers: (u64, Option<u64>),
     pub zoom: f64,
     /// These say whether undo, redo, back and forward are possible.
     pub can_step: [bool; 4],
@@ -74,6 +77,8 @@ impl UiState {
             tool: editor.tool(),
             tool_settings: editor.tool_settings,
             styles: editor.styles_in_use(),
+            is_cropping: editor.selection().is_cropping,
+            layers: (board.chosen_layer, board.current_layer()),
             zoom: viewport.camera.zoom(),
             can_step: [board.history().depth() > 0, board.history().can_redo(), back, forward],
             selection: editor.selection().info,

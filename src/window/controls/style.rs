@@ -23,7 +23,7 @@ pub(super) struct Palette {
     chosen: Color32,
     hovered: Color32,
     pub line: Color32,
-    card: Color32,
+    pub card: Color32,
 }
 
 impl Palette {
@@ -41,8 +41,8 @@ impl Palette {
     }
 }
 
-pub(super) fn color(crate::geometry::Color([red, green, blue, _]): crate::geometry::Color) -> Color32 {
-    Color32::from_rgb(red, green, blue)
+pub(super) fn color(crate::geometry::Color([red, green, blue, alpha]): crate::geometry::Color) -> Color32 {
+    Color32::from_rgba_unmultiplied(red, green, blue, alpha)
 }
 
 pub(super) fn apply(context: &Context, is_dark: bool) {
@@ -68,15 +68,11 @@ pub(super) fn apply(context: &Context, is_dark: bool) {
             look.corner_radius = CornerRadius::same(6);
         }
         style.interaction.selectable_labels = false;
+        style.spacing.icon_width = 16.0;
         (style.spacing.button_padding, style.spacing.scroll) =
             (vec2(12.0, 6.0), egui::style::ScrollStyle::thin());
         style.text_styles.values_mut().for_each(|font| font.size = 13.0);
     });
-}
-
-/// The further height that the tools take in a narrow window.
-pub(super) fn second_row(context: &Context) -> f32 {
-    if context.content_rect().width() < 868.0 { BUTTON } else { 0.0 }
 }
 
 /// Shows a floating card, held at an edge of the window.
@@ -87,21 +83,28 @@ pub(super) fn card<T>(
     padding: i8,
     contents: impl FnOnce(&mut Ui) -> T,
 ) -> T {
-    floating(context, name, Order::Middle, (edge, offset), padding, contents)
+    floating(context, name, (Order::Middle, 1.0), (edge, offset), padding, contents)
 }
 
 /// Shows a card above the bars, no wider than the window.
 pub(super) fn panel<T>(
     context: &Context,
     name: &str,
-    (edge, mut offset): (Align2, Vec2),
+    (edge, offset): (Align2, Vec2),
     width: f32,
     contents: impl FnOnce(&mut Ui) -> T,
 ) -> T {
-    if edge.y() == egui::Align::TOP {
-        offset.y += second_row(context);
-    }
-    floating(context, name, Order::Foreground, (edge, offset), 10, |ui| {
+    fading_panel(context, name, (edge, offset), (width, 1.0), contents)
+}
+
+pub(super) fn fading_panel<T>(
+    context: &Context,
+    name: &str,
+    place: (Align2, Vec2),
+    (width, opacity): (f32, f32),
+    contents: impl FnOnce(&mut Ui) -> T,
+) -> T {
+    floating(context, name, (Order::Foreground, opacity), place, 10, |ui| {
         ui.set_width(width.min(context.content_rect().width() - 4.0 * INSET));
         contents(ui)
     })
@@ -110,7 +113,7 @@ pub(super) fn panel<T>(
 fn floating<T>(
     context: &Context,
     name: &str,
-    order: Order,
+    (order, opacity): (Order, f32),
     (edge, offset): (Align2, Vec2),
     padding: i8,
     contents: impl FnOnce(&mut Ui) -> T,
@@ -118,6 +121,7 @@ fn floating<T>(
     let area =
         Area::new(Id::unique(name)).anchor(edge, offset).order(order).fade_in(false).sense(Sense::hover());
     let framed = |ui: &mut Ui| {
+        ui.multiply_opacity(opacity);
         let frame = Frame::new().fill(ui.visuals().window_fill).stroke(ui.visuals().window_stroke);
         frame
             .corner_radius(CornerRadius::same(10))
@@ -131,7 +135,7 @@ fn floating<T>(
 
 /// The area is as tall as its contents, within what the window leaves after `taken`.
 pub(super) fn scrolling(ui: &Ui, taken: f32) -> egui::ScrollArea {
-    let room = (ui.ctx().content_rect().height() - taken - second_row(ui.ctx())).max(2.0 * ROW);
+    let room = (ui.ctx().content_rect().height() - taken).max(2.0 * ROW);
     egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).auto_shrink([false, true])
 }
 
@@ -186,6 +190,12 @@ pub(super) fn button(
         face(ui, rect, color);
     }
     response
+}
+
+/// Adds the button that does what a dialog or an offer is for.
+pub(super) fn main_button(ui: &mut Ui, label: &str) -> Response {
+    let palette = Palette::of(ui);
+    ui.add(egui::Button::new(RichText::new(label).color(palette.card)).fill(palette.accent))
 }
 
 pub(super) fn heading(ui: &mut Ui, text: &str) {

@@ -1,49 +1,43 @@
-//! The bars at the window's edges: tools at the top, their style at the left, what can be done with
-//! the selection at the right, and the view at the bottom.
+//! The bars at the window's edges: tools at the top, what can be done with the selection at the right,
+//! and the view at the bottom.
 
 use egui::{Align2, FontId, Sense, Ui, Vec2, vec2};
 
 use super::context::UiContext;
-use super::icons;
 use super::panels::Panel;
 use super::request::Request;
-use super::style::{BUTTON, INSET, PAST_BAR, State, button, card, color};
-use crate::document::{Align, Restyle};
+use super::style::{BUTTON, INSET, PAST_BAR, State, button, card};
+use super::style_panel::colors::{INKS, TINTS, Target};
+use crate::document::Restyle;
+use crate::editor::Tool;
 use crate::editor::commands::*;
-use crate::editor::{StyleKind, Tool};
-use crate::geometry::{Color, Dash};
+use crate::geometry::Color;
 
-const INKS: [(Color, &str); 6] = [
-    (Color::INK, "Black"),
-    (Color::rgb(0x1d4ed8), "Blue"),
-    (Color::rgb(0xdc2626), "Red"),
-    (Color::rgb(0x15803d), "Green"),
-    (Color::rgb(0xf59e0b), "Amber"),
-    (Color::rgb(0x7c3aed), "Violet"),
-];
-const TINTS: [(Color, &str); 5] = [
-    (Color::rgb(0xffe600), "Yellow"),
-    (Color::rgb(0x4ade80), "Light green"),
-    (Color::rgb(0x38bdf8), "Light blue"),
-    (Color::rgb(0xf472b6), "Pink"),
-    (Color::rgb(0xfb923c), "Orange"),
-];
-const SIZE_NAMES: [&str; 3] = ["Fine", "Medium", "Bold"];
-const PEN_WIDTHS: [f32; 3] = [1.5, 3.0, 7.0];
-const HIGHLIGHTER_WIDTHS: [f32; 3] = [10.0, 18.0, 32.0];
-const SHAPE_STYLES: [(Restyle, &str); 4] = [
-    (Restyle::Dash(Dash::Solid), "Solid"),
-    (Restyle::Dash(Dash::Dashed), "Dashed"),
-    (Restyle::Fill(false), "No fill"),
-    (Restyle::Fill(true), "Fill"),
-];
-const TEXT_STYLES: [(Restyle, &str); 5] = [
-    (Restyle::TextSize(14.0), "Small text"),
-    (Restyle::TextSize(20.0), "Medium text"),
-    (Restyle::TextSize(36.0), "Large text"),
-    (Restyle::Align(Align::Start), "Text at the start"),
-    (Restyle::Align(Align::Center), "Text in the centre"),
-];
+/// The toolbar has as many of these as fit, and the rest are under "More tools".
+const TOOLS_BY_USE: [Tool; 17] = {
+    use Tool::*;
+    [
+        Select,
+        Pen,
+        Eraser,
+        Highlighter,
+        Text,
+        Rectangle,
+        Arrow,
+        Hand,
+        Note,
+        Ellipse,
+        Lasso,
+        Line,
+        Diamond,
+        Frame,
+        PartEraser,
+        Formula,
+        Laser,
+    ]
+};
+/// The menu, the library, more tools, undo, redo and the dividers take this much of the toolbar.
+const AROUND_TOOLS: f32 = 5.0 * (BUTTON + GAP) + 5.0 * (DIVIDER + GAP) + 8.0;
 const GAP: f32 = 2.0;
 const DIVIDER: f32 = 9.0;
 
@@ -53,7 +47,7 @@ enum Cell {
     /// This button shows words instead of an icon, in this width.
     Words(CommandInfo, String, f32),
     Label(String),
-    Style(Restyle, &'static str),
+    Swatch(Color, &'static str),
     Divider,
 }
 
@@ -74,14 +68,35 @@ fn buttons(groups: &[&[CommandInfo]]) -> Vec<Cell> {
     Vec::from_iter(groups.iter().map(cells)).join(&Cell::Divider)
 }
 
-fn tools(is_read_only: bool) -> Vec<Cell> {
-    let mut cells = buttons(&[&[MENU, LIBRARY]]);
-    let usable = Vec::from_iter(Tool::ALL.iter().filter(|tool| tool.works_read_only() || !is_read_only));
-    for group in usable.chunk_by(|a, b| a.info().group == b.info().group) {
+/// Returns the tools that the toolbar has, and the others.
+pub(super) fn tools_that_fit(cx: &UiContext<'_>) -> (Vec<Tool>, Vec<Tool>) {
+    let count = ((cx.context.content_rect().width() - AROUND_TOOLS - 4.0 * INSET) / (BUTTON + GAP)) as usize;
+    let usable = Tool::ALL.iter().filter(|tool| tool.works_read_only() || !cx.shown.is_read_only);
+    usable.partition(|tool| {
+        cx.shown.is_read_only || TOOLS_BY_USE.iter().take(count).any(|common| common == *tool)
+    })
+}
+
+pub(super) fn left_of_tools(cx: &UiContext<'_>) -> f32 {
+    let length: f32 = tools(cx).iter().map(|cell| cell.length() + GAP).sum();
+    ((cx.context.content_rect().width() - length) / 2.0 - 4.0).max(INSET)
+}
+
+fn tools(cx: &UiContext<'_>) -> Vec<Cell> {
+    let (mut cells, (shown, rest)) = (buttons(&[&[MENU, LIBRARY]]), tools_that_fit(cx));
+    for group in shown.chunk_by(|a, b| a.info().group == b.info().group) {
         cells.push(Cell::Divider);
         cells.extend(group.iter().map(|tool| Cell::Button(tool.command())));
     }
-    if !is_read_only {
+    if !cx.shown.is_read_only {
+        // The button shows the tool that was chosen under it.
+        let icon = rest
+            .iter()
+            .find(|&&tool| tool == cx.shown.tool)
+            .map_or(MORE_TOOLS.icon, |tool| tool.command().icon);
+        let mut more = MORE_TOOLS;
+        more.icon = icon;
+        cells.push(Cell::Button(more));
         cells.extend(buttons(&[&[], &[UNDO, REDO]]));
     }
     cells
@@ -94,8 +109,7 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>, beside: f32) {
         return bar(cx, "presenting", Align2::CENTER_BOTTOM, 0.0, &presenting(cx), panel);
     }
 
-    bar(cx, "tools", Align2::CENTER_TOP, 0.0, &tools(shown.is_read_only), panel);
-    bar(cx, "style", Align2::LEFT_CENTER, 0.0, &styles(cx), panel);
+    bar(cx, "tools", Align2::CENTER_TOP, 0.0, &tools(cx), panel);
     if beside == 0.0 || beside + 4.0 * PAST_BAR < room.x {
         bar(cx, "selection", Align2::RIGHT_CENTER, beside, &selection_actions(cx), panel);
     }
@@ -120,19 +134,12 @@ pub(super) fn show(cx: &mut UiContext<'_>, panel: Option<&Panel>, beside: f32) {
     }
     bar(cx, "view", Align2::LEFT_BOTTOM, 0.0, &view, panel);
     // In a narrow window these are left to the menu.
-    let extras = buttons(&[&[SEARCH, PAGES, NOTES, PLACES, MINIMAP, COMMANDS]]);
+    let extras = buttons(&[&[SEARCH, PAGES, NOTES, PLACES, LAYERS, MINIMAP, COMMANDS]]);
     if view.iter().chain(&extras).map(|cell| cell.length() + GAP).sum::<f32>() + 5.0 * INSET < room.x {
         bar(cx, "finding", Align2::RIGHT_BOTTOM, 0.0, &extras, panel);
     }
     if panel.is_none() {
-        bar(
-            cx,
-            "parent",
-            Align2::CENTER_TOP,
-            PAST_BAR + super::style::second_row(cx.context) - INSET,
-            &parent_actions(cx),
-            panel,
-        );
+        bar(cx, "parent", Align2::CENTER_TOP, PAST_BAR - INSET, &parent_actions(cx), panel);
     }
     if shown.is_lost && shown.notices.is_empty() {
         bar(
@@ -151,7 +158,7 @@ fn presenting(cx: &UiContext<'_>) -> Vec<Cell> {
     let tools = [Tool::Laser, Tool::Pen, Tool::Highlighter, Tool::Eraser].map(Tool::command);
     let mut cells = buttons(&[&[PREVIOUS_PAGE, NEXT_PAGE], &tools, &[]]);
     let colors = if cx.shown.tool == Tool::Highlighter { &TINTS[..4] } else { &INKS[..4] };
-    cells.extend(colors.iter().map(|&(color, name)| Cell::Style(Restyle::Color(color), name)));
+    cells.extend(colors.iter().map(|&(color, name)| Cell::Swatch(color, name)));
     cells.extend(buttons(&[&[], &[UNDO, REDO], &[BLACKOUT, PRESENT]]));
     if let Some(start) = cx.shown.presenting_since.filter(|_| !cx.shown.has_audience && !is_bar_hidden(cx)) {
         cells.push(Cell::Words(RESTART_TIMER, super::presenter::timer(cx.context, start), 56.0));
@@ -192,91 +199,24 @@ fn parent_actions(cx: &UiContext<'_>) -> Vec<Cell> {
     cells
 }
 
-fn styles(cx: &UiContext<'_>) -> Vec<Cell> {
-    let (shown, chosen) = (cx.shown, cx.shown.selection);
-    let style = if chosen.count == 0 { shown.tool.info().style } else { StyleKind::None };
-    let has_shapes = chosen.has_shapes || matches!(style, StyleKind::Line | StyleKind::Shape);
-    let has_lines = has_shapes || chosen.has_ink || matches!(style, StyleKind::Pen | StyleKind::Highlighter);
-    let has_text = chosen.has_text || shown.is_typing || style.is_for_text();
-    let has_formula = chosen.has_formulas || shown.formula.is_some() || style == StyleKind::Formula;
-    if shown.is_read_only
-        || chosen.is_locked
-        || !(has_lines || has_text || has_formula || chosen.has_highlights)
-    {
-        return Vec::new();
-    }
-    let colors: &[_] = if matches!(style, StyleKind::Highlighter | StyleKind::Note)
-        || (chosen.has_highlights && !has_lines)
-    {
-        &TINTS
-    } else {
-        &INKS
-    };
-    let mut cells =
-        Vec::from_iter(colors.iter().map(|&(color, name)| Cell::Style(Restyle::Color(color), name)));
-    let mut add_group = |group: &[(Restyle, &'static str)]| {
-        cells.push(Cell::Divider);
-        cells.extend(group.iter().map(|&(restyle, name)| Cell::Style(restyle, name)));
-    };
-    if has_lines {
-        let widths = if style == StyleKind::Highlighter { HIGHLIGHTER_WIDTHS } else { PEN_WIDTHS };
-        add_group(&[0, 1, 2].map(|size| (Restyle::Width(widths[size]), SIZE_NAMES[size])));
-    }
-    if has_shapes {
-        add_group(&SHAPE_STYLES[..if style == StyleKind::Line { 2 } else { 4 }]);
-    }
-    if has_text || has_formula {
-        add_group(&TEXT_STYLES[..if has_text { 5 } else { 3 }]);
-    }
-    match style {
-        StyleKind::Line | StyleKind::Shape => cells.push(Cell::Button(CONSTRAIN)),
-        StyleKind::Highlighter if shown.page.is_some() => cells.extend(buttons(&[&[], &[SNAP, RULER]])),
-        StyleKind::Pen | StyleKind::Highlighter => cells.extend(buttons(&[&[], &[RULER]])),
-        _ => {}
-    }
-    cells
-}
-
 fn selection_actions(cx: &UiContext<'_>) -> Vec<Cell> {
     let (shown, chosen) = (cx.shown, cx.shown.selection);
-    let mut cells = match chosen.count {
-        0 if !shown.has_pdf_text && (shown.is_read_only || !(shown.tool.selects() || shown.is_typing)) => {
-            return Vec::new();
-        }
-        _ if shown.is_read_only => return buttons(&[&[COPY]]),
+    match chosen.count {
+        _ if shown.is_read_only && (chosen.count > 0 || shown.has_pdf_text) => buttons(&[&[COPY]]),
         _ if shown.has_pdf_text => {
-            return buttons(&[
-                &[COPY],
-                &[HIGHLIGHT_TEXT, UNDERLINE_TEXT, STRIKE_TEXT, COMMENT],
-                &[LIFT_TEXT],
-            ]);
+            buttons(&[&[COPY], &[HIGHLIGHT_TEXT, UNDERLINE_TEXT, STRIKE_TEXT, COMMENT], &[LIFT_TEXT]])
         }
-        1 if chosen.has_highlights && !chosen.is_locked => return buttons(&[&[COMMENT, COPY, DELETE]]),
-        0 => return buttons(&[&[PASTE]]),
-        _ if chosen.is_locked => return buttons(&[&[LOCK, COPY]]),
-        _ => buttons(&[&[COPY, PASTE, DUPLICATE, DELETE], &[TO_FRONT, TO_BACK, LOCK]]),
-    };
-    if chosen.count == 1 && !chosen.has_pages {
-        cells.push(Cell::Button(COMMENT));
+        0 => Vec::new(),
+        _ if chosen.is_locked => buttons(&[&[LOCK, COPY]]),
+        1 if chosen.has_highlights => buttons(&[&[COMMENT, COPY, DELETE]]),
+        _ => buttons(&[&[DUPLICATE, DELETE, CONTEXT_MENU]]),
     }
-    if chosen.has_groups {
-        cells.push(Cell::Button(UNGROUP));
-    }
-    if chosen.count > 1 {
-        let align = [ALIGN_LEFT, ALIGN_CENTRE, ALIGN_RIGHT, ALIGN_TOP, ALIGN_MIDDLE, ALIGN_BOTTOM];
-        cells.extend(buttons(&[&[GROUP], &align]));
-    }
-    cells
 }
 
 /// It runs along its edge, in as many lines as the window's size makes necessary.
 fn bar(cx: &mut UiContext<'_>, name: &str, edge: Align2, lift: f32, cells: &[Cell], panel: Option<&Panel>) {
     let (is_upright, window) = (edge.y() == egui::Align::Center, cx.context.content_rect().size());
-    let room = if is_upright {
-        window.y - 2.0 * (PAST_BAR + super::style::second_row(cx.context))
-    } else {
-        window.x - 3.0 * INSET
-    };
+    let room = if is_upright { window.y - 2.0 * PAST_BAR } else { window.x - 3.0 * INSET };
     let total: f32 = cells.iter().map(|cell| cell.length() + GAP).sum();
     let (even, mut lines, mut used) =
         (total / (total / room.max(3.0 * BUTTON)).ceil(), vec![Vec::new()], 0.0);
@@ -343,8 +283,7 @@ fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool,
             return;
         }
         Cell::Button(info) | Cell::Words(info, ..) => {
-            let key = cx.session.editor.preferences.keys_of(info).first();
-            let tip = key.map_or(info.label.into(), |key| format!("{} ({key})", info.label));
+            let tip = tip(cx, info);
             let state = state_of(cx, info.command, panel);
             let response = match cell {
                 Cell::Words(_, words, _) => {
@@ -372,10 +311,16 @@ fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool,
                 },
             )
         }
-        Cell::Style(restyle, name) => {
-            let response = style_button(cx, ui, restyle, name);
+        Cell::Swatch(color, name) => {
+            let (restyle, is_highlighter) = (Restyle::Color(color), cx.shown.tool == Tool::Highlighter);
+            let face = |ui: &Ui, rect, _| {
+                if is_highlighter { Target::Highlighter } else { Target::Ink }.paint_swatch(ui, rect, color)
+            };
+            let response =
+                button(ui, size, name, State::chosen_if(cx.shown.styles.values.contains(&restyle)), face)
+                    .on_hover_text(name);
             // While presenting, a colour is chosen in order to draw with it.
-            if response.clicked() && cx.shown.is_presenting && cx.shown.tool != Tool::Highlighter {
+            if response.clicked() && !is_highlighter {
                 cx.requests.push(Request::Command(Tool::Pen.command().command));
             }
             (response, AppCommand::Editor(Command::Restyle(restyle)))
@@ -387,13 +332,22 @@ fn show_cell(cx: &mut UiContext<'_>, ui: &mut Ui, cell: &Cell, is_upright: bool,
     cx.requests.extend(response.clicked().then_some(Request::Command(command)));
 }
 
-fn state_of(cx: &UiContext<'_>, command: AppCommand, panel: Option<&Panel>) -> State {
+/// Returns a command's label with its key.
+pub(super) fn tip(cx: &UiContext<'_>, info: CommandInfo) -> String {
+    let key = cx.session.editor.preferences.keys_of(info).first();
+    key.map_or(info.label.into(), |key| format!("{} ({key})", info.label))
+}
+
+pub(super) fn state_of(cx: &UiContext<'_>, command: AppCommand, panel: Option<&Panel>) -> State {
     let shown = cx.shown;
     match (command, panel) {
         (AppCommand::Editor(command), _) => match command {
             Command::Choose(tool) => State::chosen_if(tool == shown.tool),
             Command::ToggleConstraint => State::chosen_if(shown.tool_settings.constrains),
             Command::Ruler => State::chosen_if(shown.tool_settings.ruler.is_some()),
+            Command::ToggleShapeSnapping => State::chosen_if(shown.tool_settings.snaps_shapes),
+            Command::Toggle(emphasis) => State::chosen_if(shown.styles.emphases.contains(&emphasis)),
+            Command::Selection(SelectionCommand::Crop) => State::chosen_if(shown.is_cropping),
             Command::Blackout => State::chosen_if(shown.is_blacked_out),
             Command::ToggleSnapping => State::chosen_if(shown.tool_settings.snaps),
             Command::Selection(SelectionCommand::ToggleLock) => State::chosen_if(shown.selection.is_locked),
@@ -404,6 +358,9 @@ fn state_of(cx: &UiContext<'_>, command: AppCommand, panel: Option<&Panel>) -> S
                 State::enabled_if(step.is_none_or(|step| shown.can_step[step]))
             }
         },
+        (AppCommand::MoreTools, _) => State::chosen_if(
+            matches!(panel, Some(Panel::MoreTools)) || tools_that_fit(cx).1.contains(&shown.tool),
+        ),
         (AppCommand::Minimap, _) => State::chosen_if(cx.session.shows_minimap),
         (_, Some(Panel::Sidebar(sidebar))) => State::chosen_if(sidebar.tab == command),
         (AppCommand::Menu, Some(Panel::Menu(_))) | (AppCommand::Search, Some(Panel::Search(_))) => {
@@ -411,52 +368,6 @@ fn state_of(cx: &UiContext<'_>, command: AppCommand, panel: Option<&Panel>) -> S
         }
         _ => State::Enabled,
     }
-}
-
-fn style_button(cx: &mut UiContext<'_>, ui: &mut Ui, restyle: Restyle, name: &'static str) -> egui::Response {
-    let state = State::chosen_if(cx.shown.styles.contains(&restyle));
-    let size = Vec2::splat(BUTTON);
-    match restyle {
-        Restyle::Color(ink) => button(ui, size, name, state, |ui, rect, _| {
-            // Each swatch has the colour that the board will show.
-            let shown = match cx.shown.tool {
-                Tool::Note if cx.shown.selection.count == 0 => ink.as_paper(),
-                Tool::Highlighter if cx.shown.selection.count == 0 => Color::WHITE.mixed_with(ink, 0.5),
-                _ if cx.shown.is_dark => crate::render::in_dark_theme(ink),
-                _ => ink,
-            };
-            ui.painter().circle_filled(rect.center(), 8.5, color(shown));
-        }),
-        Restyle::Width(_) => {
-            let radius = [1.8, 3.2, 5.4][SIZE_NAMES.iter().position(|size| *size == name).unwrap_or(0)];
-            button(ui, size, name, state, |ui, rect, color| {
-                _ = ui.painter().circle_filled(rect.center(), radius, color)
-            })
-        }
-        Restyle::TextSize(points) => button(ui, size, name, state, |ui, rect, color| {
-            ui.painter().text(
-                rect.center(),
-                Align2::CENTER_CENTER,
-                "A",
-                FontId::proportional(6.0 + points as f32 / 2.2),
-                color,
-            );
-        }),
-        Restyle::Dash(dash) => {
-            return cx.icons.button(
-                ui,
-                if dash == Dash::Solid { icons::SOLID } else { icons::DASHED },
-                name,
-                state,
-            );
-        }
-        Restyle::Fill(fills) => {
-            return cx.icons.button(ui, if fills { icons::FILL } else { icons::NO_FILL }, name, state);
-        }
-        Restyle::Align(Align::Start) => return cx.icons.button(ui, icons::TEXT_AT_START, name, state),
-        Restyle::Align(_) => return cx.icons.button(ui, icons::TEXT_IN_CENTRE, name, state),
-    }
-    .on_hover_text(name)
 }
 
 fn percent(zoom: f64) -> String {

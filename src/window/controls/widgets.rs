@@ -6,9 +6,9 @@ use super::context::UiContext;
 use super::fonts::Fallbacks;
 use super::icons::Icons;
 use super::minimap::Minimap;
-use super::panels::sidebar::{SIDE_WIDTH, Sidebar};
+use super::panels::sidebar::{SIDE_WIDTH, Sidebar, TABS};
 use super::panels::{ImportChoice, Panel};
-use super::panels::{commands, files, library, navigation};
+use super::panels::{commands, export, files, library, menus, navigation, settings};
 use super::request::{ExportChoice, Request, local_paper};
 use super::state::UiState;
 use super::style::{INSET, PAST_BAR};
@@ -21,6 +21,10 @@ const ROOM_FOR_LIST_AND_MAP: f32 = 720.0;
 #[derive(Default)]
 pub(super) struct Widgets {
     pub panel: Option<Panel>,
+    /// The context menu is open here, over any panel.
+    pub context_menu: Option<egui::Pos2>,
+    pub style: super::style_panel::StylePanel,
+    has_chosen_to_draw: bool,
     /// It is set if the panel, or else the first tool, is about to take the keyboard.
     pub wants_focus: bool,
     /// It is set while Ctrl is held, since a key may then be a paste.
@@ -53,8 +57,15 @@ impl Widgets {
     }
 
     pub fn open(&mut self, command: AppCommand, session: &mut Session) {
-        if let (Some(Panel::Sidebar(sidebar)), AppCommand::Pages | AppCommand::Notes | AppCommand::Places) =
-            (&mut self.panel, command)
+        let is_tab = TABS.iter().any(|(tab, _)| *tab == command);
+        if command == AppCommand::ContextMenu {
+            let (editor, camera) = (&session.editor, session.editor.camera());
+            let at = editor.selection().bounds().map_or(editor.insertion_point(), |all| all.center());
+            self.context_menu =
+                Some((camera.view().to_screen(at) / camera.display_scale()).to_f32().to_array().into());
+            return self.wants_focus = true;
+        }
+        if let (Some(Panel::Sidebar(sidebar)), true) = (&mut self.panel, is_tab)
             && sidebar.tab != command
         {
             return sidebar.tab = command;
@@ -69,15 +80,18 @@ impl Widgets {
                     .take_if(|panel| matches!(panel, Panel::Search(_)))
                     .unwrap_or(Panel::Search(String::new())),
             ),
-            AppCommand::Pages | AppCommand::Notes | AppCommand::Places => {
-                Some(Panel::Sidebar(Sidebar::new(command)))
-            }
+            _ if is_tab => Some(Panel::Sidebar(Sidebar::new(command))),
+            AppCommand::MoreTools => Some(Panel::MoreTools),
+            AppCommand::Settings => Some(Panel::Settings(
+                crate::window::desktop::CommonSettings::of(&session.editor.preferences),
+                session.is_dark,
+            )),
             AppCommand::Library => Some(Panel::Library(Default::default())),
             AppCommand::Notebook => Some(Panel::Notebook(local_paper(), crate::document::Ruling::Ruled)),
             AppCommand::Print => Some(Panel::Print(ExportChoice::for_printing(&session.editor), 0)),
             AppCommand::GoToPage => Some(Panel::GoToPage(String::new())),
             AppCommand::ImportPages => Some(Panel::Import(ImportChoice::default())),
-            AppCommand::Export => Some(Panel::Export(ExportChoice::suited_to(&session.editor))),
+            AppCommand::Export => Some(Panel::Export(export::ExportDialog::new(&session.editor).into())),
             AppCommand::Versions => Some(Panel::Versions(drafts.versions())),
             _ => None,
         };
@@ -99,6 +113,7 @@ impl Widgets {
 
     /// Returns whether one was open.
     pub fn close(&mut self, session: &mut Session) -> bool {
+        self.context_menu = None;
         if let Some(Panel::Search(_)) = self.panel {
             session.search.filter = Default::default();
             session.search_for("");
@@ -173,23 +188,35 @@ impl Widgets {
         if !self.is_field_due {
             cx.early_text.clear();
         }
+        let had_menu = self.context_menu.is_some();
+        if self
+            .context_menu
+            .take_if(|at| cx.pressed(Key::Escape) || !menus::context_menu(&mut cx, *at))
+            .is_some()
+        {
+            release_keys(context);
+            context.request_repaint();
+        }
         let stays_open = match &mut self.panel {
             None => true,
-            Some(_) if cx.pressed(Key::Escape) && !was_in_card => false,
+            Some(_) if cx.pressed(Key::Escape) && !was_in_card && !had_menu => false,
             Some(Panel::Menu(recent)) => commands::menu(&mut cx, recent),
             Some(Panel::Commands(typed, chosen)) => commands::all(&mut cx, typed, chosen),
             Some(Panel::Search(typed)) => navigation::search(&mut cx, typed),
             Some(Panel::Sidebar(sidebar)) => sidebar.show(&mut cx),
             Some(Panel::Library(question)) => library::show(&mut cx, question),
             Some(Panel::Notebook(size, ruling)) => files::notebook(&mut cx, size, ruling),
-            Some(Panel::Print(choice, printer)) => files::print(&mut cx, choice, printer),
+            Some(Panel::Print(choice, printer)) => export::print(&mut cx, choice, printer),
             Some(Panel::GoToPage(typed)) => navigation::go_to_page(&mut cx, typed),
             Some(Panel::Import(choice)) => files::import(&mut cx, choice),
-            Some(Panel::Export(choice)) => files::export(&mut cx, choice),
+            Some(Panel::Export(dialog)) => dialog.show(&mut cx),
+            Some(Panel::Settings(chosen, is_dark)) => settings::show(&mut cx, chosen, is_dark),
+            Some(Panel::MoreTools) => menus::more_tools(&mut cx),
             Some(Panel::Versions(versions)) => files::versions(&mut cx, versions),
         };
         if !is_home {
             toolbars::show(&mut cx, self.panel.as_ref(), beside_panel);
+            self.style.show(&mut cx);
             if beside_panel == 0.0
                 || (matches!(self.panel, Some(Panel::Search(_)))
                     && context.content_rect().height() > ROOM_FOR_LIST_AND_MAP)
@@ -198,8 +225,10 @@ impl Widgets {
             }
             presenter::show(&mut cx);
             link_preview::show(&mut cx);
-            messages::show(&mut cx, &mut self.password);
         }
+        let mut offers_start = !self.has_chosen_to_draw && self.panel.is_none();
+        messages::show(&mut cx, &mut self.password, &mut offers_start);
+        self.has_chosen_to_draw |= self.panel.is_none() && !offers_start;
         let requests = cx.requests;
         self.pictures.end_run();
         self.was_in_field = context.text_edit_focused();
@@ -264,9 +293,15 @@ mod tests {
             ImportPages,
             Export,
             Versions,
+            Frames,
+            Layers,
+            MoreTools,
+            ContextMenu,
+            Settings,
         ] {
             let (context, mut widgets) = (Context::default(), Widgets::default());
             context.enable_accesskit();
+            super::super::fonts::install(&context);
             widgets.open(command, &mut session);
             let mut run = || {
                 let (input, shown) = (

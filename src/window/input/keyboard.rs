@@ -5,7 +5,8 @@ use winit::keyboard::{Key as Logical, KeyCode, ModifiersState, NamedKey, Physica
 
 use winit::platform::modifier_supplement::KeyEventExtModifierSupplement;
 
-use crate::editor::{AppCommand, Chord, Key, Modifiers, Preferences, Typed};
+use crate::document::Emphasis;
+use crate::editor::{AppCommand, Chord, Command, Key, Modifiers, Preferences, Typed};
 
 /// Greek starts here, after the Latin letters and their accents.
 const FIRST_NON_LATIN: char = '\u{370}';
@@ -67,6 +68,7 @@ pub fn typed(event: &KeyEvent, modifiers: Modifiers) -> Option<Typed> {
     let is_command = modifiers.command && !modifiers.alt;
     match readings(event).next() {
         Some(key @ Key::Character('a')) if is_command => Some(Typed::Key(key, modifiers)),
+        Some(Key::Enter) if modifiers.alt && !modifiers.command => None,
         Some(Key::Function(_) | Key::PageUp | Key::PageDown) => None,
         Some(Key::Character(_)) | None if is_command => None,
         Some(Key::Character(_)) | None => {
@@ -74,6 +76,24 @@ pub fn typed(event: &KeyEvent, modifiers: Modifiers) -> Option<Typed> {
         }
         Some(key) => Some(Typed::Key(key, modifiers)),
     }
+}
+
+/// Returns the style that a key switches while a text is being typed.
+pub fn text_style(event: &KeyEvent, modifiers: Modifiers) -> Option<Command> {
+    let style = |key| match (key, modifiers.shift) {
+        (Key::Character('b'), false) => Some(Command::Toggle(Emphasis::Bold)),
+        (Key::Character('i'), false) => Some(Command::Toggle(Emphasis::Italic)),
+        (Key::Character('u'), false) => Some(Command::Toggle(Emphasis::Underline)),
+        (Key::Character('x'), true) => Some(Command::Toggle(Emphasis::Strikethrough)),
+        (Key::Character('c'), true) => Some(Command::Toggle(Emphasis::Code)),
+        (Key::Character('1'), _) => Some(Command::Toggle(Emphasis::Heading)),
+        (Key::Character('2'), _) => Some(Command::Toggle(Emphasis::Subheading)),
+        (Key::Character('8'), _) => Some(Command::ToggleList),
+        _ => None,
+    };
+    readings(event)
+        .find_map(style)
+        .filter(|_| modifiers.command && !modifiers.alt && event.state.is_pressed())
 }
 
 /// Returns what a US keyboard has there. winit names these keys `KeyA` and `Digit0`.

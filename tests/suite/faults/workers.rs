@@ -164,6 +164,6 @@ fn a_worker_that_dies_costs_one_page() {
         [Err(PdfError::Crashed), Ok(4 * 60 * 80), Err(PdfError::Crashed)]
     );
     let (says_so, _) =
-        quadrille::render::paint_view(&layer, &View::of_area(page(0).rect, 1.0), Default::default(), &pages);
+        quadrille::render::paint_view(&layer, &View::of_area(page(0).rect, 1.0), &Default::default(), &pages);
     assert!((200.0..5000.0).contains(&ink_in(says_so.pixels())));
 }

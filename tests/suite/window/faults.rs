@@ -23,7 +23,7 @@ impl Desk {
     }
 
     fn draw_line(&self, y: u32) {
-        self.xdotool(&format!("mousemove 200 {y} mousedown 1 mousemove 800 {y} mouseup 1"));
+        self.xdotool(&format!("mousemove 260 {y} mousedown 1 mousemove 800 {y} mouseup 1"));
     }
 
     fn strokes_in(&self, board: &str) -> u64 {

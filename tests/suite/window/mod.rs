@@ -16,8 +16,8 @@ use serde_json::json;
 use crate::rig::{SAMPLE_PDF, ink_in, look_the_same, read_png, samples_of, wait_for};
 use desk::Desk;
 
-/// The columns that the bar at the left may cover, at a display scale of up to 1.5.
-const STYLE_BAR: usize = 160;
+/// The columns that the style panel may cover.
+const STYLE_PANEL: usize = 252;
 
 impl Desk {
     /// A window that uses the GPU is a child of the process that was started.
@@ -57,10 +57,10 @@ impl Desk {
         assert!(ink_in(expected) > 100.0);
         wait_for(&format!("the window shows {view}"), || {
             let shown = self.screenshot([0, rows.start, width, rows.len() as u16]);
-            let past_bar = |pixels: &[u32]| {
-                pixels.chunks(width.into()).flat_map(|row| &row[STYLE_BAR..]).copied().collect::<Vec<_>>()
+            let past_panel = |pixels: &[u32]| {
+                pixels.chunks(width.into()).flat_map(|row| &row[STYLE_PANEL..]).copied().collect::<Vec<_>>()
             };
-            look_the_same(&past_bar(&shown), &past_bar(expected), u32::from(width) - STYLE_BAR as u32)
+            look_the_same(&past_panel(&shown), &past_panel(expected), u32::from(width) - STYLE_PANEL as u32)
         });
     }
 }
@@ -90,11 +90,11 @@ fn import_write_pan_zoom_quit_and_find_it_all_again() {
     );
 
     desk.xdotool(
-        "mousemove 80 200 mousedown 1 mousemove 120 200 mousemove 120 300 mouseup 1 mousemove 90 600 click 1",
+        "mousemove 80 300 mousedown 1 mousemove 120 300 mousemove 120 400 mouseup 1 mousemove 90 600 click 1",
     );
     let mouse: Vec<_> =
         desk.strokes(3)[1].iter().map(|sample| (sample.position.to_tuple(), sample.pressure)).collect();
-    assert_eq!(mouse, [((80.0, 200.0), 1.0), ((120.0, 200.0), 1.0), ((120.0, 300.0), 1.0)]);
+    assert_eq!(mouse, [((80.0, 300.0), 1.0), ((120.0, 300.0), 1.0), ((120.0, 400.0), 1.0)]);
     desk.play(&json!({"points": [[70, 600, 1], [130, 600, 1]], "tool": "eraser"}));
     desk.strokes(2);
     desk.xdotool("key ctrl+z");
@@ -146,10 +146,12 @@ fn fingers_pan_and_pinch() {
 fn the_toolbar_takes_clicks_and_a_dropped_file_is_imported() {
     let mut desk = Desk::new();
     desk.open(&["--size", "1000x800"]);
-    let column = desk.screenshot([34, 0, 1, 800]);
+    let column = desk.screenshot([92, 0, 1, 800]);
     let red = column.iter().position(|pixel| pixel & 0xff_ffff == 0xdc_2626).unwrap();
-    desk.play(&json!({"points": [[34, red + 6, 0.5], [34, red + 6, 0.6]], "interval": 0.05}));
-    wait_for("red is chosen", || desk.screenshot([20, red as u16 + 6, 1, 1])[0] & 0xff_ffff == 0xe0_e8fd);
+    let ring = |desk: &Desk| desk.screenshot([76, red as u16 + 7, 8, 1]);
+    let unchosen = ring(&desk);
+    desk.play(&json!({"points": [[92, red + 6, 0.5], [92, red + 6, 0.6]], "interval": 0.05}));
+    wait_for("red is chosen", || ring(&desk) != unchosen);
     desk.play(&json!({"points": [[300, 300, 1], [400, 300, 1]]}));
     desk.strokes(1);
     wait_for("the stroke is red", || desk.screenshot([350, 300, 1, 1])[0] & 0xff_ffff == 0xdc_2626);

@@ -158,15 +158,15 @@ impl Sway {
             "--size",
             &format!("{width}x{height}"),
         ]);
-        let margin = 150 * scale as usize;
+        let (margin, left) = (150 * scale as usize, super::STYLE_PANEL * scale as usize);
         let middle = |pixels: Vec<u32>| {
             let rows = pixels.chunks(width as usize).take(height as usize - margin).skip(margin);
-            Vec::from_iter(rows.flat_map(|row| &row[margin..]).copied())
+            Vec::from_iter(rows.flat_map(|row| &row[left..]).copied())
         };
         let expected = middle(read_png(&self.folder.path("view.png")).1);
         assert!(ink_in(&expected) > 100.0);
         wait_for(&format!("the window shows {view}"), || {
-            look_the_same(&middle(self.screenshot()), &expected, width - margin as u32)
+            look_the_same(&middle(self.screenshot()), &expected, width - left as u32)
         });
     }
 }

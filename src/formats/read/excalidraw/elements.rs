@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use crate::document::{Align, Family, Text};
+use crate::document::{Align, Family, Sketch, Subgroups, Text};
 use crate::geometry::{Color, Placement, WorldPoint, WorldRect, WorldVector};
 
 #[derive(Deserialize)]
@@ -157,27 +157,39 @@ impl Element {
     /// Returns what of it cannot be carried over, whatever else is in the drawing.
     pub fn losses(&self) -> impl Iterator<Item = &'static str> {
         let is = |kinds: &[&str]| kinds.contains(&self.kind.as_str());
-        let mut heads = [&self.start_arrowhead, &self.end_arrowhead].into_iter().flatten();
-        let is_outlined = is(&["arrow"]) && heads.clone().any(|head| head.contains("outline"));
-        let counts =
-            is(&["arrow"]) && heads.any(|head| head.contains("crowfoot") || head.contains("cardinality"));
+
         let is_shape = is(&["rectangle", "ellipse", "diamond", "line", "arrow"]);
-        let is_nested = self.group_ids.as_ref().is_some_and(|groups| groups.len() > 1);
+        let is_nested = self.group_ids.as_ref().is_some_and(|groups| groups.len() > Subgroups::DEEPEST + 1);
         let is_rounded = is(&["image", "diamond"]) && self.corner_radius(self.place()) > 0.0;
         let font = if is(&["text"]) { self.font_family } else { None };
         let losses = [
             (self.link.is_some(), "link on an element, left out"),
-            (is_nested, "element of a nested group, now in the outermost"),
+            (is_nested, "element in more than ten nested groups, now in the outer ten"),
             (is_shape && self.roughness > Some(0.0), "shape with sketchy lines, now smooth"),
             (matches!(font, Some(1 | 5)), "text in a hand-drawn font, now plain sans"),
             (matches!(font, Some(6..=8)), "text in a named font, now plain sans, serif or mono"),
-            (counts, "arrow with a crow's foot or another cardinality, now a plain head"),
-            (is_outlined, "arrow with an outlined head, now filled"),
-            (self.elbowed == Some(true), "elbow arrow, now a line whose corners stay where they are"),
             (self.label_position.is_some(), "label that was moved along its arrow, now in the middle"),
             (is_rounded, "picture or diamond with round corners, now sharp"),
         ];
         losses.into_iter().filter_map(|(applies, what)| applies.then_some(what))
+    }
+
+    /// Returns its hand-drawn look, with the font of its `label` if it has one.
+    pub fn sketch(&self, label: Option<&Self>) -> Option<Sketch> {
+        let hatching =
+            Sketch::FILL_STYLES.iter().position(|style| Some(*style) == self.fill_style.as_deref());
+        let is_filled = self.tint(&self.background_color, Color::CLEAR).is_visible() && self.kind != "text";
+        let Self { text, original_text, .. } = label.unwrap_or(self);
+        let is_wrapped = |(shown, typed): (&String, &String)| {
+            shown != typed && !typed.contains('\n') && shown.split_whitespace().eq(typed.split_whitespace())
+        };
+        let sketch = Sketch {
+            wrapped: text.as_ref().zip(original_text.as_ref()).is_some_and(is_wrapped),
+            roughness: if self.kind == "text" { 0 } else { self.roughness.unwrap_or(0.0) as u8 },
+            hatching: hatching.filter(|_| is_filled).unwrap_or(0) as u8,
+            font: label.unwrap_or(self).font_family.and_then(|font| font.try_into().ok()).unwrap_or(0),
+        };
+        (sketch != Sketch::default()).then_some(sketch)
     }
 
     pub fn opacity(&self) -> f64 {

@@ -5,9 +5,10 @@ use super::is_loop;
 use crate::document::{Sample, StrokeStyle};
 use crate::geometry::Color;
 
-/// These are the greatest radii for each unit of `strokeWidth`, of a constant line and of a variable one.
+use crate::formats::excalidraw_names::{VARIABLE_RADIUS, thinned};
+
+/// A constant line has this radius for each unit of `strokeWidth`.
 const CONSTANT_RADIUS: f64 = 1.4;
-const VARIABLE_RADIUS: f64 = 4.25;
 
 pub(super) fn stroke(element: &Element, style: StrokeStyle) -> (StrokeStyle, Vec<Sample>) {
     let options = element.stroke_options.as_ref();
@@ -28,8 +29,8 @@ pub(super) fn stroke(element: &Element, style: StrokeStyle) -> (StrokeStyle, Vec
         pressure = recorded
             .and_then(|all| *all.get(index)?)
             .unwrap_or(pressure + (1.0 - speed - pressure) * speed * 0.275);
-        let thinned = ((0.2 + 0.6 * pressure) * std::f64::consts::FRAC_PI_2).sin();
-        samples.push(Sample { position, pressure: if is_constant { 1.0 } else { thinned } });
+
+        samples.push(Sample { position, pressure: if is_constant { 1.0 } else { thinned(pressure) } });
     }
     let fill = if is_loop(&points) { style.fill } else { Color::CLEAR };
     (StrokeStyle { fill, ..StrokeStyle::pen(2.0 * radius as f32, style.color) }, samples)

@@ -13,11 +13,12 @@ use rustc_hash::FxHashMap;
 
 use super::drawing::{Drawing, from_base64};
 use crate::document::{
-    Anchor, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Ruling, Shape, StrokeStyle,
-    Tags, Text, ZKey, random_id,
+    Anchor, ArrowHead, Attachment, IdAllocator, Line, Object, ObjectKind, Paper, Parent, Route, Ruling,
+    Shape, Sketch, StrokeStyle, Tags, ZKey, random_id,
 };
 use crate::formats::IoContext;
-use crate::geometry::{Color, Dash, Placement, WorldPoint, WorldVector};
+use crate::formats::excalidraw_names::HEADS;
+use crate::geometry::{Color, Dash, WorldPoint, WorldRect};
 use elements::{Crop, Element, File, Picture, color};
 pub(super) use embedded::{scene_in_note, scene_in_picture};
 
@@ -26,6 +27,7 @@ struct Reader<'a> {
     /// Labels are listed by the id of their container.
     labels: FxHashMap<&'a str, &'a Element>,
     groups: FxHashMap<&'a str, u64>,
+    has_frames: bool,
     files: FxHashMap<&'a str, Arc<Attachment>>,
     drawing: Drawing,
     io: IoContext<'a>,
@@ -37,10 +39,9 @@ pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Resu
     let fits = file.elements.len() as u64 <= crate::document::MAX_ITEMS;
     ensure!(fits, "a board holds at most 50 million items");
     let present = file.elements.iter().filter(|element| element.is_deleted != Some(true));
-    // A frame's name needs a key too.
-    let elements: Vec<_> = present.map(|element| (ids.allocate(), ids.allocate(), element)).collect();
+    let elements: Vec<_> = present.map(|element| (ids.allocate(), element)).collect();
     let by_id: FxHashMap<_, _> =
-        elements.iter().map(|&(z_key, _, element)| (element.id.as_str(), (z_key, element))).collect();
+        elements.iter().map(|&(z_key, element)| (element.id.as_str(), (z_key, element))).collect();
     let is_label = |text: &&Element| {
         let container =
             text.container_id.as_deref().and_then(|id| by_id.get(id)).map(|found| found.1.kind.as_str());
@@ -49,16 +50,24 @@ pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Resu
             || (matches!(container, Some("rectangle" | "ellipse" | "diamond"))
                 && !matches!(text.vertical_align.as_deref(), Some("top" | "bottom")))
     };
-    let labels = elements.iter().map(|each| each.2).filter(is_label);
+    let labels = elements.iter().map(|each| each.1).filter(is_label);
     let labels = labels.filter_map(|text| Some((text.container_id.as_deref()?, text))).collect();
     let unwrap = |picture: &Picture| {
         Some(Attachment::in_memory("Picture".into(), from_base64(picture.address.split_once(";base64,")?.1)?))
     };
     let files = file.files.iter().flatten();
     let files = files.filter_map(|(id, picture)| Some((id.as_str(), unwrap(picture)?))).collect();
-    let mut reader =
-        Reader { by_id, labels, groups: FxHashMap::default(), files, drawing: Drawing::default(), io };
-    for &(_, _, element) in &elements {
+    let has_frames = elements.iter().any(|(_, element)| element.kind.ends_with("frame"));
+    let mut reader = Reader {
+        has_frames,
+        by_id,
+        labels,
+        groups: FxHashMap::default(),
+        files,
+        drawing: Drawing::default(),
+        io,
+    };
+    for &(_, element) in &elements {
         if let Some(container) = &element.container_id
             && !reader.is_label(element)
         {
@@ -67,9 +76,9 @@ pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Resu
     }
 
     io.progress.begin("Reading the drawing", elements.len() as u64);
-    for (number, &(z_key, spare, element)) in elements.iter().enumerate() {
+    for (number, &(z_key, element)) in elements.iter().enumerate() {
         reader
-            .add(element, z_key, spare)
+            .add(element, z_key)
             .with_context(|| format!("element {}, a {:.30}", number + 1, element.kind))?;
         if number % 1024 == 1023 {
             io.progress.advance(1024)?;
@@ -86,19 +95,24 @@ impl<'a> Reader<'a> {
         let label = text.container_id.as_deref().and_then(|container| self.labels.get(container));
         label.is_some_and(|label| std::ptr::eq(*label, text))
     }
-    fn add(&mut self, element: &'a Element, z_key: ZKey, spare: ZKey) -> Result<()> {
-        // Groups here do not nest, so the outermost counts.
-        let outermost = element.group_ids.iter().flatten().last();
-        let outermost = outermost.map(|group| *self.groups.entry(group).or_insert_with(|| random_id() | 1));
-        let with_text = || self.groups.get(element.container_id.as_deref().unwrap_or(&element.id)).copied();
+    fn add(&mut self, element: &'a Element, z_key: ZKey) -> Result<()> {
+        // A text at the top or the bottom of its container makes a group with that, within any others.
+        let with_text = self.groups.get(element.container_id.as_deref().unwrap_or(&element.id)).copied();
+        let named = element
+            .group_ids
+            .iter()
+            .flatten()
+            .map(|group| *self.groups.entry(group).or_insert_with(|| random_id() | 1));
+        let frame = element.frame_id.as_deref().and_then(|id| self.by_id.get(id).copied());
+        let parent =
+            frame.map(|(z_key, _)| Parent::named(z_key.id)).or(self.has_frames.then_some(Parent::NO_PAGE));
         let tags = Tags {
-            group: outermost.or_else(with_text).unwrap_or(0),
             locked: element.locked == Some(true),
-            parent: None,
+            parent,
+            ..with_text.into_iter().chain(named).fold(Tags::NONE, Tags::grouped)
         };
         let (mut place, style) = (element.place(), self.style(element));
         element.losses().for_each(|what| self.drawing.lacks(what));
-        let frame = element.frame_id.as_deref().and_then(|id| self.by_id.get(id));
         let frame = frame.map(|(_, frame)| frame.place().bounds());
         if element.points.is_none()
             && frame.is_some_and(|frame| !frame.inflate(1.0, 1.0).contains_box(&place.bounds()))
@@ -129,7 +143,17 @@ impl<'a> Reader<'a> {
             "diamond" => Shape::Diamond.into(),
             "line" | "arrow" => ObjectKind::Line(self.line(element)),
             "image" => return self.picture(element, z_key, tags),
-            "frame" | "magicframe" => return self.frame(element, [z_key, spare], tags),
+            "frame" | "magicframe" => {
+                let frame = Object::frame(
+                    z_key,
+                    place
+                        .bounds()
+                        .union(&WorldRect::from_origin_and_size(place.bounds().min, (1.0, 1.0).into())),
+                    element.name.clone().unwrap_or_default(),
+                    1.0,
+                );
+                return self.drawing.object(Object { tags, ..frame.fitted() });
+            }
             other => {
                 self.drawing.lacks(format!("element of the kind \"{other:.30}\", left out"));
                 return Ok(());
@@ -146,7 +170,7 @@ impl<'a> Reader<'a> {
             _ => Default::default(),
         };
         let object = Object::new(z_key, object_kind, place, StrokeStyle { fill, ..style });
-        self.drawing.object(Object { tags, text, label_size, ..object })
+        self.drawing.object(Object { tags, text, label_size, sketch: element.sketch(label), ..object })
     }
 
     fn style(&mut self, element: &Element) -> StrokeStyle {
@@ -157,7 +181,7 @@ impl<'a> Reader<'a> {
             && element.fill_style.as_deref().is_some_and(|fill| fill != "solid")
             && !matches!(element.kind.as_str(), "text" | "arrow" | "image")
         {
-            style.fill.0[3] /= 3;
+            style.fill.0[3] /= Sketch::FADING;
             self.drawing.lacks("hatched fill, now a tint");
         }
         style.dash = match element.stroke_style.as_deref() {
@@ -171,18 +195,19 @@ impl<'a> Reader<'a> {
     fn line(&self, element: &Element) -> Line {
         let mut points = element.world_points();
         points.resize(points.len().max(2), element.place().centre);
-        let is_curved =
-            points.len() > 2 && element.elbowed != Some(true) && element.corner_radius(element.place()) > 0.0;
-        let mut line = Line { is_curved, ..Line::through(points) };
+        let route = match element.elbowed {
+            Some(true) => Route::Elbow,
+            _ if points.len() > 2 && element.corner_radius(element.place()) > 0.0 => Route::Curved,
+            _ => Route::Straight,
+        };
+        let mut line = Line { route, ..Line::through(points) };
         let heads = [&element.start_arrowhead, &element.end_arrowhead];
         for (end, binding) in [&element.start_binding, &element.end_binding].into_iter().enumerate() {
             line.heads[end] = match heads[end].as_deref() {
                 Some(_) if element.kind != "arrow" => ArrowHead::None,
-                Some(name) if name.starts_with("triangle") => ArrowHead::Triangle,
-                Some(name) if name.starts_with("dot") || name.starts_with("circle") => ArrowHead::Dot,
-                Some(name) if name.starts_with("diamond") => ArrowHead::Diamond,
-                Some(name) if name.starts_with("bar") => ArrowHead::Bar,
-                Some(_) => ArrowHead::Arrow,
+                Some(name) => {
+                    HEADS.iter().find(|head| head.0 == name).map_or(ArrowHead::Arrow, |head| head.1)
+                }
                 None => ArrowHead::None,
             };
             let target = binding.as_ref().and_then(|binding| self.by_id.get(binding.element_id.as_deref()?));
@@ -192,7 +217,13 @@ impl<'a> Reader<'a> {
                 let ((tip, before), place) = (line.end(end), target.place());
                 let along = (line.points[tip] - line.points[before]).try_normalize().unwrap_or_default();
                 let ahead = along.dot(place.centre - line.points[tip]).max(0.0);
-                let (reach, share) = if target.kind == "image" { (0.0, 0.99) } else { (ahead, 0.7) };
+                let (reach, share) = if target.kind == "image" {
+                    (0.0, 0.99)
+                } else if route == Route::Elbow {
+                    (0.0, 0.9)
+                } else {
+                    (ahead, 0.7)
+                };
                 let inner = place.local_rect() * share;
                 let focus = place.to_local(line.points[tip] + along * reach).clamp(inner.min, inner.max);
                 Anchor { target: z_key.id, focus: place.to_world().transform_point(focus), parent: None }
@@ -225,20 +256,6 @@ impl<'a> Reader<'a> {
             *opacity = element.opacity() as f32;
         }
         self.drawing.object(Object { tags, ..picture })
-    }
-
-    /// A frame becomes a grey rectangle with its name above it, as a group.
-    fn frame(&mut self, element: &Element, z_keys: [ZKey; 2], tags: Tags) -> Result<()> {
-        let (place, style) = (element.place(), StrokeStyle::pen(2.0, Color::rgb(0xbbbbbb)));
-        let tags = Tags { group: if tags.group == 0 { random_id() | 1 } else { tags.group }, ..tags };
-        let kind = ObjectKind::Shape { shape: Shape::Rectangle, corner_radius: 8.0 };
-        self.drawing.object(Object { tags, ..Object::new(z_keys[0], kind, place, style) })?;
-        let Some(name) = element.name.clone() else { return Ok(()) };
-        let above =
-            Placement { centre: place.at(-1.0, -1.0) - WorldVector::new(0.0, 21.0), ..Placement::default() };
-        let text = Some(Text::new(name, 14.0, Color::rgb(0x999999)));
-        let title = Object::new(z_keys[1], ObjectKind::Text { wraps: false }, above, style);
-        self.drawing.object(Object { tags, text, ..title }.fitted())
     }
 }
 

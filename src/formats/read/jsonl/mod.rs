@@ -1,6 +1,7 @@
 //! Reading JSON Lines: one item a line, in stacking order.
 
 mod checked;
+mod layers;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -24,8 +25,9 @@ use crate::document::{
 use crate::formats::{IoContext, Progress};
 use crate::geometry::{Color, Dash, WorldPoint};
 use crate::store::MAX_ATTACHMENT_BYTES;
-use crate::store::record::{IdDecoder, Name, Record, TYPES, given, named_parent, unknown_type};
+use crate::store::record::{BASE_LAYER, IdDecoder, Name, Record, TYPES, given, named_parent, unknown_type};
 use checked::Checked;
+use layers::FileLayers;
 
 /// One thread parses this much at a time.
 const BLOCK_BYTES: u64 = 1 << 20;
@@ -46,6 +48,8 @@ struct Line<'a> {
     highlighter: Option<bool>,
     id: Option<Name>,
     group: Option<Name>,
+    subgroups: Option<Vec<u32>>,
+    layer: Option<Name>,
     locked: Option<bool>,
     #[serde(default, deserialize_with = "given")]
     parent: Option<Option<Name>>,
@@ -101,6 +105,7 @@ struct Other {
 struct Parsed {
     strokes: Vec<(Tags, Strokes)>,
     others: Vec<Other>,
+    layers: FileLayers,
 }
 
 #[derive(Deserialize)]
@@ -120,6 +125,8 @@ struct FileLine {
 #[derive(Default)]
 struct Names {
     salt: RandomState,
+    /// It is set if the file's base layer can become the board's.
+    shares_base_layer: bool,
     files: FxHashMap<String, Arc<Attachment>>,
     /// These are the id, the name and the bytes so far of the file whose lines are being read.
     unfinished: Option<(String, String, Vec<u8>)>,
@@ -132,6 +139,10 @@ impl IdDecoder for Names {
 
     fn group(&self, name: &str) -> u64 {
         self.salt.hash_one(name) | 1
+    }
+
+    fn layer(&self, name: &str) -> u64 {
+        if name == BASE_LAYER && self.shares_base_layer { 0 } else { self.group(name) }
     }
 
     fn file(&self, name: &str) -> Option<Arc<Attachment>> {
@@ -154,7 +165,8 @@ impl Names {
 pub(super) fn import(import: &mut Import, file: File, io: IoContext<'_>) -> Result<()> {
     let (mut input, mut next_line, mut any) = (BufReader::new(crate::files::decoded(file)), 1, false);
     let (mut blocks, mut names, mut ids) = (Vec::new(), Names::default(), FxHashSet::default());
-    let mut checked = Checked::default();
+    let (mut checked, mut layers) = (Checked::default(), FileLayers::default());
+    names.shares_base_layer = import.is_first_on_board();
     import.result.is_at_drop_target = false;
     loop {
         let (parsed, next) = rayon::join(
@@ -162,17 +174,19 @@ pub(super) fn import(import: &mut Import, file: File, io: IoContext<'_>) -> Resu
             || read_blocks(&mut input, &mut next_line, &mut import.ids, io.progress),
         );
         for block in parsed {
-            let Parsed { strokes, others } = block?;
+            let Parsed { strokes, others, layers: used } = block?;
+            layers.append(used);
             any |= !(strokes.is_empty() && others.is_empty());
             strokes.into_iter().try_for_each(|(tags, strokes)| import.add_strokes(tags, strokes))?;
             for other in others {
-                add_other(import, &other, &mut names, &mut ids, &mut checked, io)
+                add_other(import, &other, &mut names, &mut ids, &mut checked, &mut layers, io)
                     .with_context(|| format!("line {}", other.number))?;
             }
         }
         blocks = next?;
         if blocks.is_empty() {
             ensure!(any, "the file is empty but for blank lines");
+            import.add_layers(layers.finish(&names)?)?;
             return checked.finish(io);
         }
     }
@@ -184,16 +198,18 @@ fn add_other(
     names: &mut Names,
     ids: &mut FxHashSet<Name>,
     checked: &mut Checked,
+    layers: &mut FileLayers,
     io: IoContext<'_>,
 ) -> Result<()> {
     match kind_of(text)?.as_str() {
         "board" => {
             let BoardLine { paper, bookmarks } = serde_json::from_slice(text).map_err(explain)?;
             let (paper, bookmarks) = (paper.unwrap_or_default(), bookmarks.unwrap_or_default());
-            let settings = BoardSettings { paper, bookmarks, pending_imports: Vec::new() };
+            let settings = BoardSettings { paper, bookmarks, ..BoardSettings::default() };
             settings.bookmarks.iter().try_for_each(|bookmark| Invalid::check_sheet(bookmark.area))?;
             import.result.settings.merge(settings);
         }
+        "layer" => layers.add(serde_json::from_slice(text).map_err(explain)?, names)?,
         "file" => {
             let FileLine { id, name, data } = serde_json::from_slice(text).map_err(explain)?;
             if names.unfinished.as_ref().is_some_and(|file| file.0 != id) {
@@ -211,6 +227,10 @@ fn add_other(
                 record = record.with_outlines(&formula);
             }
             ensure!(record.id.clone().is_none_or(|id| ids.insert(id)), "an earlier item has the same \"id\"");
+            record.layer_name().into_iter().for_each(|name| layers.note_use(name, *number));
+            // The file's slides come after those that the board has.
+            let slide = record.slide().map(|slide| import.first_order as f64 + slide);
+            record = record.with_slide(slide);
             names.finish_file();
             let z_key = names.identify(*z_key, record.id.as_ref().map(|id| &*id.0));
             let item = record.into_item(z_key, names)?;
@@ -282,6 +302,7 @@ fn parse(mut block: Block, names: &Names) -> Result<Parsed> {
             );
             match serde_json::from_slice::<Line<'_>>(text) {
                 Ok(line) if line.kind.trim().eq_ignore_ascii_case("stroke") => {
+                    line.layer.iter().for_each(|name| parsed.layers.note_use(name, number));
                     add_stroke(line, z_key, names, &mut parsed.strokes)
                 }
                 Err(error) if kind_of(text).ok().is_none_or(|kind| kind == "stroke") => Err(explain(error)),
@@ -309,6 +330,8 @@ fn add_stroke(line: Line<'_>, z_key: ZKey, names: &Names, batches: &mut Vec<(Tag
     let (fill, dash) = (line.fill.unwrap_or(Color::CLEAR), line.dash.unwrap_or_default());
     let style = StrokeStyle { width, color, fill, dash, highlights: line.highlighter == Some(true) };
     let tags = Tags {
+        subgroups: line.subgroups.into_iter().flatten().filter(|_| line.group.is_some()).collect(),
+        layer: line.layer.map_or(0, |name| names.layer(&name.0)),
         group: line.group.map_or(0, |name| names.group(&name.0)),
         locked: line.locked == Some(true),
         parent: named_parent(&line.parent, names),

@@ -16,7 +16,8 @@ use zip::ZipArchive;
 use super::drawing::{Drawing, from_base64};
 use super::{Arrangement, pdf, unpack};
 use crate::document::{
-    Attachment, IdAllocator, Object, ObjectKind, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags, ZKey,
+    Attachment, IdAllocator, Layer, Object, ObjectKind, Paper, PdfPage, Ruling, Sheet, StrokeStyle, Tags,
+    ZKey, random_id,
 };
 use crate::formats::IoContext;
 use crate::geometry::{Color, Placement, UNITS_PER_POINT, WorldPoint, WorldRect, WorldSize};
@@ -24,6 +25,7 @@ use elements::Element;
 
 /// One thread converts this many at a time.
 const STROKES_A_BLOCK: usize = 1024;
+const MOST_LAYERS: usize = 500;
 
 struct Reader<'a> {
     path: &'a Path,
@@ -66,26 +68,31 @@ pub(super) fn read(
     io.progress.begin(&format!("Reading {}", crate::files::name(path)), elements.len() as u64);
     reader.drawing.start_document(crate::files::name(path), arrangement, ids);
     let mut strokes = Vec::new();
+    let is_layer = |element: &&Element<'_>| element.name == "layer";
+    let has_layers = pages.iter().any(|page| page.iter().filter(is_layer).count() > 1);
     for (page, place) in pages.into_iter().zip(places) {
         let (z_key, background) = (ids.allocate(), page.iter().find(|element| element.name == "background"));
         reader.pictures.push(None);
+        reader.drawing.layer = 0;
         let sheet = background.map_or(Ok(None), |background| {
             background.explain(&text, |background| reader.sheet(background, place, ids))
         })?;
         page[0].explain(&text, |_| {
             reader.drawing.page(z_key, sheet.unwrap_or(Sheet::Paper(Paper::white(Ruling::Plain))), place)
         })?;
-        if page.iter().filter(|element| element.name == "layer").count() > 1 {
-            reader.drawing.lacks("page of several layers, now one, in their order");
-        }
+        let mut depth = 0;
         for element in &page[1..] {
             match element.name.as_str() {
-                "stroke" => strokes.push((element, ids.allocate(), place.min)),
+                "stroke" => strokes.push((element, ids.allocate(), place.min, reader.drawing.layer)),
                 "text" | "link" => element.explain(&text, |element| {
                     text::read(element, ids.allocate(), place.min, &mut reader.drawing)
                 })?,
                 "image" | "teximage" => {
                     element.explain(&text, |element| reader.picture(element, ids.allocate(), place.min))?
+                }
+                "layer" if has_layers => {
+                    depth += 1;
+                    reader.start_layer(element.attribute("name"), depth);
                 }
                 "background" | "layer" => {}
                 other => reader.drawing.lacks(format!("<{other:.30}> element, left out")),
@@ -98,9 +105,10 @@ pub(super) fn read(
             }
         }
     }
-    let convert = |block: &[(&Element<'_>, ZKey, WorldPoint)]| {
+    let convert = |block: &[(&Element<'_>, ZKey, WorldPoint, u64)]| {
         let mut drawing = Drawing::default();
-        block.iter().try_for_each(|&(element, z_key, corner)| {
+        block.iter().try_for_each(|&(element, z_key, corner, layer)| {
+            drawing.layer = layer;
             element.explain(&text, |element| stroke::read(element, z_key, corner, &mut drawing))
         })?;
         io.progress.advance(block.len() as u64).map(|()| drawing)
@@ -112,6 +120,26 @@ pub(super) fn read(
 }
 
 impl Reader<'_> {
+    /// Xournal++ has layers for each page, and a board has them for all. So pages share a layer where they have
+    /// one of the same name at the same depth.
+    fn start_layer(&mut self, name: Option<&str>, depth: i64) {
+        let name = name
+            .filter(|name| !name.trim().is_empty())
+            .map_or_else(|| format!("Layer {depth}"), String::from);
+        let layers = &mut self.drawing.layers;
+        self.drawing.layer = match layers.iter().find(|layer| layer.position == depth && layer.name == name) {
+            Some(known) => known.id,
+            None if layers.len() == MOST_LAYERS => {
+                self.drawing.lacks("layer past the first 500, now one with the layer beneath it");
+                self.drawing.layer
+            }
+            None => {
+                let id = if name == Layer::base().name && depth == 1 { 0 } else { random_id() | 1 };
+                layers.push_mut(Layer { id, name, position: depth, ..Layer::default() }).id
+            }
+        };
+    }
+
     fn entry(&mut self, name: &str) -> Result<Option<Vec<u8>>> {
         let Some(zip) = self.zip.as_mut().filter(|zip| zip.index_for_name(name).is_some()) else {
             return Ok(None);

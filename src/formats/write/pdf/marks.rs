@@ -159,7 +159,7 @@ impl Describer<'_> {
             (ObjectKind::Shape { shape: Shape::Ellipse, .. }, _) if object.place.angle == 0.0 => {
                 AnnotationKind::Circle(frame)
             }
-            (ObjectKind::Shape { .. }, _) => AnnotationKind::Polygon(contour()),
+            (ObjectKind::Shape { .. } | ObjectKind::Frame { .. }, _) => AnnotationKind::Polygon(contour()),
             (ObjectKind::Line(line), _) => AnnotationKind::Line { points: contour(), heads: line.heads },
             (ObjectKind::Text { .. } | ObjectKind::Note, Some(text)) => {
                 (style.color, style.width) = (text.color, 0.0);
@@ -185,7 +185,8 @@ impl Describer<'_> {
         if let Some(own) = object.own_text() {
             comment = comment.under(own);
         }
-        let has_record = object.kind.takes_text() || matches!(object.kind, ObjectKind::Formula(_));
+        let has_record = (object.kind.takes_text() && !object.kind.is_frame())
+            || matches!(object.kind, ObjectKind::Formula(_));
         let record = has_record.then(|| placed_record(object, mark.area)).flatten();
         Annotation { comment: self.signed(comment), record, ..self.styled(mark, kind, style) }
     }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::vectors::{PageRegion, pictured_warning};
-use super::{Export, PageSheet, Scope};
+use super::{Export, PageSheet};
 use crate::document::{Attachment, Comment, Drawable, LoadedItems, Object, ObjectKind, PdfPage, Ruling};
 use crate::formats::IoContext;
 use crate::formats::visible::covered_warning;
@@ -35,9 +35,9 @@ pub(super) fn write(
     warnings: &mut Vec<String>,
 ) -> Result<usize> {
     let loaded = LoadedItems::new(export.items.iter())?;
-    let mut drawables = loaded.drawables();
-    match (&export.scope, &sheet) {
-        (Scope::View(view), _) => drawables.retain(|drawable| drawable.bounds().intersects(&view.area(0.0))),
+    let mut drawables = loaded.drawables(&export.settings.layers);
+    match (export.scope.cut_out(), &sheet) {
+        (Some(area), _) => drawables.retain(|drawable| drawable.bounds().intersects(&area)),
         (_, Some(sheet)) => drawables.retain(|drawable| sheet.drawables.contains(&drawable.z_key().id)),
         _ => {}
     }
@@ -46,7 +46,7 @@ pub(super) fn write(
     let flattens = export.flattens || export.fits_paper;
     let marks = Vec::from_iter(plans.iter_mut().map(|plan| take_marks(plan, flattens)));
 
-    let is_view = matches!(export.scope, Scope::View(_));
+    let is_view = export.scope.cut_out().is_some();
     let painter = Painter::new(export.settings.paper, if is_view { &loaded.pages } else { &[] }, io);
     let own_sheets = Vec::from_iter(plans.iter().filter(|plan| original(plan).is_none()));
     let mark_sheets = Vec::from_iter(marks.iter().flatten());
@@ -125,8 +125,8 @@ fn plan_pages<'a>(
     loaded: &LoadedItems,
     drawables: Vec<Drawable<'a>>,
 ) -> Result<Vec<SheetPlan<'a>>> {
-    if let Scope::View(view) = &export.scope {
-        return Ok(vec![SheetPlan::free(view.area(0.0), drawables)]);
+    if let Some(area) = export.scope.cut_out() {
+        return Ok(vec![SheetPlan::free(area, drawables)]);
     }
     if let Some(sheet) = sheet {
         return Ok(vec![SheetPlan {
@@ -142,6 +142,8 @@ fn plan_pages<'a>(
         let ends_document = number > 0 && documents.get(number + 1) != Some(&documents[number]);
         !(ends_document && loaded.pages[number].is_spare && plan.drawables.is_empty())
     });
+    let (slides, far) = if export.paper.is_none() { sheets::by_frame(far) } else { (Vec::new(), far) };
+    plans.extend(slides);
     plans.extend(match export.paper {
         Some(paper) => free_notes::on_paper(far, paper.size())?,
         None if plans.is_empty() => vec![sheets::one_sheet(far)],

@@ -100,6 +100,29 @@ pub(in crate::formats::write) fn by_page<'a>(
     (plans, far)
 }
 
+/// Returns a sheet for each frame, in the order of the slides, and the drawables that are in none. A sheet grows
+/// for what reaches out of its frame.
+pub(super) fn by_frame(drawables: Vec<Drawable<'_>>) -> (Vec<SheetPlan<'_>>, Vec<Drawable<'_>>) {
+    let as_frame = |drawable: &Drawable<'_>| match drawable {
+        Drawable::Object(object) if object.kind.is_frame() => Some(Arc::clone(object)),
+        _ => None,
+    };
+    let finder = PageFinder::default().with_frames(drawables.iter().filter_map(as_frame).collect());
+    let mut plans =
+        Vec::from_iter(finder.frames.iter().map(|frame| SheetPlan::free(frame.place.bounds(), Vec::new())));
+    let mut rest = Vec::new();
+    for drawable in drawables.into_iter().filter(|drawable| as_frame(drawable).is_none()) {
+        match drawable.tags().parent.and_then(|parent| finder.parent_number(parent.page)) {
+            Some(number) => {
+                plans[number].area = plans[number].area.union(&drawable.bounds());
+                plans[number].drawables.push(drawable);
+            }
+            None => rest.push(drawable),
+        }
+    }
+    (plans, rest)
+}
+
 fn around(drawables: &[Drawable<'_>]) -> WorldRect {
     union_of(drawables.iter().map(|drawable| drawable.bounds())).unwrap_or_default().inflate(MARGIN, MARGIN)
 }

@@ -10,17 +10,18 @@ use anyhow::Result;
 use euclid::default::Box2D;
 use kurbo::{Affine, BezPath};
 
+use super::picture::PlainPicture;
 use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
 use super::{DRAWABLES_A_BLOCK, Drawable, Export, LoadedItems};
 use crate::document::{
-    Align, Family, Object, ObjectKind, Outline, Page, PageContent, Paper, Pattern, PdfItemKind, Sheet,
+    Align, Object, ObjectKind, Outline, Page, PageContent, Paper, Pattern, PdfItemKind, Sheet,
 };
 use crate::formats::IoContext;
-use crate::formats::photo::Jpeg;
-use crate::formats::visible::{covered_warning, self_contained_svg};
+use crate::formats::visible::covered_warning;
 use crate::geometry::{Color, Placement, Transform, WorldRect, WorldVector, curves, polyline};
-use crate::render::{Decoded, from_source, outline_path, ruling_step, shown_letters};
-use syntax::{data, image, matrix, paint, png_of, rect, spaced};
+use crate::render::{from_source, outline_path, ruling_step, shown_letters};
+pub(super) use syntax::png_of;
+use syntax::{data, escaped, font, image, matrix, paint, rect, spaced};
 
 const MULTIPLY: &str = r#" style="mix-blend-mode:multiply""#;
 
@@ -54,10 +55,12 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
         size.width,
         size.height
     )?;
-    svg.paper(&mut text, &Paper::white(export.settings.paper), area, Transform::identity())?;
+    if !export.is_transparent {
+        svg.paper(&mut text, &Paper::white(export.settings.paper), area, Transform::identity())?;
+    }
     output.write_all(&text)?;
     super::serialize_all(&loaded.pages, 1, output, io, |page, text| svg.page(text, page))?;
-    let mut drawables = loaded.drawables();
+    let mut drawables = loaded.drawables(&export.settings.layers);
     drawables.retain(|drawable| drawable.bounds().intersects(&area));
     super::serialize_all(&drawables, DRAWABLES_A_BLOCK, output, io, |&drawable, text| {
         svg.drawable(text, drawable)
@@ -169,19 +172,12 @@ impl Svg<'_> {
             if *opacity == 0.0 {
                 return Ok(());
             }
-            let (bytes, mut extras) = (file.bytes()?, format!(r#" opacity="{opacity}""#));
-            // Readers differ over CMYK and the newer formats, so only the plainest go in as they are.
-            let (kind, bytes, stored_size, size) = if let Some(jpeg) = Jpeg::plain(&bytes) {
-                extras += &format!(r#" transform="{}""#, matrix(jpeg.upright.cast()));
-                ("jpeg", jpeg.bytes, jpeg.stored_size, jpeg.upright_size)
-            } else {
-                let picture = self.io.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?;
-                let (kind, bytes) = match &*picture {
-                    Decoded::Vector(_) => ("svg+xml", self_contained_svg(&bytes)?),
-                    Decoded::Raster(image) => ("png", png_of(image)?),
-                };
-                (kind, bytes, picture.size(), picture.size())
-            };
+            let PlainPicture { kind, bytes, size, stored } = PlainPicture::of(file, true, self.io)?;
+            let upright = stored.map(|(_, upright)| format!(r#" transform="{}""#, matrix(upright)));
+            let (stored_size, extras) = (
+                stored.map_or(size, |stored| stored.0),
+                format!(r#" opacity="{opacity}"{}"#, upright.unwrap_or_default()),
+            );
             let part = part.scale(size.width, size.height);
             self.open_part(out, part, from_source(object, part))?;
             image(out, Box2D::from_size(stored_size), kind, &bytes, &extras)?;
@@ -193,7 +189,7 @@ impl Svg<'_> {
         if style.fill.is_visible() {
             writeln!(out, r#"<path d="{}"{}/>"#, self.path(&outline, fine), paint("fill", style.fill))?;
         }
-        if object.kind.is_shape() {
+        if object.kind.has_line() {
             let (line, mut extras) = (
                 format!(r#"{} stroke-width="{}""#, paint("stroke", style.color), style.width),
                 String::new(),
@@ -204,19 +200,19 @@ impl Svg<'_> {
                     spaced(style.dash.pattern().iter().map(|length| length * width))
                 );
             }
-            if let Some(gap) = object.label_gap() {
+            if let gaps @ [_, ..] = &object.gaps()[..] {
                 let around = polyline(Placement::upright(object.bounds()).corners());
                 let id = self.id();
                 write!(
                     out,
-                    r#"<clipPath id="c{id}"><path clip-rule="evenodd" d="{}Z{}Z"/></clipPath>"#,
+                    r#"<clipPath id="c{id}"><path clip-rule="evenodd" d="{}Z{}"/></clipPath>"#,
                     self.path(&around, fine),
-                    self.path(&gap, fine)
+                    String::from_iter(gaps.iter().map(|gap| self.path(gap, fine) + "Z"))
                 )?;
                 extras += &format!(r#" clip-path="url(#c{id})""#);
             }
             writeln!(out, r#"<path d="{}" fill="none"{line}{extras}/>"#, self.path(&outline, fine))?;
-            for (head, is_closed) in object.heads() {
+            for (head, is_closed) in object.details() {
                 writeln!(
                     out,
                     r#"<path d="{}"{}{line}/>"#,
@@ -234,23 +230,13 @@ impl Svg<'_> {
         else {
             return Ok(());
         };
-        let family = match text.family {
-            Family::Sans => "sans-serif",
-            Family::Serif => "serif",
-            Family::Mono => "monospace",
-        };
-        let styles = [
-            (text.bold, r#" font-weight="bold""#),
-            (text.italic, r#" font-style="italic""#),
-            (layout.is_rtl(), r#" direction="rtl""#),
-        ];
-        let styles: String = styles.into_iter().filter(|style| style.0).map(|style| style.1).collect();
-        let size = crate::document::LAYOUT_SIZE;
+        let direction = if layout.is_rtl() { r#" direction="rtl""# } else { "" };
+        let usual = text.usual_font();
         write!(
             out,
-            r#"<g transform="{}" font-family="{}, {family}" font-size="{size}"{styles}{}>"#,
+            r#"<g transform="{}"{}{direction}{}>"#,
             self.placed(to_world),
-            text.family.font_name(),
+            font(usual),
             paint("fill", text.color)
         )?;
         for line in layout.lines() {
@@ -258,7 +244,7 @@ impl Svg<'_> {
                 to_world.outer_transformed_box(&letter.cast_unit()).intersects(&self.area)
             };
             let Some(shown) = shown_letters(&line, is_shown) else { continue };
-            let (metrics, words) = (line.metrics(), &text.content[shown.text]);
+
             let (left, width) = (shown.span.start, shown.span.end - shown.span.start);
             // The middle is the one anchor that means the same in either direction, to every reader.
             let (x, anchor) = if layout.is_rtl() || text.align != Align::Start {
@@ -266,17 +252,16 @@ impl Svg<'_> {
             } else {
                 (left, "")
             };
-            // XML cannot hold these at all.
-            let words = words.replace(
-                |each: char| (each < ' ' && each != '\t') || matches!(each, '\u{fffe}' | '\u{ffff}'),
-                "\u{fffd}",
-            );
-            write!(
-                out,
-                r#"<text x="{x}" y="{}"{anchor} xml:space="preserve">{}</text>"#,
-                metrics.baseline,
-                quick_xml::escape::escape(&*words)
-            )?;
+            write!(out, r#"<text x="{x}" y="{}"{anchor} xml:space="preserve">"#, line.metrics().baseline)?;
+            for (range, own) in text.fonts_in(shown.text) {
+                let words = escaped(&text.content[range]);
+                if own == usual {
+                    write!(out, "{words}")
+                } else {
+                    write!(out, "<tspan{}>{words}</tspan>", font(own))
+                }?;
+            }
+            write!(out, "</text>")?;
         }
         Ok(writeln!(out, "</g>")?)
     }

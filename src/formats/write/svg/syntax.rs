@@ -7,6 +7,7 @@ use base64::Engine;
 use euclid::default::{Box2D, Transform2D};
 use kurbo::{Affine, BezPath, PathEl};
 
+use crate::document::{Family, FontChoice};
 use crate::formats::encode_png;
 use crate::geometry::{Color, affine};
 
@@ -46,6 +47,25 @@ pub(super) fn paint(name: &str, color: Color) -> String {
     }
 }
 
+pub(super) fn font(FontChoice { family, bold, italic, size }: FontChoice) -> String {
+    let generic = match family {
+        Family::Sans => "sans-serif",
+        Family::Serif => "serif",
+        Family::Mono => "monospace",
+    };
+    let (weight, slant) = (
+        if bold { r#" font-weight="bold""# } else { "" },
+        if italic { r#" font-style="italic""# } else { "" },
+    );
+    format!(r#" font-family="{}, {generic}" font-size="{size}"{weight}{slant}"#, family.font_name())
+}
+
+pub(super) fn escaped(words: &str) -> String {
+    // XML cannot hold these at all.
+    let is_forbidden = |each: char| (each < ' ' && each != '\t') || matches!(each, '\u{fffe}' | '\u{ffff}');
+    quick_xml::escape::escape(words.replace(is_forbidden, "\u{fffd}")).into()
+}
+
 pub(super) fn spaced(numbers: impl Iterator<Item = f64>) -> String {
     numbers.map(|number| number.to_string()).collect::<Vec<_>>().join(" ")
 }
@@ -70,7 +90,7 @@ pub(super) fn image(
     Ok(write!(out, r#"<image {place} xlink:href="data:image/{kind};base64,{data}"/>"#)?)
 }
 
-pub(super) fn png_of(image: &skia_safe::Image) -> Result<Vec<u8>> {
+pub(in crate::formats::write) fn png_of(image: &skia_safe::Image) -> Result<Vec<u8>> {
     use skia_safe::{AlphaType, ColorType, ImageInfo, image::CachingHint};
     let info = ImageInfo::new(image.dimensions(), ColorType::RGBA8888, AlphaType::Unpremul, None);
     let mut pixels = vec![0u8; info.compute_min_byte_size()];

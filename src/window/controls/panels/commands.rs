@@ -13,14 +13,14 @@ use crate::window::controls::style::{PAST_BAR, State, heading, panel, scrolling}
 const MENU_GROUPS: [&[CommandInfo]; 4] = [
     &[LIBRARY, NEW, OPEN, NAME, MERGE, VERSIONS],
     &[IMPORT, IMPORT_PAGES, REPLACE_PDF, NOTEBOOK, PAPER_AFTER, EXPORT, PRINT],
-    &[SEARCH, PAGES, NOTES, PLACES, PRESENT, SECOND_WINDOW, AUDIENCE_WINDOW],
+    &[SEARCH, PAGES, NOTES, PLACES, FRAMES, LAYERS, PRESENT, SECOND_WINDOW, AUDIENCE_WINDOW],
     &[THEME, SETTINGS, LOG, COMMANDS, QUIT],
 ];
 const MOST_RECENT: usize = 6;
 
 /// Returns whether it stays open, as all panels do.
 pub(crate) fn menu(cx: &mut UiContext<'_>, recent: &[PathBuf]) -> bool {
-    let (asked, left) = (cx.requests.len(), (cx.context.content_rect().width() / 2.0 - 422.0).max(12.0));
+    let (asked, left) = (cx.requests.len(), crate::window::controls::toolbars::left_of_tools(cx));
     panel(cx.context, "menu", (Align2::LEFT_TOP, vec2(left, PAST_BAR)), 330.0, |ui| {
         scrolling(ui, PAST_BAR + 40.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;

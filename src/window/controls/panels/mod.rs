@@ -1,11 +1,16 @@
 //! The panel that is open, with what has been chosen in it.
 
 pub(super) mod commands;
+pub(super) mod export;
 pub(super) mod files;
+mod frames;
+mod layers;
 pub(super) mod library;
+pub(super) mod menus;
 pub(super) mod navigation;
 mod notes;
 mod pages;
+pub(super) mod settings;
 pub(super) mod sidebar;
 
 use std::path::PathBuf;
@@ -27,7 +32,10 @@ pub(super) enum Panel {
     Print(ExportChoice, usize),
     GoToPage(String),
     Import(ImportChoice),
-    Export(ExportChoice),
+    Export(Box<export::ExportDialog>),
+    /// It holds whether the dark theme is chosen.
+    Settings(crate::window::desktop::CommonSettings, bool),
+    MoreTools,
     Versions(Vec<Version>),
 }
 

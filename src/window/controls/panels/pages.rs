@@ -167,8 +167,13 @@ fn thumbnail(
     is_current: bool,
 ) -> egui::Response {
     let (layer, palette) = (cx.session.editor.board.layer(), Palette::of(ui));
-    let (page, name) =
-        (layer.page_finder().pages[number].clone(), cx.session.outlines.name_of(layer, number));
+    let (page, name) = (
+        layer.page_finder().pages[number].clone(),
+        (number - layer.page_finder().document_range(number).start + 1).to_string(),
+    );
+    // Labels may repeat, as those of a slide's steps do, so each comes with its number.
+    let label = cx.session.outlines.name_of(layer, number);
+    let name = if label == name { name } else { format!("{label:.8} ({name})") };
     let response = ui.interact(cell, egui::Id::unique(("thumbnail", page.z_key.id)), Sense::click_and_drag());
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_current, format!("Page {name}")));
     let room = cell.with_max_y(cell.max.y - LABEL_HEIGHT + PADDING).shrink(PADDING);
