@@ -50,12 +50,12 @@ fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-/// Drawing, erasing, erasing parts, picking and undoing, over the same ink whatever the board's size.
+/// Drawing, erasing, erasing parts, picking, undoing and snapping, over the same ink whatever the board's size.
 fn tools(strokes: u32) -> anyhow::Result<Vec<f64>> {
     let (mut bench, _folder) = open(Source::Demo { strokes })?;
     let corner = bench.session.editor.board.layer().exact_bounds().unwrap_or_default().min;
     bench.session.editor.camera_mut().look_at((corner + WorldVector::new(330.0, 250.0)).round(), 2.8);
-    let mut times = vec![Vec::new(); 5];
+    let mut times = vec![Vec::new(); 6];
     for round in 0..ROUNDS {
         let start = ScreenPoint::new(200.0 + 31.0 * f64::from(round), 200.0 + 15.0 * f64::from(round));
         let wave: Vec<_> = (0..30)
@@ -70,6 +70,9 @@ fn tools(strokes: u32) -> anyhow::Result<Vec<f64>> {
         }
         bench.rest();
         times[3].push(bench.gesture(Tool::Select, &wave[15..16]));
+        bench.rest();
+        // Each box stays, for the later ones to snap to.
+        times[5].push(bench.gesture(Tool::Rectangle, &wave));
     }
     Ok(times.into_iter().map(median).collect())
 }
@@ -136,7 +139,10 @@ fn main() -> anyhow::Result<()> {
         let (small, large) = (tools(1000)?, tools(1_000_000)?);
         println!("| until it shows, ms | 1,000 strokes | 1,000,000 | ratio |\n|---|---|---|---|");
         for ((name, small), large) in
-            ["draw", "erase", "erase parts", "pick", "undo"].into_iter().zip(small).zip(large)
+            ["draw", "erase", "erase parts", "pick", "undo", "draw a box that snaps"]
+                .into_iter()
+                .zip(small)
+                .zip(large)
         {
             println!("| {name} | {small:.2} | {large:.2} | {:.2} |", large / small);
         }

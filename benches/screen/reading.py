@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Reading PDFs beside Xournal++, measured on screen. docs/performance.md gives the method."""
+"""Reading PDFs beside MuPDF, zathura and Xournal++, measured on screen. docs/performance.md gives the method."""
 
 import argparse
 import io
 import os
 import random
+import shutil
 import subprocess
 import tempfile
 import time
@@ -12,10 +13,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import repeat
 from pathlib import Path
+from statistics import median
 
-import numpy as np
-from measure import Meter, Notch, Pixels
-from numpy.typing import NDArray
+from measure import Meter, Notch
 from PIL import Image, ImageDraw, ImageFont
 from process import GaveUp, ProcessTree
 from screen import DOWN, HEIGHT, UP, WIDTH, open_screen
@@ -24,6 +24,17 @@ CORPUS = Path(__file__).parents[3] / "shared/corpus/pdf"
 NOTCHES_A_SECOND = 300
 SCROLL_SECONDS = 11.5  # the whole book, at 100 pixels a notch
 LIMIT = 60
+PAUSE = 0.2  # between typing a page's number and confirming it
+COLUMNS = [
+    "first page, ms",
+    "jump, ms",
+    "jump with no pause, ms",
+    "zoom, ms",
+    "scroll, fps",
+    "worst gap, ms",
+    "blank frames",
+    "peak MB",
+]
 
 
 def write_scan(path: Path, pages: int) -> None:
@@ -75,62 +86,76 @@ def running(command: list[str], home: Path) -> Iterator[Meter]:
         yield meter
 
 
-def sharp_and_still(meter: Meter, since: float) -> str:
-    """When the picture was as good as final, and when it last changed at all.
-
-    Good is the final picture's ink, in runs of 24 pixels, with the strength of its edges, both within a fifth."""
-    still = meter.settle(since, LIMIT)
-
-    def traits(rows: Pixels) -> tuple[NDArray[np.float64], float]:
-        levels = rows.astype(np.float64)
-        return (levels.max() - levels).reshape(len(rows), -1, 24).mean(axis=2), float((np.diff(levels) ** 2).sum())
-
-    (final_ink, final_edges), sharp = traits(meter.rows), still
-    for when, rows in reversed(meter.recent):
-        ink, edges = traits(rows)
-        if abs(ink - final_ink).sum() > final_ink.sum() / 5 or edges < 0.8 * final_edges:
-            break
-        sharp = max(0.0, when - since)
-    return f"{1000 * sharp:.0f} / {1000 * still:.0f}"
+def command_of(label: str, program: str, file: Path) -> list[str]:
+    options = {"quadrille": ["--size", f"{WIDTH}x{HEIGHT}"], "MuPDF": ["-r", "96"]}
+    return [program, *options.get(label, []), str(file)]
 
 
-def measure(program: str, is_ours: bool, pdf: Path, pages: int, home: Path) -> dict[str, str]:
-    figures: dict[str, str] = {}
-    size = ["--size", f"{WIDTH}x{HEIGHT}"] if is_ours else []
+def new_home(folder: str) -> Path:
+    home = Path(tempfile.mkdtemp(dir=folder))
     (home / ".config/xournalpp").mkdir(parents=True)
     settings = '<property name="showSidebar" value="false"/><property name="zoomStepScroll" value="10"/>'
     (home / ".config/xournalpp/settings.xml").write_text(f"<settings>{settings}</settings>")
-    with suppress(GaveUp), running([program, str(pdf), *size], home) as meter:
-        figures["first page, ms"] = sharp_and_still(meter, meter.tree.started)
-    if is_ours:
-        subprocess.run([program, "import", home / "column.quad", pdf, "--layout", "column"], check=True)
-    with suppress(GaveUp), running([program, str(home / "column.quad" if is_ours else pdf), *size], home) as meter:
+    return home
+
+
+def first_page(label: str, program: str, pdf: Path, folder: str) -> float:
+    """From an empty profile, so quadrille has to import the PDF."""
+    home = new_home(folder)
+    with running(command_of(label, program, pdf), home) as meter:
+        seconds = meter.settle(meter.tree.started, LIMIT)
+    shutil.rmtree(home)
+    return seconds
+
+
+def jump(meter: Meter, label: str, page: int, pauses: bool) -> float:
+    """From the last key until the picture last changes. It `pauses` before that key as a person would."""
+    if label == "Xournal++":
+        last_keys = ["Control_L", "End"]
+    else:
+        if label == "quadrille":
+            meter.screen.tap("Control_L", "g")
+            meter.settle(time.perf_counter(), LIMIT)
+            meter.screen.tap("Shift_L", "3")
+        for digit in str(page):
+            meter.screen.tap(digit)
+        last_keys = {"quadrille": ["Return"], "MuPDF": ["g"], "zathura": ["Shift_L", "g"]}[label]
+    time.sleep(PAUSE if pauses else 0)
+    started = time.perf_counter()
+    meter.screen.tap(*last_keys)
+    return meter.settle(started, LIMIT)
+
+
+def measure(label: str, program: str, pdf: Path, pages: int, folder: str, launches: int) -> dict[str, float]:
+    figures: dict[str, float] = {}
+    with suppress(GaveUp):
+        figures["first page, ms"] = 1000 * median(first_page(label, program, pdf, folder) for _ in range(launches))
+    home, file = new_home(folder), pdf
+    if label == "quadrille":
+        file = home / "column.quad"
+        environment = os.environ | {"HOME": str(home)}
+        subprocess.run([program, "import", file, pdf, "--layout", "column"], check=True, env=environment)
+    with suppress(GaveUp), running(command_of(label, program, file), home) as meter:
         meter.settle(meter.tree.started, LIMIT)
 
-        def zoom(button: int) -> str:
+        def zoom(button: int) -> float:
             _, end = meter.gesture(repeat(Notch(button, "Control_L")), NOTCHES_A_SECOND, 7 / 300)
-            return sharp_and_still(meter, end)
+            return meter.settle(end, LIMIT)
 
         if pages > 1:
-            if is_ours:
-                meter.screen.tap("Control_L", "g")
-                time.sleep(0.2)
-                meter.screen.tap("Shift_L", "3")
-                for digit in str(pages):
-                    meter.screen.tap(digit)
-                meter.settle(time.perf_counter(), LIMIT)
-            started = time.perf_counter()
-            meter.screen.tap(*(["Return"] if is_ours else ["Control_L", "End"]))
-            figures["jump, ms"] = sharp_and_still(meter, started)
-        figures["zoom, ms"] = zoom(UP)
+            if label != "Xournal++":
+                figures["jump with no pause, ms"] = 1000 * jump(meter, label, pages // 2 + 1, pauses=False)
+            figures["jump, ms"] = 1000 * jump(meter, label, pages, pauses=True)
+        figures["zoom, ms"] = 1000 * zoom(UP)
         zoom(DOWN)
         if pages > 1:
             start, end = meter.gesture(repeat(Notch(UP)), NOTCHES_A_SECOND, SCROLL_SECONDS)
             with suppress(GaveUp):
                 meter.settle(end, 10)
             rate, gap, blank = meter.frame_rate(start, min(end, meter.last_change))
-            figures |= {"scroll, fps": f"{rate:.0f}", "worst gap, ms": f"{1000 * gap:.0f}", "blank frames": str(blank)}
-        figures["peak MB"] = f"{meter.tree.peak_pss / 1e6:.0f}"
+            figures |= {"scroll, fps": rate, "worst gap, ms": 1000 * gap, "blank frames": blank}
+        figures["peak MB"] = meter.tree.peak_pss / 1e6
+    shutil.rmtree(home)
     return figures
 
 
@@ -139,23 +164,21 @@ def main() -> None:
     parser.add_argument("quadrille")
     parser.add_argument("xournalpp", nargs="?")
     parser.add_argument("--only", choices=["book", "map", "scan"])
+    parser.add_argument("--alone", action="store_true", help="leave out the other programs")
+    parser.add_argument("--launches", type=int, default=5)
     args = parser.parse_args()
-    columns = ["first page, ms", "jump, ms", "zoom, ms", "scroll, fps", "worst gap, ms", "blank frames", "peak MB"]
-    print(f"| PDF | program | {' | '.join(columns)} |\n{'|---' * (len(columns) + 2)}|")
+    peers = [("MuPDF", shutil.which("mupdf")), ("zathura", shutil.which("zathura")), ("Xournal++", args.xournalpp)]
+    print(f"| PDF | program | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 2)}|")
     with tempfile.TemporaryDirectory() as folder:
         write_scan(Path(folder, "scan.pdf"), 2000)
         book, street_map = CORPUS / "latex-textbook-300-pages.pdf", CORPUS / "vector-street-map.pdf"
         for name, pdf, pages in [("book", book, 300), ("map", street_map, 1), ("scan", Path(folder, "scan.pdf"), 2000)]:
-            for label, program in [("quadrille", args.quadrille), ("Xournal++", args.xournalpp)]:
+            for label, program in [("quadrille", args.quadrille), *([] if args.alone else peers)]:
                 if program and pdf.exists() and args.only in (None, name):
-                    home = Path(tempfile.mkdtemp(dir=folder))
-                    copy = home / pdf.name
-                    copy.write_bytes(pdf.read_bytes())
-                    figures = measure(program, label == "quadrille", copy, pages, home)
-                    print(
-                        f"| {name} | {label} | {' | '.join(figures.get(column, '-') for column in columns)} |",
-                        flush=True,
-                    )
+                    copy = pdf if name == "scan" else Path(shutil.copy(pdf, folder))
+                    figures = measure(label, program, copy, pages, folder, args.launches)
+                    cells = [f"{figures[column]:,.0f}" if column in figures else "-" for column in COLUMNS]
+                    print(f"| {name} | {label} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::arguments::{WindowOptions, stroke_count};
 use super::terminal::{Bar, NoPassword, password_from_environment, tell};
@@ -16,13 +16,15 @@ use crate::window::{Display, Launch};
 pub fn open(files: Vec<PathBuf>, options: WindowOptions, assets: Assets) -> Result<()> {
     let (boards, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_board_name(path));
     let sources = others.iter().cloned().map(Source::File).collect();
-    show(options, assets, |drafts, assets| match (&boards[..], &others[..]) {
+    let has_pdf = others.iter().any(|path| is_pdf(path));
+    let changes_board = !boards.is_empty() && !others.is_empty();
+    show(options, assets, has_pdf, !changes_board, |drafts, assets| match (&boards[..], &others[..]) {
         ([_, second, ..], _) => {
             bail!("{}: a window shows one board; open the others one at a time", second.display())
         }
         ([board], []) => Ok(BoardFile::open(board)?.into()),
         ([board], _) => import(board, sources, assets),
-        ([], []) => Ok(last_board(drafts)?.into()),
+        ([], []) => last_board(drafts),
         ([], [pdf])
             if is_pdf(pdf)
                 && let Some(notes) = drafts.notes_on(pdf) =>
@@ -41,7 +43,7 @@ pub fn open(files: Vec<PathBuf>, options: WindowOptions, assets: Assets) -> Resu
 
 pub fn demo(strokes: u64, options: WindowOptions, assets: Assets) -> Result<()> {
     let strokes = stroke_count(strokes)?;
-    show(options, assets, |drafts, assets| {
+    show(options, assets, false, false, |drafts, assets| {
         draft(&drafts.named(&format!("Demo of {strokes} strokes"))?, vec![Source::Demo { strokes }], assets)
     })
 }
@@ -54,22 +56,52 @@ struct Opened {
     offer: Option<Offer>,
     /// The board has taken in these files already.
     sources: Vec<Source>,
+    /// It is set if the board was made just now.
+    is_new: bool,
 }
 
 impl From<BoardFile> for Opened {
     fn from(file: BoardFile) -> Self {
-        Self { file, just_imported: Imported::default(), import: None, offer: None, sources: Vec::new() }
+        Self {
+            file,
+            just_imported: Imported::default(),
+            import: None,
+            offer: None,
+            sources: Vec::new(),
+            is_new: false,
+        }
     }
 }
 
+/// Connecting to the desktop takes as long as opening a board. If `open` changes none of the user's own files,
+/// it `may_overlap` that.
 fn show(
     options: WindowOptions,
     assets: Assets,
-    open: impl FnOnce(&Drafts, &Assets) -> Result<Opened>,
+    has_pdf: bool,
+    may_overlap: bool,
+    open: impl FnOnce(&Drafts, &Assets) -> Result<Opened> + Send,
 ) -> Result<()> {
-    let view = options.view.map(|view| view.within_limits()).transpose()?;
-    let (display, drafts) = (Display::connect()?, Drafts::of_user()?);
-    let Opened { file, just_imported, import, offer, sources } = open(&drafts, &assets)?;
+    let (view, drafts) = (options.view.map(|view| view.within_limits()).transpose()?, Drafts::of_user()?);
+    let (display, opened) = std::thread::scope(|threads| {
+        let (connected, connection) = crossbeam_channel::bounded(1);
+        let (drafts, assets) = (&drafts, &assets);
+        let opening = threads.spawn(move || {
+            if has_pdf {
+                assets.workers.start_one();
+            }
+            (may_overlap || connection.recv() == Ok(true)).then(|| open(drafts, assets))
+        });
+        let display = Display::connect();
+        let _ = connected.send(display.is_ok());
+        (display, opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let (display, opened) = match (display, opened) {
+        (Ok(display), opened) => (display, opened.context("there is no display")??),
+        (Err(error), Some(Ok(Opened { file, is_new: true, .. }))) => return file.discard().and(Err(error)),
+        (Err(error), _) => return Err(error),
+    };
+    let Opened { file, just_imported, import, offer, sources, .. } = opened;
     let WindowOptions { size, presenter, .. } = options;
     let launch =
         Launch { file, offer, sources, import, just_imported, drafts, assets, size, view, presenter };
@@ -78,10 +110,10 @@ fn show(
 }
 
 /// A last board that no longer opens must not keep the program from starting.
-fn last_board(drafts: &Drafts) -> Result<BoardFile> {
+fn last_board(drafts: &Drafts) -> Result<Opened> {
     let last =
         drafts.last_board().and_then(|path| BoardFile::open(&path).inspect_err(|error| tell(error)).ok());
-    last.map_or_else(|| BoardFile::create_draft(drafts), Ok)
+    Ok(Opened { is_new: last.is_none(), ..last.map_or_else(|| BoardFile::create_draft(drafts), Ok)?.into() })
 }
 
 /// Opens the draft as it was left, with whatever PDFs it has by now. One that has none gets `sources` again:
@@ -105,15 +137,21 @@ fn draft(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
 /// Imports before the window opens, so that bad input is a plain failure. Two imports are left to the
 /// window: one that needs a password, which only it can be relied on to ask for, and a long one.
 fn import(path: &Path, sources: Vec<Source>, assets: &Assets) -> Result<Opened> {
+    let is_new = !path.exists();
     if !sources.iter().any(Source::is_long_to_copy) {
         let io = IoContext { assets, ask: &password_from_environment, progress: &Bar::default() };
         match super::import(path, &sources, Arrangement::default(), io) {
             Err(error) if error.is::<NoPassword>() => {}
             outcome => {
-                return outcome.map(|(file, just_imported)| Opened { just_imported, sources, ..file.into() });
+                return outcome.map(|(file, just_imported)| Opened {
+                    just_imported,
+                    sources,
+                    is_new,
+                    ..file.into()
+                });
             }
         }
     }
     let file = super::open_or_create(path, &sources)?;
-    Ok(Opened { import: Some(Job::Import(sources, Arrangement::default())), ..file.into() })
+    Ok(Opened { import: Some(Job::Import(sources, Arrangement::default())), is_new, ..file.into() })
 }

@@ -17,7 +17,7 @@ mod stacking;
 mod style;
 mod text;
 
-pub(crate) use attachment::{Attachment, PIECE_BYTES, Pieces};
+pub(crate) use attachment::{Attachment, LocalFile, PIECE_BYTES, Pieces};
 pub(crate) use drawable::{Drawable, LoadedItems};
 pub(crate) use follow::{adopt, settle};
 pub(crate) use group::Subgroups;

@@ -310,9 +310,15 @@ impl Editor {
 
     /// Puts the text that is being typed on the board as it now stands.
     pub(super) fn commit_text(&mut self) {
+        if let Some(transaction) = self.text.as_mut().map(TextEditor::transaction) {
+            self.commit_typed(transaction);
+        }
+    }
+
+    pub(super) fn commit_typed(&mut self, transaction: Result<Transaction, crate::document::Invalid>) {
         let Some(text) = &mut self.text else { return };
         let old_place = text.key.and_then(|key| Some(self.board.object(key)?.place));
-        match text.transaction().map_err(Into::into).and_then(|transaction| self.board.commit(transaction)) {
+        match transaction.map_err(Into::into).and_then(|transaction| self.board.commit(transaction)) {
             Ok(keys) => {
                 text.key = keys.last().copied();
                 if old_place.is_some_and(|old| old != text.object().place) && text.object().kind.is_shape() {

@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow};
 use rustc_hash::FxHashSet;
 
 use super::actions::{Action, Combine};
+use super::text::TextEditor;
 use super::tools::text::{TextTool, new_text};
 use super::tools::{Outcome, Phase, PointerEvent, Timing, ToolGroup, ToolState};
 use super::{
@@ -18,7 +19,7 @@ use super::{
 };
 use crate::board::ops::{self, Replacement};
 use crate::board::{Board, LoadedChunks, Missing, Transaction, UndoStep};
-use crate::document::{ChunkSink, Item, ItemKey, Styles, normalize_text};
+use crate::document::{ChunkSink, Invalid, Item, ItemKey, Styles, normalize_text};
 use crate::geometry::WorldRect;
 
 /// Pasted text with long lines wraps at this many of the tools' units.
@@ -62,6 +63,8 @@ pub enum WorkResult {
     Loaded(LoadedChunks),
     Patched(Result<Transaction>),
     Typeset(Result<crate::document::Formula, crate::typeset::LatexError>),
+    /// Keys have gone into a long text. If they changed it, the transaction puts it on the board.
+    Typed(Box<TextEditor>, Option<Result<Transaction, Invalid>>),
     Panicked,
 }
 
@@ -79,7 +82,28 @@ enum Waiting {
     Chunks,
     Merge,
     Formula,
+    Typing,
     Edit { removes: Vec<ItemKey>, selects: bool },
+}
+
+fn ends_text(typed: &Typed) -> bool {
+    matches!(typed, Typed::Key(Key::Escape, _) | Typed::Key(Key::Enter, Modifiers { command: true, .. }))
+}
+
+fn type_all(mut text: Box<TextEditor>, keys: Vec<Typed>) -> WorkResult {
+    let mut transaction = None;
+    for typed in keys.chunk_by(|a, b| matches!((a, b), (Typed::Text(_), Typed::Text(_)))) {
+        // Letters that have been waiting are laid out together.
+        let letters =
+            typed.iter().filter_map(|typed| if let Typed::Text(text) = typed { Some(&**text) } else { None });
+        let typed = if typed.len() > 1 { &Typed::Text(letters.collect()) } else { &typed[0] };
+        match (!text.ignores(typed)).then(|| text.type_in(typed)) {
+            Some(Ok(true)) => transaction = Some(text.transaction()),
+            Some(Err(cause)) => _ = transaction.get_or_insert(Err(cause)),
+            Some(Ok(false)) | None => {}
+        }
+    }
+    WorkResult::Typed(text, transaction)
 }
 
 impl Queue {
@@ -106,6 +130,13 @@ impl Editor {
         let fault = || anyhow!("it failed through a fault in quadrille, and nothing was changed");
         match (self.queue.waiting.take(), result) {
             (_, WorkResult::Loaded(chunks)) => self.board.retain_chunks(chunks),
+            (_, WorkResult::Typed(text, transaction)) => {
+                let caret = Destination::Caret(text.caret());
+                let had_ended = self.text.replace(*text).is_none();
+                transaction.into_iter().for_each(|transaction| self.commit_typed(transaction));
+                if had_ended { self.end_text() } else { self.go_to(caret) }
+            }
+            (Some(Waiting::Typing), _) => self.refuse(fault()),
             (_, WorkResult::Typeset(outcome)) => self.show_formula(outcome),
             (Some(Waiting::Edit { selects, .. }), result) => {
                 let patched = if let WorkResult::Patched(patched) = result { patched } else { Err(fault()) };
@@ -329,11 +360,18 @@ impl Editor {
                 return self.paste_text(pasted);
             }
             (None, _) => {}
-            (
-                Some(_),
-                Typed::Key(Key::Escape, _) | Typed::Key(Key::Enter, Modifiers { command: true, .. }),
-            ) => self.end_text(),
+            (Some(_), _) if ends_text(typed) => self.end_text(),
             (Some(text), _) if text.ignores(typed) => {}
+            (Some(text), _) if text.is_long() && self.queue.waiting.is_none() => {
+                let is_key = |step: &mut Step| matches!(step, Step::Type(typed) if !ends_text(typed));
+                let waiting = std::iter::from_fn(|| self.queue.steps.pop_front_if(is_key));
+                let keys =
+                    waiting.filter_map(|step| if let Step::Type(typed) = step { Some(typed) } else { None });
+                let (keys, text) =
+                    (Vec::from_iter([typed.clone()].into_iter().chain(keys)), Box::new(text.clone()));
+                self.queue.waiting = Some(Waiting::Typing);
+                self.effects.push(Effect::Work(Box::new(|_| type_all(text, keys))));
+            }
             (Some(text), _) => {
                 match text.type_in(typed) {
                     Ok(true) => self.commit_text(),

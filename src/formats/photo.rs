@@ -4,6 +4,7 @@ use euclid::default::{Size2D, Transform2D};
 use image::metadata::Orientation;
 
 use crate::jpeg::{self, END_OF_IMAGE};
+use crate::render::upright;
 
 const START_OF_IMAGE: [u8; 2] = [0xff, 0xd8];
 
@@ -38,19 +39,8 @@ impl Jpeg {
             }
         }
         let stored_size = size.filter(|size| !size.is_empty())?;
-        let [a, b, c, d] = match orientation.unwrap_or(Orientation::NoTransforms) {
-            Orientation::NoTransforms => [1.0, 0.0, 0.0, 1.0],
-            Orientation::FlipHorizontal => [-1.0, 0.0, 0.0, 1.0],
-            Orientation::Rotate180 => [-1.0, 0.0, 0.0, -1.0],
-            Orientation::FlipVertical => [1.0, 0.0, 0.0, -1.0],
-            Orientation::Rotate90FlipH => [0.0, 1.0, 1.0, 0.0],
-            Orientation::Rotate90 => [0.0, 1.0, -1.0, 0.0],
-            Orientation::Rotate270FlipH => [0.0, -1.0, -1.0, 0.0],
-            Orientation::Rotate270 => [0.0, -1.0, 1.0, 0.0],
-        };
-        let turn = Transform2D::new(a, b, c, d, 0.0, 0.0);
-        let turned = turn.outer_transformed_box(&stored_size.into());
-        let upright = turn.then_translate(-turned.min.to_vector());
+        let upright = upright(orientation.unwrap_or(Orientation::NoTransforms), stored_size.to_f64()).cast();
+        let turned = upright.outer_transformed_box(&stored_size.into());
         Some(Self { bytes: jpeg::strip(file, false), stored_size, upright, upright_size: turned.size() })
     }
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::process::Worker;
 use super::protocol::{Answer, PageSpec, PdfRequest, RequestFile, Task};
+use super::worker::remote::LARGE_FILE_BYTES;
 use super::{AskPassword, Assembly, PdfError, Region, TableOfContents};
 use crate::document::{Annotation, Attachment, Formula, PageContent, PageText, PdfPage};
 use crate::typeset::LatexError;
@@ -37,6 +38,13 @@ impl PdfWorkers {
             freed: Condvar::new(),
             passwords: Mutex::default(),
             lost_pages: Mutex::default(),
+        }
+    }
+
+    /// Starts a worker now, so that it has loaded PDFium by the time of its first job.
+    pub fn start_one(&self) {
+        if let Some(place @ None) = self.idle.lock().last_mut() {
+            *place = Worker::start(&self.program).ok();
         }
     }
 
@@ -76,6 +84,22 @@ impl PdfWorkers {
         }
     }
 
+    /// Draws a whole page as soon as can be. If its PDF's pages are large, two workers each take a half.
+    pub(crate) fn render_at_once(&self, page: &PdfPage, whole: Region) -> Result<Vec<u8>, PdfError> {
+        const LARGE_PAGE_BYTES: u64 = 2 << 20;
+        let ([width, height], page_count) = (whole.size, page.file.page_count.get().copied());
+        if height < 2 || page_count.is_none_or(|count| page.file.length < LARGE_PAGE_BYTES * u64::from(count))
+        {
+            return self.render(page, whole);
+        }
+        let upper = Region { size: [width, height / 2], ..whole };
+        let lower = Region { corner: [0, height / 2], size: [width, height - height / 2], ..whole };
+        std::thread::scope(|threads| {
+            let lower = threads.spawn(|| self.render(page, lower));
+            Ok([self.render(page, upper)?, lower.join().unwrap_or(Err(PdfError::Crashed))?].concat())
+        })
+    }
+
     /// A failure does not lose the page, since PDFium may still be able to draw it.
     pub fn extract(&self, page: &PdfPage) -> Result<PageContent, PdfError> {
         self.loss(page).map_or(Ok(()), Err)?;
@@ -90,6 +114,16 @@ impl PdfWorkers {
             return Err(PdfError::Crashed);
         };
         Ok(contents)
+    }
+
+    /// Has each worker in turn find all the pages of a large PDF, which would otherwise hold up the first jump.
+    pub fn find_pages(&self, pdf: &Attachment) {
+        for _ in (0..Self::COUNT).filter(|_| pdf.length > LARGE_FILE_BYTES) {
+            let _ = self.run(pdf, Task::PageSizes);
+            let mut idle = self.idle.lock();
+            let latest = idle.len().min(1);
+            idle.rotate_right(latest);
+        }
     }
 
     /// The pages must be of one PDF, and there must be at least one.
@@ -225,6 +259,7 @@ impl PdfWorkers {
             name: file.name.clone(),
             length: file.length,
             password: self.passwords.lock().get(&file.id).cloned(),
+            local: file.pieces.local_file().filter(|_| task.pages_written().is_none()),
         };
         let job = PdfRequest { files: files.iter().map(file).collect(), task };
         let outcome = place

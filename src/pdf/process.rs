@@ -10,15 +10,12 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use lru::LruCache;
 
 use super::protocol::{self, Answer, FromWorker, PdfRequest, Task, ToWorker};
-use super::worker::remote::BLOCK_BYTES;
+use super::worker::remote::{BLOCK_BYTES, LARGE_FILE_BYTES};
 use super::{PdfError, WORKER_COMMAND};
 use crate::document::{Attachment, PIECE_BYTES, Unreadable};
 
 const USUAL_SECONDS: u16 = 30;
-const KEPT_PIECES: NonZeroUsize = NonZeroUsize::new(16).unwrap();
-/// PDFium reaches a page by way of all those before it. In a larger file, checking a whole piece for
-/// each of them would make every jump slow.
-const LARGEST_CHECKED_FILE: u64 = 32 << 20;
+const KEPT_PIECES: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
 pub(super) struct Worker {
     process: Child,
@@ -34,6 +31,11 @@ impl Worker {
         command.arg(WORKER_COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Printing a backtrace needs memory, and could hang a worker that has run out of it.
         command.env_remove("RUST_BACKTRACE");
+        // With glibc, large buffers then go back to the system at once, and come from it in huge pages.
+        command.env(
+            "GLIBC_TUNABLES",
+            "glibc.malloc.mmap_threshold=2097152:glibc.malloc.trim_threshold=4194304:glibc.malloc.hugetlb=1",
+        );
         // Ctrl+C must reach only the program, which then ends the worker.
         crate::system::shield_from_interrupts(&mut command);
         let mut process = command
@@ -41,6 +43,9 @@ impl Worker {
             .map_err(|error| PdfError::Unavailable(format!("the PDF worker cannot start: {error}")))?;
         let input = process.stdin.take().expect("standard input is piped");
         let mut pipe = BufReader::new(process.stdout.take().expect("standard output is piped"));
+        // With the usual 64 KB, a page's pixels would take a hundred switches between the two processes.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(pipe.get_ref(), 1 << 20);
         let errors = BufReader::new(process.stderr.take().expect("standard error is piped"));
         std::thread::spawn(move || {
             for line in errors.split(b'\n').map_while(Result::ok) {
@@ -53,7 +58,8 @@ impl Worker {
         // A pipe cannot be read with a time limit, and a channel can.
         let (sender, output) = crossbeam_channel::bounded(1);
         std::thread::spawn(move || {
-            while protocol::receive(&mut pipe).is_ok_and(|message| sender.send(message).is_ok()) {}
+            while protocol::receive_from_worker(&mut pipe).is_ok_and(|message| sender.send(message).is_ok()) {
+            }
         });
         Ok(Self { process, input, output, pieces: LruCache::new(KEPT_PIECES) })
     }
@@ -66,8 +72,9 @@ impl Worker {
         must_be_checked: bool,
     ) -> Result<Vec<u8>, Unreadable> {
         let (index, start) = ((start / PIECE_BYTES as u64) as u32, start as usize % PIECE_BYTES);
-        let may_skip_check = !must_be_checked && file.length > LARGEST_CHECKED_FILE && length <= BLOCK_BYTES;
-        if may_skip_check && let Some(bytes) = file.pieces.read_unchecked(index, start, length as usize) {
+        let may_skip_check = !must_be_checked && file.length > LARGE_FILE_BYTES && length <= BLOCK_BYTES;
+        let in_piece = (length as usize).min(PIECE_BYTES - start);
+        if may_skip_check && let Some(bytes) = file.pieces.read_unchecked(index, start, in_piece) {
             return Ok(bytes);
         }
         let piece = self.pieces.try_get_or_insert((file.id, index), || file.pieces.piece(index))?;
@@ -105,7 +112,9 @@ impl Worker {
                     output.write_all(&bytes).map(|()| None).map_err(|error| unavailable(&error))?
                 }
                 Err(RecvTimeoutError::Timeout) => return Err(PdfError::TimedOut),
-                Err(RecvTimeoutError::Disconnected) => return Err(PdfError::Crashed),
+                Ok(FromWorker::Pixels(_)) | Err(RecvTimeoutError::Disconnected) => {
+                    return Err(PdfError::Crashed);
+                }
             };
         }
     }

@@ -39,20 +39,39 @@ pub struct Region {
     pub size: [i32; 2],
     /// If it is set, the picture is left see-through instead of being put on white paper.
     pub is_clear: bool,
+    /// PDFium blurs text sideways. If this is set, it draws two columns for each one, which is as sharp as Skia.
+    pub is_oversampled: bool,
 }
 
 impl Region {
+    /// A picture of a whole page has at most this many bytes.
+    const MOST_WHOLE_BYTES: usize = 20 << 20;
+
     pub fn whole(page: [i32; 2]) -> Self {
-        Self { page, corner: [0, 0], size: page, is_clear: false }
+        Self { page, corner: [0, 0], size: page, is_clear: false, is_oversampled: false }
     }
 
     /// `whole` is the size of the whole page, and `part` lies on it.
     pub fn part(whole: euclid::Size2D<f64, Screen>, part: ScreenRect) -> Self {
         let (corner, size) = (part.min.to_i32().to_array(), part.size().to_i32().to_array());
-        Self { page: whole.to_i32().to_array(), corner, size, is_clear: false }
+        Self { corner, size, ..Self::whole(whole.to_i32().to_array()) }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    /// Returns whether it is worth cutting this from a picture of the whole page.
+    pub(crate) fn can_be_cut(&self) -> bool {
+        let is_inside =
+            |axis: usize| self.corner[axis] >= 0 && self.corner[axis] + self.size[axis] <= self.page[axis];
+        (0..2).all(is_inside) && !self.is_clear && Self::whole(self.page).bytes() <= Self::MOST_WHOLE_BYTES
+    }
+
+    pub(crate) fn cut_from(&self, whole: &[u8]) -> Vec<u8> {
+        let [[left, top], [width, height]] =
+            [self.corner, self.size].map(|pair| pair.map(|each| each as usize));
+        let rows = whole.chunks(4 * self.page[0] as usize).skip(top).take(height);
+        Vec::from_iter(rows.map(|row| &row[4 * left..4 * (left + width)])).concat()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
         4 * self.size[0] as usize * self.size[1] as usize
     }
 }
@@ -123,6 +142,8 @@ pub(super) struct RequestFile {
     pub name: String,
     pub length: u64,
     pub password: Option<String>,
+    /// The worker may do short reads of this by itself, since asking for each would take ten times as long.
+    pub local: Option<crate::document::LocalFile>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -140,11 +161,13 @@ pub(super) enum ToWorker {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum FromWorker {
-    /// Workers never open a user's file themselves. This names one of the job's files, a start and a length,
-    /// and gets no more than the piece at that start holds.
+    /// This names one of the job's files, a start and a length, and gets no more than the piece at that start
+    /// holds.
     NeedBytes(i64, u64, u64),
     Output(#[serde(with = "serde_bytes")] Vec<u8>),
     Done(Result<Answer, PdfError>),
+    /// This many bytes of [`Answer::Pixels`] follow as they are, which spares copying them three times.
+    Pixels(u32),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -171,6 +194,21 @@ pub(super) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Resul
     framed[..4].copy_from_slice(&length.to_le_bytes());
     pipe.write_all(&framed)?;
     pipe.flush()
+}
+
+pub(super) fn send_answer(pipe: &mut impl Write, answer: Result<Answer, PdfError>) -> io::Result<()> {
+    let Ok(Answer::Pixels(pixels)) = answer else { return send(pipe, &FromWorker::Done(answer)) };
+    send(pipe, &FromWorker::Pixels(pixels.len() as u32))?;
+    pipe.write_all(&pixels).and_then(|()| pipe.flush())
+}
+
+/// It never returns [`FromWorker::Pixels`].
+pub(super) fn receive_from_worker(pipe: &mut impl Read) -> io::Result<FromWorker> {
+    let message = receive(pipe)?;
+    let FromWorker::Pixels(length) = message else { return Ok(message) };
+    let mut pixels = Vec::with_capacity(length as usize);
+    pipe.take(length.into()).read_to_end(&mut pixels)?;
+    Ok(FromWorker::Done(Ok(Answer::Pixels(pixels))))
 }
 
 pub(super) fn receive<Message: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<Message> {

@@ -18,7 +18,7 @@ const SCALE: f64 = 144.0 / 72.0;
 /// This is a poster's worth. A larger page is left to PDFium unchecked.
 const MOST_PIXELS: u64 = 40_000_000;
 /// This many pixels are compared at once, which bounds the memory used.
-const BAND_PIXELS: u32 = 2_500_000;
+const BAND_PIXELS: u32 = 450_000;
 /// This many rows go through the filters together, few enough to stay in the processor's cache.
 const STRIP_ROWS: usize = 64;
 /// The filters read this many rows up and down.
@@ -100,20 +100,29 @@ fn look_alike(first: &[u8], second: &[u8], width: usize) -> bool {
 /// Renderers disagree about edges. So both pictures are blurred, and a pixel counts only by how
 /// far it lies outside the range of its neighbours in the other picture.
 fn strips_look_alike(first: &[u8], second: &[u8], width: usize, judged: Range<usize>) -> bool {
-    let row = 4 * width;
-    let (first, second) = (blur(first, row), blur(second, row));
-    let mut excess = vec![0; first.len()];
-    for (pixels, other) in [(&first, &second), (&second, &first)] {
-        let (low, high) = (around(other, row, u8::min), around(other, row, u8::max));
-        for (((excess, &pixel), &low), &high) in excess.iter_mut().zip(pixels).zip(&low).zip(&high) {
-            // Stems differ in weight, so edges get slack. Flat areas get none.
-            let outside =
-                low.saturating_sub(pixel).max(pixel.saturating_sub(high)).saturating_sub((high - low) / 2);
-            *excess = outside.max(*excess);
+    let channel = |pixels: &[u8], shift: u32| {
+        Vec::from_iter(pixels.as_chunks().0.iter().map(|&pixel| (u32::from_le_bytes(pixel) >> shift) as u8))
+    };
+    let is_grey = |pixels: &[u8]| {
+        let each = pixels.as_chunks().0.iter().map(|&pixel| u32::from_le_bytes(pixel));
+        each.fold(0, |tints, pixel| tints | (pixel ^ pixel >> 8) & 0xffff) == 0
+    };
+    let mut worst_channel = vec![0; first.len() / 4];
+    for shift in [0, 8, 16].into_iter().take(if is_grey(first) && is_grey(second) { 1 } else { 3 }) {
+        let [first, second] = [first, second].map(|pixels| blur(&channel(pixels, shift), width));
+        for (pixels, other) in [(&first, &second), (&second, &first)] {
+            let (low, high) = (around(other, width, u8::min), around(other, width, u8::max));
+            for (((excess, &pixel), &low), &high) in worst_channel.iter_mut().zip(pixels).zip(&low).zip(&high)
+            {
+                // Stems differ in weight, so edges get slack. Flat areas get none.
+                let outside = low
+                    .saturating_sub(pixel)
+                    .max(pixel.saturating_sub(high))
+                    .saturating_sub((high - low) / 2);
+                *excess = outside.max(*excess);
+            }
         }
     }
-    let worst_channel: Vec<u8> =
-        excess.as_chunks::<4>().0.iter().map(|&[blue, green, red, _]| blue.max(green).max(red)).collect();
     let rows: Vec<_> = worst_channel.chunks(width).take(judged.end).skip(judged.start).collect();
     let mut columns = vec![0u32; width];
     rows.iter().enumerate().all(|(y, row)| {
@@ -122,7 +131,9 @@ fn strips_look_alike(first: &[u8], second: &[u8], width: usize, judged: Range<us
             columns.iter_mut().zip(rows[left_behind]).for_each(|(sum, &leaving)| *sum -= u32::from(leaving));
         }
         let is_alike = |window: &[u32]| window.iter().sum::<u32>() <= LIMIT * (WINDOW * WINDOW) as u32;
-        columns.windows(WINDOW.min(width)).all(is_alike)
+        // Nearly always no column has even its share of the limit, which is far quicker to see.
+        columns.iter().fold(0, |most, &sum| sum.max(most)) <= LIMIT * WINDOW as u32
+            || columns.windows(WINDOW.min(width)).all(is_alike)
     })
 }
 
@@ -130,13 +141,13 @@ fn strips_look_alike(first: &[u8], second: &[u8], width: usize, judged: Range<us
 fn blur(pixels: &[u8], row: usize) -> Vec<u8> {
     let mix = |a: u8, b: u8, c: u8| ((u16::from(a) + 2 * u16::from(b) + u16::from(c) + 2) / 4) as u8;
     let pass = |pixels: Vec<u8>, step| with_neighbours(&pixels, step, mix);
-    [4, row, row].into_iter().fold(with_neighbours(pixels, 4, mix), pass)
+    [1, row, row].into_iter().fold(with_neighbours(pixels, 1, mix), pass)
 }
 
 /// Returns the least or the most of each 3 x 3 block.
 fn around(pixels: &[u8], row: usize, pick: impl Fn(u8, u8) -> u8 + Copy) -> Vec<u8> {
     let of_three = |a, b, c| pick(pick(a, b), c);
-    with_neighbours(&with_neighbours(pixels, 4, of_three), row, of_three)
+    with_neighbours(&with_neighbours(pixels, 1, of_three), row, of_three)
 }
 
 /// Combines each byte with those `step` before and after it. The outermost stay as they are.

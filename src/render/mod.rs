@@ -16,9 +16,9 @@ mod renderer;
 mod tiles;
 
 pub use cache::Assets;
-pub(crate) use cache::pictures::{Decoded, check_picture};
+pub(crate) use cache::pictures::{Decoded, Inspected};
 pub use culling::{PaintOptions, paint_view};
-pub(crate) use decode::raster::{MAX_PIXELS, decode_pixels};
+pub(crate) use decode::raster::{MAX_PIXELS, decode_pixels, upright};
 pub(crate) use decode::svg::{parse_svg, svg_curves};
 pub(crate) use extraction::{extract, pages_to_extract};
 pub use frame::Frame;

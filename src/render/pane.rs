@@ -1,7 +1,7 @@
 //! All that one window shows of a board: its tiles, what a tool lays over them, and the minimap.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
@@ -14,7 +14,17 @@ use crate::board::Board;
 use crate::document::ItemKey;
 use crate::geometry::{Camera, View};
 
+/// A page is waited for no longer than this.
+const LONGEST_LAG: Duration = Duration::from_millis(400);
+
 pub struct Pane {
+    /// If it is set, the last picture stays up while the pages of a new view are drawn, so that no blank one
+    /// flashes by.
+    pub may_lag: bool,
+    /// This is the last view that was fit to show. There is none once waiting has taken too long.
+    shown: Option<View>,
+    /// This view has been waited for since then. The camera may have moved on.
+    awaited: Option<(View, Instant)>,
     pub is_dark: bool,
     /// It is set if an audience sees the window, which then shows no private layer.
     pub is_public: bool,
@@ -39,6 +49,9 @@ impl Pane {
     fn around(renderer: Renderer) -> Self {
         let (wet_ink, shapes) = Default::default();
         Self {
+            may_lag: false,
+            shown: None,
+            awaited: None,
             is_dark: false,
             is_public: false,
             renderer,
@@ -91,27 +104,58 @@ impl Pane {
         }
         self.renderer.set_paper(board.settings.paper);
         self.renderers().for_each(|renderer| renderer.set_dark(is_dark));
-        next.extend(self.renderer.update(board.layer(), hidden, view, now));
+        next.extend(self.follow(board, hidden, view, now));
         if let Some((renderer, view)) = &mut self.minimap {
             next.extend(renderer.update(board.layer(), hidden, view, now));
         }
         next.into_iter().min()
     }
 
+    fn follow(
+        &mut self,
+        board: &Board,
+        hidden: &FxHashSet<ItemKey>,
+        view: &View,
+        now: Instant,
+    ) -> Option<Instant> {
+        self.shown.take_if(|shown| !self.may_lag || shown.size != view.size);
+        let mut goal = self.awaited.take().filter(|_| self.shown.is_some()).unwrap_or((*view, now));
+        loop {
+            self.renderer.kept = self.shown.filter(|shown| *shown != goal.0);
+            let next = self.renderer.update(board.layer(), hidden, &goal.0, now);
+            if self.renderer.lacks_pages() && self.renderer.kept.is_some() && now < goal.1 + LONGEST_LAG {
+                self.awaited = Some(goal);
+                return next.into_iter().chain([goal.1 + LONGEST_LAG]).min();
+            }
+            self.shown = (!self.renderer.lacks_pages()).then_some(goal.0);
+            if goal.0 == *view {
+                return next;
+            }
+            goal = (*view, now);
+        }
+    }
+
+    /// Returns whether the picture has yet to follow the camera.
+    pub fn lags(&self) -> bool {
+        self.awaited.is_some()
+    }
+
     /// Returns the board as well as it can be shown now.
     pub fn frame(&mut self, camera: &Camera, overlay: &Overlay) -> Frame {
-        let (view, mut ink) = (camera.view(), Vec::new());
+        let (view, mut ink) = (self.awaited.and(self.shown).unwrap_or(camera.view()), Vec::new());
         if let Some((drag_renderer, dragged)) = self.drag_renderer.as_mut().zip(overlay.dragged.as_ref()) {
             ink.extend(drag_renderer.overlays(&dragged.by, &view));
         }
         let wet = overlay.wet.as_ref().and_then(|wet| wet.iter().next());
         ink.extend(self.wet_ink.overlays(wet, &view, &self.renderer));
         ink.extend(self.shapes.overlays(&overlay.shapes, &view, camera.display_scale(), self.is_dark));
-        Frame { ink, ..self.renderer.frame(&view) }
+        Frame { ink, ..self.renderer.frame(&view, view != camera.view()) }
     }
 
     /// Returns whether the last update left nothing to do until the view or the board changes.
     pub fn is_idle(&self) -> bool {
-        self.renderer.is_idle() && self.minimap.as_ref().is_none_or(|minimap| minimap.0.is_idle())
+        self.renderer.is_idle()
+            && !self.lags()
+            && self.minimap.as_ref().is_none_or(|minimap| minimap.0.is_idle())
     }
 }

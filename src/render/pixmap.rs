@@ -18,7 +18,46 @@ pub struct Pixmap {
 
 impl Pixmap {
     pub fn filled(size: PixelSize, pixel: u32) -> Self {
-        Self { version: next_version(), size, pixels: vec![pixel; size.to_usize().area()] }
+        Self::new(size, vec![pixel; size.to_usize().area()])
+    }
+
+    pub(super) fn new(size: PixelSize, pixels: Vec<u32>) -> Self {
+        Self { version: next_version(), size, pixels }
+    }
+
+    /// Each pixel is the mean of four. An odd last row or column stands in for its missing neighbour.
+    pub(super) fn halved(&self) -> Self {
+        let mean = |four: [u32; 4]| {
+            let pair = |shift: u32| {
+                let sum = four
+                    .iter()
+                    .fold(0x0002_0002u32, |sum, pixel| sum.wrapping_add(pixel >> shift & 0x00ff_00ff));
+                (sum >> 2 & 0x00ff_00ff) << shift
+            };
+            pair(0) | pair(8)
+        };
+        let (size, width) =
+            (PixelSize::from(self.size.to_array().map(|side| side.div_ceil(2))), self.size.width as usize);
+        let mut pixels = Vec::with_capacity(size.to_usize().area());
+        for rows in self.pixels.chunks(2 * width) {
+            let [(upper, upper_rest), (lower, lower_rest)] =
+                [&rows[..width], &rows[rows.len() - width..]].map(<[u32]>::as_chunks);
+            pixels.extend(upper.iter().zip(lower).map(|(&[a, b], &[c, d])| mean([a, b, c, d])));
+            pixels.extend(upper_rest.iter().zip(lower_rest).map(|(&a, &c)| mean([a, a, c, c])));
+        }
+        Self::new(size, pixels)
+    }
+
+    pub(super) fn is_opaque(&self) -> bool {
+        self.pixels.iter().fold(u32::MAX, |all, pixel| all & pixel) >> 24 == 0xff
+    }
+
+    /// A PDF gives such an image no mask.
+    pub(super) fn to_opaque_image(&self) -> Image {
+        let info = image_info(self.size.to_i32().to_array()).with_alpha_type(AlphaType::Opaque);
+        let pixels = Data::new_copy(bytemuck::cast_slice(&self.pixels));
+        skia_safe::images::raster_from_data(&info, pixels, info.min_row_bytes())
+            .expect("a pixmap is never empty")
     }
 
     /// Two pixmaps with one version have the same pixels.

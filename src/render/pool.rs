@@ -41,7 +41,8 @@ impl<Outcome: Send + 'static> PaintPool<Outcome> {
             for _ in 0..threads {
                 let (urgent, later) = (urgent_jobs.clone(), later_jobs.clone());
                 std::thread::spawn(move || {
-                    yield_to_input();
+                    // With every core painting, input must still be handled at once.
+                    crate::system::lower_priority(4);
                     let next = || select_biased! { recv(urgent) -> job => job, recv(later) -> job => job };
                     while let Ok(job) = next() {
                         job();
@@ -82,11 +83,4 @@ impl<Outcome: Send + 'static> PaintPool<Outcome> {
         let outcome = self.outcomes.try_recv().ok()?;
         Some(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
-}
-
-/// With every core painting, input must still be handled at once. Only Linux has a priority for
-/// each thread by this call.
-fn yield_to_input() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(4);
 }

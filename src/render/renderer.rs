@@ -10,9 +10,10 @@ use super::overlay::wet_ink::paint_onto;
 use super::paint::dark::DARK_PAPER;
 use super::pool::PaintPool;
 use super::tiles::job::{PaintedTile, TileJob};
+use super::tiles::page_images::{PageImages, readable_pages};
 use super::tiles::{Planner, Priority, Quality, Tiles};
 use super::{Assets, Frame, PAPER, PaintOptions, Pixmap, Problem, Sprite};
-use crate::document::{AppliedEdit, DocumentLayer, ItemKey, Layers, Ruling, Stroke};
+use crate::document::{AppliedEdit, DocumentLayer, DrawnBy, ItemKey, Layers, Ruling, Stroke};
 use crate::geometry::{View, WORLD_LIMIT, WorldRect};
 
 /// One round may spend this long on the quadtree.
@@ -20,6 +21,8 @@ const QUERY_BUDGET: Duration = Duration::from_millis(1);
 /// Tiles are kept up to this many screens' worth, or the least number of bytes if that is more.
 const SCREENS_KEPT: usize = 12;
 const LEAST_TILE_BYTES: usize = 64 << 20;
+/// A page's tiles are quickly painted again, so while one is being read this many screens are kept.
+const SCREENS_KEPT_WHILE_READING: usize = 2;
 /// An edit of more items than this damages their common box, in one step.
 const MOST_DAMAGE_AREAS: usize = 256;
 /// More pages are specks there, and not worth keeping PDFium from the page that is being read.
@@ -58,6 +61,12 @@ pub struct Renderer {
     pub pool: PaintPool<Option<PaintedTile>>,
     planner: Planner,
     tiles: Tiles,
+    page_images: PageImages,
+    /// These views are painted ahead, the likeliest first.
+    pub expected: Vec<View>,
+    /// This view is still on the screen, so its tiles stay.
+    pub(super) kept: Option<View>,
+    lacks_pages: bool,
 
     /// It is set if any wanted tile is not yet as good as it should be.
     behind: bool,
@@ -83,6 +92,10 @@ impl Renderer {
         let (planner, tiles, problems, statistics) = Default::default();
         let (is_dark, is_sharp, behind, cut_short) = (false, false, true, false);
         Self {
+            page_images: PageImages::new(pool.sibling(), assets.clone()),
+            expected: Vec::new(),
+            kept: None,
+            lacks_pages: false,
             role,
             options,
             is_dark,
@@ -114,44 +127,69 @@ impl Renderer {
         let (started, mut sharp) = (Instant::now(), true);
         (self.behind, self.cut_short) = (false, false);
         self.tiles.begin_round();
+        self.kept.iter().for_each(|kept| self.tiles.keep(kept));
+        self.page_images.begin_round(view);
         // Once a lane is full, tiles of that urgency are not even queried.
-
-        let mut full = [false; 2];
-        let has_pages = self.role == Role::Window && layer.page_count() > 0;
-        for (id, priority) in self.planner.plan(view, now, has_pages) {
+        let (mut full, mut has_gaps) = ([false; 2], false);
+        let expected = if self.role == Role::Window { &self.expected[..] } else { &[] };
+        for (id, priority) in self.planner.plan(view, expected, now) {
             if priority != Priority::Visible
                 && (self.role == Role::Minimap || (self.role == Role::Drag && priority != Priority::Near))
             {
                 continue;
             }
             let tile = self.tiles.want(id);
-            let drafts_will_do = matches!(priority, Priority::Backdrop | Priority::Passing | Priority::Far)
+            let drafts_will_do = matches!(priority, Priority::Backdrop | Priority::Far)
                 || (self.role == Role::Minimap && layer.page_count() > MOST_PAGES_ON_MINIMAP);
             let is_wanting =
                 !(tile.quality == Quality::Fresh || (tile.quality == Quality::Draft && drafts_will_do));
-            let urgent = !matches!(priority, Priority::Near | Priority::Far);
+            let urgent = !matches!(priority, Priority::Expected | Priority::Near | Priority::Far);
             // What is out of view waits for what is in it: there are few cores to share.
             if is_wanting && tile.job.is_none() && !full[usize::from(urgent)] && (urgent || sharp) {
                 self.cut_short |= started.elapsed() > QUERY_BUDGET;
-                let (blocking, is_exact, is_dark) = (!drafts_will_do, id.scale == view.scale, self.is_dark);
+                let (blocking, is_exact, is_dark) =
+                    (!drafts_will_do, id.scale == view.scale || priority == Priority::Expected, self.is_dark);
                 let job = TileJob { id, urgent, blocking, is_exact, options: self.options.clone(), is_dark };
-                let start = || job.start(tile, layer, hidden, &self.pool, &self.assets);
+                let start =
+                    || job.start(tile, layer, hidden, &self.pool, &mut self.page_images, &self.assets);
                 let visited = if self.cut_short { None } else { start() };
                 full[usize::from(urgent)] = visited.is_none();
                 self.statistics.items_visited += visited.unwrap_or(0);
             }
             self.behind |= is_wanting && tile.quality != Quality::Fresh;
-            sharp &=
-                !matches!(priority, Priority::Visible | Priority::Passing) || tile.quality == Quality::Fresh;
+            sharp &= priority != Priority::Visible || tile.quality == Quality::Fresh;
+            has_gaps |= priority == Priority::Visible && tile.quality == Quality::Missing;
         }
-        self.tiles.end_round(LEAST_TILE_BYTES.max(SCREENS_KEPT * 4 * view.size.to_usize().area()));
-        self.is_sharp = sharp;
+        let is_steady = self.role == Role::Window && !self.planner.is_zooming();
+        let is_reading = is_steady && !readable_pages(layer, view).is_empty();
+        // In a scroll, the pages ahead are drawn while those in view are, or it could never catch up.
+        if let Some(view) = &self.planner.ahead(self.page_images.last_time).filter(|_| is_reading) {
+            for (page, _) in
+                readable_pages(layer, view).into_iter().filter(|page| page.1 != Some(DrawnBy::Items))
+            {
+                self.page_images.get(page, view.scale, Some(false));
+            }
+        }
+        self.page_images.end_round();
+        let screen = 4 * view.size.to_usize().area();
+        self.tiles.end_round(if is_reading {
+            SCREENS_KEPT_WHILE_READING * screen
+        } else {
+            LEAST_TILE_BYTES.max(SCREENS_KEPT * screen)
+        });
+        (self.is_sharp, self.lacks_pages) = (sharp, is_reading && has_gaps);
         self.cut_short.then_some(now).or(self.planner.next_change())
     }
 
-    pub(super) fn frame(&mut self, view: &View) -> Frame {
+    /// Returns whether the last update's view has pages to read, and tiles that are not there yet.
+    pub(super) fn lacks_pages(&self) -> bool {
+        self.lacks_pages
+    }
+
+    /// A frame that `is_late` shows an earlier view, so none of it counts as sharp.
+    pub(super) fn frame(&mut self, view: &View, is_late: bool) -> Frame {
         let (board, sharp, soft) = self.tiles.cover(view);
-        (self.statistics.sharp, self.statistics.soft) = (sharp, soft);
+        (self.statistics.sharp, self.statistics.soft) = if is_late { (0.0, 1.0) } else { (sharp, soft) };
         Frame { size: view.size, board, is_dark: self.is_dark, ..Frame::default() }
     }
 
@@ -199,7 +237,7 @@ impl Renderer {
 
     /// Returns whether the last update left nothing to do until the view or the board changes.
     pub fn is_idle(&self) -> bool {
-        !self.behind && self.planner.next_change().is_none()
+        !self.behind && !self.page_images.is_busy() && self.planner.next_change().is_none()
     }
 
     /// A finished stroke, which lies above all else on its layer, goes straight into the tiles that it touches.
@@ -234,6 +272,7 @@ impl Renderer {
 
     /// This is needed when pages can be read that could not be before.
     pub fn repaint_all(&mut self) {
+        self.page_images.forget_failures();
         self.damage(WorldRect::zero().inflate(1e3 * WORLD_LIMIT, 1e3 * WORLD_LIMIT));
     }
 

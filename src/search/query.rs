@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use euclid::default::Box2D;
 use memchr::memmem::Finder;
-use parley::{Cursor, Selection};
 
 use super::fold::{Folded, Gap};
 use crate::document::{Object, PageText};
@@ -117,18 +116,10 @@ impl Query {
         let (mut starts, characters): (Vec<_>, Vec<_>) =
             object.own_text().unwrap_or_default().char_indices().unzip();
         starts.push(object.own_text().map_or(0, str::len));
-        let mut hits = self.hits(&characters, page, |range| {
-            let Some((_, layout, to_world)) = object.layout() else { return vec![object.place.bounds()] };
-            let [from, to] = [range.start, range.end]
-                .map(|index| Cursor::from_byte_index(layout, starts[index], Default::default()));
-            let placed = |(line, _): (parley::BoundingBox, _)| {
-                to_world.outer_transformed_box(&WorldRect::new(
-                    (line.x0, line.y0).into(),
-                    (line.x1, line.y1).into(),
-                ))
-            };
-            Selection::new(from, to).geometry(layout).into_iter().map(placed).collect()
-        });
+        let ranges = self.matches(&characters);
+        let in_bytes = Vec::from_iter(ranges.iter().map(|range| starts[range.start]..starts[range.end]));
+        let hit = |(range, boxes)| Hit { page, boxes, context: context(&characters, range) };
+        let mut hits = Vec::from_iter(ranges.into_iter().zip(boxes_in(object, &in_bytes)).map(hit));
         let quote = object.kind.highlight().filter(|_| with_quote).map(|highlight| &*highlight.quote);
         hits.extend(
             quote
@@ -138,6 +129,34 @@ impl Query {
         );
         hits
     }
+}
+
+/// Returns the boxes of each range of an object's text. The ranges are in order, so one pass finds them all.
+fn boxes_in(object: &Object, ranges: &[Range<usize>]) -> Vec<Vec<WorldRect>> {
+    let Some((_, layout, to_world)) = ranges.first().and_then(|_| object.layout()) else {
+        return vec![vec![object.place.bounds()]; ranges.len()];
+    };
+    let mut boxes = vec![Vec::<WorldRect>::new(); ranges.len()];
+    for line in layout.lines() {
+        let metrics = line.metrics();
+        let mut left = f64::from(metrics.inline_min_coord + metrics.offset);
+        let [top, bottom] = [metrics.block_min_coord, metrics.block_max_coord].map(f64::from);
+        for run in line.runs() {
+            for cluster in run.visual_clusters() {
+                let (text, right) = (cluster.text_range(), left + f64::from(cluster.advance()));
+                let number = ranges.partition_point(|range| range.end <= text.start);
+                if ranges.get(number).is_some_and(|range| range.start < text.end) {
+                    match boxes[number].last_mut() {
+                        Some(last) if last.max == (left, bottom).into() => last.max.x = right,
+                        _ => boxes[number].push(WorldRect::new((left, top).into(), (right, bottom).into())),
+                    }
+                }
+                left = right;
+            }
+        }
+    }
+    boxes.iter_mut().flatten().for_each(|each| *each = to_world.outer_transformed_box(each));
+    boxes
 }
 
 fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {

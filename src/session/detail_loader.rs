@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::board::Board;
-use crate::document::{DrawnBy, ExtractedPage, Item, ItemKey, Page, Strokes};
+use crate::document::{ExtractedPage, Item, ItemKey, Page, Strokes};
 use crate::geometry::{View, WorldRect};
 use crate::render::{Assets, Lane, PaintPool, extract, pages_to_extract};
 
@@ -43,9 +43,8 @@ impl DetailLoader {
         self.is_extracting || !self.loading.is_empty()
     }
 
-    /// Adds what has been loaded to the board. Returns the areas that must be repainted.
-    pub fn receive(&mut self, board: &mut Board) -> Vec<WorldRect> {
-        let mut damage = Vec::new();
+    /// Adds what has been loaded to the board. It looks as it did, so nothing is repainted.
+    pub fn receive(&mut self, board: &mut Board) {
         while let Some(detail) = self.pool.next_outcome() {
             match detail {
                 Detail::Chunk(key, strokes) => {
@@ -60,14 +59,10 @@ impl DetailLoader {
                 }
                 Detail::Page(key, extracted) => {
                     self.is_extracting = false;
-                    let Some(extracted) = extracted else { continue };
-                    // Otherwise tiles from PDFium and from Skia could meet in the middle of a word.
-                    damage.extend((extracted.drawn_by == DrawnBy::Items).then_some(extracted.page.rect));
-                    board.add_pdf_items(key, extracted);
+                    extracted.into_iter().for_each(|extracted| board.add_pdf_items(key, extracted));
                 }
             }
         }
-        damage
     }
 
     pub fn load_around(&mut self, board: &mut Board, view: &View, assets: &Arc<Assets>) {

@@ -33,8 +33,8 @@ pub(crate) use previews::Subject;
 pub use printing::PrintJob;
 
 use crate::board::{Board, BoardChange};
-use crate::document::{Attachment, DocumentLayer, keep_in_memory};
-use crate::editor::{Editor, Effect, Viewport, WorkResult};
+use crate::document::{Attachment, DocumentLayer, Target, keep_in_memory};
+use crate::editor::{Destination, Editor, Effect, Viewport, WorkResult};
 use crate::geometry::{Camera, View};
 use crate::pdf::TableOfContents;
 use crate::render::{Assets, Frame, Pane, Problem, Renderer};
@@ -63,6 +63,8 @@ pub struct Session {
     pub(crate) previews: previews::Previews,
     /// They are known once they have been looked for.
     pub printers: Option<Vec<String>>,
+    /// The number of this page is being typed.
+    pub typed_page: Option<usize>,
     pub shows_minimap: bool,
     pub is_dark: bool,
     /// The user has clicked these links, and the window is to open them.
@@ -114,6 +116,7 @@ impl Session {
             library: Default::default(),
             previews: previews::Previews::new(pane.renderer.pool.sibling(), host.assets.clone()),
             printers: None,
+            typed_page: None,
             editor,
             notices,
             passwords,
@@ -210,8 +213,15 @@ impl Session {
         self.previews.follow_layers(&self.editor.board);
         let fading = self.notices.expire(now);
         let wet = self.save_wet_ink(now);
-        let windows =
-            self.windows.update(&mut self.editor, &self.host.assets, self.is_dark, self.shows_minimap, now);
+        let expected = self.expected_destinations();
+        let windows = self.windows.update(
+            &mut self.editor,
+            &self.host.assets,
+            self.is_dark,
+            self.shows_minimap,
+            &expected,
+            now,
+        );
         // Page labels and the snapshot wait until they hold up no painting.
         if self.windows.is_idle(self.editor.active_window()) {
             self.outline_at(self.editor.current_page().unwrap_or(0));
@@ -230,6 +240,16 @@ impl Session {
         }
         let progress = self.jobs.progress.as_ref().and_then(|progress| progress.shows_at());
         [tick, wet, windows, progress, fading].into_iter().flatten().min()
+    }
+
+    /// Returns where the user is likely to jump next.
+    fn expected_destinations(&self) -> Vec<Destination> {
+        let link = crate::editor::hovered_link(&self.editor).and_then(|(file, target)| {
+            let &Target::Page(index, height) = target else { return None };
+            crate::board::pdf_text::find_target(&self.editor.board, file, index, height)
+        });
+        let pages = self.typed_page.map(|page| (page, 0.0)).into_iter().chain(link);
+        pages.map(|(page, down)| Destination::Page(page, down)).chain(self.search.next_hit()).collect()
     }
 
     fn carry_out_effects(&mut self) {
@@ -282,7 +302,7 @@ impl Session {
     fn receive(&mut self, report: Report) {
         match report {
             Report::Work(result) => {
-                self.saved.has_snapshot &= matches!(result, WorkResult::Typeset(_));
+                self.saved.has_snapshot &= matches!(result, WorkResult::Typeset(_) | WorkResult::Typed(..));
                 self.editor.resume(result)
             }
             Report::Password(request) => self.passwords.push(request),

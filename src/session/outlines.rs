@@ -25,7 +25,8 @@ impl Outlines {
             let (file, outbox, assets) = (file.clone(), outbox.clone(), assets.clone());
             // A PDF that cannot be read says so on its pages.
             std::thread::spawn(move || {
-                outbox.send(Report::Outline(file.id, assets.workers.contents(&file).unwrap_or_default()))
+                outbox.send(Report::Outline(file.id, assets.workers.contents(&file).unwrap_or_default()));
+                assets.workers.find_pages(&file);
             });
             None
         });

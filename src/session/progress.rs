@@ -62,6 +62,8 @@ impl Progress for JobProgress {
     }
 
     fn preview(&self, pages: Vec<Item>) {
+        // The long copy that follows must not hold up these pages.
+        crate::system::lower_priority(8);
         self.outbox.send(Report::Preview(pages));
     }
 }

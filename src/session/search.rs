@@ -121,6 +121,10 @@ impl Search {
         }
     }
 
+    pub(super) fn next_hit(&self) -> Option<Destination> {
+        Some(Destination::Reveal(self.hits.get(self.current? + 1).or(self.hits.first())?.bounds()))
+    }
+
     /// It goes round at either end.
     pub fn step(&mut self, step: isize, editor: &mut Editor) {
         let count = self.hits.len().max(1) as isize;

@@ -7,7 +7,7 @@ use super::detail_loader::DetailLoader;
 use super::search::Search;
 use crate::board::BoardChange;
 use crate::document::Item;
-use crate::editor::{self, Editor, Viewer};
+use crate::editor::{self, Destination, Editor, Viewer};
 use crate::geometry::{Camera, PixelSize, View, WorldRect};
 use crate::render::{Assets, Frame, Pane, Renderer};
 
@@ -102,11 +102,11 @@ impl Windows {
         assets: &Arc<Assets>,
         is_dark: bool,
         shows_minimap: bool,
+        expected: &[Destination],
         now: Instant,
     ) -> Option<Instant> {
         let mut next = Vec::new();
-        let damage: Vec<_> =
-            self.0.iter_mut().flat_map(|window| window.loader.receive(&mut editor.board)).collect();
+        self.0.iter_mut().for_each(|window| window.loader.receive(&mut editor.board));
         let has_audience = self.0.iter().any(|window| window.is_audience);
         editor.viewports.iter_mut().for_each(|viewport| viewport.set_audience(&editor.board, has_audience));
         editor.board.hides_private = editor.viewport().is_public();
@@ -117,7 +117,19 @@ impl Windows {
                 editor.viewports[number].camera.fill_with(area);
             }
             let camera = editor.viewports[number].camera;
-            damage.iter().for_each(|&area| pane.renderer.damage(area));
+            pane.may_lag = !editor.is_in_gesture();
+            pane.renderer.expected = if *is_audience {
+                Vec::from_iter(editor.viewport().next_page_area(&editor.board).map(|area| {
+                    let mut next = camera;
+                    next.fill_with(area);
+                    next.view()
+                }))
+            } else {
+                editor.viewports[number].expected_views(
+                    &editor.board,
+                    if number == editor.active_window() { expected } else { &[] },
+                )
+            };
             pane.is_dark = is_dark && !*is_audience;
             pane.is_public = *is_audience || editor.viewports[number].is_public();
             let shows_minimap = shows_minimap && !*is_audience;

@@ -105,6 +105,7 @@ impl Rewrite {
 }
 
 fn sweep(database: &Database) -> Result<()> {
+    database.finish_deleting()?;
     let ids = |query| database.column::<i64>(query);
     for batch in ids("SELECT id FROM chunks WHERE NOT listed")?.chunks(CHUNKS_SWEPT_AT_ONCE) {
         database
@@ -124,10 +125,11 @@ fn sweep(database: &Database) -> Result<()> {
         return Ok(());
     }
     database.delete(|transaction| {
-        let has_checked = transaction.table_exists(None, "checked_files")?;
+        let mut caches = vec!["checked_files", "previews"];
+        caches.retain(|&table| transaction.table_exists(None, table) != Ok(false));
         files.iter().try_for_each(|file| {
-            if has_checked {
-                run(transaction, "DELETE FROM checked_files WHERE id = ?", [file])?;
+            for table in &caches {
+                run(transaction, &format!("DELETE FROM {table} WHERE id = ?"), [file])?;
             }
             run(transaction, "DELETE FROM pieces WHERE file = ?", [file])?;
             run(transaction, "DELETE FROM files WHERE id = ?", [file])

@@ -103,6 +103,13 @@ pub(super) fn write_checked(transaction: &Transaction<'_>, file: &Attachment) ->
         transaction.execute_batch(table)?;
         run(transaction, "REPLACE INTO checked_files VALUES (?, ?)", (file.id, file.page_count.get()))?;
     }
+    if let Some(preview) = &file.new_preview {
+        transaction.execute_batch(
+            "CREATE TABLE IF NOT EXISTS previews (id INTEGER PRIMARY KEY, data BLOB NOT NULL)",
+        )?;
+        let sealed = super::codec::seal(&serde_bytes::Bytes::new(preview));
+        run(transaction, "REPLACE INTO previews VALUES (?, ?)", (file.id, sealed))?;
+    }
     Ok(())
 }
 
@@ -154,7 +161,10 @@ impl ObjectRows {
                 known => (Default::default(), known.is_some()),
             };
             let (name, pieces) = (row.get(1)?, database.pieces(id));
-            Ok((id, Arc::new(Attachment { id, name, length, pieces, page_count, is_stripped })))
+            Ok((
+                id,
+                Arc::new(Attachment { id, name, length, pieces, page_count, is_stripped, new_preview: None }),
+            ))
         };
         let files: Vec<_> = each_row(connection, "SELECT id, name, length FROM files", "id", file)?;
         let ids = Ids { files: files.into_iter().flatten().collect() };

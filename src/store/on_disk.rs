@@ -4,26 +4,25 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 
 use super::MAX_ATTACHMENT_BYTES;
-use crate::document::{Attachment, PIECE_BYTES, Pieces, Unreadable};
+use crate::document::{Attachment, LocalFile, PIECE_BYTES, Pieces, Unreadable};
 
 pub fn on_disk(path: &Path) -> Result<Arc<Attachment>> {
     let (file, length) = crate::files::open(path)?;
     ensure!(length <= MAX_ATTACHMENT_BYTES, "the limit for a PDF or a picture is 2 GB; split it first");
-    let (name, as_opened) = (crate::files::name(path), (length, file.metadata()?.modified()?));
-    Ok(Attachment::new(name.clone(), length, Arc::new(FilePieces { file: file.into(), name, as_opened })))
+    let (name, local) =
+        (crate::files::name(path), LocalFile { path: path.into(), as_opened: LocalFile::state_of(&file)? });
+    Ok(Attachment::new(name.clone(), length, Arc::new(FilePieces { file: file.into(), name, local })))
 }
 
 struct FilePieces {
     file: Mutex<File>,
     name: String,
-    /// The file had this length and time of last change when it was opened.
-    as_opened: (u64, SystemTime),
+    local: LocalFile,
 }
 
 impl Pieces for FilePieces {
@@ -33,17 +32,20 @@ impl Pieces for FilePieces {
             file.seek(SeekFrom::Start(u64::from(index) * PIECE_BYTES as u64))?;
             file.by_ref().take(PIECE_BYTES as u64).read_to_end(&mut piece)?;
             // LaTeX rewrites its PDF in place, and pieces of two versions make no file.
-            let about = file.metadata()?;
-            let is_same = (about.len(), about.modified()?) == self.as_opened;
+            let is_same = LocalFile::state_of(&file)? == self.local.as_opened;
             ensure!(is_same, "{} was changed while it was being read; try again", self.name);
             Ok(piece)
         };
         read().map_err(|error| Unreadable(error.to_string()))
     }
 
+    fn local_file(&self) -> Option<LocalFile> {
+        Some(self.local.clone())
+    }
+
     fn read_unchecked(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {
-        let (mut file, mut bytes) = (self.file.lock(), vec![0; length]);
+        let (mut file, mut bytes) = (self.file.lock(), Vec::with_capacity(length));
         file.seek(SeekFrom::Start(u64::from(index) * PIECE_BYTES as u64 + start as u64)).ok()?;
-        file.read_exact(&mut bytes).ok().map(|()| bytes)
+        file.by_ref().take(length as u64).read_to_end(&mut bytes).ok().map(|_| bytes)
     }
 }

@@ -204,6 +204,16 @@ impl Pieces for StoredPieces {
         self.database.read_bulk(read).map_err(unreadable)
     }
 
+    /// The table is a cache, which a board need not have.
+    fn preview(&self) -> Option<Arc<[u8]>> {
+        let read = |connection: &Connection| {
+            let mut query = connection.prepare_cached("SELECT data FROM previews WHERE id = ?")?;
+            let sealed: Vec<u8> = query.query_row([self.file], |row| row.get(0))?;
+            Ok(codec::unseal::<&[u8]>(&sealed)?.into())
+        };
+        self.database.read(read).ok()
+    }
+
     fn read_unchecked(&self, index: u32, start: usize, length: usize) -> Option<Vec<u8>> {
         let query = "SELECT rowid FROM pieces WHERE file = ? AND number = ?";
         let read = |connection: &Connection| {

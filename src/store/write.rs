@@ -269,7 +269,8 @@ impl Stager {
 
     fn attachment(&self, file: &Attachment, copied: &mut dyn FnMut(u64) -> Result<()>) -> Result<Attachment> {
         // What is pasted may already be here, whole or from a copy that was cancelled.
-        let present = self.stored_pieces(file)?;
+        let (present, file) =
+            (self.stored_pieces(file)?, &Attachment { new_preview: file.preview(), ..file.clone() });
         let numbers: Vec<_> = (present..file.piece_count().max(1)).collect();
         for batch in numbers.chunks(STAGE_BYTES / PIECE_BYTES) {
             let pieces =
@@ -285,7 +286,7 @@ impl Stager {
             })?;
             copied(pieces.iter().map(|piece| piece.len() as u64).sum())?;
         }
-        Ok(Attachment { pieces: self.database.pieces(file.id), ..file.clone() })
+        Ok(Attachment { pieces: self.database.pieces(file.id), new_preview: None, ..file.clone() })
     }
 }
 

@@ -11,3 +11,11 @@ pub use memory_limit::MemoryLimit;
 pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
+
+/// Lets other threads go before this one. Only Linux has a priority for each thread by this call.
+pub fn lower_priority(steps: i32) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(steps);
+    #[cfg(not(target_os = "linux"))]
+    let _ = steps;
+}

@@ -15,6 +15,7 @@ mod formulas;
 mod frames;
 #[path = "../../benches/support/handwriting.rs"]
 mod handwriting;
+mod large_items;
 mod layers;
 #[cfg(target_os = "linux")]
 mod leaks;
@@ -41,6 +42,7 @@ mod store;
 mod styles;
 mod text_layout;
 mod tools;
+mod turning_pages;
 mod upgrade;
 mod wayfinding;
 #[cfg(target_os = "linux")]

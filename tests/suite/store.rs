@@ -199,6 +199,15 @@ fn the_format_1_fixture_opens_whole() {
     ]
     .map(as_box::rect);
 
+    // The sides of the PDF's box were rounded outward in that picture, and lie on half pixels now.
+    let sides = [
+        [26.0, 93.0, 1.0, 80.0],
+        [687.0, 26.0, 80.0, 1.0],
+        [413.0, 543.0, 2.0, 7.0],
+        [547.0, 543.0, 1.0, 7.0],
+    ];
+    let texts = [texts, sides.map(as_box::rect)].concat();
+
     // Pages had a thin edge in that picture, and cast a shadow now.
     let layer = BoardFile::read(&folder.path("old.quad")).unwrap().load().unwrap();
     let pages = Vec::from_iter(layer.pages().map(|(_, page)| page.rect));

@@ -307,7 +307,8 @@ fn an_input_method_composes_and_other_scripts_run_their_own_way() {
     );
     // Every letter has a glyph, from whichever font.
     let text = rig.objects().remove(1);
-    let runs = text.layout().unwrap().1.lines().flat_map(|line| line.runs()).collect::<Vec<_>>();
+    let layout = text.layout().unwrap().1;
+    let runs = layout.lines().flat_map(|line| line.runs()).collect::<Vec<_>>();
     assert!(
         runs.iter()
             .flat_map(|run| run.clusters())

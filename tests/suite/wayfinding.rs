@@ -63,11 +63,15 @@ fn presenting_steps_through_the_pages_without_drift_and_the_laser_fades() {
     let folder = Folder::new();
     let mut rig = Rig::open(folder.board(&[Source::File(SAMPLE_PDF.into())]));
     rig.session.editor.camera_mut().resize(PixelSize::new(803, 611), 1.25);
-    let second = rig.keys("F5").input(Input::Space(true)).settle();
+    let at_first = rig.keys("F5").input(Input::Space(true)).settle();
+    let view = rig.view();
     let page = rig.view().rect_to_screen(rig.layer().pages().nth(1).unwrap().1.rect);
     assert!((page.width() - 803.0).abs().min((page.height() - 611.0).abs()) < 0.01);
     (0..200).for_each(|_| _ = rig.keys("Right Left"));
-    assert!(rig.settle().pixels() == second.pixels());
+    let second = rig.settle();
+    // PDFium drew the page at first, and its items may draw it now.
+    let weights = [&at_first, &second].map(|picture| crate::rig::ink_in(picture.pixels()));
+    assert!(rig.view() == view && (weights[0] / weights[1] - 1.0).abs() < 0.005);
 
     let trail = rig
         .drag(Button::Primary, &[(20.0, 20.0), (120.0, 20.0)])

@@ -9,7 +9,7 @@ use crate::geometry::{WorldRect, index_box, world_rect};
 
 /// This is about 100,000 strokes, which bounds the hits of a tile that covers them all.
 const UNEDITED_CHUNKS: usize = 96;
-const PDF_ITEM_BYTES: usize = 64 << 20;
+const PDF_ITEM_BYTES: usize = 12 << 20;
 
 pub(super) struct Unpacked {
     chunk: Arc<Chunk>,

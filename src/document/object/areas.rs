@@ -61,7 +61,7 @@ impl Object {
             color,
             multiplies: false,
         };
-        text.decorations(layout).map(area).collect()
+        text.decorations(&layout).map(area).collect()
     }
 
     /// Returns where a small bubble shows that the object has a comment.

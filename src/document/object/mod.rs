@@ -18,6 +18,7 @@ use super::{Comment, ItemId, Parent};
 use parley::Layout;
 
 use super::text::MOST_CONDENSING;
+use super::text::shared_layout::{LayoutSlot, SharedLayout};
 use super::{Invalid, MAX_POINTS, MAX_TEXT_BYTES, ObjectKind, StrokeStyle, Tags, Text, ZKey};
 use crate::geometry::{Placement, Transform, WorldRect, WorldSize, growth, is_on_board};
 
@@ -66,8 +67,9 @@ impl Sketch {
 /// What has been worked out of an object. A copy is about to change, so it starts without.
 #[derive(Default)]
 pub struct Derived {
-    /// The layout comes with the width at which it wraps, if it does.
-    layout: OnceLock<Box<(Layout<()>, Option<f64>)>>,
+    layout: LayoutSlot,
+    /// The layout wraps at this width, if it does.
+    wrap_width: OnceLock<Option<f64>>,
     /// The box is known once the object is checked, and so can no longer change.
     bounds: Option<WorldRect>,
     /// If it has followed its page, this is the object as it is stored. Moving on from that adds up no errors.
@@ -130,6 +132,12 @@ impl Object {
                 Ok(Arc::new(self))
             }
         }
+    }
+
+    /// Makes a copy that will not be changed, and so need not be laid out again.
+    pub fn clone_with_layout(&self) -> Self {
+        let (layout, wrap_width) = (self.derived.layout.clone(), self.derived.wrap_width.clone());
+        Self { derived: Derived { layout, wrap_width, ..Derived::default() }, ..self.clone() }
     }
 
     /// Returns the box around all that it paints.
@@ -224,9 +232,14 @@ impl Object {
         self.laid_out()?.1
     }
 
-    fn laid_out(&self) -> Option<&(Layout<()>, Option<f64>)> {
-        let text = self.text.as_ref()?;
-        Some(self.derived.layout.get_or_init(|| self.lay_out(text, self.text_box().size.height).into()))
+    fn laid_out(&self) -> Option<(SharedLayout, Option<f64>)> {
+        let (text, Derived { layout: slot, wrap_width, .. }) = (self.text.as_ref()?, &self.derived);
+        let (layout, width) = match (slot.get(), wrap_width.get()) {
+            (Some(layout), Some(&width)) => return Some((layout, width)),
+            (None, Some(&width)) => (text.layout(width), width),
+            (_, None) => self.lay_out(text, self.text_box().size.height),
+        };
+        Some((slot.set(layout, text.content.len()), *wrap_width.get_or_init(|| width)))
     }
 
     fn lay_out(&self, text: &Text, height: f64) -> (Layout<()>, Option<f64>) {
@@ -239,9 +252,9 @@ impl Object {
 
     /// Returns its text's layout, and where on the board that goes. Text whose box was measured in a
     /// narrower font keeps its height and is condensed. Only what still overflows is reduced.
-    pub fn layout(&self) -> Option<(&Text, &Layout<()>, Transform)> {
+    pub fn layout(&self) -> Option<(&Text, SharedLayout, Transform)> {
         let (text, (layout, width)) = (self.text.as_ref()?, self.laid_out()?);
-        let (room, mut extent) = (self.text_box(), text.extent(layout));
+        let (room, mut extent) = (self.text_box(), text.extent(&layout));
         extent.width = width.unwrap_or(extent.width);
         let fit =
             (MOST_CONDENSING * room.size.width / extent.width).min(room.size.height / extent.height).min(1.0);
@@ -268,7 +281,7 @@ impl Object {
             self.place.size.width = self.place.size.width.max(needed);
         }
         let (layout, size) = (self.lay_out(text, f64::INFINITY), self.place.size);
-        let extent = text.extent(&layout.0);
+        let (extent, text_bytes) = (text.extent(&layout.0), text.content.len());
         match self.kind {
             ObjectKind::Line(_) | ObjectKind::Frame { .. } => self.label_size = extent,
             ObjectKind::Text { wraps: true } => {
@@ -282,7 +295,8 @@ impl Object {
                     if is_shape { Placement { size, ..self.place } } else { self.place.resized(size) };
             }
         }
-        self.derived = Derived { layout: Box::new(layout).into(), ..Derived::default() };
+        self.derived = Derived { wrap_width: layout.1.into(), ..Derived::default() };
+        self.derived.layout.set(layout.0, text_bytes);
         self
     }
 

@@ -48,6 +48,9 @@ pub struct PageContent {
     pub is_protected: bool,
     /// It is set if the items hold all that the page shows, as far as the extractor can tell.
     pub understood: bool,
+    /// The glyph shapes become a font when they are first painted, so that Skia keeps their pixels.
+    #[serde(skip)]
+    pub typeface: std::sync::OnceLock<Option<skia_safe::Typeface>>,
 }
 
 impl PageContent {
@@ -162,9 +165,12 @@ impl Outline {
 pub struct Picture(pub Image);
 
 impl Picture {
-    /// Takes the same rows as [`Self::new`]. It premultiplies and adds mipmaps once, instead of at every
+    /// Takes the same rows as [`Self::new`], or one byte of grey a pixel. It premultiplies and adds mipmaps once, instead of at every
     /// tile.
     pub fn ready(width: i32, height: i32, mut pixels: Vec<u8>) -> Option<Self> {
+        if Some(pixels.len()) == (width as usize).checked_mul(height as usize) {
+            return Self::grey(width, height, &pixels).map(Self::with_mipmaps);
+        }
         let mut alpha_type = AlphaType::Opaque;
         for [color @ .., alpha] in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] != 255) {
             *color = color.map(|channel| (u16::from(channel) * u16::from(*alpha) / 255) as u8);
@@ -174,11 +180,24 @@ impl Picture {
         let image =
             skia_safe::images::raster_from_data(&info, Data::new_copy(&pixels), info.min_row_bytes())?;
         drop(pixels);
-        Some(Self(image.with_default_mipmaps().unwrap_or(image)))
+        Some(Self(image).with_mipmaps())
     }
 
-    /// Takes BGRA rows that are not premultiplied.
+    fn with_mipmaps(self) -> Self {
+        Self(self.0.with_default_mipmaps().unwrap_or(self.0))
+    }
+
+    fn grey(width: i32, height: i32, levels: &[u8]) -> Option<Self> {
+        let info = ImageInfo::new((width, height), ColorType::Gray8, AlphaType::Opaque, None);
+        skia_safe::images::raster_from_data(&info, Data::new_copy(levels), info.min_row_bytes()).map(Self)
+    }
+
+    /// Takes BGRA rows that are not premultiplied. A grey scan is kept in a quarter of their room.
     pub fn new(width: i32, height: i32, pixels: &[u8]) -> Option<Self> {
+        let each = pixels.as_chunks::<4>().0;
+        if each.iter().all(|&[blue, green, red, alpha]| blue == green && green == red && alpha == 255) {
+            return Self::grey(width, height, &Vec::from_iter(each.iter().map(|pixel| pixel[0])));
+        }
         let info = ImageInfo::new((width, height), ColorType::BGRA8888, AlphaType::Unpremul, None);
         skia_safe::images::raster_from_data(&info, Data::new_copy(pixels), info.min_row_bytes()).map(Self)
     }

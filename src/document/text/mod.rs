@@ -4,6 +4,7 @@ pub(super) mod emoji;
 pub(super) mod emphasis;
 pub(super) mod fonts;
 pub(super) mod marks;
+pub(super) mod shared_layout;
 pub(super) mod typefaces;
 
 use kurbo::BezPath;

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::shared_layout::SharedLayout;
 use arc_swap::ArcSwap;
 use parley::{FontData, GlyphRun, Layout, PositionedLayoutItem};
 use rustc_hash::FxHashMap;
@@ -80,14 +81,23 @@ pub fn skia_font(run: &GlyphRun<'_, ()>, typeface: Typeface) -> Font {
 pub struct Subsets(FxHashMap<FontId, Typeface>);
 
 impl Subsets {
-    pub fn of<'a>(layouts: impl Iterator<Item = &'a Layout<()>>) -> Self {
-        let mut used = FxHashMap::<_, (GlyphRun<'a, ()>, IntSet<GlyphId>)>::default();
-        for item in layouts.flat_map(Layout::lines).flat_map(|line| line.items()) {
-            let PositionedLayoutItem::GlyphRun(run) = item else { continue };
-            let (_, glyphs) = used.entry(font_id(&run)).or_insert_with(|| (run.clone(), IntSet::empty()));
-            glyphs.extend(run.glyphs().map(|glyph| GlyphId::new(glyph.id)));
+    pub fn of(layouts: impl Iterator<Item = SharedLayout>) -> Self {
+        fn runs(layout: &Layout<()>) -> impl Iterator<Item = GlyphRun<'_, ()>> {
+            let items = layout.lines().flat_map(|line| line.items());
+            items.filter_map(
+                |item| if let PositionedLayoutItem::GlyphRun(run) = item { Some(run) } else { None },
+            )
         }
-        let subset = |(id, (run, glyphs)): (_, (GlyphRun<'a, ()>, _))| {
+        let mut used = FxHashMap::<_, (SharedLayout, IntSet<GlyphId>)>::default();
+        for layout in layouts {
+            for run in runs(&layout) {
+                let (_, glyphs) =
+                    used.entry(font_id(&run)).or_insert_with(|| (layout.clone(), IntSet::empty()));
+                glyphs.extend(run.glyphs().map(|glyph| GlyphId::new(glyph.id)));
+            }
+        }
+        let subset = |(id, (layout, glyphs)): (_, (SharedLayout, _))| {
+            let run = runs(&layout).find(|run| font_id(run) == id)?;
             Some((id, on_axes(FontMgr::new().new_from_data(&subset(run.run().font(), &glyphs)?, 0)?, &run)?))
         };
         Self(used.into_iter().filter_map(subset).collect())

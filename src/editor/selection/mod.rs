@@ -89,7 +89,11 @@ pub struct Selection {
 impl Selection {
     pub(super) fn new(board: &Board, keys: FxHashSet<ItemKey>, annotations: Vec<AnnotationRef>) -> Self {
         let converted = items_of(board, &annotations);
-        let items = || board.items(&keys).map(|(_, item)| item).chain(&converted);
+        // They are gone through several times, which is far quicker in the order in which they lie in memory.
+        let mut sorted = Vec::from_iter(&keys);
+        sorted.sort_unstable();
+        let sorted = Vec::from_iter(board.items(sorted).map(|(_, item)| item).chain(&converted));
+        let items = || sorted.iter().copied();
         let (mut info, mut pages) =
             (SelectionInfo { is_locked: items().next().is_some(), ..SelectionInfo::default() }, Vec::new());
         for item in items() {

@@ -1,5 +1,7 @@
 //! Keeping a text's marks and lists right while it is typed.
 
+use std::sync::Arc;
+
 use std::ops::Range;
 
 use super::TextEditor;
@@ -103,7 +105,7 @@ impl TextEditor {
             [start, end] = [start, end]
                 .map(|at| if at < old.start { at } else { at.max(old.end) - old.len() + new.len() });
         }
-        self.editor.set_text(&text.content);
-        with_driver(&mut self.editor, |driver| driver.select_byte_range(start, end));
+        Arc::make_mut(&mut self.editor).set_text(&text.content);
+        with_driver(Arc::make_mut(&mut self.editor), |driver| driver.select_byte_range(start, end));
     }
 }

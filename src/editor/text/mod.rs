@@ -5,13 +5,15 @@ mod formatting;
 mod keys;
 mod lists;
 
+use std::sync::Arc;
+
 use parley::{BoundingBox, Cursor, PlainEditor, Selection};
 
 use super::Typed;
 use super::tools::{Phase, PointerEvent, PointerSample};
 use crate::board::{Transaction, UndoStep};
 use crate::document::{
-    Emphasis, Invalid, Item, ItemKey, MAX_TEXT_BYTES, Marks, Object, ObjectKind, Restyle, StepId,
+    Emphasis, Invalid, Item, ItemKey, MAX_TEXT_BYTES, Marks, Object, ObjectKind, Restyle, StepId, Text,
     normalize_text, with_driver,
 };
 use crate::geometry::{WorldPoint, WorldRect};
@@ -19,12 +21,18 @@ use crate::render::OverlayShape;
 
 const MOST_SNAPSHOTS: usize = 100;
 
+/// Laying out a longer text takes more than a frame, so keys are typed into it on another thread.
+const LONGEST_QUICK_TEXT: usize = 8 << 10;
+
 pub struct TextEditor {
     /// There is no key while there is nothing to keep on the board.
     pub(super) key: Option<ItemKey>,
     object: Object,
     step: StepId,
-    editor: PlainEditor<()>,
+    /// It is shared with the copy that another thread types into, until that changes it.
+    editor: Arc<PlainEditor<()>>,
+    /// The editor has the style of this empty text, and wraps at this width.
+    configured: Option<(Text, Option<f64>)>,
     /// Undo and redo within the text go a word at a time.
     undo: Vec<Snapshot>,
     redo: Vec<Snapshot>,
@@ -34,7 +42,21 @@ pub struct TextEditor {
 }
 
 /// It holds the text, the caret's place in it, and its marks.
-type Snapshot = (String, usize, Marks);
+type Snapshot = (Arc<str>, usize, Marks);
+
+impl Clone for TextEditor {
+    fn clone(&self) -> Self {
+        Self {
+            object: self.object.clone_with_layout(),
+            editor: self.editor.clone(),
+            configured: self.configured.clone(),
+            undo: self.undo.clone(),
+            redo: self.redo.clone(),
+            chosen: self.chosen.clone(),
+            ..*self
+        }
+    }
+}
 
 impl TextEditor {
     pub(super) fn new(key: Option<ItemKey>, object: Object) -> Option<Self> {
@@ -45,7 +67,8 @@ impl TextEditor {
             key,
             object,
             step: StepId::next(),
-            editor,
+            editor: editor.into(),
+            configured: None,
             undo,
             redo,
             is_in_word: false,
@@ -70,8 +93,12 @@ impl TextEditor {
         } else {
             new.floor_char_boundary(new.len().saturating_sub(old.len() - caret))
         };
-        with_driver(&mut merged.editor, |driver| driver.move_to_byte(caret));
+        with_driver(Arc::make_mut(&mut merged.editor), |driver| driver.move_to_byte(caret));
         Some(merged)
+    }
+
+    pub(super) fn is_long(&self) -> bool {
+        self.editor.raw_text().len() > LONGEST_QUICK_TEXT
     }
 
     pub(super) fn object(&self) -> &Object {
@@ -81,7 +108,7 @@ impl TextEditor {
     /// An input method shows its choices here.
     pub fn caret(&self) -> WorldRect {
         let marked = self.object.layout().filter(|(text, ..)| !text.marks.is_empty());
-        let caret = marked.map(|(_, layout, _)| self.editor.raw_selection().focus().geometry(layout, 0.0));
+        let caret = marked.map(|(_, layout, _)| self.editor.raw_selection().focus().geometry(&layout, 0.0));
         WorldRect::from_points(self.corners(caret.unwrap_or_else(|| self.editor.ime_cursor_area())))
     }
 
@@ -115,7 +142,7 @@ impl TextEditor {
                 self.emphases(),
             );
             let Some((_, shown, _)) = self.object.layout() else { return Ok(false) };
-            with_driver(&mut self.editor, |driver| match typed {
+            with_driver(Arc::make_mut(&mut self.editor), |driver| match typed {
                 Typed::Text(text) => {
                     driver.clear_compose();
                     driver.insert_or_replace_selection(&normalize_text(text));
@@ -123,14 +150,14 @@ impl TextEditor {
                 Typed::Composing(text, _) if text.is_empty() => driver.clear_compose(),
                 Typed::Composing(text, cursor) => driver.set_compose(text, *cursor),
                 Typed::Key(_, _) if driver.editor.is_composing() => {}
-                Typed::Key(key, modifiers) => keys::press_key(driver, shown, *key, *modifiers),
+                Typed::Key(key, modifiers) => keys::press_key(driver, &shown, *key, *modifiers),
             });
-            if before.0 != self.editor.raw_text() {
+            if *before.0 != *self.editor.raw_text() {
                 self.take_edit(from, &emphases);
             }
         }
         self.chosen.retain(|_| self.editor.is_composing());
-        if before.0 == self.editor.raw_text() {
+        if *before.0 == *self.editor.raw_text() {
             return Ok(false);
         }
         if !self.is_in_word {
@@ -150,11 +177,11 @@ impl TextEditor {
         let Some((text, caret, marks)) = from.pop() else { return false };
         to.push(now);
         self.is_in_word = false;
-        self.editor.set_text(&text);
+        Arc::make_mut(&mut self.editor).set_text(&text);
         if let Some(own) = &mut self.object.text {
-            (own.content, own.marks) = (text, marks);
+            (own.content, own.marks) = (text.to_string(), marks);
         }
-        with_driver(&mut self.editor, |driver| driver.move_to_byte(caret));
+        with_driver(Arc::make_mut(&mut self.editor), |driver| driver.move_to_byte(caret));
         true
     }
 
@@ -174,14 +201,14 @@ impl TextEditor {
         };
         let (x, y) = to_world.inverse().unwrap_or_default().transform_point(event.now.at).to_f32().to_tuple();
         let selection = match event.phase {
-            Phase::Press if event.is_double => Selection::word_from_point(layout, x, y),
+            Phase::Press if event.is_double => Selection::word_from_point(&layout, x, y),
             Phase::Press if event.now.shift => {
-                self.editor.raw_selection().shift_click_extension(layout, x, y)
+                self.editor.raw_selection().shift_click_extension(&layout, x, y)
             }
-            Phase::Press => Selection::from_point(layout, x, y),
-            Phase::Move | Phase::Release => self.editor.raw_selection().extend_to_point(layout, x, y),
+            Phase::Press => Selection::from_point(&layout, x, y),
+            Phase::Move | Phase::Release => self.editor.raw_selection().extend_to_point(&layout, x, y),
         };
-        with_driver(&mut self.editor, |driver| driver.set_selection(selection));
+        with_driver(Arc::make_mut(&mut self.editor), |driver| driver.set_selection(selection));
         self.chosen.clear();
     }
 
@@ -189,11 +216,20 @@ impl TextEditor {
     pub(super) fn transaction(&mut self) -> Result<Transaction, Invalid> {
         self.object = self.object.clone().fitted();
         if let Some(text) = &self.object.text {
-            text.configure(&mut self.editor, self.object.wrap_width());
+            // Setting a style lays all of the text out again, even if it is the same.
+            let style = Some((
+                Text { content: String::new(), marks: Marks::default(), ..*text },
+                self.object.wrap_width(),
+            ));
+            if self.configured != style {
+                text.configure(Arc::make_mut(&mut self.editor), self.object.wrap_width());
+                self.configured = style;
+            }
         }
-        with_driver(&mut self.editor, |_| ());
+        with_driver(Arc::make_mut(&mut self.editor), |_| ());
 
-        let (mut kept, is_blank) = (self.object.clone(), self.editor.raw_text().trim().is_empty());
+        let (mut kept, is_blank) =
+            (self.object.clone_with_layout(), self.editor.raw_text().trim().is_empty());
         if is_blank && kept.kind.is_shape() {
             kept.text = None;
         }
@@ -207,18 +243,18 @@ impl TextEditor {
         let Some((_, layout, _)) = self.object.layout() else { return Vec::new() };
         let (selection, mut guides) = (self.editor.raw_selection(), Vec::new());
         let line = |ends| OverlayShape::Line { ends, width: 1.5, color: OverlayShape::ACCENT };
-        for (rect, _) in selection.geometry(layout) {
+        for (rect, _) in selection.geometry(&layout) {
             let color = OverlayShape::ACCENT.with_alpha(0x48);
             guides.push(OverlayShape::Patch { corners: self.corners(rect), color });
         }
         if self.editor.cursor_geometry(0.0).is_some() {
-            let [top, _, _, bottom] = self.corners(selection.focus().geometry(layout, 0.0));
+            let [top, _, _, bottom] = self.corners(selection.focus().geometry(&layout, 0.0));
             guides.push(line([top, bottom]));
         }
         if let Some(composing) = self.editor.raw_compose() {
             let [from, to] = [composing.start, composing.end]
-                .map(|index| Cursor::from_byte_index(layout, index, Default::default()));
-            for (rect, _) in Selection::new(from, to).geometry(layout) {
+                .map(|index| Cursor::from_byte_index(&layout, index, Default::default()));
+            for (rect, _) in Selection::new(from, to).geometry(&layout) {
                 let [_, _, right, left] = self.corners(rect);
                 guides.push(line([left, right]));
             }

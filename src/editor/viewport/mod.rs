@@ -6,8 +6,8 @@ use super::{Input, Modifiers, Wheel};
 use crate::board::Board;
 use crate::document::{Bookmark, Item};
 use crate::geometry::{
-    Camera, HEADROOM, PixelSize, ScreenPoint, ScreenVector, WorldPoint, WorldRect, WorldVector, union_of,
-    world_rect,
+    Camera, HEADROOM, PixelSize, ScreenPoint, ScreenVector, View, WorldPoint, WorldRect, WorldVector,
+    union_of, world_rect,
 };
 pub use presentation::PRESENTER_PANEL;
 use presentation::Presentation;
@@ -158,6 +158,27 @@ impl Viewport {
         if matches!(destination, Destination::Page(..) | Destination::Reveal(_)) {
             self.clear_sidebar(board);
         }
+    }
+
+    /// Returns what it would show at each of the `destinations`, and on the next page.
+    pub fn expected_views(&self, board: &Board, destinations: &[Destination]) -> Vec<View> {
+        let after = |step: &dyn Fn(&mut Self)| {
+            let mut copy = Self {
+                back: Vec::new(),
+                forward: Vec::new(),
+                presentation: self.presentation.clone(),
+                ..*self
+            };
+            step(&mut copy);
+            copy.camera.view()
+        };
+        let jumps = destinations.iter().map(|&destination| after(&|copy| copy.go_to(board, destination)));
+        let next_page = (board.layer().page_count() > 0).then(|| after(&|copy| copy.step_page(board, 1)));
+        jumps.chain(next_page).collect()
+    }
+
+    pub fn next_page_area(&self, board: &Board) -> Option<WorldRect> {
+        Some(board.layer().page(self.presented_page()? + 1)?.rect)
     }
 
     fn remember_place(&mut self) {

@@ -26,6 +26,7 @@ fn frames(board: &Board) -> impl Iterator<Item = WorldRect> {
     frames.iter().filter(move |frame| !layers.is_hidden(frame.tags.layer)).map(|frame| frame.place.bounds())
 }
 
+#[derive(Clone)]
 pub(super) struct Presentation {
     slides: Slides,
     current: usize,

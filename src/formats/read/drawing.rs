@@ -13,7 +13,7 @@ use crate::document::{
 };
 use crate::formats::{IoContext, photo};
 use crate::geometry::{Color, Placement, WorldRect, WorldVector, union_of};
-use crate::render::Decoded;
+use crate::render::{Decoded, Inspected};
 
 /// This many bytes of strokes share an allocation, which keeps its 32-bit offsets in range.
 const BATCH_BYTES: usize = 8 << 20;
@@ -96,9 +96,9 @@ impl Drawing {
     }
 
     /// Decodes a picture, and notes what of it will not be shown.
-    pub fn inspect(&mut self, file: &Attachment, io: IoContext<'_>) -> Result<Arc<Decoded>, String> {
-        let picture = io.assets.pictures.decoded(file)?;
-        if let Decoded::Vector(vector) = &*picture {
+    pub fn inspect(&mut self, file: &Attachment, io: IoContext<'_>) -> Result<Arc<Inspected>, String> {
+        let picture = io.assets.pictures.inspect(file)?;
+        if let Some(Decoded::Vector(vector)) = picture.vector.as_deref() {
             (0..vector.filters).for_each(|_| self.lacks("SVG filter effect, such as a blur, left out"));
             (0..vector.links).for_each(|_| self.lacks("SVG link to another file or address, not loaded"));
         }

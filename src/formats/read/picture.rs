@@ -28,7 +28,7 @@ pub(super) fn import(import: &mut Import, name: String, bytes: Vec<u8>, io: IoCo
         drawing.warnings.push("only the first frame of the animation is shown".into());
     }
     let file = Attachment::in_memory(name, bytes);
-    let size = Drawing::default().inspect(&file, io).map_err(anyhow::Error::msg)?.size().to_f64().cast_unit();
+    let size = Drawing::default().inspect(&file, io).map_err(anyhow::Error::msg)?.size.to_f64().cast_unit();
     let scale = import.drop_target.map_or(1.0, |drop_target| {
         drop_target.pixel.min(drop_target.room.width / size.width).min(drop_target.room.height / size.height)
     });

@@ -14,7 +14,7 @@ use super::{Destination, Trimmed, metadata, svg};
 use crate::document::{Attachment, Item, Object, ObjectKind};
 use crate::formats::IoContext;
 use crate::geometry::{Placement, WorldRect, affine, pixels_touched, polyline, skia_path};
-use crate::render::{Decoded, decode_pixels, from_source};
+use crate::render::{Decoded, Inspected, decode_pixels, from_source};
 
 const JPEG_QUALITY: u8 = 95;
 
@@ -37,16 +37,19 @@ pub(super) fn trim(
     let whole = items.iter().filter_map(picture).filter(|(object, _, part)| is_whole(object, *part));
     let whole: FxHashMap<_, _> = whole.map(|(_, file, _)| (file.id, file.clone())).collect();
     let unstripped = whole.par_iter().filter(|(_, file)| !file.is_stripped);
-    let stripped: FxHashMap<_, _> = unstripped.map(|(&id, file)| (id, without_metadata(file, io))).collect();
+    let stripped: FxHashMap<_, _> =
+        unstripped.map(|(&id, file)| (id, without_metadata(file, destination, io))).collect();
     io.progress.advance(0)?;
 
+    let crops = Crops::default();
     let trim_one = |item: &mut Item| -> Result<()> {
         let Some((object, file, _)) = picture(item) else { return Ok(()) };
         match stripped.get(&file.id) {
             Some(Ok(file)) => *item = item.with_attachment(file.clone()),
             None if !whole.contains_key(&file.id) => {
                 *item = Item::Object(
-                    cropped(object, area).with_context(|| format!("{} cannot be cropped", file.name))?,
+                    cropped(object, area, &crops)
+                        .with_context(|| format!("{} cannot be cropped", file.name))?,
                 );
                 io.progress.advance(0)?;
             }
@@ -78,22 +81,29 @@ fn stripped_file(name: &str, bytes: Vec<u8>) -> Arc<Attachment> {
     })
 }
 
-/// It keeps its id if there was nothing to take out.
-fn without_metadata(file: &Attachment, io: IoContext<'_>) -> Result<Arc<Attachment>> {
+/// It keeps its id if there was nothing to take out. On a board, it also gets its preview.
+fn without_metadata(
+    file: &Attachment,
+    destination: Destination,
+    io: IoContext<'_>,
+) -> Result<Arc<Attachment>> {
+    let inspected =
+        (destination == Destination::Board).then(|| io.assets.pictures.inspect(file).ok()).flatten();
     let bytes = file.bytes()?;
-    let decoded = io.assets.pictures.cached(file).and_then(Result::ok);
-    let stripped = strip(&bytes, decoded.as_deref())
+    let stripped = strip(&bytes, inspected.as_deref())
         .with_context(|| format!("{} cannot be cleared of hidden data", file.name))?;
-    Ok(if stripped == bytes {
-        Arc::new(Attachment { is_stripped: true, ..file.clone() })
+    let file = if stripped == bytes {
+        file.clone()
     } else {
-        stripped_file(&file.name, stripped)
-    })
+        Arc::unwrap_or_clone(stripped_file(&file.name, stripped))
+    };
+    let new_preview = inspected.and_then(|inspected| inspected.preview.clone());
+    Ok(Arc::new(Attachment { is_stripped: true, new_preview, ..file }))
 }
 
-/// Strips a picture of any kind. It may come `decoded`, which spares reading it again.
-pub(super) fn strip(bytes: &[u8], decoded: Option<&Decoded>) -> Result<Vec<u8>> {
-    let is_opaque = matches!(decoded, Some(Decoded::Raster(image)) if image.is_opaque());
+/// Strips a picture of any kind. If it has been `inspected`, it may not need to be decoded again.
+pub(super) fn strip(bytes: &[u8], inspected: Option<&Inspected>) -> Result<Vec<u8>> {
+    let (is_opaque, decoded) = inspected.map_or((false, None), |it| (it.is_opaque, it.vector.as_deref()));
     let written_anew = match image::guess_format(bytes) {
         // A TIFF can hold anything anywhere, and neither is fit for an SVG.
         Ok(ImageFormat::Tiff | ImageFormat::Bmp) => Some(decode_pixels(bytes)?),
@@ -128,8 +138,11 @@ fn without_hidden_colors(mut pixels: RgbaImage) -> DynamicImage {
     pixels.into()
 }
 
+/// Pictures that are cropped alike share one new file, which is kept here by the old one and its part.
+type Crops = parking_lot::Mutex<FxHashMap<(i64, [u64; 4]), (Arc<Attachment>, Box2D<f64>)>>;
+
 /// Returns the same picture on the board, from a file that has only what shows within `area`.
-fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
+fn cropped(object: &Object, area: Option<WorldRect>, crops: &Crops) -> Result<Arc<Object>> {
     let ObjectKind::Picture { file, part, opacity } = &object.kind else {
         anyhow::bail!("it is not a picture")
     };
@@ -140,7 +153,16 @@ fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
         area.map_or(Some(own), |area| to_shares.outer_transformed_box(&area.to_untyped()).intersection(&own));
     // One that is wholly out of view shrinks to a speck at its corner.
     let shown = in_area.unwrap_or(Box2D::from_origin_and_size(own.min, own.size() * 1e-5));
-    let (bytes, held) = crop(&file.bytes()?, shown, window)?;
+    let key =
+        window.is_none().then_some((file.id, [own.min.x, own.min.y, own.max.x, own.max.y].map(f64::to_bits)));
+    let (new_file, held) = match key.and_then(|key| crops.lock().get(&key).cloned()) {
+        Some(known) => known,
+        None => {
+            let (bytes, held) = crop(&file.bytes()?, shown, window)?;
+            let new = (stripped_file(&file.name, bytes), held);
+            key.map_or(new.clone(), |key| crops.lock().entry(key).or_insert(new).clone())
+        }
+    };
 
     let mirror = |low: f64, high: f64, is_mirrored: bool| if is_mirrored { (high, low) } else { (low, high) };
     let (x, y) = (
@@ -161,8 +183,7 @@ fn cropped(object: &Object, area: Option<WorldRect>) -> Result<Arc<Object>> {
             place.size.height * shown.height() / own.height(),
         );
     }
-    let kind =
-        ObjectKind::Picture { file: stripped_file(&file.name, bytes), part: new_part, opacity: *opacity };
+    let kind = ObjectKind::Picture { file: new_file, part: new_part, opacity: *opacity };
     Ok(Object { kind, place, ..object.clone() }.checked()?)
 }
 

@@ -237,7 +237,7 @@ impl Writer<'_> {
                 let size = if kept == ObjectKind::WHOLE {
                     None
                 } else {
-                    self.io.assets.pictures.decoded(file).ok().map(|picture| picture.size())
+                    self.io.assets.pictures.inspect(file).ok().map(|picture| picture.size)
                 };
                 let crop = size.map(|size| {
                     let kept = kept.scale(size.width, size.height);

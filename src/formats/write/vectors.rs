@@ -151,6 +151,7 @@ impl<'a> PageRegion<'a> {
             corner: pixels.min.to_array(),
             size: size.to_array(),
             is_clear: !self.ground.is_visible(),
+            is_oversampled: false,
         };
         let mut pixmap = Pixmap::filled(size.to_u32().cast_unit(), 0);
         bytemuck::cast_slice_mut(pixmap.pixels_mut())

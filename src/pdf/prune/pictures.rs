@@ -96,8 +96,9 @@ fn decoded(source: &Source<'_>, id: ObjectId, size: Size2D<u32>, part: Box2D<u32
         corner: part.min.to_i32().to_array(),
         size: part.size().to_i32().to_array(),
         is_clear: true,
+        is_oversampled: false,
     };
-    let pixels = OpenPage::new(document.pages().first().ok()?).render(region).ok()?;
+    let pixels = OpenPage::new(&document, document.pages().first().ok()?).render(region).ok()?;
     Some(bytemuck::cast_vec(pixels))
 }
 

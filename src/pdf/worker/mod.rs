@@ -11,7 +11,6 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crossbeam_channel::Receiver;
 use lru::LruCache;
 use pdfium_render::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::assemble;
 use super::extract::page_text;
 use super::ffi::{LoadedPage, RawDocument, RawPage};
-use super::protocol::{self, Answer, FromWorker, PageSpec, RequestFile, Task, ToWorker};
+use super::protocol::{self, Answer, PageSpec, RequestFile, Task, ToWorker};
 
 use super::annotations::appearance;
 use super::annotations::read::{self, Purpose};
@@ -27,16 +26,16 @@ use super::{MAX_PAGES, PdfError, extract, prune};
 use crate::document::{AnnotationId, PageContent};
 use crate::typeset::Typesetter;
 use raster::OpenPage;
-use remote::{RemoteFile, RemoteOutput};
+use remote::{Blocks, RemoteFile, RemoteOutput};
 
 const MEMORY_LIMIT: u64 = 3 << 30;
 /// Writing a PDF anew holds about this many copies of it.
 const COPIES_WHILE_WRITING: u64 = 3;
 const OPEN_FILES: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 /// An open page keeps its parsed objects and decoded images, which its other tiles need.
-const OPEN_PAGES: NonZeroUsize = NonZeroUsize::new(3).unwrap();
+const OPEN_PAGES: NonZeroUsize = NonZeroUsize::new(2).unwrap();
 /// PDFium keeps all that it has read of a file, so after this much the file is opened afresh.
-const BYTES_BEFORE_REOPENING: usize = 40 << 20;
+const BYTES_BEFORE_REOPENING: usize = 6 << 20;
 /// It also keeps each letter's picture at every size that it was drawn in.
 const SIZES_BEFORE_REOPENING: usize = 64;
 
@@ -53,6 +52,7 @@ pub fn serve() -> io::Result<()> {
     // these on the way out would wait for that lock, and the worker would hang instead of ending.
     let pdfium = ManuallyDrop::new(library::load());
     let mut files = ManuallyDrop::new(LruCache::<_, OpenFile<'_>>::new(OPEN_FILES));
+    let mut blocks = LruCache::<_, Blocks>::new(OPEN_FILES);
     let mut typesetter = Typesetter::default();
     while let Ok(ToWorker::PdfRequest(job)) = inbox.recv() {
         let copied: u64 = job.files.iter().map(|file| file.length).sum();
@@ -62,16 +62,15 @@ pub fn serve() -> io::Result<()> {
                 return Ok(Answer::Formula(typesetter.typeset(latex)));
             }
             let pdfium = pdfium.as_ref().map_err(Clone::clone)?;
-            files.retain(|_, file| !file.needs_reopening());
-            let open_one = |file: usize| Ok(open(pdfium, &job.files[file], &inbox)?.0);
+            files.retain(|_, file| !file.needs_reopening(&job.task));
+            let unread = |file: usize| RemoteFile::new(&job.files[file], Blocks::default(), inbox.clone());
+            let open_one = |file: usize| Ok(open(pdfium, &job.files[file], unread(file))?.0);
             let output = || io::BufWriter::with_capacity(1 << 20, RemoteOutput);
             match &job.task {
                 Task::Assemble(assembly) => {
                     let read = |file: usize| {
-                        let RequestFile { id, length, .. } = job.files[file];
-                        let mut bytes = vec![0; length as usize];
-                        let read =
-                            io::Read::read_exact(&mut RemoteFile::new(id, length, inbox.clone()), &mut bytes);
+                        let mut bytes = vec![0; job.files[file].length as usize];
+                        let read = io::Read::read_exact(&mut unread(file), &mut bytes);
                         read.map(|()| bytes).map_err(|_| PdfError::Damaged)
                     };
                     return assemble::assemble(pdfium, assembly, &job.files, open_one, read, &mut output())
@@ -90,8 +89,10 @@ pub fn serve() -> io::Result<()> {
                 _ => {}
             }
             let id = job.files[0].id;
+            let blocks = blocks.get_or_insert(id, Blocks::default);
             let open = || {
-                open(pdfium, &job.files[0], &inbox).map(|(document, bytes_read)| OpenFile {
+                let reader = RemoteFile::new(&job.files[0], blocks.clone(), inbox.clone());
+                open(pdfium, &job.files[0], reader).map(|(document, bytes_read)| OpenFile {
                     pages: LruCache::new(OPEN_PAGES),
                     document,
                     bytes_read,
@@ -101,7 +102,7 @@ pub fn serve() -> io::Result<()> {
             };
             files.try_get_or_insert_mut(id, open)?.answer(pdfium, job.task, open)
         };
-        protocol::send(&mut io::stdout(), &FromWorker::Done(memory.during(limit, answer)?))?;
+        protocol::send_answer(&mut io::stdout(), memory.during(limit, answer)?)?;
     }
     Ok(())
 }
@@ -118,8 +119,11 @@ struct OpenFile<'a> {
 }
 
 impl<'a> OpenFile<'a> {
-    fn needs_reopening(&self) -> bool {
-        self.bytes_read.load(Ordering::Relaxed) >= BYTES_BEFORE_REOPENING
+    /// One large page must not be read again for each of its tiles.
+    fn needs_reopening(&self, task: &Task) -> bool {
+        let is_open =
+            matches!(task, Task::Render(spec, _) | Task::Extract(spec) if self.pages.contains(&spec.index));
+        (self.bytes_read.load(Ordering::Relaxed) >= BYTES_BEFORE_REOPENING && !is_open)
             || self.sizes_drawn.len() >= SIZES_BEFORE_REOPENING
     }
 
@@ -180,8 +184,11 @@ impl<'a> OpenFile<'a> {
                 return Ok(Answer::PageSizes(pages.as_range().map(size).collect()));
             }
         };
-        let load =
-            || load_page(pdfium, &self.document, index).map(OpenPage::new).ok_or(PdfError::DamagedPage);
+        let load = || {
+            let page = load_page(pdfium, &self.document, index).ok_or(PdfError::DamagedPage)?;
+            Ok::<_, PdfError>(OpenPage::new(&self.document, page))
+        };
+        self.pages.iter_mut().filter(|page| *page.0 != index).for_each(|page| page.1.forget_pixels());
         let page = self.pages.try_get_or_insert_mut(index, load)?;
         match task {
             Task::Render(_, region) => {
@@ -227,9 +234,8 @@ fn flattened<'a>(pdfium: &Pdfium, document: &'a PdfDocument<'_>, spec: &PageSpec
 fn open<'a>(
     pdfium: &'a Pdfium,
     file: &RequestFile,
-    inbox: &Receiver<ToWorker>,
+    reader: RemoteFile,
 ) -> Result<(PdfDocument<'a>, Arc<AtomicUsize>), PdfError> {
-    let reader = RemoteFile::new(file.id, file.length, inbox.clone());
     let bytes_read = reader.bytes_read.clone();
     let document =
         pdfium.load_pdf_from_reader(reader, file.password.as_deref()).map_err(|error| match error {

@@ -1,6 +1,8 @@
 //! What painting needs besides the items, shared by all threads.
 
 pub(super) mod pictures;
+mod previews;
+mod pyramid;
 pub(super) mod thumbnails;
 
 use crate::pdf::PdfWorkers;

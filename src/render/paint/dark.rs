@@ -62,7 +62,7 @@ impl DarkThemeMask {
             object.layout().filter(|layout| !layout.0.content.is_ascii())
         {
             let placed = to_world.then(&to_screen).to_untyped();
-            self.mask().draw(|canvas| paint_text(canvas, text, layout, placed, TextQuality::Emoji));
+            self.mask().draw(|canvas| paint_text(canvas, text, &layout, placed, TextQuality::Emoji));
         }
     }
 

@@ -33,6 +33,16 @@ pub(crate) fn length_on_screen(page: &Page, scale: f64) -> f64 {
     page.rect.width().max(page.rect.height()) * scale
 }
 
+/// Returns all of a PDF's page at a scale, if it is neither a thumbnail nor too large to draw at once.
+pub(crate) fn whole_region(page: &Page, scale: f64) -> Option<Region> {
+    let length = length_on_screen(page, scale);
+    let is_medium = length > f64::from(LARGEST_THUMBNAIL) && length <= LONGEST_RENDERING;
+    let size = is_medium.then(|| View::of_area(page.rect, scale).size.to_i32())?;
+    let size =
+        if page.turns.is_multiple_of(2) { [size.width, size.height] } else { [size.height, size.width] };
+    Some(Region { is_oversampled: true, ..Region::whole(size) }).filter(Region::can_be_cut)
+}
+
 /// Returns whether the picture is as good as it will get.
 pub(crate) fn paint_page(
     canvas: &Canvas,
@@ -67,7 +77,9 @@ pub(crate) fn paint_page(
         let mut is_final = true;
         match (&page.sheet, pdf_items.first()) {
             (Sheet::Paper(paper), _) => paint_paper(canvas, paper, place.min, view.scale, visible),
-            (Sheet::Pdf(pdf), _) if needs_pdfium(page, drawn_by, view.scale) => {
+            (Sheet::Pdf(pdf), _)
+                if needs_pdfium(page, drawn_by, view.scale) || context.page_image(pdf, place).is_some() =>
+            {
                 is_final = paint_by_pdfium(canvas, (pdf, false), place, visible, context)
             }
             (Sheet::Pdf(pdf), Some((extracted, _))) => {
@@ -128,6 +140,18 @@ fn render(
     context: &PaintContext<'_>,
 ) -> Result<bool, PdfError> {
     let (assets, length) = (context.assets, place.width().max(place.height()));
+    if let Some(whole) = context.page_image(page, place) {
+        let region =
+            Region { is_clear, ..Region::part(place.size(), visible.translate(-place.min.to_vector())) };
+        if region.can_be_cut() && visible == visible.round() {
+            draw_image(
+                canvas,
+                &image_of(region.size, &region.cut_from(whole)).ok_or(PdfError::DamagedPage)?,
+                visible,
+            );
+            return Ok(true);
+        }
+    }
     let wanted = (length.min(LONGEST_RENDERING).ceil() as u32).next_power_of_two().max(SMALLEST_THUMBNAIL);
     // Only the wanted size is final, so that a view looks the same whatever came before it.
     let cached = if is_clear { None } else { assets.thumbnails.cached(page, wanted) };
@@ -148,7 +172,7 @@ fn render(
     let margin = f64::from(whole != place.size());
     let part =
         visible.translate(-place.min.to_vector()).scale(across, down).round_out().inflate(margin, margin);
-    let region = Region { is_clear, ..Region::part(whole, part) };
+    let region = Region { is_clear, is_oversampled: true, ..Region::part(whole, part) };
     let image = image_of(region.size, &assets.workers.render(page, region)?).ok_or(PdfError::DamagedPage)?;
     draw_image(canvas, &image, part.scale(1.0 / across, 1.0 / down).translate(place.min.to_vector()));
     Ok(true)

@@ -2,18 +2,25 @@
 //! that a reader cannot tell which of the two drew a page.
 
 use euclid::default::Transform2D;
+use skia_safe::utils::CustomTypefaceBuilder;
 use skia_safe::{
-    BlendMode, Canvas, FilterMode, Matrix, MipmapMode, Paint, PaintCap, PaintJoin, PaintStyle, Path,
-    PathBuilder, PathEffect, PathFillType, Rect, SamplingOptions,
+    BlendMode, Canvas, FilterMode, Font, FontHinting, Matrix, MipmapMode, Paint, PaintCap, PaintJoin,
+    PaintStyle, Path, PathBuilder, PathEffect, PathFillType, Point, Rect, SamplingOptions, Typeface,
 };
 
-use crate::document::{LineStyle, Outline, PageContent, PdfItem, PdfItemKind, PdfPage, Verb};
+use crate::document::{Glyph, LineStyle, Outline, PageContent, PdfItem, PdfItemKind, PdfPage, Verb};
 use crate::geometry::ScreenRect;
 
-/// Up to this many pixels high, PDFium sets text on a whole row of pixels, and darkens its edges
+/// Up to this many pixels high, PDFium sets oversampled text on a whole row of pixels, and darkens its edges
 /// by about as much as a faint second coat does.
-const SMALL_TEXT: f32 = 50.0;
-const SECOND_COAT: f32 = 0.18;
+const SMALL_TEXT: f32 = 25.0;
+const SECOND_COAT: f32 = 0.2;
+/// Skia lightens the edges of black letters from its glyph cache by about as much as this coat darkens them.
+const GAMMA_COAT: f32 = 0.5;
+/// Larger letters are drawn as outlines, whose places stay precise at any zoom.
+const LARGEST_CACHED_TEXT: f32 = 128.0;
+/// PDFium draws no line thinner than the mean of a pixel's two sides, of which one is halved.
+const THINNEST_LINE: f32 = 2.0 / 3.0;
 /// This is PDF's default. PDFium does not tell a path's own limit.
 const MITRE_LIMIT: f32 = 10.0;
 
@@ -28,7 +35,12 @@ pub fn paint_pdf_items(
     let points = page.size.to_f64();
     let to_canvas = Transform2D::scale(place.width() / points.width, place.height() / points.height)
         .then_translate(place.min.to_vector().to_untyped());
-    let mut painter = PdfItemPainter { canvas, content, to_canvas, glyphs: vec![None; content.glyphs.len()] };
+    // A PDF would embed the font, with letters that it does not show.
+    let typeface = canvas
+        .peek_pixels()
+        .and_then(|_| content.typeface.get_or_init(|| typeface_of(&content.glyphs)).as_ref());
+    let mut painter =
+        PdfItemPainter { canvas, content, to_canvas, typeface, glyphs: vec![None; content.glyphs.len()] };
     let (unclipped, mut clip) = (canvas.save(), None);
     for pdf_item in chosen.map(|index| &content.pdf_items[index]) {
         if pdf_item.clip != clip {
@@ -47,6 +59,7 @@ struct PdfItemPainter<'a> {
     content: &'a PageContent,
     /// It is in `f64`, because at a high zoom the page's corner lies far outside the tile.
     to_canvas: Transform2D<f64>,
+    typeface: Option<&'a Typeface>,
     glyphs: Vec<Option<Path>>,
 }
 
@@ -89,9 +102,21 @@ impl PdfItemPainter<'_> {
                 let line =
                     line.map(|mut line| line.set_stroke_width(line.stroke_width() / size.abs()).clone());
                 let is_small = line.is_none() && size.abs() * pixels_per_unit <= SMALL_TEXT;
-                let opaque = fill.clone().filter(|fill| is_small && fill.alpha() == 255);
-                let second_coat = opaque.map(|mut coat| coat.set_alpha_f(SECOND_COAT).clone());
+                let is_plain =
+                    line.is_none() && (0.0..=LARGEST_CACHED_TEXT).contains(&(size * pixels_per_unit));
+                let typeface = self.typeface.filter(|_| is_plain);
+                let second_coat = fill.clone().filter(|fill| fill.alpha() == 255).and_then(|mut coat| {
+                    let darkness = (1.0 - 2.0 * coat.color4f().g).max(0.0);
+                    let alpha =
+                        f32::from(is_small) * SECOND_COAT + typeface.map_or(0.0, |_| darkness * GAMMA_COAT);
+                    (alpha > 0.0).then(|| coat.set_alpha_f(alpha).clone())
+                });
                 let paints = [fill, second_coat, line];
+                if let Some(typeface) = typeface {
+                    let mut font = Font::new(typeface, *size);
+                    font.set_hinting(FontHinting::None).set_subpixel(true).set_baseline_snap(is_small);
+                    return self.draw_glyphs(transform, glyphs, &font, &paints);
+                }
                 for glyph in glyphs {
                     let Some(outline) = self.content.glyphs.get(glyph.shape as usize) else { continue };
                     let shape = self.glyphs[glyph.shape as usize]
@@ -119,6 +144,17 @@ impl PdfItemPainter<'_> {
         }
     }
 
+    fn draw_glyphs(&self, space: Transform2D<f64>, glyphs: &[Glyph], font: &Font, paints: &[Option<Paint>]) {
+        let (ids, places): (Vec<_>, Vec<_>) =
+            glyphs.iter().map(|&Glyph { shape, origin: [x, y] }| (shape as u16, Point::new(x, y))).unzip();
+        self.canvas.save();
+        self.canvas.concat(&matrix(space));
+        for paint in paints.iter().flatten() {
+            self.canvas.draw_glyphs_at(&ids, &*places, (0, 0), font, paint);
+        }
+        self.canvas.restore();
+    }
+
     fn draw_path(&self, space: Transform2D<f64>, path: &Path, paints: &[Option<Paint>]) {
         self.canvas.save();
         self.canvas.concat(&matrix(space));
@@ -129,6 +165,14 @@ impl PdfItemPainter<'_> {
     }
 }
 
+fn typeface_of(shapes: &[Outline]) -> Option<Typeface> {
+    let mut builder = CustomTypefaceBuilder::new();
+    for (id, shape) in (0..u16::try_from(shapes.len()).ok()?).zip(shapes) {
+        builder.set_glyph(id, 0.0, &outline_path(shape));
+    }
+    builder.detach()
+}
+
 fn smooth(color: skia_safe::Color) -> Paint {
     let mut paint = Paint::default();
     paint.set_color(color).set_anti_alias(true);
@@ -137,7 +181,7 @@ fn smooth(color: skia_safe::Color) -> Paint {
 
 fn line_paint(line: &LineStyle, pixels_per_unit: f32) -> Paint {
     let mut paint = smooth(line.color.into());
-    paint.set_style(PaintStyle::Stroke).set_stroke_width(line.width.max(1.0 / pixels_per_unit));
+    paint.set_style(PaintStyle::Stroke).set_stroke_width(line.width.max(THINNEST_LINE / pixels_per_unit));
     paint.set_stroke_cap([PaintCap::Butt, PaintCap::Round, PaintCap::Square][line.cap.clamp(0, 2) as usize]);
     let join = [PaintJoin::Miter, PaintJoin::Round, PaintJoin::Bevel][line.join.clamp(0, 2) as usize];
     paint.set_stroke_join(join).set_stroke_miter(MITRE_LIMIT);
@@ -148,11 +192,11 @@ fn line_paint(line: &LineStyle, pixels_per_unit: f32) -> Paint {
     paint
 }
 
-/// A filled box is crisp, and never thinner than a pixel.
+/// A filled box lies on whole rows and half columns, and is never thinner than one of those.
 fn whole_pixels(rect: Rect) -> Rect {
-    let (width, height) = (rect.width().ceil().max(1.0), rect.height().ceil().max(1.0));
+    let (width, height) = ((2.0 * rect.width()).ceil().max(1.0) / 2.0, rect.height().ceil().max(1.0));
     let (left, top) = (rect.center_x() - width / 2.0, rect.center_y() - height / 2.0);
-    Rect::from_xywh(left.round(), top.round(), width, height)
+    Rect::from_xywh((2.0 * left).round() / 2.0, top.round(), width, height)
 }
 
 /// An image that is square to the page is stretched outward to whole pixels.

@@ -2,6 +2,7 @@
 
 mod cover;
 pub(super) mod job;
+pub(super) mod page_images;
 mod plan;
 
 use std::sync::Arc;
@@ -112,6 +113,14 @@ impl Tiles {
         let tile = level.tiles.entry(id.at).or_default();
         (level.wanted, tile.wanted) = (self.round, self.round);
         tile
+    }
+
+    /// Keeps the tiles that a view has, through this round.
+    pub fn keep(&mut self, view: &View) {
+        let round = self.round;
+        for at in each_in(tiles_of(view)) {
+            self.get_mut(TileId { scale: view.scale, at }).into_iter().for_each(|tile| tile.wanted = round);
+        }
     }
 
     pub fn get_mut(&mut self, id: TileId) -> Option<&mut Tile> {

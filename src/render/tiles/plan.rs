@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{TILE, TileId, each_in, tile_range, tiles_of};
-use crate::geometry::{PixelRect, ScreenPoint, View, WorldRect, WorldVector};
+use crate::geometry::{PixelRect, ScreenPoint, View, WorldPoint, WorldRect, WorldVector};
 
 /// A zoom that has held this long gets tiles of its own. A pinch or a fast wheel is quicker.
 const ZOOM_REST: Duration = Duration::from_millis(20);
@@ -14,25 +14,24 @@ pub(super) const LEVEL_REACH: f64 = 1.5;
 /// Levels that are this much coarser, and so cover this much more ground, stand in after a fast move.
 const NEAR_BACKDROP: f64 = 4.0;
 const FAR_BACKDROP: f64 = 24.0;
-/// Past this many screens a second, a scroll is fast: a page is gone before PDFium has drawn it.
-const FAST_SCROLL: f64 = 8.0;
+/// Work is done ahead for where a zoom or a scroll will be this many seconds later.
+const AHEAD_SECONDS: f64 = 0.12;
+/// That is no further than this many screens, or this many doublings of the zoom, in these steps.
+const MOST_SCREENS_AHEAD: f64 = 3.0;
+const MOST_OCTAVES_AHEAD: f64 = 1.25;
+const OCTAVE_STEP: f64 = 0.125;
 /// The speed is a mean over about this many seconds.
-const SPEED_SECONDS: f64 = 0.25;
-/// A step of more screens is a jump and counts as no more, so two jumps are not yet a fast scroll.
-const LONGEST_STEP: f64 = FAST_SCROLL * SPEED_SECONDS / 2.0;
-/// In a fast scroll, tiles this much coarser are painted for the ground that is this many seconds ahead.
-const PREFETCH: f64 = 8.0;
-const PREFETCH_SECONDS: [f64; 2] = [0.15, 0.5];
+const SPEED_SECONDS: f64 = 0.05;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::render) enum Priority {
     Visible,
     /// It stands in for what is in view, so it is wanted at once and does not wait for PDFium.
     Backdrop,
-    /// It is in view during a fast scroll, when its pages are drawn from their thumbnails.
-    Passing,
-    /// It lies ahead of a fast scroll. Painting it makes those thumbnails.
+    /// A zoom that goes on as it does will need it in a moment.
     Prefetch,
+    /// A jump that the user is about to make leads to it.
+    Expected,
     /// It is likely to be seen soon.
     Near,
     /// It is only ever a draft, since it may hold thousands of pages.
@@ -47,8 +46,11 @@ pub(in crate::render) struct Planner {
     zoomed: Option<Instant>,
     moved: Option<Instant>,
     heading: WorldVector,
-    /// The speed is in screens a second.
+    /// The speeds are in screens a second, and in doublings of the zoom a second.
     speed: f64,
+    zoom_speed: f64,
+    /// The zoom leaves this point where it is.
+    anchor: WorldPoint,
     /// It is set if the only move since the last rest went to new ground, as to a page or a hit.
     has_jumped: bool,
 }
@@ -64,7 +66,20 @@ impl Planner {
         self.has_jumped || self.next_change().is_none()
     }
 
-    pub fn plan(&mut self, view: &View, now: Instant, has_pages: bool) -> Vec<(TileId, Priority)> {
+    pub fn is_zooming(&self) -> bool {
+        self.zoomed.is_some()
+    }
+
+    /// Returns the ground that a scroll is about to cross, unless that is too fast for pages that each take
+    /// this long. Most of them will then never be shown.
+    pub fn ahead(&self, page_time: Duration) -> Option<View> {
+        let view = self.last.filter(|_| !self.has_arrived() && self.speed * page_time.as_secs_f64() < 1.0)?;
+        let (area, screens) = (view.area(0.0), (0.5 + self.speed * AHEAD_SECONDS).min(MOST_SCREENS_AHEAD));
+        let ground = area.union(&area.translate(self.heading * screens * area.height()));
+        Some(View::of_area(ground, view.scale))
+    }
+
+    pub fn plan(&mut self, view: &View, expected: &[View], now: Instant) -> Vec<(TileId, Priority)> {
         self.follow(view, now);
         let area = view.area(0.0);
         let grown = |factor: f64| {
@@ -83,7 +98,7 @@ impl Planner {
             plan.extend(new.map(|at| (TileId { scale, at }, priority)));
             let distance =
                 |(x, y): (i64, i64)| ScreenPoint::new(x as f64 + 0.5, y as f64 + 0.5).distance_to(centre);
-            plan[start..].sort_by_key(|(id, _)| (16.0 * distance(id.at)) as u64);
+            plan[start..].sort_by_cached_key(|(id, _)| (16.0 * distance(id.at)) as u64);
             range
         };
         let nothing = PixelRect::zero();
@@ -94,15 +109,28 @@ impl Planner {
             nothing
         };
         let visible = if self.target == view.scale { tiles_of(view) } else { tile_range(area, self.target) };
-        let is_fast = has_pages && self.zoomed.is_none() && self.moved.is_some() && self.speed > FAST_SCROLL;
-        add(self.target, visible, nothing, if is_fast { Priority::Passing } else { Priority::Visible });
-        if is_fast {
-            let after = |seconds: f64| area.translate(self.heading * self.speed * area.height() * seconds);
-            let ([soon, late], scale) = (PREFETCH_SECONDS.map(after), coarser(PREFETCH));
-            add(scale, tile_range(soon.union(&late), scale), nothing, Priority::Prefetch);
-        } else if self.zoomed.is_none() {
-            add(self.target, tile_range(ahead, self.target), visible, Priority::Near);
+        add(self.target, visible, nothing, Priority::Visible);
+        if self.is_zooming() {
+            let (mut level, mut done) = (self.target, visible);
+            let steps = (self.zoom_speed.abs() * AHEAD_SECONDS).min(MOST_OCTAVES_AHEAD) / OCTAVE_STEP;
+            for step in 1..=steps as u32 {
+                let factor = (f64::from(step) * OCTAVE_STEP).copysign(self.zoom_speed).exp2();
+                let next = level_for(view.scale * factor, level);
+                if std::mem::replace(&mut level, next) != next {
+                    done = nothing;
+                }
+                // Zooming in, a level is first needed for as much ground as the step before shows.
+                let factor = if self.zoom_speed > 0.0 { factor / OCTAVE_STEP.exp2() } else { factor };
+                let ground =
+                    (area.translate(-self.anchor.to_vector()) / factor).translate(self.anchor.to_vector());
+                done = done.union(&add(level, tile_range(ground, level), done, Priority::Prefetch));
+            }
+            return plan;
         }
+        for view in expected.iter().filter(|_| self.has_arrived()) {
+            add(view.scale, tiles_of(view), nothing, Priority::Expected);
+        }
+        add(self.target, tile_range(ahead, self.target), visible, Priority::Near);
         let ground = |scale: f64| -> WorldRect { grown(view.scale / scale) };
         let priority = if self.moved.is_some() { Priority::Far } else { Priority::Near };
         add(near, tile_range(ground(near), near), backdrop, priority);
@@ -117,41 +145,48 @@ impl Planner {
             let kept = earlier.map_or(0.0, |at| (-(now - at).as_secs_f64() / SPEED_SECONDS).exp());
             self.has_jumped = earlier.is_none() && !from.intersects(&to);
             self.heading = step.try_normalize().unwrap_or_default();
-            self.speed = self.speed * kept + (step.length() / to.height()).min(LONGEST_STEP) / SPEED_SECONDS;
-            if last.scale != view.scale {
-                self.zoomed = Some(now);
+            self.speed = self.speed * kept + step.length() / to.height() / SPEED_SECONDS;
+            // A jump to another size is no zoom that could go on.
+            if last.scale != view.scale && !self.has_jumped {
+                let (octaves, was_zooming) =
+                    ((view.scale / last.scale).log2(), self.zoomed.replace(now).is_some());
+                let goes_on = was_zooming && octaves * self.zoom_speed >= 0.0;
+                self.zoom_speed =
+                    if goes_on { self.zoom_speed * kept + octaves / SPEED_SECONDS } else { 0.0 };
+                self.anchor = from.center() + step / (1.0 - last.scale / view.scale);
+                self.anchor = self.anchor.clamp(to.min, to.max);
             }
         }
         self.zoomed.take_if(|at| now >= *at + ZOOM_REST);
         self.moved.take_if(|at| now >= *at + REST);
-        if self.zoomed.is_none() {
-            self.target = view.scale;
-        } else if (view.scale / self.target).log2().abs() > LEVEL_REACH.log2() {
-            self.target = view.scale.log2().round().exp2();
-        }
+        self.target = if self.is_zooming() { level_for(view.scale, self.target) } else { view.scale };
     }
+}
+
+/// Returns the level that serves a changing zoom: the `current` one while it will do, and then the coarsest
+/// power of two that does.
+fn level_for(scale: f64, current: f64) -> f64 {
+    let will_do = (LEVEL_REACH / 2.0..=LEVEL_REACH).contains(&(scale / current));
+    if will_do { current } else { (scale / LEVEL_REACH).log2().ceil().exp2() }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::geometry::PixelSize;
 
     #[test]
-    fn only_a_sustained_fast_scroll_over_pages_prefetches_and_it_looks_ahead() {
-        let view_at =
-            |y: f64| View::of_area(WorldRect::new((0.0, y).into(), (1000.0, y + 1000.0).into()), 1.0);
-        let (mut planner, start) = (Planner::default(), Instant::now());
-        let mut prefetched = |y: f64, milliseconds, has_pages| {
-            let plan = planner.plan(&view_at(y), start + Duration::from_millis(milliseconds), has_pages);
-            Vec::from_iter(plan.into_iter().filter(|tile| tile.1 == Priority::Prefetch).map(|tile| tile.0))
-        };
-        for (y, now) in [(0.0, 0), (5e5, 5), (1e6, 10)] {
-            assert!(prefetched(y, now, true).is_empty(), "two jumps are no fast scroll");
+    fn a_steady_zoom_asks_for_every_tile_before_it_is_in_view() {
+        for octaves_a_frame in [0.06, -0.06] {
+            let (mut planner, start, mut asked) = (Planner::default(), Instant::now(), Vec::new());
+            for frame in 0..90 {
+                let scale = f64::exp2(octaves_a_frame * f64::from(frame));
+                let view = View::centred((300.0, 200.0).into(), scale, PixelSize::new(1920, 1080));
+                let plan = planner.plan(&view, &[], start + frame * Duration::from_millis(8));
+                let mut visible = plan.iter().filter(|tile| tile.1 == Priority::Visible);
+                assert!(frame < 8 || visible.all(|tile| asked.contains(&tile.0)), "{frame} at {scale}");
+                asked.extend(plan.iter().map(|tile| tile.0));
+            }
         }
-        (1..50).for_each(|step| _ = prefetched(1e6 + 300.0 * step as f64, 10 + 10 * step, true));
-        let (y, now) = (1e6 + 15_000.0, 510);
-        let ahead = prefetched(y, now, true);
-        assert!(!ahead.is_empty() && ahead.iter().all(|id| id.view().area(0.0).min.y > y));
-        assert!(prefetched(y, now, false).is_empty() && prefetched(y, now + 100, true).is_empty());
     }
 }

@@ -224,11 +224,26 @@ impl Database {
     }
 
     /// Runs a transaction that only deletes. Each page that it frees is then overwritten by a live one
-    /// or cut off the file, so writing zeroes there first would only take time.
+    /// or cut off the file, so writing zeroes there first would only take time. That is left to a second
+    /// transaction, since SQLite would otherwise copy the freed pages into its journal.
     pub fn delete(&self, delete: impl FnOnce(&Transaction<'_>) -> Result<()>) -> Result<()> {
         let zeroing =
             |mode| self.read(|connection| Ok(connection.pragma_update(None, "secure_delete", mode)?));
-        zeroing("FAST").and_then(|()| self.write("tidy", delete)).and(zeroing("ON"))
+        let free = |transaction: &Transaction<'_>| {
+            transaction.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+            delete(transaction)
+        };
+        zeroing("FAST").and_then(|()| self.write("tidy", free)).and(zeroing("ON"))?;
+        self.finish_deleting()
+    }
+
+    /// A kill may have come between the two transactions of [`Self::delete`].
+    pub fn finish_deleting(&self) -> Result<()> {
+        const INCREMENTAL: i32 = 2;
+        if self.column::<i32>("PRAGMA auto_vacuum")? != [INCREMENTAL] {
+            return Ok(());
+        }
+        self.write("tidy", |transaction| Ok(transaction.pragma_update(None, "auto_vacuum", "FULL")?))
     }
 
     pub fn failure(&self, action: &str, error: &anyhow::Error) -> anyhow::Error {

@@ -1,7 +1,7 @@
 //! Finding the board that holds the notes on a PDF, though either was renamed or the PDF has changed.
 
 use std::cell::LazyCell;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -47,10 +47,13 @@ pub(crate) fn fingerprint(files: &[PathBuf]) -> Result<u32> {
     for path in files {
         let mut read = || -> Result<()> {
             let (file, length) = crate::files::open(path)?;
-            let mut start = Vec::new();
-            file.take(FINGERPRINT_BYTES).read_to_end(&mut start)?;
             hasher.update(&length.to_le_bytes());
-            hasher.update(&start);
+            let mut start = BufReader::with_capacity(PIECE_BYTES, file.take(FINGERPRINT_BYTES));
+            while let piece @ [_, ..] = start.fill_buf()? {
+                hasher.update(piece);
+                let length = piece.len();
+                start.consume(length);
+            }
             Ok(())
         };
         read().with_context(|| path.display().to_string())?;

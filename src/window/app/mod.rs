@@ -39,6 +39,8 @@ pub(super) struct App {
     /// The windows' titles name this board.
     titled: PathBuf,
     is_remembered: bool,
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    resting_view: Option<crate::geometry::View>,
     /// This thread tidies the board that was open before.
     tidying: Option<JoinHandle<Result<Vec<String>>>>,
     pub is_closing: bool,
@@ -98,6 +100,8 @@ impl App {
             dropped: Vec::new(),
             titled: PathBuf::new(),
             is_remembered: false,
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            resting_view: None,
             tidying: None,
             is_closing: false,
             session,
@@ -175,7 +179,13 @@ impl App {
         }
         self.retitle();
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        super::memory::return_gaps_when_due(started);
+        {
+            let (view, is_idle) = (self.session.editor.camera().view(), self.session.is_idle());
+            super::memory::return_gaps_when_due(
+                started,
+                is_idle && self.resting_view.replace(view) != Some(view),
+            );
+        }
 
         for (number, app_window) in self.windows.iter_mut().enumerate() {
             if !is_due(app_window) {

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use crate::document::{Attachment, Item};
 use crate::formats::IoContext;
 use crate::pdf::PdfError;
-use crate::render::check_picture;
 
 #[derive(Default)]
 pub(super) struct Checked {
@@ -26,7 +25,11 @@ impl Checked {
         pictures.sort_unstable_by_key(|picture| picture.0);
         io.progress.begin("Checking the pictures", pictures.len() as u64);
         let check = |(line, file): &(usize, Arc<Attachment>)| {
-            check_picture(&file.bytes()?).with_context(|| format!("line {line}: {}", its_file(file)))?;
+            io.assets
+                .pictures
+                .inspect(file)
+                .map_err(anyhow::Error::msg)
+                .with_context(|| format!("line {line}: {}", its_file(file)))?;
             io.progress.advance(1)
         };
         pictures.par_iter().find_map_first(|picture| check(picture).err()).map_or(Ok(()), Err)

@@ -248,7 +248,7 @@ impl Reader<'_> {
             // The matrix places it at its own size, with a point to each pixel.
             let size = match &object.kind {
                 ObjectKind::Picture { file, .. } => {
-                    self.io.assets.pictures.decoded(file).map_err(anyhow::Error::msg)?.size()
+                    self.io.assets.pictures.inspect(file).map_err(anyhow::Error::msg)?.size
                 }
                 ObjectKind::Excerpt { source, .. } => source.size,
                 _ => Default::default(),

@@ -7,14 +7,15 @@ use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
-use euclid::default::Box2D;
+use euclid::default::{Box2D, Size2D};
 use kurbo::{Affine, BezPath};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::picture::PlainPicture;
 use super::vectors::{PageRegion, VectorContent, pictured_warning, traces};
 use super::{DRAWABLES_A_BLOCK, Drawable, Export, LoadedItems};
 use crate::document::{
-    Align, Object, ObjectKind, Outline, Page, PageContent, Paper, Pattern, PdfItemKind, Sheet,
+    Align, Attachment, Object, ObjectKind, Outline, Page, PageContent, Paper, Pattern, PdfItemKind, Sheet,
 };
 use crate::formats::IoContext;
 use crate::formats::visible::covered_warning;
@@ -33,6 +34,8 @@ struct Svg<'a> {
     scale: f64,
     next_id: AtomicUsize,
     pictured: AtomicUsize,
+    /// These pictures have been written ahead, by their files. Each has this number and size.
+    shared: FxHashMap<i64, (usize, Size2D<f32>)>,
     io: IoContext<'a>,
 }
 
@@ -43,7 +46,8 @@ pub(super) struct Warnings {
 
 pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) -> Result<Warnings> {
     let (area, scale) = (export.area(super::MARGIN / export.scale)?, export.view(export.scale)?.scale);
-    let svg = Svg { area, shift: -area.min.to_vector(), scale, next_id: 0.into(), pictured: 0.into(), io };
+    let (next_id, pictured, shared) = Default::default();
+    let mut svg = Svg { area, shift: -area.min.to_vector(), scale, next_id, pictured, shared, io };
     let (loaded, size) = (LoadedItems::new(export.within(area))?, area.size());
     let mut text = Vec::new();
     writeln!(text, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
@@ -62,6 +66,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
     super::serialize_all(&loaded.pages, 1, output, io, |page, text| svg.page(text, page))?;
     let mut drawables = loaded.drawables(&export.settings.layers);
     drawables.retain(|drawable| drawable.bounds().intersects(&area));
+    svg.share_pictures(&drawables, output)?;
     super::serialize_all(&drawables, DRAWABLES_A_BLOCK, output, io, |&drawable, text| {
         svg.drawable(text, drawable)
     })?;
@@ -172,15 +177,16 @@ impl Svg<'_> {
             if *opacity == 0.0 {
                 return Ok(());
             }
-            let PlainPicture { kind, bytes, size, stored } = PlainPicture::of(file, true, self.io)?;
-            let upright = stored.map(|(_, upright)| format!(r#" transform="{}""#, matrix(upright)));
-            let (stored_size, extras) = (
-                stored.map_or(size, |stored| stored.0),
-                format!(r#" opacity="{opacity}"{}"#, upright.unwrap_or_default()),
-            );
+            let mut element = Vec::new();
+            let size = match self.shared.get(&file.id) {
+                Some(&(id, size)) => {
+                    write!(element, r##"<use xlink:href="#i{id}" opacity="{opacity}"/>"##).map(|()| size)?
+                }
+                None => self.picture(&mut element, file, &format!(r#" opacity="{opacity}""#))?,
+            };
             let part = part.scale(size.width, size.height);
             self.open_part(out, part, from_source(object, part))?;
-            image(out, Box2D::from_size(stored_size), kind, &bytes, &extras)?;
+            out.append(&mut element);
             return Ok(writeln!(out, "</g>")?);
         }
         let (style, width) = (object.style, f64::from(object.style.width));
@@ -222,6 +228,33 @@ impl Svg<'_> {
             }
         }
         self.words(out, object)
+    }
+
+    /// Writes all of a picture, upright, and returns its size.
+    fn picture(&self, out: &mut Vec<u8>, file: &Attachment, extras: &str) -> Result<Size2D<f32>> {
+        let PlainPicture { kind, bytes, size, stored } = PlainPicture::of(file, true, self.io)?;
+        let upright = stored.map(|(_, upright)| format!(r#" transform="{}""#, matrix(upright)));
+        let place = Box2D::from_size(stored.map_or(size, |stored| stored.0));
+        image(out, place, kind, &bytes, &(extras.to_owned() + &upright.unwrap_or_default())).map(|()| size)
+    }
+
+    /// Writes each picture that is shown more than once, for those places to refer to.
+    fn share_pictures(&mut self, drawables: &[Drawable<'_>], output: &mut dyn Write) -> Result<()> {
+        let mut seen = FxHashSet::default();
+        for drawable in drawables {
+            if let Drawable::Object(object) = drawable
+                && let ObjectKind::Picture { file, opacity, .. } = &object.kind
+                && *opacity > 0.0
+                && !seen.insert(file.id)
+                && !self.shared.contains_key(&file.id)
+            {
+                let (id, mut text) = (self.id(), b"<defs>".to_vec());
+                let size = self.picture(&mut text, file, &format!(r#" id="i{id}""#))?;
+                self.shared.insert(file.id, (id, size));
+                output.write_all(&text).and_then(|()| writeln!(output, "</defs>"))?;
+            }
+        }
+        Ok(())
     }
 
     /// Each line is an element, since SVG does not wrap.

@@ -140,8 +140,9 @@ fn options(cx: &mut UiContext<'_>, ui: &mut Ui, chosen: &mut ExportChoice) {
                 [(24, "¼×"), (96, "1×"), (192, "2×"), (288, "3×")].map(|(dpi, name)| (dpi, name.into())),
             );
             ui.horizontal(|ui| {
-                let label = ui.label("DPI");
-                ui.add(egui::DragValue::new(&mut chosen.dpi).range(1..=9600)).labelled_by(label.id);
+                ui.label("DPI");
+                let field = ui.add(egui::DragValue::new(&mut chosen.dpi).range(1..=9600));
+                ui.ctx().accesskit_node_builder(field.id, |node| node.set_label("DPI"));
             });
         }
         ("pdf", _) => {

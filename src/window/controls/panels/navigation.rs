@@ -190,6 +190,7 @@ pub(crate) fn go_to_page(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
         let own = cx.shown.document.clone().map_or(0..1, |(_, pages)| pages);
         cx.session.outline_at(current);
         let found = cx.session.outlines.find_page(cx.session.editor.board.layer(), current, typed);
+        cx.session.typed_page = found;
         // The slider is for a pen, which cannot type.
         let mut number = current - own.start + 1;
         ui.spacing_mut().slider_width = ui.available_width();
@@ -201,6 +202,7 @@ pub(crate) fn go_to_page(cx: &mut UiContext<'_>, typed: &mut String) -> bool {
         match found {
             Some(page) if cx.pressed(Key::Enter) => {
                 cx.session.editor.go_to(Destination::Page(page, 0.0));
+                cx.session.typed_page = None;
                 return false;
             }
             Some(page) if !own.contains(&page) => {
