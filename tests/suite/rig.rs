@@ -127,6 +127,35 @@ pub fn look_the_same(a: &[u32], b: &[u32], width: u32) -> bool {
     blocks.values().flatten().all(|difference| difference.abs() < 1.0)
 }
 
+/// Returns what a window should show of a board at `CX,CY,ZOOM`. An export draws pages from their items, while a
+/// window keeps PDFium's tiles until they need painting again, so each pixel may come from either.
+#[cfg(target_os = "linux")]
+pub fn as_exported(
+    folder: &Folder,
+    board: &Path,
+    view: &str,
+    size: PixelSize,
+) -> impl Fn(&[u32]) -> Vec<u32> + use<> {
+    let dimensions = format!("{}x{}", size.width, size.height);
+    folder.run(&["export", board.to_str().unwrap(), "view.png", "--view", view, "--size", &dimensions]);
+    let by_items = read_png(&folder.path("view.png")).1;
+    let (numbers, mut camera) =
+        (Vec::from_iter(view.split(',').map(|it| it.parse().unwrap())), Camera::new(size, 1.0));
+    camera.look_at((numbers[0], numbers[1]).into(), numbers[2]);
+    let by_pdfium = direct(&BoardFile::read(board).unwrap().load().unwrap(), &camera.view());
+    move |shown| {
+        let nearer = |(shown, (&a, &b)): (&u32, (&u32, &u32))| {
+            let distance = |pixel: &u32| {
+                (0..4)
+                    .map(|at| u32::from(pixel.to_le_bytes()[at].abs_diff(shown.to_le_bytes()[at])))
+                    .sum::<u32>()
+            };
+            std::cmp::min_by_key(a, b, distance)
+        };
+        shown.iter().zip(by_items.iter().zip(by_pdfium.pixels())).map(nearer).collect()
+    }
+}
+
 /// Of the channels, in levels out of 255.
 #[cfg(target_os = "linux")]
 pub fn mean_difference(a: &[u32], b: &[u32]) -> f64 {

@@ -59,7 +59,7 @@ fn text_is_as_sharp_by_pdfium_as_by_its_items_and_lifted() {
     let mut lines = Vec::from_iter(rig.to_jsonl().lines().map(String::from));
     let page = pages(&rig)[0];
     let (part, size) = ([0.1, 0.11, 0.9, 0.18], [0.8 * page.width(), 0.07 * page.height()]);
-    lines.push(json!({"type": "excerpt", "file": "1", "page": 1, "part": part, "centre": [5000.3, 0.4], "size": size}).to_string());
+    lines.push(json!({"type": "image", "file": "1", "page": 1, "page_size": [page.width() * 0.75, page.height() * 0.75], "part": part, "centre": [5000.3, 0.4], "size": size}).to_string());
     folder.write("lifted.jsonl", lines.join("\n"));
     folder.run(&["import", "lifted.quad", "lifted.jsonl"]);
     let layer = quadrille::store::BoardFile::read(&folder.path("lifted.quad")).unwrap().load().unwrap();

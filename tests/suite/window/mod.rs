@@ -13,7 +13,7 @@ use quadrille::document::Sample;
 use quadrille::store::BoardFile;
 use serde_json::json;
 
-use crate::rig::{SAMPLE_PDF, ink_in, look_the_same, read_png, samples_of, wait_for};
+use crate::rig::{SAMPLE_PDF, as_exported, ink_in, look_the_same, samples_of, wait_for};
 use desk::Desk;
 
 /// The columns that the style panel may cover.
@@ -42,25 +42,17 @@ impl Desk {
 
     /// Waits until the window, clear of its controls, shows what `export` gives for a view.
     fn shows(&self, view: &str, [width, height]: [u16; 2]) {
-        self.folder.run(&[
-            "export",
-            self.last_board().to_str().unwrap(),
-            "view.png",
-            "--view",
-            view,
-            "--size",
-            &format!("{width}x{height}"),
-        ]);
-        let (rows, exported) = (150..height - 150, read_png(&self.folder.path("view.png")).1);
-        let expected = &exported
-            [usize::from(rows.start) * usize::from(width)..usize::from(rows.end) * usize::from(width)];
-        assert!(ink_in(expected) > 100.0);
+        let expected =
+            as_exported(&self.folder, &self.last_board(), view, (width.into(), height.into()).into());
+        let middle = |pixels: &[u32]| {
+            let rows = pixels.chunks(width.into()).take(usize::from(height) - 150).skip(150);
+            Vec::from_iter(rows.flat_map(|row| &row[STYLE_PANEL..]).copied())
+        };
         wait_for(&format!("the window shows {view}"), || {
-            let shown = self.screenshot([0, rows.start, width, rows.len() as u16]);
-            let past_panel = |pixels: &[u32]| {
-                pixels.chunks(width.into()).flat_map(|row| &row[STYLE_PANEL..]).copied().collect::<Vec<_>>()
-            };
-            look_the_same(&past_panel(&shown), &past_panel(expected), u32::from(width) - STYLE_PANEL as u32)
+            let shown = self.screenshot([0, 0, width, height]);
+            let [expected, shown] = [middle(&expected(&shown)), middle(&shown)];
+            ink_in(&expected) > 100.0
+                && look_the_same(&shown, &expected, u32::from(width) - STYLE_PANEL as u32)
         });
     }
 }

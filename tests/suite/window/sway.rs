@@ -14,7 +14,7 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_man
 use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1;
 
 use crate::rig::{
-    Folder, SAMPLE_PDF, ink_in, look_the_same, plain_png, read_png, samples_of, to_jsonl, wait_for,
+    Folder, SAMPLE_PDF, as_exported, ink_in, look_the_same, plain_png, samples_of, to_jsonl, wait_for,
 };
 
 const SIZE: [u32; 2] = [1000, 800];
@@ -149,24 +149,17 @@ impl Sway {
     /// Clear of its controls, the window has what `export` gives for a view.
     fn shows(&self, view: &str, scale: u32) {
         let [width, height] = SIZE.map(|side| side * scale);
-        self.folder.run(&[
-            "export",
-            "board.quad",
-            "view.png",
-            "--view",
-            view,
-            "--size",
-            &format!("{width}x{height}"),
-        ]);
+        let expected =
+            as_exported(&self.folder, &self.folder.path("board.quad"), view, (width, height).into());
         let (margin, left) = (150 * scale as usize, super::STYLE_PANEL * scale as usize);
         let middle = |pixels: Vec<u32>| {
             let rows = pixels.chunks(width as usize).take(height as usize - margin).skip(margin);
             Vec::from_iter(rows.flat_map(|row| &row[left..]).copied())
         };
-        let expected = middle(read_png(&self.folder.path("view.png")).1);
-        assert!(ink_in(&expected) > 100.0);
         wait_for(&format!("the window shows {view}"), || {
-            look_the_same(&middle(self.screenshot()), &expected, width - left as u32)
+            let shown = self.screenshot();
+            let expected = middle(expected(&shown));
+            ink_in(&expected) > 100.0 && look_the_same(&middle(shown), &expected, width - left as u32)
         });
     }
 }
