@@ -8,7 +8,7 @@ use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 use parley::Layout;
 
-const KEPT_BYTES: usize = 32 << 20;
+const KEPT_BYTES: usize = 24 << 20;
 /// A layout takes about this many bytes, and this many more for each byte of its text.
 const LAYOUT_BYTES: (usize, usize) = (3000, 80);
 

@@ -107,6 +107,7 @@ pub(super) fn strip(bytes: &[u8], inspected: Option<&Inspected>) -> Result<Vec<u
     let written_anew = match image::guess_format(bytes) {
         // A TIFF can hold anything anywhere, and neither is fit for an SVG.
         Ok(ImageFormat::Tiff | ImageFormat::Bmp) => Some(decode_pixels(bytes)?),
+        Ok(ImageFormat::Png) if is_opaque || png_hides_colors(bytes) == Some(false) => None,
         Ok(ImageFormat::Png | ImageFormat::WebP | ImageFormat::Gif) if !is_opaque => {
             decode_pixels(bytes).ok().filter(hides_colors)
         }
@@ -130,6 +131,21 @@ pub(super) fn strip(bytes: &[u8], inspected: Option<&Inspected>) -> Result<Vec<u
 fn hides_colors(picture: &DynamicImage) -> bool {
     let mut hidden = picture.pixels().map(|(_, _, pixel)| pixel).filter(|pixel| pixel[3] == 0);
     picture.has_alpha() && hidden.next().is_some_and(|first| hidden.any(|pixel| pixel != first))
+}
+
+/// Does the same a row at a time, so that a large PNG need not be in memory whole.
+fn png_hides_colors(bytes: &[u8]) -> Option<bool> {
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(bytes));
+    decoder.set_transformations(png::Transformations::normalize_to_color8() | png::Transformations::ALPHA);
+    let (mut reader, mut first) = (decoder.read_info().ok()?, None);
+    let channels = reader.output_color_type().0.samples();
+    while let Some(row) = reader.next_row().ok()? {
+        let mut hidden = row.data().chunks(channels).filter(|pixel| pixel.last() == Some(&0));
+        if hidden.any(|pixel| *first.get_or_insert_with(|| pixel.to_vec()) != pixel) {
+            return Some(true);
+        }
+    }
+    Some(false)
 }
 
 /// A colour under full transparency is what an eraser left behind.
