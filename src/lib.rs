@@ -29,6 +29,8 @@ pub mod render;
 mod search;
 #[doc(hidden)]
 pub mod session;
+#[doc(hidden)]
+pub mod share;
 pub mod spatial;
 #[doc(hidden)]
 pub mod store;

@@ -6,6 +6,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
 /// A longer log becomes the old one, and the one before that goes.
 const LONGEST_BYTES: u64 = 512 << 10;
 
@@ -17,8 +20,11 @@ pub fn path() -> Option<PathBuf> {
 
 pub fn start() {
     let Some(path) = path() else { return };
-    let events = tracing_subscriber::fmt().with_writer(move || Appender(path.clone()));
-    let _ = events.with_max_level(tracing::Level::INFO).log_internal_errors(false).try_init();
+    let events = tracing_subscriber::fmt().with_ansi(false).with_writer(move || Appender(path.clone()));
+    // The network's libraries would log the addresses and keys of peers.
+    let wanted =
+        Targets::new().with_targets(["quadrille", "winit"].map(|target| (target, tracing::Level::INFO)));
+    let _ = events.log_internal_errors(false).finish().with(wanted).try_init();
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         tracing::error!("{}", describe(panic));
@@ -28,7 +34,8 @@ pub fn start() {
 
 /// A worker opens no file. Its events go to its standard error, which the program copies to the log.
 pub fn start_in_worker() {
-    let events = tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_level(false);
+    let events =
+        tracing_subscriber::fmt().with_ansi(false).with_writer(io::stderr).without_time().with_level(false);
     let _ = events.with_max_level(tracing::Level::INFO).with_target(false).try_init();
     std::panic::set_hook(Box::new(|panic| tracing::error!("{}", describe(panic))));
 }

@@ -26,6 +26,9 @@ jobs:
         with:
           python-version: "3.11"
 
+      # The tests of sharing make network namespaces, which Ubuntu otherwise forbids.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: runner.os == 'Linux'
         run: .ci/run && scripts/package
 

@@ -4,12 +4,17 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use quadrille::board::{Board, BoardChange, Transaction};
 use quadrille::document::DocumentLayer;
 use quadrille::formats::{Import, IoContext, Source};
 use quadrille::geometry::{View, WorldRect};
 use quadrille::pdf::PdfWorkers;
 use quadrille::render::{Assets, paint_view};
-use quadrille::store::{BoardFile, Check};
+use quadrille::share::{Invitation, Signal, WetStroke};
+use quadrille::store::{BoardFile, Check, Drafts, LiveReplica};
+use quadrille::sync::delta::{Delta, Digest};
+use quadrille::sync::incoming::{Arrival, Plan};
+use quadrille::sync::outgoing::{self, Draft, Side};
 use tempfile::TempDir;
 
 const BOARD: &[u8] = include_bytes!("../../fixtures/format-1.quad");
@@ -48,6 +53,75 @@ pub fn read_chunk(bytes: &[u8]) {
     inspect(&BoardFile::read(&board).unwrap().load().unwrap());
     Check::of(&board).unwrap().save_readable_items(&repaired).unwrap();
     inspect(&BoardFile::read(&repaired).unwrap().load().unwrap());
+}
+
+/// Reads `bytes` as each kind of message that a peer can send. An edit that is accepted must leave a sound board.
+pub fn receive(bytes: &[u8]) {
+    let _ = String::from_utf8_lossy(bytes).parse::<Invitation>();
+    let mut wet = WetStroke::default();
+    postcard::from_bytes::<Vec<Signal>>(bytes).iter().flatten().for_each(|signal| wet.receive(signal));
+    assert!(wet.to_strokes().is_none_or(|strokes| strokes.heads[0].is_valid()));
+    let (delta, digest) = (postcard::from_bytes::<Delta>(bytes), postcard::from_bytes::<Digest>(bytes));
+    if delta.is_err() && digest.is_err() {
+        return;
+    }
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("board.quad");
+    std::fs::write(&path, &*SHARED_BOARD).unwrap();
+    let file = BoardFile::open(&path).unwrap();
+    let ours = LiveReplica::of(&file, 0).unwrap();
+    drop(digest.map(|digest| Draft::of(&ours, digest, Side::Host)));
+    let Some(arrival) = delta.ok().and_then(|delta| Arrival::of(&delta, &ours.stager, Side::Guest).ok())
+    else {
+        return;
+    };
+    let (mut plan, mut board) = (Plan::new(&ours, Side::Host), Board::load(&file).unwrap());
+    let _ = plan.add(&arrival);
+    if let Some(edit) = plan.finish(Box::new(|| ())).unwrap() {
+        board.apply_remote(edit).unwrap();
+        board.save_to(&file).unwrap();
+        inspect(board.layer());
+        assert_eq!(LiveReplica::of(&file, 0).unwrap().item_count(), board.layer().item_count());
+    }
+}
+
+/// The fixture, upgraded.
+static SHARED_BOARD: LazyLock<Vec<u8>> = LazyLock::new(|| with_fixture(|_| ()).1);
+
+fn with_fixture<T>(work: impl FnOnce(&BoardFile) -> T) -> (T, Vec<u8>) {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("board.quad");
+    std::fs::write(&path, BOARD).unwrap();
+    let file = BoardFile::open(&path).unwrap();
+    file.prepare_upgrade(Some(Drafts::within(folder.path())), Box::new(|_| ()));
+    LiveReplica::of(&file, 0).unwrap();
+    (work(&file), std::fs::read(&path).unwrap())
+}
+
+/// Returns sound messages for [`receive`] to start from: what a peer sends once it has deleted an item, or
+/// brought it back.
+pub fn messages() -> Vec<Vec<u8>> {
+    let edit = |file: &BoardFile| {
+        let (mut board, mut ours) = (Board::load(file).unwrap(), LiveReplica::of(file, 0).unwrap());
+        let mut messages = vec![postcard::to_stdvec(&outgoing::digest(&ours)).unwrap()];
+        for key in Vec::from_iter(board.layer().items().map(|(key, _)| key)) {
+            board.commit(Transaction::replace(vec![key], Vec::new())).unwrap();
+            for _ in 0..2 {
+                let changes = Vec::from_iter(
+                    board.take_changes().into_iter().filter_map(BoardChange::into_file_change),
+                );
+                file.commit(&changes).unwrap();
+                let touched = ours.follow(&changes, true).unwrap();
+                messages.push(
+                    postcard::to_stdvec(&outgoing::of_commit(&ours, &touched, Side::Guest).unwrap().0)
+                        .unwrap(),
+                );
+                board.undo().unwrap();
+            }
+        }
+        messages
+    };
+    with_fixture(edit).0
 }
 
 fn inspect(layer: &DocumentLayer) {

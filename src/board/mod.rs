@@ -9,6 +9,7 @@ pub(crate) mod ops;
 mod parents;
 pub(crate) mod pdf_text;
 mod preview;
+mod remote;
 mod transaction;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashSet;
 pub(crate) use annotations::AnnotationRef;
 pub(crate) use hit_test::{BoardQuery, PICK_RADIUS};
 pub(crate) use memory::{LoadedChunks, Missing};
+pub use remote::RemoteEdit;
 pub use transaction::{Parenting, Transaction, UndoStep};
 
 use crate::document::{
@@ -33,6 +35,8 @@ pub enum BoardChange {
     Edited(AppliedEdit, EditKind),
     /// A new stroke lies above all else, so it can be painted straight onto finished tiles.
     Drawn(AppliedEdit),
+    /// Peers made this edit. If it only shows ink that is on its way, there is nothing to save.
+    Received(AppliedEdit, Option<Box<crate::store::Received>>),
     /// Pages that are not saved have come or gone in this area.
     Previewed(WorldRect),
 }
@@ -42,6 +46,7 @@ impl BoardChange {
         let (AppliedEdit { removed, added, .. }, kind) = match self {
             Self::Edited(edit, kind) => (edit, kind),
             Self::Drawn(edit) => (edit, EditKind::default()),
+            Self::Received(_, received) => return received.map(Change::Received),
             Self::Previewed(_) => return None,
         };
         Some(Change::Edited { removed, added, kind })
@@ -61,6 +66,7 @@ pub struct Board {
     memory: memory::Retained,
     annotations: annotations::KnownAnnotations,
     preview: Option<preview::Preview>,
+    remote: remote::Remote,
     last_stroke: Option<ItemKey>,
 }
 
@@ -108,6 +114,7 @@ impl Board {
         let keys: Vec<_> = applied.keys.drain(..).take(count).collect();
         if is_new_ink {
             self.last_stroke = keys.last().copied();
+            self.remote.count(&applied.removed, &EditKind::default());
             self.changes.push(BoardChange::Drawn(applied));
         } else {
             self.report(applied, EditKind::New { pieces });
@@ -120,6 +127,7 @@ impl Board {
         ensure!(!self.read_only, "this board is read-only");
         let touches_preview = self.preview.as_ref().is_some_and(|preview| preview.is_touched_by(transaction));
         ensure!(!touches_preview, preview::REFUSAL);
+        ensure!(!self.has_placeholder(&transaction.remove), crate::document::Unreadable::NOT_ARRIVED);
         let removed: u64 = self.items(&transaction.remove).map(|(_, item)| item.count()).sum();
         let added: u64 = transaction.new_items().map(Item::count).sum();
         let fits = self.layer.item_count() + added <= MAX_ITEMS + removed;
@@ -152,6 +160,7 @@ impl Board {
             // What was loaded still lies where its page was.
             self.release_chunks();
         }
+        self.remote.count(&edit.removed, &kind);
         self.changes.push(BoardChange::Edited(edit, kind));
     }
 

@@ -1,5 +1,7 @@
 //! The commands and their options.
 
+use crate::share::RelayUrl;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -88,6 +90,41 @@ pub enum Command {
         board: PathBuf,
         #[arg(value_name = "COPY.quad", required = true)]
         copies: Vec<PathBuf>,
+    },
+    /// Share a board without a window, until stopped. The first line has its invitations
+    Serve {
+        #[arg(value_name = "BOARD.quad")]
+        board: PathBuf,
+        /// Where to listen for guests, by UDP [default: every IPv4 address, on the same port as last time]
+        #[arg(long, value_name = "IP:PORT")]
+        listen: Option<SocketAddr>,
+        /// The address that guests use, if it is not the machine's own. May be repeated
+        #[arg(long, value_name = "IP:PORT")]
+        address: Vec<SocketAddr>,
+        /// Also accept guests through this iroh relay. It sees who connects and how much they send, but not the board
+        #[arg(long, value_name = "URL")]
+        relay: Option<RelayUrl>,
+        /// Revoke the board's invitations, and make new ones
+        #[arg(long)]
+        new_invitations: bool,
+        /// Print the invitations as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Open a shared board in a window
+    Join {
+        invitation: String,
+        #[command(flatten)]
+        window: WindowOptions,
+    },
+    /// Exchange changes with a shared board once, creating the copy if needed
+    Sync {
+        #[arg(value_name = "BOARD.quad")]
+        board: PathBuf,
+        invitation: String,
+        /// Use the invitation's relay. It sees who connects and how much they send, but not the board
+        #[arg(long)]
+        allow_relay: bool,
     },
     /// Read all of a board, and say what is damaged. The file is never changed
     Check {

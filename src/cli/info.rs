@@ -22,6 +22,8 @@ struct BoardInfo {
     frames: usize,
     formulas: usize,
     highlights: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    incomplete: bool,
     bounds: Option<[f64; 4]>,
     pages: Vec<[f64; 4]>,
 }
@@ -72,8 +74,10 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
         let extent = bounds.map_or("none".into(), |[x, y, width, height]| {
             format!("{width:.0} x {height:.0} units, from ({x:.0}, {y:.0})")
         });
+        let incomplete = file.settings().is_incomplete;
+        let remark = if incomplete { "\nThis copy of a shared board is incomplete." } else { "" };
         let plain = format!(
-            "Format:  {format}\nStrokes: {strokes}\nShapes:  {shapes}\nTexts:   {texts}\nImages:  {images}\nPages:   {}\nBounds:  {extent}",
+            "Format:  {format}\nStrokes: {strokes}\nShapes:  {shapes}\nTexts:   {texts}\nImages:  {images}\nPages:   {}\nBounds:  {extent}{remark}",
             pages.len()
         );
         let formulas = count(|it| it.formula_em().is_some());
@@ -81,8 +85,19 @@ pub fn info(board: &Path, page: Option<u32>, json: bool, assets: &Assets) -> Res
         let notes =
             json.then(|| Index::default().unordered_notes(&Haystack::of(&layer), &assets.workers, || true).0);
         let highlights = notes.iter().flatten().filter(|note| note.marks_text()).count();
-        let info =
-            BoardInfo { format, strokes, shapes, texts, images, frames, formulas, highlights, bounds, pages };
+        let info = BoardInfo {
+            format,
+            strokes,
+            shapes,
+            texts,
+            images,
+            frames,
+            formulas,
+            highlights,
+            incomplete,
+            bounds,
+            pages,
+        };
         if json { serde_json::to_string(&info)? } else { plain }
     };
     Ok(text.lines().try_for_each(print)?)

@@ -10,6 +10,7 @@ use crate::files::is_pdf;
 use crate::formats::{Arrangement, Imported, IoContext, Source};
 use crate::render::Assets;
 use crate::session::{Job, Offer};
+use crate::share::Invitation;
 use crate::store::{BoardFile, Drafts, is_board_name};
 use crate::window::{Display, Launch};
 
@@ -45,6 +46,13 @@ pub fn demo(strokes: u64, options: WindowOptions, assets: Assets) -> Result<()> 
     let strokes = stroke_count(strokes)?;
     show(options, assets, false, false, |drafts, assets| {
         draft(&drafts.named(&format!("Demo of {strokes} strokes"))?, vec![Source::Demo { strokes }], assets)
+    })
+}
+
+pub fn join(invitation: Invitation, options: WindowOptions, assets: Assets) -> Result<()> {
+    show(options, assets, false, false, |drafts, _| {
+        let file = crate::share::open_copy(&crate::share::place_for(&invitation, drafts)?, &invitation)?;
+        Ok(Opened { offer: Some(Offer::Join(invitation.into())), ..file.into() })
     })
 }
 

@@ -9,6 +9,7 @@ mod merge;
 mod notes;
 mod replace;
 mod search;
+mod share;
 mod terminal;
 
 use std::path::Path;
@@ -55,7 +56,9 @@ fn main_reporting(report: fn(anyhow::Error)) -> ExitCode {
     }
     let supervised = match &arguments.command {
         None => crate::window::run_supervised(arguments.window.presenter),
-        Some(Command::Demo { window, .. }) => crate::window::run_supervised(window.presenter),
+        Some(Command::Demo { window, .. } | Command::Join { window, .. }) => {
+            crate::window::run_supervised(window.presenter)
+        }
         Some(_) => Ok(None),
     };
     let error = match supervised {
@@ -82,7 +85,13 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     let edits_board = matches!(
         arguments.command,
-        Some(Command::Import { .. } | Command::Replace { .. } | Command::Merge { .. })
+        Some(
+            Command::Import { .. }
+                | Command::Replace { .. }
+                | Command::Merge { .. }
+                | Command::Serve { .. }
+                | Command::Sync { .. }
+        )
     );
     let bar = Bar::default();
     let io = IoContext { assets: &assets, ask: &ask_password, progress: &bar };
@@ -105,6 +114,20 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Merge { board, copies }) => merge::merge(&board, &copies, &assets)?,
         None => return launch::open(arguments.files, arguments.window, assets),
         Some(Command::Demo { strokes, window }) => return launch::demo(strokes, window, assets),
+        Some(Command::Serve { board, listen, address, relay, new_invitations, json }) => {
+            let hosting = crate::share::Hosting { listen, addresses: address, relay };
+            share::serve(&board, hosting, json, new_invitations, assets)?
+        }
+        Some(Command::Sync { board, invitation, allow_relay }) => {
+            let invitation: crate::share::Invitation = invitation.parse()?;
+            if let Some(question) = invitation.relay_question().filter(|_| !allow_relay) {
+                anyhow::bail!("{question} Add --allow-relay to go ahead.");
+            }
+            share::sync(&board, invitation, assets)?
+        }
+        Some(Command::Join { invitation, window }) => {
+            return launch::join(invitation.parse()?, window, assets);
+        }
         Some(Command::Info { board, page, json }) => return info::info(&board, page, json, &assets),
         Some(Command::Notes { board, json }) => return notes::notes(&board, json, &assets),
         Some(Command::Search { paths, text, notes, json }) => {
@@ -197,6 +220,12 @@ fn open_or_create(board: &Path, sources: &[Source]) -> Result<BoardFile> {
         return open_to_edit(board);
     }
     BoardFile::create_for(board, &Source::paths(sources))
+}
+
+fn warn_if_incomplete(file: &BoardFile) {
+    if file.settings().is_incomplete {
+        tell(format!("{}: this copy of a shared board is incomplete", file.path().display()));
+    }
 }
 
 /// Pages count from 1 here.

@@ -44,6 +44,7 @@ impl<'a> From<&'a Comment> for Said<'a> {
 
 pub fn notes(board: &Path, json: bool, assets: &Assets) -> Result<()> {
     let file = BoardFile::read(board)?;
+    super::warn_if_incomplete(&file);
     let (mut haystack, index, layers) =
         (Haystack::of(&file.load()?), Index::default(), file.settings().layers.public());
     // The list is that of an export.

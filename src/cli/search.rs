@@ -35,7 +35,9 @@ pub fn search(paths: &[PathBuf], text: &str, options: Options, assets: &Assets) 
 
 /// One board is read afresh, so its protected PDFs can be searched too.
 fn search_board(board: &Path, text: &str, options: Options, assets: &Assets) -> Result<()> {
-    let (haystack, index) = (Haystack::of(&BoardFile::read(board)?.load()?), Index::default());
+    let file = BoardFile::read(board)?;
+    super::warn_if_incomplete(&file);
+    let (haystack, index) = (Haystack::of(&file.load()?), Index::default());
     let filter = Filter { only_notes: options.only_notes, document: None };
     let hits = with_passwords(board, &haystack, assets, "searched", || {
         let (mut hits, mut failures) = (Vec::new(), Vec::new());

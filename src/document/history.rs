@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{AppliedEdit, DocumentLayer, Edit};
+use super::{AppliedEdit, DocumentLayer, Edit, Item};
 
 /// Steps are ordered by when they began, even if a slow one finishes after those that follow it.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub struct StepId(u64);
 
 impl StepId {
@@ -60,6 +60,23 @@ impl History {
     /// Returns the step that undo would take back.
     pub fn latest(&self) -> Option<StepId> {
         self.undo.last().map(|step| step.id)
+    }
+
+    /// Returns the step that is next to be undone or redone, with the items that it would bring back.
+    pub fn next(&self, is_redo: bool) -> Option<(StepId, impl Iterator<Item = &Item>)> {
+        let step = if is_redo { &self.redo } else { &self.undo }.last()?;
+        Some((step.id, step.inverses.iter().flat_map(Edit::restored)))
+    }
+
+    /// Has that step bring back only what `narrow` leaves of each item.
+    pub fn narrow_next(
+        &mut self,
+        layer: &mut DocumentLayer,
+        is_redo: bool,
+        mut narrow: impl FnMut(&Item) -> Option<Item>,
+    ) {
+        let step = if is_redo { &mut self.redo } else { &mut self.undo }.last_mut();
+        step.into_iter().flat_map(|step| &mut step.inverses).for_each(|edit| layer.narrow(edit, &mut narrow));
     }
 
     pub fn can_redo(&self) -> bool {

@@ -20,6 +20,27 @@ pub struct ItemId {
     pub serial: u32,
 }
 
+/// A set of ids, by their numbers.
+pub type IdSet = rangemap::RangeSet<u128>;
+
+impl ItemId {
+    /// Returns the range that holds only its number. Ids in a row have numbers in a row.
+    pub fn range(self) -> std::ops::Range<u128> {
+        let number = u128::from(self.batch) << 32 | u128::from(self.serial);
+        number..number + 1
+    }
+
+    pub fn from_number(number: u128) -> Self {
+        Self { batch: (number >> 32) as u64, serial: number as u32 }
+    }
+
+    /// Returns the numbers of these ids, in as few ranges as their order allows.
+    pub fn runs(ids: &[Self]) -> impl Iterator<Item = std::ops::Range<u128>> {
+        let runs = ids.chunk_by(|a, b| a.range().end == b.range().start);
+        runs.map(|run| run[0].range().start..run[run.len() - 1].range().end)
+    }
+}
+
 /// Sorts items from the bottom of the stack to the top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ZKey {
@@ -28,7 +49,9 @@ pub struct ZKey {
     pub id: ItemId,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Tags {
     /// The members of a group share this random number. Zero means no group.
     pub group: u64,
@@ -72,6 +95,10 @@ impl IdAllocator {
     /// Returns the order that the key of this number will have.
     pub fn order_of(&self, number: usize) -> i64 {
         self.next.order.saturating_add(Self::GAP * number as i64)
+    }
+
+    pub(super) fn rise_above(&mut self, order: i64) {
+        self.next.order = self.next.order.max(order.saturating_add(Self::GAP));
     }
 
     pub fn allocate(&mut self) -> ZKey {
@@ -175,6 +202,14 @@ impl Item {
     /// Returns a page or a frame as the parent of what is on it.
     pub fn as_parent(&self) -> Option<super::Parent> {
         self.page().map(|page| super::Parent::of(page)).or_else(|| self.object()?.as_parent())
+    }
+
+    pub fn highest_order(&self) -> Option<i64> {
+        match self {
+            Self::Stroke { chunk, .. } | Self::Packed(chunk) => Some(chunk.info.highest_order),
+            Self::Page { page, .. } => Some(page.z_key.order.max(page.document.order)),
+            _ => self.z_key().map(|z_key| z_key.order),
+        }
     }
 
     /// Only an object or a page has one here. A stroke's key is in its chunk.

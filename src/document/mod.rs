@@ -29,7 +29,7 @@ pub(crate) use ink::stroke::{MAX_POINTS, StrokeHead};
 pub use ink::stroke::{Sample, Stroke, StrokeStyle, Strokes};
 pub(crate) use invalid::Invalid;
 pub use item::{IdAllocator, Item, ItemId, ItemKey};
-pub(crate) use item::{Tags, ZKey, by_chunk, random_id};
+pub(crate) use item::{IdSet, Tags, ZKey, by_chunk, random_id};
 pub(crate) use layer::{AppliedEdit, MAX_ITEMS};
 pub use layer::{DocumentLayer, Edit};
 pub use object::Object;

@@ -16,6 +16,9 @@ pub struct BoardSettings {
     pub layers: super::Layers,
     #[serde(rename = "vacancies", skip_serializing_if = "Vec::is_empty")]
     pub pending_imports: Vec<PendingImportArea>,
+    /// It is set in a guest's copy until all that the host has offered has arrived.
+    #[serde(rename = "incomplete", skip_serializing_if = "std::ops::Not::not")]
+    pub is_incomplete: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,12 +76,13 @@ impl BoardSettings {
     pub fn portable(&self, finder: &PageFinder) -> Self {
         let shown =
             |old: &Bookmark| Bookmark { id: None, parent: None, area: old.area_among(finder), ..old.clone() };
-        Self {
-            paper: self.paper,
-            bookmarks: self.bookmarks.iter().map(shown).collect(),
-            pending_imports: Vec::new(),
-            layers: Default::default(),
-        }
+        Self { paper: self.paper, bookmarks: self.bookmarks.iter().map(shown).collect(), ..Self::default() }
+    }
+
+    /// Returns the settings as a peer gets them.
+    pub fn shared(&self) -> Self {
+        let layers = self.layers.iter().filter(|layer| !layer.private).cloned().collect();
+        Self { paper: self.paper, bookmarks: self.bookmarks.clone(), layers, ..Self::default() }
     }
 
     /// Gives each bookmark an id, and the page that it shows.

@@ -22,6 +22,13 @@ impl FormulaEditor {
         self.object.place.bounds()
     }
 
+    /// Goes on in the version of the formula that a peer has put among `added`.
+    pub(super) fn follow(&mut self, board: &crate::board::Board, added: &[ItemKey]) {
+        let is_it =
+            |&key: &ItemKey| board.object(key).is_some_and(|new| new.z_key.id == self.object.z_key.id);
+        self.key = added.iter().copied().find(is_it).or(self.key);
+    }
+
     pub(super) fn object(&self) -> &Object {
         &self.object
     }

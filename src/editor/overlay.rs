@@ -99,7 +99,7 @@ pub fn overlay(editor: &Editor, viewer: Viewer) -> Overlay {
         shapes.extend(editor.laser.shapes(has_laser_dot.then(|| editor.insertion_point()), editor.now));
     }
     let wet = if live.is_none() && shows_new { editor.wet_stroke() } else { None };
-    Overlay { wet, dragged: editor.dragged_items(), shapes }
+    Overlay { wet, others: Vec::new(), dragged: editor.dragged_items(), shapes }
 }
 
 pub fn cursor(editor: &Editor) -> Cursor {

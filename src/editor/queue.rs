@@ -331,7 +331,10 @@ impl Editor {
                 }
             }
             Step::AdoptNotes(keys) => return Ok(vec![Action::Commit(ops::adopt_notes(&self.board, keys))]),
-            Step::Undo { is_redo } => return Ok(self.undo(*is_redo)),
+            Step::Undo { is_redo } => {
+                self.board.spare_remote_edits(*is_redo)?;
+                return Ok(self.undo(*is_redo));
+            }
             Step::CancelGesture => self.queue.tool_state = None,
             Step::Perform(_) | Step::ShownEarly(..) | Step::Import { .. } => {}
         }

@@ -32,6 +32,8 @@ pub struct Pane {
     minimap: Option<(Renderer, View)>,
     drag_renderer: Option<DragRenderer>,
     wet_ink: WetInk,
+    /// These are the strokes that other people are drawing.
+    others: rustc_hash::FxHashMap<crate::document::ItemId, WetInk>,
     shapes: OverlayTiles,
 }
 
@@ -47,7 +49,7 @@ impl Pane {
     }
 
     fn around(renderer: Renderer) -> Self {
-        let (wet_ink, shapes) = Default::default();
+        let (wet_ink, others, shapes) = Default::default();
         Self {
             may_lag: false,
             shown: None,
@@ -58,6 +60,7 @@ impl Pane {
             minimap: None,
             drag_renderer: None,
             wet_ink,
+            others,
             shapes,
         }
     }
@@ -145,6 +148,12 @@ impl Pane {
         let (view, mut ink) = (self.awaited.and(self.shown).unwrap_or(camera.view()), Vec::new());
         if let Some((drag_renderer, dragged)) = self.drag_renderer.as_mut().zip(overlay.dragged.as_ref()) {
             ink.extend(drag_renderer.overlays(&dragged.by, &view));
+        }
+        let mut earlier = std::mem::take(&mut self.others);
+        for stroke in overlay.others.iter().flat_map(|strokes| strokes.iter()) {
+            let id = stroke.head.z_key.id;
+            let tiles = self.others.entry(id).or_insert_with(|| earlier.remove(&id).unwrap_or_default());
+            ink.extend(tiles.overlays(Some(stroke), &view, &self.renderer));
         }
         let wet = overlay.wet.as_ref().and_then(|wet| wet.iter().next());
         ink.extend(self.wet_ink.overlays(wet, &view, &self.renderer));

@@ -273,6 +273,14 @@ impl Session {
                 self.notices.show(format!("Exported to {}", path.display()), Severity::Passing);
                 self.notices.warn(warnings);
             }
+            Finished::Pasted(Pasted::Text(text))
+                if crate::share::Invitation::is_in(&text) && !self.editor.is_typing() =>
+            {
+                match text.parse() {
+                    Ok(invitation) => self.accept(invitation),
+                    Err(error) => self.notices.fail(&error),
+                }
+            }
             Finished::Pasted(Pasted::Text(text)) => self.editor.handle(Input::Type(Typed::Text(text))),
             Finished::Pasted(Pasted::Sources(mut sources)) => {
                 // On their own board, a picture can still be uncropped and an excerpt leads to its page.

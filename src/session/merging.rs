@@ -82,8 +82,10 @@ impl Session {
         let (source, drafts, outbox) =
             (self.merging.waiting.remove(0), self.host.drafts.clone(), self.outbox.clone());
         let (own_source, is_read_only) = (source.clone(), self.editor.board.read_only);
+        let sharing = self.pause_sharing();
         self.editor.start_merge();
         let thread = std::thread::spawn(move || {
+            drop(sharing);
             let mut writer = saver.finish();
             let work = std::panic::AssertUnwindSafe(|| {
                 ensure!(!is_read_only, "nothing can be merged into a read-only board");
@@ -134,6 +136,7 @@ impl Session {
         }
         self.saver = Some(start_saver(writer, &self.outbox));
         self.editor.end_merge(board);
+        self.resume_sharing();
         self.check_file();
     }
 

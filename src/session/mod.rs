@@ -9,12 +9,14 @@ mod merging;
 mod notes;
 mod notices;
 mod outlines;
+mod people;
 mod previews;
 mod printing;
 mod progress;
 mod reports;
 mod saving;
 mod search;
+mod sharing;
 mod windows;
 
 use std::path::PathBuf;
@@ -31,6 +33,7 @@ pub use library::Question;
 pub use notices::{Notice, Offer, Severity, Topic};
 pub(crate) use previews::Subject;
 pub use printing::PrintJob;
+pub use sharing::Shared;
 
 use crate::board::{Board, BoardChange};
 use crate::document::{Attachment, DocumentLayer, Target, keep_in_memory};
@@ -61,6 +64,7 @@ pub struct Session {
     pub note_list: notes::NoteList,
     pub library: library::LibraryView,
     pub(crate) previews: previews::Previews,
+    pub shared: sharing::Shared,
     /// They are known once they have been looked for.
     pub printers: Option<Vec<String>>,
     /// The number of this page is being typed.
@@ -116,6 +120,7 @@ impl Session {
             library: Default::default(),
             previews: previews::Previews::new(pane.renderer.pool.sibling(), host.assets.clone()),
             printers: None,
+            shared: Default::default(),
             typed_page: None,
             editor,
             notices,
@@ -141,6 +146,7 @@ impl Session {
             reports,
         };
         session.watch_folder();
+        session.recall_membership();
         Ok(session)
     }
 
@@ -166,7 +172,7 @@ impl Session {
     }
 
     pub fn frame(&mut self, window: usize) -> Frame {
-        self.windows.frame(window, &self.editor, &self.search)
+        self.windows.frame(window, &self.editor, &self.search, &mut self.shared.people)
     }
 
     /// Returns whether nothing more will happen without input.
@@ -208,6 +214,7 @@ impl Session {
             self.search.clear_mark();
         }
         self.receive_reports();
+        self.receive_sharing(now);
         self.carry_out_effects();
         self.previews.receive();
         self.previews.follow_layers(&self.editor.board);
@@ -232,6 +239,7 @@ impl Session {
         {
             match problem {
                 Problem::NeedsPassword(pdf) if self.asked_pdfs.insert(pdf.id) => self.unlock(pdf),
+                Problem::Unreadable(cause) if cause == crate::document::Unreadable::NOT_ARRIVED => {}
                 Problem::Unreadable(cause) if self.reported_problems.insert(cause.clone()) => {
                     self.notices.show(cause, Severity::Error)
                 }
@@ -239,7 +247,7 @@ impl Session {
             }
         }
         let progress = self.jobs.progress.as_ref().and_then(|progress| progress.shows_at());
-        [tick, wet, windows, progress, fading].into_iter().flatten().min()
+        [tick, wet, windows, progress, fading, self.send_signals(now)].into_iter().flatten().min()
     }
 
     /// Returns where the user is likely to jump next.
@@ -279,18 +287,26 @@ impl Session {
                 Effect::Refused(cause) => self.notices.show(format!("Not done: {cause}."), Severity::Passing),
             }
         }
+        self.save_changes();
+        self.start_next_merge();
+    }
+
+    fn save_changes(&mut self) {
         let changes = self.editor.board.take_changes();
         for change in &changes {
             self.windows.repaint(change);
             self.search.haystack = None;
-            let (BoardChange::Edited(edit, _) | BoardChange::Drawn(edit)) = change else { continue };
+            let (BoardChange::Edited(edit, _) | BoardChange::Drawn(edit) | BoardChange::Received(edit, _)) =
+                change
+            else {
+                continue;
+            };
             self.previews.damage(Some(crate::geometry::union_of(edit.damage()).unwrap_or_default()));
             if edit.removed.iter().chain(&edit.added).any(|item| item.strokes().is_none()) {
                 self.note_list.outdate();
             }
         }
         self.save(changes.into_iter().filter_map(BoardChange::into_file_change).collect());
-        self.start_next_merge();
     }
 
     fn receive_reports(&mut self) {
@@ -349,6 +365,7 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.jobs.cancel();
         self.end_merge();
+        self.disconnect();
         let changes = self.editor.board.take_changes();
         self.save(changes.into_iter().filter_map(BoardChange::into_file_change).collect());
         if let Some(saver) = self.saver.take() {

@@ -57,6 +57,8 @@ pub enum Offer {
     Open { board: PathBuf, pdf: String },
     /// Merge this other copy of the board.
     Merge(PathBuf),
+    /// Join a shared board, through the relay that its invitation names.
+    Join(Box<crate::share::Invitation>),
 }
 
 #[derive(Default)]
@@ -110,6 +112,7 @@ impl Notices {
                 "{} is another copy of this board. Its changes can be merged in.",
                 crate::files::name(copy)
             ),
+            Offer::Join(invitation) => invitation.relay_question().unwrap_or_default(),
             Offer::Open { board, pdf } => format!("You have notes on {pdf} in {}.", drafts.title(board)),
         };
         self.show_on(Topic::Offer(offer), text, Severity::Lasting);

@@ -237,6 +237,7 @@ impl Session {
             }
             bail!(self.saved.rescued.take().map_or_else(|| self.rescue_among_drafts(), Ok)?);
         }
+        self.disconnect();
         if self.saved.view != Some(self.view()) {
             self.save(vec![Change::View(self.view())]);
         }
@@ -367,6 +368,7 @@ impl Session {
                 self.host.drafts.remember_move(&self.path, &path);
                 self.host.drafts.remember(&path);
                 self.path = path;
+                self.remember_membership();
                 self.watch_folder();
             }
             SaveEvent::Moved(Err(error)) => self.notices.fail(&error),

@@ -50,7 +50,13 @@ impl Windows {
         self.0[window].pane.is_idle() && !self.0[window].loader.is_busy()
     }
 
-    pub fn frame(&mut self, window: usize, editor: &Editor, search: &Search) -> Frame {
+    pub fn frame(
+        &mut self,
+        window: usize,
+        editor: &Editor,
+        search: &Search,
+        people: &mut super::people::People,
+    ) -> Frame {
         let (WindowState { pane, is_audience, .. }, camera) =
             (&mut self.0[window], &editor.viewports[window].camera);
         let viewer = if *is_audience { Viewer::Audience } else { Viewer::Window(window) };
@@ -58,6 +64,7 @@ impl Windows {
         if !*is_audience {
             overlay.shapes.extend(search.highlights(camera.view().area(0.0)));
         }
+        people.add_to(&mut overlay, !pane.is_public, editor.now());
         pane.frame(camera, &overlay)
     }
 
@@ -77,7 +84,7 @@ impl Windows {
     pub fn repaint(&mut self, change: &BoardChange) {
         for renderer in self.renderers() {
             match change {
-                BoardChange::Edited(edit, _) => renderer.repaint(edit),
+                BoardChange::Edited(edit, _) | BoardChange::Received(edit, _) => renderer.repaint(edit),
                 BoardChange::Drawn(edit) => {
                     for (strokes, tags) in edit
                         .added
@@ -91,7 +98,8 @@ impl Windows {
             }
         }
         let has_detail = |item: &Item| matches!(item, Item::Packed(_) | Item::Page { .. });
-        if matches!(change, BoardChange::Edited(edit, _) if edit.added.iter().any(has_detail)) {
+        if matches!(change, BoardChange::Edited(edit, _) | BoardChange::Received(edit, _) if edit.added.iter().any(has_detail))
+        {
             self.0.iter_mut().for_each(|window| window.loader.invalidate());
         }
     }

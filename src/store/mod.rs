@@ -7,6 +7,7 @@ mod copy;
 mod database;
 mod drafts;
 pub(crate) mod history;
+mod live;
 mod marks;
 mod objects;
 mod on_disk;
@@ -14,6 +15,7 @@ mod read;
 pub(crate) mod record;
 mod replica;
 mod saver;
+pub(crate) mod transfer;
 mod upgrade;
 mod write;
 
@@ -26,13 +28,15 @@ pub use check::Check;
 pub(crate) use copy::write_copy;
 pub use drafts::Drafts;
 pub use history::EditKind;
+pub use live::LiveReplica;
+pub(crate) use live::Touched;
 pub(crate) use on_disk::on_disk;
 pub use replica::Replica;
-pub(crate) use saver::{SaveEvent, Saver, Writer};
+pub(crate) use saver::{Observer, SaveEvent, Saver, Writer};
 pub(crate) use upgrade::stroke_checksum;
 
 pub(crate) use drafts::versions::Version;
-pub(crate) use write::{Change, MergedHistory, Stager};
+pub(crate) use write::{Change, MergedHistory, Received, Stager};
 
 use crate::document::{BoardSettings, DocumentLayer, Item};
 use crate::files::{Access, NewFile};
@@ -85,10 +89,23 @@ impl BoardFile {
 
     /// Makes a board that will hold `sources`, and so is no more open to others than they are.
     pub fn create_for(path: &Path, sources: &[&Path]) -> Result<Self> {
+        Self::create_as(path, sources, None)
+    }
+
+    /// Makes an empty copy of the board with this id, which a peer is to fill.
+    pub fn create_copy(path: &Path, id: i64) -> Result<Self> {
+        Self::create_as(path, &[], Some(id))
+    }
+
+    fn create_as(path: &Path, sources: &[&Path], copied: Option<i64>) -> Result<Self> {
         let create = || -> Result<_> {
             let ((place, lock), access) = (claim(path)?, Access::of_copy(sources.iter().copied()));
             ensure!(!place.exists(), "a file of that name exists already");
-            database::put_in_place(empty_board_for(&place, access)?, &place, access)?;
+            let board = empty_board_for(&place, access)?;
+            if let Some(id) = copied {
+                database::mark_as_copy(&NewFile::temporary_name(&place)?, id)?;
+            }
+            database::put_in_place(board, &place, access)?;
             Ok(lock)
         };
         let lock = create().with_context(|| format!("{}: cannot create the board", path.display()))?;
@@ -172,6 +189,9 @@ impl BoardFile {
         let database = self.writable()?;
         if changes.iter().any(Change::is_edit) {
             database.upgrade()?;
+        }
+        if changes.iter().any(|change| matches!(change, Change::Received(received) if received.drops_edits)) {
+            database.renew_writer();
         }
         let writer = database.writer();
         database.write_with_snapshot(|transaction| {

@@ -88,7 +88,11 @@ pub(super) fn edit_settings(
 
 pub(super) fn read_settings(connection: &Connection) -> Result<BoardSettings> {
     let text = all::<String, Vec<_>>(connection, "SELECT record FROM settings", |row| Ok(row.get(0)?))?.pop();
-    let settings: BoardSettings = serde_json::from_str(text.as_deref().unwrap_or("{}"))?;
+    parse_settings(text.as_deref().unwrap_or("{}"))
+}
+
+pub(super) fn parse_settings(text: &str) -> Result<BoardSettings> {
+    let settings: BoardSettings = serde_json::from_str(text)?;
     let bookmarks = settings.bookmarks.iter().map(|bookmark| bookmark.area);
     let imports = settings.pending_imports.iter().map(|import| import.area);
     ensure!(bookmarks.chain(imports).all(|area| area.size().is_finite()));
@@ -122,6 +126,20 @@ fn checked_files(connection: &Connection) -> Result<FxHashMap<i64, Option<u32>>>
 #[error("it has something that this quadrille does not know ({0:.80}); use a newer quadrille")]
 pub(super) struct Newer(String);
 
+/// The record is known to be undamaged, so what is not understood comes from a newer version.
+pub(super) fn parse_record(record: &[u8], z_key: ZKey, ids: &Ids) -> Result<Item> {
+    let (mut unknown, mut json) = (None, serde_json::Deserializer::from_slice(record));
+    let record: Result<Record, _> =
+        serde_ignored::deserialize(&mut json, |field| unknown = Some(format!("the field \"{field}\"")));
+    let record = record.map_err(|error| {
+        if error.is_data() { Newer(error.to_string()).into() } else { anyhow::Error::from(error) }
+    })?;
+    match unknown.or_else(|| record.unknown_kind()) {
+        Some(unknown) => Err(Newer(unknown).into()),
+        None => record.into_item(z_key, ids),
+    }
+}
+
 /// Rows are parsed after they are read, since the other cores may be waiting for the connection.
 pub(super) struct ObjectRows {
     ids: Ids,
@@ -134,18 +152,7 @@ impl ObjectRows {
     pub fn parse(self) -> Vec<Result<Item>> {
         let item = |(z_key, record, checksum): (_, Vec<u8>, u32)| {
             ensure!(crc32fast::hash(&record) == checksum, "its checksum is wrong");
-            // The checksum holds, so what is not understood is no damage.
-            let (mut unknown, mut json) = (None, serde_json::Deserializer::from_slice(&record));
-            let record: Result<Record, _> = serde_ignored::deserialize(&mut json, |field| {
-                unknown = Some(format!("the field \"{field}\""))
-            });
-            let record = record.map_err(|error| {
-                if error.is_data() { Newer(error.to_string()).into() } else { anyhow::Error::from(error) }
-            })?;
-            match unknown.or_else(|| record.unknown_kind()) {
-                Some(unknown) => Err(Newer(unknown).into()),
-                None => record.into_item(z_key, &self.ids),
-            }
+            parse_record(&record, z_key, &self.ids)
         };
         self.rows.into_par_iter().with_min_len(ROWS_A_CORE).map(|row| item(row?)).collect()
     }

@@ -175,7 +175,16 @@ pub(super) fn decode_whole(chunk: &ChunkInfo, sealed: &[u8]) -> Result<Strokes> 
     Ok(strokes)
 }
 
-fn decode(sealed: &[u8]) -> Result<Strokes> {
+pub(super) fn check_info(info: &ChunkInfo) -> Result<()> {
+    ensure!(may_bound_ink(info.bounds), "it lies outside the board");
+    let is_valid = (1..=MOST_STROKES).contains(&(info.count as usize))
+        && info.lod_side.is_none_or(|side| side > 0.0)
+        && info.tags.parent.is_none_or(|parent| parent.is_valid());
+    ensure!(is_valid && (0..1 << 59).contains(&info.id.0), "its numbers are out of range");
+    Ok(())
+}
+
+pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
     let strokes = codec::decode(sealed)?;
     ensure!((1..=MOST_STROKES).contains(&strokes.heads.len()), "it holds the wrong number of strokes");
     ensure!(strokes.heads.iter().all(|head| may_bound_ink(head.bounds)), "a stroke in it is out of range");
@@ -258,11 +267,7 @@ fn chunk_rows(connection: &Connection, listed: u8) -> Result<Vec<Result<ChunkInf
                 parent,
             },
         };
-        let is_valid = (1..=MOST_STROKES).contains(&(info.count as usize))
-            && info.lod_side.is_none_or(|side| side > 0.0)
-            && parent.is_none_or(|parent| parent.is_valid());
-        ensure!(is_valid && (0..1 << 59).contains(&info.id.0), "its numbers are out of range");
-        Ok(info)
+        check_info(&info).map(|()| info)
     };
     each_row(connection, &format!("SELECT {columns}, {ties} FROM chunks WHERE listed = {listed}"), "id", info)
 }
@@ -302,9 +307,7 @@ pub(super) fn surviving(strokes: &Strokes, erased: Option<&FxHashSet<u32>>) -> S
 
 /// Reads a box from the first four columns.
 fn rect(row: &Row<'_>) -> Result<WorldRect> {
-    let rect = WorldRect::new((row.get(0)?, row.get(1)?).into(), (row.get(2)?, row.get(3)?).into());
-    ensure!(may_bound_ink(rect), "it lies outside the board");
-    Ok(rect)
+    Ok(WorldRect::new((row.get(0)?, row.get(1)?).into(), (row.get(2)?, row.get(3)?).into()))
 }
 
 /// Ink may reach past the world's edge by its own width, and far out a fine dot's box rounds to a point.

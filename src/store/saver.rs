@@ -11,6 +11,8 @@ use super::{BoardFile, Change, Drafts};
 
 /// Edits this close together share a commit.
 const GATHER: Duration = Duration::from_millis(100);
+/// Peers get an edit only once it is saved, so a shared board commits sooner.
+const GATHER_SHARED: Duration = Duration::from_millis(25);
 /// An earlier version is kept at most this often.
 const VERSION_INTERVAL: Duration = Duration::from_secs(20 * 60);
 /// Saving waits while a version is copied, so a larger board has none.
@@ -30,7 +32,11 @@ pub enum SaveEvent {
     Moved(Result<(PathBuf, Option<BoardFile>)>),
 }
 
+/// It is called on the saver's thread with each commit, and first with none. It returns whether to go on.
+pub type Observer = Box<dyn FnMut(&BoardFile, &[Change]) -> bool + Send>;
+
 enum Request {
+    Observe(Observer),
     Save(Vec<Change>),
     Move { to: PathBuf, keep_original: bool },
     Snapshot,
@@ -54,6 +60,11 @@ impl Saver {
     /// The changes of one call are committed together. It never waits.
     pub fn save(&self, changes: Vec<Change>) {
         self.send(Request::Save(changes));
+    }
+
+    /// Has `observer` see all the changes that are saved after this call. It never waits.
+    pub fn observe(&self, observer: Observer) {
+        self.send(Request::Observe(observer));
     }
 
     /// Carries on in a new file. The result comes as [`SaveEvent::Moved`].
@@ -94,6 +105,7 @@ pub struct Writer {
     pub file: BoardFile,
     drafts: Drafts,
     pending: Vec<Change>,
+    observer: Option<Observer>,
     /// It is set if the file holds work that was done since it was opened.
     has_edits: bool,
     version_kept: Option<Instant>,
@@ -103,7 +115,15 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(file: BoardFile, drafts: Drafts) -> Self {
-        Self { file, drafts, pending: Vec::new(), has_edits: false, version_kept: None, refused: None }
+        Self {
+            file,
+            drafts,
+            pending: Vec::new(),
+            observer: None,
+            has_edits: false,
+            version_kept: None,
+            refused: None,
+        }
     }
 
     fn serve(mut self, inbox: &Receiver<Request>, report: &dyn Fn(SaveEvent)) -> Self {
@@ -116,7 +136,8 @@ impl Writer {
             };
             if let Ok(Request::Save(changes)) = request {
                 self.receive(changes);
-                due.get_or_insert(Instant::now() + GATHER);
+                let soon = Instant::now() + if self.observer.is_some() { GATHER_SHARED } else { GATHER };
+                due = Some(due.filter(|&due| failing || due < soon).unwrap_or(soon));
                 continue;
             }
             if let Ok(Request::Check) = request {
@@ -150,6 +171,10 @@ impl Writer {
                 }
             }
             match request {
+                // Without the pending changes, it could not start from a known state.
+                Ok(Request::Observe(mut observer)) if outcome.is_ok() => {
+                    self.observer = observer(&self.file, &[]).then_some(observer)
+                }
                 Ok(Request::Flush(reply)) => drop(reply.send(outcome.is_ok())),
                 Ok(Request::Snapshot) if self.file.database.take_snapshot().is_err() => {
                     tracing::warn!("no snapshot of the board could be taken");
@@ -204,11 +229,12 @@ impl Writer {
     }
 
     fn receive(&mut self, changes: Vec<Change>) {
-        let removes = changes
-            .iter()
-            .any(|change| matches!(change, Change::Edited { removed, .. } if !removed.is_empty()));
         // An upgrade keeps the old file by itself.
-        if removes && self.is_version_due() && self.commit().is_ok() && !self.file.awaits_upgrade() {
+        if changes.iter().any(Change::removes)
+            && self.is_version_due()
+            && self.commit().is_ok()
+            && !self.file.awaits_upgrade()
+        {
             // It is a second line of defence, which must never keep the board itself from being saved.
             if self.drafts.keep_version(&self.file).is_err() {
                 tracing::warn!("no earlier version could be kept");
@@ -222,7 +248,8 @@ impl Writer {
     pub fn commit(&mut self) -> Result<()> {
         if !self.pending.is_empty() {
             self.file.commit(&self.pending)?;
-            self.pending = Vec::new();
+            let saved = std::mem::take(&mut self.pending);
+            self.observer.take_if(|observer| !observer(&self.file, &saved));
         }
         // What was committed is not safe in a file that has since been replaced.
         if self.has_edits { self.file.check_unchanged() } else { Ok(()) }

@@ -38,6 +38,7 @@ pub enum Change {
     Removed(Item),
     /// A merge has these results besides its items.
     Merged(Box<MergedHistory>),
+    Received(Box<Received>),
     View(SavedView),
     Settings(BoardSettings),
     /// More is now known of a PDF or a picture.
@@ -54,7 +55,39 @@ pub struct MergedHistory {
     pub settings: BoardSettings,
 }
 
+/// What merging the edits of peers has changed.
+pub struct Received {
+    pub removed: Vec<Item>,
+    pub added: Vec<Item>,
+    /// These two hold only what has changed.
+    pub ledger: Ledger,
+    pub revisions: Vec<(ItemId, Revision)>,
+    pub settings: Option<BoardSettings>,
+    /// It is set if an object's history has lost edits, so that their writer must not go on counting.
+    pub drops_edits: bool,
+    /// It is set if the result has edits that the sender lacks: a repair, or ones that a deletion took from it.
+    pub is_ahead: bool,
+    /// It is called once the file's observer has seen this.
+    pub on_saved: Box<dyn Fn() + Send + Sync>,
+}
+
 impl Change {
+    /// Returns whether it could clash with a peer's edit that was merged before it was known.
+    pub fn may_clash(&self) -> bool {
+        match self {
+            Self::Edited { removed, kind, .. } => kind.may_clash(removed),
+            _ => matches!(self, Self::Received(_)),
+        }
+    }
+
+    pub(super) fn removes(&self) -> bool {
+        match self {
+            Self::Edited { removed, .. } => !removed.is_empty(),
+            Self::Received(received) => !received.removed.is_empty(),
+            _ => false,
+        }
+    }
+
     /// Returns whether it changes what is on the board.
     pub(super) fn is_edit(&self) -> bool {
         !matches!(self, Self::View(_) | Self::Checked(_))
@@ -75,6 +108,15 @@ impl Change {
                 merged.revisions.iter().try_for_each(|(id, revision)| revision.write(transaction, *id))?;
                 merged.ledger.write(transaction)?;
                 write_settings(transaction, &merged.settings)
+            }
+            Self::Received(received) => {
+                received.removed.iter().try_for_each(|item| write_item(transaction, item, false))?;
+                received.added.iter().try_for_each(|item| write_item(transaction, item, true))?;
+                received.revisions.iter().try_for_each(|(id, revision)| revision.write(transaction, *id))?;
+                if received.ledger != Ledger::default() {
+                    received.ledger.append(transaction)?;
+                }
+                received.settings.iter().try_for_each(|settings| write_settings(transaction, settings))
             }
             Self::Settings(settings) => edit_settings(transaction, writer, settings),
             Self::Checked(file) => write_checked(transaction, file),
@@ -176,7 +218,7 @@ impl EncodedChunk {
 /// board, and is swept away if they never are.
 #[derive(Clone)]
 pub struct Stager {
-    database: Arc<Database>,
+    pub(super) database: Arc<Database>,
 }
 
 impl Stager {
@@ -267,7 +309,11 @@ impl Stager {
         Ok((staged, trouble))
     }
 
-    fn attachment(&self, file: &Attachment, copied: &mut dyn FnMut(u64) -> Result<()>) -> Result<Attachment> {
+    pub fn attachment(
+        &self,
+        file: &Attachment,
+        copied: &mut dyn FnMut(u64) -> Result<()>,
+    ) -> Result<Attachment> {
         // What is pasted may already be here, whole or from a copy that was cancelled.
         let (present, file) =
             (self.stored_pieces(file)?, &Attachment { new_preview: file.preview(), ..file.clone() });

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::summary::{Summary, Thing};
 use crate::document::{BoardSettings, ItemId};
-use crate::store::Replica;
+
 use crate::store::history::{Fields, Revision, SETTINGS};
 
 pub(super) struct MergedFields {
@@ -104,17 +104,17 @@ fn united(ours: Option<&str>, theirs: Option<&str>) -> Option<String> {
 
 /// Returns the merged settings, with their revision if that has changed.
 pub(super) fn merged_settings(
-    ours: &Replica,
-    theirs: &Replica,
+    copies: [(&BoardSettings, Option<&Revision>); 2],
     writer: u64,
     summary: &mut Summary,
 ) -> Result<(BoardSettings, Option<(ItemId, Revision)>)> {
-    let [our_revision, their_revision] =
-        [ours, theirs].map(|copy| copy.revisions.get(&SETTINGS).cloned().unwrap_or_default());
-    let [our_fields, their_fields] = [ours, theirs].map(|copy| Fields::of_settings(&copy.settings));
+    let ([our_revision, their_revision], ours) =
+        (copies.map(|copy| copy.1.cloned().unwrap_or_default()), copies[0].0);
+    let [our_fields, their_fields] = copies.map(|copy| Fields::of_settings(copy.0));
     let mut merged = merge([(&our_fields, &our_revision), (&their_fields, &their_revision)], false)?;
     let mut settings = BoardSettings {
-        pending_imports: ours.settings.pending_imports.clone(),
+        pending_imports: ours.pending_imports.clone(),
+        is_incomplete: ours.is_incomplete,
         ..merged.fields.clone().into_settings()?
     };
     // Copies that parted under format 1 may know one bookmark under two ids.
@@ -125,20 +125,20 @@ pub(super) fn merged_settings(
     let find =
         |settings: &BoardSettings, id| settings.bookmarks.iter().find(|bookmark| bookmark.id == id).cloned();
     let ids = std::collections::BTreeSet::from_iter(
-        settings.bookmarks.iter().chain(&ours.settings.bookmarks).map(|it| it.id),
+        settings.bookmarks.iter().chain(&ours.bookmarks).map(|it| it.id),
     );
-    for [before, after] in ids.into_iter().map(|id| [find(&ours.settings, id), find(&settings, id)]) {
+    for [before, after] in ids.into_iter().map(|id| [find(ours, id), find(&settings, id)]) {
         if before != after {
             summary.count(Thing::Bookmark, before.is_some(), after.is_some());
         }
     }
     for layer in settings.layers.iter() {
-        let before = ours.settings.layers.to_vec().into_iter().find(|own| own.id == layer.id);
+        let before = ours.layers.to_vec().into_iter().find(|own| own.id == layer.id);
         if before.as_ref() != Some(layer) {
             summary.count(Thing::Layer, before.is_some_and(|before| !before.deleted), !layer.deleted);
         }
     }
-    if settings.paper != ours.settings.paper {
+    if settings.paper != ours.paper {
         summary.count(Thing::Ruling, true, true);
     }
     if merged.has_conflict {

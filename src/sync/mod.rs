@@ -2,9 +2,12 @@
 //! again changes nothing. `docs/merging.md` has the rules.
 
 mod copies;
+pub mod delta;
 mod fields;
+pub mod incoming;
 mod ink;
 mod objects;
+pub mod outgoing;
 mod repairs;
 mod summary;
 #[cfg(test)]
@@ -16,7 +19,7 @@ pub(crate) use copies::{conflict_copies, is_conflict_name};
 pub use summary::Summary;
 
 use crate::document::{Item, by_chunk};
-use crate::store::history::Revision;
+use crate::store::history::{Revision, SETTINGS};
 use crate::store::{BoardFile, Change, Check, Drafts, MergedHistory, Replica, is_same_place};
 
 /// What one copy must change to have all of another's work too. Making it writes nothing.
@@ -79,7 +82,10 @@ impl Merge {
         let (mut ledger, mut summary) = (ours.ledger.clone(), Summary::default());
         ledger.merge(&theirs.ledger);
         summary.had_parted = ours.ledger.lacks_origin_of(&theirs.ledger);
-        let mut objects = objects::Objects::merged(ours, theirs, &mut summary)?;
+        let mut objects = objects::Objects::merged(
+            [ours, theirs].map(|copy| (&copy.items[..], &copy.revisions)),
+            &mut summary,
+        )?;
         for shape in objects.uncut_shapes() {
             if ledger.state(shape).is_cut() {
                 ledger.uncut(shape);
@@ -91,7 +97,11 @@ impl Merge {
         objects.keep_documents_together(writer)?;
         objects.part_new_documents(writer)?;
         objects.keep_arrows_attached(&ink.arrow_targets, writer)?;
-        let (settings, settings_revision) = fields::merged_settings(ours, theirs, writer, &mut summary)?;
+        let (settings, settings_revision) = fields::merged_settings(
+            [ours, theirs].map(|copy| (&copy.settings, copy.revisions.get(&SETTINGS))),
+            writer,
+            &mut summary,
+        )?;
         summary.name_places(&objects.pages());
 
         let (mut remove, mut add, mut revisions) = objects.into_changes(&mut summary);

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fields;
 use super::summary::{Summary, Thing};
 use crate::document::{Attachment, Item, ItemId, Object, ObjectKind, Page};
-use crate::store::Replica;
+
 use crate::store::history::{Fields, Revision, SETTINGS};
 
 pub(super) struct Objects<'a>(pub BTreeMap<ItemId, Entry<'a>>);
@@ -90,6 +90,14 @@ impl Entry<'_> {
     }
 }
 
+/// Returns whether it is a shape that has its line, which cutting turns into strokes.
+pub(super) fn is_uncut_shape(item: &Item) -> bool {
+    item.object().is_some_and(|object| {
+        matches!(object.kind, ObjectKind::Shape { .. } | ObjectKind::Line(_))
+            && object.style.color.is_visible()
+    })
+}
+
 /// A label that both copies have emptied between them goes.
 fn fitted(object: &Object) -> Result<Arc<Object>> {
     let text = object.text.clone().filter(|text| !(object.kind.is_shape() && text.content.is_empty()));
@@ -97,17 +105,21 @@ fn fitted(object: &Object) -> Result<Arc<Object>> {
 }
 
 impl<'a> Objects<'a> {
-    pub fn merged(ours: &'a Replica, theirs: &'a Replica, summary: &mut Summary) -> Result<Self> {
+    /// `copies` have our items and revisions, and then theirs.
+    pub fn merged(
+        copies: [(&'a [Item], &'a FxHashMap<ItemId, Revision>); 2],
+        summary: &mut Summary,
+    ) -> Result<Self> {
         let (mut entries, mut files) = (BTreeMap::new(), FxHashMap::default());
         let new = || Entry { items: [None; 2], revisions: [None; 2], merged: None };
-        for (side, copy) in [ours, theirs].into_iter().enumerate() {
-            for (z_key, item) in copy.items.iter().filter_map(|item| Some((item.z_key()?, item))) {
+        for (side, (items, revisions)) in copies.into_iter().enumerate() {
+            for (z_key, item) in items.iter().filter_map(|item| Some((item.z_key()?, item))) {
                 entries.entry(z_key.id).or_insert_with(new).items[side] = Some(item);
                 if let Some(file) = item.attachment() {
                     files.entry(file.id).or_insert_with(|| file.clone());
                 }
             }
-            for (&id, revision) in copy.revisions.iter().filter(|(id, _)| **id != SETTINGS) {
+            for (&id, revision) in revisions.iter().filter(|(id, _)| **id != SETTINGS) {
                 entries.entry(id).or_insert_with(new).revisions[side] = Some(revision);
             }
         }
@@ -115,12 +127,8 @@ impl<'a> Objects<'a> {
         Ok(Self(entries))
     }
 
-    /// Returns the shapes that have their line, which cutting a shape turns into strokes.
     pub fn uncut_shapes(&self) -> impl Iterator<Item = ItemId> {
-        let objects = self.0.values().filter_map(|entry| entry.item()?.object());
-        let shapes =
-            objects.filter(|object| matches!(object.kind, ObjectKind::Shape { .. } | ObjectKind::Line(_)));
-        shapes.filter(|shape| shape.style.color.is_visible()).map(|shape| shape.z_key.id)
+        self.0.iter().filter(|(_, entry)| entry.item().is_some_and(is_uncut_shape)).map(|(&id, _)| id)
     }
 
     /// Brings back each page that one copy has deleted while the other wrote on it.

@@ -37,6 +37,8 @@ mod round_trips;
 mod selecting;
 #[path = "../../benches/support/sessions.rs"]
 mod sessions;
+#[cfg(target_os = "linux")]
+mod sharing;
 mod spatial;
 mod store;
 mod styles;

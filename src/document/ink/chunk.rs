@@ -15,19 +15,19 @@ pub const MOST_STROKES: usize = 1024;
 const MOST_BYTES: usize = 1 << 20;
 
 /// An id is below 2^59, so that the store can put a level of detail in the top bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct ChunkId(pub i64);
 
 impl ChunkId {
     /// Ids are consecutive from a random start, so they are unique among runs and neighbours in the file.
-    fn fresh() -> Self {
+    pub(crate) fn fresh() -> Self {
         static NEXT: LazyLock<AtomicI64> = LazyLock::new(|| AtomicI64::new((random_id() >> 6) as i64));
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
 }
 
 /// What is known of a chunk without loading it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ChunkInfo {
     pub id: ChunkId,
     pub count: u32,
@@ -63,6 +63,11 @@ impl ChunkInfo {
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Unreadable(pub String);
+
+impl Unreadable {
+    /// This is no fault: the ink is on its way from a peer.
+    pub const NOT_ARRIVED: &str = "some of the ink has not arrived yet";
+}
 
 /// Where chunks come from. It keeps recent results alive, within a budget of its own.
 pub trait ChunkSource: Send + Sync {
@@ -125,6 +130,15 @@ impl Chunk {
         // A grid of coverage is not turned, so a turned chunk is drawn stroke by stroke.
         info.lod_side = info.lod_side.map(|side| side * by.m11).filter(|&side| side > 0.0);
         Self::at(info, Storage::Moved { original, by, kept: OnceLock::new() }).into()
+    }
+
+    /// Returns the strokes of [`Self::original`] as they lie in this chunk.
+    pub(crate) fn placed(&self, stored: &Arc<Strokes>) -> Arc<Strokes> {
+        if let Storage::Moved { by, .. } = &self.storage {
+            stored.transformed(by).into()
+        } else {
+            stored.clone()
+        }
     }
 
     /// It may read the disk, so the input thread uses [`Self::cached_strokes`].

@@ -76,6 +76,11 @@ impl ChunkLod {
         }
     }
 
+    /// Returns whether it could be this level of a chunk whose finest cells have this side.
+    pub(crate) fn is_level_of(&self, finest_side: f64, level: u8) -> bool {
+        self.corner.is_finite() && (self.side / finest_side / f64::from(level).exp2() - 1.0).abs() < 1e-6
+    }
+
     pub fn memory(&self) -> usize {
         size_of::<Self>() + self.cells.capacity()
     }

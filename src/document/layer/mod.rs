@@ -44,6 +44,10 @@ impl Edit {
         !self.remove.is_empty() && self.remove.iter().eq(later.restore.iter().map(|(key, _)| key))
     }
 
+    pub(super) fn restored(&self) -> impl Iterator<Item = &Item> {
+        self.restore.iter().map(|(_, item)| item)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.remove.is_empty() && self.restore.is_empty() && self.insert.is_empty()
     }
@@ -104,11 +108,7 @@ pub struct DocumentLayer {
 
 impl DocumentLayer {
     pub fn new(items: Vec<Item>) -> Self {
-        let top = items.iter().filter_map(|item| match item {
-            Item::Stroke { chunk, .. } | Item::Packed(chunk) => Some(chunk.info.highest_order),
-            Item::Page { page, .. } => Some(page.z_key.order.max(page.document.order)),
-            _ => item.z_key().map(|z_key| z_key.order),
-        });
+        let top = items.iter().filter_map(Item::highest_order);
         let mut layer = Self {
             ids: IdAllocator::above(top.max().unwrap_or_default()).into(),
             items: SlotMap::with_capacity_and_key(items.len()),
@@ -243,8 +243,23 @@ impl DocumentLayer {
 
     /// Removes items that no history knows of, for good.
     pub fn discard(&mut self, keys: Vec<ItemKey>) {
-        let applied = self.apply(Edit::remove(keys));
-        self.forget(applied.inverse);
+        drop(self.apply_for_good(Edit::remove(keys)));
+    }
+
+    /// Applies a peer's edit, which no history knows of. New items will stack above it.
+    pub fn apply_for_good(&mut self, edit: Edit) -> AppliedEdit {
+        let mut applied = self.apply(edit);
+        self.forget(std::mem::take(&mut applied.inverse));
+        if let Some(top) = applied.added.iter().filter_map(Item::highest_order).max() {
+            self.ids.lock().rise_above(top);
+        }
+        applied
+    }
+
+    /// Has an edit bring back what `narrow` makes of each item, in place of that item.
+    pub(super) fn narrow(&mut self, edit: &mut Edit, narrow: &mut impl FnMut(&Item) -> Option<Item>) {
+        let lost = edit.restore.extract_if(.., |(_, item)| narrow(item).map(|part| *item = part).is_none());
+        self.forget(Edit { restore: lost.collect(), ..Edit::default() });
     }
 
     /// Frees the slots that an edit would have restored, once it can no longer be applied.

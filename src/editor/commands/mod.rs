@@ -44,6 +44,8 @@ pub enum AppCommand {
     Merge,
     Export,
     Versions,
+    Share,
+    Gather,
     Settings,
     SettingsFile,
     Log,

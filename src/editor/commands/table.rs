@@ -231,6 +231,8 @@ commands! {
         PRINT = "print", "Print…", "Ctrl+P", Print;
         MERGE = "merge", "Merge another copy…", "", Merge;
         VERSIONS = "versions", "Version history", "", Versions;
+        SHARE = "share", "Share or join…", "", Share;
+        GATHER = "bring_everyone", "Bring everyone to my view", "", Gather;
         SETTINGS = "settings", "Settings", "Ctrl+,", Settings;
         SETTINGS_FILE = "settings-file", "Edit the settings file", "", SettingsFile;
         LOG = "log", "Open the log", "", Log;

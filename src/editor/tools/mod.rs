@@ -19,7 +19,7 @@ pub(super) mod text;
 use std::time::Instant;
 
 pub use eraser::ERASER_RADIUS;
-pub(super) use laser::LaserTrail;
+pub(crate) use laser::LaserTrail;
 pub use ruler::Ruler;
 
 use super::actions::Action;

@@ -22,6 +22,12 @@ pub(super) fn import(import: &mut Import, path: &Path, io: IoContext<'_>) -> Res
     let file = BoardFile::read(path)?;
     anyhow::ensure!(file.id() != import.stager.board_id(), OwnCopy(path.into()));
     let layer = file.load()?;
+    if file.settings().is_incomplete {
+        import
+            .result
+            .warnings
+            .push(format!("{} is an incomplete copy of a shared board", crate::files::name(path)));
+    }
     let mut items = layer.snapshot();
     import.trim(&mut items, Destination::Copy, io)?;
     let by = add_copies(import, &items, Some(file.settings().layers))?;

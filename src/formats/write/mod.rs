@@ -183,6 +183,10 @@ impl Export {
             "this kind of file cannot be written; use a name that ends in .{}",
             EXPORTED_EXTENSIONS.join(", .")
         );
+        ensure!(
+            !self.settings.is_incomplete,
+            "this copy of a shared board is incomplete; connect to its host until all of it has arrived"
+        );
         let target = crate::files::destination(path)?;
         ensure!(crate::files::extension(&target) != "quad", "this is a link to a board; use another name");
         self.items.retain(|item| item.count() > 0);

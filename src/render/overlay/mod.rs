@@ -1,5 +1,6 @@
 //! What is shown above the board's tiles while a tool is at work.
 
+mod cursor;
 pub(super) mod drag;
 pub(super) mod wet_ink;
 
@@ -26,6 +27,8 @@ pub(super) const SIDE: i64 = 128;
 pub struct Overlay {
     /// This is the stroke being drawn.
     pub wet: Option<Strokes>,
+    /// Each of these is a stroke that another person is drawing.
+    pub others: Vec<Arc<Strokes>>,
     pub dragged: Option<DraggedItems>,
     pub shapes: Vec<OverlayShape>,
 }
@@ -50,6 +53,12 @@ pub enum OverlayShape {
         color: Color,
     },
     Handle(WorldPoint, HandleLook),
+    /// This is another person's.
+    Cursor {
+        at: WorldPoint,
+        name: Arc<str>,
+        color: Color,
+    },
     /// It is black in either theme, and hides the shapes before it.
     Mask(WorldRect),
     /// It shows a shape or a text as it would be if the gesture ended now.
@@ -111,6 +120,9 @@ impl OverlayShape {
             Self::Patch { corners, .. } => (WorldRect::from_points(corners), 0.0),
             Self::Handle(at, _) => (WorldRect::new(*at, *at), Self::PLUS_RADIUS),
             Self::Preview(preview) => (preview.0.bounds(), 0.0),
+            Self::Cursor { at, name, .. } => {
+                (WorldRect::from_origin_and_size(*at, cursor::size(name).cast_unit() * pixel), 0.0)
+            }
             Self::Mask(rect) => (*rect, 0.0),
         };
         rect.inflate((reach + 2.0) * pixel, (reach + 2.0) * pixel)
@@ -156,6 +168,9 @@ impl OverlayShape {
                     crate::geometry::skia_rect(view.rect_to_screen(rect).round()),
                     paint.set_color(Color::rgb(0)),
                 );
+            }
+            Self::Cursor { at, ref name, color } => {
+                cursor::paint(canvas, view.to_screen(at), display_scale, name, color)
             }
             Self::Preview(ref preview) => paint_drawing(canvas, view, &preview.0, super::TextQuality::Screen),
         }

@@ -287,6 +287,16 @@ pub(super) fn initialise(path: &Path) -> Result<()> {
         .execute_batch(&format!("{layout} BEGIN; {settings} {SCHEMA} {upgrades} COMMIT;"))?)
 }
 
+/// Makes a new board an incomplete copy of the one with this id.
+pub(super) fn mark_as_copy(path: &Path, id: i64) -> Result<()> {
+    let mut connection = Connection::open(path)?;
+    let transaction = connection.transaction()?;
+    sql::run(&transaction, "UPDATE stamp SET board = ?", [id])?;
+    let settings = crate::document::BoardSettings { is_incomplete: true, ..Default::default() };
+    super::objects::write_settings(&transaction, &settings)?;
+    Ok(transaction.commit()?)
+}
+
 fn copy(connection: &Connection, path: &Path, access: Access) -> Result<()> {
     let copy = NewFile::named(path, access)?;
     connection.backup(MAIN_DB, NewFile::temporary_name(path)?, None::<fn(_)>)?;

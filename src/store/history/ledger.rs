@@ -1,5 +1,5 @@
 //! The ledger of ink: for each stroke that was ever changed, which of its versions is the latest. It holds
-//! ids and stamps, and no points. Each edit appends an entry, and only a merge reads them.
+//! ids and stamps, and no points. Each edit appends an entry, and only merging and sharing read them.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -33,6 +33,10 @@ pub struct InkState {
 }
 
 impl InkState {
+    fn stamps(&self) -> impl Iterator<Item = Stamp> + use<> {
+        [Some(self.version), self.erased_by, self.cut.map(|cut| cut.0)].into_iter().flatten()
+    }
+
     pub fn is_erased(&self) -> bool {
         self.erased_by.is_some()
     }
@@ -62,22 +66,43 @@ enum Entry {
         is_undo_or_redo: bool,
     },
     /// All of a ledger, as a merge or an upgrade leaves it.
-    Whole { states: Vec<(Range<u128>, InkState)>, seen: BTreeMap<u64, u64> },
+    Whole(Ledger),
+    /// A part of a peer's ledger.
+    Received(Ledger),
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
+    #[serde(with = "as_list")]
     states: RangeMap<u128, InkState>,
     /// Each writer has the counter of its latest edit here. One with 0 stands for a board of format 1.
     seen: BTreeMap<u64, u64>,
 }
 
+mod as_list {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(
+        states: &RangeMap<u128, InkState>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        Vec::from_iter(states.iter()).serialize(to)
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(
+        from: D,
+    ) -> Result<RangeMap<u128, InkState>, D::Error> {
+        let states = Vec::<(Range<u128>, InkState)>::deserialize(from)?;
+        Ok(states.into_iter().filter(|(range, _)| !range.is_empty()).collect())
+    }
+}
+
 fn number(id: ItemId) -> u128 {
-    u128::from(id.batch) << 32 | u128::from(id.serial)
+    id.range().start
 }
 
 fn ranges(runs: &IdRuns) -> impl Iterator<Item = Range<u128>> {
-    runs.ranges().map(|run| number(*run.start())..number(*run.end()) + 1)
+    runs.ranges().map(|run| number(*run.start())..run.end().range().end)
 }
 
 pub(super) fn append(
@@ -122,34 +147,91 @@ impl Ledger {
 
     pub(in crate::store) fn read(connection: &Connection) -> Result<Self> {
         let mut ledger = Self::default();
-        all::<(), ()>(connection, "SELECT counter, data FROM ledger ORDER BY counter", |row| {
-            let counter = row.get::<_, i64>(0)?.try_into()?;
+        ledger.read_after(connection, -1).map(|_| ledger)
+    }
+
+    /// Takes in the entries after the one with this counter, and returns the counter of the last.
+    pub(in crate::store) fn read_after(&mut self, connection: &Connection, mut last: i64) -> Result<i64> {
+        let query = format!("SELECT counter, data FROM ledger WHERE counter > {last} ORDER BY counter");
+        all::<(), ()>(connection, &query, |row| {
+            last = row.get(0)?;
             match codec::unseal(row.get_ref(1)?.as_blob()?)? {
-                Entry::Whole { states, seen } => {
-                    ledger = Self {
-                        states: states.into_iter().filter(|(range, _)| !range.is_empty()).collect(),
-                        seen,
-                    }
-                }
+                Entry::Whole(whole) => *self = whole,
+                Entry::Received(part) => self.merge(&part),
                 Entry::Edit { writer, erased, changed, pieces, is_undo_or_redo } => {
-                    ledger.replay(Stamp { counter, writer }, &erased, &changed, pieces, is_undo_or_redo)
+                    let stamp = Stamp { counter: last.try_into()?, writer };
+                    self.replay(stamp, &erased, &changed, pieces, is_undo_or_redo)
                 }
             }
             Ok(())
         })
         .context("the record of its edits is damaged")?;
-        Ok(ledger)
+        Ok(last)
+    }
+
+    /// Adds this part of a peer's ledger to the board's, so that later edits rank above it.
+    pub(in crate::store) fn append(&self, transaction: &Transaction<'_>) -> Result<()> {
+        let query = "INSERT INTO ledger SELECT max(?, coalesce(max(counter), 0) + 1), ? FROM ledger";
+        run(transaction, query, (self.highest_counter() as i64, codec::seal(&Entry::Received(self.clone()))))
+    }
+
+    pub fn highest_counter(&self) -> u64 {
+        let stamps = self.states.iter().flat_map(|(_, state)| state.stamps());
+        stamps.map(|stamp| stamp.counter).chain(self.seen.values().copied()).max().unwrap_or(0)
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = (&Range<u128>, &InkState)> {
+        self.states.iter()
+    }
+
+    /// Returns the states of these ids, with the cuts that led to them.
+    pub fn part(&self, ids: impl IntoIterator<Item = Range<u128>>) -> Self {
+        let mut part = Self::default();
+        for (range, state) in ids.into_iter().flat_map(|ids| self.within(ids)) {
+            part.states.insert(range, state);
+            let mut next = state.whole();
+            while let Some(whole) = next.filter(|&whole| !part.states.contains_key(&number(whole))) {
+                part.set(whole, self.state(whole));
+                next = self.state(whole).whole();
+            }
+        }
+        let writers = part.states.iter().flat_map(|(_, state)| state.stamps()).map(|stamp| stamp.writer);
+        part.seen = writers.filter_map(|writer| Some((writer, *self.seen.get(&writer)?))).collect();
+        part
+    }
+
+    /// Returns the ids whose states are greater here than in `other`, with those states.
+    pub fn ahead_of<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Range<u128>, InkState)> {
+        self.states.iter().flat_map(|(range, &state)| {
+            let behind = other.with_gaps(range.clone()).filter(move |(_, theirs)| *theirs < state);
+            behind.map(move |(part, _)| (part, state))
+        })
+    }
+
+    /// Returns the pieces whose cut has lost.
+    pub fn fallen_pieces(&self) -> impl Iterator<Item = Range<u128>> {
+        let mut known = FxHashMap::default();
+        let has_fallen = move |&(range, state): &(&Range<u128>, &InkState)| {
+            !state.is_erased() && !self.is_present(ItemId::from_number(range.start), *state, &mut known)
+        };
+        self.states.iter().filter(has_fallen).map(|(range, _)| range.clone())
+    }
+
+    /// Returns the states that are recorded for these ids.
+    pub fn within(&self, ids: Range<u128>) -> impl Iterator<Item = (Range<u128>, InkState)> {
+        let parts = self.states.overlapping(ids.clone());
+        parts.map(move |(part, &state)| (part.start.max(ids.start)..part.end.min(ids.end), state))
+    }
+
+    fn with_gaps(&self, ids: Range<u128>) -> impl Iterator<Item = (Range<u128>, InkState)> {
+        let gaps = Vec::from_iter(self.states.gaps(&ids));
+        self.within(ids).chain(gaps.into_iter().map(|gap| (gap, InkState::default())))
     }
 
     pub(in crate::store) fn write(&self, transaction: &Transaction<'_>) -> Result<()> {
-        let states = self.states.iter().map(|(range, state)| (range.clone(), *state)).collect();
-        let (entry, counter) = (Entry::Whole { states, seen: self.seen.clone() }, self.seen.values().max());
+        let (entry, counter) = (Entry::Whole(self.clone()), self.highest_counter());
         run(transaction, "DELETE FROM ledger", [])?;
-        run(
-            transaction,
-            "INSERT INTO ledger VALUES (?, ?)",
-            (counter.map_or(0, |&it| it as i64), codec::seal(&entry)),
-        )
+        run(transaction, "INSERT INTO ledger VALUES (?, ?)", (counter as i64, codec::seal(&entry)))
     }
 
     fn replay(
@@ -189,7 +271,7 @@ impl Ledger {
                 for piece in
                     (part.start.max(range.start)..part.end.min(range.end)).take(crate::document::MAX_POINTS)
                 {
-                    let piece = ItemId { batch: (piece >> 32) as u64, serial: piece as u32 };
+                    let piece = ItemId::from_number(piece);
                     let whole = self
                         .cuts_of(piece)
                         .map(|(_, whole)| whole)
@@ -208,17 +290,12 @@ impl Ledger {
     }
 
     fn update(&mut self, range: Range<u128>, change: impl Fn(InkState) -> InkState) {
-        let known = self
-            .states
-            .overlapping(&range)
-            .map(|(part, &old)| (part.start.max(range.start)..part.end.min(range.end), old));
-        let parts =
-            Vec::from_iter(known.chain(self.states.gaps(&range).map(|gap| (gap, InkState::default()))));
+        let parts = Vec::from_iter(self.with_gaps(range));
         self.states.extend(parts.into_iter().map(|(part, old)| (part, change(old))));
     }
 
     fn set(&mut self, id: ItemId, state: InkState) {
-        self.states.insert(number(id)..number(id) + 1, state);
+        self.states.insert(id.range(), state);
     }
 
     pub fn state(&self, id: ItemId) -> InkState {

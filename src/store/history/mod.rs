@@ -25,6 +25,13 @@ pub enum EditKind {
     UndoOrRedo,
 }
 
+impl EditKind {
+    /// An edit that only adds new items clashes with no other.
+    pub fn may_clash(&self, removed: &[Item]) -> bool {
+        !removed.is_empty() || matches!(self, Self::UndoOrRedo)
+    }
+}
+
 impl Default for EditKind {
     fn default() -> Self {
         Self::New { pieces: Vec::new() }
@@ -61,7 +68,7 @@ pub(super) fn record(
     }
     old.into_keys().try_for_each(|id| Revision::update(transaction, id, Revision::delete))?;
 
-    if removed.is_empty() && matches!(kind, EditKind::New { .. }) {
+    if !kind.may_clash(removed) {
         return Ok(());
     }
     let [mut removed, added] = [ink_ids(transaction, removed)?, ink_ids(transaction, added)?];

@@ -44,22 +44,33 @@ impl Revision {
         Ok(connection.prepare_cached(query)?.exists((id.batch as i64, id.serial))?)
     }
 
+    /// A damaged history counts as none, since it must not keep an edit from being saved.
+    pub(in crate::store) fn find(connection: &Connection, id: ItemId) -> Result<Option<Self>> {
+        let mut query =
+            connection.prepare_cached("SELECT data FROM revisions WHERE batch = ? AND serial = ?")?;
+        let sealed: Option<Vec<u8>> =
+            query.query_row((id.batch as i64, id.serial), |row| row.get(0)).optional()?;
+        Ok(sealed.and_then(|sealed| codec::unseal(&sealed).ok()))
+    }
+
     pub(in crate::store) fn update(
         transaction: &Transaction<'_>,
         id: ItemId,
         change: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let mut query =
-            transaction.prepare_cached("SELECT data FROM revisions WHERE batch = ? AND serial = ?")?;
-        let sealed: Option<Vec<u8>> =
-            query.query_row((id.batch as i64, id.serial), |row| row.get(0)).optional()?;
-        // A damaged history must not keep the edit itself from being saved.
-        let old: Self = sealed.and_then(|sealed| codec::unseal(&sealed).ok()).unwrap_or_default();
+        let old = Self::find(transaction, id)?.unwrap_or_default();
         let mut new = old.clone();
         if change(&mut new).is_ok() && new != old { new.write(transaction, id) } else { Ok(()) }
     }
 
     pub(in crate::store) fn write(&self, transaction: &Transaction<'_>, id: ItemId) -> Result<()> {
+        if *self == Self::default() {
+            return run(
+                transaction,
+                "DELETE FROM revisions WHERE batch = ? AND serial = ?",
+                (id.batch as i64, id.serial),
+            );
+        }
         let needs_sweep = !self.is_present() && !self.document.is_empty();
         run(
             transaction,
@@ -79,6 +90,16 @@ impl Revision {
         };
         all(connection, &format!("SELECT batch, serial, data FROM revisions WHERE {condition}"), row)
             .context("the record of its edits is damaged")
+    }
+
+    /// Returns only what says how far it has come.
+    pub fn version(&self) -> Self {
+        Self { document: Vec::new(), edits: self.edits.clone(), deleted: self.deleted.clone() }
+    }
+
+    /// Returns whether it has every edit that `other` has.
+    pub fn has_edits_of(&self, other: &Self) -> bool {
+        covers(&self.edits, &other.edits)
     }
 
     pub fn is_present(&self) -> bool {

@@ -73,8 +73,10 @@ impl App {
         // Painting starts now, while the rest is set up.
         session.update(Instant::now());
         session.notices.report_import(launch.just_imported.warnings);
-        if let Some(offer) = launch.offer {
-            session.notices.offer(offer, &session.host.drafts);
+        match launch.offer {
+            Some(crate::session::Offer::Join(invitation)) => session.accept(*invitation),
+            Some(offer) => session.notices.offer(offer, &session.host.drafts),
+            None => {}
         }
         if !launch.sources.is_empty() {
             let (drafts, board, id) =
@@ -109,6 +111,10 @@ impl App {
             wake_is_pending,
         };
         app.read_settings();
+        if let Some(invitation) = app.session.shared.accepted.take() {
+            app.join(invitation);
+            app.session.shared.needs_view &= launch.view.is_none();
+        }
         Ok(app)
     }
 
@@ -148,6 +154,9 @@ impl App {
         self.end_batch();
         self.take_dropped();
         self.open_addresses();
+        if let Some(invitation) = self.session.shared.accepted.take() {
+            self.join(invitation);
+        }
         if self.tidying.as_ref().is_some_and(JoinHandle::is_finished) {
             self.finish_tidying();
         }
@@ -202,6 +211,7 @@ impl App {
                 again.extend(app_window.controls.next_run());
             }
         }
+        again.extend(self.session.shared.accepted.is_some().then_some(started));
         Ok(again.into_iter().min())
     }
 

@@ -8,6 +8,7 @@ use super::App;
 use crate::editor::{AppCommand, Command, Input};
 use crate::formats::Source;
 use crate::session::{Job, PrintJob, Session, Severity};
+use crate::share::{self, Invitation};
 use crate::store::{BoardFile, Drafts, is_board_name, is_same_place};
 use crate::window::app_window::AppWindow;
 use crate::window::controls::{ExportChoice, Extent, Request};
@@ -20,6 +21,7 @@ impl App {
         match request {
             Request::Command(command) => self.command(event_loop, window, command),
             Request::Merge(copy) => self.session.merge(copy),
+            Request::Join(invitation) => self.join(*invitation),
             Request::Input(input) => self.session.editor.handle(input),
             Request::OpenAt(board, hit) => {
                 if is_same_place(&board, self.session.path())
@@ -127,6 +129,7 @@ impl App {
                     session.notices.show(format!("The log is in {}", path.display()), Severity::Lasting);
                 }
             }
+            AppCommand::Gather => session.gather(),
             AppCommand::Quit => self.is_closing = session.may_leave(),
             AppCommand::GoToPage
             | AppCommand::Search
@@ -144,6 +147,7 @@ impl App {
             | AppCommand::ImportPages
             | AppCommand::Export
             | AppCommand::Versions
+            | AppCommand::Share
             | AppCommand::Menu
             | AppCommand::FocusControls
             | AppCommand::Commands => {
@@ -216,6 +220,25 @@ impl App {
                 self.session.save_as(path).unwrap_or_else(|error| self.session.notices.fail(&error));
                 self.refit_second_window();
             }
+        }
+    }
+
+    /// Goes to the copy of an invitation's board, unless that is open, and connects.
+    pub(super) fn join(&mut self, invitation: Invitation) {
+        if invitation.board == self.session.board_id && self.session.shared.is_host() {
+            return self.session.notices.show(
+                "That is this board's own invitation. Send it to someone else.".into(),
+                Severity::Passing,
+            );
+        }
+
+        let is_open = invitation.board == self.session.board_id && self.session.takes(&invitation);
+        if is_open
+            || self
+                .switch_board(|drafts| share::open_copy(&share::place_for(&invitation, drafts)?, &invitation))
+        {
+            self.session.editor.preferences = self.preferences.clone();
+            self.session.join(invitation).unwrap_or_else(|error| self.session.notices.fail(&error));
         }
     }
 

@@ -31,7 +31,12 @@ pub(super) fn show(cx: &mut UiContext<'_>, typed: &mut String, offers_start: &mu
         let stays = shown.unsaved.is_some() || shown.progress.is_some() || shown.is_merging;
         let opacity = shown.notices.iter().map(|notice| notice.opacity).fold(f32::from(stays), f32::max);
         fading_panel(context, "notices", above_bar, (WIDEST, opacity), |ui| notices(ui, cx));
-    } else if shown.is_empty && !shown.is_presenting && !shown.is_read_only && *offers_start {
+    } else if shown.is_empty
+        && !shown.is_presenting
+        && !shown.is_read_only
+        && shown.sharing.0.is_none()
+        && *offers_start
+    {
         card(context, "start", above_bar, 8, |ui| {
             ui.horizontal(|ui| {
                 let open = main_button(ui, "Open a PDF…");
@@ -113,6 +118,9 @@ fn notices(ui: &mut Ui, cx: &mut UiContext<'_>) {
                     cx.requests.push(Request::OpenAfresh(revised.clone()));
                 }
             }
+            Offer::Join(invitation) => cx.requests.extend(
+                ui.button("Join through the relay").clicked().then(|| Request::Join(invitation.clone())),
+            ),
             Offer::Merge(copy) => {
                 cx.requests.extend(ui.button("Merge").clicked().then(|| Request::Merge(copy.clone())))
             }

@@ -50,6 +50,8 @@ pub(super) struct UiState {
     pub unsaved: Option<String>,
     pub progress: Option<(String, f32)>,
     pub is_merging: bool,
+    /// These say how sharing stands, and change with the people and the invitations.
+    pub sharing: (Option<(String, bool)>, u64, usize),
     passwords: usize,
     search: (u64, usize, Option<usize>, bool),
     outlines: usize,
@@ -119,6 +121,11 @@ impl UiState {
             unsaved: session.unsaved().map(String::from),
             progress: session.jobs.progress.as_ref().and_then(|progress| progress.status()),
             is_merging: session.is_merging(),
+            sharing: (
+                super::panels::share::describe(session),
+                session.shared.people.revision,
+                session.shared.invitations.len(),
+            ),
             passwords: session.passwords.len(),
             search: session.search.revision(),
             outlines: session.outlines.known_count(),

@@ -82,6 +82,7 @@ impl Widgets {
             ),
             _ if is_tab => Some(Panel::Sidebar(Sidebar::new(command))),
             AppCommand::MoreTools => Some(Panel::MoreTools),
+            AppCommand::Share => Some(Panel::Share(Default::default())),
             AppCommand::Settings => Some(Panel::Settings(
                 crate::window::desktop::CommonSettings::of(&session.editor.preferences),
                 session.is_dark,
@@ -211,12 +212,14 @@ impl Widgets {
             Some(Panel::Import(choice)) => files::import(&mut cx, choice),
             Some(Panel::Export(dialog)) => dialog.show(&mut cx),
             Some(Panel::Settings(chosen, is_dark)) => settings::show(&mut cx, chosen, is_dark),
+            Some(Panel::Share(dialog)) => dialog.show(&mut cx),
             Some(Panel::MoreTools) => menus::more_tools(&mut cx),
             Some(Panel::Versions(versions)) => files::versions(&mut cx, versions),
         };
         if !is_home {
             toolbars::show(&mut cx, self.panel.as_ref(), beside_panel);
             self.style.show(&mut cx);
+            super::panels::share::button(&mut cx);
             if beside_panel == 0.0
                 || (matches!(self.panel, Some(Panel::Search(_)))
                     && context.content_rect().height() > ROOM_FOR_LIST_AND_MAP)
@@ -298,6 +301,7 @@ mod tests {
             MoreTools,
             ContextMenu,
             Settings,
+            Share,
         ] {
             let (context, mut widgets) = (Context::default(), Widgets::default());
             context.enable_accesskit();

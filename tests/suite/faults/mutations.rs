@@ -67,3 +67,19 @@ fn no_mutated_chunk_panics_even_with_a_right_checksum() {
         assert!(catch_unwind(|| trial::read_chunk(&bytes)).is_ok(), "seed {seed}");
     }
 }
+
+#[test]
+fn no_mutated_message_from_a_peer_panics_or_harms_the_board() {
+    let messages = trial::messages();
+    assert!(messages.len() > 40);
+    for seed in 0..rounds("QUADRILLE_MUTATIONS", 200) {
+        let mut random = Rng::with_seed(seed);
+        let mut bytes = random.choice(&messages).unwrap().clone();
+        // A changed digit mostly leaves a record that still parses.
+        match random.choice(Vec::from_iter((0..bytes.len()).filter(|&at| bytes[at].is_ascii_digit()))) {
+            Some(at) if random.bool() => bytes[at] = *random.choice(b"0123456789e-").unwrap(),
+            _ => scramble(&mut bytes, &mut random),
+        }
+        assert!(catch_unwind(|| trial::receive(&bytes)).is_ok(), "seed {seed}");
+    }
+}

@@ -171,6 +171,19 @@ impl Desk {
         x.send_event(false, self.window, EventMask::NO_EVENT, message).unwrap().check().unwrap();
     }
 
+    /// Returns the text on the clipboard, if any.
+    pub fn clipboard(&self) -> String {
+        let (x, root) = self.connect();
+        let atom = |name: &str| x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
+        let (own, [clipboard, text]) = (x.generate_id().unwrap(), ["CLIPBOARD", "UTF8_STRING"].map(atom));
+        x.create_window(0, own, root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, 0, &Default::default())
+            .unwrap();
+        x.convert_selection(own, clipboard, text, text, x11rb::CURRENT_TIME).unwrap().check().unwrap();
+        while !matches!(x.wait_for_event().unwrap(), Event::SelectionNotify(_)) {}
+        String::from_utf8(x.get_property(true, own, text, text, 0, 1 << 16).unwrap().reply().unwrap().value)
+            .unwrap()
+    }
+
     /// As a file manager would, by the XDND protocol.
     pub fn drop_file(&self, uri: &str) {
         let (x, root) = self.connect();

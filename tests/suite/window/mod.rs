@@ -205,8 +205,11 @@ fn at_rest_no_thread_runs() {
 #[test]
 fn the_gpu_and_softbuffer_give_the_same_picture() {
     let mut desk = Desk::new();
+    // Timing decides which of two ways draws a PDF's page, so both windows get a picture of one.
+    desk.folder.run(&["import", "pdf.quad", SAMPLE_PDF]);
+    desk.folder.run(&["export", "pdf.quad", "page.png", "--page", "1"]);
     let [on_cpu, on_gpu] = ["cpu", "gpu"].map(|presenter| {
-        desk.open(&[SAMPLE_PDF, "--size", "900x700", "--view", "500,300,1", "--presenter", presenter]);
+        desk.open(&["page.png", "--size", "900x700", "--view", "500,300,1", "--presenter", presenter]);
         wait_for("the presenter is ready", || desk.has_gpu_driver() == (presenter == "gpu"));
         desk.xdotool(
             "windowsize --sync WINDOW 1000 800 mousemove 500 400 keydown ctrl click 4 keyup ctrl click 5",
@@ -227,4 +230,36 @@ fn the_gpu_and_softbuffer_give_the_same_picture() {
     let differences =
         on_cpu.iter().flat_map(channels).zip(on_gpu.iter().flat_map(channels)).map(|(a, b)| a.abs_diff(b));
     assert!(differences.max() <= Some(1));
+}
+
+#[test]
+fn two_windows_draw_together() {
+    use crate::sharing::network::isolated;
+    isolated(|| {
+        let [mut host, mut guest] = [(); 2].map(|()| Desk::new());
+        host.open(&[SAMPLE_PDF, "--size", "1000x800", "--view", "500,400,1"]);
+        host.xdotool("key question sleep 0.5 type share");
+        host.xdotool("sleep 0.5 key Return sleep 1 type Ada");
+
+        let mut invitation = String::new();
+        wait_for("the invitation is on the clipboard", || {
+            host.xdotool("sleep 0.5 key Return sleep 0.2");
+            invitation = host.clipboard();
+            invitation.starts_with("quadrille:")
+        });
+        host.xdotool("key Escape");
+        guest.open(&["join", &invitation, "--size", "1000x800"]);
+        for (count, desk, height) in [(1, &guest, 300), (2, &host, 500)] {
+            wait_for("the copy is whole", || {
+                !BoardFile::read(&desk.last_board()).unwrap().settings().is_incomplete
+            });
+            desk.xdotool(&format!(
+                "mousemove 400 {height} mousedown 1 mousemove 600 {height} mouseup 1 mousemove 20 700"
+            ));
+            assert_eq!(host.strokes(count), guest.strokes(count));
+        }
+        guest.shows("500,400,1", [1000, 800]);
+        guest.quit();
+        host.quit();
+    });
 }

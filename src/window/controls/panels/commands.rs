@@ -11,7 +11,7 @@ use crate::window::controls::request::Request;
 use crate::window::controls::style::{PAST_BAR, State, heading, panel, scrolling};
 
 const MENU_GROUPS: [&[CommandInfo]; 4] = [
-    &[LIBRARY, NEW, OPEN, NAME, MERGE, VERSIONS],
+    &[LIBRARY, NEW, OPEN, NAME, SHARE, MERGE, VERSIONS],
     &[IMPORT, IMPORT_PAGES, REPLACE_PDF, NOTEBOOK, PAPER_AFTER, EXPORT, PRINT],
     &[SEARCH, PAGES, NOTES, PLACES, FRAMES, LAYERS, PRESENT, SECOND_WINDOW, AUDIENCE_WINDOW],
     &[THEME, SETTINGS, LOG, COMMANDS, QUIT],

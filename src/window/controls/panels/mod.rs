@@ -11,6 +11,7 @@ pub(super) mod navigation;
 mod notes;
 mod pages;
 pub(super) mod settings;
+pub(super) mod share;
 pub(super) mod sidebar;
 
 use std::path::PathBuf;
@@ -36,6 +37,7 @@ pub(super) enum Panel {
     /// It holds whether the dark theme is chosen.
     Settings(crate::window::desktop::CommonSettings, bool),
     MoreTools,
+    Share(share::ShareDialog),
     Versions(Vec<Version>),
 }
 
