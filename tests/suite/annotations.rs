@@ -57,6 +57,10 @@ fn field(records: &[Value], name: &str) -> Vec<String> {
 
 /// Returns the annotations that the first page lists, as qpdf reads them.
 fn annotations_in(folder: &Folder, name: &str) -> Vec<Value> {
+    annotations_on(folder, name, 0)
+}
+
+fn annotations_on(folder: &Folder, name: &str, page: usize) -> Vec<Value> {
     tool(folder, &format!("qpdf --password=pw --check {name}"));
     let all: Value =
         serde_json::from_str(&tool(folder, &format!("qpdf --password=pw --json {name}"))).unwrap();
@@ -64,7 +68,7 @@ fn annotations_in(folder: &Folder, name: &str) -> Vec<Value> {
         Some(reference) => all["qpdf"][1][format!("obj:{reference}")]["value"].clone(),
         None => value.clone(),
     };
-    let listed = resolve(&resolve(&all["pages"][0]["object"])["/Annots"]);
+    let listed = resolve(&resolve(&all["pages"][page]["object"])["/Annots"]);
     let mut listed = Vec::from_iter(listed.as_array().into_iter().flatten().map(resolve));
     listed.retain(|it| it["/Subtype"] != "/Link" && it["/F"].as_u64().unwrap_or(0) & 2 == 0);
     listed
@@ -334,4 +338,24 @@ fn two_copies_that_comment_on_one_highlight_keep_both_sets_of_words() {
     folder.run(&["merge", "board.quad", "copy.quad"]);
     let said = field(&notes(&folder, "board.quad"), "comment");
     assert!(said.iter().any(|said| said.contains("Nile") && said.contains("Rhine")), "{said:?}");
+}
+
+#[test]
+fn pages_that_share_one_list_of_annotations_each_get_only_their_own_marks() {
+    let folder = Folder::new();
+    let page = ("/MediaBox[0 0 400 300]/Annots 101 0 R", "BT/F 20 Tf 40 240 Td(Rivers carry silt)Tj ET");
+    folder.write("paper.pdf", pdf("", &[page; 3], &["<<>>", "[]"]));
+    folder.run(&["import", "board.quad", "paper.pdf"]);
+    let mut rig = opened(&folder, "board.quad");
+    for (number, key) in [(0, "P"), (2, "R")] {
+        show_page(&mut rig, number);
+        drag_on(rig.keys(key), number, &[(60.0, 120.0), (160.0, 200.0)]);
+    }
+    assert!(rig.session.flush());
+    // One is added to the original's bytes, and the other is written afresh.
+    folder.run(&["export", "board.quad", "all.pdf"]);
+    folder.run(&["export", "board.quad", "one.pdf", "--page", "3"]);
+    let kinds = |name, page| field(&annotations_on(&folder, name, page), "/Subtype").concat();
+    assert_eq!([0, 1, 2].map(|page| kinds("all.pdf", page)), ["/Ink", "", "/Square"]);
+    assert_eq!(kinds("one.pdf", 0), "/Square");
 }

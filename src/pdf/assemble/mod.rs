@@ -161,7 +161,8 @@ pub(super) fn assemble<'a>(
         if !marked.is_empty() {
             let encryption =
                 protector.map(protection_of).transpose()?.and_then(|model| model.encryption_state);
-            update::append((original, &appended), &marked, read, encryption.as_ref(), output)?;
+            let whole = || rewrite::parse(open(base?).ok()?, password(base?)).ok();
+            update::append((original, &appended), &marked, read, whole, encryption.as_ref(), output)?;
         }
         return Ok(warnings);
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::pdf::PdfError;
 use crate::pdf::annotations::write::{PageAnnotations, write};
-use crate::pdf::objects::only;
+use crate::pdf::objects::{array, only};
 use crate::pdf::rewrite::Section;
 
 /// A placeholder's flags are this plus four times its page's number. They say that it is hidden.
@@ -23,38 +23,38 @@ pub(super) fn placeholder_flags(page: u32) -> i32 {
 
 /// The annotations that pages gain, until they take the place of their placeholders.
 struct Lists {
-    by_flags: FxHashMap<i64, Vec<Object>>,
-    by_id: FxHashMap<ObjectId, Vec<Object>>,
+    by_page: FxHashMap<u32, Vec<Object>>,
+    /// Each has the number of its page.
+    placeholders: FxHashMap<ObjectId, u32>,
 }
 
 impl Lists {
     fn new(pages: &[PageAnnotations<'_>], lists: Vec<Vec<Object>>) -> Self {
-        let flags = pages.iter().map(|page| placeholder_flags(page.number).into());
-        Self { by_flags: flags.zip(lists).collect(), by_id: FxHashMap::default() }
+        let by_page = pages.iter().map(|page| page.number).zip(lists).collect();
+        Self { by_page, placeholders: FxHashMap::default() }
     }
 
     /// Returns whether the object is a placeholder.
     fn identify(&mut self, id: ObjectId, object: &Object) -> bool {
         let flags = object.as_dict().and_then(|entries| entries.get(b"F")).and_then(Object::as_i64);
-        let list = flags.ok().and_then(|flags| self.by_flags.remove(&flags));
-        list.map(|list| self.by_id.insert(id, list)).is_some()
+        let page =
+            flags.ok().and_then(|flags| u32::try_from(flags.checked_sub(FIRST_PLACEHOLDER.into())?).ok());
+        let page = page.filter(|it| it % 4 == 0).map(|it| it / 4).filter(|it| self.by_page.contains_key(it));
+        page.map(|page| self.placeholders.insert(id, page)).is_some()
     }
 
-    /// `holder` may be a page, or its list of annotations.
-    fn insert_into(&mut self, holder: &mut Object) {
-        let annotations = match holder {
-            Object::Dictionary(page) => page.get_mut(b"Annots").and_then(Object::as_array_mut),
-            list => list.as_array_mut(),
-        };
-        let Ok(annotations) = annotations else { return };
-        for annotation in std::mem::take(annotations) {
-            let list = annotation.as_reference().ok().and_then(|id| self.by_id.remove(&id));
-            annotations.extend(list.unwrap_or_else(|| vec![annotation]));
-        }
+    fn page_of(&self, annotation: &Object) -> Option<u32> {
+        self.placeholders.get(&annotation.as_reference().ok()?).copied()
+    }
+
+    /// Returns `list` without its placeholders, and with what the page of this number gains.
+    fn filled(&mut self, list: &[Object], page: Option<u32>) -> Vec<Object> {
+        let gained = page.and_then(|page| self.by_page.remove(&page)).unwrap_or_default();
+        list.iter().filter(|it| self.page_of(it).is_none()).cloned().chain(gained).collect()
     }
 
     fn finish(self) -> Result<(), PdfError> {
-        (self.by_flags.is_empty() && self.by_id.is_empty()).then_some(()).ok_or(PdfError::Damaged)
+        self.by_page.is_empty().then_some(()).ok_or(PdfError::Damaged)
     }
 }
 
@@ -66,15 +66,32 @@ pub(super) fn replace_placeholders(
 ) -> Result<(), PdfError> {
     let mut lists = Lists::new(pages, lists);
     document.objects.retain(|&id, object| !lists.identify(id, object));
-    document.objects.values_mut().for_each(|holder| lists.insert_into(holder));
+    for (number, id) in (0..).zip(Vec::from_iter(document.page_iter())) {
+        let old = document.get_dictionary(id).map_or(&[][..], |page| array(document, page, "Annots"));
+        if old.iter().any(|it| lists.page_of(it).is_some()) {
+            let new = lists.filled(old, Some(number));
+            document.get_dictionary_mut(id).map_err(|_| PdfError::Damaged)?.set("Annots", new);
+        }
+    }
     lists.finish()
 }
 
+/// Returns the id of each page, if several have the list of annotations that is this object.
+fn pages_if_shared(document: &Document, list: ObjectId) -> Option<Vec<ObjectId>> {
+    let has_list = |page: &ObjectId| {
+        let own = document.get_dictionary(*page).and_then(|page| page.get(b"Annots")?.as_reference());
+        own.ok() == Some(list)
+    };
+    document.page_iter().filter(has_list).nth(1).map(|_| document.page_iter().collect())
+}
+
+/// `original` reads the file whole, which is needed only if a page's list is an object of its own.
 /// `appended` is what PDFium has added to the `original_length` bytes of the file.
 pub(super) fn append(
     (original_length, appended): (u64, &[u8]),
     pages: &[PageAnnotations<'_>],
     read: impl Fn(usize) -> Result<Vec<u8>, PdfError>,
+    original: impl FnOnce() -> Option<Document>,
     encryption: Option<&EncryptionState>,
     output: &mut dyn Write,
 ) -> Result<(), PdfError> {
@@ -87,14 +104,33 @@ pub(super) fn append(
     for found in find_iter(appended, b"/Subtype/Stamp/Type/Annot>>\r\nendobj") {
         object_around(appended, found).inspect(|(id, object)| _ = lists.identify(*id, object));
     }
+    let original = std::cell::LazyCell::new(original);
     // A placeholder is the last of its list.
     for found in find_iter(appended, b" 0 R ]") {
-        if number_before(appended, found).is_some_and(|id| lists.by_id.contains_key(&id)) {
-            let (id, mut holder) = object_around(appended, found).ok_or(PdfError::Damaged)?;
-            lists.insert_into(&mut holder);
-            // Its strings are still encrypted as they were.
-            section.add(id, holder, None)?;
+        let Some(&page) = number_before(appended, found).and_then(|id| lists.placeholders.get(&id)) else {
+            continue;
+        };
+        // Its strings are still encrypted as they were.
+        let (id, mut holder) = object_around(appended, found).ok_or(PdfError::Damaged)?;
+        let shared = holder.as_array().ok().and_then(|_| pages_if_shared(original.as_ref()?, id));
+        let list = match &mut holder {
+            Object::Dictionary(page) => page.get_mut(b"Annots").and_then(Object::as_array_mut),
+            list => list.as_array_mut(),
+        };
+        let list = list.map_err(|_| PdfError::Damaged)?;
+        for number in Vec::from_iter(list.iter().filter_map(|it| lists.page_of(it))) {
+            // Each page that gains something gets a list of its own.
+            let Some(&id) = shared.as_ref().and_then(|pages| pages.get(number as usize)) else { continue };
+            let header = format!("\n{} 0 obj\r\n", id.0);
+            let start = find(appended, header.as_bytes()).ok_or(PdfError::Damaged)? + header.len();
+            let Some((_, Object::Dictionary(mut page))) = object_around(appended, start) else {
+                return Err(PdfError::Damaged);
+            };
+            page.set("Annots", lists.filled(list, Some(number)));
+            section.add(id, page.into(), None)?;
         }
+        *list = lists.filled(list, Some(page));
+        section.add(id, holder, None)?;
     }
     lists.finish()?;
     for (id, object) in objects {
