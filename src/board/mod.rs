@@ -25,7 +25,7 @@ pub use transaction::{Parenting, Transaction, UndoStep};
 
 use crate::document::{
     AppliedEdit, BoardSettings, DocumentLayer, Edit, History, Item, ItemKey, MAX_ITEMS, Object, ObjectKind,
-    Page, StepId, keep_in_memory,
+    Page, StepId, TOO_MANY_ITEMS, keep_in_memory,
 };
 use crate::geometry::{Placement, WorldPoint, WorldRect};
 use crate::store::{BoardFile, Change, EditKind};
@@ -131,7 +131,7 @@ impl Board {
         let removed: u64 = self.items(&transaction.remove).map(|(_, item)| item.count()).sum();
         let added: u64 = transaction.new_items().map(Item::count).sum();
         let fits = self.layer.item_count() + added <= MAX_ITEMS + removed;
-        ensure!(fits, "a board holds at most 50 million items; start another with Ctrl+N");
+        ensure!(fits, "{TOO_MANY_ITEMS}; start another with Ctrl+N");
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::{Args, Parser, Subcommand};
 
-use crate::document::MAX_ITEMS;
+use crate::document::{MAX_ITEMS, TOO_MANY_ITEMS};
 use crate::editor::PresenterChoice;
 use crate::formats::Arrangement;
 use crate::geometry::{MAX_ZOOM, MIN_ZOOM, PixelSize, WorldPoint, is_on_board};
@@ -217,7 +217,7 @@ impl ViewOption {
 }
 
 pub fn stroke_count(strokes: u64) -> anyhow::Result<u32> {
-    ensure!(strokes <= MAX_ITEMS, "--strokes: a board holds at most 50 million items");
+    ensure!(strokes <= MAX_ITEMS, "--strokes: {TOO_MANY_ITEMS}");
     Ok(strokes as u32)
 }
 

@@ -23,6 +23,11 @@ pub struct ItemId {
 /// A set of ids, by their numbers.
 pub type IdSet = rangemap::RangeSet<u128>;
 
+/// Returns the numbers that two ranges of ids have in common.
+pub fn overlap(a: &std::ops::Range<u128>, b: &std::ops::Range<u128>) -> std::ops::Range<u128> {
+    a.start.max(b.start)..a.end.min(b.end)
+}
+
 impl ItemId {
     /// Returns the range that holds only its number. Ids in a row have numbers in a row.
     pub fn range(self) -> std::ops::Range<u128> {

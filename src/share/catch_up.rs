@@ -16,7 +16,7 @@ use crate::document::{
     Attachment, Chunk, ChunkId, ChunkInfo, ChunkLod, ChunkSource, MAX_ITEMS, PIECE_BYTES, Pieces, Strokes,
     Unreadable,
 };
-use crate::store::transfer::check_info;
+use crate::store::check_info;
 use crate::sync::delta::{Delta, Offer};
 use crate::sync::incoming::{Arrival, Refusal};
 use crate::sync::outgoing::{self, Side};
@@ -97,7 +97,7 @@ impl Peer {
             off_thread(move || hub.with_replica(postpone)).await?;
         chunks.iter().try_for_each(|(info, _)| check_info(info))?;
         let count: u64 = chunks.iter().map(|(info, _)| u64::from(info.count)).sum();
-        ensure!(count <= 2 * MAX_ITEMS, "a board holds at most 50 million items");
+        ensure!(count <= 2 * MAX_ITEMS, crate::document::TOO_MANY_ITEMS);
 
         let (is_guest, total) = (self.hub.side == Side::Guest, chunks.len() + with_files.len());
         let placeholders = if is_guest && chunks.len() >= FEWEST_PLACEHOLDERS {

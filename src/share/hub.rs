@@ -2,7 +2,6 @@
 //! arrivals are merged.
 
 use std::sync::Arc;
-
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -71,7 +70,6 @@ impl Hub {
         let ((jobs, inbox), (events, outbox)) = (mpsc::unbounded_channel(), crossbeam_channel::unbounded());
         let hub = Self {
             side,
-
             view: setup.view.into(),
             news: broadcast::Sender::new(NEWS_KEPT),
             files: super::answers::OfferedFiles::new(setup.assets.clone()),

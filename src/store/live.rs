@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::history::{EditKind, Ledger, Revision, SETTINGS, stroke_ids};
 use super::{BoardFile, Change, Replica, Stager};
-use crate::document::{BoardSettings, Chunk, ChunkId, IdSet, Item, ItemId, by_chunk};
+use crate::document::{BoardSettings, Chunk, ChunkId, IdSet, Item, ItemId, by_chunk, overlap};
 
 pub struct LiveReplica {
     /// These are the objects and the pages, where they were written.
@@ -140,7 +140,7 @@ impl LiveReplica {
                     self.strokes
                         .overlapping(&run)
                         .filter(|(_, id)| **id == info.id)
-                        .map(|(part, _)| part.start.max(run.start)..part.end.min(run.end)),
+                        .map(|(part, _)| overlap(part, &run)),
                 );
                 *count -= known.iter().map(|part| (part.end - part.start) as u32).sum::<u32>();
                 if are_present {
@@ -179,7 +179,7 @@ impl LiveReplica {
     /// Returns those of these strokes that are on the board, with their chunks.
     pub fn find(&self, ids: Range<u128>) -> impl Iterator<Item = (Range<u128>, ChunkId)> {
         let parts = self.strokes.overlapping(ids.clone());
-        parts.map(move |(part, &chunk)| (part.start.max(ids.start)..part.end.min(ids.end), chunk))
+        parts.map(move |(part, &chunk)| (overlap(part, &ids), chunk))
     }
 
     /// Returns the index and the id of each stroke of a chunk that is on the board and `is_wanted`.

@@ -31,6 +31,7 @@ pub use history::EditKind;
 pub use live::LiveReplica;
 pub(crate) use live::Touched;
 pub(crate) use on_disk::on_disk;
+pub(crate) use read::check_info;
 pub use replica::Replica;
 pub(crate) use saver::{Observer, SaveEvent, Saver, Writer};
 pub(crate) use upgrade::stroke_checksum;

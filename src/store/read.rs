@@ -175,7 +175,7 @@ pub(super) fn decode_whole(chunk: &ChunkInfo, sealed: &[u8]) -> Result<Strokes> 
     Ok(strokes)
 }
 
-pub(super) fn check_info(info: &ChunkInfo) -> Result<()> {
+pub fn check_info(info: &ChunkInfo) -> Result<()> {
     ensure!(may_bound_ink(info.bounds), "it lies outside the board");
     let is_valid = (1..=MOST_STROKES).contains(&(info.count as usize))
         && info.lod_side.is_none_or(|side| side > 0.0)

@@ -9,9 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::objects::{Ids, parse_record, parse_settings};
 use super::record::Record;
 use super::{MAX_ATTACHMENT_BYTES, Stager, codec, read};
-use crate::document::{
-    Attachment, BoardSettings, Chunk, ChunkInfo, Item, ItemId, Pieces, Strokes, Tags, ZKey,
-};
+use crate::document::{Attachment, BoardSettings, Chunk, Item, ItemId, Pieces, Strokes, Tags, ZKey};
 
 #[derive(Serialize, Deserialize)]
 pub struct SentInk {
@@ -44,12 +42,9 @@ impl SentInk {
         let mut ids = strokes.ids();
         ids.sort_unstable();
         ensure!(ids.array_windows().all(|[a, b]| a != b), "it has a stroke twice");
-        check_info(&ChunkInfo::of(&strokes, self.tags)).map(|()| Chunk::new(strokes, self.tags))
+        let chunk = Chunk::new(strokes, self.tags);
+        read::check_info(&chunk.info).map(|()| chunk)
     }
-}
-
-pub fn check_info(info: &ChunkInfo) -> Result<()> {
-    read::check_info(info)
 }
 
 #[derive(Serialize, Deserialize)]

@@ -51,37 +51,15 @@ impl Ink {
         &self.0[chunk as usize].0
     }
 
-    /// `addresses` are in order. A chunk stands for its strokes where all of them are named.
+    /// `addresses` are in order.
     fn items(&self, addresses: &[Address]) -> Vec<Item> {
-        let mut items = Vec::new();
-        for addresses in addresses.chunk_by(|a, b| a.0 == b.0) {
-            let chunk = self.chunk(addresses[0]);
-            if addresses.len() == chunk.info.count as usize {
-                items.push(Item::of_chunk(chunk.clone()));
-            } else {
-                let bounds = index_box(chunk.info.bounds);
-                items.extend(addresses.iter().map(|&(_, index)| Item::Stroke {
-                    chunk: chunk.clone(),
-                    index,
-                    bounds,
-                }));
-            }
-        }
-        items
+        let runs = addresses.chunk_by(|a, b| a.0 == b.0);
+        runs.flat_map(|run| items_of(self.chunk(run[0]), run.iter().map(|(_, index)| *index))).collect()
     }
 
     fn checksum(&self, address: Address) -> Result<u32> {
         let chunk = self.chunk(address);
         Ok(stroke_checksum(chunk.strokes()?.get(address.1), chunk.info.tags))
-    }
-
-    fn as_box(&self, address: Address) -> Result<Item> {
-        let chunk = self.chunk(address);
-        let strokes = chunk.strokes()?;
-        let head = strokes.get(address.1).head;
-        let place = Placement::upright(head.bounds);
-        let object = Object::new(head.z_key, Shape::Rectangle.into(), place, head.style);
-        Ok(Item::Object(Object { tags: chunk.info.tags, ..object }.checked()?))
     }
 
     fn note_conflict(&self, address: Address, summary: &mut Summary) -> Result<()> {
@@ -95,6 +73,24 @@ impl Ink {
         );
         Ok(())
     }
+}
+
+/// Returns these strokes of a chunk, or the chunk itself if they are all of it.
+pub(super) fn items_of(chunk: &Arc<Chunk>, indices: impl ExactSizeIterator<Item = u32>) -> Vec<Item> {
+    if indices.len() == chunk.info.count as usize {
+        return vec![Item::of_chunk(chunk.clone())];
+    }
+    let bounds = index_box(chunk.info.bounds);
+    indices.map(|index| Item::Stroke { chunk: chunk.clone(), index, bounds }).collect()
+}
+
+/// Returns a rectangle that stands for a stroke as an arrow's target.
+pub(super) fn as_box(chunk: &Arc<Chunk>, index: u32) -> Result<Item> {
+    let strokes = chunk.strokes()?;
+    let head = strokes.get(index).head;
+    let object =
+        Object::new(head.z_key, Shape::Rectangle.into(), Placement::upright(head.bounds), head.style);
+    Ok(Item::Object(Object { tags: chunk.info.tags, ..object }.checked()?))
 }
 
 /// Returns each stroke with its address in our copy and in theirs.
@@ -181,7 +177,7 @@ pub(super) fn merge(
             && differs
             && pointed_at.contains(&id)
         {
-            let sides = [our_ink.as_box(own)?, their_ink.as_box(other)?];
+            let sides = [as_box(our_ink.chunk(own), own.1)?, as_box(their_ink.chunk(other), other.1)?];
             for (boxes, side) in arrow_targets.iter_mut().zip([0, 1, usize::from(kept.is_none())]) {
                 boxes.push(sides[side].clone());
             }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::delta::{Delta, Digest, Offer, SentObject};
-use crate::document::{Chunk, ChunkId, IdSet, Item, ItemId};
+use crate::document::{Chunk, ChunkId, IdSet, Item, ItemId, overlap};
 use crate::store::history::{Revision, SETTINGS};
 use crate::store::transfer::{SentInk, SentItem, SentSettings};
 use crate::store::{LiveReplica, Touched};
@@ -47,9 +47,10 @@ fn settings(ours: &LiveReplica) -> Option<(SentSettings, Revision)> {
 pub fn of_commit(ours: &LiveReplica, touched: &Touched, side: Side) -> Result<(Delta, bool)> {
     let only_settings =
         || Delta { settings: settings(ours).filter(|_| touched.has_settings), ..Delta::default() };
-    let strokes = IdSet::from_iter(touched.added_strokes.union(&touched.removed_strokes));
-    let count: u128 = strokes.iter().map(|ids| ids.end - ids.start).sum();
     let ids = with_context(ours, touched.objects.clone(), side);
+    let mut strokes = IdSet::from_iter(touched.added_strokes.union(&touched.removed_strokes));
+    strokes.extend(strokes_pointed_at(ours, &ids, side));
+    let count: u128 = strokes.iter().map(|ids| ids.end - ids.start).sum();
     if count > MOST_STROKES || ids.len() > MOST_OBJECTS || touched.has_privacy {
         return Ok((only_settings(), false));
     }
@@ -88,7 +89,7 @@ pub fn of_commit(ours: &LiveReplica, touched: &Touched, side: Side) -> Result<(D
 }
 
 fn within(set: &IdSet, ids: Range<u128>) -> impl Iterator<Item = Range<u128>> {
-    set.overlapping(ids.clone()).map(move |part| part.start.max(ids.start)..part.end.min(ids.end))
+    set.overlapping(ids.clone()).map(move |part| overlap(part, &ids))
 }
 
 fn sent(ours: &LiveReplica, id: ItemId, item: Option<SentItem>) -> SentObject {
@@ -108,6 +109,13 @@ fn with_context(ours: &LiveReplica, mut ids: FxHashSet<ItemId>, side: Side) -> F
         }
     }
     ids
+}
+
+/// The host also needs to see where the guest has the strokes that these arrows point at.
+fn strokes_pointed_at(ours: &LiveReplica, ids: &FxHashSet<ItemId>, side: Side) -> IdSet {
+    let arrows = ids.iter().filter(|_| side == Side::Guest).filter_map(|id| ours.objects.get(id)?.object());
+    let targets = arrows.flat_map(|arrow| arrow.anchors()).map(|anchor| anchor.target.range());
+    targets.filter(|ids| ours.strokes.contains_key(&ids.start)).collect()
 }
 
 fn select_ink(
@@ -184,8 +192,16 @@ impl Draft {
         let mut ids =
             FxHashSet::from_iter(ours.objects.keys().chain(ours.revisions.keys()).copied().filter(is_new));
         ids.remove(&SETTINGS);
+        let (ids, mut named) = (with_context(ours, ids, side), Vec::new());
+        let targets = strokes_pointed_at(ours, &ids, side);
+        let chunks =
+            FxHashSet::from_iter(targets.iter().flat_map(|ids| ours.find(ids.clone())).map(|it| it.1));
+        for (chunk, indices) in select_ink(ours, chunks, |number| targets.contains(&number), &mut named)? {
+            offer.first.ink.push(SentInk::read(&ours.stager, &chunk, &indices)?);
+        }
+        offer.first.ledger = ours.ledger.part(named);
         let mut draft = Self { offer, waiting: Vec::new(), users: FxHashMap::default(), paper: Vec::new() };
-        for id in with_context(ours, ids, side) {
+        for id in ids {
             match ours.objects.get(&id) {
                 Some(item) if !ours.is_public(item) => {}
                 Some(item) if item.page().is_some() || item.attachment().is_some() => {

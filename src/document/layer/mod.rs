@@ -16,6 +16,7 @@ use crate::spatial::Quadtree;
 use derived::{PageItems, Unpacked};
 
 pub const MAX_ITEMS: u64 = 50_000_000;
+pub const TOO_MANY_ITEMS: &str = "a board holds at most 50 million items";
 
 /// One change to a board: removals first, then additions.
 #[derive(Default)]

@@ -35,7 +35,7 @@ use super::{Destination, IoContext};
 use crate::board::Board;
 use crate::document::{
     Attachment, BoardSettings, IdAllocator, Item, ItemPatch, Layers, Layout, MAX_ITEMS, MAX_LAYERS, Object,
-    Page, PageFinder, PendingImportArea, Strokes, Tags, pack_tagged,
+    Page, PageFinder, PendingImportArea, Strokes, TOO_MANY_ITEMS, Tags, pack_tagged,
 };
 use crate::geometry::{WORLD_LIMIT, WorldPoint, WorldRect, WorldSize, WorldVector, is_on_board, union_of};
 use crate::store::{MAX_ATTACHMENT_BYTES, Stager, on_disk};
@@ -390,7 +390,7 @@ impl Import {
     fn claim(&mut self, count: u64, boxes: impl Iterator<Item = WorldRect>) -> Result<()> {
         self.item_count += count;
         let fits = self.item_count <= MAX_ITEMS;
-        ensure!(fits, "a board holds at most 50 million items; put the rest on another board");
+        ensure!(fits, "{TOO_MANY_ITEMS}; put the rest on another board");
         self.occupied = union_of(boxes.chain(self.occupied));
         Ok(())
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{EditKind, IdRuns};
-use crate::document::ItemId;
+use crate::document::{ItemId, overlap};
 use crate::store::codec;
 use crate::store::database::sql::{all, run};
 
@@ -220,7 +220,7 @@ impl Ledger {
     /// Returns the states that are recorded for these ids.
     pub fn within(&self, ids: Range<u128>) -> impl Iterator<Item = (Range<u128>, InkState)> {
         let parts = self.states.overlapping(ids.clone());
-        parts.map(move |(part, &state)| (part.start.max(ids.start)..part.end.min(ids.end), state))
+        parts.map(move |(part, &state)| (overlap(part, &ids), state))
     }
 
     fn with_gaps(&self, ids: Range<u128>) -> impl Iterator<Item = (Range<u128>, InkState)> {
@@ -232,6 +232,13 @@ impl Ledger {
         let (entry, counter) = (Entry::Whole(self.clone()), self.highest_counter());
         run(transaction, "DELETE FROM ledger", [])?;
         run(transaction, "INSERT INTO ledger VALUES (?, ?)", (counter as i64, codec::seal(&entry)))
+    }
+
+    /// Gives these strokes a new version, as an edit by `writer`.
+    pub fn change(&mut self, ids: Vec<Range<u128>>, writer: u64) {
+        let version = Stamp { counter: self.highest_counter() + 1, writer };
+        self.seen.insert(writer, version.counter);
+        ids.into_iter().for_each(|range| self.update(range, |old| InkState { version, ..old }));
     }
 
     fn replay(
@@ -267,10 +274,8 @@ impl Ledger {
     fn pieces_cut_again(&self, erased: &RangeSet<u128>, restored: &IdRuns) -> Vec<(ItemId, ItemId)> {
         let mut pieces = Vec::new();
         for range in ranges(restored) {
-            for (part, _) in self.states.overlapping(&range).filter(|(_, state)| state.cut.is_some()) {
-                for piece in
-                    (part.start.max(range.start)..part.end.min(range.end)).take(crate::document::MAX_POINTS)
-                {
+            for (part, _) in self.within(range).filter(|(_, state)| state.cut.is_some()) {
+                for piece in part.take(crate::document::MAX_POINTS) {
                     let piece = ItemId::from_number(piece);
                     let whole = self
                         .cuts_of(piece)

@@ -301,3 +301,51 @@ fn three_people_who_edit_at_random_end_with_the_same_board() {
         }
     });
 }
+
+#[test]
+fn what_a_guest_draws_on_a_layer_that_the_host_has_made_private_stays_with_everyone() {
+    isolated(|| {
+        let (mut host, mut guest) = pair(&[]);
+        host.stroke(&[(100.0, 100.0), (200.0, 100.0)]);
+        converge(&mut [&mut host, &mut guest]);
+        guest.session.disconnect();
+        host.session.editor.board.settings.layers.edit(0, |it| it.private = true);
+        host.wait(1).session.flush();
+        guest.stroke(&[(100.0, 300.0), (200.0, 300.0)]).keys("R").stroke(&[(300.0, 300.0), (400.0, 400.0)]);
+        let public = |person: &Person| {
+            let items = person.layer().items().filter(|(_, item)| item.tags().layer != 0);
+            items.map(|(_, item)| item.count()).sum::<u64>()
+        };
+        // The second time, the host withholds whatever is on the private layer by then.
+        for _ in 0..2 {
+            guest.session.disconnect();
+            guest.session.join(host.invitation(0).parse().unwrap()).unwrap();
+            until("the guest has only their own work", &mut [&mut host, &mut guest], |both| {
+                both.iter().all(|person| public(person) == 2)
+                    && both[1].layer().item_count() == 2
+                    && both[1].status() == Some(&Status::UpToDate)
+            });
+        }
+        assert_eq!(host.layer().item_count(), 3);
+        assert_ne!(guest.session.editor.board.current_layer(), Some(0));
+    });
+}
+
+#[test]
+fn an_arrow_follows_the_stroke_that_another_person_has_moved() {
+    isolated(|| {
+        for host_moves in [false, true] {
+            let (mut host, mut guest) = pair(&[]);
+            host.stroke(&[(100.0, 100.0), (300.0, 100.0)]);
+            converge(&mut [&mut host, &mut guest]);
+            guest.session.disconnect();
+            let (mover, other) = if host_moves { (&mut host, &mut guest) } else { (&mut guest, &mut host) };
+            other.keys("A").stroke(&[(600.0, 50.0), (400.0, 80.0), (200.0, 100.0)]).session.flush();
+            mover.keys("V").stroke(&[(200.0, 100.0), (200.0, 130.0), (200.0, 150.0)]).session.flush();
+            guest.session.join(host.invitation(0).parse().unwrap()).unwrap();
+            converge(&mut [&mut host, &mut guest]);
+            let tip = guest.objects()[0].kind.line().unwrap().points[1];
+            assert!(tip.distance_to((200.0, 150.0).into()) < 2.0, "{host_moves}: {tip:?}");
+        }
+    });
+}

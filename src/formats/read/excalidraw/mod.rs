@@ -37,7 +37,7 @@ pub(super) fn read(text: &str, ids: &mut IdAllocator, io: IoContext<'_>) -> Resu
     let file: File =
         serde_json::from_str(text).context("this is not an Excalidraw drawing, or it is cut off")?;
     let fits = file.elements.len() as u64 <= crate::document::MAX_ITEMS;
-    ensure!(fits, "a board holds at most 50 million items");
+    ensure!(fits, crate::document::TOO_MANY_ITEMS);
     let present = file.elements.iter().filter(|element| element.is_deleted != Some(true));
     let elements: Vec<_> = present.map(|element| (ids.allocate(), element)).collect();
     let by_id: FxHashMap<_, _> =
