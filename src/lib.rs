@@ -25,6 +25,8 @@ mod log;
 #[doc(hidden)]
 pub mod pdf;
 #[doc(hidden)]
+pub mod recognition;
+#[doc(hidden)]
 pub mod render;
 mod search;
 #[doc(hidden)]

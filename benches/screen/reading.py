@@ -33,6 +33,7 @@ COLUMNS = [
     "scroll, fps",
     "worst gap, ms",
     "blank frames",
+    "of those, with no ink anywhere",
     "peak MB",
 ]
 
@@ -154,6 +155,7 @@ def measure(label: str, program: str, pdf: Path, pages: int, folder: str, launch
                 meter.settle(end, 10)
             rate, gap, blank = meter.frame_rate(start, min(end, meter.last_change))
             figures |= {"scroll, fps": rate, "worst gap, ms": 1000 * gap, "blank frames": blank}
+            figures["of those, with no ink anywhere"] = sum(start < time <= end for time in meter.empty)
         figures["peak MB"] = meter.tree.peak_pss / 1e6
     shutil.rmtree(home)
     return figures

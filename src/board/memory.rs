@@ -113,6 +113,16 @@ impl Board {
         self.layer.add_pdf_items(page, extracted);
     }
 
+    /// Drops the extracted items of the pages with this cache key, which have gained text.
+    pub(crate) fn extract_again(&mut self, key: (i64, u32, u64)) {
+        let pages = self.layer.all_extracted().map(|extracted| &extracted.page);
+        let outdated = pages.filter(|page| page.pdf().is_some_and(|pdf| pdf.cache_key() == key));
+        for key in Vec::from_iter(outdated.filter_map(|page| Some(self.layer.page_with_id(page.z_key.id)?.0)))
+        {
+            self.layer.drop_pdf_items(key);
+        }
+    }
+
     /// Returns to the memory budgets, by dropping detail outside `keep` first.
     pub(crate) fn trim(&mut self, keep: WorldRect) {
         self.forget_annotations_outside(keep);

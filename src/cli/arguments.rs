@@ -59,7 +59,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Find text in the PDFs, comments and typed text of boards
+    /// Find words in boards: in PDFs, comments and typed text, and in what has been recognised
     Search {
         /// Boards, or folders of them
         #[arg(value_name = "PATH", required = true)]
@@ -67,12 +67,21 @@ pub enum Command {
         /// Case, accents and hyphens are ignored
         #[arg(allow_hyphen_values = true)]
         text: String,
-        /// Search only your own texts, comments, formulas and highlights
+        /// Search only your own handwriting, texts, comments, formulas and highlights
         #[arg(long)]
         notes: bool,
         /// Answer in JSON, one hit a line
         #[arg(long)]
         json: bool,
+    },
+    /// Read a board's handwriting, scanned pages and pictures now, so that search finds their words
+    #[command(alias = "recognize")]
+    Recognise {
+        #[arg(value_name = "BOARD.quad")]
+        board: PathBuf,
+        /// Delete all recognised text from the board instead
+        #[arg(long)]
+        forget: bool,
     },
     /// Replace a PDF with its revised version, so that ink follows its page
     Replace {

@@ -7,6 +7,7 @@ mod info;
 mod launch;
 mod merge;
 mod notes;
+mod recognise;
 mod replace;
 mod search;
 mod share;
@@ -80,7 +81,10 @@ fn main_reporting(report: fn(anyhow::Error)) -> ExitCode {
 fn run(arguments: Arguments) -> Result<()> {
     let assets =
         Assets::new(PdfWorkers::new(std::env::current_exe().context("cannot find this program's own file")?));
-    if let Some(Command::Import { .. } | Command::Export(_) | Command::Replace { .. }) = arguments.command {
+    if let Some(
+        Command::Import { .. } | Command::Export(_) | Command::Replace { .. } | Command::Recognise { .. },
+    ) = arguments.command
+    {
         terminal::cancel_on_interrupt()?;
     }
     let edits_board = matches!(
@@ -89,6 +93,7 @@ fn run(arguments: Arguments) -> Result<()> {
             Command::Import { .. }
                 | Command::Replace { .. }
                 | Command::Merge { .. }
+                | Command::Recognise { .. }
                 | Command::Serve { .. }
                 | Command::Sync { .. }
         )
@@ -111,6 +116,7 @@ fn run(arguments: Arguments) -> Result<()> {
         }
         Some(Command::Export(options)) => export::export(&options, io)?,
         Some(Command::Replace { board, pdf, page }) => replace::replace(&board, pdf, page, io)?,
+        Some(Command::Recognise { board, forget }) => recognise::recognise(&board, forget, &assets)?,
         Some(Command::Merge { board, copies }) => merge::merge(&board, &copies, &assets)?,
         None => return launch::open(arguments.files, arguments.window, assets),
         Some(Command::Demo { strokes, window }) => return launch::demo(strokes, window, assets),

@@ -1,18 +1,20 @@
 //! The `search` command.
 
 use std::io::{BufWriter, Write};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::terminal::{Bar, ask_password, printable, tell};
+use crate::document::recognised::{Unread, readable_items};
 use crate::formats::Progress;
 use crate::geometry::as_box;
 use crate::library::{Library, boards_in};
 use crate::pdf::PdfError;
 use crate::render::Assets;
-use crate::search::{Filter, Haystack, Hit, Index, Query};
+use crate::search::{Certainty, Filter, Haystack, Hit, Index, Query, Recognised};
 use crate::store::{BoardFile, Drafts};
 
 const DEEPEST_FOLDER: u8 = 16;
@@ -37,17 +39,22 @@ pub fn search(paths: &[PathBuf], text: &str, options: Options, assets: &Assets) 
 fn search_board(board: &Path, text: &str, options: Options, assets: &Assets) -> Result<()> {
     let file = BoardFile::read(board)?;
     super::warn_if_incomplete(&file);
-    let (haystack, index) = (Haystack::of(&file.load()?), Index::default());
+    let layer = file.load()?;
+    let (haystack, index) = (Haystack::of(&layer), Index::default());
+    // Freeing a term's readings one by one would take as long as searching them, and the program is about to end.
+    let readings = ManuallyDrop::new(file.readings());
+    let recognised = ManuallyDrop::new(Recognised::of(&readable_items(&layer), &haystack.finder, &readings));
     let filter = Filter { only_notes: options.only_notes, document: None };
-    let hits = with_passwords(board, &haystack, assets, "searched", || {
+    let (hits, unread) = with_passwords(board, &haystack, assets, "searched", || {
         let (mut hits, mut failures) = (Vec::new(), Vec::new());
-        index.search(&haystack, text, filter, &assets.workers, |found, failed| {
+        let unread = index.search(&haystack, &recognised, text, filter, &assets.workers, |found, failed| {
             hits.extend(found);
             failures.extend(failed);
             true
         });
-        (hits, failures)
+        ((hits, unread), failures)
     })?;
+    not_covered(unread).inspect(|remark| tell(format!("{}: {remark}", board.display())));
     let (mut output, pages) = (BufWriter::new(std::io::stdout().lock()), &haystack.finder.pages);
     let has_several =
         pages.first().zip(pages.last()).is_some_and(|(first, last)| first.document.id != last.document.id);
@@ -57,6 +64,11 @@ fn search_board(board: &Path, text: &str, options: Options, assets: &Assets) -> 
         writeln!(output, "{}", printable(&serialize(hit, board, document, options.json)))?;
     }
     Ok(output.flush()?)
+}
+
+fn not_covered(unread: Unread) -> Option<String> {
+    (!unread.is_empty())
+        .then(|| format!("the search did not cover {unread}; run `quadrille recognise` first"))
 }
 
 /// Runs `read` again after asking for each password that it lacked, and names the pages that it could not
@@ -113,6 +125,7 @@ fn search_library(paths: &[PathBuf], query: &Query, options: Options, assets: &A
     }
     drop(bar);
     remarks.extend(seen.is_empty().then(|| "there are no boards there".into()));
+    remarks.extend(not_covered(library.unread(&entries, options.only_notes)?));
     remarks.into_iter().for_each(tell);
     let (mut output, mut written) = (BufWriter::new(std::io::stdout().lock()), Ok(()));
     library.search(&entries, query, options.only_notes, |entry, hits| {
@@ -130,11 +143,17 @@ fn serialize(hit: &Hit, board: &Path, document: Option<&str>, json: bool) -> Str
     let (page, rect, text) = (hit.page.map(|page| page + 1), hit.bounds(), hit.context.concat());
     // A hit may run over several lines.
     let text = text.trim().replace(char::is_control, " ");
+    let is_guess = hit.certainty == Certainty::Guess;
+    let text = if is_guess && !json { format!("(guess) {text}") } else { text };
     match (page, document) {
         _ if json => {
             let (board, rect) = (board.to_string_lossy(), as_box::numbers(rect));
-            json!({ "board": board, "document": document, "page": page, "rect": rect, "text": text })
-                .to_string()
+            let mut record =
+                json!({ "board": board, "document": document, "page": page, "rect": rect, "text": text });
+            if hit.certainty != Certainty::Exact {
+                record["guess"] = is_guess.into();
+            }
+            record.to_string()
         }
         (Some(page), Some(document)) => format!("page {page}: {text} ({document})"),
         (Some(page), None) => format!("page {page}: {text}"),

@@ -15,6 +15,9 @@ impl StepId {
     }
 }
 
+/// Undo goes back this many steps. Each holds what it removed, so memory would otherwise grow for ever.
+const MOST_STEPS: usize = 2000;
+
 struct Step {
     id: StepId,
     /// They are in the order in which their originals were applied.
@@ -49,6 +52,9 @@ impl History {
             inverse = layer.skip_between(earlier, inverse);
         }
         inverses.push(inverse);
+        for oldest in self.undo.drain(..self.undo.len().saturating_sub(MOST_STEPS)) {
+            oldest.inverses.into_iter().for_each(|edit| layer.forget(edit));
+        }
         applied
     }
 
@@ -105,6 +111,21 @@ mod tests {
     use super::*;
     use crate::document::{Item, Object, Shape, StrokeStyle};
     use crate::geometry::{Color, Placement};
+
+    #[test]
+    fn the_oldest_steps_are_forgotten_and_the_rest_can_be_undone() {
+        let (mut layer, mut history, mut keys) = (DocumentLayer::default(), History::default(), Vec::new());
+        for number in 0..MOST_STEPS + 5 {
+            let style = StrokeStyle::pen(1.0 + number as f32, Color::INK);
+            let shape = Object::new(layer.next_z_key(), Shape::Ellipse.into(), Placement::default(), style);
+            let edit = Edit::replace(keys, vec![Item::Object(shape.checked().unwrap())]);
+            keys = history.apply(&mut layer, edit, StepId::next()).keys;
+        }
+        assert_eq!(history.depth(), MOST_STEPS);
+        while !history.undo(&mut layer).is_empty() {}
+        let widths = Vec::from_iter(layer.items().filter_map(|(_, item)| Some(item.object()?.style.width)));
+        assert_eq!(widths, [5.0]);
+    }
 
     #[test]
     fn steps_are_undone_in_the_order_in_which_they_began() {

@@ -12,6 +12,7 @@ mod layer;
 mod object;
 mod page;
 mod patch;
+pub(crate) mod recognised;
 mod settings;
 mod stacking;
 mod style;

@@ -81,9 +81,7 @@ impl BoardSettings {
 
     /// Returns the settings as a peer gets them.
     pub fn shared(&self) -> Self {
-        // Every board has a base layer. As a deleted one, it is not offered for drawing on.
-        let base = self.layers.is_private(0).then(|| super::Layer { deleted: true, ..super::Layer::base() });
-        let layers = self.layers.iter().filter(|layer| !layer.private).cloned().chain(base).collect();
+        let layers = self.layers.iter().filter(|layer| !layer.private).cloned().collect();
         Self { paper: self.paper, bookmarks: self.bookmarks.clone(), layers, ..Self::default() }
     }
 

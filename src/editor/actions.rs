@@ -282,7 +282,10 @@ impl Editor {
                     object = Object { text: Some(Text { align: Align::Center, ..label }), ..object }.fitted();
                 }
                 self.perform(Action::Deselect);
-                self.text = TextEditor::new(Some(key), object);
+                self.open_text(key, object);
+            }
+            Action::MoveCaret(_) if self.queue.is_opening_text() => {
+                self.queue.run_next(Step::Perform(action))
             }
             Action::MoveCaret(event) => {
                 if let Some(text) = &mut self.text {

@@ -173,7 +173,7 @@ impl Editor {
     }
 
     pub fn is_typing(&self) -> bool {
-        self.text.is_some()
+        self.text.is_some() || self.queue.is_opening_text()
     }
 
     pub fn has_something_to_cancel(&self) -> bool {

@@ -65,6 +65,8 @@ pub enum WorkResult {
     Typeset(Result<crate::document::Formula, crate::typeset::LatexError>),
     /// Keys have gone into a long text. If they changed it, the transaction puts it on the board.
     Typed(Box<TextEditor>, Option<Result<Transaction, Invalid>>),
+    /// A long text has been laid out for typing.
+    Opened(Option<Box<TextEditor>>),
     Panicked,
 }
 
@@ -83,6 +85,7 @@ enum Waiting {
     Merge,
     Formula,
     Typing,
+    Opening,
     Edit { removes: Vec<ItemKey>, selects: bool },
 }
 
@@ -115,6 +118,10 @@ impl Queue {
         self.steps.push_front(step);
     }
 
+    pub fn is_opening_text(&self) -> bool {
+        matches!(self.waiting, Some(Waiting::Opening))
+    }
+
     pub fn has_pending_edit(&self) -> bool {
         matches!(self.waiting, Some(Waiting::Edit { .. }))
     }
@@ -136,7 +143,8 @@ impl Editor {
                 transaction.into_iter().for_each(|transaction| self.commit_typed(transaction));
                 if had_ended { self.end_text() } else { self.go_to(caret) }
             }
-            (Some(Waiting::Typing), _) => self.refuse(fault()),
+            (_, WorkResult::Opened(text)) => self.text = text.map(|text| *text),
+            (Some(Waiting::Typing | Waiting::Opening), _) => self.refuse(fault()),
             (_, WorkResult::Typeset(outcome)) => self.show_formula(outcome),
             (Some(Waiting::Edit { selects, .. }), result) => {
                 let patched = if let WorkResult::Patched(patched) = result { patched } else { Err(fault()) };
@@ -150,6 +158,17 @@ impl Editor {
             }
         }
         self.run_queue();
+    }
+
+    pub(super) fn open_text(&mut self, key: ItemKey, object: crate::document::Object) {
+        if self.is_waiting() || !object.own_text().is_some_and(super::text::is_long) {
+            self.text = TextEditor::new(Some(key), object);
+            return;
+        }
+        self.queue.waiting = Some(Waiting::Opening);
+        let open =
+            move |_: ChunkSink<'_>| WorkResult::Opened(TextEditor::new(Some(key), object).map(Box::new));
+        self.effects.push(Effect::Work(Box::new(open)));
     }
 
     /// Holds back all edits until [`Self::end_merge`]. New ink and shapes show meanwhile. Nothing else may be
@@ -365,7 +384,10 @@ impl Editor {
             (None, _) => {}
             (Some(_), _) if ends_text(typed) => self.end_text(),
             (Some(text), _) if text.ignores(typed) => {}
-            (Some(text), _) if text.is_long() && self.queue.waiting.is_none() => {
+            (Some(text), _)
+                if text.object().own_text().is_some_and(super::text::is_long)
+                    && self.queue.waiting.is_none() =>
+            {
                 let is_key = |step: &mut Step| matches!(step, Step::Type(typed) if !ends_text(typed));
                 let waiting = std::iter::from_fn(|| self.queue.steps.pop_front_if(is_key));
                 let keys =

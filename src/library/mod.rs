@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use summary::Summary;
 
+use crate::document::recognised::Unread;
 use crate::document::{DocumentLayer, Item};
 use crate::render::Assets;
 use crate::search::{Haystack, Hit, Query, batches, folded_letters};
@@ -61,7 +62,7 @@ impl Library {
             Some(summary) => summary,
             None => {
                 let stamp = tables::stamp_of(path);
-                let summary = Summary::of(&BoardFile::read(path)?.load()?);
+                let summary = Summary::of(&BoardFile::read(path)?)?;
                 self.tables.put_board(&place, &stamp, summary.page_keys(), Some(&summary))?;
                 summary
             }
@@ -117,7 +118,18 @@ impl Library {
         Ok(named)
     }
 
-    /// Gives `take` each board that has hits, in order, until it returns false.
+    /// Returns what has yet to be recognised on these boards.
+    pub fn unread(&self, entries: &[Entry], only_notes: bool) -> Result<Unread> {
+        let scans = if only_notes { FxHashSet::default() } else { self.tables.pages_without_text()? };
+        let mut unread = Unread::default();
+        for recognised in entries.iter().map(|entry| &entry.summary.recognised) {
+            let pages = recognised.unread_pages.intersection(&scans).count();
+            unread += Unread { pages, ..recognised.unread_within(only_notes) };
+        }
+        Ok(unread)
+    }
+
+    /// Gives `take` each board that has hits, in order, and then each that has guesses, until it returns false.
     pub fn search(
         &self,
         entries: &[Entry],
@@ -130,6 +142,7 @@ impl Library {
         } else {
             self.tables.pages_that(|letters| query.may_match(letters))?
         };
+        let mut guessed = Vec::new();
         for round in entries.chunks(BOARDS_A_ROUND) {
             let wanted = FxHashSet::from_iter(
                 round.iter().flat_map(|entry| entry.summary.page_keys()).filter_map(|key| rows.get(&key)),
@@ -139,10 +152,14 @@ impl Library {
             let text = |key: PageKey| letters::PackedLetters::read(packed.get(rows.get(&key)?)?);
             let found: Vec<_> =
                 round.par_iter().map(|entry| entry.summary.hits(query, only_notes, text)).collect();
-            if !round.iter().zip(found).all(|(entry, hits)| hits.is_empty() || take(entry, hits)) {
-                break;
+            for (entry, (hits, guesses)) in round.iter().zip(found) {
+                if !hits.is_empty() && !take(entry, hits) {
+                    return Ok(());
+                }
+                guessed.extend((!guesses.is_empty()).then_some((entry, guesses)));
             }
         }
+        guessed.into_iter().all(|(entry, guesses)| take(entry, guesses));
         Ok(())
     }
 }

@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::tables::PageKey;
 use crate::document::DocumentLayer;
+use crate::document::recognised::readable_items;
 use crate::geometry::{PixelSize, Transform, View, WorldRect};
 use crate::render::{Assets, paint_view};
-use crate::search::{Haystack, Hit, Query};
+use crate::search::{Haystack, Hit, Query, Recognised};
+use crate::store::BoardFile;
 
 const THUMBNAIL: PixelSize = PixelSize::new(400, 280);
 const LONGEST_NAME: usize = 60;
@@ -22,6 +24,7 @@ pub struct Summary {
     pages: Vec<Option<(PageKey, Transform)>>,
     /// They go from the top down.
     texts: Vec<TypedText>,
+    pub(super) recognised: Recognised,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +37,8 @@ struct TypedText {
 }
 
 impl Summary {
-    pub(super) fn of(layer: &DocumentLayer) -> Self {
+    pub(super) fn of(file: &BoardFile) -> Result<Self> {
+        let layer = &file.load()?;
         let (haystack, mut texts) = (Haystack::of(layer), Vec::new());
         for object in &haystack.objects {
             let own = object.own_text().into_iter().chain(object.comment_texts()).map(|text| (text, false));
@@ -46,12 +50,13 @@ impl Summary {
         let pages = &haystack.finder.pages;
         let starts = (0..pages.len())
             .filter(|&number| number == 0 || pages[number].document.id != pages[number - 1].document.id);
-        Self {
+        Ok(Self {
             item_count: layer.item_count(),
+            recognised: Recognised::of(&readable_items(layer), &haystack.finder, &file.readings()),
             documents: starts.map(|number| (pages[number].document.title.clone(), number)).collect(),
             pages: pages.iter().map(|page| Some((page.pdf()?.cache_key(), page.to_world()))).collect(),
             texts,
-        }
+        })
     }
 
     pub fn page_count(&self) -> usize {
@@ -89,13 +94,13 @@ impl Summary {
         Some(self.place_of(self.pages.iter().position(|page| page.is_some_and(|page| page.0 == key))?)?.0)
     }
 
-    /// `text` gives the letters of each page that may have a hit.
+    /// `text` gives the letters of each page that may have a hit. The guesses come apart from the other hits.
     pub(super) fn hits<'a>(
         &self,
         query: &Query,
         only_notes: bool,
         text: impl Fn(PageKey) -> Option<super::letters::PackedLetters<'a>> + Sync,
-    ) -> Vec<Hit> {
+    ) -> (Vec<Hit>, Vec<Hit>) {
         let in_page = |(number, page): (usize, &Option<_>)| {
             let (key, to_world) = (*page)?;
             let letters = text(key)?;
@@ -109,8 +114,11 @@ impl Summary {
         let mut hits: Vec<_> = self.pages.par_iter().enumerate().filter_map(in_page).flatten_iter().collect();
         let typed = self.texts.iter().filter(|typed| only_notes || !typed.is_quote);
         hits.extend(typed.flat_map(|typed| query.hits_at(&typed.text, typed.page, typed.area)));
+        let recognised = self.recognised.texts.iter().filter(|text| text.is_handwriting() || !only_notes);
+        let (certain, guesses) = query.hits_in_recognised(recognised);
+        hits.extend(certain);
         hits.sort_by_key(|hit| hit.page.unwrap_or(usize::MAX));
-        hits
+        (hits, guesses)
     }
 }
 

@@ -10,7 +10,7 @@ use super::Summary;
 use crate::store::Drafts;
 
 /// It changes with the tables, and with how text is read or folded.
-const VERSION: i32 = 2;
+const VERSION: i32 = 4;
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS boards (path TEXT PRIMARY KEY, stamp TEXT, summary BLOB);
     CREATE TABLE IF NOT EXISTS thumbnails (path TEXT PRIMARY KEY, picture BLOB);
@@ -20,7 +20,8 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS pages (id INTEGER PRIMARY KEY, file INTEGER, page INTEGER, version INTEGER,
         failure TEXT, UNIQUE (file, page, version));
     CREATE TABLE IF NOT EXISTS folded (id INTEGER PRIMARY KEY, text BLOB);
-    CREATE TABLE IF NOT EXISTS letters (id INTEGER PRIMARY KEY, data BLOB);";
+        CREATE INDEX IF NOT EXISTS without_text ON folded (id) WHERE length(text) = 0;
+CREATE TABLE IF NOT EXISTS letters (id INTEGER PRIMARY KEY, data BLOB);";
 
 /// It is a PDF page's cache key.
 pub(super) type PageKey = (i64, u32, u64);
@@ -192,6 +193,14 @@ impl Tables {
     pub fn failed_pages(&self, board: &str) -> Result<Vec<(PageKey, String)>> {
         let query = "SELECT file, page, version, failure FROM uses JOIN pages USING (file, page, version) WHERE path = ? AND failure NOT NULL";
         self.all(query, [board], |row| Ok((key(row)?, row.get(3)?)))
+    }
+
+    pub fn pages_without_text(&self) -> Result<FxHashSet<PageKey>> {
+        self.all(
+            "SELECT file, page, version FROM folded INDEXED BY without_text CROSS JOIN pages USING (id) WHERE length(text) = 0",
+            [],
+            key,
+        )
     }
 
     /// Returns the rows of the pages whose folded text passes.

@@ -21,6 +21,7 @@ pub(crate) use assemble::output_page::{Assembly, NewAnnotation, OutputPage};
 pub use pool::PdfWorkers;
 pub(crate) use protocol::{Heading, TableOfContents};
 pub use protocol::{PdfError, Region};
+pub(crate) use reading_order::order_of_lines;
 pub use worker::serve;
 
 /// Asks for a PDF's password, given its name and how many were wrong so far.

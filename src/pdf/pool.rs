@@ -227,6 +227,12 @@ impl PdfWorkers {
         }
     }
 
+    /// Tells other workers the password of `pdf`, if that has one.
+    pub fn pass_password_to(&self, others: &Self, pdf: &Attachment) {
+        let password = self.passwords.lock().get(&pdf.id).cloned();
+        others.passwords.lock().extend(password.map(|password| (pdf.id, password)));
+    }
+
     /// Returns whether it was opened with a password.
     pub fn has_password(&self, pdf: &Attachment) -> bool {
         self.passwords.lock().contains_key(&pdf.id)

@@ -18,7 +18,8 @@ mod tiles;
 pub use cache::Assets;
 pub(crate) use cache::pictures::{Decoded, Inspected};
 pub use culling::{PaintOptions, paint_view};
-pub(crate) use decode::raster::{MAX_PIXELS, decode_pixels, upright};
+pub(crate) use decode::bands::tiff_bands;
+pub(crate) use decode::raster::{Header, MAX_PIXELS, decode_pixels, upright};
 pub(crate) use decode::svg::{parse_svg, svg_curves};
 pub(crate) use extraction::{extract, pages_to_extract};
 pub use frame::Frame;
@@ -28,7 +29,7 @@ pub(crate) use overlay::{DraggedItems, HandleLook, Overlay, OverlayShape, Previe
 pub(crate) use paint::context::Problem;
 pub(crate) use paint::dark::in_dark_theme;
 pub(crate) use paint::ink::stroke_areas;
-pub(crate) use paint::objects::{from_source, paint_areas, paint_drawing, paint_picture};
+pub(crate) use paint::objects::{paint_areas, paint_drawing, paint_picture};
 pub(crate) use pool::{Lane, PaintPool};
 
 pub(crate) use paint::paper::{paint_paper, ruling_step};

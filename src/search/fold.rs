@@ -63,6 +63,13 @@ pub fn folded(text: &str) -> String {
     folded
 }
 
+/// Returns the first letter or digit that a character is compared as.
+pub fn folded_letter(character: char) -> Option<char> {
+    let mut first = None;
+    fold([character].into_iter(), |letter, _, _| first = first.or(Some(letter)));
+    first.filter(|letter| letter.is_alphanumeric())
+}
+
 /// These are combining accents, those that older TeX fonts set beside the letter, Hebrew and Arabic vowel
 /// marks, and characters that have no width.
 fn is_accent(character: char) -> bool {

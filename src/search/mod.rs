@@ -1,9 +1,10 @@
-//! Searching a board's PDFs, their comments and its typed text, and listing its notes.
+//! Searching a board's PDFs, their comments, its typed text and what has been recognised, and listing its notes.
 
 mod fold;
 mod matching;
 mod notes;
 mod query;
+mod spotting;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,13 +13,16 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub(crate) use fold::folded;
+pub(crate) use fold::{folded, folded_letter};
 pub(crate) use matching::match_pages;
 pub use notes::{Note, NoteSource};
-pub use query::{Hit, Query};
+pub use query::{Certainty, Hit, Query};
+pub use spotting::RecognisedText;
 
-use crate::document::{Annotation, DocumentLayer, Letter, Object, Page, PageFinder, PageText, PdfPage};
+use crate::document::recognised::Unread;
+use crate::document::{Annotation, DocumentLayer, Item, Letter, Object, Page, PageFinder, PageText, PdfPage};
 use crate::pdf::{PdfError, PdfWorkers};
+use crate::store::Readings;
 
 /// A worker reads a batch of pages in one job, and a round is searched between two reports.
 const BATCH: usize = 10;
@@ -39,6 +43,29 @@ pub struct Haystack {
     pub finder: Arc<PageFinder>,
     /// These have a text, a comment or a quotation.
     pub objects: Vec<Arc<Object>>,
+}
+
+/// What has been recognised on a board, and what has not.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct Recognised {
+    pub texts: Vec<RecognisedText>,
+    /// It counts no page.
+    pub unread: Unread,
+    /// These are the cache keys of the pages that have not been looked at. Most are no scans.
+    pub unread_pages: rustc_hash::FxHashSet<(i64, u32, u64)>,
+}
+
+impl Recognised {
+    pub fn of(items: &[Item], finder: &PageFinder, readings: &Readings) -> Self {
+        let survey = readings.survey(items);
+        let pages = survey.unread_items.iter().filter_map(|item| Some(item.page()?.pdf()?.cache_key()));
+        let (unread, unread_pages) = (survey.unread(), pages.collect());
+        Self { texts: RecognisedText::all(survey.placed, finder), unread, unread_pages }
+    }
+
+    pub fn unread_within(&self, only_notes: bool) -> Unread {
+        Unread { pictures: if only_notes { 0 } else { self.unread.pictures }, ..self.unread }
+    }
 }
 
 /// A page of a PDF, with its number on the board.
@@ -96,16 +123,18 @@ pub struct Index {
 
 impl Index {
     /// Gives `take` the hits in order, a few pages' at a time, until it returns false. With them
-    /// come the pages that could not be read, as their numbers and the cause.
+    /// come the pages that could not be read, as their numbers and the cause. Guesses come last.
+    /// Returns what has yet to be recognised.
     pub fn search(
         &self,
         haystack: &Haystack,
+        recognised: &Recognised,
         query: &str,
         filter: Filter,
         workers: &PdfWorkers,
         mut take: impl FnMut(Vec<Hit>, Vec<(usize, PdfError)>) -> bool,
-    ) {
-        let Some(query) = Query::new(query) else { return };
+    ) -> Unread {
+        let Some(query) = Query::new(query) else { return Unread::default() };
         let is_wanted = |page: Option<usize>| {
             filter
                 .document
@@ -119,9 +148,16 @@ impl Index {
         let mut typed = Vec::from_iter(
             objects.flat_map(|(object, page)| query.hits_in_object(object, page, filter.only_notes)),
         );
+        let texts = recognised.texts.iter().filter(|text| is_wanted(text.page));
+        let (certain, guesses) =
+            query.hits_in_recognised(texts.filter(|text| text.is_handwriting() || !filter.only_notes));
+        typed.extend(certain);
+        let scans = AtomicUsize::new(0);
+        let unread =
+            || Unread { pages: scans.load(Ordering::Relaxed), ..recognised.unread_within(filter.only_notes) };
         typed.sort_by(|a, b| {
             (b.page.unwrap_or(usize::MAX).cmp(&a.page.unwrap_or(usize::MAX)))
-                .then(b.bounds().min.y.total_cmp(&a.bounds().min.y))
+                .then(b.position().total_cmp(&a.position()))
         });
         let mut numbered = haystack.pdf_pages();
         numbered.retain(|page| !filter.only_notes && is_wanted(Some(page.0)));
@@ -129,6 +165,10 @@ impl Index {
             let search = |batch: &&[NumberedPage<'_>]| -> Vec<_> {
                 let entries = self.entries(batch.iter().map(|each| each.2).collect(), workers);
                 let hits = |(&(number, page, pdf), entry): (&NumberedPage<'_>, Result<Arc<Entry>, _>)| {
+                    let is_scan = entry.as_ref().is_ok_and(|entry| entry.folded.is_empty());
+                    if is_scan && recognised.unread_pages.contains(&pdf.cache_key()) {
+                        scans.fetch_add(1, Ordering::Relaxed);
+                    }
                     let hits = entry.and_then(|entry| match query.may_match(entry.folded.as_bytes()) {
                         true => Ok(query.hits_in_page(
                             &*self.text(&entry, pdf, workers)?,
@@ -153,11 +193,11 @@ impl Index {
             hits.extend(std::iter::from_fn(|| typed.pop_if(|hit| hit.page.is_some_and(|page| page <= last))));
             hits.sort_by_key(|hit| hit.page);
             if !take(hits, failures) {
-                return;
+                return unread();
             }
         }
-        typed.reverse();
-        take(typed, Vec::new());
+        take(typed.into_iter().rev().chain(guesses).collect(), Vec::new());
+        unread()
     }
 
     /// The pages must be of one PDF.

@@ -20,9 +20,25 @@ pub struct Hit {
     pub boxes: Vec<WorldRect>,
     /// These are the words before it, the hit as it is written, and the words after it.
     pub context: [String; 3],
+    pub certainty: Certainty,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Certainty {
+    /// It is in a PDF's own text, or was typed.
+    Exact,
+    /// It is in the likeliest reading of handwriting, a scan or a picture.
+    Recognised,
+    /// Such writing could also be read as the query.
+    Guess,
 }
 
 impl Hit {
+    /// Hits on no page are listed by this.
+    pub(super) fn position(&self) -> f64 {
+        self.bounds().min.y
+    }
+
     pub fn bounds(&self) -> WorldRect {
         union_of(self.boxes.iter().copied()).unwrap_or_default()
     }
@@ -31,13 +47,16 @@ impl Hit {
 pub struct Query {
     finder: Finder<'static>,
     gaps: Vec<Gap>,
+    /// It has only the letters and digits, for guessing.
+    pub(super) word: Vec<char>,
 }
 
 impl Query {
     /// Returns `None` if there is nothing to look for.
     pub fn new(words: &str) -> Option<Self> {
         let Folded { letters, gaps, .. } = Folded::of(words.chars());
-        (!letters.is_empty()).then(|| Self { finder: Finder::new(&letters).into_owned(), gaps })
+        let word = letters.chars().filter(|letter| letter.is_alphanumeric()).collect();
+        (!letters.is_empty()).then(|| Self { finder: Finder::new(&letters).into_owned(), gaps, word })
     }
 
     /// Rules most pages out, by their [`super::folded_letters`].
@@ -46,7 +65,7 @@ impl Query {
     }
 
     /// The ranges are positions among `characters`.
-    fn matches(&self, characters: &[char]) -> Vec<Range<usize>> {
+    pub(super) fn matches(&self, characters: &[char]) -> Vec<Range<usize>> {
         let (text, length) = (Folded::of(characters.iter().copied()), self.gaps.len());
         let (mut found, mut from) = (Vec::new(), 0);
         while let Some(start) = self.finder.find(&text.letters.as_bytes()[from..]).map(|offset| from + offset)
@@ -71,6 +90,7 @@ impl Query {
             page,
             boxes: boxes(range.clone()),
             context: context(characters, range),
+            certainty: Certainty::Exact,
         };
         self.matches(characters).into_iter().map(hit).collect()
     }
@@ -118,7 +138,12 @@ impl Query {
         starts.push(object.own_text().map_or(0, str::len));
         let ranges = self.matches(&characters);
         let in_bytes = Vec::from_iter(ranges.iter().map(|range| starts[range.start]..starts[range.end]));
-        let hit = |(range, boxes)| Hit { page, boxes, context: context(&characters, range) };
+        let hit = |(range, boxes)| Hit {
+            page,
+            boxes,
+            context: context(&characters, range),
+            certainty: Certainty::Exact,
+        };
         let mut hits = Vec::from_iter(ranges.into_iter().zip(boxes_in(object, &in_bytes)).map(hit));
         let quote = object.kind.highlight().filter(|_| with_quote).map(|highlight| &*highlight.quote);
         hits.extend(
@@ -159,7 +184,7 @@ fn boxes_in(object: &Object, ranges: &[Range<usize>]) -> Vec<Vec<WorldRect>> {
     boxes
 }
 
-fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {
+pub(super) fn context(characters: &[char], hit: Range<usize>) -> [String; 3] {
     let (start, end) = (hit.start.saturating_sub(CONTEXT.0), (hit.end + CONTEXT.1).min(characters.len()));
     let start =
         (start..=hit.start).find(|&at| at == 0 || characters[at - 1].is_whitespace()).unwrap_or(start);

@@ -48,7 +48,7 @@ pub trait Clipboard: Send + Sync {
 pub enum Copied {
     /// The items come with their board's layers, and the zoom at which they were seen.
     Items(Vec<Item>, Layers, f64),
-    PdfText(Vec<(PdfPage, Range<usize>)>),
+    PdfText(Vec<(PdfPage, Range<usize>)>, std::sync::Arc<crate::store::Readings>),
     Text(String),
 }
 
@@ -69,10 +69,11 @@ impl Copied {
         let mut written = None;
         let data = match self {
             Self::Text(text) => ClipboardData::of_text(text),
-            Self::PdfText(pages) => {
+            Self::PdfText(pages, readings) => {
                 let to_text = |(page, range): (PdfPage, _)| {
                     io.progress.advance(0)?;
-                    let text = io.assets.workers.texts(&[&page]).remove(0)?;
+                    let mut text = io.assets.workers.texts(&[&page]).remove(0)?;
+                    readings.complete(&page, &mut text);
                     Ok(text.to_text(text.own_range(range)))
                 };
                 ClipboardData::of_text(pages.into_iter().map(to_text).collect::<Result<Vec<_>>>()?.join("\n"))

@@ -9,6 +9,7 @@ use crate::board::Board;
 use crate::document::{ExtractedPage, Item, ItemKey, Page, Strokes};
 use crate::geometry::{View, WorldRect};
 use crate::render::{Assets, Lane, PaintPool, extract, pages_to_extract};
+use crate::store::Readings;
 
 /// With more in view, single strokes are too small to be worth a slot each.
 const MOST_CHUNKS: usize = 32;
@@ -25,6 +26,8 @@ pub(super) struct DetailLoader {
     last_view: Option<View>,
     loading: FxHashSet<ItemKey>,
     is_extracting: bool,
+    /// The page that is being extracted may have gained text since.
+    is_outdated: bool,
     /// The nearest comes last.
     waiting_pages: Vec<(ItemKey, Arc<Page>)>,
 }
@@ -32,11 +35,11 @@ pub(super) struct DetailLoader {
 impl DetailLoader {
     pub fn new(pool: PaintPool<Detail>) -> Self {
         let (loading, waiting_pages) = Default::default();
-        Self { pool, last_view: None, loading, is_extracting: false, waiting_pages }
+        Self { pool, last_view: None, loading, is_extracting: false, is_outdated: false, waiting_pages }
     }
 
     pub fn invalidate(&mut self) {
-        self.last_view = None;
+        (self.last_view, self.is_outdated) = (None, self.is_extracting);
     }
 
     pub fn is_busy(&self) -> bool {
@@ -57,6 +60,9 @@ impl DetailLoader {
                         board.unpack(key, &strokes);
                     }
                 }
+                Detail::Page(..) if self.is_outdated => {
+                    (self.is_extracting, self.is_outdated, self.last_view) = (false, false, None)
+                }
                 Detail::Page(key, extracted) => {
                     self.is_extracting = false;
                     extracted.into_iter().for_each(|extracted| board.add_pdf_items(key, extracted));
@@ -65,7 +71,13 @@ impl DetailLoader {
         }
     }
 
-    pub fn load_around(&mut self, board: &mut Board, view: &View, assets: &Arc<Assets>) {
+    pub fn load_around(
+        &mut self,
+        board: &mut Board,
+        view: &View,
+        assets: &Arc<Assets>,
+        readings: &Arc<Readings>,
+    ) {
         let area = view.area(f64::from(view.size.height) / 2.0);
         board.trim(area);
         if self.last_view.replace(*view) != Some(*view) {
@@ -79,8 +91,14 @@ impl DetailLoader {
         {
             if let Some(Item::Page { drawn_by: None, .. }) = board.layer().get(key) {
                 self.is_extracting = true;
-                let assets = assets.clone();
-                self.pool.run(Lane::Blocking, false, move || Detail::Page(key, extract(&page, &assets).ok()));
+                let (assets, readings) = (assets.clone(), readings.clone());
+                self.pool.run(Lane::Blocking, false, move || {
+                    let mut extracted = extract(&page, &assets).ok();
+                    if let (Some(extracted), Some(pdf)) = (&mut extracted, page.pdf()) {
+                        readings.complete(pdf, &mut extracted.content.text);
+                    }
+                    Detail::Page(key, extracted)
+                });
             }
         }
     }

@@ -109,7 +109,8 @@ impl Session {
         {
             (Copied::Text(text.into()), Input::Type(Typed::Key(Key::Delete, Default::default())))
         } else if let Some(text) = selection.pdf_text {
-            return self.start(Job::Copy(Copied::PdfText(text.ranges(&editor.board))));
+            let copied = Copied::PdfText(text.ranges(&editor.board), self.recognition.readings.clone());
+            return self.start(Job::Copy(copied));
         } else if !selection.is_empty() {
             let items = selection.copies(&editor.board, cuts);
             let delete = Command::Selection(SelectionCommand::Delete);

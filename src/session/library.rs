@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::reports::{Outbox, Report};
 use super::{Host, Session};
+use crate::document::recognised::Unread;
 use crate::library::{Entry, Library, known_boards};
 use crate::search::{Hit, Query};
 
@@ -29,6 +30,8 @@ pub struct LibraryView {
     pub unindexed: usize,
     /// Each says what cannot be searched, and why.
     pub remarks: Vec<String>,
+    /// This has yet to be recognised.
+    pub unread: Unread,
     pub has_listed: bool,
     pub revision: u64,
     asked: Question,
@@ -46,7 +49,7 @@ pub struct Question {
 pub(super) enum News {
     Boards(Vec<Entry>, bool),
     Thumbnail(PathBuf, Vec<u8>),
-    Hits(Question, Vec<(Entry, Hit)>),
+    Hits(Question, Vec<(Entry, Hit)>, Unread),
     Unindexed(usize),
     Remark(String),
 }
@@ -81,7 +84,9 @@ impl LibraryView {
                 (self.unindexed, self.boards, self.has_listed) = (boards.len(), boards, is_all)
             }
             News::Thumbnail(board, picture) => drop(self.thumbnails.insert(board, picture.into())),
-            News::Hits(question, hits) => (self.answered, self.hits) = (question, hits),
+            News::Hits(question, hits, unread) => {
+                (self.answered, self.hits, self.unread) = (question, hits, unread)
+            }
             News::Unindexed(count) => self.unindexed = count,
             News::Remark(remark) => self.remarks.push(remark),
         }
@@ -196,7 +201,7 @@ impl Reader {
                 all.len() < MOST_HITS && !self.is_called()
             })?;
         }
-        self.send(News::Hits(question.clone(), all));
+        self.send(News::Hits(question.clone(), all, library.unread(boards, question.only_notes)?));
         Ok(())
     }
 }

@@ -129,6 +129,8 @@ impl Session {
             (self.stager, self.saved.failure, self.saved.has_snapshot) =
                 (writer.file.stager().ok(), None, false);
             (self.search.haystack, self.jobs.copied) = (None, None);
+            self.recognition.readings = writer.file.readings().into();
+            self.recognition.outdate();
             self.windows.start_over();
             self.previews.damage(None);
             self.note_list.outdate();

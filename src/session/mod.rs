@@ -13,6 +13,7 @@ mod people;
 mod previews;
 mod printing;
 mod progress;
+mod recognition;
 mod reports;
 mod saving;
 mod search;
@@ -60,6 +61,7 @@ pub struct Session {
     pub passwords: Vec<reports::PasswordRequest>,
     pub jobs: jobs::JobQueue,
     pub search: search::Search,
+    pub recognition: recognition::Recognition,
     pub outlines: outlines::Outlines,
     pub note_list: notes::NoteList,
     pub library: library::LibraryView,
@@ -116,6 +118,7 @@ impl Session {
             Default::default();
         let pane = Pane::new(host.assets.clone(), move || wake());
         let mut session = Self {
+            recognition: recognition::Recognition::new(file.readings(), &host.drafts),
             note_list: Default::default(),
             library: Default::default(),
             previews: previews::Previews::new(pane.renderer.pool.sibling(), host.assets.clone()),
@@ -195,7 +198,8 @@ impl Session {
 
     /// It takes the place of the last search. An empty query only clears that.
     pub fn search_for(&mut self, query: &str) {
-        self.search.start(query, &self.editor, self.host.assets.clone(), self.outbox.clone());
+        self.search.clear(query, &self.editor);
+        self.run_search();
     }
 
     /// Returns the PDF that has this page, with its outline. The first call only starts reading that.
@@ -223,7 +227,7 @@ impl Session {
         let expected = self.expected_destinations();
         let windows = self.windows.update(
             &mut self.editor,
-            &self.host.assets,
+            (&self.host.assets, &self.recognition.readings),
             self.is_dark,
             self.shows_minimap,
             &expected,
@@ -247,7 +251,11 @@ impl Session {
             }
         }
         let progress = self.jobs.progress.as_ref().and_then(|progress| progress.shows_at());
-        [tick, wet, windows, progress, fading, self.send_signals(now)].into_iter().flatten().min()
+        self.refresh_search();
+        [tick, wet, windows, progress, fading, self.send_signals(now), self.recognise_if_due(now)]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Returns where the user is likely to jump next.
@@ -296,6 +304,7 @@ impl Session {
         for change in &changes {
             self.windows.repaint(change);
             self.search.haystack = None;
+            self.recognition.outdate();
             let (BoardChange::Edited(edit, _) | BoardChange::Drawn(edit) | BoardChange::Received(edit, _)) =
                 change
             else {
@@ -318,12 +327,14 @@ impl Session {
     fn receive(&mut self, report: Report) {
         match report {
             Report::Work(result) => {
-                self.saved.has_snapshot &= matches!(result, WorkResult::Typeset(_) | WorkResult::Typed(..));
+                self.saved.has_snapshot &=
+                    matches!(result, WorkResult::Typeset(_) | WorkResult::Typed(..) | WorkResult::Opened(_));
                 self.editor.resume(result)
             }
             Report::Password(request) => self.passwords.push(request),
             Report::Unlocked(Ok(())) => {
                 self.outlines.by_file.clear();
+                self.recognition.outdate();
                 self.previews.damage(None);
                 self.note_list.outdate();
                 self.windows.start_over();
@@ -343,6 +354,7 @@ impl Session {
             Report::ConflictCopyChanged => self.look_for_conflict_copies(),
             Report::ConflictCopies(copies) => self.offer_conflict_copies(copies),
             Report::Found(number, found) => self.search.receive(number, found, &mut self.editor),
+            Report::Recognition(news) => self.receive_recognition(news),
             Report::Notes(notes, unreadable) => self.note_list.receive(notes, unreadable),
             Report::Library(generation, news) => self.library.receive(generation, news),
             Report::Printers(printers) => self.printers = Some(printers),

@@ -13,7 +13,7 @@ use crate::document::Item;
 use crate::editor::WorkResult;
 use crate::formats::Imported;
 use crate::pdf::TableOfContents;
-use crate::search::Hit;
+
 use crate::store::SaveEvent;
 
 pub(super) enum Report {
@@ -30,8 +30,9 @@ pub(super) enum Report {
     FileChanged(Arc<std::sync::atomic::AtomicBool>),
     ConflictCopyChanged,
     ConflictCopies(Vec<PathBuf>),
-    /// The search with this number has more hits, and this many pages that it could not read. `None` ends it.
-    Found(u64, Option<(Vec<Hit>, usize)>),
+    /// It is news of the search with this number.
+    Found(u64, super::search::Found),
+    Recognition(super::recognition::News),
     Outline(i64, TableOfContents),
     /// These come with how many pages could not be read.
     Notes(Vec<crate::search::Note>, usize),

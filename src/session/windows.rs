@@ -81,6 +81,10 @@ impl Windows {
         self.renderers().for_each(Renderer::repaint_all);
     }
 
+    pub fn reload_detail(&mut self) {
+        self.0.iter_mut().for_each(|window| window.loader.invalidate());
+    }
+
     pub fn repaint(&mut self, change: &BoardChange) {
         for renderer in self.renderers() {
             match change {
@@ -100,14 +104,14 @@ impl Windows {
         let has_detail = |item: &Item| matches!(item, Item::Packed(_) | Item::Page { .. });
         if matches!(change, BoardChange::Edited(edit, _) | BoardChange::Received(edit, _) if edit.added.iter().any(has_detail))
         {
-            self.0.iter_mut().for_each(|window| window.loader.invalidate());
+            self.reload_detail();
         }
     }
 
     pub fn update(
         &mut self,
         editor: &mut Editor,
-        assets: &Arc<Assets>,
+        (assets, readings): (&Arc<Assets>, &Arc<crate::store::Readings>),
         is_dark: bool,
         shows_minimap: bool,
         expected: &[Destination],
@@ -144,7 +148,7 @@ impl Windows {
             pane.set_minimap(if shows_minimap { all.map(|all| minimap_view(all, &camera)) } else { None });
             next.extend(pane.update(&editor.board, editor.hidden(), &camera.view(), dragged.as_ref(), now));
             if pane.renderer.has_settled() {
-                loader.load_around(&mut editor.board, &camera.view(), assets);
+                loader.load_around(&mut editor.board, &camera.view(), assets, readings);
             }
         }
         if self.pane(editor.active_window()).renderer.is_sharp() {

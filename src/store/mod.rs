@@ -12,6 +12,7 @@ mod marks;
 mod objects;
 mod on_disk;
 mod read;
+mod readings;
 pub(crate) mod record;
 mod replica;
 mod saver;
@@ -32,6 +33,7 @@ pub use live::LiveReplica;
 pub(crate) use live::Touched;
 pub(crate) use on_disk::on_disk;
 pub(crate) use read::check_info;
+pub use readings::Readings;
 pub use replica::Replica;
 pub(crate) use saver::{Observer, SaveEvent, Saver, Writer};
 pub(crate) use upgrade::stroke_checksum;
@@ -76,7 +78,7 @@ impl BoardFile {
         let lock = if database.is_read_only() { Err("the file is write-protected".into()) } else { lock };
         let mut file = Self { database, lock };
         // Only a killed run leaves anything to tidy. A board that cannot be tidied still opens.
-        if let Err(error) = file.tidy() {
+        if let Err(error) = file.tidy(false) {
             tracing::warn!("a board could not be tidied, and opens read-only");
             file.lock = Err(error.root_cause().to_string());
         }
@@ -150,6 +152,11 @@ impl BoardFile {
     /// Returns whether the file still has an older format, which its first edit will upgrade.
     pub fn awaits_upgrade(&self) -> bool {
         self.format() < database::FORMAT
+    }
+
+    /// Gives the file the current format now, if it has an older one.
+    pub fn upgrade(&self) -> Result<()> {
+        self.writable()?.upgrade()
     }
 
     /// Says where an upgrade keeps the old file, and who hears how far it has come.
@@ -226,7 +233,7 @@ impl BoardFile {
 
     /// Closes the file, first overwriting what was erased. Items loaded from it must be gone.
     pub fn close(self) -> Result<()> {
-        self.tidy()
+        self.tidy(true)
     }
 
     /// Fails if another program has changed the file, or put a different one in its place.
@@ -251,8 +258,13 @@ impl BoardFile {
         Ok(Self { database, lock: std::mem::replace(&mut self.lock, Ok(lock)) })
     }
 
-    fn tidy(&self) -> Result<()> {
-        if self.lock.is_ok() { compact::compact(&self.database) } else { Ok(()) }
+    fn tidy(&self, is_closing: bool) -> Result<()> {
+        if self.lock.is_err() {
+            return Ok(());
+        }
+        let stamp = self.database.stamp();
+        compact::compact(&self.database)?;
+        if is_closing || stamp != self.database.stamp() { readings::sweep(&self.database) } else { Ok(()) }
     }
 
     fn writable(&self) -> Result<&Arc<Database>> {

@@ -241,7 +241,8 @@ impl Writer {
             }
             self.version_kept = Some(Instant::now());
         }
-        self.has_edits |= changes.iter().any(|change| !matches!(change, Change::View(_)));
+        self.has_edits |=
+            changes.iter().any(|change| !matches!(change, Change::View(_) | Change::Recognised(_)));
         self.pending.extend(changes);
     }
 

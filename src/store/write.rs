@@ -43,6 +43,7 @@ pub enum Change {
     Settings(BoardSettings),
     /// More is now known of a PDF or a picture.
     Checked(Arc<Attachment>),
+    Recognised(crate::document::recognised::Update),
     /// A stroke that is still being drawn. It joins the board only if the program is killed.
     Wet(Arc<Chunk>),
     Dried(ChunkId, ItemId),
@@ -90,7 +91,7 @@ impl Change {
 
     /// Returns whether it changes what is on the board.
     pub(super) fn is_edit(&self) -> bool {
-        !matches!(self, Self::View(_) | Self::Checked(_))
+        !matches!(self, Self::View(_) | Self::Checked(_) | Self::Recognised(_))
     }
 
     pub(super) fn write(&self, transaction: &Transaction<'_>, writer: u64) -> Result<()> {
@@ -120,6 +121,7 @@ impl Change {
             }
             Self::Settings(settings) => edit_settings(transaction, writer, settings),
             Self::Checked(file) => write_checked(transaction, file),
+            Self::Recognised(update) => super::readings::write(transaction, update),
             Self::Wet(chunk) => EncodedChunk::of(chunk)?.insert(transaction, WET),
             &Self::Dried(chunk, stroke) => {
                 delete_chunk(transaction, chunk)?;

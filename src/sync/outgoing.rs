@@ -39,14 +39,19 @@ pub fn digest(ours: &LiveReplica) -> Digest {
     }
 }
 
-fn settings(ours: &LiveReplica) -> Option<(SentSettings, Revision)> {
-    Some((SentSettings::of(&ours.settings), ours.revision(SETTINGS)))
+fn settings(ours: &LiveReplica, side: Side) -> Option<(SentSettings, Revision)> {
+    let mut shared = ours.settings.shared();
+    // Every board has a base layer. As a deleted one, a guest is not offered it for drawing on.
+    if side == Side::Host && ours.settings.layers.is_private(0) {
+        shared.layers.edit(0, |base| base.deleted = true);
+    }
+    Some((SentSettings::of(&shared), ours.revision(SETTINGS)))
 }
 
 /// Returns what a commit has changed, and whether that is all of it.
 pub fn of_commit(ours: &LiveReplica, touched: &Touched, side: Side) -> Result<(Delta, bool)> {
     let only_settings =
-        || Delta { settings: settings(ours).filter(|_| touched.has_settings), ..Delta::default() };
+        || Delta { settings: settings(ours, side).filter(|_| touched.has_settings), ..Delta::default() };
     let ids = with_context(ours, touched.objects.clone(), side);
     let mut strokes = IdSet::from_iter(touched.added_strokes.union(&touched.removed_strokes));
     strokes.extend(strokes_pointed_at(ours, &ids, side));
@@ -156,7 +161,7 @@ impl Draft {
             ours.ledger.lacks_origin_of(&theirs.ledger) && theirs.ledger.lacks_origin_of(&ours.ledger);
         ensure!(!has_parted, "the two copies parted under an older quadrille; merge their files first");
         let (mut offer, known) = (Offer::default(), FxHashMap::from_iter(theirs.objects));
-        offer.first.settings = settings(ours);
+        offer.first.settings = settings(ours, side);
         offer.shortfall = ours.settings.is_incomplete.then(|| "the host's own copy is incomplete".into());
 
         let held = IdSet::from_iter(theirs.strokes.into_iter().filter(|ids| !ids.is_empty()));

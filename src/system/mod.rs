@@ -19,3 +19,12 @@ pub fn lower_priority(steps: i32) {
     #[cfg(not(target_os = "linux"))]
     let _ = steps;
 }
+
+/// Has this thread, and those that it starts, run only when a core has nothing else to do. A thread that is
+/// merely nice finishes its turn first, which holds up ink by some milliseconds. Other systems ignore this.
+pub fn run_only_when_idle() {
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "rustix has no call for this")]
+    // SAFETY: all zeroes are valid parameters, and they outlive the call.
+    let _ = unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed()) };
+}

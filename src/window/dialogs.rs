@@ -14,6 +14,7 @@ pub(super) enum Choice {
     Board(PathBuf),
     Name(PathBuf),
     Merge(PathBuf),
+    Models(PathBuf),
     Job(Box<Job>),
 }
 
@@ -67,6 +68,11 @@ impl Dialogs {
 
     pub fn copy_to_merge(&mut self, current: &Path) {
         self.choose_board("Choose the copy to merge", current, Choice::Merge);
+    }
+
+    pub fn models_folder(&mut self) {
+        let dialog = AsyncFileDialog::new().set_title("Choose the folder with the two PP-OCRv6 models");
+        self.wait_for(async move { Some(Choice::Models(dialog.pick_folder().await?.into())) });
     }
 
     /// Starts in the folder of the board that is open.

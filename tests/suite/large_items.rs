@@ -39,7 +39,8 @@ fn a_large_picture_has_the_right_colours_at_every_zoom_and_no_seams() {
         .set_exif_metadata(b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0".into())
         .unwrap();
     image::imageops::rotate270(&picture).write_with_encoder(encoder).unwrap();
-    let files = [ImageFormat::Png, ImageFormat::WebP].map(|format| encoded(&picture, format));
+    let files =
+        [ImageFormat::Png, ImageFormat::WebP, ImageFormat::Tiff].map(|format| encoded(&picture, format));
     for (number, file) in files.into_iter().chain([turned]).enumerate() {
         let folder = Folder::new();
         folder.write("picture.png", file);
@@ -129,7 +130,9 @@ fn keys_reach_a_long_text_in_order_and_its_hits_are_marked_one_by_one() {
     lefts.sort_by(f64::total_cmp);
     assert!(lefts.array_windows().all(|[a, b]| (b - a - pitch).abs() < 1.0));
 
-    rig.keys("Ctrl+A").input(Input::StartLabel);
+    // The keys come while the text is still being laid out.
+    rig.keys("Ctrl+A").session.editor.handle(Input::StartLabel);
+    assert!(rig.session.editor.is_typing() && rig.session.editor.is_waiting());
     let key = |key| Typed::Key(key, Default::default());
     let text = |text: &str| Typed::Text(text.into());
     for typed in

@@ -32,6 +32,8 @@ mod pdf_export;
 mod pdf_text;
 mod picture;
 mod reading;
+#[cfg(target_os = "linux")]
+mod recognition;
 mod rig;
 mod round_trips;
 mod selecting;

@@ -218,6 +218,7 @@ impl Folder {
             "DISPLAY",
             "WAYLAND_DISPLAY",
             "QUADRILLE_PDF_PASSWORD",
+            "QUADRILLE_MODELS_DIR",
         ] {
             command.env_remove(name);
         }
@@ -268,10 +269,10 @@ impl Rig {
 
     pub fn with_host(file: BoardFile, host: Host) -> Self {
         let view = Some((WorldPoint::zero(), 1.0));
-        Self {
-            session: Session::open(file, host, Camera::new(SCREEN, 1.0), view).unwrap(),
-            now: Instant::now(),
-        }
+        let mut session = Session::open(file, host, Camera::new(SCREEN, 1.0), view).unwrap();
+        // Other tests keep every core busy.
+        session.recognition.waits_for_idle_cores = false;
+        Self { session, now: Instant::now() }
     }
 
     pub fn layer(&self) -> &DocumentLayer {

@@ -90,7 +90,7 @@ impl DocumentLayer {
         }
     }
 
-    pub(super) fn drop_pdf_items(&mut self, page: ItemKey) {
+    pub(crate) fn drop_pdf_items(&mut self, page: ItemKey) {
         let position = self.pdf_items.iter().position(|items| items.page == page);
         if let Some(dropped) = position.and_then(|position| self.pdf_items.remove(position)) {
             self.remove_derived(dropped.pdf_items);

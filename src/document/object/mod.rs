@@ -140,6 +140,14 @@ impl Object {
         Self { derived: Derived { layout, wrap_width, ..Derived::default() }, ..self.clone() }
     }
 
+    /// Maps a space in which the object shows `part` to the board.
+    pub fn source_to_world(&self, part: euclid::default::Box2D<f32>) -> Transform {
+        let (part, size) = (part.to_f64(), self.place.size);
+        Transform::translation(-part.center().x, -part.center().y)
+            .then_scale(size.width / part.width(), size.height / part.height())
+            .then(&self.place.to_world())
+    }
+
     /// Returns the box around all that it paints.
     pub fn bounds(&self) -> WorldRect {
         self.derived.bounds.unwrap_or_else(|| self.measure())

@@ -2,12 +2,13 @@
 
 use crate::document::{Object, ObjectKind};
 use crate::geometry::{Color, Placement, WorldRect, WorldVector};
-use crate::render::{OverlayShape, from_source};
+use crate::render::OverlayShape;
 
 /// Returns the box of the whole picture, in the space of its present place.
 fn whole(picture: &Object) -> WorldRect {
     let ObjectKind::Picture { part, .. } = picture.kind else { return picture.place.local_rect() };
-    let to_local = from_source(picture, part).then(&picture.place.to_world().inverse().unwrap_or_default());
+    let to_local =
+        picture.source_to_world(part).then(&picture.place.to_world().inverse().unwrap_or_default());
     to_local.outer_transformed_box(&ObjectKind::WHOLE.to_f64().cast_unit())
 }
 
@@ -15,7 +16,7 @@ fn whole(picture: &Object) -> WorldRect {
 fn showing(picture: &Object, rect: WorldRect) -> Object {
     let (mut new, to_world) = (picture.clone(), picture.place.to_world());
     if let ObjectKind::Picture { part, .. } = &mut new.kind {
-        let to_source = to_world.then(&from_source(picture, *part).inverse().unwrap_or_default());
+        let to_source = to_world.then(&picture.source_to_world(*part).inverse().unwrap_or_default());
         let share = |corner| {
             to_source
                 .transform_point(corner)

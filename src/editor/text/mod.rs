@@ -21,8 +21,10 @@ use crate::render::OverlayShape;
 
 const MOST_SNAPSHOTS: usize = 100;
 
-/// Laying out a longer text takes more than a frame, so keys are typed into it on another thread.
-const LONGEST_QUICK_TEXT: usize = 8 << 10;
+/// Laying out such a text takes more than a frame, so it is opened and typed into on another thread.
+pub(super) fn is_long(text: &str) -> bool {
+    text.len() > 8 << 10
+}
 
 pub struct TextEditor {
     /// There is no key while there is nothing to keep on the board.
@@ -95,10 +97,6 @@ impl TextEditor {
         };
         with_driver(Arc::make_mut(&mut merged.editor), |driver| driver.move_to_byte(caret));
         Some(merged)
-    }
-
-    pub(super) fn is_long(&self) -> bool {
-        self.editor.raw_text().len() > LONGEST_QUICK_TEXT
     }
 
     pub(super) fn object(&self) -> &Object {

@@ -89,15 +89,18 @@ fn trim_board(file: &BoardFile, io: IoContext<'_>) -> Result<Vec<String>> {
     for ((old, new), was_checked) in before.iter().zip(after).zip(was_checked) {
         let (Some(old_file), Some(new_file)) = (old.attachment(), new.attachment()) else { continue };
         if old_file.id != new_file.id {
-            changed.push(new);
+            changed.push((old, new));
         } else if !was_checked && is_checked(&new) {
             checked.insert(new_file.id, Change::Checked(new_file.clone()));
         }
     }
+    let carried = file.carry_readings(changed.iter().map(|(old, new)| (*old, new)));
+    let changed = changed.into_iter().map(|(_, new)| new).collect();
     let (staged, unreadable) = file.stager()?.attachments(changed, |_| Ok(()))?;
     unreadable.map_or(Ok(()), Err)?;
     // Each row replaces that of the same item, after which closing sweeps the old file away.
-    let changes: Vec<_> = staged.into_iter().map(Change::Added).chain(checked.into_values()).collect();
+    let changes: Vec<_> =
+        staged.into_iter().map(Change::Added).chain(checked.into_values()).chain(carried).collect();
     if !changes.is_empty() {
         file.commit(&changes)?;
     }

@@ -14,7 +14,7 @@ use super::{Destination, Trimmed, metadata, svg};
 use crate::document::{Attachment, Item, Object, ObjectKind};
 use crate::formats::IoContext;
 use crate::geometry::{Placement, WorldRect, affine, pixels_touched, polyline, skia_path};
-use crate::render::{Decoded, Inspected, decode_pixels, from_source};
+use crate::render::{Decoded, Header, Inspected, decode_pixels, tiff_bands};
 
 const JPEG_QUALITY: u8 = 95;
 
@@ -106,6 +106,7 @@ pub(super) fn strip(bytes: &[u8], inspected: Option<&Inspected>) -> Result<Vec<u
     let (is_opaque, decoded) = inspected.map_or((false, None), |it| (it.is_opaque, it.vector.as_deref()));
     let written_anew = match image::guess_format(bytes) {
         // A TIFF can hold anything anywhere, and neither is fit for an SVG.
+        Ok(ImageFormat::Tiff) if let Some(png) = tiff_as_png(bytes)? => return Ok(png),
         Ok(ImageFormat::Tiff | ImageFormat::Bmp) => Some(decode_pixels(bytes)?),
         Ok(ImageFormat::Png) if is_opaque || png_hides_colors(bytes) == Some(false) => None,
         Ok(ImageFormat::Png | ImageFormat::WebP | ImageFormat::Gif) if !is_opaque => {
@@ -125,6 +126,34 @@ pub(super) fn strip(bytes: &[u8], inspected: Option<&Inspected>) -> Result<Vec<u
     let mut png = Vec::new();
     picture.write_with_encoder(PngEncoder::new(&mut png))?;
     Ok(png)
+}
+
+/// Converts a large, plain and upright TIFF a band at a time, so that it is never in memory whole.
+fn tiff_as_png(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+    let (header, mut png) = (Header::of(bytes)?, Vec::new());
+    let is_large = header.size.to_u64().area() > 2_000_000;
+    let is_upright = header.upright(header.size) == Transform2D::identity();
+    let Some(mut bands) = tiff_bands(bytes, &header).filter(|_| is_upright && is_large) else {
+        return Ok(None);
+    };
+    let first = bands.next().context("the picture has no pixels")??;
+    let mut encoder = png::Encoder::new(&mut png, header.size.width, header.size.height);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_color(match first.color().channel_count() {
+        1 => png::ColorType::Grayscale,
+        3 => png::ColorType::Rgb,
+        _ => png::ColorType::Rgba,
+    });
+    let mut writer = encoder.write_header()?;
+    let mut rows = writer.stream_writer_with_size(1 << 20)?;
+    for band in [Ok(first)].into_iter().chain(bands) {
+        let band =
+            band.map(|band| if band.has_alpha() { without_hidden_colors(band.into_rgba8()) } else { band })?;
+        std::io::Write::write_all(&mut rows, band.as_bytes())?;
+    }
+    rows.finish()?;
+    writer.finish()?;
+    Ok(Some(png))
 }
 
 /// One colour under all of the transparency, such as white, tells nothing.
@@ -162,7 +191,7 @@ fn cropped(object: &Object, area: Option<WorldRect>, crops: &Crops) -> Result<Ar
     let ObjectKind::Picture { file, part, opacity } = &object.kind else {
         anyhow::bail!("it is not a picture")
     };
-    let to_shares = from_source(object, *part).inverse().unwrap_or_default().to_untyped();
+    let to_shares = object.source_to_world(*part).inverse().unwrap_or_default().to_untyped();
     let window = area.map(|area| affine(&to_shares) * polyline(Placement::upright(area).corners()));
     let (old, own) = (part.to_f64(), upright(*part).to_f64());
     let in_area =
@@ -193,7 +222,7 @@ fn cropped(object: &Object, area: Option<WorldRect>, crops: &Crops) -> Result<Ar
     let new_part = Box2D::new(in_new_file(x.0, y.0), in_new_file(x.1, y.1));
     let mut place = object.place;
     if shown != own {
-        place.centre = from_source(object, *part).transform_point(shown.center().cast_unit());
+        place.centre = object.source_to_world(*part).transform_point(shown.center().cast_unit());
         place.size = euclid::size2(
             place.size.width * shown.width() / own.width(),
             place.size.height * shown.height() / own.height(),

@@ -11,7 +11,7 @@ use crate::formats::IoContext;
 use crate::formats::visible::{clip_pdf_items, subpaths_within};
 use crate::geometry::{Color, Dash, Transform, View, WorldRect, affine, curves, polyline};
 use crate::pdf::Region;
-use crate::render::{Pixmap, extract, from_source, stroke_areas};
+use crate::render::{Pixmap, extract, stroke_areas};
 
 /// A stroke is outlined as if it were this many pixels wide, whatever its size on the sheet.
 const OUTLINED_WIDTH: f64 = 4.0;
@@ -114,7 +114,7 @@ impl<'a> PageRegion<'a> {
     pub fn of_object(object: &'a Object) -> Option<Self> {
         let ObjectKind::Excerpt { source, part } = &object.kind else { return None };
         let part = part.scale(source.size.width, source.size.height);
-        Some(Self { source, part, to_world: from_source(object, part), ground: object.style.fill })
+        Some(Self { source, part, to_world: object.source_to_world(part), ground: object.style.fill })
     }
 
     /// Returns as much of it as reaches into an area of the board.

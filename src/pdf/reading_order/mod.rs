@@ -72,6 +72,19 @@ pub(super) fn read(mut glyphs: Vec<Glyph>) -> Vec<Letter> {
     hyphens::join_broken_words(letters)
 }
 
+/// Returns the numbers of level lines of writing, in reading order.
+pub fn order_of_lines(lines: impl Iterator<Item = Box2D<f32>>) -> Vec<usize> {
+    // Each line goes through as one glyph, whose character is a private one that holds its number.
+    let glyph = |(name, bounds): (char, Box2D<f32>)| {
+        let origin = Point2D::new(bounds.min.x, bounds.max.y);
+        Glyph { text: name.into(), bounds, origin, quarter_turns: 0, follows_space: true }
+    };
+    let names = '\u{f0000}'..='\u{ffffd}';
+    let letters = read(names.clone().zip(lines).map(glyph).collect());
+    let named = letters.iter().map(|letter| letter.character).filter(|name| names.contains(name));
+    named.map(|name| name as usize - *names.start() as usize).collect()
+}
+
 fn to_text(line: &Line, letters: &mut Vec<Letter>) {
     for (position, glyph) in line.glyphs.iter().enumerate() {
         if position > 0 && glyph.follows_space {

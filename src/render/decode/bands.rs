@@ -35,6 +35,9 @@ pub(crate) fn decode_bands(
     if let Some(reader) = png.read_info().ok().filter(|reader| !reader.info().interlaced) {
         return png_bands(reader, header.size, |band| convert(band, 0));
     }
+    if let Some(bands) = tiff_bands(bytes, header) {
+        return { bands }.try_for_each(|band| take(premultiplied(band?), 0));
+    }
     let whole = header.in_srgb(stored_pixels(bytes)?, bytes);
     let mut tops = (0..whole.height()).step_by(BAND_ROWS as usize);
     tops.try_for_each(|top| take(premultiplied(whole.crop_imm(0, top, whole.width(), BAND_ROWS)), 0))
@@ -82,6 +85,22 @@ fn png_bands(
         }
         take(band_of(size.width, rows, pixels)?)
     })
+}
+
+/// Returns the bands of a plain TIFF, as they are stored and in sRGB.
+pub(crate) fn tiff_bands(
+    bytes: &[u8],
+    header: &Header,
+) -> Option<impl Iterator<Item = Result<DynamicImage>>> {
+    let (channels, mut strips) = super::tiff::strips(bytes)?;
+    let mut pending = std::collections::VecDeque::new();
+    Some(band_heights(header.size).map(move |rows| {
+        let wanted = rows as usize * header.size.width as usize * channels;
+        while pending.len() < wanted {
+            pending.extend(strips.next().ok_or_else(|| damaged("rows are missing"))?.map_err(damaged)?);
+        }
+        Ok(header.in_srgb(band_of(header.size.width, rows, pending.drain(..wanted).collect())?, bytes))
+    }))
 }
 
 fn band_heights(size: PixelSize) -> impl Iterator<Item = u32> {

@@ -10,9 +10,7 @@ use super::pages::paint_by_pdfium;
 use super::pdf_items::matrix;
 use super::text::{TextQuality, paint_text};
 use crate::document::{Area, Object, ObjectKind, Text};
-use crate::geometry::{
-    Screen, ScreenPoint, ScreenRect, Transform, View, World, affine, skia_path, skia_rect,
-};
+use crate::geometry::{Screen, ScreenPoint, ScreenRect, View, affine, skia_path, skia_rect};
 use crate::render::Decoded;
 use crate::render::cache::pictures::Shown;
 
@@ -64,7 +62,8 @@ pub(crate) fn paint_object(
             .scale(1.0 / f64::from(part.width()), 1.0 / f64::from(part.height()))
             .round_out();
             let shown = part.to_f64().cast_unit().scale(whole.width(), whole.height());
-            let to_canvas = from_source(object, shown.to_f32().to_untyped())
+            let to_canvas = object
+                .source_to_world(shown.to_f32().to_untyped())
                 .then(&view.transform())
                 .with_source::<Screen>();
             let to_canvas = if is_square { on_whole_pixels(to_canvas, shown.center()) } else { to_canvas };
@@ -123,7 +122,7 @@ fn in_picture_space<T>(
         _ => (ObjectKind::WHOLE, 1.0),
     };
     let (part, saved) = (part.scale(size.width, size.height), canvas.save());
-    canvas.concat(&matrix(from_source(object, part).then(&view.transform()).to_untyped()));
+    canvas.concat(&matrix(object.source_to_world(part).then(&view.transform()).to_untyped()));
     // An anti-aliased clip is slow, and a whole picture has smooth edges of its own.
     if part.area().abs() < size.area() {
         let clip = Box2D::from_points([part.min, part.max]).to_f64().cast_unit();
@@ -142,14 +141,6 @@ pub fn paint_areas(canvas: &Canvas, view: &View, object: &Object) {
         paint.set_blend_mode(if multiplies { BlendMode::Multiply } else { BlendMode::SrcOver });
         canvas.draw_path(&on_canvas(&path, view), &paint);
     }
-}
-
-/// Maps a space in which the object shows `part` to the board.
-pub fn from_source(object: &Object, part: Box2D<f32>) -> Transform {
-    let (part, size) = (part.to_f64().cast_unit::<World>(), object.place.size);
-    Transform::translation(-part.center().x, -part.center().y)
-        .then_scale(size.width / part.width(), size.height / part.height())
-        .then(&object.place.to_world())
 }
 
 fn on_canvas(path: &BezPath, view: &View) -> skia_safe::Path {

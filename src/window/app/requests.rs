@@ -20,6 +20,7 @@ impl App {
         self.activate(window);
         match request {
             Request::Command(command) => self.command(event_loop, window, command),
+            Request::ChooseModels => self.dialogs.models_folder(),
             Request::Merge(copy) => self.session.merge(copy),
             Request::Join(invitation) => self.join(*invitation),
             Request::Input(input) => self.session.editor.handle(input),
@@ -214,6 +215,7 @@ impl App {
         match self.dialogs.closed(choice) {
             Choice::Nothing => {}
             Choice::Board(board) => self.dropped.push(board),
+            Choice::Models(folder) => self.session.get_models(Some(folder)),
             Choice::Merge(copy) => self.session.merge(copy),
             Choice::Job(job) => self.session.start(*job),
             Choice::Name(path) => {

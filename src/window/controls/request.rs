@@ -15,6 +15,8 @@ pub enum Request {
     /// Opens a board, and shows what was found in it.
     OpenAt(PathBuf, crate::search::Hit),
     Merge(PathBuf),
+    /// Asks for the folder that has the models for recognition.
+    ChooseModels,
     Join(Box<crate::share::Invitation>),
     /// Opens a PDF on a new board, whatever notes it has elsewhere.
     OpenAfresh(PathBuf),

@@ -54,6 +54,8 @@ pub(super) struct UiState {
     pub sharing: (Option<(String, bool)>, u64, usize),
     passwords: usize,
     search: (u64, usize, Option<usize>, bool),
+    /// These are how far reading and downloading have come, and what went wrong.
+    recognition: (Option<f32>, Option<f32>, Option<String>),
     outlines: usize,
     pub readout: Option<String>,
 }
@@ -128,6 +130,11 @@ impl UiState {
             ),
             passwords: session.passwords.len(),
             search: session.search.revision(),
+            recognition: match &session.recognition {
+                // It shows only beside the hits.
+                _ if session.search.query.is_empty() => Default::default(),
+                state => (state.share, state.download, state.trouble.clone()),
+            },
             outlines: session.outlines.known_count(),
             readout,
         }

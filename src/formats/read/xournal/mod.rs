@@ -284,7 +284,7 @@ impl Reader<'_> {
         let (whole, color) =
             (euclid::default::Box2D::from_size(source.size), signs().find_map(|sign| sign.fill)?);
         let drawn = signs().map(|sign| sign.bounds).reduce(|all, bounds| all.union(&bounds))?;
-        let to_world = crate::render::from_source(picture, whole);
+        let to_world = picture.source_to_world(whole);
         Some((Placement::upright(drawn.to_f64().cast_unit()).transformed(&to_world), color))
     }
 }

@@ -16,7 +16,7 @@ use crate::formats::photo::Jpeg;
 use crate::formats::write::vectors::{PageRegion, VectorContent, traces};
 use crate::geometry::{ScreenRect, Transform, View, WorldRect, affine, skia_path, skia_rect};
 use crate::render::{
-    TextQuality, from_source, matrix, paint_areas, paint_drawing, paint_paper, paint_pdf_items, paint_picture,
+    TextQuality, matrix, paint_areas, paint_drawing, paint_paper, paint_pdf_items, paint_picture,
 };
 
 /// The painters think in pixels, and get this many to a point.
@@ -193,7 +193,7 @@ fn paint_photo(
     opacity: f32,
 ) {
     let part = part.scale(jpeg.upright_size.width, jpeg.upright_size.height);
-    within(canvas, from_source(object, part), view, || {
+    within(canvas, object.source_to_world(part), view, || {
         canvas
             .clip_rect(skia_rect(Box2D::from_points([part.min, part.max]).to_f64().cast_unit()), None, true)
             .concat(&matrix(jpeg.upright.cast()))

@@ -20,7 +20,7 @@ use crate::document::{
 use crate::formats::IoContext;
 use crate::formats::visible::covered_warning;
 use crate::geometry::{Color, Placement, Transform, WorldRect, WorldVector, curves, polyline};
-use crate::render::{from_source, outline_path, ruling_step, shown_letters};
+use crate::render::{outline_path, ruling_step, shown_letters};
 pub(super) use syntax::png_of;
 use syntax::{data, escaped, font, image, matrix, paint, rect, spaced};
 
@@ -185,7 +185,7 @@ impl Svg<'_> {
                 None => self.picture(&mut element, file, &format!(r#" opacity="{opacity}""#))?,
             };
             let part = part.scale(size.width, size.height);
-            self.open_part(out, part, from_source(object, part))?;
+            self.open_part(out, part, object.source_to_world(part))?;
             out.append(&mut element);
             return Ok(writeln!(out, "</g>")?);
         }

@@ -157,6 +157,9 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, question: &Question) {
     if library.unindexed > 0 {
         status += &format!(" so far. {} boards are still being read", library.unindexed);
     }
+    if !library.unread.is_empty() {
+        status += &format!(". Not searched: {}. Search within a board to have them read", library.unread);
+    }
     if let [first, more @ ..] = &library.remarks[..] {
         status += &format!(
             ". {first}{}",
@@ -195,9 +198,15 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, question: &Question) {
 }
 
 /// The words around a hit are faint.
-pub(super) fn in_context(ui: &Ui, Hit { context: [before, own, after], .. }: &Hit) -> LayoutJob {
+pub(super) fn in_context(ui: &Ui, Hit { context: [before, own, after], certainty, .. }: &Hit) -> LayoutJob {
     let (palette, mut words) = (Palette::of(ui), LayoutJob::default());
-    for (part, color) in [(before.trim_start(), palette.faint), (own, palette.text), (after, palette.faint)] {
+    let label = if *certainty == crate::search::Certainty::Guess { "Guess: " } else { "" };
+    for (part, color) in [
+        (label, palette.accent),
+        (before.trim_start(), palette.faint),
+        (own, palette.text),
+        (after, palette.faint),
+    ] {
         words.append(part, 0.0, TextFormat::simple(egui::TextStyle::Body.resolve(ui.style()), color));
     }
     words

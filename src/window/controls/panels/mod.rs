@@ -10,6 +10,7 @@ pub(super) mod menus;
 pub(super) mod navigation;
 mod notes;
 mod pages;
+mod recognition;
 pub(super) mod settings;
 pub(super) mod share;
 pub(super) mod sidebar;

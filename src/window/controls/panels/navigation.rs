@@ -72,12 +72,15 @@ fn hits(cx: &mut UiContext<'_>, ui: &mut Ui, has_stepped: bool) {
     );
     let status = match (current, search.is_running) {
         (Some(current), _) => format!("{} of {count}{more}", current + 1),
+        (None, _) if count > 0 => format!("{count}{more} found"),
         (None, true) => "Searching".into(),
+        (None, false) if cx.session.recognition.share.is_some() => "No hits so far".into(),
         (None, false) => "No hits".into(),
     };
     let unread = (search.unreadable_pages > 0)
         .then(|| format!(". {} locked or damaged pages were not searched", search.unreadable_pages));
     heading(ui, &(status + &unread.unwrap_or_default()));
+    super::recognition::status(cx, ui);
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut list =
         scrolling(ui, (cx.context.content_rect().height() - TALLEST_LIST).max(2.0 * PAST_BAR + 120.0));
