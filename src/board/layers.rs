@@ -9,7 +9,8 @@ impl Board {
     /// Returns the layers that the user is offered, from the bottom up.
     pub fn listed_layers(&self) -> Vec<Layer> {
         let mut layers = self.settings.layers.to_vec();
-        layers.retain(|layer| !layer.deleted || self.layer.count_on_layer(layer.id) > 0);
+        let is_gone = |layer: &Layer| layer.deleted || self.settings.withheld_layers.contains(&layer.id);
+        layers.retain(|layer| !is_gone(layer) || self.layer.count_on_layer(layer.id) > 0);
         if layers.is_empty() {
             self.settings.layers.to_vec().split_off(self.settings.layers.rank(0)).drain(..1).collect()
         } else {

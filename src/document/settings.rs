@@ -19,6 +19,9 @@ pub struct BoardSettings {
     /// It is set in a guest's copy until all that the host has offered has arrived.
     #[serde(rename = "incomplete", skip_serializing_if = "std::ops::Not::not")]
     pub is_incomplete: bool,
+    /// In a guest's copy, these are the ids of the layers that the host keeps private.
+    #[serde(rename = "withheld", skip_serializing_if = "Vec::is_empty")]
+    pub withheld_layers: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

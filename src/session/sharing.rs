@@ -152,6 +152,7 @@ impl Session {
         } else {
             Membership::forget(&self.host.drafts, self.board_id);
             self.editor.board.settings.is_incomplete = false;
+            self.editor.board.settings.withheld_layers.clear();
         }
         self.disconnect();
         self.shared.role = None;

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::objects::{Ids, parse_record, parse_settings};
 use super::record::Record;
 use super::{MAX_ATTACHMENT_BYTES, Stager, codec, read};
-use crate::document::{Attachment, BoardSettings, Chunk, Item, ItemId, Pieces, Strokes, Tags, ZKey};
+use crate::document::{
+    Attachment, BoardSettings, Chunk, Item, ItemId, MAX_LAYERS, Pieces, Strokes, Tags, ZKey,
+};
 
 #[derive(Serialize, Deserialize)]
 pub struct SentInk {
@@ -104,14 +106,23 @@ impl Stager {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct SentSettings(String);
+pub struct SentSettings {
+    shared: String,
+    /// The sender says nothing about these layers. Their absence is no edit, and must not be merged as one.
+    withheld_layers: Vec<u64>,
+}
 
 impl SentSettings {
     pub fn of(settings: &BoardSettings) -> Self {
-        Self(serde_json::json!(settings.shared()).to_string())
+        let private = settings.layers.iter().filter(|layer| layer.private).map(|layer| layer.id);
+        Self {
+            shared: serde_json::json!(settings.shared()).to_string(),
+            withheld_layers: private.chain(settings.withheld_layers.iter().copied()).collect(),
+        }
     }
 
     pub fn open(&self) -> Result<BoardSettings> {
-        Ok(parse_settings(&self.0)?.shared())
+        let withheld_layers = self.withheld_layers.iter().copied().take(2 * MAX_LAYERS).collect();
+        Ok(BoardSettings { withheld_layers, ..parse_settings(&self.shared)?.shared() })
     }
 }

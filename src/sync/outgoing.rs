@@ -39,19 +39,14 @@ pub fn digest(ours: &LiveReplica) -> Digest {
     }
 }
 
-fn settings(ours: &LiveReplica, side: Side) -> Option<(SentSettings, Revision)> {
-    let mut shared = ours.settings.shared();
-    // Every board has a base layer. As a deleted one, a guest is not offered it for drawing on.
-    if side == Side::Host && ours.settings.layers.is_private(0) {
-        shared.layers.edit(0, |base| base.deleted = true);
-    }
-    Some((SentSettings::of(&shared), ours.revision(SETTINGS)))
+fn settings(ours: &LiveReplica) -> (SentSettings, Revision) {
+    (SentSettings::of(&ours.settings), ours.revision(SETTINGS))
 }
 
 /// Returns what a commit has changed, and whether that is all of it.
 pub fn of_commit(ours: &LiveReplica, touched: &Touched, side: Side) -> Result<(Delta, bool)> {
     let only_settings =
-        || Delta { settings: settings(ours, side).filter(|_| touched.has_settings), ..Delta::default() };
+        || Delta { settings: touched.has_settings.then(|| settings(ours)), ..Delta::default() };
     let ids = with_context(ours, touched.objects.clone(), side);
     let mut strokes = IdSet::from_iter(touched.added_strokes.union(&touched.removed_strokes));
     strokes.extend(strokes_pointed_at(ours, &ids, side));
@@ -59,16 +54,13 @@ pub fn of_commit(ours: &LiveReplica, touched: &Touched, side: Side) -> Result<(D
     if count > MOST_STROKES || ids.len() > MOST_OBJECTS || touched.has_privacy {
         return Ok((only_settings(), false));
     }
-    let (mut delta, mut named, mut chunks) = (only_settings(), Vec::new(), FxHashSet::default());
-    for (ids, chunk) in strokes.iter().flat_map(|ids| ours.find(ids.clone())) {
-        if ours.is_public_ink(chunk) {
-            chunks.insert(chunk);
-        } else if side == Side::Host {
-            delta.withheld_strokes.extend(within(&touched.removed_strokes, ids));
-        }
-    }
-    for (chunk, indices) in select_ink(ours, chunks, |number| strokes.contains(&number), &mut named)? {
-        delta.ink.push(SentInk::read(&ours.stager, &chunk, &indices)?);
+    let (mut delta, mut named) = (only_settings(), Vec::new());
+    delta.ink = read_ink(ours, &strokes, &mut named)?;
+    if side == Side::Host {
+        let found = touched.removed_strokes.iter().flat_map(|ids| ours.find(ids.clone()));
+        delta
+            .withheld_strokes
+            .extend(found.filter(|(_, chunk)| !ours.is_public_ink(*chunk)).map(|(ids, _)| ids));
     }
     for id in ids {
         match ours.objects.get(&id) {
@@ -138,6 +130,13 @@ fn select_ink(
     Ok(parts)
 }
 
+/// Reads the public ones among these strokes, and adds their ids to `named`.
+fn read_ink(ours: &LiveReplica, strokes: &IdSet, named: &mut Vec<Range<u128>>) -> Result<Vec<SentInk>> {
+    let chunks = FxHashSet::from_iter(strokes.iter().flat_map(|ids| ours.find(ids.clone())).map(|it| it.1));
+    let parts = select_ink(ours, chunks, |number| strokes.contains(&number), named)?;
+    parts.iter().map(|(chunk, indices)| SentInk::read(&ours.stager, chunk, indices)).collect()
+}
+
 /// Returns what is on the board now of some chunks that were offered: their states, and the strokes to read.
 pub fn of_chunks(ours: &LiveReplica, chunks: Vec<ChunkId>) -> Result<(Delta, Vec<InkPart>)> {
     let mut named = Vec::new();
@@ -161,7 +160,7 @@ impl Draft {
             ours.ledger.lacks_origin_of(&theirs.ledger) && theirs.ledger.lacks_origin_of(&ours.ledger);
         ensure!(!has_parted, "the two copies parted under an older quadrille; merge their files first");
         let (mut offer, known) = (Offer::default(), FxHashMap::from_iter(theirs.objects));
-        offer.first.settings = settings(ours, side);
+        offer.first.settings = Some(settings(ours));
         offer.shortfall = ours.settings.is_incomplete.then(|| "the host's own copy is incomplete".into());
 
         let held = IdSet::from_iter(theirs.strokes.into_iter().filter(|ids| !ids.is_empty()));
@@ -198,12 +197,7 @@ impl Draft {
             FxHashSet::from_iter(ours.objects.keys().chain(ours.revisions.keys()).copied().filter(is_new));
         ids.remove(&SETTINGS);
         let (ids, mut named) = (with_context(ours, ids, side), Vec::new());
-        let targets = strokes_pointed_at(ours, &ids, side);
-        let chunks =
-            FxHashSet::from_iter(targets.iter().flat_map(|ids| ours.find(ids.clone())).map(|it| it.1));
-        for (chunk, indices) in select_ink(ours, chunks, |number| targets.contains(&number), &mut named)? {
-            offer.first.ink.push(SentInk::read(&ours.stager, &chunk, &indices)?);
-        }
+        offer.first.ink = read_ink(ours, &strokes_pointed_at(ours, &ids, side), &mut named)?;
         offer.first.ledger = ours.ledger.part(named);
         let mut draft = Self { offer, waiting: Vec::new(), users: FxHashMap::default(), paper: Vec::new() };
         for id in ids {

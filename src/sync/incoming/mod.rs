@@ -142,11 +142,7 @@ impl<'a> Plan<'a> {
     fn merge_settings(&mut self, theirs: &BoardSettings, revision: &Revision) -> Result<()> {
         let copies = [(&self.settings, self.revision(SETTINGS)), (theirs, Some(revision))];
         let (mut merged, revision) = fields::merged_settings(copies, self.writer, &mut Summary::default())?;
-        // No peer can make a private layer public, or touch it at all.
-        let own = self.settings.layers.iter().filter(|layer| layer.private).cloned();
-        let shared =
-            merged.layers.to_vec().into_iter().filter(|layer| own.clone().all(|own| own.id != layer.id));
-        merged.layers = shared.chain(own.clone()).collect();
+        self.withhold_layers(&mut merged, &theirs.withheld_layers);
         self.settings = merged;
         self.objects.extend(revision.map(|(id, revision)| (id, (None, revision))));
         Ok(())

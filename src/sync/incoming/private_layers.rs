@@ -1,17 +1,32 @@
-//! A guest cannot know that the host has made a layer private, and may go on drawing there. The host moves that
+//! What becomes of private layers in a live merge.
+//!
+//! A guest may not know yet that the host has made a layer private, and may go on drawing there. The host moves that
 //! work to a public layer, since it would otherwise be withheld from the person who drew it.
 
 use anyhow::Result;
 
 use super::Plan;
 use super::ink::{Part, chunk_of, numbers_of};
-use crate::document::{Item, ItemId, Layer, Object, Tags, random_id};
+use crate::document::{BoardSettings, Item, ItemId, Layer, Object, Tags, random_id};
 use crate::store::history::{Fields, SETTINGS};
 use crate::sync::outgoing::Side;
 
 impl Plan<'_> {
     fn is_withheld(&self, layer: u64) -> bool {
         self.side == Side::Host && self.settings.layers.is_private(layer)
+    }
+
+    /// Takes back what a merge has done to the layers that either side keeps from the other. A guest forgets those
+    /// of the host, so that they come back as the host has them once they are public again.
+    pub(super) fn withhold_layers(&self, merged: &mut BoardSettings, theirs: &[u64]) {
+        let is_host = self.side == Side::Host;
+        let mut own = self.settings.layers.to_vec();
+        own.retain(|layer| layer.private || (is_host && theirs.contains(&layer.id)));
+        let mut shared = merged.layers.to_vec();
+        shared.retain(|layer| !theirs.contains(&layer.id) && own.iter().all(|own| own.id != layer.id));
+        merged.layers = shared.into_iter().chain(own).collect();
+        merged.withheld_layers =
+            if is_host { self.settings.withheld_layers.clone() } else { theirs.to_vec() };
     }
 
     /// Returns the topmost public layer, which is added if there is none.

@@ -1,5 +1,6 @@
 //! Several people on one board at once.
 
+use quadrille::document::Ruling;
 use quadrille::editor::{Button, Command, Input, Key, LayerCommand, PageCommand, Typed};
 use quadrille::formats::Source;
 use quadrille::share::Status;
@@ -328,6 +329,61 @@ fn what_a_guest_draws_on_a_layer_that_the_host_has_made_private_stays_with_every
         }
         assert_eq!(host.layer().item_count(), 3);
         assert_ne!(guest.session.editor.board.current_layer(), Some(0));
+    });
+}
+
+#[test]
+fn a_layer_that_was_private_for_a_while_comes_back_as_the_host_has_it() {
+    isolated(|| {
+        let (mut host, mut guest) = pair(&[]);
+        let listed = |person: &Person| person.session.editor.board.listed_layers();
+        for _ in 0..2 {
+            host.input(Input::Layers(LayerCommand::Add));
+        }
+        for id in [0, listed(&host)[1].id] {
+            for (private, name, count) in [(true, "Draft", 2), (true, "Answers", 2), (false, "Answers", 3)] {
+                host.session.editor.board.settings.layers.edit(id, |layer| {
+                    (layer.private, layer.name) = (private, name.into());
+                });
+                host.wait(1).session.flush();
+                // The guest's edit sends all its settings back.
+                let paper = if name == "Draft" {
+                    Ruling::Dotted
+                } else if private {
+                    Ruling::Ruled
+                } else {
+                    Ruling::Plain
+                };
+                until("the guest has the public layers", &mut [&mut host, &mut guest], |both| {
+                    listed(both[1]).len() == count
+                });
+                guest.input(Input::Command(Command::Paper(paper)));
+                until("the host has the paper", &mut [&mut host, &mut guest], |both| {
+                    both[0].session.editor.board.settings.paper == paper
+                });
+            }
+            assert_eq!(listed(&host), listed(&guest));
+            assert!(listed(&host).iter().any(|layer| layer.id == id && layer.name == "Answers"));
+        }
+    });
+}
+
+#[test]
+fn what_a_guest_does_to_a_layer_that_they_keep_private_leaves_the_hosts_alone() {
+    isolated(|| {
+        let (mut host, mut guest) = pair(&[]);
+        host.input(Input::Layers(LayerCommand::Add));
+        let layers = host.session.editor.board.listed_layers();
+        until("the guest has the layer", &mut [&mut host, &mut guest], |both| {
+            both[1].session.editor.board.listed_layers() == layers
+        });
+        let settings = &mut guest.session.editor.board.settings;
+        settings.layers.edit(layers[1].id, |layer| (layer.private, layer.name) = (true, "Mine".into()));
+        settings.paper = Ruling::Dotted;
+        until("the host has the paper", &mut [&mut host, &mut guest], |both| {
+            both[0].session.editor.board.settings.paper == Ruling::Dotted
+        });
+        assert_eq!(host.session.editor.board.listed_layers(), layers);
     });
 }
 
