@@ -7,6 +7,8 @@ mod course;
 mod driver;
 #[path = "support/generators.rs"]
 mod generators;
+#[path = "support/server.rs"]
+mod server;
 #[path = "support/sessions.rs"]
 mod sessions;
 
@@ -14,14 +16,15 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use quadrille::document::Restyle;
-use quadrille::editor::{Command, Input, PageCommand, SelectionCommand as Of, Tool, Typed};
+use quadrille::document::{Layer, Layout, Restyle};
+use quadrille::editor::{Command, Input, LayerCommand, PageCommand, SelectionCommand as Of, Tool, Typed};
 use quadrille::formats::Source;
 use quadrille::geometry::{Color, ScreenPoint};
 use quadrille::session::Job;
 use quadrille::store::BoardFile;
 
 use driver::Driver;
+use server::Server;
 
 type Rows = Vec<(&'static str, String)>;
 
@@ -31,14 +34,35 @@ fn milliseconds(since: Instant) -> f64 {
 
 /// Each is timed as a whole process. They leave `board.quad` as it was imported.
 fn commands(folder: &Path, lines: &[&'static str]) -> Result<Rows> {
-    let run = |&line: &&'static str| {
-        let (mut command, started) =
-            (std::process::Command::new(env!("CARGO_BIN_EXE_quadrille")), Instant::now());
-        let output = command.args(line.split(' ')).current_dir(folder).env("HOME", folder).output()?;
-        ensure!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok((line, format!("{:.0}", milliseconds(started))))
-    };
-    lines.iter().map(run).collect()
+    lines.iter().map(|&line| Ok((line, time_command(folder, line)?))).collect()
+}
+
+fn time_command(folder: &Path, line: &str) -> Result<String> {
+    let (mut command, started) =
+        (std::process::Command::new(env!("CARGO_BIN_EXE_quadrille")), Instant::now());
+    let output = command.args(line.split(' ')).current_dir(folder).env("HOME", folder).output()?;
+    ensure!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(format!("{:.0}", milliseconds(started)))
+}
+
+/// Two copies of the board get a note each, and are merged and shared.
+fn commands_on_copies(folder: &Path) -> Result<Rows> {
+    std::fs::write(
+        folder.join("note.jsonl"),
+        r#"{"type":"text","text":"A note","centre":[0,0],"size":[90,30]}"#,
+    )?;
+    for copy in ["desk.quad", "laptop.quad"] {
+        std::fs::copy(folder.join("board.quad"), folder.join(copy))?;
+    }
+    time_command(folder, "import desk.quad note.jsonl")?;
+    let mut rows = commands(folder, &["import laptop.quad note.jsonl", "merge desk.quad laptop.quad"])?;
+    let started = Instant::now();
+    let server = Server::start(&folder.join("desk.quad"))?;
+    rows.push(("serve desk.quad, until it prints the invitations", format!("{:.0}", milliseconds(started))));
+    for (name, copy) in [("sync, into a new copy", "guest.quad"), ("sync, for one note", "laptop.quad")] {
+        rows.push((name, time_command(folder, &format!("sync {copy} {}", server.invitations[0]))?));
+    }
+    Ok(rows)
 }
 
 /// The longest hold on the input thread, and the time until it is done and shows sharp.
@@ -62,7 +86,36 @@ fn actions(board: &Path) -> Result<Rows> {
     note("search", window.finish(|session| session.search_for("lecture 2:")));
     note("search again", window.finish(|session| session.search_for("tree")));
     window.finish(|session| session.search_for(""));
+    window.command(Command::Cancel);
+    window.gesture(Tool::Formula, &[ScreenPoint::new(300.0, 200.0)]);
+    let formula = Input::Type(Typed::Text(r"\int_0^1 \frac{x^2}{\sqrt{1 + x}} dx".into()));
+    note("type a formula", window.finish(|session| session.editor.handle(formula)));
+    window.command(Command::Cancel);
+    window.gesture(Tool::Rectangle, &[ScreenPoint::new(300.0, 300.0), ScreenPoint::new(420.0, 370.0)]);
+    note("add a connected shape", window.command(Command::Selection(Of::Connect(1.0, 0.0))));
+    window.command(Command::Cancel);
+    note("insert space", window.drag(Tool::Space, (1200.0, 400.0).into(), (1200.0, 500.0).into()));
+    note("undo the space", window.command(Command::Undo));
+    note("draw a frame", window.drag(Tool::Frame, (200.0, 150.0).into(), (1700.0, 950.0).into()));
+    note("undo the frame", window.command(Command::Undo));
+    for (name, hidden) in [("hide the layer", true), ("show it", false)] {
+        let change = Input::Layers(LayerCommand::Change(Layer { hidden, ..Layer::base() }));
+        note(name, window.finish(|session| session.editor.handle(change)));
+    }
     if window.session.editor.board.layer().page_count() > 0 {
+        note("present", window.command(Command::Present));
+        note("next slide", window.command(Command::StepPage(1)));
+        window.command(Command::Cancel);
+        let changes = [
+            ("add a sheet of paper", PageCommand::Add { is_after: true }),
+            ("move a page", PageCommand::Step(1)),
+            ("delete a page", PageCommand::Delete),
+            ("lay the pages out as a grid", PageCommand::Layout(Layout::Grid, false)),
+        ];
+        for (name, change) in changes {
+            note(name, window.command(Command::Page(change)));
+            window.command(Command::Undo);
+        }
         note("duplicate a page", window.command(Command::Page(PageCommand::Duplicate)));
         note("undo the copy", window.command(Command::Undo));
         note("rotate a page", window.command(Command::Page(PageCommand::Rotate)));
@@ -90,6 +143,10 @@ fn actions(board: &Path) -> Result<Rows> {
     on_all("recolour all", Command::Restyle(Restyle::Color(Color::rgb(0xdc2626))));
     on_all("rotate all", Command::Selection(Of::Rotate(15.0)));
     on_all("send all back", Command::Selection(Of::ToBack));
+    window.step(Input::Layers(LayerCommand::Add));
+    let layer = window.session.editor.board.chosen_layer;
+    let moving = Input::Layers(LayerCommand::TakeSelection(layer));
+    note("move all to another layer", window.finish(|session| session.editor.handle(moving)));
     note("copy all", window.finish(|session| session.copy(false)));
     note("delete all", window.command(Command::Selection(Of::Delete)));
     note("paste that", window.finish(|session| session.start(Job::Paste)));
@@ -107,6 +164,7 @@ fn ink(folder: &Path, strokes: u32) -> Result<Rows> {
         "import copy.quad out.jsonl",
         "import merged.quad board.quad",
         "export board.quad out.svg",
+        "export board.quad out.excalidraw",
         "export board.quad out.png --dpi 8",
         "export board.quad out.png --view 0,0,1",
         "info board.quad",
@@ -125,6 +183,8 @@ fn course(folder: &Path, lectures: u32) -> Result<Rows> {
         "export board.quad out.jsonl",
         "export board.quad out.pdf",
         "export board.quad flat.pdf --flatten",
+        "export board.quad print.pdf --fit",
+        "export board.quad out.excalidraw",
         "export board.quad out.md",
         "notes board.quad",
         "import returned.quad out.pdf",
@@ -152,7 +212,8 @@ fn main() -> Result<()> {
     for (_, unit, usual, make) in kinds.iter().filter(|kind| is_named(kind) || !kinds.iter().any(is_named)) {
         let measure = |&size: &u32| {
             let folder = tempfile::tempdir()?;
-            Ok([make(folder.path(), size)?, actions(&folder.path().join("board.quad"))?].concat())
+            let (folder, board) = (folder.path(), folder.path().join("board.quad"));
+            Ok([make(folder, size)?, commands_on_copies(folder)?, actions(&board)?].concat())
         };
         let sizes = if chosen.is_empty() { &usual[..] } else { &chosen };
         let columns = sizes.iter().map(measure).collect::<Result<Vec<_>>>()?;

@@ -4,12 +4,13 @@
 #[path = "support/driver.rs"]
 #[expect(dead_code, reason = "only some of the driver is used here")]
 mod driver;
+#[path = "support/server.rs"]
+mod server;
 #[path = "support/sessions.rs"]
 mod sessions;
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -25,44 +26,16 @@ use quadrille::store::BoardFile;
 use quadrille::sync::delta::Delta;
 
 use driver::Driver;
+use server::Server;
 
 const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 const TICKS: usize = 600;
 /// Each stroke takes a second.
 const TICKS_A_STROKE: usize = 60;
 
-struct Server {
-    process: Child,
-    invitations: [Invitation; 2],
-}
-
-impl Server {
-    fn start(board: &Path) -> Result<Self> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_quadrille"));
-        command
-            .args(["serve", "--json", "--listen", "127.0.0.1:0"])
-            .arg(board)
-            .env("HOME", board.with_file_name(""));
-        let mut process = command.env_remove("XDG_DATA_HOME").stdout(Stdio::piped()).spawn()?;
-        let line = BufReader::new(process.stdout.take().context("no output")?)
-            .lines()
-            .next()
-            .context("no invitations")??;
-        let both: std::collections::HashMap<String, String> = serde_json::from_str(&line)?;
-        Ok(Self { process, invitations: [both["edit"].parse()?, both["view"].parse()?] })
-    }
-
-    fn cpu_seconds(&self) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/stat", self.process.id()))?;
-        Ok(status.split(' ').skip(13).take(2).filter_map(|ticks| ticks.parse::<f64>().ok()).sum::<f64>()
-            / 100.0)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
-    }
+fn cpu_seconds(server: &Server) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/stat", server.process.id()))?;
+    Ok(status.split(' ').skip(13).take(2).filter_map(|ticks| ticks.parse::<f64>().ok()).sum::<f64>() / 100.0)
 }
 
 fn join(copy: &Path, invitation: &Invitation) -> Result<Driver> {
@@ -171,7 +144,7 @@ fn crowd(folder: &Path, active: usize, viewers: usize) -> Result<(String, f64)> 
         }));
     }
     run_until(&mut window, |_| Instant::now() >= start);
-    let (cpu, mut seen, mut delays, mut frames) = (server.cpu_seconds()?, vec![0; active], Vec::new(), 0);
+    let (cpu, mut seen, mut delays, mut frames) = (cpu_seconds(&server)?, vec![0; active], Vec::new(), 0);
     let seconds = run_until(&mut window, |window| {
         let (now, sent) = (Instant::now(), sent.lock());
         for person in window.session.shared.people.all.values() {
@@ -188,7 +161,7 @@ fn crowd(folder: &Path, active: usize, viewers: usize) -> Result<(String, f64)> 
         frames += 1;
         seen.iter().all(|&count| count == TICKS)
     });
-    let cpu = server.cpu_seconds()? - cpu;
+    let cpu = cpu_seconds(&server)? - cpu;
     ensure!(window.session.shared.people.all.len() == active + viewers, "someone was dropped");
     let strokes = if viewers > 0 {
         0
@@ -292,10 +265,6 @@ fn main() -> Result<()> {
     if let [_, copy, invitation, view] = &arguments[..] {
         return visit(copy.as_ref(), invitation, view == "overview");
     }
-    ensure!(
-        std::fs::read_to_string("/proc/net/route")?.lines().count() <= 1,
-        "run this through scripts/bench, which isolates it"
-    );
     let (is_wanted, folder) = (|part: &str| arguments.iter().all(|wanted| wanted == part), tempfile::tempdir);
     if is_wanted("crowd") {
         println!(

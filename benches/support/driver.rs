@@ -69,11 +69,22 @@ impl Driver {
         }
     }
 
-    /// Presses, moves and releases. Returns the time until all of it shows.
-    pub fn gesture(&mut self, tool: Tool, points: &[ScreenPoint]) -> f64 {
+    /// Returns what [`Self::finish`] does, for the release at the end of a drag.
+    #[allow(dead_code, reason = "only some benchmarks use it")]
+    pub fn drag(&mut self, tool: Tool, from: ScreenPoint, to: ScreenPoint) -> (f64, f64) {
+        self.hold(tool, &[from, from.lerp(to, 0.5), to]);
+        self.finish(|session| session.editor.handle(Input::Release(Button::Primary)))
+    }
+
+    fn hold(&mut self, tool: Tool, points: &[ScreenPoint]) -> f64 {
         self.step(Input::Command(Command::Choose(tool)));
         let press = self.step(Input::Press { at: points[0], button: Button::Primary, pressure: None });
-        let moves: f64 = points.iter().map(|&at| self.step(Input::Move { at, pressure: None })).sum();
-        press + moves + self.finish(|session| session.editor.handle(Input::Release(Button::Primary))).1
+        press + points.iter().map(|&at| self.step(Input::Move { at, pressure: None })).sum::<f64>()
+    }
+
+    /// Presses, moves and releases. Returns the time until all of it shows.
+    pub fn gesture(&mut self, tool: Tool, points: &[ScreenPoint]) -> f64 {
+        self.hold(tool, points)
+            + self.finish(|session| session.editor.handle(Input::Release(Button::Primary))).1
     }
 }
