@@ -112,6 +112,6 @@ impl Attachment {
         for index in 0..self.piece_count() {
             hasher.update(self.pieces.piece(index)?);
         }
-        Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
+        Ok(hex::encode(hasher.finalize()).into())
     }
 }

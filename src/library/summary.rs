@@ -114,8 +114,7 @@ impl Summary {
         let mut hits: Vec<_> = self.pages.par_iter().enumerate().filter_map(in_page).flatten_iter().collect();
         let typed = self.texts.iter().filter(|typed| only_notes || !typed.is_quote);
         hits.extend(typed.flat_map(|typed| query.hits_at(&typed.text, typed.page, typed.area)));
-        let recognised = self.recognised.texts.iter().filter(|text| text.is_handwriting() || !only_notes);
-        let (certain, guesses) = query.hits_in_recognised(recognised);
+        let (certain, guesses) = query.hits_in_recognised(self.recognised.texts_within(only_notes));
         hits.extend(certain);
         hits.sort_by_key(|hit| hit.page.unwrap_or(usize::MAX));
         (hits, guesses)

@@ -20,8 +20,8 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS pages (id INTEGER PRIMARY KEY, file INTEGER, page INTEGER, version INTEGER,
         failure TEXT, UNIQUE (file, page, version));
     CREATE TABLE IF NOT EXISTS folded (id INTEGER PRIMARY KEY, text BLOB);
-        CREATE INDEX IF NOT EXISTS without_text ON folded (id) WHERE length(text) = 0;
-CREATE TABLE IF NOT EXISTS letters (id INTEGER PRIMARY KEY, data BLOB);";
+    CREATE INDEX IF NOT EXISTS without_text ON folded (id) WHERE length(text) = 0;
+    CREATE TABLE IF NOT EXISTS letters (id INTEGER PRIMARY KEY, data BLOB);";
 
 /// It is a PDF page's cache key.
 pub(super) type PageKey = (i64, u32, u64);

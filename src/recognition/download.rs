@@ -76,7 +76,7 @@ pub fn download(
                 bytes.extend_from_slice(&piece);
                 progress((done + bytes.len() as u64) as f32 / total as f32)?;
             }
-            let hash = String::from_iter(Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")));
+            let hash = hex::encode(Sha256::digest(&bytes));
             ensure!(hash == sha256, "what arrived is cut off, or is not the publisher's file");
             std::fs::create_dir_all(folder.join(repository))?;
             let mut file = NewFile::replacing(&folder.join(repository).join(name), Access::PRIVATE)?;

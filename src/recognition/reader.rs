@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use euclid::default::{Box2D, Size2D};
 use rustc_hash::FxHashSet;
 
 use super::{Models, ink, print};
 use crate::document::recognised::{Line, Reading, Source, Survey, Update};
-use crate::document::{Attachment, DocumentLayer, Item, Object, ObjectKind, PdfPage, Tags};
+use crate::document::{Attachment, ChunkId, DocumentLayer, Item, Object, ObjectKind, PdfPage, Tags};
 use crate::geometry::{PixelSize, Placement, Transform, View, WorldPoint, WorldRect};
 use crate::pdf::{PdfError, PdfWorkers, Region};
 use crate::render::{Assets, PAPER, Pixmap, Problem, paint_view};
@@ -47,12 +47,13 @@ pub fn read_all(
     let mut survey = Survey::of(items, &old);
     // What has gone keeps its readings until the board is closed, since undo may bring it back.
     let mut gathered = Update { added: std::mem::take(&mut survey.tidying.added), ..Update::default() };
-    let left = |survey: &Survey| survey.unread().strokes + STROKES_A_PAGE * survey.unread_items.len();
+
     let hand_over = |update: Update, may_be_saved, share| {
         readings.apply(&update);
         pace.take(update, may_be_saved, share)
     };
-    let total = left(&survey);
+    let total = work_left(&survey);
+    let share_done = |survey: &Survey| 1.0 - work_left(survey) as f32 / total as f32;
     if total == 0 {
         return hand_over(gathered, true, 1.0).map(|()| Vec::new());
     }
@@ -62,47 +63,29 @@ pub fn read_all(
     let (mut troubles, mut done, mut handed_over) = (Vec::new(), FxHashSet::default(), Instant::now());
     pace.take(Update::default(), true, 0.0)?;
     while let Some(focus) = pace.focus() {
-        let distance = |area: WorldRect| focus.clamp(area.min, area.max).distance_to(focus);
-        let chunks = survey.chunks.values().filter(|ink| ink.unread_count > 0).map(|ink| &ink.chunk.info);
-        let chunk = chunks.map(|info| (distance(info.bounds), info.id)).min_by(|a, b| a.0.total_cmp(&b.0));
-        let others = survey.unread_items.iter().map(|item| distance(item.exact_bounds())).enumerate();
-        let other = others.min_by(|a, b| a.1.total_cmp(&b.1));
-        let share = 1.0 - left(&survey) as f32 / total as f32;
-        let outcome = match (chunk, other) {
-            (Some((near, chunk)), _) if other.is_none_or(|(_, far)| near <= far) => {
+        let share = share_done(&survey);
+        let outcome = match nearest_unread(&survey, focus) {
+            Some(Next::Ink(chunk)) => {
                 ink::read(&mut survey, chunk, &models, &known, pace).inspect_err(|_| {
                     let ink = survey.chunks.get_mut(&chunk).expect("it came from there");
                     (0..ink.chunk.info.count).for_each(|index| ink.mark_as_read(index));
                 })
             }
-            (_, Some((number, _))) => {
+            Some(Next::Item(number)) => {
                 let item = survey.unread_items.swap_remove(number);
                 let Some(source) = Source::of(&item).filter(|it| done.insert(it.reading_id())) else {
                     continue;
                 };
-                let name = item.attachment().map_or("", |file| &file.name);
                 let is_protected = item.attachment().is_some_and(|file| {
                     unlocked.pass_password_to(&assets.workers, file);
                     assets.workers.has_password(file)
                 });
-                let lines = match (item.page().and_then(|page| page.pdf()), item.object(), &source) {
-                    (Some(page), ..) => read_page(page, &assets.workers, &models, pace),
-                    (_, Some(object), &Source::Picture(_, part)) => {
-                        read_picture(object, part, &assets, &models, pace)
-                    }
-                    _ => continue,
-                };
-                match lines
-                    .map(|lines| Update { added: vec![Reading::new(source, lines)], ..Update::default() })
-                {
+                match read_item(&item, source, &assets, &models, pace) {
                     Ok(update) if is_protected => hand_over(update, false, share).map(|()| Update::default()),
-                    Err(error) if error.downcast_ref() == Some(&PdfError::Password) => Err(anyhow::anyhow!(
-                        "{name}: it is protected, so any scanned pages are read only in a window that has its password"
-                    )),
-                    outcome => outcome.map_err(|error| error.context(name.to_owned())),
+                    outcome => outcome,
                 }
             }
-            _ => break,
+            None => break,
         };
         match outcome {
             Ok(update) => {
@@ -114,11 +97,54 @@ pub fn read_all(
             Err(error) => troubles.extend(Some(format!("{error:#}")).filter(|it| !troubles.contains(it))),
         }
         if handed_over.elapsed() > GATHER {
-            hand_over(std::mem::take(&mut gathered), true, 1.0 - left(&survey) as f32 / total as f32)?;
+            hand_over(std::mem::take(&mut gathered), true, share_done(&survey))?;
             handed_over = Instant::now();
         }
     }
-    hand_over(gathered, true, 1.0 - left(&survey) as f32 / total as f32).map(|()| troubles)
+    hand_over(gathered, true, share_done(&survey)).map(|()| troubles)
+}
+
+fn work_left(survey: &Survey) -> usize {
+    survey.unread().strokes + STROKES_A_PAGE * survey.unread_items.len()
+}
+
+enum Next {
+    Ink(ChunkId),
+    /// A page or a picture, by its index in [`Survey::unread_items`].
+    Item(usize),
+}
+
+fn nearest_unread(survey: &Survey, focus: WorldPoint) -> Option<Next> {
+    let chunks = survey.chunks.values().filter(|ink| ink.unread_count > 0).map(|ink| &ink.chunk.info);
+    let ink = chunks.map(|info| (info.bounds, Next::Ink(info.id)));
+    let items = survey.unread_items.iter().enumerate();
+    let all = ink.chain(items.map(|(number, item)| (item.exact_bounds(), Next::Item(number))));
+    let distances = all.map(|(area, next)| (focus.clamp(area.min, area.max).distance_to(focus), next));
+    distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, next)| next)
+}
+
+fn read_item(
+    item: &Item,
+    source: Source,
+    assets: &Assets,
+    models: &Models,
+    pace: &dyn Pace,
+) -> Result<Update> {
+    let name = item.attachment().map_or("", |file| &file.name);
+    let lines = match (item.page().and_then(|page| page.pdf()), item.object(), &source) {
+        (Some(page), ..) => read_page(page, &assets.workers, models, pace),
+        (_, Some(object), &Source::Picture(_, part)) => read_picture(object, part, assets, models, pace),
+        _ => return Ok(Update::default()),
+    };
+    match lines {
+        Ok(lines) => Ok(Update { added: vec![Reading::new(source, lines)], ..Update::default() }),
+        Err(error) if error.downcast_ref() == Some(&PdfError::Password) => {
+            bail!(
+                "{name}: it is protected, so any scanned pages are read only in a window that has its password"
+            )
+        }
+        Err(error) => Err(error.context(name.to_owned())),
+    }
 }
 
 fn scaled_to(size: Size2D<f64>, pixels: f64) -> PixelSize {

@@ -63,6 +63,10 @@ impl Recognised {
         Self { texts: RecognisedText::all(survey.placed, finder), unread, unread_pages }
     }
 
+    pub fn texts_within(&self, only_notes: bool) -> impl Iterator<Item = &RecognisedText> {
+        self.texts.iter().filter(move |text| text.is_handwriting() || !only_notes)
+    }
+
     pub fn unread_within(&self, only_notes: bool) -> Unread {
         Unread { pictures: if only_notes { 0 } else { self.unread.pictures }, ..self.unread }
     }
@@ -148,16 +152,15 @@ impl Index {
         let mut typed = Vec::from_iter(
             objects.flat_map(|(object, page)| query.hits_in_object(object, page, filter.only_notes)),
         );
-        let texts = recognised.texts.iter().filter(|text| is_wanted(text.page));
-        let (certain, guesses) =
-            query.hits_in_recognised(texts.filter(|text| text.is_handwriting() || !filter.only_notes));
+        let texts = recognised.texts_within(filter.only_notes).filter(|text| is_wanted(text.page));
+        let (certain, guesses) = query.hits_in_recognised(texts);
         typed.extend(certain);
         let scans = AtomicUsize::new(0);
         let unread =
             || Unread { pages: scans.load(Ordering::Relaxed), ..recognised.unread_within(filter.only_notes) };
         typed.sort_by(|a, b| {
             (b.page.unwrap_or(usize::MAX).cmp(&a.page.unwrap_or(usize::MAX)))
-                .then(b.position().total_cmp(&a.position()))
+                .then(b.bounds().min.y.total_cmp(&a.bounds().min.y))
         });
         let mut numbered = haystack.pdf_pages();
         numbered.retain(|page| !filter.only_notes && is_wanted(Some(page.0)));

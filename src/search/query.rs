@@ -34,11 +34,6 @@ pub enum Certainty {
 }
 
 impl Hit {
-    /// Hits on no page are listed by this.
-    pub(super) fn position(&self) -> f64 {
-        self.bounds().min.y
-    }
-
     pub fn bounds(&self) -> WorldRect {
         union_of(self.boxes.iter().copied()).unwrap_or_default()
     }

@@ -60,7 +60,9 @@ impl Query {
     ) -> (Vec<Hit>, Vec<Hit>) {
         let texts = Vec::from_iter(texts);
         let mut found: Vec<_> = texts.par_iter().flat_map_iter(|text| self.hits_in(text)).collect();
-        found.sort_by(|(cost, a), (other, b)| cost.cmp(other).then(a.position().total_cmp(&b.position())));
+        found.sort_by(|(cost, a), (other, b)| {
+            cost.cmp(other).then(a.bounds().min.y.total_cmp(&b.bounds().min.y))
+        });
         let certain = found.partition_point(|(cost, _)| cost.is_none());
         let guesses = found.split_off(certain).into_iter().take(MOST_GUESSES);
         (found.into_iter().map(|(_, hit)| hit).collect(), guesses.map(|(_, hit)| hit).collect())

@@ -9,7 +9,8 @@ use rangemap::RangeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::history::{EditKind, Ledger, Revision, SETTINGS, stroke_ids};
-use super::{BoardFile, Change, Replica, Stager};
+use super::replica::sound_items;
+use super::{BoardFile, Change, Stager};
 use crate::document::{BoardSettings, Chunk, ChunkId, IdSet, Item, ItemId, by_chunk, overlap};
 
 pub struct LiveReplica {
@@ -46,7 +47,8 @@ impl LiveReplica {
     pub fn of(file: &BoardFile, edit_count: u64) -> Result<Self> {
         let stager = file.stager()?;
         stager.database.upgrade()?;
-        let Replica { items, settings, revisions, .. } = Replica::of(file)?;
+        let (items, settings) = (sound_items(file)?, stager.database.current_settings()?);
+        let revisions = stager.database.read(|connection| Revision::read(connection, "true"))?;
         let (objects, ledger, strokes, chunks) = Default::default();
         let mut live = Self {
             objects,

@@ -23,14 +23,19 @@ pub struct Replica {
     database: Arc<Database>,
 }
 
+/// Damage is refused, since a merge would take what is missing for deleted.
+pub(super) fn sound_items(file: &BoardFile) -> Result<Vec<Item>> {
+    let (items, damage) = file.database.items(ErasedStrokes::Skip)?;
+    if let Some(first) = damage.first() {
+        bail!("{}: {first}; `quadrille check --repair` saves the rest", file.path().display());
+    }
+    Ok(items)
+}
+
 impl Replica {
     /// A board of format 1 is seen as it will be once it is upgraded. The file is not changed.
     pub fn of(file: &BoardFile) -> Result<Self> {
-        let (database, path) = (file.database.clone(), file.path());
-        let (items, damage) = database.items(ErasedStrokes::Skip)?;
-        if let Some(first) = damage.first() {
-            bail!("{}: {first}; `quadrille check --repair` saves the rest", path.display());
-        }
+        let (database, path, items) = (file.database.clone(), file.path(), sound_items(file)?);
         let settings = database.current_settings()?;
         let (ledger, revisions) = if database.format() < FORMAT {
             (super::upgrade::first_ledger(&items, &settings, &|_| ()), FxHashMap::default())
