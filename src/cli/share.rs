@@ -11,7 +11,7 @@ use super::terminal::{Bar, print};
 use crate::formats::close_board;
 use crate::geometry::{Camera, PixelSize};
 use crate::render::Assets;
-use crate::share::{Event, HostKeys, Hosting, Invitation, Membership, Role, Setup, Sharing, Status};
+use crate::share::{Event, HostKeys, Hosting, Invitation, Membership, Role, Secrets, Setup, Sharing, Status};
 use crate::store::{BoardFile, Change, Drafts, SaveEvent, Saver, Writer, is_board_name};
 
 /// `sync` gives up on a host that it has not reached for this long.
@@ -31,7 +31,7 @@ pub fn serve(
     };
     file.stager()?;
     if revokes {
-        HostKeys::revoke(&Drafts::of_user()?, file.id())?;
+        HostKeys::revoke(&Secrets { drafts: &Drafts::of_user()?, board: file.id(), file: board })?;
     }
     share(file, Role::Host(hosting), assets, |event, is_stopped| match event {
         Some(Event::Invitations(both)) => {
@@ -49,6 +49,13 @@ pub fn serve(
 pub fn sync(board: &Path, invitation: Invitation, assets: Assets) -> Result<Vec<String>> {
     let (is_new, drafts, bar) = (!board.exists(), Drafts::of_user()?, Bar::default());
     ensure!(!is_new || is_board_name(board), "{}: a board's name ends in .quad", board.display());
+    let secrets = Secrets { drafts: &drafts, board: invitation.board, file: board };
+    let is_viewers = !is_new && Membership::of(&secrets).is_some_and(|known| !known.invitation.may_edit);
+    ensure!(
+        !(is_viewers && invitation.may_edit),
+        "{}: this copy was for viewing, and any changes in it would go to everyone; use a new name",
+        board.display()
+    );
     let file = crate::share::open_copy(board, &invitation)?;
     let (mut since, mut may_edit, mut latest) = (Some(std::time::Instant::now()), None, invitation.clone());
     let outcome = share(file, Role::Guest(invitation), assets, |event, is_stopped| {
@@ -70,7 +77,7 @@ pub fn sync(board: &Path, invitation: Invitation, assets: Assets) -> Result<Vec<
         Ok(true)
     });
     match may_edit {
-        Some(_) => Membership::save(&drafts, &latest, board)?,
+        Some(_) => Membership::save(&secrets, &latest)?,
         None if is_new => BoardFile::open(board)?.discard()?,
         None => {}
     }
@@ -91,7 +98,7 @@ fn share(
     let ((stop, stopped), (failed, failures)) =
         (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
     ctrlc::set_handler(move || _ = stop.send(()))?;
-    let (drafts, assets, board) = (Drafts::of_user()?, Arc::new(assets), file.id());
+    let (drafts, assets, board, path) = (Drafts::of_user()?, Arc::new(assets), file.id(), file.path());
     let view = file.saved_view().map(|(centre, zoom)| {
         let mut camera = Camera::new(PixelSize::new(1280, 800), 1.0);
         camera.look_at(centre, zoom);
@@ -102,6 +109,7 @@ fn share(
         role,
         name: None,
         board,
+        file: path,
         view,
         edit_count: 0,
         drafts,

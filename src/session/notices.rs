@@ -41,6 +41,7 @@ pub enum Topic {
     Offer(Offer),
     UnfinishedImport,
     Upgrade,
+    Sharing,
     /// These four warn against leaving the board.
     Unsaved,
     NoCopy,

@@ -71,6 +71,10 @@ impl Session {
                 && !is_own
             {
                 saver.move_to(path, !is_draft);
+                // What is done in a copy is not for the original's guests.
+                if !is_draft {
+                    self.disconnect();
+                }
             }
             return Ok(());
         }
@@ -361,14 +365,18 @@ impl Session {
                 self.notices.withdraw(Topic::NoCopy);
             }
             SaveEvent::Moved(Ok((path, left_behind))) => {
+                let is_copy = !self.host.drafts.holds(&self.path);
                 if let Some(file) = left_behind {
                     let assets = self.host.assets.clone();
                     self.saved.closing.push(std::thread::spawn(move || close_board(file, &assets)));
                 }
                 self.host.drafts.remember_move(&self.path, &path);
                 self.host.drafts.remember(&path);
-                self.path = path;
-                self.remember_membership();
+                if is_copy {
+                    let text = format!("You are now working in the copy, {}.", crate::files::name(&path));
+                    self.notices.show(text, Severity::Passing);
+                }
+                self.move_sharing(path, is_copy);
                 self.watch_folder();
             }
             SaveEvent::Moved(Err(error)) => self.notices.fail(&error),

@@ -5,12 +5,11 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::people::People;
-use super::{Offer, Session, Severity};
+use super::{Offer, Session, Severity, Topic};
 use crate::board::RemoteEdit;
 use crate::share::{
-    Event, HostKeys, Hosting, Invitation, Membership, PersonId, Role, Setup, Sharing, Signal, Status,
+    Event, HostKeys, Hosting, Invitation, Membership, PersonId, Role, Secrets, Setup, Sharing, Signal, Status,
 };
-use crate::store::is_same_place;
 
 /// The data folder has the user's name under this one.
 const NAME: &str = "name";
@@ -50,14 +49,30 @@ impl Shared {
 impl Session {
     /// A copy that was made by joining remembers its invitation, but connects only when asked.
     pub(super) fn recall_membership(&mut self) {
-        let own = Membership::of(&self.host.drafts, self.board_id)
-            .filter(|known| is_same_place(&known.copy, &self.path));
-        self.shared.role = own.map(|known| Role::Guest(known.invitation));
+        self.shared.role = Membership::of(&self.secrets()).map(|known| Role::Guest(known.invitation));
     }
 
-    pub(super) fn remember_membership(&mut self) {
+    pub fn secrets(&self) -> Secrets<'_> {
+        Secrets { drafts: &self.host.drafts, board: self.board_id, file: &self.path }
+    }
+
+    /// Goes on in the file at `path`. A draft that has been named is still shared, but a copy is not.
+    pub(super) fn move_sharing(&mut self, path: std::path::PathBuf, is_copy: bool) {
+        if is_copy {
+            self.disconnect();
+            (self.path, self.shared.role) = (path, None);
+            return self.secrets().forget();
+        }
+        drop(self.pause_sharing());
+        self.secrets().move_to(&path);
+        self.path = path;
+        self.remember_membership();
+        self.resume_sharing();
+    }
+
+    fn remember_membership(&mut self) {
         if let Some(Role::Guest(invitation)) = &self.shared.role
-            && let Err(error) = Membership::save(&self.host.drafts, invitation, &self.path)
+            && let Err(error) = Membership::save(&self.secrets(), invitation)
         {
             self.notices.fail(&error);
         }
@@ -87,7 +102,7 @@ impl Session {
     /// Returns whether this copy is the one to join with. A copy that came from a host is for that host alone.
     pub fn takes(&self, invitation: &Invitation) -> bool {
         match &self.shared.role {
-            Some(Role::Guest(own)) => own.has_host_of(invitation),
+            Some(Role::Guest(own)) => own.has_copy_of(invitation),
             _ => self.editor.board.settings.is_incomplete,
         }
     }
@@ -103,6 +118,7 @@ impl Session {
     fn start_sharing(&mut self, role: Role) -> Result<()> {
         ensure!(!self.editor.board.read_only, "a read-only board cannot be shared");
         self.disconnect();
+        self.notices.withdraw(Topic::Sharing);
         (self.shared.role, self.shared.status) = (Some(role), Some(Status::Connecting));
         self.resume_sharing();
         Ok(())
@@ -127,6 +143,7 @@ impl Session {
             role,
             name: Some(self.own_name()),
             board: self.board_id,
+            file: self.path.clone(),
             view: (!self.shared.needs_view).then(|| self.editor.camera().view().area(0.0)),
             edit_count: self.editor.board.edit_count(),
             drafts: self.host.drafts.clone(),
@@ -147,10 +164,10 @@ impl Session {
     /// A host revokes its invitations. A guest forgets its own, and keeps the copy as a board like any other.
     pub fn stop_sharing(&mut self) -> Result<()> {
         if self.shared.is_host() {
-            HostKeys::revoke(&self.host.drafts, self.board_id)?;
+            HostKeys::revoke(&self.secrets())?;
             self.pause_sharing().into_iter().for_each(Sharing::end);
         } else {
-            Membership::forget(&self.host.drafts, self.board_id);
+            Membership::forget(&self.secrets());
             self.editor.board.settings.is_incomplete = false;
             self.editor.board.settings.withheld_layers.clear();
         }
@@ -196,7 +213,7 @@ impl Session {
         match event {
             Event::Status(Status::Ended(cause)) => {
                 self.disconnect();
-                self.notices.show(format!("Not connected: {cause}."), Severity::Error);
+                self.notices.show_on(Topic::Sharing, format!("Not connected: {cause}."), Severity::Error);
             }
             Event::Status(status) => {
                 if status == Status::Offline {
@@ -214,7 +231,7 @@ impl Session {
                 self.shared.people.clear();
                 self.shared.may_edit = welcome.may_edit;
                 if !welcome.may_edit && self.shared.status == Some(Status::Connecting) {
-                    self.notices.show(Shared::ABOUT_VIEWING.into(), Severity::Lasting);
+                    self.notices.show_on(Topic::Sharing, Shared::ABOUT_VIEWING.into(), Severity::Lasting);
                 }
                 // The name may have changed since the first connection.
                 self.shared

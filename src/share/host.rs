@@ -65,15 +65,16 @@ pub(super) async fn run(
     mut commands: mpsc::UnboundedReceiver<Command>,
 ) -> Result<()> {
     hub.stager().await?;
-    let mut keys = HostKeys::of(&setup.drafts, setup.board)?;
+    let mut keys = HostKeys::of(&setup.secrets())?;
     let (endpoint, addresses) = listen(&mut keys, &hosting).await?;
-    keys.save(&setup.drafts, setup.board)?;
+    keys.save(&setup.secrets())?;
     let invitation = Invitation {
         host: endpoint.id(),
         addresses,
         relay: hosting.relay,
         board: setup.board,
         secret: Default::default(),
+        may_edit: false,
     };
     let ((signals, mut signalled), (guests, views, pending, links)) =
         (mpsc::unbounded_channel(), Default::default());
@@ -185,7 +186,11 @@ fn refuse(connection: &Connection, reason: &str) {
 
 impl Host<'_> {
     fn invitations(&self) -> [Invitation; 2] {
-        self.keys.secrets.map(|secret| Invitation { secret, ..self.invitation.clone() })
+        [0, 1].map(|role| Invitation {
+            secret: self.keys.secrets[role],
+            may_edit: role == 0,
+            ..self.invitation.clone()
+        })
     }
 
     fn announce(&self) {
@@ -288,7 +293,7 @@ impl Host<'_> {
     }
 
     fn remove(&mut self, person: PersonId) -> Result<()> {
-        self.keys = HostKeys::revoke(&self.setup.drafts, self.setup.board)?;
+        self.keys = HostKeys::revoke(&self.setup.secrets())?;
         self.guests
             .get(&person)
             .inspect(|guest| refuse(&guest.connection, "the host has removed you from this board"));

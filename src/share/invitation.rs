@@ -23,6 +23,8 @@ pub struct Invitation {
     pub relay: Option<RelayUrl>,
     pub board: i64,
     pub secret: Secret,
+    /// It only tells a guest which copy to use. The host goes by the secret.
+    pub may_edit: bool,
 }
 
 impl Invitation {
@@ -31,8 +33,10 @@ impl Invitation {
         unwrapped(text).starts_with(PREFIX)
     }
 
-    pub fn has_host_of(&self, other: &Self) -> bool {
-        self.host == other.host
+    /// Another host cannot claim a copy by naming its board. Nor is a viewer's copy used for editing, since all that
+    /// they had tried out or deleted in it would then go to everyone.
+    pub fn has_copy_of(&self, other: &Self) -> bool {
+        (self.host, self.board, self.may_edit) == (other.host, other.board, other.may_edit)
     }
 
     pub fn address(&self) -> EndpointAddr {

@@ -25,7 +25,7 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 pub use invitation::Invitation;
 pub use presence::{InkStart, PersonId, Signal, WetStroke};
-pub use secrets::{HostKeys, Membership};
+pub use secrets::{HostKeys, Membership, Secrets};
 
 use crate::board::RemoteEdit;
 use crate::document::Chunk;
@@ -58,6 +58,7 @@ pub struct Setup {
     /// A host without a window has no name, and is not among the people.
     pub name: Option<String>,
     pub board: i64,
+    pub file: PathBuf,
     pub view: Option<WorldRect>,
     /// The board has had this many edits when the saver has taken all that it was given.
     pub edit_count: u64,
@@ -65,6 +66,12 @@ pub struct Setup {
     pub assets: Arc<Assets>,
     /// Other threads call it when there is an event.
     pub wake: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Setup {
+    fn secrets(&self) -> Secrets<'_> {
+        Secrets { drafts: &self.drafts, board: self.board, file: &self.file }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -173,13 +180,11 @@ impl Drop for Sharing {
     }
 }
 
-/// Returns the copy that was made for an invitation's board, or else a name for a new draft. Another host cannot
-/// claim an old copy by naming its board.
+/// Returns the copy that was made for such an invitation, or else a name for a new draft.
 pub fn place_for(invitation: &Invitation, drafts: &Drafts) -> Result<PathBuf> {
-    let known =
-        Membership::of(drafts, invitation.board).filter(|known| known.invitation.has_host_of(invitation));
+    let known = Membership::all(drafts).filter(|known| known.invitation.has_copy_of(invitation));
     let is_copy = |path: &PathBuf| BoardFile::read(path).is_ok_and(|file| file.id() == invitation.board);
-    known.map(|known| known.copy).filter(is_copy).map_or_else(|| drafts.unused("Shared board"), Ok)
+    known.map(|known| known.copy).find(is_copy).map_or_else(|| drafts.unused("Shared board"), Ok)
 }
 
 /// Opens a copy of an invitation's board for writing, and makes it if it is not there.

@@ -38,7 +38,7 @@ pub use replica::Replica;
 pub(crate) use saver::{Observer, SaveEvent, Saver, Writer};
 pub(crate) use upgrade::stroke_checksum;
 
-pub(crate) use drafts::versions::Version;
+pub(crate) use drafts::versions::{Version, place_checksum};
 pub(crate) use write::{Change, MergedHistory, Received, Stager};
 
 use crate::document::{BoardSettings, DocumentLayer, Item};

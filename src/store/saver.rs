@@ -15,6 +15,8 @@ const GATHER: Duration = Duration::from_millis(100);
 const GATHER_SHARED: Duration = Duration::from_millis(25);
 /// An earlier version is kept at most this often.
 const VERSION_INTERVAL: Duration = Duration::from_secs(20 * 60);
+/// A peer's large deletions that are this close together count as one, so that they do not push out the version before them.
+const DELETION_INTERVAL: Duration = Duration::from_secs(60);
 /// Saving waits while a version is copied, so a larger board has none.
 const LARGEST_VERSION: u64 = 500_000_000;
 const RETRY: Duration = Duration::from_secs(2);
@@ -109,6 +111,7 @@ pub struct Writer {
     /// It is set if the file holds work that was done since it was opened.
     has_edits: bool,
     version_kept: Option<Instant>,
+    last_large_deletion: Option<Instant>,
     /// A file of this length and time has taken the board's place, and could not be merged.
     refused: Option<(u64, SystemTime)>,
 }
@@ -122,6 +125,7 @@ impl Writer {
             observer: None,
             has_edits: false,
             version_kept: None,
+            last_large_deletion: None,
             refused: None,
         }
     }
@@ -229,6 +233,11 @@ impl Writer {
     }
 
     fn receive(&mut self, changes: Vec<Change>) {
+        if changes.iter().any(|change| matches!(change, Change::Received(received) if received.deletes_much))
+        {
+            let last = self.last_large_deletion.replace(Instant::now());
+            self.version_kept.take_if(|_| last.is_none_or(|last| last.elapsed() > DELETION_INTERVAL));
+        }
         // An upgrade keeps the old file by itself.
         if changes.iter().any(Change::removes)
             && self.is_version_due()

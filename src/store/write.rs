@@ -68,6 +68,8 @@ pub struct Received {
     pub drops_edits: bool,
     /// It is set if the result has edits that the sender lacks: a repair, or ones that a deletion took from it.
     pub is_ahead: bool,
+    /// It is set if much of the board goes. Nobody here can undo that, so an earlier version is kept first.
+    pub deletes_much: bool,
     /// It is called once the file's observer has seen this.
     pub on_saved: Box<dyn Fn() + Send + Sync>,
 }

@@ -40,7 +40,7 @@ impl Version {
 
     /// Returns whether it was kept of the board that has this id and lies at `path`.
     pub fn is_of(&self, board: i64, path: &Path) -> bool {
-        self.board == board && self.place.is_none_or(|place| place == place_of(path))
+        self.board == board && self.place.is_none_or(|place| place == place_checksum(path))
     }
 
     /// Restores it as a new draft, so that the board as it is now is left alone. Returns the draft's path.
@@ -86,7 +86,7 @@ impl Drafts {
         let (name, time) = (self.title(board), SystemTime::UNIX_EPOCH.elapsed()?.as_millis());
         Ok(self
             .private_folder("versions")?
-            .join(format!("{id}-{:08x} {time} {name:.40}{ending}.quad", place_of(board))))
+            .join(format!("{id}-{:08x} {time} {name:.40}{ending}.quad", place_checksum(board))))
     }
 
     /// Has `write` make a version of the board that has this id and lies at `board`.
@@ -121,7 +121,7 @@ impl Drafts {
 
     /// The versions of a draft go with it when it is named.
     pub(crate) fn move_versions(&self, from: &Path, to: &Path) {
-        let [old, new] = [from, to].map(place_of);
+        let [old, new] = [from, to].map(place_checksum);
         for version in self.versions().into_iter().filter(|version| version.place == Some(old)) {
             let [old, new] = [old, new].map(|place| format!("-{place:08x} "));
             let name = crate::files::name(&version.path).replacen(&old, &new, 1);
@@ -142,6 +142,7 @@ fn copy_file(database: &Database, path: &Path) -> Result<Option<NewFile>> {
     Ok(Some(copy))
 }
 
-fn place_of(board: &Path) -> u32 {
+/// It tells the copies of a board apart.
+pub fn place_checksum(board: &Path) -> u32 {
     crc32fast::hash(crate::store::place(board).as_os_str().as_encoded_bytes())
 }

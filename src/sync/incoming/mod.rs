@@ -22,6 +22,9 @@ use crate::document::{Attachment, BoardSettings, IdSet, Item, ItemId, MAX_ITEMS,
 use crate::store::history::{Fields, Ledger, Revision, SETTINGS};
 use crate::store::{LiveReplica, Received};
 
+/// Deleting more than this, or more than a quarter of the board, is worth an earlier version.
+const MANY_ITEMS: u64 = 200;
+
 pub enum Refusal {
     Lacks(Vec<Arc<Attachment>>),
     Invalid(anyhow::Error),
@@ -189,7 +192,10 @@ impl<'a> Plan<'a> {
             return Ok(None);
         }
         let old_settings = settings.is_some().then(|| ours.settings.clone());
+        let count = |items: &[Item]| items.iter().map(Item::count).sum::<u64>();
+        let deleted = count(&removed).saturating_sub(count(&added));
         let received = Received {
+            deletes_much: deleted > MANY_ITEMS.min(ours.item_count() / 4),
             removed,
             added,
             ledger,

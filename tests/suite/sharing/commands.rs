@@ -42,6 +42,7 @@ fn sync_brings_a_whole_board_and_takes_changes_only_from_an_editor() {
             guest.run(&["sync", "board.quad", invitation]);
         }
         viewer.run(&["sync", "board.quad", &server.view]);
+        viewer.refuses(&["sync", "board.quad", &server.edit], &["for viewing", "new name"]);
         let secrets = [&server.edit, &server.view].map(|it| it.parse::<Invitation>().unwrap().secret);
         server.stop();
         let all = exported(&host);

@@ -1,6 +1,7 @@
 //! Live sharing. Every test that opens a socket has a network namespace of its own.
 
 mod commands;
+mod copies;
 mod faults;
 pub mod network;
 mod together;

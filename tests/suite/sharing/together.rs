@@ -10,7 +10,7 @@ use super::{Person, converge, until};
 use crate::rig::{SAMPLE_PDF, color_at};
 
 /// Both look at the same place.
-fn pair(sources: &[Source]) -> (Person, Person) {
+pub(super) fn pair(sources: &[Source]) -> (Person, Person) {
     let mut host = Person::hosting(sources);
     let mut guest = Person::joining(&host.invitation(0));
     converge(&mut [&mut host, &mut guest]);
@@ -239,11 +239,8 @@ fn removing_someone_or_stopping_kills_the_old_invitations() {
         until("the old invitation is refused", &mut [late.insert(Person::joining(&old))], is_refused);
 
         let renewed = host.invitation(0);
-        let kept = |other: &Person| {
-            quadrille::share::Membership::of(&other.session.host.drafts, other.session.board_id)
-                .unwrap()
-                .invitation
-        };
+        let kept =
+            |other: &Person| quadrille::share::Membership::of(&other.session.secrets()).unwrap().invitation;
         until("the other has the new one", &mut [&mut host, &mut other], |both| {
             kept(both[1]).to_string() == renewed
         });

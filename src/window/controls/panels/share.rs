@@ -40,6 +40,7 @@ pub(in crate::window::controls) fn describe(session: &Session) -> Option<(String
         (None, _) if shared.role.is_none() => return None,
         (Some(Status::Offline), _) => "Offline".into(),
         (Some(Status::UpToDate), Some(person)) => format!("Following {:.8}", person.name),
+        (Some(Status::UpToDate), _) if !shared.may_edit => "View only".into(),
         (Some(Status::UpToDate), _) if !shared.is_host() => "Up to date".into(),
         (Some(Status::UpToDate), _) if shared.people.all.is_empty() => "Sharing".into(),
         (Some(Status::UpToDate), _) => format!("Sharing with {}", shared.people.all.len()),
