@@ -18,14 +18,14 @@ impl Board {
         }
     }
 
-    /// Returns the layer that new items go on. That is the chosen one, unless it is locked, gone, or kept from an
-    /// audience that shares the window. Then it is the topmost that can be drawn on, if there is one.
+    /// Returns the layer that new items go on. That is the chosen one, unless it is locked, gone, or private during
+    /// a presentation. Then it is the topmost that can be drawn on, if there is one.
     pub fn current_layer(&self) -> Option<u64> {
         if self.settings.layers.is_empty() {
             return Some(0);
         }
         let mut usable = self.listed_layers();
-        usable.retain(|layer| !layer.locked && !(layer.private && self.hides_private));
+        usable.retain(|layer| !layer.locked && !(layer.private && self.is_presented));
         usable.iter().max_by_key(|layer| (layer.id == self.chosen_layer, !layer.hidden)).map(|layer| layer.id)
     }
 

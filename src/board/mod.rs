@@ -60,6 +60,8 @@ pub struct Board {
     pub chosen_layer: u64,
     /// It is set while an audience sees the window that is being worked in.
     pub hides_private: bool,
+    /// It is set during a presentation, when new ink is meant for the audience.
+    pub is_presented: bool,
     layer: DocumentLayer,
     history: History,
     changes: Vec<BoardChange>,

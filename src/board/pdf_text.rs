@@ -11,7 +11,7 @@ use crate::document::{ExtractedPage, Page, PageOrder, PdfPage, Target};
 use crate::geometry::{WorldPoint, WorldRect};
 
 /// A press hits a letter within this many points.
-const LETTER_RADIUS: f32 = 3.0;
+const LETTER_RADIUS: f32 = 5.0;
 
 /// Each end is a page and a letter of it, and both are selected.
 #[derive(Clone, Copy)]

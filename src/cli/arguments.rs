@@ -207,6 +207,9 @@ pub struct ExportOptions {
     /// Flatten, and scale each page to the paper together with its margin notes
     #[arg(long, conflicts_with = "view")]
     pub fit: bool,
+    /// In a PDF, leave out the notes that are beside the pages
+    #[arg(long, conflicts_with_all = ["view", "frame"])]
+    pub only_pages: bool,
     /// The size of that window [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = size, requires = "view")]
     pub size: Option<PixelSize>,

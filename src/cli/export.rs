@@ -18,6 +18,7 @@ pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>>
         ("paper", options.paper.is_some()),
         ("flatten", options.flatten),
         ("fit", options.fit),
+        ("only-pages", options.only_pages),
     ];
     if let Some((name, _)) = for_pdf.into_iter().find(|(_, is_given)| *is_given) {
         ensure!(crate::files::extension(&options.out) == "pdf", "{out}: --{name} is for a PDF");
@@ -43,6 +44,7 @@ pub fn export(options: &ExportOptions, io: IoContext<'_>) -> Result<Vec<String>>
         flattens: options.flatten,
         is_transparent: options.transparent,
         fits_paper: options.fit,
+        only_pages: options.only_pages,
         board: Some(options.board.clone()),
         ..Export::of(layer.snapshot(), file.settings())
     };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::board::{Board, ops};
-use crate::formats::{Import, IoContext, close_board, pages_of_pdf, pdf_at, read_revised};
+use crate::formats::{Import, IoContext, OldPdf, close_board, pdf_at, read_revised};
 use crate::store::Drafts;
 
 /// Returns what the user should hear of, starting with how the pages were matched.
@@ -13,7 +13,7 @@ pub fn replace(path: &Path, pdf: PathBuf, page: u32, io: IoContext<'_>) -> Resul
     let file = super::open_to_edit(path)?;
     let attempt = || -> Result<String> {
         let (mut board, stager) = (Board::load(&file)?, file.stager()?);
-        let old = pdf_at(board.layer(), page as usize - 1).and_then(|pdf| pages_of_pdf(board.layer(), pdf));
+        let old = pdf_at(board.layer(), page as usize - 1).and_then(|pdf| OldPdf::of(board.layer(), pdf));
         let old = old.with_context(|| format!("{}: page {page}", path.display()))?;
         let replacement = read_revised(old, Import::new(&board, stager.clone()), pdf, io)?;
         let replaced = board.run_blocking(|board| ops::replace_pdf(board, &replacement));

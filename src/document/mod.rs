@@ -40,7 +40,7 @@ pub use object::arrow_head::{ArrowHead, HeadPart};
 pub use object::comment::Comment;
 pub use object::formula::Formula;
 pub(crate) use object::formula::{FormulaOutline, MAX_LATEX_BYTES};
-pub use object::highlight::{Highlight, Markup};
+pub use object::highlight::{Highlight, Markup, Quad};
 pub use object::kind::{Category, ObjectKind};
 pub(crate) use object::line::Anchor;
 pub use object::line::{Line, Route};

@@ -149,9 +149,14 @@ impl Action {
         }]
     }
 
-    pub fn highlighting(cx: &ToolContext<'_>, text: PdfTextSelection, markup: Markup) -> Vec<Self> {
+    pub fn highlighting(
+        cx: &ToolContext<'_>,
+        text: PdfTextSelection,
+        markup: Markup,
+        commit: fn(Transaction) -> Self,
+    ) -> Vec<Self> {
         let highlight = ops::highlight(&cx.board, text, markup, cx.settings.highlighter.color);
-        vec![Self::Deselect, highlight.map_or_else(Self::refusing, Self::Commit)]
+        vec![Self::Deselect, highlight.map_or_else(Self::refusing, commit)]
     }
 
     pub fn adding_excerpt(board: &Board, page: &Page, area: WorldRect) -> Vec<Self> {

@@ -40,7 +40,11 @@ impl Editor {
         let pixel = self.camera().pixel();
         let (em, style) = (
             self.tool_settings.text_size * super::tool_unit(pixel),
-            self.tool_settings.style(StyleKind::Formula, pixel),
+            super::ground::visible_style(
+                &self.board,
+                &[at],
+                self.tool_settings.style(StyleKind::Formula, pixel),
+            ),
         );
         let place = Placement { centre: at, size: WorldSize::new(0.0, em), angle: 0.0 };
         let object = self.board.with_parent(

@@ -1,16 +1,33 @@
-//! The colour that lies under the pen, so that the usual black ink can turn white where it would not show.
+//! The colour that lies under the pen, so that black ink and highlighters can change where they would not show.
 
 use crate::board::Board;
-use crate::document::{ExtractedPage, Item, Outline, PdfItemKind, Sheet};
+use crate::document::{ExtractedPage, Item, Outline, PdfItemKind, Sheet, StrokeStyle};
 use crate::geometry::{Color, WorldPoint};
 use crate::render::outline_path;
 
 /// A filled path of a PDF that is narrower than this many units is a rule or a sign, and no ground.
 const NARROWEST_GROUND: f64 = 24.0;
 
+/// On a dark ground, a highlighter is ordinary ink with this opacity, since multiplying would leave no trace.
+const HIGHLIGHTER_ALPHA: u8 = 0x60;
+
+/// Returns `style` as it is, unless it would not show on the ground at most of the `points`.
+pub fn visible_style(board: &Board, points: &[WorldPoint], style: StrokeStyle) -> StrokeStyle {
+    let is_dark = || {
+        2 * points.iter().filter(|&&at| ground(board, at).is_some_and(Color::is_dark)).count() > points.len()
+    };
+    match style {
+        StrokeStyle { highlights: true, color, .. } if is_dark() => {
+            StrokeStyle { highlights: false, color: color.with_alpha(HIGHLIGHTER_ALPHA), ..style }
+        }
+        _ if style.color == Color::INK && is_dark() => StrokeStyle { color: Color::WHITE, ..style },
+        _ => style,
+    }
+}
+
 /// Returns `color` as it is, unless it is the usual ink on a dark ground.
 pub fn visible_ink(board: &Board, at: WorldPoint, color: Color) -> Color {
-    if color == Color::INK && ground(board, at).is_some_and(Color::is_dark) { Color::WHITE } else { color }
+    visible_style(board, &[at], StrokeStyle::pen(1.0, color)).color
 }
 
 /// A picture has no one colour.

@@ -291,6 +291,12 @@ impl Editor {
         }
     }
 
+    /// Tells the board who is watching, which decides the layers that show and that are drawn on.
+    pub(crate) fn follow_presentation(&mut self) {
+        self.board.hides_private = self.viewport().is_public();
+        self.board.is_presented = self.viewport().is_presenting();
+    }
+
     pub(crate) fn set_sidebar_width(&mut self, width: f64) {
         let viewport = &mut self.viewports[self.active];
         viewport.sidebar_width = width;
@@ -366,7 +372,10 @@ impl Editor {
             Command::ToggleShapeSnapping => settings.snaps_shapes ^= true,
             Command::Paper(ruling) => board.settings.paper = ruling,
             Command::ToggleConstraint => settings.constrains ^= true,
-            Command::ToggleSnapping => settings.snaps ^= true,
+            Command::ToggleSnapping => {
+                settings.snaps = !(settings.snaps && self.tool == Tool::Highlighter);
+                self.choose(Tool::Highlighter);
+            }
             Command::Cancel if is_in_gesture => self.cancel_gesture(),
             Command::Ruler => settings.ruler = settings.ruler.xor(Some(Ruler::default())),
             Command::Blackout => viewport.is_blacked_out ^= viewport.is_presenting() || viewport.has_audience,
@@ -378,7 +387,7 @@ impl Editor {
             Command::Cancel | Command::Present => {
                 self.end_gesture();
                 let tool = self.viewports[self.active].toggle_presentation(&self.board, self.tool, self.now);
-                self.board.hides_private = self.viewport().is_public();
+                self.follow_presentation();
                 // What is selected may be private, or carry something that is.
                 self.enqueue(Step::Perform(Action::Deselect));
                 self.choose(tool);

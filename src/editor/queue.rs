@@ -181,8 +181,9 @@ impl Editor {
     pub(crate) fn end_merge(&mut self, merged: Option<Board>) {
         if let Some(mut merged) = merged {
             let text = self.text.take().and_then(|text| text.on_merged_board(&merged));
-            (merged.chosen_layer, merged.hides_private) = (self.board.chosen_layer, self.board.hides_private);
+            merged.chosen_layer = self.board.chosen_layer;
             (self.board, self.selection, self.text, self.dropped) = (merged, Default::default(), text, None);
+            self.follow_presentation();
             for step in &mut self.queue.steps {
                 if let Step::ShownEarly(_, keys) = step {
                     keys.clear();
@@ -383,6 +384,7 @@ impl Editor {
             }
             (None, _) => {}
             (Some(_), _) if ends_text(typed) => self.end_text(),
+            (Some(title), Typed::Key(Key::Enter, _)) if title.object().kind.is_frame() => self.end_text(),
             (Some(text), _) if text.ignores(typed) => {}
             (Some(text), _)
                 if text.object().own_text().is_some_and(super::text::is_long)

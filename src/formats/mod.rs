@@ -8,7 +8,7 @@ mod write;
 
 use anyhow::Result;
 
-pub(crate) use read::{Arrangement, DropTarget, IMPORTED_EXTENSIONS, pages_of_pdf, pdf_at, read_revised};
+pub(crate) use read::{Arrangement, DropTarget, IMPORTED_EXTENSIONS, OldPdf, pdf_at, read_revised};
 pub use read::{Import, Imported, OwnCopy, Source};
 pub use visible::close_board;
 pub(crate) use visible::{Destination, lacks_pages, trim};

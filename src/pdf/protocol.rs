@@ -218,3 +218,9 @@ pub(super) fn receive<Message: DeserializeOwned>(pipe: &mut impl Read) -> io::Re
     pipe.read_exact(&mut bytes)?;
     postcard::from_bytes(&bytes).map_err(io::Error::other)
 }
+
+impl TableOfContents {
+    pub fn label(&self, page: u32) -> Option<&str> {
+        self.labels.get(page as usize).map(String::as_str).filter(|label| !label.is_empty())
+    }
+}

@@ -15,7 +15,7 @@ use crate::document::Item;
 use crate::editor::{Command, Input, Key, SelectionCommand, Typed};
 use crate::files;
 use crate::formats::{
-    Arrangement, DropTarget, Export, Import, Imported, IoContext, Source, pages_of_pdf, pdf_at, read_revised,
+    Arrangement, DropTarget, Export, Import, Imported, IoContext, OldPdf, Source, pdf_at, read_revised,
 };
 
 pub enum Job {
@@ -177,7 +177,7 @@ impl Session {
                 (JobKind::Import, Box::new(work))
             }
             Job::Replace(pdf, path) => {
-                let (old, import) = (pages_of_pdf(editor.board.layer(), pdf)?, self.importer()?);
+                let (old, import) = (OldPdf::of(editor.board.layer(), pdf)?, self.importer()?);
                 let work = move |io: IoContext<'_>| {
                     let replacement = read_revised(old, import, path.clone(), io)?;
                     drafts.remember_sources(&[&path], &board, board_id);

@@ -61,7 +61,7 @@ impl Outlines {
         })
     }
 
-    fn label(&self, page: &PdfPage) -> Option<&String> {
-        self.get(&page.file)?.labels.get(page.index as usize).filter(|label| !label.is_empty())
+    fn label(&self, page: &PdfPage) -> Option<&str> {
+        self.get(&page.file)?.label(page.index)
     }
 }

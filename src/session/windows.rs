@@ -121,7 +121,7 @@ impl Windows {
         self.0.iter_mut().for_each(|window| window.loader.receive(&mut editor.board));
         let has_audience = self.0.iter().any(|window| window.is_audience);
         editor.viewports.iter_mut().for_each(|viewport| viewport.set_audience(&editor.board, has_audience));
-        editor.board.hides_private = editor.viewport().is_public();
+        editor.follow_presentation();
         let (dragged, all) = (editor.dragged_items(), editor.board.layer().bounds());
         for (number, WindowState { pane, loader, is_audience }) in self.0.iter_mut().enumerate() {
             if *is_audience {

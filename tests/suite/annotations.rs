@@ -359,3 +359,67 @@ fn pages_that_share_one_list_of_annotations_each_get_only_their_own_marks() {
     assert_eq!([0, 1, 2].map(|page| kinds("all.pdf", page)), ["/Ink", "", "/Square"]);
     assert_eq!(kinds("one.pdf", 0), "/Square");
 }
+
+#[test]
+fn a_comment_goes_to_the_highlight_that_was_just_made() {
+    let (_folder, mut rig) = reading(&SLIDES, &[]);
+    show_page(&mut rig, 0);
+    drag_on(rig.keys("V"), 0, &BOTH_LINES);
+    rig.keys("Ctrl+M C").input(Input::Comment(CommentEdit::Text("Why?".into()))).finish();
+    let [only] = &rig.objects()[..] else { panic!("the comment is an item of its own") };
+    assert!(only.kind.highlight().is_some() && only.comment_texts().eq(["Why?"]));
+}
+
+#[test]
+fn a_highlight_follows_its_words_into_a_revised_pdf() {
+    let (folder, mut rig) =
+        reading(&["Rivers carry silt|down to the delta", "Tides rise and fall|twice a day"], &[]);
+    for page in 0..2 {
+        show_page(&mut rig, page);
+        drag_on(rig.keys("Esc V"), page, &BOTH_LINES);
+        rig.keys("Ctrl+M Esc");
+    }
+    let tops = |rig: &Rig| Vec::from_iter(rig.objects().iter().map(|mark| mark.place.bounds().min.y));
+    let before = tops(&rig);
+    let revised = ["Rivers|Rivers carry silt|down to the delta", "Tides rise and ebb|twice a day"];
+    let after = tops(crate::reading::replace_with(&folder, &mut rig, &revised));
+    assert!((after[0] - before[0] - 40.0).abs() < 1.0 && after[1] == before[1], "{before:?} {after:?}");
+    assert!(rig.session.notices.shown.iter().any(|it| it.text.contains("words have changed: 1.")));
+    assert_eq!(tops(rig.keys("Ctrl+Z")), before);
+}
+
+#[test]
+fn a_symbol_from_tex_does_not_push_an_underline_into_the_next_line() {
+    let font = "<</Type/Font/Subtype/Type1/BaseFont/CMSY10/FirstChar 32/LastChar 32/Widths[500]/FontDescriptor 101 0 R>>";
+    let descriptor = "<</Type/FontDescriptor/FontName/CMSY10/Flags 32/Ascent 775/Descent -960/CapHeight 700\
+        /ItalicAngle 0/StemV 40/FontBBox[-29 -960 1116 775]>>";
+    let page = "/MediaBox[0 0 400 300]/Resources<</Font<</S 100 0 R>>>>";
+    let folder = Folder::new();
+    folder.write("paper.pdf", pdf("", &[(page, "BT/S 20 Tf 40 240 Td(aaa)Tj ET")], &[font, descriptor]));
+    folder.run(&["import", "board.quad", "paper.pdf"]);
+    let height = folder.json(&["search", "board.quad", "aaa", "--json"])["rect"][3].as_f64().unwrap();
+    assert!(height < 1.2 * 20.0 * 96.0 / 72.0, "{height}");
+}
+
+#[test]
+fn markdown_names_a_page_by_its_label_and_a_pdf_can_leave_out_margin_notes() {
+    let folder = Folder::new();
+    let page = ("/MediaBox[0 0 400 300]", "BT/F 20 Tf 40 240 Td(Rivers carry silt)Tj ET");
+    folder.write("paper.pdf", pdf("/PageLabels<</Nums[0<</S/r/St 4>>]>>", &[page], &[]));
+    folder.run(&["import", "board.quad", "paper.pdf"]);
+    let mut rig = opened(&folder, "board.quad");
+    for (x, words) in [(100.0, "Inside"), (420.0, "Beside")] {
+        drag_on(rig.keys("T"), 0, &[(x, 150.0)]);
+        rig.type_text(words).keys("Esc");
+    }
+    rig.session.close().unwrap();
+    folder.run(&["export", "board.quad", "out.md"]);
+    assert!(String::from_utf8(folder.read("out.md")).unwrap().contains("## Page iv\n"));
+    for (options, has_margin) in
+        [(&[][..], true), (&["--only-pages"], false), (&["--only-pages", "--page", "1"], false)]
+    {
+        folder.run(&[&["export", "board.quad", "out.pdf", "--flatten"], options].concat());
+        let text = tool(&folder, "pdftotext out.pdf -");
+        assert!(text.contains("Inside") && text.contains("Beside") == has_margin, "{options:?}: {text}");
+    }
+}

@@ -93,6 +93,16 @@ fn an_audience_sees_nothing_of_a_private_layer_not_even_while_it_is_drawn() {
 }
 
 #[test]
+fn what_is_written_during_a_presentation_reaches_the_audiences_window() {
+    let (_folder, mut rig) = with_private_notes();
+    rig.session.add_window(Camera::new(SCREEN, 1.0), true);
+    rig.wait(1).keys("F5 3").stroke(&[(200.0, 350.0), (300.0, 350.0)]);
+    wait_for("the audience sees it", || rig.wait(10).session.frame(1).to_pixmap().pixels().contains(&RED));
+    let private = layers(&rig)[1].id;
+    assert_eq!(rig.keys("Esc").session.editor.board.current_layer(), Some(private));
+}
+
+#[test]
 fn no_export_but_json_lines_has_a_private_layer_and_a_pasted_copy_stays_private() {
     let (folder, mut rig) = with_private_notes();
     rig.keys("Ctrl+A Ctrl+C Esc Ctrl+V");

@@ -72,6 +72,23 @@ fn outline_fill_and_text_have_their_own_colours_and_styles_carry_on_and_are_copi
 }
 
 #[test]
+fn a_stroke_suits_the_ground_that_most_of_it_is_on_and_highlighters_and_formulas_show_on_black() {
+    let (folder, mut rig) = blank();
+    folder.write("dark.jsonl", r##"{"type":"page","box":[0,0,400,600],"fill":"#000000"}"##);
+    rig.import(folder.path("dark.jsonl")).look_at((400.0, 300.0), 1.0).keys("P");
+    rig.stroke(&[380.0, 450.0, 520.0, 590.0, 660.0].map(|x| (x, 100.0)));
+    let picture = rig.keys("M").stroke(&[(100.0, 200.0), (300.0, 200.0)]).settle();
+    assert_eq!(color_at(&picture, (550.0, 100.0)), [0x1d; 3]);
+    assert!(color_at(&picture, (200.0, 200.0))[0] > 0x40);
+    rig.keys("X")
+        .stroke(&[(100.0, 400.0)])
+        .input(quadrille::editor::Input::Latex("x".into()))
+        .finish()
+        .keys("Esc");
+    assert_eq!(rig.objects()[0].style.color, Color::WHITE);
+}
+
+#[test]
 fn the_usual_pen_turns_white_on_a_dark_ground() {
     let (folder, mut rig) = blank();
     folder.write("dark.jsonl", r##"{"type":"page","box":[0,0,400,600],"fill":"#202030"}"##);

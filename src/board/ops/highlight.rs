@@ -2,7 +2,9 @@
 
 use crate::board::pdf_text::PdfTextSelection;
 use crate::board::{Board, Transaction};
-use crate::document::{Comment, Highlight, Invalid, Item, Markup, Object, ObjectKind, Parent, StrokeStyle};
+use crate::document::{
+    Comment, Highlight, Invalid, Item, Markup, Object, ObjectKind, Page, Parent, Quad, StrokeStyle,
+};
 use crate::geometry::{Color, Placement};
 
 /// A highlighter's usual colour is too pale for a thin line.
@@ -17,14 +19,8 @@ pub fn highlight(
 ) -> Result<Transaction, Invalid> {
     let mut items = Vec::new();
     for (extracted, range) in text.by_page(board) {
-        let (page, content, to_world) = (&extracted.page, &extracted.content, extracted.page.to_world());
-        let corners = |line: euclid::default::Box2D<f32>| {
-            let mut corners = Placement::upright(line.to_f64().cast_unit()).corners();
-            // A line that runs downward has its underline at its side.
-            corners.rotate_left(usize::from(line.height() > 3.0 * line.width() && range.len() > 2));
-            corners.map(|corner| to_world.transform_point(corner))
-        };
-        let lines = Vec::from_iter(content.text.lines(range.clone()).into_iter().map(corners));
+        let (page, content) = (&extracted.page, &extracted.content);
+        let lines = quads_of(&content.text.lines(range.clone()), range.len(), page);
         if lines.is_empty() {
             continue;
         }
@@ -41,4 +37,14 @@ pub fn highlight(
         items.push(Item::Object(object.checked()?));
     }
     Ok(Transaction::add(items))
+}
+
+/// Puts a page's lines of text on the board. A line that runs downward has its underline at its side.
+pub(super) fn quads_of(lines: &[euclid::default::Box2D<f32>], letter_count: usize, page: &Page) -> Vec<Quad> {
+    let quad = |line: &euclid::default::Box2D<f32>| {
+        let mut corners = Placement::upright(line.to_f64().cast_unit()).corners();
+        corners.rotate_left(usize::from(line.height() > 3.0 * line.width() && letter_count > 2));
+        corners.map(|corner| page.to_world().transform_point(corner))
+    };
+    lines.iter().map(quad).collect()
 }

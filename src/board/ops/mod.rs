@@ -25,6 +25,6 @@ pub use frames::{move_frame, place_frame};
 pub use highlight::highlight;
 pub use notebook::{grow_notebook, start_notebook};
 pub use pages::{add_paper, adopt_notes, delete, duplicate_page, move_page, rotate_page, set_layout};
-pub use replace_pdf::{Replaced, Replacement, replace_pdf};
+pub use replace_pdf::{Passage, Replaced, Replacement, replace_pdf};
 pub use space::{insert_space, items_below};
 pub use transform::{attach, patch, patch_with_arrows, restyle, transform};

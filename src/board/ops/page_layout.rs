@@ -126,7 +126,7 @@ fn fill_slots(pages: Vec<Page>, old: &[Arc<Page>]) -> Vec<PageSlot> {
 
 /// A matched page has its old width and turns, so that its notes fit and never change their size. The
 /// others take after the rest.
-fn sized_like_old_pages(Replacement { old, new, matches }: &Replacement) -> Vec<Page> {
+fn sized_like_old_pages(Replacement { old, new, matches, .. }: &Replacement) -> Vec<Page> {
     let turned = |page: &Page, turns| {
         Page { turns, rect: WorldRect::from_size(page.upright_size()), ..page.clone() }.upright_size()
     };

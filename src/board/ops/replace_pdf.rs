@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use euclid::default::{Box2D, Vector2D};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::bindings_of;
+use super::highlight::quads_of;
 use super::page_layout::{GAP, NewLayout, lay_out};
 use super::patch_with_arrows;
 use crate::board::Parenting;
 use crate::board::{Board, BoardQuery, Missing, Transaction};
 use crate::document::{
-    Document, Invalid, Item, ItemId, ItemPatch, Object, ObjectKind, Page, PageFinder, Shape, StrokeStyle,
-    Text, ZKey, renumber,
+    Document, Highlight, Invalid, Item, ItemId, ItemPatch, Object, ObjectKind, Page, PageFinder, Parent,
+    Shape, StrokeStyle, Tags, Text, ZKey, renumber,
 };
 use crate::geometry::{Color, Dash, Placement, WorldRect, WorldVector, union_of};
 
@@ -22,6 +24,18 @@ pub struct Replacement {
     pub new: Vec<Arc<Page>>,
     /// Each old page has its position among the new here, unless it is gone.
     pub matches: Vec<Option<usize>>,
+    /// It has the highlights and excerpts whose words are no longer where they were.
+    pub passages: FxHashMap<ItemId, Passage>,
+}
+
+pub enum Passage {
+    /// Its lines had the boxes `from` on the old page, and have the boxes `to` on this one of the new.
+    Moved {
+        page: usize,
+        from: Vec<Box2D<f32>>,
+        to: Vec<Box2D<f32>>,
+    },
+    Gone,
 }
 
 pub struct Replaced {
@@ -37,7 +51,7 @@ pub fn replace_pdf(
     board: &mut BoardQuery<'_>,
     replacement: &Replacement,
 ) -> Result<Result<Replaced>, Missing> {
-    let Replacement { old, new, matches } = replacement;
+    let Replacement { old, new, matches, .. } = replacement;
     let olds: FxHashSet<_> = old.iter().map(Arc::as_ptr).collect();
     let old_pages = board.layer.pages().filter(|(_, page)| olds.contains(&Arc::as_ptr(page)));
     let old_keys: Vec<_> = old_pages.map(|(key, _)| key).collect();
@@ -73,6 +87,7 @@ pub fn replace_pdf(
     let area_to_show = aside.first().map(|first| first.union(&pages[0].rect));
     transaction.parenting = Parenting::To(Arc::default(), None);
     follow_with_excerpts(board, replacement, &pages, &mut transaction);
+    let reworded = follow_with_highlights(board, replacement, &pages, &mut transaction);
     transaction.remove.extend(old_keys);
     transaction.also_add.extend(frames.into_iter().chain(pages.into_iter().map(Item::of_page)));
 
@@ -82,6 +97,9 @@ pub fn replace_pdf(
         format!("Pages matched: {}. New: {}. Gone: {}.", kept - paper, new.len() - kept, old.len() - kept);
     if !aside.is_empty() {
         summary += " The notes on those are set aside, to the left.";
+    }
+    if reworded > 0 {
+        summary += &format!(" Highlights whose words have changed: {reworded}. They stay where they were.");
     }
     if is_one_column {
         summary += " The pages are now in one column, to leave room for their notes.";
@@ -110,7 +128,46 @@ fn take_identities(board: &Board, Replacement { old, matches, .. }: &Replacement
     renumber(pages, |index| matched.contains(&index));
 }
 
-/// Has each lifted figure show the same part of its page's new version, unless that has another shape.
+/// Moves highlights to where their words are now. Returns how many have words that are gone.
+fn follow_with_highlights(
+    board: &Board,
+    replacement: &Replacement,
+    pages: &[Page],
+    transaction: &mut Transaction,
+) -> usize {
+    let (removed, mut gone) = (FxHashSet::from_iter(transaction.remove.clone()), 0);
+    for (key, old) in board.layer.items().filter_map(|(key, item)| Some((key, item.object()?))) {
+        let Some(highlight) = old.kind.highlight().filter(|_| !removed.contains(&key)) else { continue };
+        match replacement.passages.get(&old.z_key.id) {
+            Some(Passage::Moved { page, to, .. }) => {
+                let lines = quads_of(to, highlight.quote.chars().count(), &pages[*page]);
+                let kind = ObjectKind::Highlight(Highlight { lines, ..highlight.clone() }.into());
+                let tags = Tags { parent: Some(Parent::of(&pages[*page])), ..old.tags };
+                if let (false, Ok(moved)) =
+                    (to.is_empty(), Object { kind, tags, ..Object::clone(old) }.checked())
+                {
+                    transaction.remove.push(key);
+                    transaction.also_add.push(Item::Object(moved));
+                }
+            }
+            Some(Passage::Gone) => gone += 1,
+            None => {}
+        }
+    }
+    gone
+}
+
+/// Returns the page and the offset of an excerpt whose words have moved as one block.
+fn shift_of(passage: &Passage) -> Option<(usize, Vector2D<f32>)> {
+    let Passage::Moved { page, from, to } = passage else { return None };
+    let by = to.first()?.min - from.first()?.min;
+    let is_rigid =
+        from.len() == to.len() && from.iter().zip(to).all(|(a, b)| (a.max + by).distance_to(b.max) < 1.0);
+    is_rigid.then_some((*page, by))
+}
+
+/// Has each excerpt show the same words of the new version, or else the same part of its page, unless that has
+/// another shape.
 fn follow_with_excerpts(
     board: &Board,
     replacement: &Replacement,
@@ -134,6 +191,14 @@ fn follow_with_excerpts(
             continue;
         };
         let Item::Object(excerpt) = item.with_pdf_page(new.clone()) else { continue };
+        let mut excerpt = Arc::unwrap_or_clone(excerpt);
+        if let Some((page, by)) = replacement.passages.get(&excerpt.z_key.id).and_then(shift_of)
+            && let (Some(pdf), Some(ObjectKind::Excerpt { part, .. })) =
+                (pages[page].pdf(), item.object().map(|it| &it.kind))
+            && Box2D::from_size(pdf.size).contains_box(&part.translate(by))
+        {
+            excerpt.kind = ObjectKind::Excerpt { source: pdf.clone(), part: part.translate(by) };
+        }
         let movement = excerpt.tags.parent.and_then(|then| then.movement_to(&parents.parent(then.page)?));
         if let Ok(moved) = excerpt.transformed(&movement.unwrap_or_default(), false).checked() {
             transaction.remove.push(key);

@@ -35,9 +35,10 @@ pub fn run(cx: &mut ToolContext<'_>, command: Command, tool: Tool, pointer: Poin
         }
         Command::Page | Command::Document => return select_pages(cx, command == Command::Document),
         Command::Highlight(markup) => {
+            // It stays selected, so that a comment or a colour can follow.
             return Ok(selection
                 .pdf_text
-                .map(|text| Action::highlighting(cx, text, markup))
+                .map(|text| Action::highlighting(cx, text, markup, Action::CommitAndSelect))
                 .unwrap_or_default());
         }
         Command::Comment => return Ok(comment(cx, pointer.at)),

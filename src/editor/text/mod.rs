@@ -63,7 +63,12 @@ impl Clone for TextEditor {
 impl TextEditor {
     pub(super) fn new(key: Option<ItemKey>, object: Object) -> Option<Self> {
         let mut editor = object.text.as_ref()?.editor(object.wrap_width());
-        with_driver(&mut editor, |driver| driver.move_to_text_end());
+        // A frame's title is usually replaced whole.
+        let is_title = object.kind.is_frame();
+        with_driver(
+            &mut editor,
+            |driver| if is_title { driver.select_all() } else { driver.move_to_text_end() },
+        );
         let (undo, redo) = Default::default();
         Some(Self {
             key,

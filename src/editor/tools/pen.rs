@@ -10,7 +10,7 @@ use super::{
 use crate::board::pdf_text::PdfTextSelection;
 use crate::board::{Transaction, UndoStep};
 use crate::document::{Item, Line, Object, ObjectKind, Sample, Shape, StrokeStyle, Strokes, ZKey};
-use crate::editor::{StyleKind, actions::Action, selection::DragPreview};
+use crate::editor::{StyleKind, actions::Action, ground::visible_style, selection::DragPreview};
 use crate::geometry::{Placement, Recognised, WORLD_LIMIT, WorldPoint, WorldRect, recognise};
 
 pub(super) const PEN: ToolInfo = ToolInfo {
@@ -38,6 +38,8 @@ const PRESSURE_CURVE: f64 = 0.75;
 const DOT_BOOST: f64 = 0.65;
 /// A longer stroke goes on as another, which bounds a frame's work and what a crash can cost.
 const MOST_SAMPLES: usize = 4000;
+/// The ground is looked at in this many places along a stroke.
+const GROUND_SAMPLES: usize = 5;
 
 /// A pen that stays within this many pixels for this long is being held still.
 const STILL_PIXELS: f64 = 4.0;
@@ -66,8 +68,12 @@ impl ToolState for Pen {
                 };
                 actions.push(Action::Deselect);
             }
-            (Self::Drawing(stroke), Phase::Release) => actions
-                .push(stroke.shape().map_or_else(|| stroke.commit(cx), |shape| Action::placing(cx, &shape))),
+            (Self::Drawing(stroke), Phase::Release) => {
+                stroke.suit_ground(cx);
+                actions.push(
+                    stroke.shape().map_or_else(|| stroke.commit(cx), |shape| Action::placing(cx, &shape)),
+                )
+            }
             (Self::Drawing(stroke), _) => {
                 stroke.add(now);
                 if stroke.samples.len() >= MOST_SAMPLES {
@@ -77,7 +83,7 @@ impl ToolState for Pen {
                 }
             }
             (Self::Snapping(text), Phase::Release) => {
-                actions = Action::highlighting(cx, *text, crate::document::Markup::Highlight)
+                actions = Action::highlighting(cx, *text, crate::document::Markup::Highlight, Action::Commit)
             }
             (Self::Snapping(text), _) => {
                 if has_moved {
@@ -120,6 +126,8 @@ struct StrokeBuilder {
     /// It is set once the stroke's beginning is on the board.
     is_continued: bool,
     z_key: ZKey,
+    /// The user has chosen the first, and the second is what shows on this ground.
+    chosen_style: StrokeStyle,
     style: StrokeStyle,
     /// A logical and a device pixel had these sizes when the stroke began.
     pixel: f64,
@@ -132,20 +140,30 @@ struct StrokeBuilder {
 
 impl StrokeBuilder {
     fn new(cx: &ToolContext<'_>, kind: StyleKind, PointerSample { at, pixel, .. }: PointerSample) -> Self {
-        let (z_key, mut style) = (cx.board.layer().next_z_key(), cx.settings.style(kind, pixel));
-        style.color = crate::editor::ground::visible_ink(&cx.board, at, style.color);
+        let (z_key, chosen_style) = (cx.board.layer().next_z_key(), cx.settings.style(kind, pixel));
+        let style = visible_style(&cx.board, &[at], chosen_style);
         let (device_pixel, samples) = (1.0 / cx.camera.view().scale, Vec::new());
         let edge = cx.settings.ruler.and_then(|ruler| ruler.edge_near(&cx.camera, at, style.width.into()));
         Self {
             rest: None,
             is_continued: false,
             z_key,
+            chosen_style,
             style,
             pixel,
             device_pixel,
             samples,
             is_mouse: true,
             edge,
+        }
+    }
+
+    /// A stroke may have begun on a dark title bar, and lie mostly on the light slide below.
+    fn suit_ground(&mut self, cx: &ToolContext<'_>) {
+        let spaced = self.samples.iter().step_by(self.samples.len().div_ceil(GROUND_SAMPLES).max(1));
+        if !self.is_continued {
+            let points = Vec::from_iter(spaced.map(|sample| sample.position));
+            self.style = visible_style(&cx.board, &points, self.chosen_style);
         }
     }
 
@@ -160,7 +178,7 @@ impl StrokeBuilder {
         self.is_mouse = pressure.is_none();
         let curve =
             |raw: f64| PRESSURE_FLOOR + (1.0 - PRESSURE_FLOOR) * raw.clamp(0.0, 1.0).powf(PRESSURE_CURVE);
-        let pressure = if self.style.highlights { 1.0 } else { pressure.map_or(1.0, curve) };
+        let pressure = if self.chosen_style.highlights { 1.0 } else { pressure.map_or(1.0, curve) };
         match self.samples.last_mut() {
             Some(last) if last.position == position => last.pressure = last.pressure.max(pressure),
             _ if position.is_finite() => self.samples.push(Sample { position, pressure }),
@@ -172,7 +190,11 @@ impl StrokeBuilder {
         let points: Vec<_> = self.samples.iter().map(|sample| sample.position).collect();
         let is_large =
             WorldRect::from_points(&points).size().to_vector().length() >= SMALLEST_SHAPE * self.pixel;
-        if !is_large || points.len() < FEWEST_SHAPE_SAMPLES || self.is_continued || self.style.highlights {
+        if !is_large
+            || points.len() < FEWEST_SHAPE_SAMPLES
+            || self.is_continued
+            || self.chosen_style.highlights
+        {
             return None;
         }
         let (kind, place) = match recognise(&points)? {

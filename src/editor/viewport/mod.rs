@@ -95,14 +95,19 @@ impl Viewport {
         self.camera.zoom_by(ZOOM_PER_NOTCH.powf(notches), around);
     }
 
-    /// Moves the page in view out from under the sidebar, as far as there is room at its left.
     pub(super) fn clear_sidebar(&mut self, board: &Board) {
         let page = self.current_page(board).and_then(|number| board.layer().page(number));
-        let Some(page) = page.filter(|_| self.sidebar_width > 0.0 && !self.is_presenting()) else { return };
+        if let Some(page) = page.filter(|_| !self.is_presenting()) {
+            self.uncover(page.rect);
+        }
+    }
+
+    /// Moves `area` out from under the sidebar, as far as there is room at its left.
+    fn uncover(&mut self, area: WorldRect) {
         let (view, pixel) = (self.camera.view().area(0.0), self.camera.pixel());
         let (covered, room) = (
-            page.rect.max.x - view.max.x + self.sidebar_width * pixel,
-            page.rect.min.x - view.min.x - HEADROOM * pixel,
+            area.max.x - view.max.x + self.sidebar_width * pixel,
+            area.min.x - view.min.x - HEADROOM * pixel,
         );
         let by = covered.min(room).clamp(0.0, self.sidebar_width * pixel);
         self.camera.pan(ScreenVector::new((-by * self.camera.view().scale).round(), 0.0));
@@ -157,6 +162,9 @@ impl Viewport {
         self.camera = camera;
         if matches!(destination, Destination::Page(..) | Destination::Reveal(_)) {
             self.clear_sidebar(board);
+        }
+        if let (Destination::Reveal(area), false) = (destination, self.is_presenting()) {
+            self.uncover(area);
         }
     }
 

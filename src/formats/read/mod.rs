@@ -9,6 +9,7 @@ mod jsonl;
 mod kind;
 mod layout;
 mod parents;
+mod passages;
 mod pdf;
 mod picture;
 mod revised;
@@ -28,7 +29,7 @@ pub use kind::IMPORTED_EXTENSIONS;
 use kind::Kind;
 pub use layout::Arrangement;
 
-pub use revised::{pages_of_pdf, pdf_at, read_revised};
+pub use revised::{OldPdf, pdf_at, read_revised};
 
 use super::visible::{Locked, Trimmed};
 use super::{Destination, IoContext};

@@ -7,9 +7,10 @@ use anyhow::{Context, Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::PageRanges;
+use super::passages::find_passages;
 use super::{Import, Source};
 use crate::board::ops::Replacement;
-use crate::document::{DocumentLayer, Item, Page, PdfPage};
+use crate::document::{DocumentLayer, Item, Object, ObjectKind, Page, PdfPage};
 use crate::formats::IoContext;
 use crate::search::match_pages;
 
@@ -20,17 +21,32 @@ pub fn pdf_at(layer: &DocumentLayer, number: usize) -> Result<u64> {
     has_pdf.map(|document| document.id).context("there is no PDF here to replace")
 }
 
-/// Returns all the pages of that document, its paper included.
-pub fn pages_of_pdf(layer: &DocumentLayer, document: u64) -> Result<Vec<Arc<Page>>> {
-    let pages = Vec::from_iter(
-        layer.pages().map(|(_, page)| page).filter(|page| page.document.id == document).cloned(),
-    );
-    ensure!(pages.iter().any(|page| page.pdf().is_some()), "the PDF to replace is no longer on the board");
-    Ok(pages)
+/// What the board has of a document that is to be replaced.
+pub struct OldPdf {
+    /// Its sheets of paper are among them.
+    pages: Vec<Arc<Page>>,
+    /// These are the board's highlights and excerpts, whose words may have moved.
+    marks: Vec<Arc<Object>>,
+}
+
+impl OldPdf {
+    pub fn of(layer: &DocumentLayer, document: u64) -> Result<Self> {
+        let pages = Vec::from_iter(
+            layer.pages().map(|(_, page)| page).filter(|page| page.document.id == document).cloned(),
+        );
+        ensure!(
+            pages.iter().any(|page| page.pdf().is_some()),
+            "the PDF to replace is no longer on the board"
+        );
+        let objects = layer.items().filter_map(|(_, item)| item.object());
+        let marks =
+            objects.filter(|it| matches!(it.kind, ObjectKind::Highlight(_) | ObjectKind::Excerpt { .. }));
+        Ok(Self { pages, marks: marks.cloned().collect() })
+    }
 }
 
 pub fn read_revised(
-    old: Vec<Arc<Page>>,
+    OldPdf { pages: old, marks }: OldPdf,
     mut import: Import,
     path: PathBuf,
     io: IoContext<'_>,
@@ -70,7 +86,9 @@ pub fn read_revised(
     new.sort_by_key(|(place, _)| *place);
     let matches =
         places.into_iter().map(|place| new.binary_search_by_key(&place?, |(place, _)| *place).ok()).collect();
-    Ok(Replacement { old, new: new.into_iter().map(|(_, page)| page).collect(), matches })
+    let new = new.into_iter().map(|(_, page)| page).collect();
+    let pages = Replacement { old, new, matches, passages: FxHashMap::default() };
+    Ok(Replacement { passages: find_passages(&marks, &pages, io)?, ..pages })
 }
 
 /// Returns which of the `count` revised pages come onto the board. Where the user had left pages out, between

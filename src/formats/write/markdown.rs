@@ -16,7 +16,7 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
         Index::default().notes(&haystack, &io.assets.workers, || io.progress.advance(0).is_ok());
     io.progress.advance(0)?;
     let document = |note: &Note| note.page.map(|number| &haystack.finder.pages[number].document);
-    let mut blocks = Vec::new();
+    let (mut blocks, mut contents) = (Vec::new(), rustc_hash::FxHashMap::default());
     for notes in notes.chunk_by(|a, b| document(a) == document(b)) {
         blocks.push(format!(
             "# {}",
@@ -26,10 +26,12 @@ pub(super) fn write(export: &Export, output: &mut dyn Write, io: IoContext<'_>) 
             blocks.extend(notes[0].page.map(|number| {
                 let page = &haystack.finder.pages[number];
                 let own = export.page_numbers.get(&page.z_key.id).copied();
-                format!(
-                    "## Page {}",
-                    own.unwrap_or_else(|| number - haystack.finder.document_range(number).start) + 1
-                )
+                let own = own.unwrap_or_else(|| number - haystack.finder.document_range(number).start) + 1;
+                let label = page.pdf().and_then(|pdf| {
+                    let read = || io.assets.workers.contents(&pdf.file).unwrap_or_default();
+                    contents.entry(pdf.file.id).or_insert_with(read).label(pdf.index).map(escaped)
+                });
+                format!("## Page {}", label.unwrap_or_else(|| own.to_string()))
             }));
             blocks.extend(notes.iter().flat_map(blocks_of));
         }

@@ -72,6 +72,8 @@ pub struct Export {
     pub flattens: bool,
     /// If it is set, a PDF is flattened, and each page is scaled to the paper with its margin notes.
     pub fits_paper: bool,
+    /// If it is set, a PDF of a board that has pages leaves out whatever is not on one.
+    pub only_pages: bool,
     /// If it is set, a PNG or an SVG has no paper.
     pub is_transparent: bool,
     /// The user's own annotations carry this name.
@@ -99,7 +101,7 @@ impl Export {
         let documents = pages.chunk_by(|a, b| a.document.id == b.document.id);
         let page_numbers =
             documents.flat_map(|pages| pages.iter().map(|page| page.z_key.id).zip(0..)).collect();
-        let (paper, flattens, fits_paper, author, board) = Default::default();
+        let (paper, flattens, fits_paper, only_pages, author, board) = Default::default();
         Self {
             items,
             settings,
@@ -109,6 +111,7 @@ impl Export {
             paper,
             flattens,
             fits_paper,
+            only_pages,
             author,
             page_numbers,
             board,
@@ -285,7 +288,7 @@ impl Export {
         });
         let loaded = LoadedItems::new(self.items.iter())?;
         let is_own = |other: &Arc<Page>| other.z_key == page.z_key;
-        let plans = pdf::sheets::by_page(&loaded.pages, loaded.drawables(&self.settings.layers)).0;
+        let plans = pdf::sheets::by_page(&loaded.pages, pdf::drawables_of(self, &loaded)).0;
         let plan = plans.iter().find(|plan| plan.page.as_ref().is_some_and(is_own));
         let plan = plan.context("the page is not on the board")?;
         let drawables: FxHashSet<_> = plan.drawables.iter().map(|drawable| drawable.z_key().id).collect();

@@ -162,5 +162,5 @@ impl<'a> PageRegion<'a> {
 
 pub(super) fn pictured_warning(count: usize) -> Option<String> {
     (count > 0)
-        .then(|| format!("{count} x PDF page or excerpt that only PDFium can draw, written as a picture"))
+        .then(|| format!("{count} x PDF page or snip written as a picture, so its text cannot be selected"))
 }

@@ -126,8 +126,13 @@ impl<'a> RawPage<'a> {
     fn corrected(self, text: FPDF_TEXTPAGE, index: i32, (bounds, origin): Place, matrix: FS_MATRIX) -> Place {
         let [mut left, mut right, mut bottom, mut top] = [0.0; 4];
         unsafe { self.api.FPDFText_GetCharBox(text, index, &mut left, &mut right, &mut bottom, &mut top) };
+        let em = unsafe { self.api.FPDFText_GetFontSize(text, index) } as f32 * matrix.a;
+        let is_upright = matrix.b == 0.0 && matrix.a.min(matrix.d) > 0.0;
         if Box2D::new((left, bottom).into(), (right, top).into()).to_f32() != bounds {
-            return (bounds, origin);
+            // TeX's symbol fonts claim to descend by a whole line, which would put an underline through the next.
+            let is_deep = is_upright && (origin.y - bounds.min.y).min(bounds.max.y - origin.y) > 0.5 * em;
+            let lowest = if is_deep { (origin.y - 0.2 * em).min(bottom as f32) } else { bounds.min.y };
+            return (Box2D::new((bounds.min.x, lowest).into(), bounds.max), origin);
         }
         let own =
             super::Object { page: self, handle: unsafe { self.api.FPDFText_GetTextObject(text, index) } }
@@ -137,10 +142,9 @@ impl<'a> RawPage<'a> {
         let form =
             form.map_or(Transform2D::identity(), |back| back.then(&Transform2D::new(a, b, c, d, e, f)));
         let (bounds, origin) = (form.outer_transformed_box(&bounds), form.transform_point(origin));
-        if b != 0.0 || a.min(d) <= 0.0 {
+        if !is_upright {
             return (bounds, origin);
         }
-        let em = unsafe { self.api.FPDFText_GetFontSize(text, index) } as f32 * matrix.a;
         let line = Box2D::new(
             (bounds.min.x, origin.y - 0.2 * em).into(),
             (bounds.max.x, origin.y + 0.9 * em).into(),

@@ -75,7 +75,7 @@ pub(super) fn show(cx: &mut UiContext<'_>) {
         let notes = Vec::from_iter(all.iter().filter(is_for_presenter));
         if notes.is_empty() {
             ui.label(
-                RichText::new("Only you see what is beside a slide, or on a private layer.")
+                RichText::new("The audience does not see what is beside a slide. Notes on a private layer stay out of exports too.")
                     .color(Palette::of(ui).faint),
             );
         }

@@ -46,6 +46,7 @@ pub struct ExportChoice {
     pub paper: Option<PaperSize>,
     pub flattens: bool,
     pub fits_paper: bool,
+    pub only_pages: bool,
     pub(super) dpi: u32,
 }
 
@@ -63,6 +64,7 @@ impl ExportChoice {
             paper: None,
             flattens: false,
             fits_paper: false,
+            only_pages: false,
             dpi: 192,
         }
     }
@@ -89,6 +91,7 @@ impl ExportChoice {
             paper: self.paper,
             flattens: self.flattens,
             fits_paper: self.fits_paper,
+            only_pages: self.only_pages && !matches!(self.extent, Extent::View | Extent::Frame),
             author: editor.preferences.author.clone(),
             ..Export::of(items, board.settings.clone())
         };

@@ -104,11 +104,11 @@ impl Widgets {
             Some(Panel::Library(_)) => session.open_library(),
             Some(Panel::Print(..)) => session.look_for_printers(),
             // The board keeps the keyboard, so that one can go on working beside these lists.
-            Some(Panel::Sidebar(_)) => {
-                self.wants_focus = command == AppCommand::Places;
-                session.editor.set_sidebar_width((SIDE_WIDTH + 3.0 * INSET).into());
-            }
+            Some(Panel::Sidebar(_)) => self.wants_focus = command == AppCommand::Places,
             _ => {}
+        }
+        if let Some(Panel::Sidebar(_) | Panel::Search(_)) = self.panel {
+            session.editor.set_sidebar_width((SIDE_WIDTH + 3.0 * INSET).into());
         }
     }
 

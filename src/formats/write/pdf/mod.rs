@@ -35,7 +35,7 @@ pub(super) fn write(
     warnings: &mut Vec<String>,
 ) -> Result<usize> {
     let loaded = LoadedItems::new(export.items.iter())?;
-    let mut drawables = loaded.drawables(&export.settings.layers);
+    let mut drawables = drawables_of(export, &loaded);
     match (export.scope.cut_out(), &sheet) {
         (Some(area), _) => drawables.retain(|drawable| drawable.bounds().intersects(&area)),
         (_, Some(sheet)) => drawables.retain(|drawable| sheet.drawables.contains(&drawable.z_key().id)),
@@ -117,6 +117,15 @@ pub(super) fn write(
     let files = Vec::from_iter(files.iter().map(|file| &**file));
     warnings.extend(io.assets.workers.assemble(&files, Assembly { pages, flattens, paper }, output)?);
     Ok(plans.len())
+}
+
+pub(super) fn drawables_of<'a>(export: &Export, loaded: &'a LoadedItems) -> Vec<Drawable<'a>> {
+    let mut drawables = loaded.drawables(&export.settings.layers);
+    if export.only_pages && !loaded.pages.is_empty() {
+        let finder = crate::document::PageFinder::new(loaded.pages.clone());
+        drawables.retain(|drawable| finder.under(drawable.bounds().center()).is_some());
+    }
+    drawables
 }
 
 fn plan_pages<'a>(

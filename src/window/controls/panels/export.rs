@@ -156,12 +156,19 @@ fn options(cx: &mut UiContext<'_>, ui: &mut Ui, chosen: &mut ExportChoice) {
             ui.add_space(6.0);
             ui.checkbox(&mut chosen.flattens, "Flatten annotations");
             ui.checkbox(&mut chosen.fits_paper, "Flatten, and fit margin notes to the paper");
+            only_pages(cx, ui, chosen);
         }
         _ => {}
     }
     if chosen.is_picture() {
         ui.add_space(6.0);
         ui.checkbox(&mut chosen.is_transparent, "Transparent background");
+    }
+}
+
+fn only_pages(cx: &UiContext<'_>, ui: &mut Ui, chosen: &mut ExportChoice) {
+    if cx.shown.page.is_some() {
+        ui.checkbox(&mut chosen.only_pages, "Leave out the notes beside the pages");
     }
 }
 
@@ -204,6 +211,7 @@ pub(crate) fn print(cx: &mut UiContext<'_>, chosen: &mut ExportChoice, printer: 
         );
         ui.add_space(6.0);
         ui.checkbox(&mut chosen.fits_paper, "Fit pages and their margin notes to the paper");
+        only_pages(cx, ui, chosen);
         true
     });
     answer.then(|| cx.requests.push(Request::Print(*chosen, printers.get(*printer).cloned())))
