@@ -397,7 +397,7 @@ fn a_symbol_from_tex_does_not_push_an_underline_into_the_next_line() {
     let folder = Folder::new();
     folder.write("paper.pdf", pdf("", &[(page, "BT/S 20 Tf 40 240 Td(aaa)Tj ET")], &[font, descriptor]));
     folder.run(&["import", "board.quad", "paper.pdf"]);
-    let height = folder.json(&["search", "board.quad", "aaa", "--json"])["rect"][3].as_f64().unwrap();
+    let height = folder.json(&["search", "board.quad", "aaa"])["rect"][3].as_f64().unwrap();
     assert!(height < 1.2 * 20.0 * 96.0 / 72.0, "{height}");
 }
 

@@ -278,7 +278,15 @@ impl Trial {
 
 #[test]
 fn edits_mean_the_same_whenever_their_background_work_finishes() {
-    for seed in 0..24 {
+    std::thread::scope(|threads| {
+        for seeds in [0..12, 12..24] {
+            threads.spawn(|| try_seeds(seeds));
+        }
+    });
+}
+
+fn try_seeds(seeds: std::ops::Range<u64>) {
+    for seed in seeds {
         let mut trial = Trial::new(seed);
         for _ in 0..6 {
             (0..10).for_each(|_| trial.act());
