@@ -105,7 +105,7 @@ def main() -> None:
     length = f"{args.kills} kills of the window" if args.kills else f"{args.minutes} minutes"
     events = ", ".join(f"{count} {kind}" for kind, count in sorted(team.done.items()))
     print(f"After {length}, with {events}: all copies were sound and agreed, and no note was lost.")
-    if peaks:
+    if len(peaks) >= 5:
         fifths = range(5, len(peaks) + 1, 5)
         print(f"\n| Up to minute |{''.join(f' {end} |' for end in fifths)}\n|---|{'---|' * len(fifths)}")
         print(f"| Peak MB, with workers |{''.join(f' {max(peaks[end - 5 : end]):.0f} |' for end in fifths)}")

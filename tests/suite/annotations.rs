@@ -389,6 +389,21 @@ fn a_highlight_follows_its_words_into_a_revised_pdf() {
 }
 
 #[test]
+fn a_snip_follows_its_words_into_a_revised_pdf() {
+    let (folder, mut rig) = reading(&["Rivers carry silt|down to the delta"], &[]);
+    show_page(&mut rig, 0);
+    drag_on(rig.keys("F"), 0, &[(30.0, 35.0), (100.0, 70.0), (250.0, 100.0)]);
+    let top = |rig: &Rig| match rig.objects()[0].kind {
+        quadrille::document::ObjectKind::Excerpt { part, .. } => 300.0 * part.min.y,
+        _ => panic!("it is no snip"),
+    };
+    let before = top(&rig);
+    let after =
+        top(crate::reading::replace_with(&folder, &mut rig, &["Rivers|Rivers carry silt|down to the delta"]));
+    assert!((after - before - 30.0).abs() < 0.5, "{before} {after}");
+}
+
+#[test]
 fn a_symbol_from_tex_does_not_push_an_underline_into_the_next_line() {
     let font = "<</Type/Font/Subtype/Type1/BaseFont/CMSY10/FirstChar 32/LastChar 32/Widths[500]/FontDescriptor 101 0 R>>";
     let descriptor = "<</Type/FontDescriptor/FontName/CMSY10/Flags 32/Ascent 775/Descent -960/CapHeight 700\

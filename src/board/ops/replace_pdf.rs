@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use euclid::default::{Box2D, Vector2D};
+use euclid::default::Box2D;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::bindings_of;
@@ -157,13 +157,19 @@ fn follow_with_highlights(
     gone
 }
 
-/// Returns the page and the offset of an excerpt whose words have moved as one block.
-fn shift_of(passage: &Passage) -> Option<(usize, Vector2D<f32>)> {
-    let Passage::Moved { page, from, to } = passage else { return None };
-    let by = to.first()?.min - from.first()?.min;
+/// Returns what an excerpt must show if its words have moved as one block.
+fn shifted(excerpt: &Object, passage: &Passage, pages: &[Page]) -> Option<ObjectKind> {
+    let (ObjectKind::Excerpt { source: old, part }, Passage::Moved { page, from, to }) =
+        (&excerpt.kind, passage)
+    else {
+        return None;
+    };
+    let (source, by) = (pages[*page].pdf()?.clone(), to.first()?.min - from.first()?.min);
     let is_rigid =
         from.len() == to.len() && from.iter().zip(to).all(|(a, b)| (a.max + by).distance_to(b.max) < 1.0);
-    is_rigid.then_some((*page, by))
+    let in_points = part.scale(old.size.width, old.size.height).translate(by);
+    let part = in_points.scale(1.0 / source.size.width, 1.0 / source.size.height);
+    (is_rigid && ObjectKind::WHOLE.contains_box(&part)).then_some(ObjectKind::Excerpt { source, part })
 }
 
 /// Has each excerpt show the same words of the new version, or else the same part of its page, unless that has
@@ -192,12 +198,10 @@ fn follow_with_excerpts(
         };
         let Item::Object(excerpt) = item.with_pdf_page(new.clone()) else { continue };
         let mut excerpt = Arc::unwrap_or_clone(excerpt);
-        if let Some((page, by)) = replacement.passages.get(&excerpt.z_key.id).and_then(shift_of)
-            && let (Some(pdf), Some(ObjectKind::Excerpt { part, .. })) =
-                (pages[page].pdf(), item.object().map(|it| &it.kind))
-            && Box2D::from_size(pdf.size).contains_box(&part.translate(by))
+        let passage = replacement.passages.get(&excerpt.z_key.id);
+        if let Some(kind) = passage.zip(item.object()).and_then(|(passage, old)| shifted(old, passage, pages))
         {
-            excerpt.kind = ObjectKind::Excerpt { source: pdf.clone(), part: part.translate(by) };
+            excerpt.kind = kind;
         }
         let movement = excerpt.tags.parent.and_then(|then| then.movement_to(&parents.parent(then.page)?));
         if let Ok(moved) = excerpt.transformed(&movement.unwrap_or_default(), false).checked() {

@@ -32,7 +32,10 @@ pub(super) fn find_passages(
     );
     let marked = |object: &Object| -> Option<(usize, Vec<Box2D<f32>>)> {
         match &object.kind {
-            ObjectKind::Excerpt { source, part } => Some((*by_source.get(&source.cache_key())?, vec![*part])),
+            ObjectKind::Excerpt { source, part } => Some((
+                *by_source.get(&source.cache_key())?,
+                vec![part.scale(source.size.width, source.size.height)],
+            )),
             ObjectKind::Highlight(highlight) => {
                 let number: usize = *by_id.get(&object.tags.parent?.page)?;
                 let on_page = |line: WorldRect| {
