@@ -108,7 +108,7 @@ fn actions(board: &Path) -> Result<Rows> {
         window.command(Command::Cancel);
         let changes = [
             ("add a sheet of paper", PageCommand::Add { is_after: true }),
-            ("move a page", PageCommand::Step(1)),
+            ("move a page", PageCommand::Move { from: 0, to: 1 }),
             ("delete a page", PageCommand::Delete),
             ("lay the pages out as a grid", PageCommand::Layout(Layout::Grid, false)),
         ];

@@ -69,7 +69,8 @@ def use_window(team: Team, chance: random.Random, seconds: float) -> list[float]
             meter.tree.check()
     log = (team.folder / "log").read_text()
     assert "panic" not in log, log
-    team.run("check", "board")
+    with team.file_lock:
+        team.run("check", "board")
     return peaks
 
 

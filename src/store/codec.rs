@@ -65,7 +65,9 @@ pub(super) fn encode(strokes: &Strokes) -> Vec<u8> {
             point_bytes: head.bytes.len() as u32,
         }
     };
-    seal(&FileChunk { strokes: strokes.heads.iter().map(file_stroke).collect(), points: &strokes.bytes })
+    // Strokes that were read from a blanked chunk have gaps between their points.
+    let points = Vec::from_iter(strokes.iter().map(|stroke| stroke.bytes)).concat();
+    seal(&FileChunk { strokes: strokes.heads.iter().map(file_stroke).collect(), points: &points })
 }
 
 pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
@@ -171,7 +173,8 @@ mod tests {
             sealed
         };
         assert_eq!(sealed(1.0), sealed(2.0));
-        let left = decode(&sealed(1.0)).unwrap();
+        // A peer stores what it has read from such a chunk.
+        let left = decode(&encode(&decode(&sealed(1.0)).unwrap())).unwrap();
         assert_eq!(Vec::from_iter(left.ids().iter().map(|id| id.serial)), [0, 2, 4]);
         assert!(
             left.iter().all(|stroke| stroke

@@ -188,6 +188,7 @@ pub(super) fn decode(sealed: &[u8]) -> Result<Strokes> {
     let strokes = codec::decode(sealed)?;
     ensure!((1..=MOST_STROKES).contains(&strokes.heads.len()), "it holds the wrong number of strokes");
     ensure!(strokes.heads.iter().all(|head| may_bound_ink(head.bounds)), "a stroke in it is out of range");
+    ensure!(strokes.iter().all(|stroke| stroke.samples().next().is_some()), "a stroke in it has no points");
     Ok(strokes)
 }
 

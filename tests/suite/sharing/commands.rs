@@ -198,3 +198,22 @@ fn an_incomplete_copy_is_never_exported_and_nor_is_a_copy_of_it() {
         assert_eq!(guest.json(&["info", "board.quad"])["incomplete"], true);
     });
 }
+
+#[test]
+fn ink_arrives_whole_from_a_board_that_was_erased_in_and_closed() {
+    isolated(|| {
+        let [host, guest] = [(); 2].map(|()| Folder::new());
+        let stroke = |row: u32| {
+            let points = Vec::from_iter((0..3 + row % 7).map(|step| [50 + 9 * step, 10 * row + step % 2, 1]));
+            json!({"type": "stroke", "points": points, "width": 2, "color": "#000"})
+        };
+        import(&host, &Vec::from_iter((0..200).map(stroke)));
+        let mut rig = Rig::open(quadrille::store::BoardFile::open(&host.path("board.quad")).unwrap());
+        rig.look_at((400.0, 300.0), 1.0).keys("E").stroke(&[(55.0, 100.0), (56.0, 100.0)]).finish();
+        assert!((190..200).contains(&rig.layer().stroke_count()));
+        rig.session.close().unwrap();
+        let server = Server::start(&host, &[]);
+        guest.run(&["sync", "board.quad", &server.edit]);
+        assert!(exported(&guest) == exported(&host));
+    });
+}
