@@ -405,7 +405,7 @@ fn a_snip_follows_its_words_into_a_revised_pdf() {
 
 #[test]
 fn a_symbol_from_tex_does_not_push_an_underline_into_the_next_line() {
-    let font = "<</Type/Font/Subtype/Type1/BaseFont/CMSY10/FirstChar 32/LastChar 32/Widths[500]/FontDescriptor 101 0 R>>";
+    let font = "<</Type/Font/Subtype/Type1/BaseFont/CMSY10/FirstChar 97/LastChar 97/Widths[500]/FontDescriptor 101 0 R>>";
     let descriptor = "<</Type/FontDescriptor/FontName/CMSY10/Flags 32/Ascent 775/Descent -960/CapHeight 700\
         /ItalicAngle 0/StemV 40/FontBBox[-29 -960 1116 775]>>";
     let page = "/MediaBox[0 0 400 300]/Resources<</Font<</S 100 0 R>>>>";
