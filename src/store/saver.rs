@@ -15,7 +15,7 @@ const GATHER: Duration = Duration::from_millis(100);
 const GATHER_SHARED: Duration = Duration::from_millis(25);
 /// An earlier version is kept at most this often.
 const VERSION_INTERVAL: Duration = Duration::from_secs(20 * 60);
-/// A peer's large deletions that are this close together count as one, so that they do not push out the version before them.
+/// A peer's large deletions get a version at most this often, so that they do not push out the one before them.
 const DELETION_INTERVAL: Duration = Duration::from_secs(60);
 /// Saving waits while a version is copied, so a larger board has none.
 const LARGEST_VERSION: u64 = 500_000_000;
@@ -234,9 +234,9 @@ impl Writer {
 
     fn receive(&mut self, changes: Vec<Change>) {
         if changes.iter().any(|change| matches!(change, Change::Received(received) if received.deletes_much))
+            && self.last_large_deletion.is_none_or(|last| last.elapsed() > DELETION_INTERVAL)
         {
-            let last = self.last_large_deletion.replace(Instant::now());
-            self.version_kept.take_if(|_| last.is_none_or(|last| last.elapsed() > DELETION_INTERVAL));
+            (self.last_large_deletion, self.version_kept) = (Some(Instant::now()), None);
         }
         // An upgrade keeps the old file by itself.
         if changes.iter().any(Change::removes)
